@@ -1,0 +1,75 @@
+// Package testenv finds what tests need from outside the repository. When
+// something is absent the test skips, or fails under CI=true.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Root returns the repository's top folder.
+func Root(t testing.TB) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			t.Fatal("no go.mod above the test's folder")
+		}
+		dir = parent
+	}
+}
+
+// Captures returns a path under the capture collection, ../shared/captures.
+func Captures(t testing.TB, elem ...string) string {
+	t.Helper()
+	path := filepath.Join(append([]string{Root(t), "..", "shared", "captures"}, elem...)...)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "the capture collection ("+path+")")
+	}
+	return path
+}
+
+// Glob returns the collection's files that match any pattern, and fails if there is none.
+func Glob(t testing.TB, patterns ...string) []string {
+	t.Helper()
+	var paths []string
+	for _, pattern := range patterns {
+		found, err := filepath.Glob(filepath.Join(Captures(t), pattern))
+		if err != nil {
+			t.Fatal(err)
+		}
+		paths = append(paths, found...)
+	}
+	if len(paths) == 0 {
+		t.Fatalf("no capture matches %q", patterns)
+	}
+	return paths
+}
+
+// Program returns the path of an outside program.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name)
+	}
+	return path
+}
+
+// Missing ends a test that cannot run without what.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("needs %s, which is absent", what)
+	}
+	t.Skipf("needs %s, which is absent", what)
+}
