@@ -1,0 +1,93 @@
+package frame
+
+import (
+	"strconv"
+	"strings"
+)
+
+// LinkType names a frame's outermost header by its LINKTYPE_ number in the
+// tcpdump.org registry. Values above 65535 are this package's own.
+type LinkType uint32
+
+// The link types that can carry InfiniBand or RoCE.
+const (
+	LinkEthernet    LinkType = 1
+	LinkRaw         LinkType = 101
+	LinkLinuxSLL    LinkType = 113
+	LinkERF         LinkType = 197
+	LinkIPoIB       LinkType = 242
+	LinkInfiniBand  LinkType = 247
+	LinkLinuxSLL2   LinkType = 276
+	LinkFlowControl LinkType = 1<<16 + 25
+)
+
+var linkNames = map[LinkType]string{
+	0:               "BSD loopback",
+	LinkEthernet:    "Ethernet",
+	9:               "PPP",
+	LinkRaw:         "raw IP",
+	104:             "Cisco HDLC",
+	105:             "IEEE 802.11",
+	108:             "OpenBSD loopback",
+	LinkLinuxSLL:    "Linux cooked",
+	127:             "IEEE 802.11 radiotap",
+	187:             "Bluetooth HCI",
+	189:             "Linux USB",
+	192:             "PPI",
+	LinkERF:         "ERF",
+	201:             "Bluetooth HCI with direction",
+	220:             "Linux USB, memory-mapped",
+	224:             "Fibre Channel",
+	227:             "SocketCAN",
+	228:             "raw IPv4",
+	229:             "raw IPv6",
+	239:             "NFLOG",
+	LinkIPoIB:       "IP over InfiniBand",
+	LinkInfiniBand:  "InfiniBand",
+	249:             "USBPcap",
+	252:             "Wireshark exported PDU",
+	253:             "Netlink",
+	LinkLinuxSLL2:   "Linux cooked v2",
+	LinkFlowControl: "InfiniBand flow control",
+}
+
+// String names a common link type, and gives "link type N" for the others.
+func (t LinkType) String() string {
+	if name, ok := linkNames[t]; ok {
+		return name
+	}
+	return "link type " + strconv.FormatUint(uint64(t), 10)
+}
+
+// LinkErrors is a set of faults that capturing hardware reports for a frame.
+type LinkErrors uint16
+
+// The first eight follow the order of pcapng's epb_flags; the rest are ERF's.
+const (
+	ErrorCRC LinkErrors = 1 << iota
+	ErrorTooLong
+	ErrorTooShort
+	ErrorFrameGap
+	ErrorUnaligned
+	ErrorDelimiter
+	ErrorPreamble
+	ErrorSymbol
+	ErrorReceive
+	ErrorInternal
+)
+
+var errorNames = [...]string{
+	"CRC error", "frame too long", "frame too short", "wrong inter-frame gap", "unaligned frame",
+	"start delimiter error", "preamble error", "symbol error", "receive error", "capture card error",
+}
+
+// String lists the faults, separated by commas. It is empty when there are none.
+func (e LinkErrors) String() string {
+	var names []string
+	for bit, name := range errorNames {
+		if e&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
