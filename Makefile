@@ -1,0 +1,33 @@
+GO ?= go
+FUZZTIME ?= 30s
+BENCHFLAGS ?=
+GOLANGCI_LINT_VERSION := v2.15.0
+
+# Where `go install` puts programs.
+GOBIN_DIR = $(or $(shell $(GO) env GOBIN),$(firstword $(subst :, ,$(shell $(GO) env GOPATH)))/bin)
+GOLANGCI_LINT = $(GOBIN_DIR)/golangci-lint
+
+.PHONY: build test lint linter fuzz bench
+
+build:
+	$(GO) build -o bin/ibscript ./cmd/ibscript
+
+test:
+	$(GO) test ./...
+	$(GO) test -race -run 'Concurrent|Example' ./runtime/... ./stdlib/...
+
+lint: linter
+	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
+	$(GOLANGCI_LINT) run ./...
+	$(GO) vet ./...
+
+# Installs the pinned golangci-lint unless it is there already.
+linter:
+	@$(GOLANGCI_LINT) version 2>/dev/null | grep -qF 'version $(GOLANGCI_LINT_VERSION:v%=%) ' || \
+		$(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+fuzz:
+	GO=$(GO) tools/fuzz.sh $(FUZZTIME)
+
+bench: build
+	$(GO) run ./tools/bench $(BENCHFLAGS)

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/tools/internal/tracegen"
+)
+
+// Enough for each kind of oddity to occur.
+const testFrames = 30_000
+
+func testBench(t *testing.T, needs ...program) *bench {
+	t.Helper()
+	for _, p := range needs {
+		testenv.Program(t, p.name)
+	}
+	b, err := newBench(options{cache: t.TempDir(), frames: testFrames, prefixFrames: testFrames, runs: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := b.close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return b
+}
+
+func countAll(frames int) job {
+	return job{tcpdumpCount("len > 0"), tracegen.Mixed(frames), func(f tracegen.Facts) int { return f.Frames }}
+}
+
+func TestPeersFindWhatWasPlanted(t *testing.T) {
+	b := testBench(t, tcpdump, tshark)
+	for _, r := range rows(testFrames) {
+		if s, ok := r.method.(speedup); ok && s.peer.program != ibscript {
+			if got, err := b.run(s.peer); err != nil || got.answer == 0 {
+				t.Errorf("%s: answer %d, error %v", r.name, got.answer, err)
+			}
+		}
+	}
+}
+
+func TestWrongAnswerIsNotTimed(t *testing.T) {
+	b := testBench(t, tcpdump)
+	wrong := countAll(100)
+	wrong.command = tcpdumpCount("ip6")
+	for _, s := range []speedup{{ours: wrong, peer: countAll(100)}, {ours: countAll(100), peer: wrong}} {
+		if _, err := s.measure(b); err == nil || !strings.Contains(err.Error(), "the trace holds 100") {
+			t.Errorf("got error %v, want the right answer named", err)
+		}
+	}
+}
+
+func TestSilentLuaIsAnError(t *testing.T) {
+	j := job{tsharkLua("absent.lua"), tracegen.Mixed(10), func(tracegen.Facts) int { return 0 }}
+	if _, err := testBench(t, tshark).run(j); err == nil {
+		t.Error("a script that never ran passed for one that found nothing")
+	}
+}
+
+func TestPeakMemoryIsTheProgramsOwn(t *testing.T) {
+	b := testBench(t, tcpdump, gnuTime)
+	ballast := strings.Repeat("x", 64*megabyte)
+	peak, answer, err := b.peakMemory(countAll(testFrames))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if answer != testFrames || peak < megabyte || peak >= len(ballast) {
+		t.Errorf("tcpdump counted %d frames with a peak of %d bytes", answer, peak)
+	}
+}
+
+func TestProgramThatStopsEarlyEndsTheStream(t *testing.T) {
+	j := countAll(1_000_000)
+	j.command = tcpdumpCount("no such filter")
+	if _, _, err := testBench(t, tcpdump, gnuTime).peakMemory(j); err == nil {
+		t.Error("a failed program was measured")
+	}
+}
+
+func TestFlatMemory(t *testing.T) {
+	for _, c := range []struct {
+		short, long int
+		want        bool
+	}{{20, 23, true}, {20, 25, false}, {80, 87, true}, {99, 101, false}, {120, 90, false}} {
+		if got := (flatMemory{limit: 100 * megabyte}).holds(c.short*megabyte, c.long*megabyte); got != c.want {
+			t.Errorf("%d MB, then %d MB: holds is %t", c.short, c.long, got)
+		}
+	}
+}
+
+func TestAnswersFromAReport(t *testing.T) {
+	report := `{"traces": [{"frames": 9, "complete": true, "rules": [{"findings": 2}, {"findings": 3}], "findings": []}]}`
+	if got, err := reportedFrames([]byte(report)); got != 9 || err != nil {
+		t.Errorf("frames: got %d, %v", got, err)
+	}
+	if got, err := reportedFindings([]byte(report)); got != 5 || err != nil {
+		t.Errorf("findings: got %d, %v", got, err)
+	}
+	for _, bad := range []string{"", `{"traces": []}`, strings.Replace(report, "true", "false", 1)} {
+		if _, err := reportedFindings([]byte(bad)); err == nil {
+			t.Errorf("%q gave an answer", bad)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/ibscript/ibscript/tools/internal/tracegen"
+)
+
+const megabyte = 1 << 20
+
+// flatMemory holds a job's peak resident memory under a limit, and to the same
+// figure on a trace ten times as long.
+type flatMemory struct {
+	job   job
+	limit int // bytes
+}
+
+func (m flatMemory) measure(b *bench) (result, error) {
+	frames := m.job.trace.Frames
+	short, answer, err := b.peakMemory(m.job)
+	if err != nil {
+		return result{}, err
+	}
+	long, _, err := b.peakMemory(m.job.withFrames(10 * frames))
+	if err != nil {
+		return result{}, err
+	}
+	return result{
+		answer:   answer,
+		ours:     fmt.Sprintf("%.1f MB", float64(short)/megabyte),
+		peer:     fmt.Sprintf("%.1f MB at %d frames", float64(long)/megabyte, 10*frames),
+		measured: fmt.Sprintf("%+.1f MB", float64(long-short)/megabyte),
+		target:   fmt.Sprintf("< %d MB, flat", m.limit/megabyte),
+		met:      m.holds(short, long),
+	}, nil
+}
+
+// holds allows for the timing of garbage collection, which moves a peak by a few megabytes.
+func (m flatMemory) holds(short, long int) bool {
+	return max(short, long) < m.limit && long-short <= max(short/10, 4*megabyte)
+}
+
+// peakMemory streams the job's trace to it through a pipe. GNU time takes the
+// measurement, because a direct child would inherit this process's own peak.
+func (b *bench) peakMemory(j job) (peak, answer int, err error) {
+	timePath, err := b.find(gnuTime)
+	if err != nil {
+		return 0, 0, err
+	}
+	argv, err := b.argv(j.command, "-")
+	if err != nil {
+		return 0, 0, err
+	}
+	peakFile := filepath.Join(b.scratch, "peak-kilobytes")
+	argv = slices.Concat([]string{timePath, "--quiet", "--format=%M", "--output=" + peakFile}, argv)
+
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return 0, 0, err
+	}
+	var facts tracegen.Facts
+	written := make(chan error)
+	go func() {
+		var err error
+		facts, err = tracegen.Write(writer, j.trace)
+		written <- errors.Join(err, writer.Close())
+	}()
+	s, err := b.execute(j.command, argv, reader)
+	// Closing first releases the generator if the program stopped early.
+	if err = errors.Join(err, reader.Close(), <-written); err != nil {
+		return 0, 0, err
+	}
+	if err := j.check(s, facts); err != nil {
+		return 0, 0, err
+	}
+	text, err := os.ReadFile(peakFile)
+	if err != nil {
+		return 0, 0, err
+	}
+	kilobytes, err := leadingNumber(text)
+	return kilobytes << 10, s.answer, err
+}

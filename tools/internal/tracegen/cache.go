@@ -1,0 +1,65 @@
+package tracegen
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Cached returns the path of the trace in dir, writing it unless it is there.
+func Cached(dir string, spec Spec) (string, Facts, error) {
+	name, err := cacheName(spec)
+	if err != nil {
+		return "", Facts{}, err
+	}
+	path := filepath.Join(dir, name+".pcap")
+	factsPath := filepath.Join(dir, name+".json")
+
+	var facts Facts
+	if saved, err := os.ReadFile(factsPath); err == nil && json.Unmarshal(saved, &facts) == nil {
+		if _, err := os.Stat(path); err == nil {
+			return path, facts, nil
+		}
+	}
+	if facts, err = writeFile(path, spec); err != nil {
+		return "", Facts{}, err
+	}
+	saved, err := json.Marshal(facts)
+	if err != nil {
+		return "", Facts{}, err
+	}
+	return path, facts, os.WriteFile(factsPath, saved, 0o644)
+}
+
+// cacheName hashes the start of the trace as well as its spec, so that a change
+// to the generator does not find a stale file.
+func cacheName(spec Spec) (string, error) {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%+v", spec)
+	start := spec
+	start.Frames = min(spec.Frames, 50_000)
+	if _, err := Write(hash, start); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("roce-%d-%x", spec.Frames, hash.Sum(nil)[:6]), nil
+}
+
+// writeFile gives the trace its name only once it is whole.
+func writeFile(path string, spec Spec) (Facts, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return Facts{}, err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "partial-*")
+	if err != nil {
+		return Facts{}, err
+	}
+	facts, err := Write(file, spec)
+	// tcpdump may read it as another user.
+	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
+		return Facts{}, errors.Join(err, os.Remove(file.Name()))
+	}
+	return facts, os.Rename(file.Name(), path)
+}

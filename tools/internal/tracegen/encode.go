@@ -1,0 +1,135 @@
+package tracegen
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+)
+
+const (
+	rocePort     = 4791
+	protocolUDP  = 17
+	trafficClass = 26<<2 | 2 // DSCP 26, ECN-capable
+	hopLimit     = 64
+	firstQP      = 0x100
+	hostPairs    = 16
+	udpLength    = 8
+	icrcLength   = 4
+)
+
+var be = binary.BigEndian
+
+// filler is the source of every payload.
+var filler = func() (b [4096]byte) {
+	for i := range b {
+		b[i] = byte(0x41 + i*7)
+	}
+	return b
+}()
+
+// An encoder reuses its buffers from frame to frame.
+type encoder struct {
+	frame, transport, masked []byte
+	ipID                     uint16
+}
+
+// encode returns p as an Ethernet frame, valid until the next call. One
+// connection in eight uses IPv6, and one in seven a VLAN tag.
+func (e *encoder) encode(p *packet) []byte {
+	ipv6, tagged := p.connection%8 == 5, p.connection%7 == 5
+	src := byte(1 + 2*(p.connection%hostPairs))
+	dst := src + 1
+	destQP := uint32(firstQP + 2*p.connection)
+	if isResponse(p.opcode) {
+		src, dst = dst, src
+		destQP++
+	}
+	e.transport = appendTransport(e.transport[:0], p, destQP)
+	datagram := uint16(udpLength + len(e.transport) + icrcLength)
+
+	b := append(e.frame[:0], 2, 0, 0, 0, 0, dst, 2, 0, 0, 0, 0, src)
+	if tagged {
+		b = append(b, 0x81, 0x00, 3<<5, 100) // priority 3, VLAN 100
+	}
+	ip := len(b) + 2
+	if ipv6 {
+		b = appendIPv6(append(b, 0x86, 0xdd), src, dst, datagram)
+	} else {
+		e.ipID++
+		b = appendIPv4(append(b, 0x08, 0x00), src, dst, datagram, e.ipID)
+	}
+	udp := len(b)
+	b = be.AppendUint16(b, 0xc000|uint16(p.connection))
+	b = be.AppendUint16(b, rocePort)
+	b = be.AppendUint16(b, datagram)
+	b = append(b, 0, 0) // RoCEv2 leaves the UDP checksum zero
+	b = append(b, e.transport...)
+	e.frame = binary.LittleEndian.AppendUint32(b, e.icrc(b[ip:], udp-ip, ipv6))
+	return e.frame
+}
+
+func appendIPv4(b []byte, src, dst byte, datagram, id uint16) []byte {
+	start := len(b)
+	b = append(b, 0x45, trafficClass)
+	b = be.AppendUint16(b, 20+datagram)
+	b = be.AppendUint16(b, id)
+	b = append(b, 0x40, 0, hopLimit, protocolUDP, 0, 0, 10, 0, 0, src, 10, 0, 0, dst)
+	var sum uint32
+	for i := start; i < len(b); i += 2 {
+		sum += uint32(be.Uint16(b[i:]))
+	}
+	for sum > 0xffff {
+		sum = sum&0xffff + sum>>16
+	}
+	be.PutUint16(b[start+10:], ^uint16(sum))
+	return b
+}
+
+func appendIPv6(b []byte, src, dst byte, datagram uint16) []byte {
+	b = be.AppendUint32(b, 6<<28|trafficClass<<20)
+	b = be.AppendUint16(b, datagram)
+	b = append(b, protocolUDP, hopLimit)
+	for _, host := range []byte{src, dst} {
+		b = be.AppendUint64(b, 0xfd00<<48)
+		b = be.AppendUint64(b, uint64(host))
+	}
+	return b
+}
+
+// appendTransport appends everything from the BTH through the pad.
+func appendTransport(b []byte, p *packet, destQP uint32) []byte {
+	const migrated, ackWithoutCredits = 0x40, 0x1f
+	pad := -p.payload & 3
+	psn := p.psn
+	if p.ackRequest {
+		psn |= 1 << 31
+	}
+	b = append(b, p.opcode, migrated|byte(pad)<<4, 0xff, 0xff)
+	b = be.AppendUint32(b, destQP)
+	b = be.AppendUint32(b, psn)
+	if hasRETH(p.opcode) {
+		b = be.AppendUint64(b, p.va)
+		b = be.AppendUint32(b, 0x10000+uint32(p.connection))
+		b = be.AppendUint32(b, uint32(p.dmaLength))
+	}
+	if hasAETH(p.opcode) {
+		b = be.AppendUint32(b, ackWithoutCredits<<24|p.msn)
+	}
+	b = append(b, filler[:p.payload]...)
+	return append(b, make([]byte, pad)...)
+}
+
+// icrc returns the invariant CRC of an IP packet: a CRC-32 over eight bytes of
+// ones and the packet, with ones in every field that a router may change.
+func (e *encoder) icrc(ipPacket []byte, udp int, ipv6 bool) uint32 {
+	e.masked = append(be.AppendUint64(e.masked[:0], 1<<64-1), ipPacket...)
+	ip := e.masked[8:]
+	if ipv6 {
+		ip[0] |= 0x0f
+		ip[1], ip[2], ip[3], ip[7] = 0xff, 0xff, 0xff, 0xff
+	} else {
+		ip[1], ip[8], ip[10], ip[11] = 0xff, 0xff, 0xff, 0xff
+	}
+	ip[udp+6], ip[udp+7] = 0xff, 0xff
+	ip[udp+udpLength+4] = 0xff
+	return crc32.ChecksumIEEE(e.masked)
+}

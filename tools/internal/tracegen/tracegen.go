@@ -1,0 +1,106 @@
+// Package tracegen writes RoCEv2 traces for benchmarks. It shares no code with
+// ibscript's decoders, so what it says about a trace is an independent answer.
+package tracegen
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+)
+
+// Spec describes a trace. Equal specs give equal bytes, and a spec with fewer
+// frames gives a prefix of the longer trace.
+type Spec struct {
+	Frames      int
+	Connections int // interleaved RC connections
+	MTU         int // 256, 512, 1024, 2048 or 4096
+	MessageSize int // bytes in every message; 0 mixes small and multi-packet ones
+	OddEvery    int // plant an oddity in every n-th message that can take one; 0 plants none
+}
+
+// Mixed returns the standard benchmark trace: small frames, with a few oddities.
+func Mixed(frames int) Spec {
+	return Spec{Frames: frames, Connections: 64, MTU: 256, OddEvery: 2000}
+}
+
+// Facts says what a written trace holds.
+type Facts struct {
+	Frames    int
+	Opcodes   map[uint8]int // frames of each BTH opcode
+	Unaligned int           // RETHs whose address is not a multiple of 8
+	PSNSkips  int           // requests that follow one left out, as by a sniffer
+}
+
+// Each connection takes two 24-bit queue pair numbers.
+const maxConnections = 1 << 22
+
+func (s Spec) validate() error {
+	switch {
+	case s.Frames < 0 || s.MessageSize < 0 || s.OddEvery < 0:
+		return fmt.Errorf("trace spec %+v has a negative count", s)
+	case s.Connections < 1 || s.Connections > maxConnections:
+		return fmt.Errorf("%d connections: use 1 to %d", s.Connections, maxConnections)
+	case !slices.Contains([]int{256, 512, 1024, 2048, 4096}, s.MTU):
+		return fmt.Errorf("MTU %d: use 256, 512, 1024, 2048 or 4096", s.MTU)
+	}
+	return nil
+}
+
+// Write streams the trace to w as a nanosecond pcap file.
+func Write(w io.Writer, spec Spec) (Facts, error) {
+	if err := spec.validate(); err != nil {
+		return Facts{}, err
+	}
+	out := bufio.NewWriterSize(w, 256<<10)
+	if _, err := out.Write(fileHeader()); err != nil {
+		return Facts{}, err
+	}
+	traffic := newTraffic(spec, rand.New(rand.NewPCG(4791, 1)))
+	facts := Facts{Frames: spec.Frames, Opcodes: map[uint8]int{}}
+	var enc encoder
+	var record []byte
+	now := int64(startSeconds * 1e9)
+	for range spec.Frames {
+		p := traffic.next()
+		facts.Opcodes[p.opcode]++
+		if hasRETH(p.opcode) && p.va%8 != 0 {
+			facts.Unaligned++
+		}
+		if p.afterSkip {
+			facts.PSNSkips++
+		}
+		frame := enc.encode(&p)
+		record = appendRecord(record[:0], now, frame)
+		if _, err := out.Write(record); err != nil {
+			return Facts{}, err
+		}
+		now += int64(len(frame)+ethernetOverhead) * 8 / linkGbps
+	}
+	return facts, out.Flush()
+}
+
+const (
+	startSeconds     = 1_700_000_000
+	linkGbps         = 10
+	ethernetOverhead = 24 // preamble, FCS and inter-frame gap
+)
+
+func fileHeader() []byte {
+	const nanosecondMagic, version2_4, snapLength, linkEthernet = 0xa1b23c4d, 4<<16 | 2, 65535, 1
+	return appendWords(nil, nanosecondMagic, version2_4, 0, 0, snapLength, linkEthernet)
+}
+
+func appendRecord(b []byte, ns int64, frame []byte) []byte {
+	length := uint32(len(frame))
+	return append(appendWords(b, uint32(ns/1e9), uint32(ns%1e9), length, length), frame...)
+}
+
+func appendWords(b []byte, words ...uint32) []byte {
+	for _, word := range words {
+		b = binary.LittleEndian.AppendUint32(b, word)
+	}
+	return b
+}
