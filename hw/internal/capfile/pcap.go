@@ -1,0 +1,88 @@
+package capfile
+
+import (
+	"github.com/ibscript/ibscript/hw/internal/erf"
+	"github.com/ibscript/ibscript/hw/internal/frame"
+)
+
+const (
+	pcapHeaderSize     = 24
+	pcapLinkTypeOffset = 20
+	// usualMaxSnap is libpcap's and Wireshark's limit. A record above both it
+	// and the file's own snap length is taken for damage.
+	usualMaxSnap = 262144
+)
+
+// pcapLayout is what a pcap file's magic number says about its records.
+type pcapLayout struct {
+	byteOrder
+	tick       int64 // nanoseconds in one unit of a timestamp's fraction
+	headerSize int
+}
+
+func pcapLayoutOf(magic []byte) (pcapLayout, bool) {
+	for _, order := range []byteOrder{{big: false}, {big: true}} {
+		switch order.u32(magic) {
+		case 0xa1b2c3d4:
+			return pcapLayout{order, 1000, 16}, true
+		case 0xa1b23c4d:
+			return pcapLayout{order, 1, 16}, true
+		case 0xa1b2cd34: // "modified" pcap adds an interface, a protocol and a packet type
+			return pcapLayout{order, 1000, 24}, true
+		}
+	}
+	return pcapLayout{}, false
+}
+
+type pcapReader struct {
+	*Reader
+	pcapLayout
+	link        frame.LinkType
+	maxCaptured uint32
+}
+
+func (r *Reader) startPcap(layout pcapLayout) error {
+	r.info.Format = "pcap"
+	if !r.in.has(pcapHeaderSize) {
+		return r.ended("the pcap file header", pcapHeaderSize)
+	}
+	header := r.in.rest()
+	if major := layout.u16(header[4:]); major != 2 {
+		return r.unknownVersion(major, layout.u16(header[6:]))
+	}
+	snap := layout.u32(header[16:])
+	p := &pcapReader{
+		Reader:      r,
+		pcapLayout:  layout,
+		link:        frame.LinkType(layout.u32(header[pcapLinkTypeOffset:]) & 0xffff), // the rest describes the FCS
+		maxCaptured: min(max(snap, usualMaxSnap), uint32(MaxRecordSize-layout.headerSize)),
+	}
+	r.info.Interfaces = []Interface{{LinkType: p.link, SnapLength: toInt(uint64(snap)), Offset: pcapLinkTypeOffset}}
+	r.in.pos += pcapHeaderSize
+	r.next = p.nextRecord
+	return nil
+}
+
+func (p *pcapReader) nextRecord(f *frame.Frame) error {
+	in := &p.in
+	if !in.has(p.headerSize) {
+		return p.ended("a pcap record's header", p.headerSize)
+	}
+	captured := p.u32(in.buf[in.pos+8:])
+	if captured > p.maxCaptured {
+		return p.tooLarge("a pcap record", captured, int(p.maxCaptured))
+	}
+	size := p.headerSize + int(captured)
+	if !in.has(size) {
+		return p.ended("a pcap record", size)
+	}
+	record := in.buf[in.pos : in.pos+size]
+	in.pos += size
+	header := record[:16]
+	setFrame(f, record[p.headerSize:], p.u32(header[12:]), p.link)
+	f.Time = int64(p.u32(header))*second + int64(p.u32(header[4:]))*p.tick
+	if p.link == frame.LinkERF {
+		erf.Unwrap(f) // its finer time replaces the record's, as in Wireshark
+	}
+	return nil
+}
