@@ -86,9 +86,12 @@ func tsharkSummary() command {
 }
 
 // tsharkTuning spares tshark the work that no row asks for: name lookups, UDP
-// timing, and guessing which protocol each payload carries.
+// timing, complaints of zero checksums, and guessing what each payload carries.
 func tsharkTuning() []string {
-	args := []string{"-n", "-o", "udp.calculate_timestamps:FALSE", "--disable-heuristic", "eth_over_ib"}
+	args := []string{
+		"-n", "--disable-heuristic", "eth_over_ib",
+		"-o", "udp.calculate_timestamps:FALSE", "-o", "udp.ignore_ipv6_zero_checksum:TRUE",
+	}
 	for _, protocol := range []string{
 		"fcoib", "infiniband.eoib", "infiniband_sdp", "iser", "lnet", "nvme-rdma", "rpcordma", "smb_direct", "smc",
 	} {
