@@ -70,7 +70,10 @@ func startDecompressor(compression string, from input) *decompressor {
 	if compression == "zstd" {
 		run = d.unzstd
 	}
-	go func() { d.full <- chunk{err: classify(run(&from), from.err)} }()
+	go func() {
+		err := run(&from)
+		d.full <- chunk{err: classify(err, from.err)}
+	}()
 	return d
 }
 

@@ -83,6 +83,8 @@ func (p *pcapReader) nextRecord(f *frame.Frame) error {
 	f.Time = int64(p.u32(header))*second + int64(p.u32(header[4:]))*p.tick
 	if p.link == frame.LinkERF {
 		erf.Unwrap(f) // its finer time replaces the record's, as in Wireshark
+	} else if f.Length == 0 {
+		f.Malformed = "the pcap record is empty, as in a file that a crash left filled with zeros"
 	}
 	return nil
 }
