@@ -2,6 +2,7 @@ package hw_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -172,6 +173,21 @@ func TestOpenSaysWhatItWasGiven(t *testing.T) {
 	for want, path := range map[string]string{"folder": t.TempDir(), "IBTracer": save(t, "RUN.IBT", make([]byte, 99))} {
 		if _, err := hw.Open(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestCutGzipGivesAllThatCanBeInflated(t *testing.T) {
+	data := compress(t, "gzip", write(t, randomFrames(3000, hw.LinkEthernet)))
+	for cut := 500; cut < len(data); cut += 997 {
+		const lookAhead = 2 // our inflater wants up to 15 bits in hand before it decodes a symbol
+		z, err := gzip.NewReader(bytes.NewReader(data[:cut-lookAhead]))
+		check(t, err)
+		inflated, _ := io.ReadAll(z) // fails at the cut
+		want, _ := read(t, inflated)
+		got, err := read(t, data[:cut])
+		if len(got) < len(want) || !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Fatalf("cut at %d: %d frames, then %v; want %d frames", cut, len(got), err, len(want))
 		}
 	}
 }

@@ -71,8 +71,23 @@ func TestTsharkReadsWhatWeWrite(t *testing.T) {
 	empty := save(t, "empty.pcapng", write(t, nil))
 	agreesWithTshark(t, empty, nil)
 	run(t, "tcpdump", "-r", empty)
+}
 
-	// In a raw ERF file only the ERF headers' own times are left.
+func TestTsharkDecodesWrittenInfiniBand(t *testing.T) {
+	lrh := []byte{0, 2, 0, 4, 0, 7, 0, 1}
+	ack := join(lrh, []byte{0x11, 0x40, 0xff, 0xff, 0, 0, 0, 0x12, 0, 0, 0, 77}, make([]byte, 10))
+	path := save(t, "out.pcapng", write(t, []hw.Frame{
+		{Data: ack, LinkType: hw.LinkInfiniBand, Channel: 1, Lost: 4, Errors: hw.ErrorCRC},
+	}))
+	got := run(t, "tshark", "-r", path, "-T", "fields", "-e", "infiniband.bth.psn",
+		"-e", "frame.interface_id", "-e", "frame.drop_count", "-e", "frame.packet_flags_crc_error")
+	if want := "77\t1\t4\t1\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// In a raw ERF file only the ERF headers' own times are left.
+func TestWrittenERFTimeIsExact(t *testing.T) {
 	native := randomFrames(200, hw.LinkInfiniBand)
 	var raw []byte
 	for _, f := range mustRead(t, write(t, native)) {
