@@ -27,8 +27,9 @@ func checkAnyInput(t *testing.T, data []byte) {
 	if info.Compression == "" || err == nil {
 		sameFrames(t, trickled, frames)
 	}
+	probe := hw.NewWriter(io.Discard, hw.WriterOptions{})
 	frames = slices.DeleteFunc(frames, func(f hw.Frame) bool {
-		return f.Malformed != "" || hw.NewWriter(io.Discard, hw.WriterOptions{}).Write(&f) != nil
+		return f.Malformed != "" || probe.Write(&f) != nil
 	})
 	sameFrames(t, mustRead(t, write(t, frames)), frames)
 }
