@@ -1,0 +1,84 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ibscript/ibscript/lang/internal/diag"
+	"github.com/ibscript/ibscript/lang/internal/schema"
+	"github.com/ibscript/ibscript/lang/internal/syntax"
+)
+
+var arity = map[string]int{"has": 1, "known": 1, "count": 1, "len": 1, "min": 2, "max": 2, "between": 2, "choose": 3}
+
+func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
+	f, want := s.Funcs[e.Text], arity[e.Text]
+	switch {
+	case want > 0:
+	case f == nil:
+		names := slices.AppendSeq(slices.Collect(maps.Keys(arity)), maps.Keys(s.Funcs))
+		return s.fail(part(e.Span, 0, e.Text), diag.Suggest(e.Text, names), "there is no function %q", e.Text)
+	case f.Pair != nil:
+		want = 2
+	default:
+		want = 1
+	}
+	if len(e.Args) != want {
+		return s.fail(e.Span, "", "%s takes %d arguments, not %d", e.Text, want, len(e.Args))
+	}
+	switch e.Text {
+	case "has":
+		x := s.expr(e.Args[0], nil)
+		if x.Op == schema.Present {
+			return x
+		}
+		return s.node(schema.Has, boolType, e.Span, x)
+	case "known":
+		return s.node(schema.Known, boolType, e.Span, s.printable(e.Args[0]))
+	case "count":
+		return s.node(schema.Count, intType(32), e.Span, s.expr(e.Args[0], nil))
+	case "len":
+		x := s.operand(e.Args[0], nil)
+		if !x.Type.Array {
+			x = s.asBytes(x)
+		}
+		return s.node(schema.Len, intType(32), e.Span, x)
+	case "min":
+		return s.arithmetic(schema.Min, e.Span, s.integer(e.Args[0], nil), s.integer(e.Args[1], nil))
+	case "max":
+		return s.arithmetic(schema.Max, e.Span, s.integer(e.Args[0], nil), s.integer(e.Args[1], nil))
+	case "between":
+		return s.node(schema.Between, schema.Type{Kind: schema.Bytes}, e.Span, s.start(e.Args[0]), s.start(e.Args[1]))
+	case "choose":
+		return s.choose(e, hint)
+	}
+	t := schema.Type{Kind: schema.Int, Bits: f.Bits, Signed: f.Signed}
+	var x *schema.Expr
+	if f.Pair != nil {
+		x = s.node(schema.Call, t, e.Span, s.integer(e.Args[0], nil), s.integer(e.Args[1], nil))
+	} else {
+		x = s.node(schema.Call, t, e.Span, s.bytesValue(e.Args[0]))
+	}
+	x.Func = f
+	return x
+}
+
+func (s scope) start(e *syntax.Expr) *schema.Expr {
+	x := s.expr(e, nil)
+	if x.Type.Kind == schema.Invalid {
+		return x
+	}
+	if x.Ref == nil || x.Ref.Header.Extern || x.Op == schema.Load && x.Ref.Leaf().Computed() {
+		return s.fail(e.Span, "", "between needs a header or a field that lies in the packet")
+	}
+	return &schema.Expr{Op: schema.Start, Type: intType(32), Pos: x.Pos, Ref: x.Ref, Weight: 1}
+}
+
+func (s scope) choose(e *syntax.Expr, hint *schema.Type) *schema.Expr {
+	cond, a, b := s.condition(e.Args[0]), s.valueOrTruth(e.Args[1], hint), s.valueOrTruth(e.Args[2], hint)
+	t, ok := widest(a.Type.Elem(), b.Type.Elem())
+	if !ok && a.Type.Kind != schema.Invalid && b.Type.Kind != schema.Invalid {
+		return s.fail(e.Span, "", "cannot choose between %s and %s", a.Type, b.Type)
+	}
+	return s.node(schema.Choose, t, e.Span, cond, a, b)
+}

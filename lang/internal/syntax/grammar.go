@@ -1,0 +1,165 @@
+package syntax
+
+import (
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+)
+
+// The grammar of single statements. Expressions are flat lists here, which
+// participle parses without backtracking; precedence.go gives them their shape.
+
+type exprRule struct {
+	First termRule   `parser:"@@"`
+	Rest  []tailRule `parser:"@@*"`
+}
+
+type tailRule struct {
+	Op   []lexer.Token `parser:"( @'not' @'in' | @('=='|'&&'|'||'|'!='|'<='|'>='|'<'|'>'|'+'|'-'|'*'|'/'|'%'|'&'|'|'|'^'|'<<'|'>>'|'..'|'in'|'and'|'or'|'contains'|'matches'|'eq'|'ne'|'lt'|'le'|'gt'|'ge') )"`
+	Term termRule      `parser:"@@"`
+}
+
+type termRule struct {
+	Tokens   []lexer.Token
+	Prefixes []string     `parser:"@('!'|'-'|'~'|'not')*"`
+	Atom     bool         `parser:"( @(Name|Number|String|Hex|Address)"`
+	Group    *exprRule    `parser:"| '(' @@ ')'"`
+	Set      []exprRule   `parser:"| '{' @@ (',' @@?)* '}' )"`
+	Suffixes []suffixRule `parser:"@@*"`
+}
+
+type suffixRule struct {
+	Tokens []lexer.Token
+	Select string     `parser:"  '.' @Name"`
+	Index  *exprRule  `parser:"| '[' @@"`
+	Colon  bool       `parser:"  ( @':'"`
+	Length *exprRule  `parser:"    @@? )? ']'"`
+	Args   []exprRule `parser:"| '(' (@@ (',' @@)*)? ')'"`
+}
+
+type headerRule struct {
+	Extern   bool        `parser:"@'extern'? 'header'"`
+	Name     lexer.Token `parser:"@Name"`
+	Doc      string      `parser:"@String?"`
+	Level    lexer.Token `parser:"( 'level' @Name"`
+	Contains []nameRule  `parser:"  ('contains' @@ (',' @@)*)?"`
+	Paired   bool        `parser:"  @'paired'? )?"`
+}
+
+type nameRule struct {
+	Name lexer.Token `parser:"@Name"`
+}
+
+type titleRule struct {
+	Name lexer.Token `parser:"('enum'|'flags'|'display') @Name"`
+	Doc  string      `parser:"@String?"`
+}
+
+type enumMemberRule struct {
+	Value lexer.Token `parser:"@Number"`
+	Name  lexer.Token `parser:"@Name"`
+	Doc   string      `parser:"@String?"`
+}
+
+type bindingRule struct {
+	Name  lexer.Token `parser:"('alias'|'const'|'let') @Name '='"`
+	Value exprRule    `parser:"@@"`
+	Enum  lexer.Token `parser:"('as' @Name)?"`
+	Doc   string      `parser:"@String?"`
+}
+
+type fieldRule struct {
+	Name    lexer.Token `parser:"@Name"`
+	Type    lexer.Token `parser:"@Name"`
+	Array   bool        `parser:"( @'['"`
+	Count   *exprRule   `parser:"  @@? ']' )?"`
+	Doc     string      `parser:"( @String"`
+	Enum    lexer.Token `parser:"| 'as' @Name"`
+	Bit     lexer.Token `parser:"| 'bit' @Number"`
+	Size    *exprRule   `parser:"| 'size' @@"`
+	Blank   *exprRule   `parser:"| 'blank' 'when' @@"`
+	Default *exprRule   `parser:"| 'default' @@ )*"`
+}
+
+type atRule struct {
+	Target lexer.Token `parser:"'at' @Name"`
+	When   *exprRule   `parser:"( 'when' @@"`
+	Each   *exprRule   `parser:"| 'each' @@"`
+	Mask   *exprRule   `parser:"| 'mask' @@ )*"`
+}
+
+type ifRule struct {
+	Cond exprRule `parser:"'if' @@"`
+}
+
+type requireRule struct {
+	Cond   exprRule `parser:"'require' @@"`
+	Reason string   `parser:"@String"`
+}
+
+type displayRule struct {
+	Items []lexer.Token `parser:"@(~'when')+"`
+	When  *exprRule     `parser:"('when' @@)?"`
+}
+
+// anyRule exists so that one grammar is built for all statements.
+type anyRule struct {
+	Header     *headerRule     `parser:"  @@"`
+	Title      *titleRule      `parser:"| @@"`
+	EnumMember *enumMemberRule `parser:"| @@"`
+	Binding    *bindingRule    `parser:"| @@"`
+	At         *atRule         `parser:"| @@"`
+	If         *ifRule         `parser:"| @@"`
+	Require    *requireRule    `parser:"| @@"`
+	Field      *fieldRule      `parser:"| @@"`
+	Display    *displayRule    `parser:"| @@"`
+}
+
+var grammar = sync.OnceValue(func() *participle.Parser[anyRule] {
+	// With no lookahead, an error is reported at the token that caused it.
+	return participle.MustBuild[anyRule](participle.Lexer(symbols{}), participle.UseLookahead(0))
+})
+
+// symbols tells participle the kinds of token that Scan makes.
+type symbols struct{}
+
+func (symbols) Symbols() map[string]lexer.TokenType {
+	return map[string]lexer.TokenType{
+		"EOF": lexer.EOF, "Name": NameToken, "Number": NumberToken, "String": StringToken,
+		"Hex": HexToken, "Address": AddressToken, "Op": OpToken,
+	}
+}
+
+func (symbols) Lex(string, io.Reader) (lexer.Lexer, error) {
+	return nil, errors.New("statements are parsed from scanned tokens")
+}
+
+// replay feeds one statement's tokens to participle.
+type replay struct {
+	tokens []lexer.Token
+	end    int
+}
+
+func (r *replay) Next() (lexer.Token, error) {
+	if len(r.tokens) == 0 {
+		return lexer.EOFToken(lexer.Position{Offset: r.end}), nil
+	}
+	token := r.tokens[0]
+	r.tokens = r.tokens[1:]
+	return token, nil
+}
+
+func parseRule[R exprRule | headerRule | titleRule | enumMemberRule | bindingRule | fieldRule | atRule | ifRule | requireRule | displayRule](tokens []lexer.Token) (*R, error) {
+	parser, err := participle.ParserForProduction[R](grammar())
+	if err != nil {
+		return nil, err
+	}
+	stream, err := lexer.Upgrade(&replay{tokens, spanOf(tokens...).End})
+	if err != nil {
+		return nil, err
+	}
+	return parser.ParseFromLexer(stream)
+}
