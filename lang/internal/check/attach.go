@@ -10,7 +10,7 @@ import (
 // attach records where the scope's header is laid.
 func (s scope) attach(members []*syntax.Member) {
 	for _, m := range members {
-		if m.At == nil {
+		if m.At == nil || s.problems.Full() {
 			continue
 		}
 		target := s.attachTarget(m.At.Target)

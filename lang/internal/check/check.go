@@ -22,11 +22,14 @@ type File struct {
 type checker struct {
 	*schema.Schema
 	problems *diag.List
+	depth    int // of the expression being checked, counting the names that led to it
 
 	// While building, expressions wait here until every name is declared.
 	later    []func()
 	lets     map[*schema.Field]*deferred
 	bindings map[string]*deferred
+	// readsUpTo holds, for a let, the last field of its own header that it needs.
+	readsUpTo map[*schema.Field]*schema.Field
 }
 
 // deferred is work that runs when its result is first needed, so that order of declaration is free.
@@ -69,6 +72,7 @@ func (d *deferred) force() bool {
 
 // Build checks files in order. The first must declare the frame header. A later
 // file replaces headers, aliases and constants of an earlier one, and extends its enums.
+// The result is nil if there are problems.
 func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problems *diag.List) *schema.Schema {
 	c := &checker{
 		Schema: &schema.Schema{
@@ -82,6 +86,8 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 		problems: problems,
 		lets:     map[*schema.Field]*deferred{},
 		bindings: map[string]*deferred{},
+
+		readsUpTo: map[*schema.Field]*schema.Field{},
 	}
 	for _, f := range funcs {
 		c.Funcs[f.Name] = f
@@ -92,6 +98,9 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 		s.declareBindings(file.Syntax, consts)
 	}
 	declared := c.declareHeaders(files)
+	if declared == nil || problems.Full() {
+		return nil
+	}
 	for _, d := range declared {
 		d.scope.layOut(d.syntax)
 	}
@@ -108,6 +117,9 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 			scope{checker: c, source: file.Source}.display(d, declared, i)
 		}
 	}
+	if len(*problems) > 0 {
+		return nil
+	}
 	c.link(declared)
 	return c.Schema
 }
@@ -120,6 +132,8 @@ func (s scope) declareBindings(file *syntax.File, overrides map[string]uint64) {
 			s.fail(b.Name.Span, "", "%q is declared twice in this file", name)
 		}
 		seen[name] = true
+		delete(s.Aliases, name)
+		delete(s.Consts, name)
 		table[name] = nil
 		pending := &deferred{work: []func(){func() { table[name] = check() }}}
 		s.bindings[name] = pending

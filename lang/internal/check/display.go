@@ -17,6 +17,9 @@ var effects = map[string]schema.Effect{
 
 // display adds a block's rules after those of earlier files, so that they win.
 func (s scope) display(decl *syntax.Display, declared []declaration, file int) {
+	if s.problems.Full() {
+		return
+	}
 	h := s.HeaderByName[decl.Header.Text]
 	if h == nil {
 		s.fail(decl.Header.Span, s.suggestHeader(decl.Header.Text), "there is no header %q", decl.Header.Text)
@@ -28,6 +31,9 @@ func (s scope) display(decl *syntax.Display, declared []declaration, file int) {
 	}
 	s.header = h
 	for _, line := range decl.Rules {
+		if s.problems.Full() {
+			return
+		}
 		before := len(*s.problems)
 		fields, items := s.displayTargets(line.Items)
 		rules := s.displayRules(items, s.condition(line.When))

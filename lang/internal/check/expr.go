@@ -9,8 +9,10 @@ import (
 	"github.com/ibscript/ibscript/lang/internal/syntax"
 )
 
-// maxWeight stops lets and aliases that double in size at each step.
-const maxWeight = 100_000
+const (
+	maxWeight = 100_000 // stops lets and aliases that double in size at each step
+	maxDepth  = 50_000  // stops chains of them before the stack overflows
+)
 
 // node builds an operation. It is invalid if an argument is, so that one mistake gives one error.
 func (s scope) node(op schema.Op, t schema.Type, span diag.Span, args ...*schema.Expr) *schema.Expr {
@@ -29,6 +31,19 @@ func (s scope) node(op schema.Op, t schema.Type, span diag.Span, args ...*schema
 
 // expr checks any expression. A header comes back as a test of its presence.
 func (s scope) expr(e *syntax.Expr, hint *schema.Type) *schema.Expr {
+	switch {
+	case s.problems.Full():
+		return &schema.Expr{Pos: s.pos(e.Span)}
+	case s.depth == maxDepth:
+		return s.fail(e.Span, "", "the expression is more than %d levels deep once its names are expanded", maxDepth)
+	}
+	s.depth++
+	x := s.byKind(e, hint)
+	s.depth--
+	return x
+}
+
+func (s scope) byKind(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	switch e.Kind {
 	case syntax.Name:
 		return s.name(e, hint)
@@ -73,7 +88,7 @@ func (s scope) condition(e *syntax.Expr) *schema.Expr {
 		return x
 	case isAlias && e.Kind == syntax.Name && strings.Contains(e.Text, "."):
 		return s.node(schema.Has, boolType, e.Span, x)
-	case x.Type.Kind == schema.Bool && x.Op != schema.Load && x.Op != schema.Choose:
+	case x.Type.Kind == schema.Bool && x.Op != schema.Load && x.Op != schema.Element && x.Op != schema.Choose:
 		return x
 	case x.Type.Numeric() && (x.Type.Bits == 1 || x.Op == schema.BitAnd):
 		return s.inRanges(e.Span, x, false, schema.Range{Low: 1, High: ^uint64(0)})
@@ -236,69 +251,4 @@ func (s scope) infix(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		return s.search(e)
 	}
 	return s.comparison(e)
-}
-
-func (s scope) arithmetic(op schema.Op, span diag.Span, a, b *schema.Expr) *schema.Expr {
-	e := s.node(op, resultType(op, a, b), span, a, b)
-	if e.Type.Kind == schema.Invalid || a.Op != schema.Const || b.Op != schema.Const {
-		return e
-	}
-	value, ok := schema.Apply(op, a.Num, b.Num, e.Type.Signed)
-	if !ok {
-		return e
-	}
-	folded := constant(e.Pos, value, e.Type.Signed)
-	if e.Type.Kind == schema.Duration {
-		folded.Type = durationType
-	}
-	return folded
-}
-
-// resultType bounds a result's width, so that only what may exceed 63 bits is treated as unsigned 64-bit.
-func resultType(op schema.Op, left, right *schema.Expr) schema.Type {
-	a, b := left.Type, right.Type
-	full := func(t schema.Type) bool { return !t.Signed && t.Bits == 64 }
-	switch aTime, bTime := a.Kind == schema.Duration, b.Kind == schema.Duration; {
-	case op == schema.Div && bTime:
-		return signedType
-	case aTime || bTime:
-		return durationType
-	case op == schema.Sub && (!full(a) || full(b)):
-		return signedType
-	case op == schema.BitAnd && a.Signed != b.Signed:
-		return intType(max(unsignedBits(a), unsignedBits(b)))
-	case (a.Signed || b.Signed) && !full(a) && !full(b):
-		return signedType
-	case a.Signed || b.Signed:
-		return intType(64)
-	}
-	shift := int(min(right.Num, 64))
-	switch {
-	case op == schema.Add:
-		return intType(max(a.Bits, b.Bits) + 1)
-	case op == schema.Mul:
-		return intType(a.Bits + b.Bits)
-	case op == schema.Shl && right.Op == schema.Const:
-		return intType(a.Bits + shift)
-	case op == schema.Shl:
-		return intType(a.Bits + 1<<min(b.Bits, 6) - 1)
-	case op == schema.Shr && right.Op == schema.Const:
-		return intType(a.Bits - shift)
-	case op == schema.Shr, op == schema.Div:
-		return intType(a.Bits)
-	case op == schema.Mod, op == schema.BitAnd, op == schema.Min:
-		t := intType(min(a.Bits, b.Bits))
-		if op == schema.BitAnd {
-			t.Enums = a.Enums
-		}
-		return t
-	}
-	return intType(max(a.Bits, b.Bits))
-}
-
-func unsignedBits(t schema.Type) int {
-	if t.Signed {
-		return 0
-	}
-	return t.Bits
 }

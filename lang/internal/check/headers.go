@@ -9,8 +9,10 @@ import (
 	"github.com/ibscript/ibscript/lang/internal/syntax"
 )
 
-// maxExterns is the width of a packet's set of supplied headers.
-const maxExterns = 64
+const (
+	maxExterns = 64   // the width of a packet's set of supplied headers
+	maxHeaders = 4096 // each header holds sets of all others
+)
 
 type declaration struct {
 	scope  scope
@@ -41,6 +43,10 @@ func (c *checker) declareHeaders(files []File) []declaration {
 		}
 	}
 	all = slices.DeleteFunc(all, func(d declaration) bool { return winner[d.syntax.Name.Text].syntax != d.syntax })
+	if len(all) > maxHeaders {
+		all[maxHeaders].scope.fail(all[maxHeaders].syntax.Name.Span, "", "more than %d headers", maxHeaders)
+		return nil
+	}
 	externs := 0
 	for i := range all {
 		d := &all[i]

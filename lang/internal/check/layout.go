@@ -32,6 +32,8 @@ func (s scope) layOut(decl *syntax.Header) {
 func (b *block) members(members []*syntax.Member, topLevel bool) {
 	for _, m := range members {
 		switch {
+		case b.problems.Full():
+			return
 		case m.Field != nil:
 			b.field(m.Field)
 		case m.At != nil:
@@ -206,6 +208,9 @@ func (b *block) declare(decl *syntax.Field, def *schema.Def) {
 func (s scope) let(decl *syntax.Field, def *schema.Def) {
 	hint := schema.Type{Enums: s.enumOf(decl.Enum)}
 	def.Let = s.noted(s.valueOrTruth(decl.Let, &hint))
+	if def == def.Field.Defs[0] {
+		s.noteReads(def)
+	}
 	def.Type = def.Let.Type
 	def.Type.Little = false
 	if def.Type.Array {
@@ -219,6 +224,17 @@ func (s scope) let(decl *syntax.Field, def *schema.Def) {
 		def.Type.Kind, def.Type.Enums, def.Type.Bits = schema.Int, hint.Enums, max(def.Type.Bits, enumBits(hint.Enums[0]))
 	}
 	s.widen(def.Field, def)
+}
+
+func (s scope) noteReads(let *schema.Def) {
+	let.Let.Visit(func(e *schema.Expr) {
+		if e.Ref == nil || !e.Ref.Local || len(e.Ref.Path) == 0 {
+			return
+		}
+		if read := s.lastNeeded(e.Ref.Path[0].Field); read.Defs[0].Pos.Start > s.lastNeeded(let.Field).Defs[0].Pos.Start {
+			s.readsUpTo[let.Field] = read
+		}
+	})
 }
 
 func (s scope) defaultValue(e *syntax.Expr, def *schema.Def) *schema.Expr {

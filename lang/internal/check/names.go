@@ -207,8 +207,10 @@ func (s scope) selectOne(base *schema.Expr, name string, at, whole diag.Span) *s
 	if !s.lets[f].force() {
 		return s.fail(at, "", "%s is defined in terms of itself", f.FullName())
 	}
-	if first := f.Defs[0].Pos; s.readsEarlier && base.Ref.Local && len(base.Ref.Path) == 0 && first.Source == s.source && !f.Computed() && !s.precedes(first, at) {
-		return s.fail(at, "a length or a branch can use only earlier fields", "%s is not decoded yet", name)
+	if s.readsEarlier && base.Ref.Local && len(base.Ref.Path) == 0 {
+		if last := s.lastNeeded(f); !s.precedes(last.Defs[0].Pos, at) {
+			return s.fail(at, "a length or a branch can use only earlier fields", "%s is not decoded yet", last.Name)
+		}
 	}
 	ref := *base.Ref
 	ref.Path = append(slices.Clip(ref.Path), schema.PathStep{Field: f, Index: schema.Every})
@@ -222,6 +224,14 @@ func (s scope) selectOne(base *schema.Expr, name string, at, whole diag.Span) *s
 		}
 	}
 	return e
+}
+
+// lastNeeded returns the field that must be decoded before f can be read: f, or a later one that its let reads.
+func (s scope) lastNeeded(f *schema.Field) *schema.Field {
+	if last := s.readsUpTo[f]; last != nil {
+		return last
+	}
+	return f
 }
 
 // precedes reports whether a field's statement ends before use begins.

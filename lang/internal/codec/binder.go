@@ -1,6 +1,8 @@
 package codec
 
 import (
+	"slices"
+
 	"github.com/ibscript/ibscript/lang/internal/expr"
 	"github.com/ibscript/ibscript/lang/internal/layout"
 	"github.com/ibscript/ibscript/lang/internal/schema"
@@ -8,11 +10,12 @@ import (
 
 // binder is the part of the walker that lets expressions read the half-built tree.
 type binder struct {
-	scope     int32 // the instance whose expression is being evaluated
-	remaining int
-	tracked   bool // the trackers have run, so that their fields can be read
-	reads     readSet
-	locs      []layout.Loc
+	scope       int32 // the instance whose expression is being evaluated
+	remaining   int
+	walks, cuts int  // how many walks were begun, and how often the capture left one undecided
+	tracked     bool // the trackers have run, so that their fields can be read
+	reads       readSet
+	locs        []layout.Loc
 
 	// Expressions are compiled when first reached, which keeps start-up short.
 	stepCode []*stepCode
@@ -91,9 +94,43 @@ func (w *walker) Field(ref *schema.Ref) []expr.Operand {
 	if ref.Header.Extern {
 		return []expr.Operand{w.extern(ref.Leaf())}
 	}
-	return []expr.Operand{{
-		Num:   func(p *layout.Packet) (uint64, layout.State) { return w.readNumber(p, w.find(ref)) },
-		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return w.readBytes(p, w.find(ref)) },
+	if slices.ContainsFunc(ref.Owner().Path, func(s schema.PathStep) bool { return s.Field.Type.Array && s.Index == schema.Every }) {
+		return []expr.Operand{w.repeated(ref)}
+	}
+	return []expr.Operand{w.reader(func() layout.Loc { return w.find(ref) })}
+}
+
+func (w *walker) reader(find func() layout.Loc) expr.Operand {
+	return expr.Operand{
+		Num:   func(p *layout.Packet) (uint64, layout.State) { return w.readNumber(p, find()) },
+		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return w.readBytes(p, find()) },
+	}
+}
+
+// moment tells apart the points of decoding at which a reference may lead to different places.
+type moment struct {
+	walk, nodes, instances int
+	scope                  int32
+	cuts                   int
+}
+
+// repeated reads a field of an array of headers, which it resolves once for all elements.
+func (w *walker) repeated(ref *schema.Ref) expr.Operand {
+	var locs []layout.Loc
+	var resolvedAt moment
+	resolve := func(*layout.Packet) int {
+		if now := (moment{w.walks, len(w.tree.Nodes), len(w.tree.Instances), w.scope, w.cuts}); now != resolvedAt {
+			locs, resolvedAt = w.tree.Resolve(ref, w.scope, locs[:0]), now
+		}
+		return len(locs)
+	}
+	return expr.Operand{Instances: resolve, Nth: func(index *int) expr.Operand {
+		return w.reader(func() layout.Loc {
+			if *index >= resolve(nil) {
+				return layout.Loc{}
+			}
+			return locs[*index]
+		})
 	}}
 }
 
@@ -147,6 +184,8 @@ func (w *walker) extern(f *schema.Field) expr.Operand {
 	inner, inKey := expr.ExternField(f), true
 	if def := f.Defs[0]; def.Computed {
 		inner = *w.value(def.Let)
+	} else if f.Header.Level == nil && f.Name == "truncated" {
+		inner.Num = func(*layout.Packet) (uint64, layout.State) { return layout.Bit(w.tree.Truncated), layout.Known }
 	} else if f.Header.Level == nil {
 		inner = expr.FrameField(f, &layout.Tree{Parts: make([]layout.Part, 1)})
 		inKey = f.Name == "link_type" || f.Name == "length" || f.Name == "captured" || f.Name == "data"

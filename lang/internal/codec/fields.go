@@ -21,13 +21,24 @@ func (w *walker) field(self int32, step *schema.Step, c *cursor) outcome {
 	}
 	inner := cursor{at: c.at, end: c.at + size, soft: c.soft && code.sizeIsRest}
 	w.remaining = size
-	if w.contents(self, step, &inner) == cut {
-		w.tree.Truncated = true
+	if last := w.tree.Instances[self].LastNode; w.contents(self, step, &inner) == cut {
+		if w.tree.Instances[self].LastNode == last {
+			w.uncounted(self, step, c.at)
+		}
 		w.undecide([]*schema.Step{step}, step.ID)
 	}
 	// Whatever happened inside, the size says where the next field starts.
 	c.at = inner.end
 	return proceed
+}
+
+// uncounted records a field whose count the capture lacks, so that it is unknown and not absent.
+func (w *walker) uncounted(self int32, step *schema.Step, at int) {
+	slot := int32(len(w.tree.Instances))
+	if step.Kind == schema.Stretch {
+		slot = w.slots(at, 0, 0)
+	}
+	w.node(self, step, slot, 1, 0)
 }
 
 func (w *walker) contents(self int32, step *schema.Step, c *cursor) outcome {
@@ -47,6 +58,7 @@ func (w *walker) length(self int32, step *schema.Step, read expr.NumFunc, c *cur
 	case state == layout.Known && n <= MaxLength:
 		return int(n), proceed
 	case state == layout.Unknown && w.tree.Truncated, state == layout.Known && c.soft && fromRemaining:
+		w.tree.Truncated = true
 		return 0, cut
 	case state == layout.Known && fromRemaining && int64(n) < 0:
 		return 0, w.fault(layout.Overrun, w.tree.Instances[self].Header, step, step.Defs[0])
@@ -136,6 +148,7 @@ func (w *walker) embed(self int32, step *schema.Step, c *cursor) outcome {
 	for i := 0; toEnd && c.at < c.end || !toEnd && i < count; i++ {
 		start := c.at
 		if def.Type.Array && start >= w.captured && (c.soft || start < c.end) {
+			w.tree.Truncated = true
 			return cut
 		}
 		if result := w.header(child, c); result != proceed {

@@ -66,6 +66,7 @@ func (w *walker) reset(p *layout.Packet) {
 	*t = layout.Tree{Instances: t.Instances[:0], Nodes: t.Nodes[:0], Pins: t.Pins[:0], Parts: t.Parts[:0], Latest: t.Latest, Undecided: t.Undecided[:0]}
 	w.pos, w.packet = w.pos[:0], p
 	w.reads.reset()
+	w.walks++
 }
 
 // part decodes the bytes from start to captured, which stand for a field of the given length.
@@ -163,7 +164,7 @@ func (w *walker) steps(self int32, steps []*schema.Step, c *cursor) outcome {
 			result = w.field(self, step, c)
 		}
 		if inst := &w.tree.Instances[self]; result == cut && inst.CutAt == layout.None {
-			inst.CutAt, w.tree.Truncated = int32(step.ID), true
+			inst.CutAt = int32(step.ID)
 			w.undecide(inst.Header.Body, step.ID)
 		}
 		if result != proceed {
@@ -175,6 +176,7 @@ func (w *walker) steps(self int32, steps []*schema.Step, c *cursor) outcome {
 
 // undecide notes the headers that steps from the given one on might have led to.
 func (w *walker) undecide(steps []*schema.Step, from int) {
+	w.cuts++
 	for _, step := range steps {
 		w.undecide(step.Then, from)
 		w.undecide(step.Else, from)

@@ -107,9 +107,12 @@ type List []Diagnostic
 // MaxProblems is where a list stops growing.
 const MaxProblems = 100
 
+// Full reports whether the list has stopped growing, so that looking for more problems is wasted.
+func (l List) Full() bool { return len(l) >= MaxProblems }
+
 // Add records a problem, unless the list is full or holds it already.
 func (l *List) Add(pos Pos, message, hint string) {
-	if len(*l) >= MaxProblems {
+	if l.Full() {
 		return
 	}
 	if d := At(pos, message, hint); !slices.Contains(*l, d) {
@@ -134,7 +137,7 @@ func (l List) Error() string {
 	for i, d := range l {
 		lines[i] = d.Error()
 	}
-	if len(l) >= MaxProblems {
+	if l.Full() {
 		lines = append(lines, "too many errors: fix these and run again")
 	}
 	return strings.Join(lines, "\n")

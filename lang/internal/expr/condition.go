@@ -24,6 +24,9 @@ func Condition(e *schema.Expr, b Binder) Test {
 	case schema.Has:
 		return Has(e.Args[0], b)
 	case schema.Known:
+		if e.Args[0].Op == schema.Present {
+			return certain(b.Present(e.Args[0].Ref))
+		}
 		return stateTest(e.Args[0], b, [...]Truth{layout.Absent: False, layout.Known: True, layout.Unknown: False})
 	}
 	c := &compiler{Binder: b}
@@ -34,6 +37,14 @@ func Condition(e *schema.Expr, b Binder) Test {
 	// "All differ" is: one differs, and none is equal.
 	equal := c.comparison(e, false)
 	return And(Not(c.any(equal)), c.any(test))
+}
+
+// certain is false where t is unknown.
+func certain(t Test) Test {
+	if t.Fixed {
+		return FixedTest(truthOf(t.Result == True))
+	}
+	return Test{Eval: func(p *layout.Packet) Truth { return truthOf(t.Eval(p) == True) }}
 }
 
 // Has tests whether a value exists.

@@ -76,6 +76,9 @@ func (c *compiler) instances(ref *schema.Ref, operands []Operand) Operand {
 	case 0:
 		return lacking[layout.Absent]
 	case 1:
+		if o := operands[0]; o.Nth != nil {
+			return o.Nth(&c.loop(loopKey{header: ref.Leaf().Header, side: ref.Side}, o.Instances).at)
+		}
 		return operands[0]
 	}
 	l := c.loop(loopKey{header: ref.Leaf().Header, side: ref.Side, instances: len(operands)}, func(*layout.Packet) int { return len(operands) })

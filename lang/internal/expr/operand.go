@@ -72,6 +72,10 @@ type Operand struct {
 	Value uint64
 	Loc   layout.Loc // where a field lies, for its display rules
 
+	// Nth is set instead of Num and Bytes when only decoding tells how many instances a field has.
+	Nth       func(index *int) Operand
+	Instances func(*layout.Packet) int
+
 	word   word // set when the number is one load, so that a test can inline it
 	extern *schema.Field
 }

@@ -18,7 +18,7 @@ type exprRule struct {
 }
 
 type tailRule struct {
-	Op   []lexer.Token `parser:"( @'not' @'in' | @('=='|'&&'|'||'|'!='|'<='|'>='|'<'|'>'|'+'|'-'|'*'|'/'|'%'|'&'|'|'|'^'|'<<'|'>>'|'..'|'in'|'and'|'or'|'contains'|'matches'|'eq'|'ne'|'lt'|'le'|'gt'|'ge') )"`
+	Op   []lexer.Token `parser:"( @('not' 'in') | @('=='|'&&'|'||'|'!='|'<='|'>='|'<'|'>'|'+'|'-'|'*'|'/'|'%'|'&'|'|'|'^'|'<<'|'>>'|'..'|'in'|'and'|'or'|'contains'|'matches'|'eq'|'ne'|'lt'|'le'|'gt'|'ge') )"`
 	Term termRule      `parser:"@@"`
 }
 
@@ -101,7 +101,7 @@ type requireRule struct {
 }
 
 type displayRule struct {
-	Items []lexer.Token `parser:"@(~'when')+"`
+	Items []lexer.Token `parser:"@((~'when')+)"`
 	When  *exprRule     `parser:"('when' @@)?"`
 }
 

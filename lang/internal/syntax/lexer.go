@@ -28,9 +28,10 @@ const (
 
 // Limits on source text.
 const (
-	MaxSourceBytes     = 4 << 20
-	MaxNesting         = 64
-	MaxStatementTokens = 50_000
+	MaxSourceBytes      = 4 << 20
+	MaxNesting          = 64
+	MaxStatementTokens  = 50_000
+	MaxHeaderStatements = 10_000
 )
 
 var operators = []string{
@@ -54,15 +55,15 @@ func Scan(pos diag.Pos, problems *diag.List) []lexer.Token {
 	switch text := pos.Text(); {
 	case len(text) > MaxSourceBytes:
 		s.fail(0, fmt.Sprintf("the source is larger than %d MB", MaxSourceBytes>>20), "split it")
-		return nil
+		return s.tokens
 	case strings.HasPrefix(text, "\xff\xfe"), strings.HasPrefix(text, "\xfe\xff"):
 		s.fail(0, "the source is UTF-16", "save it as UTF-8")
-		return nil
+		return s.tokens
 	case strings.HasPrefix(text, "\ufeff"):
 		s.at += len("\ufeff")
 	}
 	s.tokens = make([]lexer.Token, 0, (pos.End-pos.Start)/8+4)
-	for s.at < len(s.text) && len(*problems) < diag.MaxProblems {
+	for s.at < len(s.text) && !problems.Full() {
 		s.next()
 	}
 	return s.tokens

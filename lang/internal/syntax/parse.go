@@ -35,6 +35,10 @@ func (p *parser) declaration(file *File, s statement) {
 	switch keyword := s.keyword(); keyword {
 	case "header", "extern":
 		r := parse(p, parseRule[headerRule], s.tokens, `header NAME "description" { … }`)
+		if countStatements(s.block) > MaxHeaderStatements {
+			p.fail(spanOf(s.tokens...), fmt.Sprintf("more than %d statements in one header", MaxHeaderStatements), "split it")
+			return
+		}
 		members := p.members(s.block)
 		if r != nil && p.wantBlock(s, true) {
 			h := &Header{Name: wordOf(r.Name), Doc: unquoted(r.Doc), Extern: r.Extern, Level: wordOf(r.Level), Paired: r.Paired, Members: members}
@@ -73,6 +77,14 @@ func (p *parser) declaration(file *File, s statement) {
 			p.fail(spanOf(s.tokens[0]), fmt.Sprintf("%q does not start a declaration", keyword), hint)
 		}
 	}
+}
+
+func countStatements(block []statement) int {
+	n := len(block)
+	for _, s := range block {
+		n += countStatements(s.block)
+	}
+	return n
 }
 
 func (p *parser) wantBlock(s statement, want bool) bool {

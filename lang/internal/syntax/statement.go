@@ -121,7 +121,7 @@ func (p *parser) continues(last lexer.Token) bool {
 
 // parse runs one participle rule, and rewords its error. It returns nil on failure.
 func parse[R any](p *parser, rule func([]lexer.Token) (*R, error), tokens []lexer.Token, usage string) *R {
-	if slices.ContainsFunc(tokens, func(t lexer.Token) bool { return t.Type == BadToken }) {
+	if p.problems.Full() || slices.ContainsFunc(tokens, func(t lexer.Token) bool { return t.Type == BadToken }) {
 		return nil
 	}
 	if len(tokens) > MaxStatementTokens {
