@@ -1,0 +1,55 @@
+// Package stdlib is what InfiniBand means to ibscript: the built-in decoders,
+// the CRCs and the protocol's built-in functions.
+//
+// [NewEngine] gives an engine that is ready to compile scripts. [Program] gives the decoders alone.
+package stdlib
+
+import (
+	"embed"
+	"io/fs"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/stdlib/internal/wire"
+)
+
+//go:embed decoders/*.dec
+var decoders embed.FS
+
+// Options adjusts the decoders.
+type Options struct {
+	// Decoders come after the built-in files, and so override them.
+	Decoders []lang.Source
+	// RoCEPort is a UDP destination port that carries RoCEv2, besides 4791. Zero means none.
+	RoCEPort uint16
+}
+
+var functions = []*lang.Func{
+	{Name: "psn_diff", Doc: "How far the first PSN is ahead of the second, across the wrap", Bits: 24, Signed: true,
+		Pair: func(a, b uint64) uint64 { return uint64(wire.PSNDiff(a, b)) }},
+	{Name: "icrc_local", Doc: "The ICRC of bytes that start at an LRH with no GRH", Bits: 32, Digest: wire.LocalICRC},
+	{Name: "icrc_global", Doc: "The ICRC of bytes that start at a GRH", Bits: 32, Digest: wire.GlobalICRC},
+	{Name: "icrc_ip", Doc: "The ICRC of bytes that start at an IP header", Bits: 32, Digest: wire.IPICRC},
+	{Name: "link_crc", Doc: "The 16-bit CRC of a link: a VCRC or an LPCRC", Bits: 16,
+		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.VCRC(data)) }},
+}
+
+// Program compiles the built-in decoders and those of the options. Its error is a [lang.Diagnostics].
+func Program(o Options) (*lang.Program, error) {
+	names, err := fs.Glob(decoders, "decoders/*.dec")
+	if err != nil {
+		return nil, err
+	}
+	var sources []lang.Source
+	for _, name := range names {
+		text, err := decoders.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, lang.Source{Name: name, Text: string(text)})
+	}
+	options := lang.Options{Funcs: functions}
+	if o.RoCEPort != 0 {
+		options.Consts = map[string]uint64{"roce_port": uint64(o.RoCEPort)}
+	}
+	return lang.Compile(options, append(sources, o.Decoders...)...)
+}
