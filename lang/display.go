@@ -1,0 +1,46 @@
+package lang
+
+import "github.com/ibscript/ibscript/lang/internal/display"
+
+// Line is one item of a summary or of a field tree: its Kind, Depth, Label, Text, Color and Doc,
+// its Header, Field and raw Value, and the range of Bits that it takes from Bit of the packet's data.
+type Line = display.Line
+
+// The kinds of [Line].
+const (
+	HeaderLine   = display.HeaderLine
+	FieldLine    = display.FieldLine
+	ReservedLine = display.ReservedLine
+	NoticeLine   = display.NoticeLine
+)
+
+// View presents packets as their display rules say. It belongs to one goroutine.
+type View struct {
+	bind    func(*Shape) display.Lister
+	listers PerShape[display.Lister]
+	page    display.Page
+}
+
+// SummaryView gives a line for each header that has a summary, outermost first,
+// and then a notice if the packet is truncated or malformed.
+func (p *Program) SummaryView() *View {
+	return &View{bind: func(s *Shape) display.Lister { return display.Summary(p.schema, s) }}
+}
+
+// TreeView gives every header with its fields, and then the notices. Reserved bits appear when they
+// are not zero. With everything, so does what is hidden, collapsed, or without meaning in the packet.
+func (p *Program) TreeView(everything bool) *View {
+	return &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything) }}
+}
+
+// Lines returns the lines of p. They are valid until the next call, and no longer than p.
+func (v *View) Lines(p *Packet) []Line {
+	lister := v.listers.Get(p.Shape)
+	if lister == nil {
+		v.listers.Put(p.Shape, v.bind(p.Shape))
+		lister = v.listers.Get(p.Shape)
+	}
+	v.page.Reset()
+	(*lister)(&v.page, p)
+	return v.page.Lines
+}

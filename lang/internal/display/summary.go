@@ -1,0 +1,123 @@
+package display
+
+import (
+	"github.com/ibscript/ibscript/lang/internal/expr"
+	"github.com/ibscript/ibscript/lang/internal/layout"
+	"github.com/ibscript/ibscript/lang/internal/schema"
+)
+
+// heading is a header's own line, bound to a shape.
+type heading struct {
+	style
+	line      Line
+	suffix    string // an array element's index
+	slot      int32  // of its offsets, or None for a tracker's header
+	summaries Choice
+	printers  []Printer // one for each summary
+}
+
+func newHeading(h *schema.Header, b expr.ShapeBinder) *heading {
+	head := &heading{line: Line{Kind: HeaderLine, Label: h.Name, Doc: h.Doc, Header: h}, slot: layout.None}
+	head.addRules(h.Display.Rules, b)
+	return head
+}
+
+// instanceHeading binds an instance's rules, and after them those of the field that embeds it.
+func instanceHeading(shape *layout.Shape, index int32) *heading {
+	inst := &shape.Instances[index]
+	head := newHeading(inst.Header, expr.ShapeBinder{Shape: shape, Scope: index})
+	head.slot = inst.Slot
+	if inst.Group != index {
+		f := shape.Nodes[inst.Via].Step.Defs[0].Field
+		head.line.Label, head.line.Field = f.Name, f
+		if f.Doc != "" {
+			head.line.Doc = f.Doc
+		}
+		head.addRules(f.Rules, expr.ShapeBinder{Shape: shape, Scope: inst.Parent})
+	}
+	if inst.Blank || inst.Beyond {
+		// There are no values to sum up.
+		head.summaries = nil
+	}
+	return head
+}
+
+func (h *heading) addRules(rules []*schema.Rule, b expr.ShapeBinder) {
+	h.add(rules, b)
+	for _, summary := range printable(Choose(rules, b, schema.SetSummary)) {
+		h.summaries, h.printers = append(h.summaries, summary), append(h.printers, Template(summary.rule.Template, b))
+	}
+}
+
+func (h *heading) appendSummary(out []byte, p *layout.Packet) []byte {
+	for i := len(h.summaries) - 1; i >= 0; i-- {
+		if h.summaries[i].when.Eval(p) == expr.True {
+			return h.printers[i](out, p)
+		}
+	}
+	return out
+}
+
+func (h *heading) put(g *Page, p *layout.Packet, depth int, text []byte) {
+	line := h.line
+	line.Depth = depth
+	h.decorate(&line, p)
+	line.Label += h.suffix
+	if h.slot != layout.None {
+		line.Bit, line.Bits = 8*int(p.Pos[h.slot]), 8*int(p.Pos[h.slot+1]-p.Pos[h.slot])
+	}
+	g.add(&line, text)
+}
+
+// supplied returns the extern headers of a shape: those that name the event, and those that add to it.
+func supplied(sch *schema.Schema, shape *layout.Shape) (leading, trailing []*schema.Header) {
+	for _, h := range sch.Headers {
+		switch {
+		case !h.Extern || h != sch.Frame && shape.Supplied&h.ExternBit == 0:
+		case h == sch.Frame || h.Level.Header == h:
+			leading = append(leading, h)
+		default:
+			trailing = append(trailing, h)
+		}
+	}
+	return leading, trailing
+}
+
+// Summary binds the summary of each header, outermost first, and then the notices.
+// It leaves out hidden headers, the carriers of a tunnel, and the elements of arrays and tables.
+func Summary(sch *schema.Schema, shape *layout.Shape) Lister {
+	var heads []*heading
+	leading, trailing := supplied(sch, shape)
+	for _, h := range leading {
+		heads = append(heads, newHeading(h, expr.On(shape)))
+	}
+	var innermost *heading
+	for i := range shape.Instances {
+		inst := &shape.Instances[i]
+		if inst.IsRoot() || inst.Shadowed || inst.Repeated {
+			continue
+		}
+		heads = append(heads, instanceHeading(shape, int32(i)))
+		if inst.Group == int32(i) {
+			innermost = heads[len(heads)-1]
+		}
+	}
+	for _, h := range trailing {
+		heads = append(heads, newHeading(h, expr.On(shape)))
+	}
+	last := notices(shape)
+	return func(g *Page, p *layout.Packet) {
+		for _, h := range heads {
+			if h.visibility.gives(schema.Hide, p) {
+				continue
+			}
+			if text := h.appendSummary(g.text, p); len(text) > len(g.text) {
+				h.put(g, p, 0, text)
+			}
+		}
+		if len(g.Lines) == 0 && innermost != nil {
+			innermost.put(g, p, 0, append(g.text, innermost.line.Label...))
+		}
+		last(g, p)
+	}
+}

@@ -1,0 +1,160 @@
+package display
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/ibscript/ibscript/lang/internal/expr"
+	"github.com/ibscript/ibscript/lang/internal/layout"
+	"github.com/ibscript/ibscript/lang/internal/schema"
+)
+
+// branch is a header or a field of the tree. Exactly one of head and field is set.
+type branch struct {
+	head    *heading
+	field   *field
+	members []*branch
+	// carried are the headers attached anywhere within. They follow at the left
+	// margin, so that a deep stack of protocols does not drift off the screen.
+	carried []*branch
+	beyond  bool
+}
+
+type treeBinder struct {
+	shape      *layout.Shape
+	everything bool
+}
+
+// Tree binds the field tree of a shape. With everything, nothing is hidden or collapsed.
+func Tree(sch *schema.Schema, shape *layout.Shape, everything bool) Lister {
+	t := treeBinder{shape, everything}
+	var top []*branch
+	leading, trailing := supplied(sch, shape)
+	for _, h := range leading {
+		top = append(top, t.extern(h))
+	}
+	for i := range shape.Instances {
+		if inst := &shape.Instances[i]; !inst.IsRoot() && shape.Instances[inst.Parent].IsRoot() {
+			top = append(top, t.instance(int32(i)))
+		}
+	}
+	for _, h := range trailing {
+		top = append(top, t.extern(h))
+	}
+	last := notices(shape)
+	return func(g *Page, p *layout.Packet) {
+		for _, b := range top {
+			b.list(g, p, 0, everything)
+		}
+		last(g, p)
+	}
+}
+
+// noticed are the fields of the frame that notices put into words.
+var noticed = []string{"truncated", "malformed", "problem"}
+
+func (t treeBinder) extern(h *schema.Header) *branch {
+	binder := expr.On(t.shape)
+	b := &branch{head: newHeading(h, binder)}
+	for _, f := range h.Fields {
+		if !t.everything && h.Level == nil && (f.Site != nil || slices.Contains(noticed, f.Name)) {
+			continue
+		}
+		ref := &schema.Ref{Header: h, Index: schema.Every, Path: []schema.PathStep{{Field: f, Index: schema.Every}}}
+		reader := expr.NewReader(&schema.Expr{Op: schema.Load, Type: f.Type, Ref: ref}, binder)
+		b.members = append(b.members, &branch{field: newField(h, f.Defs[0], reader, binder)})
+	}
+	return b
+}
+
+func (t treeBinder) instance(index int32) *branch {
+	inst := &t.shape.Instances[index]
+	b := &branch{head: instanceHeading(t.shape, index), beyond: inst.Beyond}
+	var nodes []int32
+	for at := inst.LastNode; at != layout.None; at = t.shape.Nodes[at].Previous {
+		nodes = append(nodes, at)
+	}
+	for _, at := range slices.Backward(nodes) {
+		if t.shape.Nodes[at].Step.Kind == schema.Embed {
+			b.members = append(b.members, t.children(at)...)
+		} else {
+			b.members = append(b.members, t.fields(at)...)
+		}
+	}
+	for _, member := range b.members {
+		b.carried = append(b.carried, member.carried...)
+	}
+	return b
+}
+
+// children binds the headers that are embedded in a node, or attached to it.
+func (t treeBinder) children(at int32) (branches []*branch) {
+	children := t.shape.Children(at, nil)
+	step := t.shape.Nodes[at].Step
+	for i, child := range children {
+		b := t.instance(child)
+		if len(children) > 1 || step.Kind == schema.Embed && step.Defs[0].Type.Array {
+			b.head.suffix = "[" + strconv.Itoa(i) + "]"
+		}
+		branches = append(branches, b)
+	}
+	return branches
+}
+
+func (t treeBinder) fields(at int32) (branches []*branch) {
+	node := &t.shape.Nodes[at]
+	inst, binder := &t.shape.Instances[node.Owner], expr.ShapeBinder{Shape: t.shape, Scope: node.Owner}
+	for _, def := range node.Step.Defs[:node.Fits] {
+		loc := layout.Loc{State: layout.Known, Instance: node.Owner, Node: at, Def: def}
+		if def.Index >= int(node.Have) && !def.Computed {
+			loc.State = layout.Unknown
+		}
+		b := &branch{field: newField(inst.Header, def, expr.ReaderAt(loc, binder), binder)}
+		if node.Step.Kind == schema.Stretch {
+			b.carried = t.children(at)
+		}
+		if !def.Computed {
+			b.field.slot = node.Slot
+		}
+		b.field.meaningless, b.field.covered = inst.Hides(def), len(b.carried) > 0
+		branches = append(branches, b)
+	}
+	return branches
+}
+
+func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
+	switch {
+	case b.field != nil:
+		b.field.list(g, p, depth, everything)
+	case !everything && b.head.visibility.gives(schema.Hide, p):
+	case b.head.folding.gives(schema.Inline, p):
+		for _, member := range b.members {
+			member.list(g, p, depth, everything)
+		}
+		return
+	case b.beyond:
+		b.head.put(g, p, depth, append(g.text, cutOff...))
+	default:
+		b.listHeader(g, p, depth, everything)
+	}
+	if depth == 0 {
+		for _, carried := range b.carried {
+			carried.list(g, p, 0, everything)
+		}
+	}
+}
+
+func (b *branch) listHeader(g *Page, p *layout.Packet, depth int, everything bool) {
+	b.head.put(g, p, depth, b.head.appendSummary(g.text, p))
+	if !everything && b.head.folding.gives(schema.Collapse, p) {
+		return
+	}
+	before := len(g.Lines)
+	for _, member := range b.members {
+		member.list(g, p, depth+1, everything)
+	}
+	if len(g.Lines) == before && len(b.carried) > 0 && len(b.members) == 1 {
+		// The header is only a wrapping for what it carries.
+		g.Lines = g.Lines[:before-1]
+	}
+}
