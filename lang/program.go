@@ -3,6 +3,7 @@ package lang
 import (
 	_ "embed"
 	"slices"
+	"sync"
 
 	"github.com/ibscript/ibscript/lang/internal/check"
 	"github.com/ibscript/ibscript/lang/internal/diag"
@@ -78,17 +79,25 @@ func Compile(options Options, sources ...Source) (*Program, error) {
 
 // Extend returns a new program with more files. Nothing compiled against p can be used with it.
 func (p *Program) Extend(sources ...Source) (*Program, error) {
-	var problems diag.List
-	files := slices.Clone(p.files)
-	for i := range sources {
-		source := sources[i]
-		files = append(files, check.File{Source: &source, Syntax: syntax.ParseFile(&source, &problems)})
-	}
+	parsed, problems := parseAll(sources)
+	files := slices.Concat(p.files, parsed)
 	sch := check.Build(files, p.options.Funcs, p.options.Consts, &problems)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 	return &Program{sch, files, p.options}, nil
+}
+
+// parseAll parses files side by side, since that is most of a short run's time.
+func parseAll(sources []Source) ([]check.File, diag.List) {
+	files, problems := make([]check.File, len(sources)), make([]diag.List, len(sources))
+	var group sync.WaitGroup
+	for i, source := range sources {
+		group.Go(func() { files[i] = check.File{Source: &source, Syntax: syntax.ParseFile(&source, &problems[i])} })
+	}
+	group.Wait()
+	all := slices.Concat(problems...)
+	return files, all[:min(len(all), diag.MaxProblems)]
 }
 
 // Headers returns every header in order of declaration.

@@ -98,6 +98,10 @@ func buildJumpTable(site *schema.Site) {
 			}
 			continue
 		}
+		// A bare name is read even where the field has no meaning, so it serves both spellings.
+		if test.Args[0].Ref.Local {
+			site.Key = test.Args[0]
+		}
 		for _, r := range test.Ranges {
 			for n := range r.High - r.Low + 1 {
 				site.Table[r.Low+n] = append(site.Table[r.Low+n], a)

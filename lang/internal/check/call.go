@@ -23,16 +23,12 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	default:
 		want = 1
 	}
-	if len(e.Args) != want {
+	if len(e.Args) != want && (e.Text != "choose" || len(e.Args) != 2) {
 		return s.fail(e.Span, "", "%s takes %d arguments, not %d", e.Text, want, len(e.Args))
 	}
 	switch e.Text {
 	case "has":
-		x := s.expr(e.Args[0], nil)
-		if x.Op == schema.Present {
-			return x
-		}
-		return s.node(schema.Has, boolType, e.Span, x)
+		return s.node(schema.Has, boolType, e.Span, s.expr(e.Args[0], nil))
 	case "known":
 		return s.node(schema.Known, boolType, e.Span, s.printable(e.Args[0]))
 	case "count":
@@ -75,7 +71,11 @@ func (s scope) start(e *syntax.Expr) *schema.Expr {
 }
 
 func (s scope) choose(e *syntax.Expr, hint *schema.Type) *schema.Expr {
-	cond, a, b := s.condition(e.Args[0]), s.valueOrTruth(e.Args[1], hint), s.valueOrTruth(e.Args[2], hint)
+	cond, a := s.condition(e.Args[0]), s.valueOrTruth(e.Args[1], hint)
+	if len(e.Args) == 2 {
+		return s.node(schema.Choose, a.Type.Elem(), e.Span, cond, a)
+	}
+	b := s.valueOrTruth(e.Args[2], hint)
 	t, ok := widest(a.Type.Elem(), b.Type.Elem())
 	if !ok && a.Type.Kind != schema.Invalid && b.Type.Kind != schema.Invalid {
 		return s.fail(e.Span, "", "cannot choose between %s and %s", a.Type, b.Type)

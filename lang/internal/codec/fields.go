@@ -71,9 +71,13 @@ func (w *walker) claim(self int32, step *schema.Step, size int, c *cursor) outco
 	if end := c.at + size; end > c.end && (!c.soft || end > 2*MaxLength) {
 		return w.fault(layout.Overrun, w.tree.Instances[self].Header, step, step.Defs[0])
 	}
-	w.tree.Truncated = w.tree.Truncated || size > 0 && c.at+size > w.captured
+	w.tree.Truncated = w.tree.Truncated || size > 0 && size > w.available(c)
 	return proceed
 }
+
+// available returns how many bytes can be read at c, which is negative past the end.
+// What follows a soft end is a trailer, and not to be taken for the fields that are missing.
+func (w *walker) available(c *cursor) int { return min(w.captured, c.end) - c.at }
 
 // defsWithin counts a run's leading fields that end within the given number of bytes.
 func defsWithin(step *schema.Step, bytes int) int {
@@ -93,7 +97,7 @@ func (w *walker) run(self int32, step *schema.Step, c *cursor) outcome {
 	if !c.soft {
 		fits = defsWithin(step, c.end-c.at)
 	}
-	have := min(fits, defsWithin(step, w.captured-c.at))
+	have := min(fits, defsWithin(step, w.available(c)))
 	w.tree.Truncated = w.tree.Truncated || have < fits
 	w.node(self, step, w.slots(c.at), fits, have)
 	if fits < len(step.Defs) {
@@ -119,7 +123,7 @@ func (w *walker) stretch(self int32, step *schema.Step, c *cursor) outcome {
 	if result != proceed {
 		return result
 	}
-	node := w.node(self, step, w.slots(c.at, max(0, min(size, w.captured-c.at)), count), 1, 1)
+	node := w.node(self, step, w.slots(c.at, max(0, min(size, w.available(c))), count), 1, 1)
 	if f := def.Field; f != nil && f.Site != nil && w.wants(f.Site.Reach) {
 		w.carriers = append(w.carriers, carrier{def, node, cursor{at: c.at, end: c.at + size, soft: c.soft && (def.Count == nil || code.countIsRest)}})
 	}

@@ -41,7 +41,11 @@ func (c *compiler) value(e *schema.Expr) Operand {
 		t := &e.Type
 		return c.fromBytes(e.Args[0], func(_ *layout.Packet, data []byte) uint64 { return layout.ReadNumber(data, 0, t) })
 	case schema.Choose:
-		return choose(Condition(e.Args[0], c.Binder), c.value(e.Args[1]), c.value(e.Args[2]))
+		otherwise := lacking[layout.Absent]
+		if len(e.Args) == 3 {
+			otherwise = c.value(e.Args[2])
+		}
+		return choose(Condition(e.Args[0], c.Binder), c.value(e.Args[1]), otherwise)
 	case schema.Call:
 		if fn := e.Func; fn.Digest != nil {
 			return c.fromBytes(e.Args[0], func(p *layout.Packet, data []byte) uint64 { return p.Digest(fn, data) })

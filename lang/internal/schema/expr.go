@@ -24,7 +24,7 @@ const (
 	Element             // element Args[1] of the array Args[0]
 	Slice               // Args[2] bytes of Args[0], or the rest, from Args[1]
 	Number              // the bytes Args[0] as a big-endian integer
-	Choose              // Args[1] if Args[0], else Args[2]
+	Choose              // Args[1] if Args[0], else Args[2], or without one absent
 	Call                // Func(Args…)
 	Not
 	And

@@ -3,6 +3,7 @@ package syntax
 import (
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/alecthomas/participle/v2"
@@ -18,17 +19,45 @@ type exprRule struct {
 }
 
 type tailRule struct {
-	Op   []lexer.Token `parser:"( @('not' 'in') | @('=='|'&&'|'||'|'!='|'<='|'>='|'<'|'>'|'+'|'-'|'*'|'/'|'%'|'&'|'|'|'^'|'<<'|'>>'|'..'|'in'|'and'|'or'|'contains'|'matches'|'eq'|'ne'|'lt'|'le'|'gt'|'ge') )"`
-	Term termRule      `parser:"@@"`
+	Op   infixRule `parser:"@@"`
+	Term termRule  `parser:"@@"`
 }
 
 type termRule struct {
 	Tokens   []lexer.Token
-	Prefixes []string     `parser:"@('!'|'-'|'~'|'not')*"`
+	Prefixes prefixesRule `parser:"@@"`
 	Atom     bool         `parser:"( @(Name|Number|String|Hex|Address)"`
 	Group    *exprRule    `parser:"| '(' @@ ')'"`
 	Set      []exprRule   `parser:"| '{' @@ (',' @@?)* '}' )"`
 	Suffixes []suffixRule `parser:"@@*"`
+}
+
+// Operators are looked up: trying each in turn after every term would dominate start-up.
+type (
+	infixRule    struct{ text string }
+	prefixesRule struct{ count int }
+)
+
+// Parse implements participle.Parseable.
+func (r *infixRule) Parse(tokens *lexer.PeekingLexer) error {
+	before := tokens.MakeCheckpoint()
+	op := tokens.Next().Value
+	if op == "not" && tokens.Next().Value == "in" {
+		op = "not in"
+	}
+	if r.text = canonical(op); precedence[r.text] == 0 {
+		tokens.LoadCheckpoint(before)
+		return participle.NextMatch
+	}
+	return nil
+}
+
+// Parse implements participle.Parseable.
+func (r *prefixesRule) Parse(tokens *lexer.PeekingLexer) error {
+	for ; slices.Contains([]string{"!", "-", "~", "not"}, tokens.Peek().Value); r.count++ {
+		tokens.Next()
+	}
+	return nil
 }
 
 type suffixRule struct {

@@ -62,7 +62,7 @@ func Scan(pos diag.Pos, problems *diag.List) []lexer.Token {
 	case strings.HasPrefix(text, "\ufeff"):
 		s.at += len("\ufeff")
 	}
-	s.tokens = make([]lexer.Token, 0, (pos.End-pos.Start)/8+4)
+	s.tokens = make([]lexer.Token, 0, (pos.End-pos.Start)/5+4)
 	for s.at < len(s.text) && !problems.Full() {
 		s.next()
 	}

@@ -55,10 +55,7 @@ func (c *climber) climb(floor int) *Expr {
 	left := c.operand(floor)
 	for len(c.rest) > 0 {
 		next := &c.rest[0]
-		op := canonical(next.Op[0].Value)
-		if len(next.Op) == 2 {
-			op = "not in"
-		}
+		op := next.Op.text
 		if precedence[op] <= floor {
 			break
 		}
@@ -70,7 +67,7 @@ func (c *climber) climb(floor int) *Expr {
 }
 
 func (c *climber) operand(floor int) *Expr {
-	if c.prefixes == len(c.term.Prefixes) {
+	if c.prefixes == c.term.Prefixes.count {
 		return c.term.primary()
 	}
 	token := c.term.Tokens[c.prefixes]
@@ -84,7 +81,7 @@ func (c *climber) operand(floor int) *Expr {
 }
 
 func (t *termRule) primary() *Expr {
-	tokens := t.Tokens[len(t.Prefixes):]
+	tokens := t.Tokens[t.Prefixes.count:]
 	for _, suffix := range t.Suffixes {
 		tokens = tokens[:len(tokens)-len(suffix.Tokens)]
 	}

@@ -22,9 +22,10 @@ type statement struct {
 func (s statement) keyword() string { return s.tokens[0].Value }
 
 type parser struct {
-	source   *diag.Source
-	tokens   []lexer.Token
-	problems *diag.List
+	source    *diag.Source
+	tokens    []lexer.Token
+	problems  *diag.List
+	abandoned bool // the rest of the file was not read
 }
 
 func (p *parser) fail(span diag.Span, message, hint string) {
@@ -44,7 +45,7 @@ func (p *parser) statements(opener *lexer.Token, depth int) []statement {
 		if s.hasBlock {
 			if depth == MaxNesting {
 				p.fail(spanOf(end), fmt.Sprintf("blocks nest more than %d deep", MaxNesting), "")
-				p.tokens = nil
+				p.tokens, p.abandoned = nil, true
 				return nil
 			}
 			if len(tokens) == 0 {
@@ -62,7 +63,7 @@ func (p *parser) statements(opener *lexer.Token, depth int) []statement {
 			p.fail(spanOf(end), `this "}" closes nothing`, "")
 		}
 	}
-	if opener != nil && depth == 1 {
+	if opener != nil && depth == 1 && !p.abandoned {
 		p.fail(spanOf(*opener), "this block is not closed", `add a "}"`)
 	}
 	return list
