@@ -1,0 +1,55 @@
+package runtime
+
+import (
+	"errors"
+	"io/fs"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/runtime/internal/host"
+)
+
+// ShippedPrefix before a script's path means a shipped script, whatever files the current folder has.
+const ShippedPrefix = host.ShippedPrefix
+
+// Config is what an engine knows.
+type Config struct {
+	// Program decodes the frames.
+	Program *lang.Program
+	// Scripts are the shipped scripts, which are found after the user's. It may be nil.
+	Scripts fs.FS
+	// Subject is a condition on packets. A trace in which none meets it cannot
+	// pass, and is said to hold no SubjectName traffic. Empty means any packet.
+	Subject, SubjectName string
+	// Builtins are added to those that every script has. They must be safe for concurrent use.
+	Builtins starlark.StringDict
+}
+
+// Engine compiles scripts and scans traces. It is safe for concurrent use.
+type Engine struct {
+	env     host.Env
+	subject event.Subject
+}
+
+// New returns an engine.
+func New(config Config) (*Engine, error) {
+	if config.Program == nil {
+		return nil, errors.New("runtime: the configuration has no Program")
+	}
+	e := &Engine{subject: event.Subject{Name: config.SubjectName}, env: host.Env{
+		Program: config.Program, Shipped: config.Scripts, Builtins: config.Builtins,
+		Subject: config.Subject, SubjectName: config.SubjectName,
+	}}
+	if config.Subject != "" {
+		var err error
+		if e.subject.Condition, err = config.Program.Condition(lang.Plain("subject", config.Subject)); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// Program returns the engine's decoders.
+func (e *Engine) Program() *lang.Program { return e.env.Program }

@@ -1,0 +1,161 @@
+// Package event turns frames into events, keeps the time, and hands each event to those who listen.
+//
+// A listener is asked once for each shape of packet what it wants done. Most
+// want nothing, or only to count, so an event costs just the tests that its
+// shape leaves open.
+package event
+
+import "github.com/ibscript/ibscript/lang"
+
+// Action is what a listener wants done for each event of one shape. The zero value is nothing.
+type Action struct {
+	// Tally is raised by one for each event, though not before [Bus.Settle].
+	Tally *int
+	// Do is called unless Test is false.
+	Test lang.Test
+	Do   func(*lang.Packet, lang.Truth)
+}
+
+// Listener chooses the action for a shape.
+type Listener func(*lang.Shape) Action
+
+type step struct {
+	test func(*lang.Packet) lang.Truth
+	do   func(*lang.Packet, lang.Truth)
+}
+
+// plan is every action for one shape, in the order of declaration.
+type plan struct {
+	steps   []step
+	events  int // since the tallies were last settled
+	tallies []*int
+}
+
+func (p *plan) settle() {
+	for _, tally := range p.tallies {
+		*tally += p.events
+	}
+	p.events = 0
+}
+
+type level struct {
+	listeners []Listener
+	named     lang.HeaderSet
+	plans     lang.PerShape[*plan]
+}
+
+func (l *level) plan(s *lang.Shape) *plan {
+	p := &plan{}
+	for _, listen := range l.listeners {
+		action := listen(s)
+		if action.Tally != nil {
+			p.tallies = append(p.tallies, action.Tally)
+		}
+		if action.Do != nil && !action.Test.Is(lang.False) {
+			p.steps = append(p.steps, step{action.Test.Eval, action.Do})
+		}
+	}
+	if displaced := l.plans.Put(s, p); displaced != nil {
+		displaced.settle()
+	}
+	return p
+}
+
+// Bus carries the events of one run.
+type Bus struct {
+	Clock
+	// Program decodes the frames.
+	Program *lang.Program
+	// Packets is the lowest level.
+	Packets *lang.Level
+	// Event is the latest event, or nil before the first. It is borrowed.
+	Event *lang.Packet
+	// Serial numbers the events of all levels, from 1.
+	Serial int
+
+	levels    []level
+	decodeAll bool
+	halted    bool
+	err       error
+}
+
+// NewBus returns a bus with no listeners.
+func NewBus(program *lang.Program) *Bus {
+	levels := program.Levels()
+	return &Bus{Program: program, Packets: levels[0], levels: make([]level, len(levels)), Clock: Clock{next: never}}
+}
+
+// Level returns l, or for nil the packet level.
+func (b *Bus) Level(l *lang.Level) *lang.Level {
+	if l == nil {
+		return b.Packets
+	}
+	return l
+}
+
+// Listen adds a listener to the events of a level.
+func (b *Bus) Listen(l *lang.Level, listener Listener) {
+	at := &b.levels[b.Level(l).Index]
+	at.listeners = append(at.listeners, listener)
+}
+
+// Need says that headers will be read from the events of a level.
+func (b *Bus) Need(l *lang.Level, headers lang.HeaderSet) {
+	b.levels[b.Level(l).Index].named.AddAll(headers)
+}
+
+// DecodeAll says that any header on the wire may be read.
+func (b *Bus) DecodeAll() { b.decodeAll = true }
+
+// needs returns every header that must be decoded or tracked.
+func (b *Bus) needs() lang.HeaderSet {
+	needs := lang.HeaderSet{}
+	for i, l := range b.Program.Levels() {
+		needs.AddAll(b.Program.Needs(l, b.levels[i].named))
+	}
+	return needs
+}
+
+// Emit hands an event to the listeners of a level.
+func (b *Bus) Emit(l *lang.Level, p *lang.Packet) {
+	at := &b.levels[l.Index]
+	var todo *plan
+	if known := at.plans.Get(p.Shape); known != nil {
+		todo = *known
+	} else {
+		todo = at.plan(p.Shape)
+	}
+	b.Event = p
+	b.Serial++
+	todo.events++
+	for _, s := range todo.steps {
+		if truth := s.test(p); truth != lang.False {
+			s.do(p, truth)
+		}
+	}
+}
+
+// Settle brings every tally up to date.
+func (b *Bus) Settle() {
+	for i := range b.levels {
+		for p := range b.levels[i].plans.All {
+			p.settle()
+		}
+	}
+}
+
+// Stop ends the run after the current frame.
+func (b *Bus) Stop() { b.halted = true }
+
+// Fail ends the run with an error, of which the first is kept.
+func (b *Bus) Fail(err error) {
+	if b.halted = true; b.err == nil {
+		b.err = err
+	}
+}
+
+// Err returns the error that ended the run.
+func (b *Bus) Err() error { return b.err }
+
+// Stopped reports whether the run was told to end, or has ended.
+func (b *Bus) Stopped() bool { return b.halted }

@@ -1,0 +1,129 @@
+package event
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+)
+
+// Subject is the traffic that an engine is about. With no Condition, all traffic is.
+type Subject struct {
+	Condition *lang.Condition
+	Name      string
+}
+
+// Bounds on describing a trace that holds something else.
+const (
+	maxKinds   = 256
+	shownKinds = 4
+)
+
+// census counts the frames that are the subject, and what the others are.
+type census struct {
+	subject   Subject
+	relevant  int
+	others    map[string]*int
+	undecoded int
+	linkType  hw.LinkType // of the first frame that no decoder claims
+}
+
+func (c *census) listen(bus *Bus) {
+	c.others = map[string]*int{}
+	if c.subject.Condition != nil {
+		bus.Need(nil, c.subject.Condition.Headers)
+	}
+	bus.Listen(nil, func(s *lang.Shape) Action {
+		if s.Unclaimed {
+			return Action{Test: lang.Fixed(lang.True), Do: c.noteUndecoded}
+		}
+		if c.subject.Condition == nil {
+			return Action{Tally: &c.relevant}
+		}
+		test := c.subject.Condition.Bind(s)
+		if test.Is(lang.True) {
+			return Action{Tally: &c.relevant}
+		}
+		return Action{Tally: c.tallyOf(s), Test: test, Do: func(_ *lang.Packet, truth lang.Truth) {
+			if truth == lang.True {
+				c.relevant++
+			}
+		}}
+	})
+}
+
+func (c *census) tallyOf(s *lang.Shape) *int {
+	kind := cmp.Or(lang.Describe(s), "other")
+	if s.Truncated {
+		kind += ", cut short"
+	}
+	if c.others[kind] == nil && len(c.others) < maxKinds {
+		c.others[kind] = new(int)
+	}
+	return c.others[kind]
+}
+
+func (c *census) noteUndecoded(p *lang.Packet, _ lang.Truth) {
+	// A record that is itself bad, or empty, is a malformed frame and says nothing of its link type.
+	if p.Frame.Damage != "" || p.Frame.Captured == 0 {
+		return
+	}
+	if c.undecoded++; c.undecoded == 1 {
+		c.linkType = hw.LinkType(p.Frame.LinkType)
+	}
+}
+
+// checkLinkTypes refuses a trace of which nothing could be decoded, and notes one of which a part could not.
+func (c *census) checkLinkTypes(source hw.Source, s *Summary) error {
+	if c.undecoded == 0 {
+		return nil
+	}
+	name := c.linkType.String()
+	if !strings.HasPrefix(name, "link type") {
+		name = fmt.Sprintf("link type %d (%s)", c.linkType, name)
+	}
+	problem := &hw.FormatError{
+		Cause:  fmt.Sprintf("no decoder reads %s, that of %s", name, Plural(c.undecoded, "frame")),
+		Advice: "capture on another interface, or attach a decoder to frame.data for this link type",
+	}
+	if file, ok := source.(described); ok {
+		info := file.Info()
+		if i := slices.IndexFunc(info.Interfaces, func(i hw.Interface) bool { return i.LinkType == c.linkType }); i >= 0 {
+			problem.Offset, problem.Decompressed = info.Interfaces[i].Offset, info.Compression != ""
+		}
+	}
+	if c.relevant == 0 && len(c.others) == 0 {
+		return problem
+	}
+	s.Notes = append(s.Notes, problem.Error())
+	return nil
+}
+
+// Undecoded counts the frames of a link type that no decoder reads.
+func (p *Pump) Undecoded() int { return p.census.undecoded }
+
+// Irrelevance says what the trace holds if none of it is the subject, and is otherwise empty.
+func (p *Pump) Irrelevance() string {
+	c := &p.census
+	switch {
+	case c.relevant > 0:
+		return ""
+	case p.Packet.Frame.Number == 0:
+		return "the trace holds no frames"
+	}
+	kinds := slices.SortedFunc(maps.Keys(c.others), func(a, b string) int {
+		return cmp.Or(*c.others[b]-*c.others[a], strings.Compare(a, b))
+	})
+	text := "the trace holds no " + cmp.Or(c.subject.Name, "known") + " traffic"
+	for i, kind := range kinds[:min(len(kinds), shownKinds)] {
+		text += fmt.Sprintf("%s %s of %s", [...]string{", only", ";"}[min(i, 1)], Plural(*c.others[kind], "frame"), kind)
+	}
+	if len(kinds) > shownKinds {
+		text += "; and " + Plural(len(kinds)-shownKinds, "more kind")
+	}
+	return text
+}

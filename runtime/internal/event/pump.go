@@ -1,0 +1,132 @@
+package event
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+)
+
+// Summary says how much of a trace was read.
+type Summary struct {
+	Frames int `json:"frames"`
+	// Complete is false when the trace breaks off or the run was interrupted.
+	Complete bool `json:"complete"`
+	// Offset is the byte at which the trace breaks off.
+	Offset *int64 `json:"offset,omitempty"`
+	// Problem says why the trace is not complete.
+	Problem string `json:"problem,omitempty"`
+	// Notes are what else a reader should know about the run.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Pump reads one source into a bus.
+type Pump struct {
+	// Frame is the record being handled. It is borrowed.
+	Frame hw.Frame
+	// Packet is that record decoded.
+	Packet *lang.Packet
+
+	bus     *Bus
+	census  census
+	decoder *lang.Decoder
+	origin  int64 // the first frame's timestamp
+	lost    int
+}
+
+// NewPump prepares a run. Frames that meet the subject are those worth judging.
+func NewPump(bus *Bus, subject Subject) *Pump {
+	p := &Pump{bus: bus, census: census{subject: subject}}
+	p.census.listen(bus)
+	return p
+}
+
+// Run reads the source to its end. Its error is that of [Bus.Fail], or a link type that nothing decodes.
+func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
+	var wanted lang.HeaderSet
+	if !p.bus.decodeAll {
+		wanted = p.bus.needs()
+	}
+	p.decoder = p.bus.Program.NewDecoder(wanted)
+	p.Packet = p.decoder.NewPacket()
+
+	var interrupted atomic.Bool
+	interrupted.Store(ctx.Err() != nil)
+	defer context.AfterFunc(ctx, func() { interrupted.Store(true) })()
+	var end error
+	for !p.bus.halted && end == nil {
+		if interrupted.Load() {
+			end = ctx.Err()
+		} else if end = source.Next(&p.Frame); end == nil {
+			p.handle()
+		}
+	}
+	if end != nil && !errors.Is(end, io.EOF) && ctx.Err() != nil {
+		end = errors.New("the run was interrupted")
+	}
+	p.bus.Stop()
+	p.bus.Settle()
+	summary := p.summarize(source, end)
+	if p.bus.err != nil {
+		return summary, p.bus.err
+	}
+	return summary, p.census.checkLinkTypes(source, &summary)
+}
+
+func (p *Pump) handle() {
+	record, f := &p.Frame, &p.Packet.Frame
+	if f.Number++; f.Number == 1 {
+		p.origin = record.Time
+	}
+	time := record.Time - p.origin
+	f.Time, f.Delta = time, time-f.Time
+	f.Length, f.Captured, f.Channel, f.LinkType = record.Length, len(record.Data), record.Channel, uint32(record.LinkType)
+	if record.Comments != nil || len(f.Comment)|len(f.Damage)|len(record.Malformed) != 0 {
+		f.Comment, f.Damage = strings.Join(record.Comments, "\n"), record.Malformed
+	}
+	p.lost += record.Lost
+	p.decoder.Decode(p.Packet, record.Data)
+	p.bus.advance(time)
+	p.bus.Emit(p.bus.Packets, p.Packet)
+}
+
+// described is a source that knows its file.
+type described interface{ Info() hw.Info }
+
+func (p *Pump) summarize(source hw.Source, end error) Summary {
+	s := Summary{Frames: p.Packet.Frame.Number, Complete: end == nil || errors.Is(end, io.EOF)}
+	if !s.Complete {
+		s.Problem = end.Error()
+	}
+	if damage, ok := errors.AsType[*hw.FormatError](end); ok {
+		s.Offset = &damage.Offset
+	}
+	lost := uint64(p.lost)
+	if file, ok := source.(described); ok {
+		lost = max(lost, file.Info().Dropped)
+	}
+	if lost > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("the capture says that it dropped %s", Plural(int(lost), "frame")))
+	}
+	return s
+}
+
+// Plural returns a count with its noun: "1 frame", "2 frames".
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Blank returns an event with no headers, at the latest frame.
+func (p *Pump) Blank() *lang.Packet {
+	blank := p.decoder.NewPacket()
+	blank.Frame = p.Packet.Frame
+	return blank
+}

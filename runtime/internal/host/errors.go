@@ -1,0 +1,106 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// ScriptError is a failure of running Starlark code.
+type ScriptError struct {
+	// Message says what went wrong, and Backtrace where, the innermost call last.
+	Message, Backtrace string
+	// Frame is the number of the frame being handled, or 0.
+	Frame int
+	// During names what ran, if not the handler of a frame: "a timer", "on_finish".
+	During string
+}
+
+// Error gives the backtrace, the message and the frame.
+func (e *ScriptError) Error() string {
+	text := e.Backtrace + "error: " + e.Message
+	switch {
+	case e.During != "" && e.Frame > 0:
+		text += fmt.Sprintf("\n  in %s, at frame %d", e.During, e.Frame)
+	case e.During != "":
+		text += "\n  in " + e.During
+	case e.Frame > 0:
+		text += fmt.Sprintf("\n  while handling frame %d", e.Frame)
+	}
+	return printableLines(text)
+}
+
+// printableLines escapes what could steer a terminal, but keeps lines and tabs.
+func printableLines(text string) string {
+	var out strings.Builder
+	for {
+		end := strings.IndexAny(text, "\n\t")
+		if end < 0 {
+			return out.String() + lang.Printable(text)
+		}
+		out.WriteString(lang.Printable(text[:end]) + text[end:end+1])
+		text = text[end+1:]
+	}
+}
+
+// explain turns the error of a Starlark call into the one that the user sees.
+func (s *Script) explain(err error, frame int, during string) error {
+	if problems, ok := errors.AsType[lang.Diagnostics](err); ok && frame == 0 {
+		return problems
+	}
+	e := &ScriptError{Message: err.Error(), Frame: frame, During: during}
+	var stack starlark.CallStack
+	// A failed load wraps the error of the module that it ran.
+	for eval, ok := errors.AsType[*starlark.EvalError](err); ok; eval, ok = errors.AsType[*starlark.EvalError](eval.Unwrap()) {
+		e.Message, stack = eval.Msg, eval.CallStack
+	}
+	if strings.HasPrefix(e.Message, "NoneType has no .") {
+		e.Message += " (a header that the event lacks is None: test it first, or name it in the condition)"
+	}
+	e.Message = strings.TrimPrefix(e.Message, "Starlark computation cancelled: ")
+	var trace strings.Builder
+	for _, call := range stack {
+		if m := s.modules[call.Pos.Filename()]; m != nil {
+			line := lang.Problem(m.span(call.Pos, 0), "", "").SourceLine
+			fmt.Fprintf(&trace, "  %s: in %s\n    %.160s\n", call.Pos, call.Name, strings.TrimSpace(line))
+		}
+	}
+	if trace.Len() > 0 {
+		e.Backtrace = "Traceback (most recent call last):\n" + trace.String()
+	}
+	return e
+}
+
+// problemList gathers errors, so that a user sees all of them at once.
+type problemList struct {
+	placed lang.Diagnostics
+	other  error
+}
+
+func (l *problemList) add(err error) {
+	list, ok := errors.AsType[lang.Diagnostics](err)
+	if !ok && l.other == nil {
+		l.other = err
+	}
+	for _, d := range list {
+		if !slices.Contains(l.placed, d) {
+			l.placed = append(l.placed, d)
+		}
+	}
+}
+
+func (l *problemList) at(where lang.Text, message, hint string) {
+	l.add(lang.Diagnostics{lang.Problem(where, message, hint)})
+}
+
+func (l *problemList) err() error {
+	if l.other != nil {
+		return l.other
+	}
+	return l.placed.Err()
+}

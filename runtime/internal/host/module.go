@@ -1,0 +1,118 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true}
+
+// module is one compiled script file.
+type module struct {
+	source  *lang.Source
+	tree    *syntax.File
+	program *starlark.Program
+}
+
+func parseModule(source lang.Source, predeclared starlark.StringDict) (*module, error) {
+	switch {
+	case len(source.Text) > lang.MaxSourceBytes:
+		return nil, fmt.Errorf("%s: the script is larger than the limit of %d bytes; split it and use load", source.Name, lang.MaxSourceBytes)
+	case strings.HasPrefix(source.Text, "\xff\xfe"), strings.HasPrefix(source.Text, "\xfe\xff"):
+		return nil, fmt.Errorf("%s: the script is saved as UTF-16; save it as UTF-8", source.Name)
+	case strings.Contains(source.Text, "\x00"):
+		return nil, fmt.Errorf("%s: this is a binary file, not a script; was a capture given in its place?", source.Name)
+	}
+	source.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source.Text, "\ufeff"))
+	m := &module{source: &source}
+	var err error
+	if m.tree, m.program, err = starlark.SourceProgramOptions(dialect, source.Name, source.Text, predeclared.Has); err == nil {
+		return m, nil
+	}
+	var problems lang.Diagnostics
+	if bad, ok := errors.AsType[syntax.Error](err); ok {
+		problems = append(problems, lang.Problem(m.span(bad.Pos, 1), bad.Msg, ""))
+	}
+	list, _ := errors.AsType[resolve.ErrorList](err)
+	for _, bad := range list {
+		problems = append(problems, m.unresolved(bad, predeclared))
+	}
+	if problems == nil {
+		return nil, err
+	}
+	return nil, problems.Err()
+}
+
+func (m *module) unresolved(bad resolve.Error, predeclared starlark.StringDict) lang.Diagnostic {
+	rest, ok := strings.CutPrefix(bad.Msg, "undefined: ")
+	if !ok {
+		return lang.Problem(m.span(bad.Pos, 1), bad.Msg, "")
+	}
+	name, near, _ := strings.Cut(rest, " (did you mean ")
+	candidates := append(predeclared.Keys(), starlark.Universe.Keys()...)
+	if near != "" {
+		candidates = append(candidates, strings.TrimSuffix(near, "?)"))
+	}
+	return lang.Problem(m.span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), lang.Suggest(name, candidates))
+}
+
+// offset returns the byte at which a position lies.
+func (m *module) offset(pos syntax.Position) int {
+	text, at := m.source.Text, 0
+	for range pos.Line - 1 {
+		at += strings.IndexByte(text[at:], '\n') + 1
+	}
+	for range pos.Col - 1 {
+		_, size := utf8.DecodeRuneInString(text[at:])
+		at += size
+	}
+	return at
+}
+
+func (m *module) span(pos syntax.Position, length int) lang.Text {
+	start := m.offset(pos)
+	return lang.Within(m.source, start, min(start+length, len(m.source.Text)))
+}
+
+// quoted finds text as a string literal, at or after a position if it can.
+func (m *module) quoted(text string, near syntax.Position) (lang.Text, bool) {
+	for _, from := range []int{m.offset(near), 0} {
+		for _, quote := range []string{`"`, `'`} {
+			if i := strings.Index(m.source.Text[from:], quote+text+quote); i >= 0 {
+				return lang.Within(m.source, from+i+1, from+i+1+len(text)), true
+			}
+		}
+	}
+	return lang.Text{}, false
+}
+
+// function returns the syntax of the def or lambda that starts at a position.
+func (m *module) function(pos syntax.Position) (found *resolve.Function) {
+	walk(m.tree, func(n syntax.Node) bool {
+		var f *resolve.Function
+		switch n := n.(type) {
+		case *syntax.DefStmt:
+			f, _ = n.Function.(*resolve.Function)
+		case *syntax.LambdaExpr:
+			f, _ = n.Function.(*resolve.Function)
+		}
+		if f != nil && f.Pos.Line == pos.Line && f.Pos.Col == pos.Col {
+			found = f
+		}
+		return found == nil
+	})
+	return found
+}
+
+// walk is syntax.Walk without its calls with nil.
+func walk(root syntax.Node, visit func(syntax.Node) bool) {
+	syntax.Walk(root, func(n syntax.Node) bool { return n != nil && visit(n) })
+}

@@ -1,0 +1,177 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+)
+
+// MaxSteps bounds the Starlark instructions of the top level, and of each call of a handler.
+const MaxSteps = 100_000_000
+
+const runKey = "ibscript.run"
+
+// Run is one script applied to one trace.
+type Run struct {
+	script *Script
+	thread *starlark.Thread
+	bus    *event.Bus
+	pump   *event.Pump
+	board  *judge.Board
+
+	// What the top level declares.
+	globals   map[*module]starlark.StringDict // nil while the module runs
+	params    []ParamInfo
+	handlers  []*starlark.Function
+	links     []func() // run in order once every decoder is known
+	finishers []starlark.Callable
+	closers   []func(judge.Ending) // run before the finishers
+	problems  problemList
+	flowing   bool // the top level is over
+
+	current *lang.Packet // what messages describe: the handler's event, or that which set the timer
+	timers  timerBudget
+	notes   []string
+	views
+
+	matchers   map[string]*lang.Matcher
+	getters    map[string]*lang.Getter
+	formatters map[string]*lang.Formatter
+}
+
+func newRun(s *Script, output io.Writer) *Run {
+	r := &Run{
+		script: s, board: judge.NewBoard(s.options.Policy), globals: map[*module]starlark.StringDict{},
+		matchers: map[string]*lang.Matcher{}, getters: map[string]*lang.Getter{}, formatters: map[string]*lang.Formatter{},
+	}
+	r.shared.run = r
+	r.thread = &starlark.Thread{
+		Print: func(_ *starlark.Thread, line string) {
+			if _, err := io.WriteString(output, printableLines(line)+"\n"); err != nil && r.flowing {
+				r.bus.Fail(fmt.Errorf("writing the script's output: %w", err))
+			}
+		},
+		Load: func(t *starlark.Thread, path string) (starlark.StringDict, error) {
+			m, err := s.load(reference{t.CallFrame(0).Pos.Filename(), path})
+			if err != nil {
+				return nil, err
+			}
+			return r.execute(m)
+		},
+		OnMaxSteps: func(t *starlark.Thread) {
+			t.Cancel(fmt.Sprintf("stopped after %d steps without returning: is there an endless loop?", MaxSteps))
+		},
+	}
+	r.thread.SetMaxExecutionSteps(MaxSteps)
+	r.thread.SetLocal(runKey, r)
+	return r
+}
+
+// execute runs a module's top level, once in a run. Its globals are not frozen: handlers change them.
+func (r *Run) execute(m *module) (starlark.StringDict, error) {
+	if globals, started := r.globals[m]; started {
+		if globals == nil {
+			return nil, errors.New("the files load each other in a circle")
+		}
+		return globals, nil
+	}
+	r.globals[m] = nil
+	globals, err := m.program.Init(r.thread, r.script.predeclared)
+	r.globals[m] = globals
+	return globals, err
+}
+
+func (r *Run) declare() error {
+	for _, m := range r.script.mains {
+		if _, err := r.execute(m); err != nil {
+			return r.script.explain(err, 0, "")
+		}
+	}
+	return nil
+}
+
+// link compiles what was declared and puts it on a bus.
+func (r *Run) link() error {
+	r.flowing, r.bus = true, event.NewBus(r.script.Program)
+	subject := event.Subject{Name: r.script.env.SubjectName}
+	if value := r.script.env.Subject; value != "" {
+		subject.Condition = r.condition(text{value: value})
+	}
+	r.pump = event.NewPump(r.bus, subject)
+	for _, link := range r.links {
+		link()
+	}
+	return r.problems.err()
+}
+
+// call runs a script's function about an event, which may be nil.
+func (r *Run) call(fn starlark.Callable, args starlark.Tuple, about *lang.Packet, during string) {
+	if r.bus.Err() != nil {
+		return
+	}
+	outer := r.current
+	r.current, r.thread.Steps = about, 0
+	if _, err := starlark.Call(r.thread, fn, args, nil); err != nil {
+		r.bus.Fail(r.script.explain(err, r.pump.Packet.Frame.Number, during))
+	}
+	r.current = outer
+}
+
+// here returns where a finding goes that names no event: the current one, or else the latest frame.
+func (r *Run) here() judge.Place {
+	if r.current != nil || r.pump == nil {
+		return judge.PlaceOf(r.current)
+	}
+	return judge.PlaceOf(r.pump.Packet)
+}
+
+// start returns a run that is ready for its first frame.
+func (s *Script) start(output io.Writer) (*Run, error) {
+	if output == nil {
+		output = io.Discard
+	}
+	r := newRun(s, output)
+	if err := r.declare(); err != nil {
+		return nil, err
+	}
+	return r, r.link()
+}
+
+// Verify judges one trace. What the script prints goes to output.
+func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer) (*judge.Result, error) {
+	r, err := s.start(output)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := r.pump.Run(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	return r.finish(summary)
+}
+
+func (r *Run) finish(summary event.Summary) (*judge.Result, error) {
+	end := judge.Ending{Summary: summary, Last: r.here(), Doubt: r.pump.Irrelevance()}
+	for _, closer := range r.closers {
+		closer(end)
+	}
+	for i := 0; i < len(r.finishers); i++ {
+		r.call(r.finishers[i], nil, nil, "on_finish")
+	}
+	if err := r.bus.Err(); err != nil {
+		return nil, err
+	}
+	if n := r.pump.Undecoded(); n > 0 && end.Doubt == "" {
+		end.Doubt = event.Plural(n, "frame") + " could not be decoded"
+	}
+	end.Notes = append(end.Notes, r.notes...)
+	return r.board.Conclude(end), nil
+}

@@ -1,0 +1,168 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// DefaultMaxFindings is how many findings of each rule are listed unless a policy says otherwise.
+const DefaultMaxFindings = 100
+
+// Waiver keeps the findings of the rules that match a pattern, such as "rc.*", out of the verdict.
+type Waiver struct{ Pattern, Reason string }
+
+// Policy says how findings become a verdict.
+type Policy struct {
+	Waivers     []Waiver
+	Require     []string
+	FailOn      Severity
+	MaxFindings int
+}
+
+// Board holds the rules and figures of one run.
+type Board struct {
+	Policy
+	Rules      []*Rule
+	Histograms []*Distribution
+	Metrics    []Metric
+
+	byID map[string]*Rule
+}
+
+// NewBoard returns a board with no rules.
+func NewBoard(policy Policy) *Board {
+	policy.Waivers = slices.Clone(policy.Waivers)
+	return &Board{Policy: policy, byID: map[string]*Rule{}}
+}
+
+// Add declares a rule.
+func (b *Board) Add(info RuleInfo) (*Rule, error) {
+	if earlier := b.byID[info.ID]; earlier != nil {
+		return nil, fmt.Errorf("%q is already declared at %s; give this rule another id", info.ID, earlier.Source)
+	}
+	r := &Rule{RuleInfo: info, keep: cmp.Or(b.MaxFindings, DefaultMaxFindings)}
+	b.Rules, b.byID[info.ID] = append(b.Rules, r), r
+	return r, nil
+}
+
+// SetMetric adds a figure, or replaces the one of its name.
+func (b *Board) SetMetric(m Metric) {
+	if i := slices.IndexFunc(b.Metrics, func(old Metric) bool { return old.Name == m.Name }); i >= 0 {
+		b.Metrics[i] = m
+	} else {
+		b.Metrics = append(b.Metrics, m)
+	}
+}
+
+func matches(pattern, id string) bool {
+	ok, _ := path.Match(pattern, id) // Check refuses bad patterns
+	return ok
+}
+
+func (b *Board) anyMatches(pattern string) bool {
+	return slices.ContainsFunc(b.Rules, func(r *Rule) bool { return matches(pattern, r.ID) })
+}
+
+// Check refuses a bad pattern, a waiver without a reason, and a requirement that could never fail.
+func (b *Board) Check() error {
+	patterns := slices.Clone(b.Require)
+	for _, w := range b.Waivers {
+		if w.Reason == "" {
+			return fmt.Errorf("the waiver of %q needs a reason", w.Pattern)
+		}
+		patterns = append(patterns, w.Pattern)
+	}
+	for _, pattern := range patterns {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return fmt.Errorf(`%q is no pattern of rule ids: write one such as "rc.*"`, pattern)
+		}
+	}
+	for _, pattern := range b.Require {
+		if !b.anyMatches(pattern) {
+			return fmt.Errorf("no rule matches the required pattern %q; %s", pattern, b.suggest(pattern))
+		}
+	}
+	return nil
+}
+
+func (b *Board) suggest(pattern string) string {
+	ids := make([]string, len(b.Rules))
+	for i, r := range b.Rules {
+		ids[i] = r.ID
+	}
+	return cmp.Or(lang.Suggest(pattern, ids), "check it against the list of rules")
+}
+
+// Ending is how a trace ended.
+type Ending struct {
+	event.Summary
+	Last Place
+	// Doubt, if not empty, says why the trace cannot pass even if it is whole.
+	Doubt string
+}
+
+// Conclude reaches the verdict.
+func (b *Board) Conclude(end Ending) *Result {
+	result := newResult(end.Summary)
+	result.Metrics = b.Metrics
+	for _, h := range b.Histograms {
+		result.Histograms = append(result.Histograms, h.Histogram())
+	}
+	failed, exercised := false, false
+	for _, r := range b.Rules {
+		counts, findings := b.conclude(r, end.Last)
+		result.Rules, result.Findings = append(result.Rules, counts), append(result.Findings, findings...)
+		failed, exercised = failed || counts.Failed, exercised || r.Exercised > 0
+	}
+	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return a.Frame - b.Frame })
+	for _, w := range b.Waivers {
+		if !b.anyMatches(w.Pattern) {
+			result.Notes = append(result.Notes, fmt.Sprintf("no rule matches the waiver %q; %s", w.Pattern, b.suggest(w.Pattern)))
+		}
+	}
+
+	result.Verdict = Inconclusive
+	switch {
+	case failed:
+		result.Verdict = Fail
+	case !end.Complete:
+		result.Reason = "the trace was not read to its end"
+	case end.Doubt != "":
+		result.Reason = end.Doubt
+	case len(b.Rules) == 0:
+		result.Reason = "the script declares no rule"
+	case !exercised:
+		result.Reason = "no rule was exercised"
+	default:
+		result.Verdict = Pass
+	}
+	return result
+}
+
+func (b *Board) conclude(r *Rule, last Place) (RuleResult, []Finding) {
+	findings := slices.Clone(r.findings)
+	counts := RuleResult{
+		ID: r.ID, Doc: r.Doc, Severity: r.Severity, Exercised: r.Exercised, Findings: r.Found, Unknown: r.Unknown,
+		Pending: r.Pending, UnknownReasons: r.reasons, Failed: r.Found > 0 && r.Severity <= b.FailOn,
+	}
+	if r.Exercised == 0 && !counts.Failed && slices.ContainsFunc(b.Require, func(p string) bool { return matches(p, r.ID) }) {
+		counts.Failed = true
+		counts.Findings++
+		findings = append(findings, Finding{
+			Rule: r.ID, Severity: Error, Frame: last.Frame, Time: last.Time, Related: []int{},
+			Message: "the rule is required, but nothing in the trace exercised it",
+		})
+	}
+	if i := slices.IndexFunc(b.Waivers, func(w Waiver) bool { return matches(w.Pattern, r.ID) }); i >= 0 {
+		counts.Waived, counts.Failed = b.Waivers[i].Reason, false
+		for i := range findings {
+			findings[i].Waived = true
+		}
+	}
+	return counts, findings
+}

@@ -1,0 +1,78 @@
+package judge
+
+import (
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// Binder gives a test for the events of one shape.
+type Binder func(*lang.Shape) lang.Test
+
+// Message words a finding about an event.
+type Message func(*lang.Packet) (text string, related []int)
+
+// Forbid returns the listener that judges each event that meets gate, and reports those that meet violation.
+func (r *Rule) Forbid(gate, violation Binder, message Message) event.Listener {
+	outcome := func(p *lang.Packet, truth lang.Truth) {
+		if truth == lang.Unknown {
+			r.Exercised--
+			r.Unknown++
+			return
+		}
+		r.Report(PlaceOf(p), func() (string, []int) { return message(p) })
+	}
+	return func(s *lang.Shape) event.Action {
+		judged := gate(s)
+		if judged.Is(lang.False) {
+			return event.Action{}
+		}
+		violated := violation(s)
+		switch {
+		case judged.Is(lang.True) && violated.Is(lang.Unknown):
+			return event.Action{Tally: &r.Unknown}
+		case judged.Is(lang.True):
+			return event.Action{Tally: &r.Exercised, Test: violated, Do: outcome}
+		}
+		return event.Action{Test: judged, Do: func(p *lang.Packet, truth lang.Truth) {
+			if truth == lang.Unknown {
+				r.Unknown++
+				return
+			}
+			r.Exercised++
+			if truth = violated.Eval(p); truth != lang.False {
+				outcome(p, truth)
+			}
+		}}
+	}
+}
+
+// Coverage counts towards a goal of a rule.
+type Coverage struct {
+	Rule        *Rule
+	Goal        int
+	Seen, Maybe int
+}
+
+// Count notes one result of the covered condition.
+func (c *Coverage) Count(_ *lang.Packet, truth lang.Truth) {
+	if truth == lang.True {
+		c.Seen++
+	} else {
+		c.Maybe++
+	}
+}
+
+// Conclude reports a shortfall at the last frame, unless what the capture hides could make it up.
+func (c *Coverage) Conclude(last Place, complete bool, message string) {
+	c.Rule.Exercised -= c.Maybe
+	c.Rule.CannotTell("", c.Maybe)
+	switch {
+	case c.Seen >= c.Goal:
+	case c.Seen+c.Maybe >= c.Goal, !complete:
+		// Without this the shortfall would read as a pass.
+		c.Rule.Exercised = 0
+		c.Rule.CannotTell("the capture does not show whether the goal was met", 1-min(c.Maybe, 1))
+	default:
+		c.Rule.Report(last, func() (string, []int) { return message, nil })
+	}
+}

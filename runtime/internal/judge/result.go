@@ -1,0 +1,136 @@
+// Package judge keeps what rules find, and reaches the verdict.
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// Format is the version of a report's JSON.
+const Format = 1
+
+// Severity says how much a finding matters. Smaller is graver.
+type Severity uint8
+
+// The severities.
+const (
+	Error Severity = iota
+	Warning
+	Info
+)
+
+var severityNames = []string{"error", "warning", "info"}
+
+// ParseSeverity reads "error", "warning" or "info".
+func ParseSeverity(name string) (Severity, bool) {
+	i := slices.Index(severityNames, name)
+	return Severity(max(i, 0)), i >= 0
+}
+
+func (s Severity) String() string { return severityNames[min(s, Info)] }
+
+// MarshalText gives the severity's name.
+func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a severity's name.
+func (s *Severity) UnmarshalText(text []byte) error {
+	var ok bool
+	if *s, ok = ParseSeverity(string(text)); !ok {
+		return fmt.Errorf("%q is no severity: use error, warning or info", text)
+	}
+	return nil
+}
+
+// Verdict is the outcome of a run.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Finding is one incident.
+type Finding struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	Frame    int      `json:"frame"`
+	// Time is in nanoseconds since the first frame.
+	Time    int64  `json:"time_ns"`
+	Message string `json:"message"`
+	Related []int  `json:"related"`
+	Waived  bool   `json:"waived,omitempty"`
+}
+
+// RuleResult holds a rule's counts, which are whole however few findings are listed.
+type RuleResult struct {
+	ID        string   `json:"id"`
+	Doc       string   `json:"doc,omitempty"`
+	Severity  Severity `json:"severity"`
+	Exercised int      `json:"exercised"`
+	Findings  int      `json:"findings"`
+	Unknown   int      `json:"unknown"`
+	Pending   int      `json:"pending"`
+	// Failed says that the rule made the verdict a failure.
+	Failed bool `json:"failed,omitempty"`
+	// Waived is the reason why the rule's findings stay out of the verdict.
+	Waived         string   `json:"waived,omitempty"`
+	UnknownReasons []string `json:"unknown_reasons,omitempty"`
+}
+
+// Metric is a figure that a script reports.
+type Metric struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	Unit  string  `json:"unit,omitempty"`
+}
+
+// Result is what verifying one trace gives.
+type Result struct {
+	Path string `json:"path"`
+	// Frames counts those that were read.
+	Frames int `json:"frames"`
+	// Complete is false when the trace breaks off at Offset, or the run was interrupted. Problem says which.
+	Complete bool    `json:"complete"`
+	Offset   *int64  `json:"offset,omitempty"`
+	Problem  string  `json:"problem,omitempty"`
+	Verdict  Verdict `json:"verdict"`
+	// Reason says why the verdict is inconclusive.
+	Reason     string       `json:"reason,omitempty"`
+	Notes      []string     `json:"notes,omitempty"`
+	Rules      []RuleResult `json:"rules"`
+	Findings   []Finding    `json:"findings"`
+	Histograms []Histogram  `json:"histograms,omitempty"`
+	Metrics    []Metric     `json:"metrics,omitempty"`
+}
+
+func newResult(s event.Summary) *Result {
+	return &Result{
+		Frames: s.Frames, Complete: s.Complete, Offset: s.Offset, Problem: s.Problem, Notes: s.Notes,
+		Rules: []RuleResult{}, Findings: []Finding{},
+	}
+}
+
+// Report is the results of several traces under one verdict.
+type Report struct {
+	Format  int       `json:"format"`
+	Verdict Verdict   `json:"verdict"`
+	Traces  []*Result `json:"traces"`
+}
+
+// NewReport fails if any trace does, and passes only if all do.
+func NewReport(results ...*Result) Report {
+	report := Report{Format: Format, Verdict: Pass, Traces: append([]*Result{}, results...)}
+	if len(results) == 0 {
+		report.Verdict = Inconclusive
+	}
+	for _, r := range results {
+		if r.Verdict != Pass && report.Verdict != Fail {
+			report.Verdict = r.Verdict
+		}
+	}
+	return report
+}

@@ -1,0 +1,44 @@
+package runtime
+
+import "github.com/ibscript/ibscript/runtime/internal/judge"
+
+type (
+	// Report is the results of several Traces under one Verdict. Its JSON is that of `ibscript verify --json`.
+	Report = judge.Report
+	// Result is what verifying one trace gives: its Verdict, Rules, Findings and figures.
+	Result = judge.Result
+	// RuleResult counts what one rule Exercised, its Findings, and what stayed Unknown or Pending.
+	RuleResult = judge.RuleResult
+	// Finding is one incident: its Rule, Severity, Frame, Time, Message and Related frames.
+	Finding = judge.Finding
+	// Histogram summarises the values that a script gathered.
+	Histogram = judge.Histogram
+	// Bucket counts a histogram's values from Low to High inclusive.
+	Bucket = judge.Bucket
+	// Metric is a figure that a script reports.
+	Metric = judge.Metric
+	// Verdict is the outcome of a run.
+	Verdict = judge.Verdict
+	// Severity says how much a finding matters. Smaller is graver.
+	Severity = judge.Severity
+)
+
+// The verdicts.
+const (
+	Pass         = judge.Pass
+	Fail         = judge.Fail
+	Inconclusive = judge.Inconclusive
+)
+
+// The severities.
+const (
+	Error   = judge.Error
+	Warning = judge.Warning
+	Info    = judge.Info
+)
+
+// ParseSeverity reads "error", "warning" or "info".
+func ParseSeverity(name string) (Severity, bool) { return judge.ParseSeverity(name) }
+
+// NewReport fails if any trace does, and passes only if all do.
+func NewReport(results ...*Result) Report { return judge.NewReport(results...) }

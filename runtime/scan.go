@@ -1,0 +1,94 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// Query chooses events. What it holds must be compiled against the engine's program.
+type Query struct {
+	// Level is the kind of event. Nil means the lowest that offers all that is read.
+	Level *lang.Level
+	// Filter is the condition to meet. Nil means every event.
+	Filter *lang.Condition
+	// Uses is what the caller will read from the events.
+	Uses []lang.Usage
+	// Everything has all headers decoded, and not only those that are named.
+	Everything bool
+}
+
+// Summary says how a scan went.
+type Summary struct {
+	// Frames counts those that were read, and Matched the events that met the filter.
+	Frames, Matched int
+	// Complete is false when the trace breaks off at Offset, or the scan was interrupted. Problem says which.
+	Complete bool
+	Offset   *int64
+	Problem  string
+	// Notes are what else a reader should know about the trace.
+	Notes []string
+}
+
+// Scan calls visit, unless it is nil, with each event that a query chooses. The
+// event is borrowed until visit returns. An error from visit ends the scan and is returned.
+func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*lang.Packet) error) (Summary, error) {
+	bus := event.NewBus(e.env.Program)
+	pump := event.NewPump(bus, e.subject)
+	level, err := q.prepare(bus)
+	if err != nil {
+		return Summary{}, err
+	}
+	matched := 0
+	found := func(p *lang.Packet, truth lang.Truth) {
+		if truth != lang.True || bus.Err() != nil {
+			return
+		}
+		if matched++; visit == nil {
+			return
+		}
+		if err := visit(p); err != nil {
+			bus.Fail(err)
+		}
+	}
+	bus.Listen(level, func(s *lang.Shape) event.Action {
+		test := lang.Fixed(lang.True)
+		if q.Filter != nil {
+			test = q.Filter.Bind(s)
+		}
+		if visit == nil && test.Is(lang.True) {
+			return event.Action{Tally: &matched}
+		}
+		return event.Action{Test: test, Do: found}
+	})
+	read, err := pump.Run(ctx, source)
+	if note := pump.Irrelevance(); note != "" && read.Complete && err == nil {
+		read.Notes = append(read.Notes, note)
+	}
+	return Summary{read.Frames, matched, read.Complete, read.Offset, read.Problem, read.Notes}, err
+}
+
+// prepare tells the bus what the query reads, and returns its level.
+func (q Query) prepare(bus *event.Bus) (*lang.Level, error) {
+	uses, level := q.Uses, q.Level
+	if q.Filter != nil {
+		uses = append([]lang.Usage{q.Filter.Usage}, uses...)
+	}
+	for _, use := range uses {
+		joined, related := lang.JoinLevels(level, use.Level)
+		if !related || q.Level != nil && joined != q.Level {
+			return nil, fmt.Errorf("%s events do not have the fields of %s events; choose one level", level.Name, use.Level.Name)
+		}
+		level = joined
+	}
+	for _, use := range uses {
+		bus.Need(level, use.Headers)
+	}
+	if q.Everything {
+		bus.DecodeAll()
+	}
+	return level, nil
+}

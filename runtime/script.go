@@ -1,0 +1,92 @@
+package runtime
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+)
+
+type (
+	// RuleInfo describes a rule: its ID, Doc and Severity, Why it exists, the usual
+	// Causes of a finding, what to try Next, and its Source.
+	RuleInfo = judge.RuleInfo
+	// ParamInfo describes a parameter: its Name, Default and Doc.
+	ParamInfo = host.ParamInfo
+	// Waiver keeps the findings of the rules that match a Pattern, such as "rc.*", out of the verdict, for a Reason.
+	Waiver = judge.Waiver
+	// ScriptError is a failure of running Starlark code: its Message, Backtrace and the Frame being handled.
+	ScriptError = host.ScriptError
+)
+
+// Options adjusts a script from outside.
+type Options struct {
+	// Params sets parameters, spelt as on a command line: "2ms", "0x12".
+	Params map[string]string
+	// Waivers are added to the script's own.
+	Waivers []Waiver
+	// Require holds patterns of rules that fail if they are not exercised.
+	Require []string
+	// FailOn is the mildest severity that fails a run. The zero value is Error.
+	FailOn Severity
+	// MaxFindings is how many findings of each rule are listed: 0 means 100, and a negative number all.
+	MaxFindings int
+}
+
+func (o Options) internal() host.Options {
+	return host.Options{Params: o.Params, Policy: judge.Policy{
+		Waivers: slices.Clone(o.Waivers), Require: slices.Clone(o.Require), FailOn: o.FailOn, MaxFindings: o.MaxFindings,
+	}}
+}
+
+// Script is a compiled set of script files. It is safe for concurrent use.
+type Script struct{ compiled *host.Script }
+
+// Compile compiles scripts to run together. A path names a file or a folder, on disk or else
+// shipped; a folder stands for its *.star files, without *_test.star and _*.star.
+// Mistakes in the scripts come as [lang.Diagnostics] or a [*ScriptError].
+func (e *Engine) Compile(options Options, paths ...string) (*Script, error) {
+	return newScript(host.Compile(e.env, options.internal(), paths...))
+}
+
+// CompileSource is Compile for scripts held in memory.
+func (e *Engine) CompileSource(options Options, sources ...lang.Source) (*Script, error) {
+	return newScript(host.CompileSource(e.env, options.internal(), sources...))
+}
+
+func newScript(compiled *host.Script, err error) (*Script, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Script{compiled}, nil
+}
+
+// Rules describes the script's rules, in order of declaration.
+func (s *Script) Rules() []RuleInfo { return slices.Clone(s.compiled.Rules) }
+
+// Params describes the script's parameters, in order of declaration.
+func (s *Script) Params() []ParamInfo { return slices.Clone(s.compiled.Params) }
+
+// RunOptions adjusts one run.
+type RunOptions struct {
+	// Path names the trace in the result.
+	Path string
+	// Output gets what the script prints. Nil discards it.
+	Output io.Writer
+}
+
+// Verify judges one trace. One that breaks off, or whose context is cancelled, is judged
+// as far as it goes and gives a result that is not Complete. The error is a
+// [*ScriptError], or a [*hw.FormatError] if no decoder reads the trace's link type.
+func (s *Script) Verify(ctx context.Context, source hw.Source, options RunOptions) (*Result, error) {
+	result, err := s.compiled.Verify(ctx, source, options.Output)
+	if err != nil {
+		return nil, err
+	}
+	result.Path = options.Path
+	return result, nil
+}
