@@ -1,0 +1,9 @@
+// Package scripts holds the Starlark that ships inside ibscript.
+package scripts
+
+import "embed"
+
+// FS holds the shipped scripts under the paths that users give, such as "checks/link.star".
+//
+//go:embed all:checks
+var FS embed.FS
