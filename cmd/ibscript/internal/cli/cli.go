@@ -1,0 +1,151 @@
+// Package cli is the ibscript command line. Each command has a file, and a line in newRoot.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/lang"
+)
+
+// The exit codes.
+const (
+	exitPass = iota
+	exitFail
+	exitError
+	exitInconclusive
+)
+
+// errOutput stops a command whose output has failed. Main knows the cause.
+var errOutput = errors.New("the output has failed")
+
+// app is what every command shares.
+type app struct {
+	out, log *term.Output
+	exit     int  // of a command that returns no error
+	running  bool // the command line was accepted
+
+	color    colorMode
+	decoders []string
+	rocePort portNumber
+}
+
+// Main runs a command line and returns its exit code.
+func Main(args []string) int {
+	if os.Getenv("GOGC") == "" {
+		// The live heap is a few megabytes, so rare collections cost little memory.
+		debug.SetGCPercent(400)
+	}
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+
+	a := &app{out: term.NewOutput(os.Stdout), log: term.NewOutput(os.Stderr), color: "auto"}
+	root := a.newRoot()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	writeErr := a.out.Flush()
+	if err != nil && !errors.Is(err, errOutput) && !errors.Is(err, writeErr) {
+		a.fail(err)
+		if !a.running || errors.As(err, new(usageError)) {
+			a.log.Line("Run '%s --help' for usage.", cmd.CommandPath())
+		}
+	}
+	// A reader that has closed the pipe has all that it wants.
+	if writeErr != nil && !errors.Is(writeErr, syscall.EPIPE) {
+		a.fail(fmt.Errorf("cannot write the output: %w", cause(writeErr)))
+	}
+	_ = a.log.Flush() // there is nowhere left to complain
+	return a.exit
+}
+
+func (a *app) newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ibscript",
+		Short: "Verify InfiniBand and RoCE traffic from scripts",
+		Long: `Verify InfiniBand and RoCE traffic from scripts. To see it at work, run "ibscript demo".
+
+Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(*cobra.Command, []string) {
+			a.running = true
+			a.color.apply(a.out, a.log)
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.exit = exitError
+			cmd.SetOut(a.log)
+			return cmd.Help()
+		},
+	}
+	root.SetOut(a.out)
+	root.SetErr(a.log)
+	root.AddCommand(a.verifyCommand(), a.showCommand(), a.fieldsCommand(), a.rulesCommand(), a.demoCommand(),
+		a.versionCommand(), a.completionCommand())
+	root.SetHelpCommand(helpCommand())
+
+	flags := root.PersistentFlags()
+	flags.StringArrayVarP(&a.decoders, "decoder", "d", nil, "add the decoder in `FILE` (repeatable)")
+	flags.Var(&a.rocePort, "roce-port", "the UDP destination `PORT` of RoCEv2 (default 4791)")
+	flags.Var(&a.color, "color", "use colour `WHEN`: auto, always or never")
+	completeFlag(root, "decoder", filesEnding("dec"))
+	completeFlag(root, "color", oneOf(colorModes...))
+	return root
+}
+
+// helpCommand replaces cobra's, which exits 0 for a command that does not exist.
+func helpCommand() *cobra.Command {
+	names := func(cmd *cobra.Command) (names []string) {
+		for _, sibling := range cmd.Root().Commands() {
+			if sibling.IsAvailableCommand() {
+				names = append(names, sibling.Name())
+			}
+		}
+		return names
+	}
+	return &cobra.Command{
+		Use:   "help [COMMAND]",
+		Short: "Explain a command",
+		ValidArgsFunction: func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+			return names(cmd), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, _, err := cmd.Root().Find(args)
+			if err != nil {
+				return noSuch("command", args[0], names(cmd), `"ibscript help" lists them`)
+			}
+			topic.InitDefaultHelpFlag()
+			return topic.Help()
+		},
+	}
+}
+
+// fail reports an error, after which the exit code is exitError.
+func (a *app) fail(err error) {
+	a.exit = exitError
+	if errors.As(err, new(lang.Diagnostics)) {
+		a.tell("", err.Error()) // each begins with its own place
+	} else {
+		a.tell("ibscript:", err.Error())
+	}
+}
+
+// tell writes to standard error, after the results so far.
+func (a *app) tell(label, message string) {
+	if label != "" {
+		label = a.log.Paint("bold", label) + " "
+	}
+	_ = a.out.Flush() // Main reports the error, which sticks
+	a.log.Line("%s%s", label, term.Block(message))
+	_ = a.log.Flush()
+}

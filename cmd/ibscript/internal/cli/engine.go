@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib"
+)
+
+// engine compiles the built-in decoders and those of -d.
+func (a *app) engine() (*runtime.Engine, error) {
+	options := stdlib.Options{RoCEPort: uint16(a.rocePort)}
+	for _, path := range a.decoders {
+		source, err := readSource(path)
+		if err != nil {
+			return nil, fileError(path, err)
+		}
+		options.Decoders = append(options.Decoders, source)
+	}
+	return stdlib.NewEngine(options)
+}
+
+// readSource reads no more of a file than the compiler needs to refuse it as too large.
+func readSource(path string) (lang.Source, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return lang.Source{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, lang.MaxSourceBytes+1))
+	return lang.Source{Name: path, Text: string(text)}, err
+}
+
+// scriptFlags choose scripts and set their parameters.
+type scriptFlags struct {
+	paths, params []string
+}
+
+func (s *scriptFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&s.paths, "script", "s", nil, "use `SCRIPT`, a file or a folder, in place of the shipped checks (repeatable)")
+	cmd.Flags().StringArrayVarP(&s.params, "param", "p", nil, "set a script parameter, as `NAME=VALUE` (repeatable)")
+	completeFlag(cmd, "script", filesEnding("star"))
+}
+
+func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script, error) {
+	options.Params = map[string]string{}
+	for _, param := range s.params {
+		name, value, ok := strings.Cut(param, "=")
+		if !ok || name == "" {
+			return nil, usagef("-p %q: write NAME=VALUE, as in -p limit=2ms", param)
+		}
+		options.Params[name] = value
+	}
+	engine, err := a.engine()
+	if err != nil {
+		return nil, err
+	}
+	if len(s.paths) == 0 {
+		return engine.Compile(options, stdlib.DefaultChecks)
+	}
+	return engine.Compile(options, s.paths...)
+}

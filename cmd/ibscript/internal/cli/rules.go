@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"path"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+func (a *app) rulesCommand() *cobra.Command {
+	var scripts scriptFlags
+	cmd := &cobra.Command{
+		Use:               "rules [flags] [ID]...",
+		Short:             "List the rules, or explain some",
+		Example:           "  ibscript rules\n  ibscript rules 'link.*'\n  ibscript rules -s acme.star",
+		ValidArgsFunction: a.completeRules(&scripts, ""),
+		RunE: func(_ *cobra.Command, patterns []string) error {
+			script, err := a.compile(&scripts, runtime.Options{})
+			if err != nil {
+				return err
+			}
+			if len(patterns) == 0 {
+				a.listRules(script)
+				return nil
+			}
+			chosen, err := matchRules(script.Rules(), patterns)
+			for i, rule := range chosen {
+				if i > 0 {
+					a.out.Line("")
+				}
+				a.explain(rule)
+			}
+			return err
+		},
+	}
+	scripts.register(cmd)
+	completeFlag(cmd, "param", a.completeParams(&scripts))
+	return cmd
+}
+
+func (a *app) listRules(script *runtime.Script) {
+	var rules, params [][]string
+	for _, rule := range script.Rules() {
+		rules = append(rules, []string{lang.Printable(rule.ID), a.out.Severity(rule.Severity), lang.Printable(rule.Doc)})
+	}
+	if a.out.Table("", rules); rules == nil {
+		a.tell("note:", "the scripts declare no rule")
+	}
+	for _, param := range script.Params() {
+		params = append(params, []string{lang.Printable(param.Name + "=" + param.Default), lang.Printable(param.Doc)})
+	}
+	if params != nil {
+		a.out.Line("\nParameters (-p), with their defaults:")
+		a.out.Table("  ", params)
+	}
+}
+
+func matchRules(rules []runtime.RuleInfo, patterns []string) (chosen []runtime.RuleInfo, err error) {
+	for _, pattern := range patterns {
+		matches := slices.DeleteFunc(slices.Clone(rules), func(rule runtime.RuleInfo) bool {
+			matched, _ := path.Match(pattern, rule.ID) // a bad pattern matches nothing
+			return !matched
+		})
+		if len(matches) == 0 {
+			var ids []string
+			for _, rule := range rules {
+				ids = append(ids, rule.ID)
+			}
+			return nil, noSuch("rule", pattern, ids, `"ibscript rules" lists them`)
+		}
+		chosen = append(chosen, matches...)
+	}
+	return chosen, nil
+}
+
+func (a *app) explain(rule runtime.RuleInfo) {
+	a.title(rule.ID, rule.Doc)
+	rows := [][]string{{"Severity", a.out.Severity(rule.Severity)}}
+	add := func(label string, texts ...string) {
+		for _, text := range texts {
+			if text != "" {
+				rows, label = append(rows, []string{label, lang.Printable(text)}), ""
+			}
+		}
+	}
+	add("Reason", rule.Why)
+	add("Causes", rule.Causes...)
+	add("Try", rule.Next)
+	add("Defined at", rule.Source)
+	a.out.Table("  ", rows)
+}

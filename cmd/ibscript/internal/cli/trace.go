@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/hw"
+)
+
+const stdinPath = "-"
+
+var errInterrupted = errors.New("interrupted")
+
+// openTrace opens a capture file, a pipe, or standard input for "-".
+func (a *app) openTrace(ctx context.Context, path string) (*hw.Reader, error) {
+	stat, open := os.Stdin.Stat, func() (*os.File, error) { return os.Stdin, nil }
+	if path != stdinPath {
+		stat = func() (os.FileInfo, error) { return os.Stat(path) }
+		open = func() (*os.File, error) { return os.Open(path) }
+	}
+	info, err := stat()
+	switch {
+	case ctx.Err() != nil:
+		return nil, errInterrupted
+	case err != nil:
+		return nil, err
+	case path == stdinPath && term.IsTerminal(os.Stdin):
+		return nil, errors.New("standard input is a terminal; pipe a capture in, or name a file")
+	case info.Mode().IsRegular() || info.IsDir():
+		return hw.Open(path)
+	}
+	// Results are flushed before each wait, so that a live pipe shows them as they come.
+	reader, err := hw.NewReader(&pipe{ctx: ctx, open: open, beforeWait: func() { _ = a.out.Flush() }})
+	if err != nil && ctx.Err() != nil {
+		return nil, errInterrupted
+	}
+	return reader, err
+}
+
+// pipe reads a stream that may stay silent for ever, yet gives up when its context ends.
+type pipe struct {
+	ctx        context.Context
+	open       func() (*os.File, error)
+	beforeWait func()
+
+	file   *os.File
+	buffer []byte // an abandoned read may still fill it, so it is not the caller's
+}
+
+func (p *pipe) Read(into []byte) (int, error) {
+	if p.ctx.Err() != nil {
+		return 0, errInterrupted
+	}
+	p.beforeWait()
+	if cap(p.buffer) < len(into) {
+		p.buffer = make([]byte, len(into))
+	}
+	var n int
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		n, err = p.read(p.buffer[:len(into)])
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		// Ctrl-C also ends the writer, and that is not the end of the trace.
+		if errors.Is(err, io.EOF) && p.ctx.Err() != nil {
+			return 0, errInterrupted
+		}
+		return copy(into, p.buffer[:n]), err
+	case <-p.ctx.Done():
+		return 0, errInterrupted
+	}
+}
+
+func (p *pipe) read(into []byte) (n int, err error) {
+	if p.file == nil {
+		// Opening a named pipe waits for its writer.
+		if p.file, err = p.open(); err != nil {
+			return 0, err
+		}
+	}
+	return p.file.Read(into)
+}

@@ -1,0 +1,82 @@
+package term
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// AppendSummary appends a packet's line: its number, its time in seconds, and the lines of a summary view.
+func (p Palette) AppendSummary(out []byte, frame *lang.Frame, lines []lang.Line) []byte {
+	out = appendAligned(out, "", uint64(frame.Number), 6, ' ')
+	sign, ns := "", uint64(frame.Time)
+	if frame.Time < 0 {
+		sign, ns = "-", -ns
+	}
+	out = appendAligned(append(p.begin(out, "gray"), ' '), sign, ns/1e9, 3, ' ')
+	out = p.end(appendAligned(append(out, '.'), "", ns%1e9, 9, '0'), "gray")
+	for i := range lines {
+		out = append(out, "  "...)
+		if line := &lines[i]; line.Kind == lang.NoticeLine {
+			out = p.appendNotice(out, line)
+		} else {
+			out = p.end(append(p.begin(out, line.Color), line.Text...), line.Color)
+		}
+	}
+	return append(out, '\n')
+}
+
+func appendAligned(out []byte, sign string, n uint64, width int, pad byte) []byte {
+	var buffer [24]byte
+	digits := strconv.AppendUint(append(buffer[:0], sign...), n, 10)
+	for range width - len(digits) {
+		out = append(out, pad)
+	}
+	return append(out, digits...)
+}
+
+func (p Palette) appendNotice(out []byte, line *lang.Line) []byte {
+	out = append(append(append(p.begin(out, line.Color), '['), line.Label...), ": "...)
+	return p.end(append(append(out, line.Text...), ']'), line.Color)
+}
+
+// AppendTree appends the lines of a tree view, indented, and with their bit ranges if offsets is set.
+func (p Palette) AppendTree(out []byte, lines []lang.Line, offsets bool) []byte {
+	for i := range lines {
+		line := &lines[i]
+		for range line.Depth + 1 {
+			out = append(out, "    "...)
+		}
+		if line.Kind == lang.NoticeLine {
+			out = p.appendNotice(out, line)
+		} else {
+			out = p.appendItem(out, line)
+		}
+		if offsets && line.Bits > 0 {
+			out = p.end(appendRange(p.begin(out, "gray"), line), "gray")
+		}
+		out = append(out, '\n')
+	}
+	return out
+}
+
+func (p Palette) appendItem(out []byte, line *lang.Line) []byte {
+	color := line.Color
+	if line.Kind == lang.HeaderLine {
+		color = cmp.Or(color, "bold")
+	}
+	out = append(p.begin(out, color), line.Label...)
+	if len(line.Text) > 0 {
+		out = append(append(out, ": "...), line.Text...)
+	}
+	return p.end(out, color)
+}
+
+func appendRange(out []byte, line *lang.Line) []byte {
+	if line.Bits == 1 {
+		return append(strconv.AppendInt(append(out, "  [bit "...), int64(line.Bit), 10), ']')
+	}
+	out = strconv.AppendInt(append(out, "  [bits "...), int64(line.Bit), 10)
+	return append(strconv.AppendInt(append(out, ".."...), int64(line.Bit+line.Bits-1), 10), ']')
+}

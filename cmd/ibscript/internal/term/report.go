@@ -1,0 +1,217 @@
+package term
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+var (
+	severityColors = map[runtime.Severity]string{runtime.Error: "red", runtime.Warning: "yellow", runtime.Info: "cyan"}
+	verdictColors  = map[runtime.Verdict]string{runtime.Pass: "green", runtime.Fail: "red", runtime.Inconclusive: "yellow"}
+)
+
+// Severity returns a severity's name in its colour.
+func (p Palette) Severity(s runtime.Severity) string { return p.Paint(severityColors[s], s.String()) }
+
+// Report writes the results of verification as text.
+type Report struct {
+	*Output
+	Rules   []runtime.RuleInfo // for their advice
+	Verbose bool               // list every rule
+}
+
+// Trace writes one trace's findings, figures and notes, and last its verdict.
+func (r Report) Trace(result *runtime.Result) {
+	rules := slices.Clone(result.Rules)
+	slices.SortStableFunc(rules, func(a, b runtime.RuleResult) int { return cmp.Compare(a.Severity, b.Severity) })
+	for _, rule := range rules {
+		if rule.Findings > 0 {
+			r.findings(rule, result.Findings)
+		}
+	}
+	r.figures(result)
+	if r.Verbose {
+		r.everyRule(result.Rules)
+	}
+	for _, rule := range result.Rules {
+		r.doubts(rule)
+	}
+	for _, note := range result.Notes {
+		r.Line("%s %s", r.Paint("cyan", "note:"), lang.Printable(note))
+	}
+	if result.Problem != "" {
+		r.Line("%s %s", r.Paint("yellow", "incomplete:"), lang.Printable(result.Problem))
+	}
+	r.tally(result.Rules)
+	details := Count(result.Frames, "frame") + ", " + countFindings(result.Rules)
+	if result.Reason != "" {
+		details += "; " + lang.Printable(result.Reason)
+	}
+	r.verdict(result.Verdict, lang.Printable(result.Path)+": "+details)
+}
+
+func (r Report) verdict(verdict runtime.Verdict, details string) {
+	r.Line("%s %s", r.Paint("bold", r.Paint(verdictColors[verdict], strings.ToUpper(string(verdict)))), details)
+}
+
+// Total writes the verdict on several traces, of which some could not be judged.
+func (r Report) Total(report runtime.Report, unjudged int) {
+	counts := map[runtime.Verdict]int{runtime.Inconclusive: -unjudged}
+	for _, trace := range report.Traces {
+		counts[trace.Verdict]++
+	}
+	details := Count(len(report.Traces), "trace") + ": " + join(
+		some(counts[runtime.Pass], "passed"), some(counts[runtime.Fail], "failed"),
+		some(counts[runtime.Inconclusive], "inconclusive"), some(unjudged, "not judged"))
+	if unjudged > 0 {
+		r.Line("%s %s", r.Paint("bold", r.Paint("red", "ERROR")), details)
+	} else {
+		r.verdict(report.Verdict, details)
+	}
+}
+
+func (r Report) findings(rule runtime.RuleResult, all []runtime.Finding) {
+	severity := r.Severity(rule.Severity)
+	if rule.Waived != "" {
+		severity = r.Paint("gray", "waived "+rule.Severity.String())
+	}
+	r.Line("%s %s: %s", severity, r.Paint("bold", lang.Printable(rule.ID)), lang.Printable(rule.Doc))
+	listed := 0
+	for _, finding := range all {
+		if finding.Rule == rule.ID {
+			r.Line("  %s%s%s", r.place(finding), lang.Printable(finding.Message), related(finding.Related))
+			listed++
+		}
+	}
+	if more := rule.Findings - listed; more > 0 {
+		r.Line("  and %d more; --max-findings 0 lists all", more)
+	}
+	at := slices.IndexFunc(r.Rules, func(info runtime.RuleInfo) bool { return info.ID == rule.ID })
+	switch {
+	case rule.Waived != "":
+		r.Line("  %s %s", r.Paint("gray", "waived:"), lang.Printable(rule.Waived))
+	case at >= 0 && r.Rules[at].Next != "":
+		r.Line("  %s %s", r.Paint("gray", "try:"), lang.Printable(r.Rules[at].Next))
+	}
+	r.Line("")
+}
+
+func (r Report) place(finding runtime.Finding) string {
+	if finding.Frame == 0 {
+		return ""
+	}
+	return fmt.Sprintf("frame %d %s: ", finding.Frame, r.Paint("gray", "at "+lang.FormatDuration(finding.Time)))
+}
+
+func related(frames []int) string {
+	numbers := make([]string, len(frames))
+	for i, frame := range frames {
+		numbers[i] = strconv.Itoa(frame)
+	}
+	switch len(numbers) {
+	case 0:
+		return ""
+	case 1:
+		return " (see frame " + numbers[0] + ")"
+	}
+	return " (see frames " + strings.Join(numbers, ", ") + ")"
+}
+
+// doubts says what the capture kept a rule from judging.
+func (r Report) doubts(rule runtime.RuleResult) {
+	id := lang.Printable(rule.ID)
+	if rule.Unknown > 0 {
+		reasons := ""
+		if len(rule.UnknownReasons) > 0 {
+			reasons = ": " + lang.Printable(strings.Join(rule.UnknownReasons, "; "))
+		}
+		r.Line("%s %s could not judge %s%s", r.Paint("yellow", "unknown:"), id, Count(rule.Unknown, "event"), reasons)
+	}
+	if rule.Pending > 0 {
+		r.Line("%s %s had %s open when the trace ended", r.Paint("yellow", "pending:"), id, Count(rule.Pending, "obligation"))
+	}
+}
+
+func (r Report) everyRule(rules []runtime.RuleResult) {
+	rows := [][]string{{"RULE", "RESULT", "EXERCISED", "FINDINGS", "UNKNOWN"}}
+	for _, rule := range rules {
+		outcome := r.Paint("green", "held")
+		switch {
+		case rule.Findings > 0 && rule.Waived != "":
+			outcome = r.Paint("gray", "waived")
+		case rule.Findings > 0:
+			outcome = r.Severity(rule.Severity)
+		case rule.Exercised == 0:
+			outcome = r.Paint("gray", "not exercised")
+		}
+		rows = append(rows, []string{lang.Printable(rule.ID), outcome, strconv.Itoa(rule.Exercised), strconv.Itoa(rule.Findings), strconv.Itoa(rule.Unknown)})
+	}
+	r.Table("", rows)
+	r.Line("")
+}
+
+// namedIdle is how many rules that were not exercised are named without being asked for.
+const namedIdle = 3
+
+func (r Report) tally(rules []runtime.RuleResult) {
+	var held, broken int
+	var idle []string
+	for _, rule := range rules {
+		switch {
+		case rule.Findings > 0:
+			broken++
+		case rule.Exercised > 0:
+			held++
+		default:
+			idle = append(idle, lang.Printable(rule.ID))
+		}
+	}
+	if len(rules) == 0 {
+		return
+	}
+	text := join(some(held, "held"), some(broken, "with findings"), some(len(idle), "not exercised"))
+	switch {
+	case len(idle) == 0 || r.Verbose:
+	case len(idle) <= namedIdle:
+		text += " (" + strings.Join(idle, ", ") + ")"
+	default:
+		text += " (-v lists them)"
+	}
+	r.Line("%s: %s", Count(len(rules), "rule"), text)
+}
+
+func countFindings(rules []runtime.RuleResult) string {
+	counts, waived := map[runtime.Severity]int{}, 0
+	for _, rule := range rules {
+		if rule.Waived != "" {
+			waived += rule.Findings
+		} else {
+			counts[rule.Severity] += rule.Findings
+		}
+	}
+	var parts []string
+	for _, severity := range []runtime.Severity{runtime.Error, runtime.Warning} {
+		if counts[severity] > 0 {
+			parts = append(parts, Count(counts[severity], severity.String()))
+		}
+	}
+	return cmp.Or(join(append(parts, some(counts[runtime.Info], "info"), some(waived, "waived"))...), "no findings")
+}
+
+// some gives "3 held", or nothing for none.
+func some(n int, what string) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n) + " " + what
+}
+
+func join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
