@@ -138,3 +138,27 @@ func TestComposeJoinsRequestAndResponse(t *testing.T) {
 	decoder.Clear(event)
 	holds(t, program, event, "false txn || mad || txn.latency > 0")
 }
+
+func TestWarmRefiningAndComposingAllocateNothing(t *testing.T) {
+	program := compile(t, tracked)
+	conn, decoder := program.Header("conn"), program.NewDecoder(nil)
+	p, event, frame := decoder.NewPacket(), decoder.NewPacket(), parseSample(t, "0107")
+	allocations := testing.AllocsPerRun(10, func() {
+		frame.into(p, decoder).Supply(conn)
+		p.Set(conn.ByName["protocol"], 1)
+		decoder.Refine(p)
+		decoder.Clear(event)
+		decoder.Compose(event, lang.Part{LinkType: 1, Data: p.Data, Length: len(p.Data)})
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
+// Each level contains the one before it twice, so that there are 2^60 paths to the first.
+func TestLevelsThatShareInnerLevels(t *testing.T) {
+	program := compile(t, "extern header first level l0 {}\n"+numbered(60, "extern header e$ level l$ contains l@, l@ {}\n"))
+	if level := condition(t, program, "first && e60").Level; level.Name != "l60" {
+		t.Errorf("the level is %s", level.Name)
+	}
+}

@@ -1,6 +1,7 @@
 package lang_test
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"sync"
@@ -144,4 +145,55 @@ func TestProgramsAreSharedBetweenGoroutines(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestAConditionSaysWhatItReads(t *testing.T) {
+	program := compile(t, builtIn)
+	c := condition(t, program, "replaced.gone == 1 || replaced.gone > frame.number")
+	if got := fmt.Sprint(c.Fields()); got != "[replaced.gone frame.number]" {
+		t.Errorf("it reads %s", got)
+	}
+	for frame, want := range map[string]lang.Truth{"01": lang.False, "0209": lang.True, "02|09": lang.Unknown} {
+		p := parseSample(t, frame).decode(program.NewDecoder(nil))
+		if got := c.BindFields(p.Shape).Eval(p); got != want {
+			t.Errorf("%s: having its fields is %d, want %d", frame, got, want)
+		}
+		if got := c.BindHeaders(p.Shape).Is(lang.True); got != (want != lang.False) {
+			t.Errorf("%s: having its headers is %v", frame, got)
+		}
+	}
+}
+
+func TestPlacesReachFieldsChosenAtRunTime(t *testing.T) {
+	program := compile(t, "header h {\nat frame.data\ncells cell[]\n}\nheader cell { v u8 }")
+	p := parseSample(t, "0708").decode(program.NewDecoder(nil))
+	h, cell := program.Header("h"), program.Header("cell")
+	cells := lang.Find(p.Shape, h, 0).Nested(h.ByName["cells"])
+	var values []string
+	for _, place := range append(cells.Instances(), lang.Find(p.Shape, cell, 0).Layer(1)) {
+		values = append(values, lang.FormatRaw(place.Reader(cell.ByName["v"]).First(p)))
+	}
+	if got := strings.Join(values, " "); got != "7 8 8" || !cells.Repeated() || cells.Header() != cell || lang.Find(p.Shape, h, 0).Repeated() {
+		t.Errorf("read %s; the array is repeated: %v", got, cells.Repeated())
+	}
+}
+
+func TestExpressionsPrintForPeopleAndForPrograms(t *testing.T) {
+	program := compile(t, builtIn)
+	p := parseSample(t, "014142").decode(program.NewDecoder(nil))
+	for text, want := range map[string]string{
+		"h.kind":        "ONE 1",
+		"h.data":        "AB 4142",
+		"replaced.gone": "(absent) ",
+		"has(replaced)": "0 0",
+		"h.kind * 2us":  "2 us 2000",
+	} {
+		e, err := program.Expr(lang.Plain("-e", text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := e.Formatter().String(p) + " " + e.RawFormatter().String(p); got != want {
+			t.Errorf("%s printed %q, want %q", text, got, want)
+		}
+	}
 }

@@ -18,6 +18,18 @@ func samplesOf(t testing.TB, source lang.Source) (samples []sample) {
 	return samples
 }
 
+// conditionsOf compiles the conditions of a chunk's claims, except those that hold one of the given words.
+func conditionsOf(t *testing.T, program *lang.Program, source lang.Source, except ...string) (conditions []*lang.Condition) {
+	for line := range strings.SplitSeq(source.Text, "\n") {
+		claim, isClaim := strings.CutPrefix(line, "#: ")
+		verb, text, _ := strings.Cut(claim, " ")
+		if isClaim && verb != "print" && !slices.ContainsFunc(except, func(word string) bool { return strings.Contains(text, word) }) {
+			conditions = append(conditions, condition(t, program, text))
+		}
+	}
+	return conditions
+}
+
 func (s sample) mutated(random *rand.Rand) sample {
 	s.data = slices.Clone(s.data)
 	for range min(len(s.data), random.IntN(3)) {
@@ -90,12 +102,9 @@ func TestWarmDecodingAndMatchingAllocateNothing(t *testing.T) {
 	for _, source := range chunks(t, "decode") {
 		program, samples := compile(t, source.Text), samplesOf(t, source)
 		var matchers []*lang.Matcher
-		for line := range strings.SplitSeq(source.Text, "\n") {
-			claim, isClaim := strings.CutPrefix(line, "#: ")
-			// Regular expressions draw on a pool, which may be emptied at any time.
-			if verb, text, _ := strings.Cut(claim, " "); isClaim && verb != "print" && !strings.Contains(text, " matches ") {
-				matchers = append(matchers, condition(t, program, text).Matcher())
-			}
+		// Regular expressions draw on a pool, which may be emptied at any time.
+		for _, c := range conditionsOf(t, program, source, " matches ") {
+			matchers = append(matchers, c.Matcher())
 		}
 		decoder := program.NewDecoder(nil)
 		p := decoder.NewPacket()
@@ -109,6 +118,28 @@ func TestWarmDecodingAndMatchingAllocateNothing(t *testing.T) {
 		})
 		if allocations > 0 {
 			t.Errorf("%s: %v allocations", chunkName(source), allocations)
+		}
+	}
+}
+
+// Cutting a frame may make a result unknown, but never turns true into false or false into true.
+func TestACutNeverChangesAnAnswer(t *testing.T) {
+	for _, source := range chunks(t, "decode") {
+		program := compile(t, source.Text)
+		if program.Header("ip") != nil {
+			continue // in a cut tunnel, a name means the innermost header that was captured
+		}
+		decoder := program.NewDecoder(nil)
+		for _, c := range conditionsOf(t, program, source, "frame.truncated", "frame.malformed", "known(") {
+			matcher := c.Matcher()
+			for _, frame := range samplesOf(t, source) {
+				whole := matcher.Eval(frame.decode(decoder))
+				for n := range frame.data {
+					if got := matcher.Eval(sample{frame.data[:n], frame.length}.decode(decoder)); got != whole && got != lang.Unknown {
+						t.Errorf("%s: %s is %d on %x, but %d on its first %d bytes", chunkName(source), c, whole, frame.data, got, n)
+					}
+				}
+			}
 		}
 	}
 }

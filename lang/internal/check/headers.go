@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxExterns = 64   // the width of a packet's set of supplied headers
+	maxExterns = 64   // the width of a set of supplied headers, or of levels
 	maxHeaders = 4096 // each header holds sets of all others
 )
 
@@ -58,6 +58,7 @@ func (c *checker) declareHeaders(files []File) []declaration {
 			h.ExternBit = 1 << externs
 			if externs++; externs > maxExterns {
 				d.scope.fail(d.syntax.Name.Span, "", "more than %d extern headers", maxExterns)
+				return nil
 			}
 		}
 		d.scope.header = h

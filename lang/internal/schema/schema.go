@@ -155,15 +155,19 @@ type Level struct {
 
 // Encloses reports whether events of l offer the headers of inner.
 func (l *Level) Encloses(inner *Level) bool {
-	if l == inner {
-		return true
+	return l == inner || inner != nil && l.enclosed(0)>>inner.Index&1 != 0
+}
+
+// enclosed adds l and all that it contains to a set of level indexes, visiting each once.
+func (l *Level) enclosed(seen uint64) uint64 {
+	if seen>>l.Index&1 != 0 {
+		return seen
 	}
+	seen |= 1 << l.Index
 	for _, next := range l.Contains {
-		if next.Encloses(inner) {
-			return true
-		}
+		seen = next.enclosed(seen)
 	}
-	return false
+	return seen
 }
 
 // Join returns the level that encloses the other, or false if they are unrelated. Nil is any level.

@@ -35,7 +35,7 @@ func (p *parser) fail(span diag.Span, message, hint string) {
 // statements reads up to the brace that closes opener, or to the end when opener is nil.
 func (p *parser) statements(opener *lexer.Token, depth int) []statement {
 	var list []statement
-	for len(p.tokens) > 0 {
+	for len(p.tokens) > 0 && !p.problems.Full() {
 		tokens := p.line()
 		var end lexer.Token
 		if len(p.tokens) > 0 {
