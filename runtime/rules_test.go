@@ -15,7 +15,7 @@ import (
 type frames = []hw.Frame
 
 func TestRules(t *testing.T) {
-	mixed := frames{data(1, 10, 8), data(1, 11, 9), other(), ack(1, 10), nak(1, 11)}
+	mixed := frames{data(1, 10, 8), data(1, 11, 9), other(), ack(1, 10), nak(2, 11)}
 	for _, c := range []struct {
 		name, script string
 		frames       frames
