@@ -13,7 +13,7 @@ forbid(
         ],
         next = "Look at the BTH with show -V -x.",
     ),
-    "has(bth.tver)",
+    "has(bth.psn)",
     {
         "bth.tver != 0": "the transport version is {bth.tver}, expected 0",
         "!bth.standard && !bth.vendor && bth.opcode not in {CNP, IB_CNP}": "opcode {bth.opcode:hex} is reserved, expected one that {bth.service} defines",

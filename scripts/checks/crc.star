@@ -60,7 +60,7 @@ def watch(judge, header, digits, vouched):
         judge = judge,
         name = header.upper(),
         digits = digits,
-        frame = None,
+        first = None,
         stored = None,
         computed = None,
         constant = True,
@@ -71,8 +71,8 @@ def watch(judge, header, digits, vouched):
 
     def on_bad(p):
         crc = getattr(p, header)
-        if seen.frame == None:
-            seen.frame, seen.stored, seen.computed = p.frame.number, crc.value, crc.computed
+        if seen.first == None:
+            seen.first, seen.stored, seen.computed = p, crc.value, crc.computed
         seen.constant = seen.constant and crc.value == seen.stored
         seen.packets_differ = seen.packets_differ or crc.computed != seen.computed
         seen.mirrored = seen.mirrored and p.matches("roce.version == 2 && udp.src_port == udp.dst_port")
@@ -108,7 +108,7 @@ def blame_the_capture_path():
     if spoiled:
         altered.report(
             "CRCs were zeroed or rewritten on the way to the file, and are not judged: " + "; ".join([how for _, how in spoiled]),
-            at = min([seen.frame for seen, _ in spoiled]),
+            at = min([seen.first for seen, _ in spoiled], key = lambda p: p.frame.number),
         )
 
 on_finish(blame_the_capture_path)

@@ -104,7 +104,7 @@ rule(
     next = "See how far decoding gets with show -V -x.",
 ).never(
     # link.length and roce.length report a packet that is too short for its opcode.
-    "frame.malformed && !transport.too_short",
-    when = "lrh || roce || link || frame.malformed && !ip",
+    "frame.malformed && !(known(transport.too_short) && transport.too_short)",
+    when = "lrh || roce || link || frame.malformed && !known(ip.version)",
     msg = "{frame.problem}",
 )

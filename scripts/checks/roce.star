@@ -72,7 +72,7 @@ def on_mark(p):
     if path not in marks and len(marks) >= ecn_paths:
         path = ("other senders", "their peers")
     if path not in marks:
-        marks[path] = state(first = p.frame.number, count = 0)
+        marks[path] = state(first = p, count = 0)
     marks[path].count += 1
 
 def report_marks():
