@@ -117,7 +117,7 @@ func TestTreeSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestFullTreeGivesBitRanges(t *testing.T) {
-	program, p := viewOf(t, "display outer {\ncollapse\nkind hide\n}", viewBytes, len(viewBytes))
+	program, p := viewOf(t, "display outer {\ncollapse\nkind hide\npairs inline\n}", viewBytes, len(viewBytes))
 	var got []string
 	for _, line := range program.TreeView(true).Lines(p) {
 		if line.Header.Name != "frame" {

@@ -83,7 +83,7 @@ func supplied(sch *schema.Schema, shape *layout.Shape) (leading, trailing []*sch
 	return leading, trailing
 }
 
-// Summary binds the summary of each header, outermost first, and then the notices.
+// Summary binds the summary of each header, in the order of the bytes, and then the notices.
 // It leaves out hidden headers, the carriers of a tunnel, and the elements of arrays and tables.
 func Summary(sch *schema.Schema, shape *layout.Shape) Lister {
 	var heads []*heading
@@ -92,15 +92,26 @@ func Summary(sch *schema.Schema, shape *layout.Shape) Lister {
 		heads = append(heads, newHeading(h, expr.On(shape)))
 	}
 	var innermost *heading
-	for i := range shape.Instances {
-		inst := &shape.Instances[i]
-		if inst.IsRoot() || inst.Shadowed || inst.Repeated {
-			continue
+	var visit func(index int32)
+	visit = func(index int32) {
+		inst := &shape.Instances[index]
+		if inst.Repeated {
+			return
 		}
-		heads = append(heads, instanceHeading(shape, int32(i)))
-		if inst.Group == int32(i) {
-			innermost = heads[len(heads)-1]
+		if !inst.Shadowed {
+			heads = append(heads, instanceHeading(shape, index))
+			if inst.Group == index {
+				innermost = heads[len(heads)-1]
+			}
 		}
+		for _, node := range nodesOf(shape, index) {
+			for _, child := range shape.Children(node, nil) {
+				visit(child)
+			}
+		}
+	}
+	for _, index := range outermost(shape) {
+		visit(index)
 	}
 	for _, h := range trailing {
 		heads = append(heads, newHeading(h, expr.On(shape)))

@@ -25,7 +25,7 @@ type treeBinder struct {
 	everything bool
 }
 
-// Tree binds the field tree of a shape. With everything, nothing is hidden or collapsed.
+// Tree binds the field tree of a shape. With everything, nothing is hidden, collapsed or inlined.
 func Tree(sch *schema.Schema, shape *layout.Shape, everything bool) Lister {
 	t := treeBinder{shape, everything}
 	var top []*branch
@@ -33,10 +33,8 @@ func Tree(sch *schema.Schema, shape *layout.Shape, everything bool) Lister {
 	for _, h := range leading {
 		top = append(top, t.extern(h))
 	}
-	for i := range shape.Instances {
-		if inst := &shape.Instances[i]; !inst.IsRoot() && shape.Instances[inst.Parent].IsRoot() {
-			top = append(top, t.instance(int32(i)))
-		}
+	for _, index := range outermost(shape) {
+		top = append(top, t.instance(index))
 	}
 	for _, h := range trailing {
 		top = append(top, t.extern(h))
@@ -48,6 +46,25 @@ func Tree(sch *schema.Schema, shape *layout.Shape, everything bool) Lister {
 		}
 		last(g, p)
 	}
+}
+
+// outermost returns the instances that lie directly in an event's buffers.
+func outermost(shape *layout.Shape) (instances []int32) {
+	for i := range shape.Instances {
+		if inst := &shape.Instances[i]; !inst.IsRoot() && shape.Instances[inst.Parent].IsRoot() {
+			instances = append(instances, int32(i))
+		}
+	}
+	return instances
+}
+
+// nodesOf returns an instance's nodes in the order of the bytes.
+func nodesOf(shape *layout.Shape, instance int32) (nodes []int32) {
+	for at := shape.Instances[instance].LastNode; at != layout.None; at = shape.Nodes[at].Previous {
+		nodes = append(nodes, at)
+	}
+	slices.Reverse(nodes)
+	return nodes
 }
 
 // noticed are the fields of the frame that notices put into words.
@@ -70,11 +87,7 @@ func (t treeBinder) extern(h *schema.Header) *branch {
 func (t treeBinder) instance(index int32) *branch {
 	inst := &t.shape.Instances[index]
 	b := &branch{head: instanceHeading(t.shape, index), beyond: inst.Beyond}
-	var nodes []int32
-	for at := inst.LastNode; at != layout.None; at = t.shape.Nodes[at].Previous {
-		nodes = append(nodes, at)
-	}
-	for _, at := range slices.Backward(nodes) {
+	for _, at := range nodesOf(t.shape, index) {
 		if t.shape.Nodes[at].Step.Kind == schema.Embed {
 			b.members = append(b.members, t.children(at)...)
 		} else {
@@ -127,7 +140,7 @@ func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
 	case b.field != nil:
 		b.field.list(g, p, depth, everything)
 	case !everything && b.head.visibility.gives(schema.Hide, p):
-	case b.head.folding.gives(schema.Inline, p):
+	case !everything && b.head.folding.gives(schema.Inline, p):
 		for _, member := range b.members {
 			member.list(g, p, depth, everything)
 		}

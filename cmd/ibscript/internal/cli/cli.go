@@ -96,7 +96,7 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 
 	flags := root.PersistentFlags()
 	flags.StringArrayVarP(&a.decoders, "decoder", "d", nil, "add the decoder in `FILE` (repeatable)")
-	flags.Var(&a.rocePort, "roce-port", "the UDP destination `PORT` of RoCEv2 (default 4791)")
+	flags.Var(&a.rocePort, "roce-port", "read UDP destination `PORT` as RoCEv2, besides 4791")
 	flags.Var(&a.color, "color", "use colour `WHEN`: auto, always or never")
 	completeFlag(root, "decoder", filesEnding("dec"))
 	completeFlag(root, "color", oneOf(colorModes...))

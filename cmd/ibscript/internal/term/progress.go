@@ -1,11 +1,11 @@
 package term
 
 import (
+	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
-
-	"github.com/schollz/progressbar/v3"
 
 	"github.com/ibscript/ibscript/lang"
 )
@@ -14,17 +14,22 @@ const (
 	// patience is how long a job runs before it is worth a bar.
 	patience = 700 * time.Millisecond
 	redraw   = 150 * time.Millisecond
+
+	eraseLine    = "\r\x1b[2K"
+	noWrap, wrap = "\x1b[?7l", "\x1b[?7h" // a line that wrapped could not be erased
 )
 
 // Progress is a bar that appears once a job has proved long. A nil Progress shows nothing.
+// It is drawn here because schollz/progressbar links net/http, which every start would pay for.
 type Progress struct {
 	screen   io.Writer
 	label    string
+	start    time.Time
 	position func() (done, total int64)
 
 	lock  sync.Mutex
 	timer *time.Timer // nil once stopped
-	bar   *progressbar.ProgressBar
+	drawn bool
 }
 
 // StartProgress polls position, in bytes, from another goroutine. A total of 0 is unknown.
@@ -33,7 +38,7 @@ func StartProgress(screen io.Writer, label string, position func() (done, total 
 	if !IsTerminal(screen) {
 		return nil
 	}
-	p := &Progress{screen: screen, label: lang.Printable(label), position: position}
+	p := &Progress{screen: screen, label: lang.Printable(label), start: time.Now(), position: position}
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	p.timer = time.AfterFunc(patience, p.draw)
@@ -47,21 +52,25 @@ func (p *Progress) draw() {
 		return
 	}
 	done, total := p.position()
-	if p.bar == nil {
-		if total == 0 {
-			total = -1
-		}
-		p.bar = progressbar.NewOptions64(total,
-			progressbar.OptionSetWriter(p.screen), progressbar.OptionSetDescription(p.label), progressbar.OptionSetWidth(20),
-			progressbar.OptionShowBytes(true), progressbar.OptionUseANSICodes(true), progressbar.OptionSetSpinnerChangeInterval(0))
-	}
-	_ = p.bar.Set64(done) // a bar that cannot be drawn is no reason to stop
+	fmt.Fprint(p.screen, eraseLine, noWrap, progressLine(done, total, time.Since(p.start)), "  ", p.label, wrap)
+	p.drawn = true
 	p.timer.Reset(redraw)
 }
 
+func progressLine(done, total int64, elapsed time.Duration) string {
+	megabytes := float64(done) / (1 << 20)
+	amount := fmt.Sprintf("%.0f MB, %.0f MB/s", megabytes, megabytes/elapsed.Seconds())
+	if total == 0 {
+		return amount
+	}
+	filled := strings.Repeat("#", int(done*barWidth/total))
+	return fmt.Sprintf("[%-*s] %3d%%  %s", barWidth, filled, done*100/total, amount)
+}
+
 func (p *Progress) erase() {
-	if p.bar != nil {
-		_, _ = io.WriteString(p.screen, "\r\x1b[2K")
+	if p.drawn {
+		fmt.Fprint(p.screen, eraseLine)
+		p.drawn = false
 	}
 }
 
