@@ -33,14 +33,14 @@ func (p *Program) TreeView(everything bool) *View {
 	return &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything) }}
 }
 
-// Lines returns the lines of p. They are valid until the next call, and no longer than p.
-func (v *View) Lines(p *Packet) []Line {
+// Lines returns the lines of p. They must not be changed, and are valid until the next call, or until p is reused.
+func (v *View) Lines(p *Packet) []*Line {
 	lister := v.listers.Get(p.Shape)
 	if lister == nil {
 		v.listers.Put(p.Shape, v.bind(p.Shape))
 		lister = v.listers.Get(p.Shape)
 	}
-	v.page.Reset()
+	v.page.Lines = v.page.Lines[:0]
 	(*lister)(&v.page, p)
 	return v.page.Lines
 }

@@ -49,7 +49,7 @@ func viewOf(t *testing.T, rules, data string, captured int) (*lang.Program, *lan
 }
 
 // outline writes lines as ">label=text@colour", with one ">" for each level.
-func outline(lines []lang.Line) string {
+func outline(lines []*lang.Line) string {
 	var items []string
 	for _, line := range lines {
 		item := strings.Repeat(">", line.Depth) + line.Label
@@ -152,20 +152,31 @@ func TestSummaryJoinsHeaders(t *testing.T) {
 	}
 }
 
-func TestViewsNoticeEveryCut(t *testing.T) {
-	program, p := viewOf(t, "display outer { summary \"{steps} {tail} {pair.a}\" }", viewBytes, len(viewBytes))
+// A view keeps text from one packet to the next, so it is compared with a new one.
+func TestViewsKeepNothingStale(t *testing.T) {
+	program, p := viewOf(t, `display outer {
+    summary "{steps} {tail} {pair.a}" when count < 2
+    inline when tail == 1
+    steps expand when tail == 2
+    count hex color red when tail == 3
+    twice hide when tail == 0
+}`, viewBytes, len(viewBytes))
 	decoder, random := program.NewDecoder(nil), rand.New(rand.NewPCG(1, 2))
-	views := []*lang.View{program.SummaryView(), program.TreeView(false), program.TreeView(true)}
-	for range 2000 {
+	views := func() []*lang.View {
+		return []*lang.View{program.SummaryView(), program.TreeView(false), program.TreeView(true)}
+	}
+	used := views()
+	for range 3000 {
 		data := make([]byte, random.IntN(16))
 		for i := range data {
-			data[i] = byte(random.IntN(4) << (4 * random.IntN(2)))
+			data[i] = byte(random.IntN(4) << (4 * (random.IntN(4) / 3)))
 		}
-		p.Frame.Captured, p.Frame.Length = len(data), len(data)+1
+		p.Frame.Captured, p.Frame.Length = len(data), len(data)+random.IntN(2)
 		decoder.Decode(p, data)
-		for _, view := range views {
-			if got := outline(view.Lines(p)); !strings.Contains(got, "truncated=") {
-				t.Fatalf("%x: %s", data, got)
+		for i, fresh := range views() {
+			got, want := outline(used[i].Lines(p)), outline(fresh.Lines(p))
+			if got != want || p.Frame.Captured < p.Frame.Length && !strings.Contains(got, "truncated=") {
+				t.Fatalf("%x:\n got %s\nwant %s", data, got, want)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"bytes"
 	"encoding/hex"
 	"slices"
 	"strconv"
@@ -25,12 +26,19 @@ type field struct {
 	slot        int32 // of its offsets, or None if it is not on the wire
 	meaningless bool  // blank, or masked out
 	covered     bool  // a header is laid over it
+
+	// reusable says that line serves any packet with the same number, or the same bytes as shown.
+	reusable bool
+	shown    []byte
+	elements []Line
 }
 
 func newField(h *schema.Header, def *schema.Def, reader *expr.Reader, b expr.ShapeBinder) *field {
-	f := &field{line: Line{Kind: ReservedLine, Label: "reserved", Color: "yellow", Header: h}, def: def, reader: reader, slot: layout.None}
+	f := &field{line: Line{Kind: ReservedLine, Header: h}, def: def, reader: reader, slot: layout.None}
+	f.plainLabel, f.plainColor = "reserved", "yellow"
 	if named := def.Field; named != nil {
-		f.line = Line{Kind: FieldLine, Label: named.Name, Doc: named.Doc, Header: h, Field: named}
+		f.line = Line{Kind: FieldLine, Doc: named.Doc, Header: h, Field: named}
+		f.plainLabel, f.plainColor = named.Name, ""
 		f.add(named.Rules, b)
 	}
 	if def.Doc != "" {
@@ -47,40 +55,64 @@ func (f *field) hidden(p *layout.Packet) bool {
 }
 
 func (f *field) list(g *Page, p *layout.Packet, depth int, everything bool) {
-	if !everything && f.hidden(p) {
+	line := &f.line
+	line.Depth = depth
+	if f.reusable && f.reuse(p) {
+		f.locate(line, p)
+		g.add(line)
 		return
 	}
-	line := f.line
-	line.Depth, line.Value = depth, f.reader.First(p)
-	if line.Value.State == layout.Absent && f.slot == layout.None || line.Kind == ReservedLine && !f.anyBitSet(p, line.Value) {
+	if f.reusable = false; !everything && f.hidden(p) || line.Kind == ReservedLine && !f.anyBitSet(p) {
 		return
 	}
-	f.decorate(&line, p)
-	f.locate(&line, p)
-	var text []byte
+	if line.Value = f.reader.First(p); line.Value.State == layout.Absent && f.slot == layout.None {
+		return
+	}
+	f.decorate(line, p)
+	f.locate(line, p)
 	switch {
 	case !f.reader.Repeated:
-		text = f.appendValue(g.text, p, &line)
+		line.Text = f.appendValue(line.Text[:0], p, line)
+		f.reusable = line.Kind == FieldLine && !f.conditional && !f.meaningless && line.Value.State == layout.Known && len(line.Value.Bytes) <= shownBytes
+		if f.reusable {
+			f.shown = append(f.shown[:0], line.Value.Bytes...)
+		}
 	case f.folding.gives(schema.Expand, p) && line.Value.State != layout.Absent:
-		f.listElements(g, p, line)
+		f.listElements(g, p)
 		return
 	default:
-		text = f.appendElements(g.text, p, line, everything)
+		line.Text = f.appendElements(line.Text[:0], p, *line, everything)
 	}
 	if f.meaningless {
-		line.Color, text = "gray", append(text, " (no meaning here)"...)
+		line.Color, line.Text = "gray", append(line.Text, " (no meaning here)"...)
 	}
-	g.add(&line, text)
+	g.add(line)
 }
 
-func (f *field) anyBitSet(p *layout.Packet, first expr.Value) bool {
-	set := func(v expr.Value) bool {
+// reuse brings the line's value and text up to date if little has changed, and reports whether it could.
+func (f *field) reuse(p *layout.Packet) bool {
+	value := &f.line.Value
+	if !value.Type.Numeric() {
+		data, count, state := f.reader.Bytes(p)
+		value.Bytes = data
+		return state == layout.Known && count == len(data) && bytes.Equal(data, f.shown)
+	}
+	n, state := f.reader.Num(p)
+	if state == layout.Known && n != value.Num {
+		value.Num = n
+		f.line.Text = f.appendValue(f.line.Text[:0], p, &f.line)
+	}
+	return state == layout.Known
+}
+
+func (f *field) anyBitSet(p *layout.Packet) bool {
+	if f.def.Type.Numeric() && !f.reader.Repeated {
+		n, state := f.reader.Num(p)
+		return state == layout.Known && n != 0
+	}
+	return slices.ContainsFunc(f.reader.All(p), func(v expr.Value) bool {
 		return v.State == layout.Known && v.Num != 0 || slices.ContainsFunc(v.Bytes, func(b byte) bool { return b != 0 })
-	}
-	if f.reader.Repeated {
-		return slices.ContainsFunc(f.reader.All(p), set)
-	}
-	return set(first)
+	})
 }
 
 func (f *field) locate(line *Line, p *layout.Packet) {
@@ -93,14 +125,19 @@ func (f *field) locate(line *Line, p *layout.Packet) {
 	}
 }
 
-func (f *field) listElements(g *Page, p *layout.Packet, array Line) {
-	for i, value := range f.reader.All(p) {
-		line := array
-		line.Label, line.Value = array.Label+"["+strconv.Itoa(i)+"]", value
+func (f *field) listElements(g *Page, p *layout.Packet) {
+	values := f.reader.All(p)
+	f.elements = slices.Grow(f.elements[:0], len(values))[:len(values)]
+	for i, value := range values {
+		line := &f.elements[i]
+		text := line.Text[:0]
+		*line = f.line
+		line.Label, line.Value = line.Label+"["+strconv.Itoa(i)+"]", value
 		if f.slot != layout.None {
-			line.Bit, line.Bits = array.Bit+i*f.def.Type.Bits, f.def.Type.Bits
+			line.Bit, line.Bits = line.Bit+i*f.def.Type.Bits, f.def.Type.Bits
 		}
-		g.add(&line, f.appendValue(g.text, p, &line))
+		line.Text = f.appendValue(text, p, line)
+		g.add(line)
 	}
 }
 

@@ -36,48 +36,42 @@ type Line struct {
 	Bit, Bits int
 }
 
-// Page collects the lines of one packet, and is reused for the next.
-type Page struct {
-	Lines []Line
-	text  []byte
-}
+// Page collects the lines of one packet. What is bound to a shape owns its
+// lines and rewrites them in place, so that an unchanged value is not formatted again.
+type Page struct{ Lines []*Line }
 
-// Reset empties the page.
-func (g *Page) Reset() { g.Lines, g.text = g.Lines[:0], g.text[:0] }
-
-// add appends a line whose text is what text holds beyond the page's own.
-func (g *Page) add(line *Line, text []byte) {
-	line.Text, g.text = text[len(g.text):len(text):len(text)], text
-	g.Lines = append(g.Lines, *line)
-}
+func (g *Page) add(line *Line) { g.Lines = append(g.Lines, line) }
 
 // Lister adds the lines of a packet of the shape that it was bound to.
 type Lister func(*Page, *layout.Packet)
 
 // notices says what kept a packet from being decoded whole.
 func notices(shape *layout.Shape) Lister {
-	fault := shape.Problem.String()
+	notice := func(label, color string) *Line { return &Line{Kind: NoticeLine, Label: label, Color: color} }
+	damaged, malformed := notice("malformed", "red"), notice("malformed", "red")
+	unclaimed, truncated := notice("not decoded", "yellow"), notice("truncated", "yellow")
+	malformed.Text = AppendText(nil, []byte(shape.Problem.String()))
 	return func(g *Page, p *layout.Packet) {
 		if p.Frame.Damage != "" {
-			g.notice("malformed", "red", AppendText(g.text, []byte(p.Frame.Damage)))
+			damaged.Text = AppendText(damaged.Text[:0], []byte(p.Frame.Damage))
+			g.add(damaged)
 		} else if shape.Unclaimed {
-			g.notice("not decoded", "yellow", strconv.AppendUint(append(g.text, "link type "...), uint64(p.Frame.LinkType), 10))
+			unclaimed.Text = strconv.AppendUint(append(unclaimed.Text[:0], "link type "...), uint64(p.Frame.LinkType), 10)
+			g.add(unclaimed)
 		}
-		if fault != "" {
-			g.notice("malformed", "red", AppendText(g.text, []byte(fault)))
+		if len(malformed.Text) > 0 {
+			g.add(malformed)
 		}
-		switch {
-		case !shape.Truncated:
-		case p.Frame.Captured < p.Frame.Length:
-			g.notice("truncated", "yellow", appendCaptured(g.text, p.Frame.Captured, p.Frame.Length))
-		default:
-			g.notice("truncated", "yellow", append(g.text, "the capture ends before the packet does"...))
+		if !shape.Truncated {
+			return
 		}
+		if p.Frame.Captured < p.Frame.Length {
+			truncated.Text = appendCaptured(truncated.Text[:0], p.Frame.Captured, p.Frame.Length)
+		} else {
+			truncated.Text = append(truncated.Text[:0], "the capture ends before the packet does"...)
+		}
+		g.add(truncated)
 	}
-}
-
-func (g *Page) notice(label, color string, text []byte) {
-	g.add(&Line{Kind: NoticeLine, Label: label, Color: color}, text)
 }
 
 func appendCaptured(out []byte, have, declared int) []byte {
@@ -88,6 +82,9 @@ func appendCaptured(out []byte, have, declared int) []byte {
 // style is the display rules of one header or field, bound to a shape.
 type style struct {
 	label, format, unit, color, visibility, folding Choice
+
+	plainLabel, plainColor string // where no rule applies
+	conditional            bool   // some rule's "when" depends on the packet
 }
 
 // add binds more rules, which win over those already there.
@@ -101,10 +98,13 @@ func (s *style) add(rules []*schema.Rule, b expr.ShapeBinder) {
 	s.color = append(s.color, Choose(rules, b, schema.SetColor)...)
 	s.visibility = append(s.visibility, Choose(rules, b, schema.Hide, schema.Show)...)
 	s.folding = append(s.folding, Choose(rules, b, schema.Collapse, schema.Expand, schema.Inline)...)
+	all := slices.Concat(s.label, s.unit, s.format, s.color, s.visibility, s.folding)
+	s.conditional = slices.ContainsFunc(all, func(r boundRule) bool { return !r.when.Fixed })
 }
 
 // decorate gives a line its label and colour.
 func (s *style) decorate(line *Line, p *layout.Packet) {
+	line.Label, line.Color = s.plainLabel, s.plainColor
 	if rule := s.label.For(p); rule != nil {
 		line.Label = rule.Text
 	}

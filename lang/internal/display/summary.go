@@ -1,6 +1,8 @@
 package display
 
 import (
+	"slices"
+
 	"github.com/ibscript/ibscript/lang/internal/expr"
 	"github.com/ibscript/ibscript/lang/internal/layout"
 	"github.com/ibscript/ibscript/lang/internal/schema"
@@ -17,7 +19,8 @@ type heading struct {
 }
 
 func newHeading(h *schema.Header, b expr.ShapeBinder) *heading {
-	head := &heading{line: Line{Kind: HeaderLine, Label: h.Name, Doc: h.Doc, Header: h}, slot: layout.None}
+	head := &heading{line: Line{Kind: HeaderLine, Doc: h.Doc, Header: h}, slot: layout.None}
+	head.plainLabel = h.Name
 	head.addRules(h.Display.Rules, b)
 	return head
 }
@@ -29,7 +32,7 @@ func instanceHeading(shape *layout.Shape, index int32) *heading {
 	head.slot = inst.Slot
 	if inst.Group != index {
 		f := shape.Nodes[inst.Via].Step.Defs[0].Field
-		head.line.Label, head.line.Field = f.Name, f
+		head.plainLabel, head.line.Field = f.Name, f
 		if f.Doc != "" {
 			head.line.Doc = f.Doc
 		}
@@ -49,24 +52,27 @@ func (h *heading) addRules(rules []*schema.Rule, b expr.ShapeBinder) {
 	}
 }
 
-func (h *heading) appendSummary(out []byte, p *layout.Packet) []byte {
+// summarize rewrites the line's text.
+func (h *heading) summarize(p *layout.Packet) {
+	h.line.Text = h.line.Text[:0]
 	for i := len(h.summaries) - 1; i >= 0; i-- {
 		if h.summaries[i].when.Eval(p) == expr.True {
-			return h.printers[i](out, p)
+			h.line.Text = h.printers[i](h.line.Text, p)
+			return
 		}
 	}
-	return out
 }
 
-func (h *heading) put(g *Page, p *layout.Packet, depth int, text []byte) {
-	line := h.line
-	line.Depth = depth
-	h.decorate(&line, p)
-	line.Label += h.suffix
+func (h *heading) put(g *Page, p *layout.Packet, depth int) {
+	line := &h.line
+	if line.Depth = depth; h.conditional || line.Label == "" {
+		h.decorate(line, p)
+		line.Label += h.suffix
+	}
 	if h.slot != layout.None {
 		line.Bit, line.Bits = 8*int(p.Pos[h.slot]), 8*int(p.Pos[h.slot+1]-p.Pos[h.slot])
 	}
-	g.add(&line, text)
+	g.add(line)
 }
 
 // supplied returns the extern headers of a shape: those that name the event, and those that add to it.
@@ -116,18 +122,20 @@ func Summary(sch *schema.Schema, shape *layout.Shape) Lister {
 	for _, h := range trailing {
 		heads = append(heads, newHeading(h, expr.On(shape)))
 	}
+	heads = slices.DeleteFunc(heads, func(h *heading) bool { return len(h.summaries) == 0 })
 	last := notices(shape)
 	return func(g *Page, p *layout.Packet) {
 		for _, h := range heads {
 			if h.visibility.gives(schema.Hide, p) {
 				continue
 			}
-			if text := h.appendSummary(g.text, p); len(text) > len(g.text) {
-				h.put(g, p, 0, text)
+			if h.summarize(p); len(h.line.Text) > 0 {
+				h.put(g, p, 0)
 			}
 		}
 		if len(g.Lines) == 0 && innermost != nil {
-			innermost.put(g, p, 0, append(g.text, innermost.line.Label...))
+			innermost.line.Text = append(innermost.line.Text[:0], innermost.plainLabel...)
+			innermost.put(g, p, 0)
 		}
 		last(g, p)
 	}

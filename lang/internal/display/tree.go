@@ -16,8 +16,9 @@ type branch struct {
 	members []*branch
 	// carried are the headers attached anywhere within. They follow at the left
 	// margin, so that a deep stack of protocols does not drift off the screen.
-	carried []*branch
-	beyond  bool
+	carried  []*branch
+	beyond   bool // the header starts past the capture
+	wrapping bool // the header is only what it carries
 }
 
 type treeBinder struct {
@@ -97,6 +98,11 @@ func (t treeBinder) instance(index int32) *branch {
 	for _, member := range b.members {
 		b.carried = append(b.carried, member.carried...)
 	}
+	b.wrapping = len(b.members) == 1 && len(b.carried) > 0
+	b.members = slices.DeleteFunc(b.members, func(m *branch) bool {
+		// Rules without a condition do not look at the packet.
+		return !t.everything && m.field != nil && len(m.carried) == 0 && !m.field.conditional && m.field.hidden(nil)
+	})
 	return b
 }
 
@@ -146,7 +152,8 @@ func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
 		}
 		return
 	case b.beyond:
-		b.head.put(g, p, depth, append(g.text, cutOff...))
+		b.head.line.Text = append(b.head.line.Text[:0], cutOff...)
+		b.head.put(g, p, depth)
 	default:
 		b.listHeader(g, p, depth, everything)
 	}
@@ -158,7 +165,8 @@ func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
 }
 
 func (b *branch) listHeader(g *Page, p *layout.Packet, depth int, everything bool) {
-	b.head.put(g, p, depth, b.head.appendSummary(g.text, p))
+	b.head.summarize(p)
+	b.head.put(g, p, depth)
 	if !everything && b.head.folding.gives(schema.Collapse, p) {
 		return
 	}
@@ -166,8 +174,7 @@ func (b *branch) listHeader(g *Page, p *layout.Packet, depth int, everything boo
 	for _, member := range b.members {
 		member.list(g, p, depth+1, everything)
 	}
-	if len(g.Lines) == before && len(b.carried) > 0 && len(b.members) == 1 {
-		// The header is only a wrapping for what it carries.
+	if len(g.Lines) == before && b.wrapping {
 		g.Lines = g.Lines[:before-1]
 	}
 }

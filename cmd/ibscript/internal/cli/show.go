@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -68,7 +69,9 @@ func (v *viewer) run(ctx context.Context, path string) error {
 		return err
 	}
 	summary, err := v.scan(ctx, engine, path, query, render)
-	if err != nil {
+	if errors.Is(err, errInterrupted) {
+		summary.Problem = err.Error()
+	} else if err != nil {
 		return fileError(path, err)
 	}
 	if v.count {
@@ -93,13 +96,15 @@ func (v *viewer) renderer(program *lang.Program, query *runtime.Query) (renderer
 		return columns(program, v.fields, query)
 	}
 	query.Everything = true
-	palette, summary, tree := v.out.Palette, program.SummaryView(), program.TreeView(v.detail > 1)
+	palette := v.out.Palette
+	if v.detail == 0 {
+		summary := program.SummaryView()
+		return func(out []byte, p *lang.Packet) []byte { return palette.AppendSummary(out, &p.Frame, summary.Lines(p)) }, nil
+	}
+	everything := v.detail > 1
+	tree := program.TreeView(everything)
 	return func(out []byte, p *lang.Packet) []byte {
-		out = palette.AppendSummary(out, &p.Frame, summary.Lines(p))
-		if v.detail > 0 {
-			out = append(palette.AppendTree(out, tree.Lines(p), v.detail > 1), '\n')
-		}
-		return out
+		return append(palette.AppendTree(out, tree.Lines(p), everything), '\n')
 	}, nil
 }
 

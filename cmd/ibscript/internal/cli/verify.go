@@ -98,10 +98,12 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	unjudged := 0
 	for _, path := range paths {
 		result, err := v.judge(ctx, script, path)
-		switch {
-		case err != nil:
-			v.fail(fileError(path, err))
+		if err != nil {
 			result = notJudged(path, err)
+		}
+		switch {
+		case err != nil && !errors.Is(err, errInterrupted):
+			v.fail(fileError(path, err))
 			unjudged++
 		case !v.json:
 			text.Trace(result)

@@ -8,7 +8,7 @@ import (
 )
 
 // AppendSummary appends a packet's line: its number, its time in seconds, and the lines of a summary view.
-func (p Palette) AppendSummary(out []byte, frame *lang.Frame, lines []lang.Line) []byte {
+func (p Palette) AppendSummary(out []byte, frame *lang.Frame, lines []*lang.Line) []byte {
 	out = appendAligned(out, "", uint64(frame.Number), 6, ' ')
 	sign, ns := "", uint64(frame.Time)
 	if frame.Time < 0 {
@@ -16,9 +16,9 @@ func (p Palette) AppendSummary(out []byte, frame *lang.Frame, lines []lang.Line)
 	}
 	out = appendAligned(append(p.begin(out, "gray"), ' '), sign, ns/1e9, 3, ' ')
 	out = p.end(appendAligned(append(out, '.'), "", ns%1e9, 9, '0'), "gray")
-	for i := range lines {
+	for _, line := range lines {
 		out = append(out, "  "...)
-		if line := &lines[i]; line.Kind == lang.NoticeLine {
+		if line.Kind == lang.NoticeLine {
 			out = p.appendNotice(out, line)
 		} else {
 			out = p.end(append(p.begin(out, line.Color), line.Text...), line.Color)
@@ -42,10 +42,9 @@ func (p Palette) appendNotice(out []byte, line *lang.Line) []byte {
 }
 
 // AppendTree appends the lines of a tree view, indented, and with their bit ranges if offsets is set.
-func (p Palette) AppendTree(out []byte, lines []lang.Line, offsets bool) []byte {
-	for i := range lines {
-		line := &lines[i]
-		for range line.Depth + 1 {
+func (p Palette) AppendTree(out []byte, lines []*lang.Line, offsets bool) []byte {
+	for _, line := range lines {
+		for range line.Depth {
 			out = append(out, "    "...)
 		}
 		if line.Kind == lang.NoticeLine {

@@ -20,7 +20,7 @@ const (
 )
 
 // Progress is a bar that appears once a job has proved long. A nil Progress shows nothing.
-// It is drawn here because schollz/progressbar links net/http, which every start would pay for.
+// It is drawn here because schollz/progressbar links net/http, and adds 2 MB to the program.
 type Progress struct {
 	screen   io.Writer
 	label    string
