@@ -1,6 +1,10 @@
 package lang
 
-import "github.com/ibscript/ibscript/lang/internal/display"
+import (
+	"strings"
+
+	"github.com/ibscript/ibscript/lang/internal/display"
+)
 
 // Line is one item of a summary or of a field tree: its Kind, Depth, Label, Text, Color and Doc,
 // its Header, Field and raw Value, and the range of Bits that it takes from Bit of the packet's data.
@@ -28,7 +32,8 @@ func (p *Program) SummaryView() *View {
 }
 
 // TreeView gives every header with its fields, and then the notices. Reserved bits appear when they
-// are not zero. With everything, so does what is hidden, collapsed, or without meaning in the packet.
+// are not zero. With everything, so does what is hidden, collapsed, or without meaning in the packet,
+// and every header has its summary; otherwise only collapsed ones do.
 func (p *Program) TreeView(everything bool) *View {
 	return &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything) }}
 }
@@ -43,4 +48,17 @@ func (v *View) Lines(p *Packet) []*Line {
 	v.page.Lines = v.page.Lines[:0]
 	(*lister)(&v.page, p)
 	return v.page.Lines
+}
+
+// PrintableLines is [Printable] for text whose line ends and tabs are its layout.
+func PrintableLines(text string) string {
+	var safe strings.Builder
+	for {
+		at := strings.IndexAny(text, "\n\t")
+		if at < 0 {
+			return safe.String() + Printable(text)
+		}
+		safe.WriteString(Printable(text[:at]) + text[at:at+1])
+		text = text[at+1:]
+	}
 }

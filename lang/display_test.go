@@ -181,3 +181,9 @@ func TestViewsKeepNothingStale(t *testing.T) {
 		}
 	}
 }
+
+func TestPrintableLinesKeepsOnlyLayout(t *testing.T) {
+	if got, want := lang.PrintableLines("a\n\tb\x1b[2J\r"), "a\n\tb\\x1b[2J\\x0d"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

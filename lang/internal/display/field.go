@@ -19,23 +19,31 @@ const (
 
 // field is one definition of a field, bound to a shape.
 type field struct {
+	// What most packets touch comes first, to share cache lines.
+	reusable bool         // only the value can differ from the packet before
+	slot     int32        // of its offsets, or None if it is not on the wire
+	offset   int          // in bits, from its slot
+	number   expr.NumFunc // nil unless it is one number
+	line     Line
+
 	style
-	line        Line
 	def         *schema.Def
 	reader      *expr.Reader
-	slot        int32 // of its offsets, or None if it is not on the wire
-	meaningless bool  // blank, or masked out
-	covered     bool  // a header is laid over it
-
-	// reusable says that line serves any packet with the same number, or the same bytes as shown.
-	reusable bool
-	shown    []byte
-	elements []Line
+	meaningless bool   // blank, or masked out
+	covered     bool   // a header is laid over it
+	shown       []byte // the bytes that the line's text stands for
+	elements    []Line
 }
 
 func newField(h *schema.Header, def *schema.Def, reader *expr.Reader, b expr.ShapeBinder) *field {
 	f := &field{line: Line{Kind: ReservedLine, Header: h}, def: def, reader: reader, slot: layout.None}
 	f.plainLabel, f.plainColor = "reserved", "yellow"
+	if def.Type.Numeric() && !reader.Repeated {
+		f.number = reader.Num
+	}
+	if def.Step != nil && def.Step.Kind == schema.Run {
+		f.offset = def.Offset
+	}
 	if named := def.Field; named != nil {
 		f.line = Line{Kind: FieldLine, Doc: named.Doc, Header: h, Field: named}
 		f.plainLabel, f.plainColor = named.Name, ""
@@ -57,11 +65,29 @@ func (f *field) hidden(p *layout.Packet) bool {
 func (f *field) list(g *Page, p *layout.Packet, depth int, everything bool) {
 	line := &f.line
 	line.Depth = depth
-	if f.reusable && f.reuse(p) {
-		f.locate(line, p)
-		g.add(line)
+	same := false
+	if f.reusable && f.number != nil {
+		n, state := f.number(p)
+		if same = state == layout.Known; same && n != line.Value.Num {
+			line.Value.Num = n
+			line.Text = f.appendValue(line.Text[:0], p, line)
+		}
+	} else if f.reusable {
+		data, count, state := f.reader.Bytes(p)
+		line.Value.Bytes, same = data, state == layout.Known && count == len(data) && bytes.Equal(data, f.shown)
+	}
+	if !same {
+		f.listAfresh(g, p, everything)
 		return
 	}
+	if f.slot != layout.None {
+		line.Bit = 8*int(p.Pos[f.slot]) + f.offset
+	}
+	g.add(line)
+}
+
+func (f *field) listAfresh(g *Page, p *layout.Packet, everything bool) {
+	line := &f.line
 	if f.reusable = false; !everything && f.hidden(p) || line.Kind == ReservedLine && !f.anyBitSet(p) {
 		return
 	}
@@ -89,25 +115,9 @@ func (f *field) list(g *Page, p *layout.Packet, depth int, everything bool) {
 	g.add(line)
 }
 
-// reuse brings the line's value and text up to date if little has changed, and reports whether it could.
-func (f *field) reuse(p *layout.Packet) bool {
-	value := &f.line.Value
-	if !value.Type.Numeric() {
-		data, count, state := f.reader.Bytes(p)
-		value.Bytes = data
-		return state == layout.Known && count == len(data) && bytes.Equal(data, f.shown)
-	}
-	n, state := f.reader.Num(p)
-	if state == layout.Known && n != value.Num {
-		value.Num = n
-		f.line.Text = f.appendValue(f.line.Text[:0], p, &f.line)
-	}
-	return state == layout.Known
-}
-
 func (f *field) anyBitSet(p *layout.Packet) bool {
-	if f.def.Type.Numeric() && !f.reader.Repeated {
-		n, state := f.reader.Num(p)
+	if f.number != nil {
+		n, state := f.number(p)
 		return state == layout.Known && n != 0
 	}
 	return slices.ContainsFunc(f.reader.All(p), func(v expr.Value) bool {
@@ -119,7 +129,7 @@ func (f *field) locate(line *Line, p *layout.Packet) {
 	switch {
 	case f.slot == layout.None:
 	case f.def.Step.Kind == schema.Run:
-		line.Bit, line.Bits = 8*int(p.Pos[f.slot])+f.def.Offset, f.def.Type.Bits
+		line.Bit, line.Bits = 8*int(p.Pos[f.slot])+f.offset, f.def.Type.Bits
 	default:
 		line.Bit, line.Bits = 8*int(p.Pos[f.slot]), int(p.Pos[f.slot+2])*f.def.Type.Unit()
 	}
@@ -170,7 +180,7 @@ func (f *field) appendElements(out []byte, p *layout.Packet, line Line, everythi
 
 // appendValue appends a line's value with its enum name and its unit.
 func (f *field) appendValue(out []byte, p *layout.Packet, line *Line) []byte {
-	v, format := line.Value, schema.Natural
+	v, format := &line.Value, schema.Natural
 	if rule := f.format.For(p); rule != nil {
 		format = rule.Format
 	} else if line.Kind == ReservedLine && v.Type.Numeric() {
@@ -186,9 +196,9 @@ func (f *field) appendValue(out []byte, p *layout.Packet, line *Line) []byte {
 	case v.Type.Kind == schema.Bytes && f.folding.gives(schema.Collapse, p):
 		return append(strconv.AppendInt(out, int64(len(v.Bytes)), 10), " bytes"...)
 	case v.Type.Kind == schema.Bytes && format == schema.Natural && f.folding.gives(schema.Expand, p):
-		out = AppendValue(out, v, schema.Hex)
+		out = AppendValue(out, *v, schema.Hex)
 	default:
-		out = AppendValue(out, v, format)
+		out = AppendValue(out, *v, format)
 	}
 	if rule := f.unit.For(p); rule != nil && rule.Text != "" {
 		out = append(append(out, ' '), rule.Text...)
@@ -197,15 +207,15 @@ func (f *field) appendValue(out []byte, p *layout.Packet, line *Line) []byte {
 }
 
 // appendNamed appends "NAME (number)", or only the number if it has no name.
-func appendNamed(out []byte, v expr.Value, format schema.Format) []byte {
+func appendNamed(out []byte, v *expr.Value, format schema.Format) []byte {
 	out, named := AppendName(out, v.Num, v.Type)
 	if !named {
-		return AppendValue(out, v, format)
+		return appendNumber(out, v.Num, v.Type, format)
 	}
 	if format == schema.Natural {
 		format = schema.Dec
 	}
-	return append(AppendValue(append(out, " ("...), v, format), ')')
+	return append(appendNumber(append(out, " ("...), v.Num, v.Type, format), ')')
 }
 
 func (f *field) appendUnknown(out []byte, line *Line) []byte {

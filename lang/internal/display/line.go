@@ -25,7 +25,7 @@ type Line struct {
 	Kind   LineKind
 	Depth  int
 	Label  string
-	Text   []byte // the value as a person reads it, or a header's summary
+	Text   []byte // the value as a person reads it, or a header's summary where one is shown
 	Color  string // one of the colours of display rules, or ""
 	Doc    string
 	Header *schema.Header

@@ -165,14 +165,20 @@ func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
 }
 
 func (b *branch) listHeader(g *Page, p *layout.Packet, depth int, everything bool) {
-	b.head.summarize(p)
-	b.head.put(g, p, depth)
-	if !everything && b.head.folding.gives(schema.Collapse, p) {
+	collapsed := b.head.folding.gives(schema.Collapse, p)
+	if b.head.line.Text = b.head.line.Text[:0]; collapsed || everything {
+		b.head.summarize(p)
+	}
+	if b.head.put(g, p, depth); collapsed && !everything {
 		return
 	}
 	before := len(g.Lines)
 	for _, member := range b.members {
-		member.list(g, p, depth+1, everything)
+		if member.field != nil {
+			member.field.list(g, p, depth+1, everything)
+		} else {
+			member.list(g, p, depth+1, everything)
+		}
 	}
 	if len(g.Lines) == before && b.wrapping {
 		g.Lines = g.Lines[:before-1]

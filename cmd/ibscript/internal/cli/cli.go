@@ -146,6 +146,6 @@ func (a *app) tell(label, message string) {
 		label = a.log.Paint("bold", label) + " "
 	}
 	_ = a.out.Flush() // Main reports the error, which sticks
-	a.log.Line("%s%s", label, term.Block(message))
+	a.log.Line("%s%s", label, lang.PrintableLines(message))
 	_ = a.log.Flush()
 }

@@ -10,8 +10,6 @@ import (
 	"sync"
 
 	xterm "golang.org/x/term"
-
-	"github.com/ibscript/ibscript/lang"
 )
 
 // IsTerminal reports whether w is a terminal that can move its cursor.
@@ -77,19 +75,6 @@ func (o *Output) Table(indent string, rows [][]string) {
 			line.WriteString(cell + strings.Repeat(" ", widths[i]-width(cell)+2))
 		}
 		o.Line("%s%s", indent, strings.TrimRight(line.String(), " "))
-	}
-}
-
-// Block is lang.Printable for text whose line ends and tabs are its layout.
-func Block(text string) string {
-	var safe strings.Builder
-	for {
-		at := strings.IndexAny(text, "\n\t")
-		if at < 0 {
-			return safe.String() + lang.Printable(text)
-		}
-		safe.WriteString(lang.Printable(text[:at]) + text[at:at+1])
-		text = text[at+1:]
 	}
 }
 

@@ -1,7 +1,6 @@
 package term
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/ibscript/ibscript/lang"
@@ -48,28 +47,23 @@ func (p Palette) AppendTree(out []byte, lines []*lang.Line, offsets bool) []byte
 			out = append(out, "    "...)
 		}
 		if line.Kind == lang.NoticeLine {
-			out = p.appendNotice(out, line)
-		} else {
-			out = p.appendItem(out, line)
+			out = append(p.appendNotice(out, line), '\n')
+			continue
 		}
+		color := line.Color
+		if color == "" && line.Kind == lang.HeaderLine {
+			color = "bold"
+		}
+		if out = append(p.begin(out, color), line.Label...); len(line.Text) > 0 {
+			out = append(append(out, ": "...), line.Text...)
+		}
+		out = p.end(out, color)
 		if offsets && line.Bits > 0 {
 			out = p.end(appendRange(p.begin(out, "gray"), line), "gray")
 		}
 		out = append(out, '\n')
 	}
 	return out
-}
-
-func (p Palette) appendItem(out []byte, line *lang.Line) []byte {
-	color := line.Color
-	if line.Kind == lang.HeaderLine {
-		color = cmp.Or(color, "bold")
-	}
-	out = append(p.begin(out, color), line.Label...)
-	if len(line.Text) > 0 {
-		out = append(append(out, ": "...), line.Text...)
-	}
-	return p.end(out, color)
 }
 
 func appendRange(out []byte, line *lang.Line) []byte {

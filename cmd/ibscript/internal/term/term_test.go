@@ -30,9 +30,3 @@ func TestTableAlignsPaintedCells(t *testing.T) {
 		t.Errorf("got %q, want %q", text.String(), want)
 	}
 }
-
-func TestBlockKeepsOnlyLayout(t *testing.T) {
-	if got, want := Block("a\n\tb\x1b[2J\r"), "a\n\tb\\x1b[2J\\x0d"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
