@@ -154,3 +154,9 @@ on_finish(lambda: r.check(False, ",".join(seen)))`)
 	}
 	all.Wait()
 }
+
+func TestAFindingAtAFrameNumberHasThatFramesTime(t *testing.T) {
+	script := compile(t, runtime.Options{}, "r = rule('r')\non_finish(lambda: r.report('x', at = 2))")
+	result, _ := verify(t, script, ack(1, 1), ack(1, 2), ack(1, 3))
+	equal(t, result.Findings[0].Time, ms)
+}

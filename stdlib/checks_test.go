@@ -71,6 +71,8 @@ func TestEachRuleFires(t *testing.T) {
 	const datagram = "6400ffff 00ffffff 00000007 00000005 00000013 "
 	broken := frame(hw.LinkEthernet, "")
 	broken.Malformed = "the record is too short"
+	flagged := local(send)
+	flagged.Errors = hw.ErrorSymbol | hw.ErrorReceive
 	untested := map[string]bool{}
 	for _, r := range checks().Rules() {
 		untested[r.ID] = r.ID != "link.crc-altered"
@@ -100,6 +102,7 @@ func TestEachRuleFires(t *testing.T) {
 		{global(send, edit{2, "c000"}), "link.multicast", "RC_SEND_ONLY, expected a UD send"},
 		{global(datagram, edit{2, "c000"}, edit{53, "000012"}), "link.multicast", "0x000012, expected 0xffffff"},
 		{roce(toQP1 + "01070203"), "link.malformed", "mad"},
+		{flagged, "link.symbol", "SYMBOL|RECEIVE"},
 		{broken, "link.malformed", "the record is too short"},
 		{roce(send, edit{24, "0018"}), "roce.length", "24, expected 28"},
 		{roce(send, edit{6, "2000"}), "roce.length", "fragments"},

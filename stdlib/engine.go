@@ -9,7 +9,7 @@ import (
 )
 
 // DefaultChecks is the path under which an engine finds all the shipped checks.
-const DefaultChecks = "checks"
+const DefaultChecks = runtime.ShippedPrefix + "checks"
 
 // NewEngine returns an engine that has the built-in decoders and the shipped scripts.
 func NewEngine(o Options) (*runtime.Engine, error) {

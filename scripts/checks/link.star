@@ -108,3 +108,16 @@ rule(
     when = "lrh || roce || link || frame.malformed && !known(ip.version)",
     msg = "{frame.problem}",
 )
+
+rule(
+    "link.symbol",
+    "The capturing hardware saw no physical error",
+    severity = "warning",
+    why = "A port drops a packet with a bad symbol or delimiter, and its sender must resend it.",
+    causes = [
+        "A bad cable, connector or transceiver on the tapped link.",
+        "The link was training.",
+        "An earlier hop marked the packet as bad.",
+    ],
+    next = "Read SymbolErrorCounter and PortRcvErrors at both ends of this link. Only ERF and pcapng files can hold these flags.",
+).never("frame.errors != 0", when = "frame.errors != 0", msg = "the capture flags the frame with {frame.errors}, expected no flag")

@@ -15,6 +15,8 @@ var frameNumbers = map[string]NumFunc{
 	"captured":  func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Captured), layout.Known },
 	"channel":   func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Channel), layout.Known },
 	"link_type": func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.LinkType), layout.Known },
+	"errors":    func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Errors), layout.Known },
+	"lost":      func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Lost), layout.Known },
 	"since_trigger": func(p *layout.Packet) (uint64, layout.State) {
 		return uint64(p.Frame.SinceTrigger), layout.State(layout.Bit(p.Frame.HasTrigger))
 	},

@@ -29,6 +29,8 @@ type Frame struct {
 	Captured     int
 	Channel      int
 	LinkType     uint32
+	Errors       uint16
+	Lost         int
 	Comment      string
 	Damage       string // why the record itself is bad
 	SinceTrigger int64

@@ -37,6 +37,18 @@ type Pump struct {
 	decoder *lang.Decoder
 	origin  int64 // the first frame's timestamp
 	lost    int
+	times   [recentFrames]int64
+}
+
+// recentFrames is how many of the latest frames have their times remembered.
+const recentFrames = 1 << 16
+
+// TimeOf returns the time of a recent frame, and for any other that of the latest.
+func (p *Pump) TimeOf(frame int) int64 {
+	if latest := p.Packet.Frame.Number; frame > 0 && frame <= latest && latest-frame < recentFrames {
+		return p.times[frame%recentFrames]
+	}
+	return p.Packet.Frame.Time
 }
 
 // NewPump prepares a run. Frames that meet the subject are those worth judging.
@@ -89,7 +101,9 @@ func (p *Pump) handle() {
 	if record.Comments != nil || len(f.Comment)|len(f.Damage)|len(record.Malformed) != 0 {
 		f.Comment, f.Damage = strings.Join(record.Comments, "\n"), record.Malformed
 	}
+	f.Errors, f.Lost = uint16(record.Errors), record.Lost
 	p.lost += record.Lost
+	p.times[f.Number%recentFrames] = time
 	p.decoder.Decode(p.Packet, record.Data)
 	p.bus.advance(time)
 	p.bus.Emit(p.bus.Packets, p.Packet)

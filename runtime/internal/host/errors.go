@@ -32,20 +32,7 @@ func (e *ScriptError) Error() string {
 	case e.Frame > 0:
 		text += fmt.Sprintf("\n  while handling frame %d", e.Frame)
 	}
-	return printableLines(text)
-}
-
-// printableLines escapes what could steer a terminal, but keeps lines and tabs.
-func printableLines(text string) string {
-	var out strings.Builder
-	for {
-		end := strings.IndexAny(text, "\n\t")
-		if end < 0 {
-			return out.String() + lang.Printable(text)
-		}
-		out.WriteString(lang.Printable(text[:end]) + text[end:end+1])
-		text = text[end+1:]
-	}
+	return lang.PrintableLines(text)
 }
 
 // explain turns the error of a Starlark call into the one that the user sees.

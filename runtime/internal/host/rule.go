@@ -129,7 +129,9 @@ func (v *ruleValue) file(f finding) error {
 	} else if at, err := frameNumbers(f.at); err != nil {
 		return fmt.Errorf("at: %w", err)
 	} else if len(at) > 0 {
-		place.Frame = at[0]
+		if place.Frame = at[0]; v.run.flowing {
+			place.Time = v.run.pump.TimeOf(at[0])
+		}
 	}
 	related, err := frameNumbers(f.related)
 	if err != nil {

@@ -55,7 +55,7 @@ func newRun(s *Script, output io.Writer) *Run {
 	r.shared.run = r
 	r.thread = &starlark.Thread{
 		Print: func(_ *starlark.Thread, line string) {
-			if _, err := io.WriteString(output, printableLines(line)+"\n"); err != nil && r.flowing {
+			if _, err := io.WriteString(output, lang.PrintableLines(line)+"\n"); err != nil && r.flowing {
 				r.bus.Fail(fmt.Errorf("writing the script's output: %w", err))
 			}
 		},
