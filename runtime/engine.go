@@ -23,6 +23,10 @@ type Config struct {
 	// Subject is a condition on packets. A trace in which none meets it cannot
 	// pass, and is said to hold no SubjectName traffic. Empty means any packet.
 	Subject, SubjectName string
+	// Payload names the bytes that a recording's "truncate" cuts.
+	Payload string
+	// Prefer lists the headers that a built packet is carried in when nothing else decides.
+	Prefer []string
 	// Builtins are added to those that every script has. They must be safe for concurrent use.
 	Builtins starlark.StringDict
 }
@@ -40,7 +44,7 @@ func New(config Config) (*Engine, error) {
 	}
 	e := &Engine{subject: event.Subject{Name: config.SubjectName}, env: host.Env{
 		Program: config.Program, Shipped: config.Scripts, Builtins: config.Builtins,
-		Subject: config.Subject, SubjectName: config.SubjectName,
+		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer,
 	}}
 	if config.Subject != "" {
 		var err error

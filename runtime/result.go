@@ -11,6 +11,8 @@ type (
 	RuleResult = judge.RuleResult
 	// Finding is one incident: its Rule, Severity, Frame, Time, Message and Related frames.
 	Finding = judge.Finding
+	// Mark is a remark on a frame: its Frame, Time and Text.
+	Mark = judge.Mark
 	// Histogram summarises the values that a script gathered.
 	Histogram = judge.Histogram
 	// Bucket counts a histogram's values from Low to High inclusive.

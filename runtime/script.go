@@ -35,10 +35,14 @@ type Options struct {
 	FailOn Severity
 	// MaxFindings is how many findings of each rule are listed: 0 means 100, and a negative number all.
 	MaxFindings int
+	// MaxKeys is how many keys each use of a counter, sequence or expect may keep. 0 means 250,000.
+	MaxKeys int
+	// Dir is where a script's path is looked for before the current folder.
+	Dir string
 }
 
 func (o Options) internal() host.Options {
-	return host.Options{Params: o.Params, Policy: judge.Policy{
+	return host.Options{Params: o.Params, MaxKeys: o.MaxKeys, Dir: o.Dir, Policy: judge.Policy{
 		Waivers: slices.Clone(o.Waivers), Require: slices.Clone(o.Require), FailOn: o.FailOn, MaxFindings: o.MaxFindings,
 	}}
 }

@@ -22,6 +22,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		Scripts:     scripts.FS,
 		Subject:     "lrh || roce || link",
 		SubjectName: "InfiniBand or RoCE",
+		Payload:     "payload",
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})
 }

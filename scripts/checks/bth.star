@@ -1,23 +1,20 @@
 """The base transport header."""
 
-load("checks/_faults.star", "forbid")
-
-forbid(
-    rule(
-        "bth.opcode",
-        "The transport version is 0 and the opcode is defined",
-        why = "The receiver drops the packet, or NAKs it as an invalid request and ends the connection.",
-        causes = [
-            "The sender uses an operation that its service lacks, such as a read on UC.",
-            "The packet is not InfiniBand, though its port or EtherType says so.",
-        ],
-        next = "Look at the BTH with show -V -x.",
-    ),
-    "has(bth.psn)",
+rule(
+    "bth.opcode",
+    "The transport version is 0 and the opcode is defined",
+    why = "The receiver drops the packet, or NAKs it as an invalid request and ends the connection.",
+    causes = [
+        "The sender uses an operation that its service lacks, such as a read on UC.",
+        "The packet is not InfiniBand, though its port or EtherType says so.",
+    ],
+    next = "Look at the BTH with show -V -x.",
+).never(
     {
         "bth.tver != 0": "the transport version is {bth.tver}, expected 0",
         "!bth.standard && !bth.vendor && bth.opcode not in {CNP, IB_CNP}": "opcode {bth.opcode:hex} is reserved, expected one that {bth.service} defines",
     },
+    when = "has(bth.psn)",
 )
 
 rule(

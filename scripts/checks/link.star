@@ -1,7 +1,5 @@
 """The LRH and the GRH, and frames that cannot be decoded."""
 
-load("checks/_faults.star", "forbid")
-
 length = rule(
     "link.length",
     "The LRH's length fits the frame and the opcode",
@@ -16,10 +14,13 @@ length = rule(
 # A frame may end with the ICRC, since some sniffers strip the VCRC.
 WRONG_SIZE = "frame.length != 4 * lrh.packet_length + 2 && frame.length != 4 * lrh.packet_length"
 
-forbid(length, "has(lrh.packet_length)", {
-    WRONG_SIZE: "the frame has {frame.length} bytes, expected {4 * lrh.packet_length + 2} from PktLen {lrh.packet_length}",
-    "transport.too_short": "PktLen {lrh.packet_length} leaves {transport.length} bytes from the BTH through the ICRC, expected at least {transport.min_length} for {bth.opcode}",
-})
+length.never(
+    {
+        WRONG_SIZE: "the frame has {frame.length} bytes, expected {4 * lrh.packet_length + 2} from PktLen {lrh.packet_length}",
+        "transport.too_short": "PktLen {lrh.packet_length} leaves {transport.length} bytes from the BTH through the ICRC, expected at least {transport.min_length} for {bth.opcode}",
+    },
+    when = "has(lrh.packet_length)",
+)
 
 short = state(frames = 0, size = None)
 
@@ -38,18 +39,16 @@ def excuse_a_silent_cut():
 on("%s && frame.length < 4 * lrh.packet_length + 2" % WRONG_SIZE, on_short)
 on_finish(excuse_a_silent_cut)
 
-forbid(
-    rule(
-        "link.header",
-        "The LRH and the GRH hold legal values",
-        why = "Switches and adapters drop such a packet before its transport header is read.",
-        causes = [
-            "The sender's port has no LID yet, or its path record was not filled in.",
-            "The sender builds the header wrongly.",
-        ],
-        next = "Look at the header with show -V, and at the address handle or QP that the sender used.",
-    ),
-    "has(lrh.slid) || has(grh.next_header)",
+rule(
+    "link.header",
+    "The LRH and the GRH hold legal values",
+    why = "Switches and adapters drop such a packet before its transport header is read.",
+    causes = [
+        "The sender's port has no LID yet, or its path record was not filled in.",
+        "The sender builds the header wrongly.",
+    ],
+    next = "Look at the header with show -V, and at the address handle or QP that the sender used.",
+).never(
     {
         "lrh.lver != 0": "the link version is {lrh.lver}, expected 0",
         "lrh.dlid == 0": "the DLID is the reserved 0, expected 1 or above",
@@ -58,6 +57,7 @@ forbid(
         "grh.next_header != 0x1b": "the GRH's next header is {grh.next_header}, expected 0x1b",
         "grh.payload_length != 4 * lrh.packet_length - 48": "the GRH's PayLen is {grh.payload_length}, expected {4 * lrh.packet_length - 48} from the LRH",
     },
+    when = "has(lrh.slid) || has(grh.next_header)",
 )
 
 rule(
@@ -76,20 +76,19 @@ rule(
     msg = "a packet for QP {bth.dest_qp} is on VL {lrh.vl}, expected {choose(bth.dest_qp == 0, 'VL 15', 'a data VL')}",
 )
 
-forbid(
-    rule(
-        "link.multicast",
-        "A multicast packet is a UD send to QP 0xffffff with a GRH",
-        why = "Receivers find the group by the GRH's DGID, and drop any other multicast packet.",
-        causes = ["The sender's address handle is not global, or its work request names an ordinary QP."],
-        next = "Compare the sender's address handle with the group's MCMemberRecord.",
-    ),
-    "lrh.dlid in {0xc000..0xfffe} && has(bth.dest_qp) && !bth.vendor",
+rule(
+    "link.multicast",
+    "A multicast packet is a UD send to QP 0xffffff with a GRH",
+    why = "Receivers find the group by the GRH's DGID, and drop any other multicast packet.",
+    causes = ["The sender's address handle is not global, or its work request names an ordinary QP."],
+    next = "Compare the sender's address handle with the group's MCMemberRecord.",
+).never(
     {
         "!grh": "the packet to multicast LID {lrh.dlid:hex} has no GRH, expected one",
         "bth.service != UD": "the packet to multicast LID {lrh.dlid:hex} is {bth.opcode}, expected a UD send",
         "bth.dest_qp != 0xffffff": "the packet to multicast LID {lrh.dlid:hex} is for QP {bth.dest_qp}, expected 0xffffff",
     },
+    when = "lrh.dlid in {0xc000..0xfffe} && has(bth.dest_qp) && !bth.vendor",
 )
 
 rule(

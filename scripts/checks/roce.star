@@ -1,25 +1,22 @@
 """RoCE's IP and UDP headers, and its congestion signals."""
 
-load("checks/_faults.star", "forbid")
-
-forbid(
-    rule(
-        "roce.length",
-        "A RoCE packet is one whole datagram whose lengths agree",
-        why = "Adapters drop a RoCE packet that has IPv4 options, is a fragment, or is shorter than its headers.",
-        causes = [
-            "The sender leaves the pad or the ICRC out of a length.",
-            "The path MTU of the QP exceeds a link's Ethernet MTU.",
-        ],
-        next = "Compare the lengths with show -V, and the QP's MTU with those of the links.",
-    ),
-    "roce",
+rule(
+    "roce.length",
+    "A RoCE packet is one whole datagram whose lengths agree",
+    why = "Adapters drop a RoCE packet that has IPv4 options, is a fragment, or is shorter than its headers.",
+    causes = [
+        "The sender leaves the pad or the ICRC out of a length.",
+        "The path MTU of the QP exceeds a link's Ethernet MTU.",
+    ],
+    next = "Compare the lengths with show -V, and the QP's MTU with those of the links.",
+).never(
     {
         "roce.version == 2 && ip.more_fragments": "the packet is the first of several IPv4 fragments, expected one whole datagram",
         "roce.version == 2 && ip.ihl != 5": "the IPv4 header has {4 * ip.ihl} bytes, expected 20 with no options",
         "roce.version == 2 && udp.length != ip.payload_length": "the UDP length is {udp.length}, expected {ip.payload_length} from the IP header",
         "transport.too_short": "there are {transport.length} bytes from the BTH through the ICRC, expected at least {transport.min_length} for {bth.opcode}",
     },
+    when = "roce",
 )
 
 rule(

@@ -28,6 +28,7 @@ const (
 
 	packetFlags     = 2
 	packetDropCount = 4
+	packetID        = 5
 
 	statisticsInterfaceDrops = 5
 	statisticsSystemDrops    = 7

@@ -144,6 +144,8 @@ func (p *pcapngReader) readPacketOptions(f *frame.Frame, options []byte) {
 			f.Comments = append(f.Comments, string(value))
 		case code == packetFlags && len(value) == 4:
 			f.Errors = frame.LinkErrors(p.u32(value) >> errorShift)
+		case code == packetID && len(value) == 8:
+			f.ID = p.u64(value)
 		case code == packetDropCount && len(value) == 8:
 			f.Lost = toInt(p.u64(value))
 		}

@@ -122,6 +122,9 @@ func (w *Writer) buildPacket(f *frame.Frame, link frame.LinkType) (err error) {
 	if f.Lost > 0 {
 		b = le.AppendUint64(appendOptionHeader(b, packetDropCount, 8), uint64(f.Lost))
 	}
+	if f.ID != 0 {
+		b = le.AppendUint64(appendOptionHeader(b, packetID, 8), f.ID)
+	}
 	if w.block = endBlock(b, options); len(w.block) > MaxRecordSize {
 		return fmt.Errorf("with its comments it takes %d bytes, above the limit of %d", len(w.block), MaxRecordSize)
 	}

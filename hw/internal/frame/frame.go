@@ -23,6 +23,8 @@ type Frame struct {
 	LinkType LinkType
 	// Channel is the pcapng interface number or the ERF capture interface.
 	Channel int
+	// ID is the pcapng packet id, or 0. A recording keeps the frame's number in its source there.
+	ID uint64
 	// Comments are the frame's pcapng comments, normally nil.
 	Comments []string
 	// Errors are the faults that the capturing hardware saw in this frame.

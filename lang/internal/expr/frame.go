@@ -17,6 +17,9 @@ var frameNumbers = map[string]NumFunc{
 	"link_type": func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.LinkType), layout.Known },
 	"errors":    func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Errors), layout.Known },
 	"lost":      func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Lost), layout.Known },
+	"original": func(p *layout.Packet) (uint64, layout.State) {
+		return p.Frame.Original, layout.State(layout.Bit(p.Frame.Original != 0))
+	},
 	"since_trigger": func(p *layout.Packet) (uint64, layout.State) {
 		return uint64(p.Frame.SinceTrigger), layout.State(layout.Bit(p.Frame.HasTrigger))
 	},

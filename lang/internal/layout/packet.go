@@ -33,6 +33,7 @@ type Frame struct {
 	Lost         int
 	Comment      string
 	Damage       string // why the record itself is bad
+	Original     uint64 // 0 for none
 	SinceTrigger int64
 	HasTrigger   bool
 }

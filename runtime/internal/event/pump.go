@@ -14,15 +14,17 @@ import (
 
 // Summary says how much of a trace was read.
 type Summary struct {
-	Frames int `json:"frames"`
+	Frames int
 	// Complete is false when the trace breaks off or the run was interrupted.
-	Complete bool `json:"complete"`
+	Complete bool
 	// Offset is the byte at which the trace breaks off.
-	Offset *int64 `json:"offset,omitempty"`
+	Offset *int64
 	// Problem says why the trace is not complete.
-	Problem string `json:"problem,omitempty"`
+	Problem string
+	// Dropped counts the frames that the source says it lost.
+	Dropped int
 	// Notes are what else a reader should know about the run.
-	Notes []string `json:"notes,omitempty"`
+	Notes []string
 }
 
 // Pump reads one source into a bus.
@@ -31,6 +33,10 @@ type Pump struct {
 	Frame hw.Frame
 	// Packet is that record decoded.
 	Packet *lang.Packet
+	// Provenance is what the source says about itself, if it is a recording.
+	Provenance Provenance
+	// AfterFrame, if set, is called when all events of a frame have been handled.
+	AfterFrame func()
 
 	bus     *Bus
 	census  census
@@ -66,6 +72,10 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	}
 	p.decoder = p.bus.Program.NewDecoder(wanted)
 	p.Packet = p.decoder.NewPacket()
+	p.bus.Event = p.Packet
+	if file, ok := source.(described); ok {
+		p.Provenance = ProvenanceOf(file.Info().Comments)
+	}
 
 	var interrupted atomic.Bool
 	interrupted.Store(ctx.Err() != nil)
@@ -102,11 +112,18 @@ func (p *Pump) handle() {
 		f.Comment, f.Damage = strings.Join(record.Comments, "\n"), record.Malformed
 	}
 	f.Errors, f.Lost = uint16(record.Errors), record.Lost
+	if f.Original = record.ID; p.Provenance.TriggerTime != nil {
+		f.SinceTrigger, f.HasTrigger = record.Time-*p.Provenance.TriggerTime, true
+	}
 	p.lost += record.Lost
 	p.times[f.Number%recentFrames] = time
 	p.decoder.Decode(p.Packet, record.Data)
+	p.bus.Event = p.Packet
 	p.bus.advance(time)
 	p.bus.Emit(p.bus.Packets, p.Packet)
+	if p.AfterFrame != nil {
+		p.AfterFrame()
+	}
 }
 
 // described is a source that knows its file.
@@ -124,7 +141,7 @@ func (p *Pump) summarize(source hw.Source, end error) Summary {
 	if file, ok := source.(described); ok {
 		lost = max(lost, file.Info().Dropped)
 	}
-	if lost > 0 {
+	if s.Notes, s.Dropped = p.Provenance.notes(), int(lost); lost > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("the capture says that it dropped %s", Plural(int(lost), "frame")))
 	}
 	return s

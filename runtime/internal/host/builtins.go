@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlarkstruct"
 
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/match"
 )
 
 // call is the arguments of one call of a built-in.
@@ -67,23 +68,34 @@ var builtins = starlark.StringDict{
 
 func init() {
 	for name, f := range map[string]function{
-		"param":     declaration((*Run).param),
-		"decoder":   declaration((*Run).decoder),
-		"rule":      declaration((*Run).rule),
-		"waive":     declaration((*Run).waive),
-		"on":        declaration((*Run).on),
-		"on_finish": declaration((*Run).onFinish),
-		"timer":     (*Run).timer,
-		"stop":      (*Run).stop,
-		"now":       (*Run).now,
-		"histogram": (*Run).histogram,
-		"metric":    (*Run).metric,
-		"enum":      (*Run).enum,
-		"state":     newState,
-		"hex":       hexText,
-		"duration":  durationText,
-		"sum":       sum,
-		"range":     boundedRange,
+		"param":      declaration((*Run).param),
+		"decoder":    declaration((*Run).decoder),
+		"rule":       declaration((*Run).rule),
+		"waive":      declaration((*Run).waive),
+		"on":         declaration((*Run).on),
+		"on_finish":  declaration((*Run).onFinish),
+		"counter":    declaration((*Run).counter),
+		"sequence":   declaration((*Run).sequence),
+		"step":       declaration((*Run).step),
+		"any_of":     declaration(setOf(match.AnyOf)),
+		"all_of":     declaration(setOf(match.AllOf)),
+		"recording":  declaration((*Run).recording),
+		"filter_in":  declaration(filter(true)),
+		"filter_out": declaration(filter(false)),
+		"output":     declaration((*Run).output),
+		"trigger":    (*Run).trigger,
+		"mark":       (*Run).mark,
+		"timer":      (*Run).timer,
+		"stop":       (*Run).stop,
+		"now":        (*Run).now,
+		"histogram":  (*Run).histogram,
+		"metric":     (*Run).metric,
+		"enum":       (*Run).enum,
+		"state":      newState,
+		"hex":        hexText,
+		"duration":   durationText,
+		"sum":        sum,
+		"range":      boundedRange,
 	} {
 		builtins[name] = f.builtin(name)
 	}

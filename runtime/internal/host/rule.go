@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/match"
 )
 
 var ruleID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:+-]*$`)
@@ -19,14 +20,16 @@ var ruleID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:+-]*$`)
 type ruleValue struct {
 	object
 	*judge.Rule
-	run   *Run
-	bound boundMethods[*ruleValue]
+	run    *Run
+	bound  boundMethods[*ruleValue]
+	signal match.Signal // fires at each finding
 }
 
 var ruleMethods = methods[*ruleValue]{
 	"never":    (*ruleValue).never,
 	"always":   (*ruleValue).always,
 	"cover":    (*ruleValue).cover,
+	"expect":   (*ruleValue).expect,
 	"check":    (*ruleValue).check,
 	"report":   (*ruleValue).report,
 	"unknown":  (*ruleValue).unknown,
@@ -50,7 +53,16 @@ func (r *Run) rule(c call) (starlark.Value, error) {
 	pos := r.thread.CallFrame(1).Pos
 	info.Source = fmt.Sprintf("%s:%d", pos.Filename(), pos.Line)
 	rule, err := r.board.Add(info)
-	return &ruleValue{Rule: rule, run: r}, err
+	if err != nil {
+		return nil, err
+	}
+	v := &ruleValue{Rule: rule, run: r}
+	rule.OnFinding = func() {
+		if r.flowing {
+			v.signal.Fire(r.bus.Event)
+		}
+	}
+	return v, nil
 }
 
 func (v *ruleValue) String() string        { return "<rule " + v.ID + ">" }

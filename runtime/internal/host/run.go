@@ -12,6 +12,8 @@ import (
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/match"
+	"github.com/ibscript/ibscript/runtime/internal/record"
 )
 
 // MaxSteps bounds the Starlark instructions of the top level, and of each call of a handler.
@@ -31,15 +33,19 @@ type Run struct {
 	globals   map[*module]starlark.StringDict // nil while the module runs
 	params    []ParamInfo
 	handlers  []*starlark.Function
+	patterns  []*patternValue
+	record    recordingDecl
 	links     []func() // run in order once every decoder is known
 	finishers []starlark.Callable
 	closers   []func(judge.Ending) // run before the finishers
 	problems  problemList
 	flowing   bool // the top level is over
 
-	current *lang.Packet // what messages describe: the handler's event, or that which set the timer
-	timers  timerBudget
-	notes   []string
+	current   *lang.Packet // what messages describe: the handler's event, or that which set the timer
+	timers    timerBudget
+	watchers  []*match.Watcher
+	expecters []*match.Expecter
+	notes     []string
 	views
 
 	matchers   map[string]*lang.Matcher
@@ -52,7 +58,7 @@ func newRun(s *Script, output io.Writer) *Run {
 		script: s, board: judge.NewBoard(s.options.Policy), globals: map[*module]starlark.StringDict{},
 		matchers: map[string]*lang.Matcher{}, getters: map[string]*lang.Getter{}, formatters: map[string]*lang.Formatter{},
 	}
-	r.shared.run = r
+	r.shared.run, r.record.setup = r, defaultSetup
 	r.thread = &starlark.Thread{
 		Print: func(_ *starlark.Thread, line string) {
 			if _, err := io.WriteString(output, lang.PrintableLines(line)+"\n"); err != nil && r.flowing {
@@ -106,6 +112,10 @@ func (r *Run) link() error {
 		subject.Condition = r.condition(text{value: value})
 	}
 	r.pump = event.NewPump(r.bus, subject)
+	for _, pattern := range r.patterns {
+		r.linkPattern(pattern)
+	}
+	r.linkRecorder()
 	for _, link := range r.links {
 		link()
 	}
@@ -133,12 +143,13 @@ func (r *Run) here() judge.Place {
 	return judge.PlaceOf(r.pump.Packet)
 }
 
-// start returns a run that is ready for its first frame.
-func (s *Script) start(output io.Writer) (*Run, error) {
+// start returns a run that is ready for its first frame. The recorder may be nil.
+func (s *Script) start(output io.Writer, recorder *record.Recorder) (*Run, error) {
 	if output == nil {
 		output = io.Discard
 	}
 	r := newRun(s, output)
+	r.record.recorder = recorder
 	if err := r.declare(); err != nil {
 		return nil, err
 	}
@@ -147,7 +158,7 @@ func (s *Script) start(output io.Writer) (*Run, error) {
 
 // Verify judges one trace. What the script prints goes to output.
 func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer) (*judge.Result, error) {
-	r, err := s.start(output)
+	r, err := s.start(output, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -155,10 +166,11 @@ func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	return r.finish(summary)
+	result := r.finish(summary)
+	return result, r.bus.Err()
 }
 
-func (r *Run) finish(summary event.Summary) (*judge.Result, error) {
+func (r *Run) finish(summary event.Summary) *judge.Result {
 	end := judge.Ending{Summary: summary, Last: r.here(), Doubt: r.pump.Irrelevance()}
 	for _, closer := range r.closers {
 		closer(end)
@@ -166,12 +178,20 @@ func (r *Run) finish(summary event.Summary) (*judge.Result, error) {
 	for i := 0; i < len(r.finishers); i++ {
 		r.call(r.finishers[i], nil, nil, "on_finish")
 	}
-	if err := r.bus.Err(); err != nil {
-		return nil, err
-	}
 	if n := r.pump.Undecoded(); n > 0 && end.Doubt == "" {
 		end.Doubt = event.Plural(n, "frame") + " could not be decoded"
 	}
 	end.Notes = append(end.Notes, r.notes...)
-	return r.board.Conclude(end), nil
+	result := r.board.Conclude(end)
+	for _, w := range r.watchers {
+		result.Evicted += w.Evicted
+	}
+	for _, x := range r.expecters {
+		result.Evicted += x.Evicted
+	}
+	if result.Evicted > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("%s had to be evicted at the limit of %d, so a match may have been missed; raise --max-keys",
+			event.Plural(result.Evicted, "key"), r.maxKeys()))
+	}
+	return result
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/record"
 )
 
 // Env is what scripts are compiled against.
@@ -24,6 +25,8 @@ type Env struct {
 	Program              *lang.Program
 	Shipped              fs.FS
 	Subject, SubjectName string
+	Payload              string
+	Prefer               []string
 	Builtins             starlark.StringDict
 }
 
@@ -32,7 +35,8 @@ type Options struct {
 	judge.Policy
 	Params map[string]string
 	// Dir is where the script's own path is looked for before the current folder.
-	Dir string
+	Dir     string
+	MaxKeys int
 }
 
 // ParamInfo describes a parameter of a script.
@@ -48,6 +52,7 @@ type Script struct {
 	Program *lang.Program
 	Rules   []judge.RuleInfo
 	Params  []ParamInfo
+	Setup   record.Setup
 
 	env         Env
 	options     Options
@@ -56,13 +61,15 @@ type Script struct {
 	mains       []*module
 
 	// These fill during compilation, and are then only read.
-	modules  map[string]*module // by name
-	files    map[string]*module // by identity
-	loads    map[reference]*module
-	decoders map[reference]bool
-	handlers map[place]handlerFacts
-	mentions lang.HeaderSet
-	sealed   bool
+	modules      map[string]*module // by name
+	files        map[string]*module // by identity
+	loads        map[reference]*module
+	decoders     map[reference]bool
+	handlers     map[place]handlerFacts
+	mentions     lang.HeaderSet
+	namesTrigger bool // the text calls trigger() with no condition, as a handler does
+	badSetup     error
+	sealed       bool
 
 	conditions, exprs, templates textCache
 }
@@ -186,6 +193,7 @@ func (s *Script) seal(problems problemList) (*Script, error) {
 	for _, rule := range r.board.Rules {
 		s.Rules = append(s.Rules, rule.RuleInfo)
 	}
+	s.settleSetup(r)
 	s.Params, s.sealed = r.params, true
 	if err := s.checkParams(); err != nil {
 		return nil, err

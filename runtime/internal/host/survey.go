@@ -45,6 +45,8 @@ func (s *Script) survey(r *Run) {
 				s.mention(n.Name.Name)
 			case *syntax.CallExpr:
 				checkMessage(r, n)
+				callee, ok := n.Fn.(*syntax.Ident)
+				s.namesTrigger = s.namesTrigger || ok && callee.Name == "trigger" && n.Args == nil
 			case *syntax.Literal:
 				value, _ := n.Value.(string)
 				s.mention(value)

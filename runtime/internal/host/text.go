@@ -2,7 +2,6 @@ package host
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -66,35 +65,6 @@ func compileText[T any](r *Run, cache *textCache, t text, compile func(lang.Text
 
 func (r *Run) condition(t text) *lang.Condition {
 	return compileText(r, &r.script.conditions, t, r.script.Program.Condition)
-}
-
-// expr compiles an expression that is read from the events of a level.
-func (r *Run) expr(t text, level *lang.Level) *lang.Expr {
-	e := compileText(r, &r.script.exprs, t, r.script.Program.Expr)
-	if e == nil || !r.readAt(level, t, e.Usage) {
-		return nil
-	}
-	return e
-}
-
-// template compiles a message about the events of a level.
-func (r *Run) template(t text, level *lang.Level) *lang.Template {
-	compiled := compileText(r, &r.script.templates, t, r.script.Program.Template)
-	if compiled == nil || !r.readAt(level, t, compiled.Usage) {
-		return nil
-	}
-	return compiled
-}
-
-// readAt has the headers of a text decoded in the events of a level, if those can hold them.
-func (r *Run) readAt(level *lang.Level, t text, usage lang.Usage) bool {
-	if level = r.bus.Level(level); usage.Level != nil && !level.Encloses(usage.Level) {
-		r.complain(t, fmt.Sprintf("this reads %s events, but is used on %s events", usage.Level.Name, level.Name),
-			fmt.Sprintf("name %s in the condition", usage.Level.Header.Name))
-		return false
-	}
-	r.bus.Need(level, usage.Headers)
-	return true
 }
 
 // maxLateTexts bounds what a run remembers of the texts that handlers compute.

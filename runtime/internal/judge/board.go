@@ -31,7 +31,9 @@ type Board struct {
 	Histograms []*Distribution
 	Metrics    []Metric
 
-	byID map[string]*Rule
+	byID   map[string]*Rule
+	marks  []Mark
+	marked int
 }
 
 // NewBoard returns a board with no rules.
@@ -48,6 +50,16 @@ func (b *Board) Add(info RuleInfo) (*Rule, error) {
 	r := &Rule{RuleInfo: info, keep: cmp.Or(b.MaxFindings, DefaultMaxFindings)}
 	b.Rules, b.byID[info.ID] = append(b.Rules, r), r
 	return r, nil
+}
+
+// maxMarks is how many marks a result lists.
+const maxMarks = 1000
+
+// Mark notes a remark on a frame.
+func (b *Board) Mark(at Place, text string) {
+	if b.marked++; b.marked <= maxMarks {
+		b.marks = append(b.marks, Mark{at.Frame, at.Time, text})
+	}
 }
 
 // SetMetric adds a figure, or replaces the one of its name.
@@ -109,7 +121,9 @@ type Ending struct {
 // Conclude reaches the verdict.
 func (b *Board) Conclude(end Ending) *Result {
 	result := newResult(end.Summary)
-	result.Metrics = b.Metrics
+	if result.Metrics, result.Marks = b.Metrics, b.marks; b.marked > maxMarks {
+		result.Notes = append(result.Notes, fmt.Sprintf("only the first %d of %d marks are listed", maxMarks, b.marked))
+	}
 	for _, h := range b.Histograms {
 		result.Histograms = append(result.Histograms, h.Histogram())
 	}

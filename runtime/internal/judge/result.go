@@ -88,6 +88,14 @@ type Metric struct {
 	Unit  string  `json:"unit,omitempty"`
 }
 
+// Mark is a remark on a frame.
+type Mark struct {
+	Frame int `json:"frame"`
+	// Time is in nanoseconds since the first frame.
+	Time int64  `json:"time_ns"`
+	Text string `json:"text"`
+}
+
 // Result is what verifying one trace gives.
 type Result struct {
 	Path string `json:"path"`
@@ -98,18 +106,22 @@ type Result struct {
 	Offset   *int64  `json:"offset,omitempty"`
 	Problem  string  `json:"problem,omitempty"`
 	Verdict  Verdict `json:"verdict"`
+	// Dropped counts the frames that the source says it lost, and Evicted the keys that patterns had no room for.
+	Dropped int `json:"dropped,omitempty"`
+	Evicted int `json:"evicted,omitempty"`
 	// Reason says why the verdict is inconclusive.
 	Reason     string       `json:"reason,omitempty"`
 	Notes      []string     `json:"notes,omitempty"`
 	Rules      []RuleResult `json:"rules"`
 	Findings   []Finding    `json:"findings"`
+	Marks      []Mark       `json:"marks,omitempty"`
 	Histograms []Histogram  `json:"histograms,omitempty"`
 	Metrics    []Metric     `json:"metrics,omitempty"`
 }
 
 func newResult(s event.Summary) *Result {
 	return &Result{
-		Frames: s.Frames, Complete: s.Complete, Offset: s.Offset, Problem: s.Problem, Notes: s.Notes,
+		Frames: s.Frames, Complete: s.Complete, Offset: s.Offset, Problem: s.Problem, Notes: s.Notes, Dropped: s.Dropped,
 		Rules: []RuleResult{}, Findings: []Finding{},
 	}
 }

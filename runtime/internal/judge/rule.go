@@ -43,6 +43,8 @@ func PlaceOf(p *lang.Packet) Place {
 type Rule struct {
 	RuleInfo
 	Exercised, Found, Unknown, Pending int
+	// OnFinding, if set, is called after each finding.
+	OnFinding func()
 
 	keep     int
 	findings []Finding
@@ -56,6 +58,9 @@ func (r *Rule) Report(at Place, describe func() (message string, related []int))
 		r.findings = append(r.findings, Finding{
 			Rule: r.ID, Severity: r.Severity, Frame: at.Frame, Time: at.Time, Message: message, Related: tidy(related, at.Frame),
 		})
+	}
+	if r.OnFinding != nil {
+		r.OnFinding()
 	}
 }
 

@@ -1,0 +1,43 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+)
+
+func (v *ruleValue) cover(c call) (starlark.Value, error) {
+	r := v.run
+	if r.flowing {
+		return nil, errNotTopLevel
+	}
+	cond, message := watchArg{run: r}, ""
+	coverage := &judge.Coverage{Rule: v.Rule, Goal: 1}
+	if err := c.unpack("cond", &cond, "at_least?", &coverage.Goal, "msg??", &message); err != nil {
+		return nil, err
+	}
+	if coverage.Goal < 1 {
+		return nil, fmt.Errorf("at_least is %d, so the rule could never fail", coverage.Goal)
+	}
+	r.links = append(r.links, func() {
+		w := r.watch(cond)
+		if w == nil {
+			return
+		}
+		for _, level := range w.levels() {
+			r.bus.Listen(level, func(*lang.Shape) event.Action { return event.Action{Tally: &v.Exercised} })
+		}
+		w.subscribe(coverage.Count)
+		r.closers = append(r.closers, func(end judge.Ending) {
+			v.noteEvictions(w.evicted())
+			shortfall := fmt.Sprintf("expected at least %s with %s; got %d", event.Plural(coverage.Goal, "event"), cond, coverage.Seen)
+			coverage.Conclude(end.Last, end.Complete && w.evicted() == 0, cmp.Or(message, shortfall))
+		})
+	})
+	return v, nil
+}

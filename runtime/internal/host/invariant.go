@@ -1,0 +1,223 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+)
+
+// invariant says that conditions always hold, or that they never do.
+type invariant struct {
+	*ruleValue
+	holds   bool
+	clauses []clause
+	when    watchArg
+}
+
+type clause struct {
+	cond  watchArg
+	words wording
+}
+
+func (v *ruleValue) never(c call) (starlark.Value, error)  { return v.invariant(c, false) }
+func (v *ruleValue) always(c call) (starlark.Value, error) { return v.invariant(c, true) }
+
+func (v *ruleValue) invariant(c call, holds bool) (starlark.Value, error) {
+	r := v.run
+	if r.flowing {
+		return nil, errNotTopLevel
+	}
+	in := &invariant{ruleValue: v, holds: holds, when: watchArg{run: r}}
+	var cond starlark.Value
+	var message string
+	var related stringList
+	if err := c.unpack("cond", &cond, "when??", &in.when, "msg??", &message, "related?", &related); err != nil {
+		return nil, err
+	}
+	pairs := []starlark.Tuple{{cond, starlark.String(message)}}
+	table, several := cond.(*starlark.Dict)
+	if several {
+		pairs = table.Items()
+	}
+	for _, pair := range pairs {
+		own, ok := starlark.AsString(pair[1])
+		next := clause{watchArg{run: r}, r.wording(own, related)}
+		if err := next.cond.Unpack(pair[0]); err != nil {
+			return nil, err
+		}
+		if several && (!ok || !next.cond.plain() || !in.when.plain()) {
+			return nil, errors.New("a dict maps conditions in strings to their messages, and its when is a string too")
+		}
+		in.clauses = append(in.clauses, next)
+	}
+	if in.clauses == nil {
+		return nil, errors.New("the dict is empty, so the rule could never fail")
+	}
+	if in.clauses[0].cond.plain() && in.when.plain() {
+		r.links = append(r.links, in.linkPlain)
+	} else {
+		r.links = append(r.links, in.linkPatterns)
+	}
+	return v, nil
+}
+
+// conditions compiles the clauses and then any "when", and finds the level that offers all they read.
+func (in *invariant) conditions() (conds []*lang.Condition, level *lang.Level, ok bool) {
+	r := in.run
+	var texts []text
+	for _, c := range in.clauses {
+		texts = append(texts, c.cond.text)
+	}
+	if in.when.set {
+		texts = append(texts, in.when.text)
+	}
+	ok = true
+	for _, t := range texts {
+		cond := r.condition(t)
+		if conds, ok = append(conds, cond), ok && cond != nil; !ok {
+			continue
+		}
+		earlier := level
+		if level, ok = lang.JoinLevels(level, cond.Level); !ok {
+			r.complain(t, fmt.Sprintf("this is about %s events, but the condition before it is about %s events", cond.Level.Name, earlier.Name), "")
+		}
+	}
+	return conds, r.bus.Level(level), ok
+}
+
+func (in *invariant) linkPlain() {
+	r := in.run
+	conds, level, ok := in.conditions()
+	if !ok {
+		return
+	}
+	for _, cond := range conds {
+		r.bus.Need(level, cond.Headers)
+	}
+	var gates, violations []judge.Binder
+	var messages []judge.Message
+	for i, c := range in.clauses {
+		cond := conds[i]
+		gate, violation := neverGate(cond), judge.Binder(cond.Bind)
+		if in.holds {
+			gate, violation = cond.BindFields, func(s *lang.Shape) lang.Test { return lang.Not(cond.Bind(s)) }
+		}
+		if len(in.clauses) > 1 && !in.when.set {
+			alone := violation
+			violation = func(s *lang.Shape) lang.Test { return lang.And(gate(s), alone(s)) }
+		}
+		gates, violations = append(gates, gate), append(violations, violation)
+		messages = append(messages, r.message(c.words, []*lang.Level{level}, expectation(c.cond, in.holds, cond)))
+	}
+	if in.when.set {
+		gates = []judge.Binder{conds[len(conds)-1].Bind}
+	}
+	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), func(p *lang.Packet) (string, []int) {
+		first := 0
+		for first < len(messages)-1 && violations[first](p.Shape).Eval(p) != lang.True {
+			first++
+		}
+		return messages[first](p)
+	}))
+}
+
+func anyOf(binders []judge.Binder) judge.Binder {
+	return func(s *lang.Shape) lang.Test {
+		joined := lang.Fixed(lang.False)
+		for _, bind := range binders {
+			joined = lang.Or(joined, bind(s))
+		}
+		return joined
+	}
+}
+
+// neverGate judges the events that hold a header whose fields the condition reads. One that
+// holds only a header whose presence it tests is judged if it matches, lest it slip through.
+func neverGate(cond *lang.Condition) judge.Binder {
+	return func(s *lang.Shape) lang.Test {
+		gate := cond.BindHeaders(s)
+		if !gate.Is(lang.True) && cond.Touches(s) {
+			return lang.Or(gate, cond.Bind(s))
+		}
+		return gate
+	}
+}
+
+// linkPatterns handles a condition, or a "when", that has a memory.
+func (in *invariant) linkPatterns() {
+	r, arg := in.run, in.clauses[0].cond
+	cond := r.watch(arg)
+	var when *watch
+	if in.when.set {
+		when = r.watch(in.when)
+	}
+	if cond == nil || in.when.set && when == nil {
+		return
+	}
+	r.closers = append(r.closers, func(judge.Ending) { in.noteEvictions(cond.evicted() + when.evicted()) })
+	levels := cond.levels()
+	if when != nil {
+		levels = when.levels()
+	}
+	if cond.cond != nil && !r.readAt(levels, arg.text, cond.cond.Usage) {
+		return
+	}
+	message := r.message(in.clauses[0].words, levels, expectation(arg, in.holds, cond.cond))
+	outcome := func(p *lang.Packet, truth lang.Truth) {
+		if truth == lang.Unknown {
+			in.Unknown++
+		} else if (truth == lang.True) != in.holds {
+			in.Report(judge.PlaceOf(p), func() (string, []int) {
+				text, related := message(p)
+				if when != nil {
+					related = append(related, when.trail()...)
+				}
+				if truth == lang.True {
+					related = append(related, cond.trail()...)
+				}
+				return text, related
+			})
+		}
+	}
+	if when == nil {
+		in.judgeAll(cond, outcome)
+		return
+	}
+	test := cond.test(levels)
+	when.subscribe(func(p *lang.Packet, truth lang.Truth) {
+		if truth == lang.True {
+			if truth = test(p); truth != lang.Unknown {
+				in.Exercised++
+			}
+		}
+		outcome(p, truth)
+	})
+}
+
+// judgeAll judges every event that one of a pattern's conditions is about.
+func (in *invariant) judgeAll(cond *watch, outcome func(*lang.Packet, lang.Truth)) {
+	judged := event.Action{Tally: &in.Exercised}
+	if in.holds {
+		test := cond.test(nil)
+		judged.Test, judged.Do = lang.Fixed(lang.True), func(p *lang.Packet, _ lang.Truth) { outcome(p, test(p)) }
+	} else {
+		cond.subscribe(outcome)
+	}
+	for _, level := range cond.levels() {
+		in.run.bus.Listen(level, func(s *lang.Shape) event.Action {
+			if !cond.watcher.Reads(level, s) {
+				return event.Action{}
+			}
+			return judged
+		})
+	}
+}
+
+func (v *ruleValue) noteEvictions(count int) {
+	v.CannotTell("keys were evicted at the limit of --max-keys", count)
+}

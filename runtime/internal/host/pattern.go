@@ -1,0 +1,228 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/runtime/internal/match"
+)
+
+// MaxPatternParts bounds a pattern with each of its parts counted wherever it is used,
+// which a script that doubles one in a loop could otherwise make astronomical.
+const MaxPatternParts = 1_000_000
+
+// patternValue is a counter, a sequence or a set, as a script declares it.
+type patternValue struct {
+	object
+	kind    match.Kind
+	where   text
+	steps   []stepArg
+	per     keyArg
+	count   int
+	window  timeArg
+	restart stepArg
+	parts   int
+
+	compiled *match.Pattern // nil if it has a mistake
+}
+
+func (v *patternValue) Type() string { return v.kind.String() }
+func (v *patternValue) String() string {
+	pos := v.where.stack.At(1).Pos
+	return fmt.Sprintf("%s at %s:%d", v.kind, pos.Filename(), pos.Line)
+}
+
+// stepValue is a condition with options of its own.
+type stepValue struct {
+	object
+	cond   watchArg
+	per    keyArg
+	within timeArg
+	unless *stepArg
+}
+
+func (*stepValue) Type() string     { return "step" }
+func (v *stepValue) String() string { return "step(" + v.cond.String() + ")" }
+
+// stepArg unpacks a step or a condition.
+type stepArg struct{ stepValue }
+
+func (r *Run) stepArg() stepArg { return stepArg{stepValue{cond: watchArg{run: r}}} }
+
+// Unpack implements starlark.Unpacker.
+func (a *stepArg) Unpack(v starlark.Value) error {
+	if step, ok := v.(*stepValue); ok {
+		a.stepValue = *step
+		return nil
+	}
+	return a.cond.Unpack(v)
+}
+
+func (a *stepArg) parts() int {
+	if a == nil || !a.cond.set {
+		return 0
+	}
+	if a.cond.pattern == nil {
+		return 1 + a.unless.parts()
+	}
+	return a.cond.pattern.parts + a.unless.parts()
+}
+
+// plain refuses the options that make sense only for a step that waits.
+func (a *stepArg) plain(role string) error {
+	if a.within.set || a.unless != nil {
+		return fmt.Errorf(`%s may have "per", but not "within" or "unless"`, role)
+	}
+	return nil
+}
+
+// keyArg unpacks "per".
+type keyArg struct {
+	run   *Run
+	exprs []text
+}
+
+// Unpack implements starlark.Unpacker.
+func (a *keyArg) Unpack(v starlark.Value) error {
+	var values stringList
+	err := values.Unpack(v)
+	for _, value := range values {
+		a.exprs = append(a.exprs, a.run.text(value))
+	}
+	return err
+}
+
+// timeArg unpacks "within": a time, or a field expression.
+type timeArg struct {
+	run   *Run
+	set   bool
+	fixed nanoseconds
+	expr  text
+}
+
+// Unpack implements starlark.Unpacker.
+func (a *timeArg) Unpack(v starlark.Value) error {
+	a.set = true
+	if value, ok := v.(starlark.String); ok {
+		a.expr = a.run.text(string(value))
+		return nil
+	}
+	if err := a.fixed.Unpack(v); err != nil || a.fixed >= 0 {
+		return err
+	}
+	return fmt.Errorf("the time is negative (%d ns)", a.fixed)
+}
+
+func (a timeArg) nanoseconds() int64 {
+	if !a.set {
+		return match.Forever
+	}
+	return int64(a.fixed)
+}
+
+var errFieldTime = errors.New(`"within" must be a time, such as 10 * ms; only expect takes a field`)
+
+func (r *Run) step(c call) (starlark.Value, error) {
+	v := &stepValue{cond: watchArg{run: r}, per: keyArg{run: r}, within: timeArg{run: r}}
+	unless := r.stepArg()
+	if err := c.unpack("cond", &v.cond, "per??", &v.per, "within??", &v.within, "unless??", &unless); err != nil {
+		return nil, err
+	}
+	if unless.cond.set {
+		v.unless = &unless
+	}
+	return v, unless.plain(`"unless"`)
+}
+
+func (r *Run) newPattern(kind match.Kind) *patternValue {
+	return &patternValue{kind: kind, where: r.text(""), per: keyArg{run: r}, window: timeArg{run: r}, restart: r.stepArg()}
+}
+
+// declarePattern has a pattern compiled whether or not it is used, so that its typos are found.
+func (r *Run) declarePattern(v *patternValue) (starlark.Value, error) {
+	v.parts = 1 + v.restart.parts()
+	for i := range v.steps {
+		v.parts += v.steps[i].parts()
+	}
+	if v.parts > MaxPatternParts {
+		return nil, fmt.Errorf("the pattern has more than %d parts when written out", MaxPatternParts)
+	}
+	r.patterns = append(r.patterns, v)
+	return v, v.restart.plain(`"restart"`)
+}
+
+func (r *Run) counter(c call) (starlark.Value, error) {
+	v, counted := r.newPattern(match.Counter), r.stepArg()
+	if err := c.unpack("cond", &counted, "n", &v.count, "per??", &v.per, "within??", &v.window, "restart??", &v.restart); err != nil {
+		return nil, err
+	}
+	switch {
+	case v.count < 1:
+		return nil, fmt.Errorf("n is %d, but must be at least 1", v.count)
+	case v.window.expr.stack != nil:
+		return nil, errFieldTime
+	}
+	if err := counted.plain("what is counted"); err != nil {
+		return nil, err
+	}
+	v.steps = []stepArg{counted}
+	return r.declarePattern(v)
+}
+
+// members unpacks the positional arguments, which may also come as one list.
+func (r *Run) members(c call) (steps []stepArg, err error) {
+	values := []starlark.Value(c.args)
+	if len(values) == 1 {
+		values = items(values[0])
+	}
+	for i, value := range values {
+		s := r.stepArg()
+		if err := s.Unpack(value); err != nil {
+			return nil, fmt.Errorf("argument %d: %w", i+1, err)
+		}
+		steps = append(steps, s)
+	}
+	if steps == nil {
+		return nil, errors.New("give at least one condition")
+	}
+	return steps, nil
+}
+
+func (r *Run) sequence(c call) (_ starlark.Value, err error) {
+	v := r.newPattern(match.Sequence)
+	if err := (call{c.name, nil, c.kwargs}).unpack("per??", &v.per, "restart??", &v.restart); err != nil {
+		return nil, err
+	}
+	if v.steps, err = r.members(c); err != nil {
+		return nil, err
+	}
+	if v.steps[0].within.set {
+		return nil, errors.New(`"within" runs from the step before, so the first step cannot have it`)
+	}
+	for _, s := range v.steps {
+		if s.within.expr.stack != nil {
+			return nil, errFieldTime
+		}
+	}
+	return r.declarePattern(v)
+}
+
+func setOf(kind match.Kind) function {
+	return func(r *Run, c call) (_ starlark.Value, err error) {
+		v := r.newPattern(kind)
+		if len(c.kwargs) > 0 {
+			return nil, fmt.Errorf("it takes no options; to keep one for each key, write sequence(%s(…), per = …)", kind)
+		}
+		if v.steps, err = r.members(c); err != nil {
+			return nil, err
+		}
+		for _, s := range v.steps {
+			if s.per.exprs != nil || s.plain("") != nil {
+				return nil, errStepOutOfPlace
+			}
+		}
+		return r.declarePattern(v)
+	}
+}

@@ -1,0 +1,79 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/runtime/internal/record"
+)
+
+// RecordOptions adjusts one recording run.
+type RecordOptions struct {
+	// Path names the source, and Output gets what the script prints.
+	Path   string
+	Output io.Writer
+	// Manual is set, from any goroutine, to trigger by hand. The recorder clears it.
+	Manual *atomic.Bool
+	// Save is given each finished recording, and returns the name that it now has.
+	Save func(*record.Recording) (name string, err error)
+}
+
+// settleSetup chooses the mode if the script did not, and finds what makes it useless as a setup.
+func (s *Script) settleSetup(r *Run) {
+	s.Setup = r.record.setup
+	triggers := r.record.armed || s.namesTrigger
+	switch mode := s.Setup.Mode; {
+	case mode == "" && triggers:
+		s.Setup.Mode = record.Event
+	case mode == "":
+		s.Setup.Mode = record.Snapshot
+	case mode == record.Event && !triggers:
+		s.badSetup = errors.New(`the mode is "event", but the setup has no trigger; add trigger(CONDITION), or use mode "manual"`)
+	}
+}
+
+// setupText returns the parameters and every file of the script, for a recording to carry.
+func (s *Script) setupText() (comments []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.options.Params)) {
+		comments = append(comments, "parameter "+name+"="+s.options.Params[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.modules)) {
+		comments = append(comments, "setup "+name+":\n"+s.modules[name].source.Text)
+	}
+	return comments
+}
+
+// Record runs the script as a recording setup. Whatever ends the run, the buffer is
+// saved, so an error from the script or from saving comes with a result.
+func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) (*record.Result, error) {
+	if s.badSetup != nil {
+		return nil, s.badSetup
+	}
+	if o.Save == nil {
+		return nil, errors.New("the options have no Save function")
+	}
+	recorder := &record.Recorder{Setup: s.Setup, Source: o.Path, Comments: s.setupText(), Manual: o.Manual, Save: o.Save}
+	r, err := s.start(o.Output, recorder)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := r.pump.Run(ctx, source)
+	if err != nil {
+		r.bus.Fail(err)
+	}
+	judged := r.finish(summary)
+	recorder.Close(summary.Complete && r.bus.Err() == nil)
+	result := recorder.Result(judged)
+	if doubt := r.pump.Irrelevance(); doubt != "" {
+		result.Notes = append(result.Notes, doubt)
+	}
+	for _, progress := range r.record.triggers {
+		result.Progress = append(result.Progress, progress()...)
+	}
+	return result, r.bus.Err()
+}

@@ -1,0 +1,116 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+)
+
+// shownFields is how many fields a default message gives the values of.
+const shownFields = 6
+
+// wording is how a declared rule describes its findings.
+type wording struct {
+	message text
+	related []text
+}
+
+func (r *Run) wording(message string, related []string) wording {
+	w := wording{message: r.text(message)}
+	for _, value := range related {
+		w.related = append(w.related, text{value, w.message.stack})
+	}
+	return w
+}
+
+// readAt has the headers of a text decoded in the events of those levels that can hold them, if there is one.
+func (r *Run) readAt(levels []*lang.Level, t text, usage lang.Usage) (offered bool) {
+	for _, level := range levels {
+		if usage.Level == nil || level.Encloses(usage.Level) {
+			offered = true
+			r.bus.Need(level, usage.Headers)
+		}
+	}
+	if !offered && usage.Level.Header != nil {
+		r.complain(t, fmt.Sprintf("this reads %s events, but is used on %s events", usage.Level.Name, levels[0].Name),
+			fmt.Sprintf("name %s in the condition", usage.Level.Header.Name))
+	} else if !offered {
+		r.complain(t, fmt.Sprintf("this reads packets, but is used on %s events", levels[0].Name), "")
+	}
+	return offered
+}
+
+// numberAt compiles a numeric expression that is read from the events of some levels, or notes its problems and returns nil.
+func (r *Run) numberAt(levels []*lang.Level, t text, what string) *lang.Expr {
+	e := compileText(r, &r.script.exprs, t, r.script.Program.Expr)
+	if e == nil || !r.readAt(levels, t, e.Usage) {
+		return nil
+	}
+	if !e.Type().Numeric() {
+		r.complain(t, fmt.Sprintf("%s is a number, but this is %s", what, e.Type()), "")
+		return nil
+	}
+	return e
+}
+
+// formatterAt compiles a message about the events of some levels. It is nil if the message is empty or wrong.
+func (r *Run) formatterAt(levels []*lang.Level, t text) *lang.Formatter {
+	if t.value == "" {
+		return nil
+	}
+	template := compileText(r, &r.script.templates, t, r.script.Program.Template)
+	if template == nil || !r.readAt(levels, t, template.Usage) {
+		return nil
+	}
+	return template.Formatter()
+}
+
+// message compiles a wording. Fallback words the finding if the script does not.
+func (r *Run) message(w wording, levels []*lang.Level, fallback func(*lang.Packet) string) judge.Message {
+	describe := fallback
+	if formatter := r.formatterAt(levels, w.message); formatter != nil {
+		describe = formatter.String
+	}
+	var related []*lang.Getter
+	for _, t := range w.related {
+		if e := r.numberAt(levels, t, "a related frame"); e != nil {
+			related = append(related, e.Getter())
+		}
+	}
+	return func(p *lang.Packet) (_ string, frames []int) {
+		for _, getter := range related {
+			for _, value := range getter.All(p) {
+				if value.State == lang.Known {
+					frames = append(frames, int(value.Num))
+				}
+			}
+		}
+		return describe(p), frames
+	}
+}
+
+// expectation words a finding as what was expected, beside the values of the fields that a condition, if any, reads.
+func expectation(arg watchArg, holds bool, cond *lang.Condition) func(*lang.Packet) string {
+	expected := "expected " + arg.String()
+	switch {
+	case !holds && cond != nil:
+		expected = "expected no event with " + arg.String()
+	case !holds:
+		expected = "expected no match of " + arg.String()
+	}
+	return func(p *lang.Packet) string {
+		var actual []string
+		if cond != nil {
+			for _, field := range cond.Fields() {
+				actual = append(actual, field.String()+" = "+cmp.Or(field.Formatter().String(p), "(absent)"))
+			}
+		}
+		if actual == nil {
+			return expected
+		}
+		return expected + "; got " + strings.Join(actual[:min(len(actual), shownFields)], ", ")
+	}
+}

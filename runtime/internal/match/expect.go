@@ -1,0 +1,172 @@
+package match
+
+import (
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// Expectation says that After must be followed by Then.
+type Expectation struct {
+	// Then's Within and Unless are those of the obligation.
+	After, Then Step
+	// Within, if set, is read at After and replaces Then's.
+	Within *lang.Expr
+	// Describe appends the Text of a miss, given the event that opens the obligation.
+	Describe func(out []byte, p *lang.Packet) []byte
+	// Asked is called for each match of After, and Unsure for each obligation that the capture does not settle.
+	Asked, Unsure func()
+	// Missed is called when a deadline passes.
+	Missed func(Miss)
+}
+
+// Miss is an obligation that was not met. Its slices are borrowed.
+type Miss struct {
+	Frame        int
+	Time, Within int64
+	Text         []byte
+	// Frames are those that led to the obligation, and its retries.
+	Frames []int
+}
+
+type obligation struct {
+	Miss
+	alarm   event.Alarm
+	attempt *attempt
+	owner   *Expecter
+}
+
+// Expecter keeps the obligations of an expectation in one run.
+type Expecter struct {
+	*Watcher
+	// Pending counts the obligations that are open.
+	Pending int
+
+	spec   Expectation
+	within *lang.Getter
+	spare  []*obligation
+}
+
+// NewExpecter prepares an expectation, with room for maxKeys keys. Start starts it.
+func NewExpecter(bus *event.Bus, after, then Step, maxKeys int) *Expecter {
+	x := &Expecter{Watcher: NewWatcher(bus, &Pattern{Kind: Sequence, Steps: []Step{after, then}}, maxKeys)}
+	x.state, x.advance = &state{}, x.judge
+	return x
+}
+
+// AfterLevels returns the levels of the events that open obligations.
+func (x *Expecter) AfterLevels() (levels []*lang.Level) {
+	for _, leaf := range x.leaves {
+		for n := leaf; n != nil; n = n.parent {
+			if n == x.root.steps[0].node {
+				levels = append(levels, leaf.level)
+			}
+		}
+	}
+	return levels
+}
+
+// Start puts the expectation on the bus.
+func (x *Expecter) Start(spec Expectation) {
+	if x.spec = spec; spec.Within != nil {
+		x.within = spec.Within.Getter()
+	}
+	x.Subscribe(func(*lang.Packet, lang.Truth) {})
+}
+
+func (x *Expecter) judge() bool {
+	after, then := x.root.steps[0], x.root.steps[1]
+	if x.concerns(after.unless) {
+		x.applyUnless(x.state, after.unless, 0)
+	}
+	if x.concerns(then.unless) {
+		x.applyUnless(x.state, then.unless, 1)
+	}
+	if x.concerns(then) {
+		x.answer(then)
+	}
+	if !x.concerns(after) {
+		return false
+	}
+	x.blind = after.unsure == x.turn
+	a := x.attemptFor(x.state, after)
+	if a != nil {
+		a.touched = x.turn
+	}
+	if a != nil && x.claim(after, &a.first, &a.evidence) {
+		x.oblige(a, then.within)
+	} else if x.blind {
+		x.spec.Unsure()
+	}
+	return false
+}
+
+func (x *Expecter) answer(then *step) {
+	if _, known := x.keyOf(then); known == lang.Unsure {
+		x.state.doubted = x.turn
+	}
+	switch a := x.waiting(x.state, then, 1); {
+	case a == nil:
+	case x.claim(then, &a.current, nil):
+		x.reset(a)
+	case then.unsure == x.turn:
+		a.tainted = true
+	}
+}
+
+// oblige opens an obligation. If one is open, this is a retry, and the first deadline stands.
+func (x *Expecter) oblige(a *attempt, within int64) {
+	if a.obligation != nil {
+		x.spec.Asked()
+		return
+	}
+	if x.within != nil {
+		value := x.within.First(x.packet)
+		if within = int64(value.Num); value.State != lang.Known || within < 0 {
+			x.reset(a)
+			x.spec.Unsure()
+			return
+		}
+	}
+	x.spec.Asked()
+	x.begin(a)
+	x.release(&a.unless)
+	o := x.newObligation()
+	o.Frame, o.Time, o.Within = x.packet.Frame.Number, x.packet.Frame.Time, within
+	a.position, a.obligation, o.attempt = 1, o, a
+	x.Pending++
+	if within != Forever {
+		o.Text = x.spec.Describe(o.Text[:0], x.packet)
+		x.bus.Set(&o.alarm, x.bus.After(within)+1) // the deadline itself is in time
+	}
+}
+
+func (x *Expecter) newObligation() *obligation {
+	if last := len(x.spare) - 1; last >= 0 {
+		o := x.spare[last]
+		x.spare = x.spare[:last]
+		return o
+	}
+	o := &obligation{owner: x}
+	o.alarm.Ring = o.expire
+	return o
+}
+
+func (o *obligation) expire() {
+	x, a, miss := o.owner, o.attempt, o.Miss
+	doubtful := a.tainted || x.state.doubted > a.began
+	miss.Frames = a.frames
+	// Closed first, because the finding may feed this very expectation.
+	if x.reset(a); doubtful {
+		x.spec.Unsure()
+	} else {
+		x.spec.Missed(miss)
+	}
+}
+
+func (o *obligation) close() {
+	x := o.owner
+	x.bus.Cancel(&o.alarm)
+	x.Pending--
+	o.attempt.obligation = nil
+	x.spare = append(x.spare, o)
+}

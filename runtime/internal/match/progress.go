@@ -1,0 +1,41 @@
+package match
+
+import "strconv"
+
+// Progress says how far one part of a pattern got. The parts of a pattern follow it, one deeper.
+type Progress struct {
+	Depth int `json:"depth"`
+	// Kind is condition, rule, counter, sequence, any_of or all_of.
+	Kind string `json:"kind"`
+	// Role is the part's place in its parent: "step 2", "restart", "unless", or empty.
+	Role string `json:"role,omitempty"`
+	// Text is a condition, a rule's id, or where the script declares the part.
+	Text    string `json:"text"`
+	Matches int    `json:"matches"`
+	// Reached is the highest count, or the most steps or members matched, out of Goal.
+	Reached int `json:"reached"`
+	Goal    int `json:"goal,omitempty"`
+}
+
+// Progress describes the whole pattern so far.
+func (w *Watcher) Progress() []Progress { return w.root.progress(nil, 0, "") }
+
+func (n *node) progress(out []Progress, depth int, role string) []Progress {
+	p := Progress{Depth: depth, Kind: n.Kind.String(), Role: role, Text: n.Text, Matches: n.matches, Reached: n.reached, Goal: n.Count}
+	if n.Kind == Sequence || n.Kind == AllOf {
+		p.Goal = len(n.steps)
+	}
+	out = append(out, p)
+	for i, s := range n.steps {
+		if role = ""; n.Kind == Sequence {
+			role = "step " + strconv.Itoa(i+1)
+		}
+		if out = s.progress(out, depth+1, role); s.unless != nil {
+			out = s.unless.progress(out, depth+2, "unless")
+		}
+	}
+	if n.restart != nil {
+		out = n.restart.progress(out, depth+1, "restart")
+	}
+	return out
+}

@@ -1,0 +1,105 @@
+package match
+
+import (
+	"math"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+func (w *Watcher) feedSequence(n *node, s *state) bool {
+	w.applyRestart(n, s)
+	for position, at := range n.steps {
+		if w.concerns(at.unless) {
+			w.applyUnless(s, at.unless, position)
+		}
+	}
+	// Going from the last step to the first, an attempt that advances is not seen again.
+	var moved, completed *attempt
+	for position := len(n.steps) - 1; position > 0; position-- {
+		at := n.steps[position]
+		if !w.concerns(at) {
+			continue
+		}
+		a := w.waiting(s, at, position)
+		if a == nil || !w.claim(at, &a.current, &a.evidence) {
+			continue
+		}
+		if moved = a; w.step(n, s, a) {
+			completed = a
+		}
+	}
+	if !w.concerns(n.steps[0]) {
+		return completed != nil
+	}
+	switch a := w.attemptFor(s, n.steps[0]); {
+	case a == nil, a == completed, a == moved, a.position > 1:
+	case a.position == 1:
+		w.refresh(n, a)
+	default:
+		if a.touched = w.turn; w.claim(n.steps[0], &a.first, &a.evidence) {
+			w.begin(a)
+			return w.step(n, s, a) || completed != nil
+		}
+	}
+	return completed != nil
+}
+
+// waiting returns the attempt of the event's key, if it is at a position.
+func (w *Watcher) waiting(s *state, at *step, position int) *attempt {
+	k, known := w.keyOf(at)
+	if known != lang.Known {
+		return nil
+	}
+	a := w.find(s, at, k)
+	if a == nil || a.position != position {
+		return nil
+	}
+	a.touched = w.turn
+	return a
+}
+
+func (w *Watcher) applyUnless(s *state, unless *step, position int) {
+	if _, known := w.keyOf(unless); known == lang.Unsure {
+		s.doubted = w.turn
+	}
+	switch a := w.waiting(s, unless, position); {
+	case a == nil:
+	case w.claim(unless, &a.unless, nil):
+		w.reset(a)
+	case unless.unsure == w.turn && position > 0:
+		a.tainted = true
+	}
+}
+
+// step moves an attempt on, and reports whether that completes it.
+func (w *Watcher) step(n *node, s *state, a *attempt) bool {
+	a.position++
+	if n.reached = max(n.reached, a.position); a.position == len(n.steps) {
+		w.complete(s, a)
+		return true
+	}
+	if a.current != nil || a.unless != nil || a.first != nil {
+		w.release(&a.current)
+		if w.release(&a.unless); a.position > 1 {
+			w.release(&a.first)
+		}
+	}
+	a.deadline = w.deadline(n.steps[a.position].within)
+	return false
+}
+
+// refresh lets a repeat of the first step stand in for the earlier one.
+func (w *Watcher) refresh(n *node, a *attempt) {
+	earlier := len(a.frames)
+	if a.touched = w.turn; w.claim(n.steps[0], &a.first, &a.evidence) {
+		a.deadline = w.deadline(n.steps[1].within)
+		a.frames = append(a.frames[:0], a.frames[min(earlier, len(a.frames)-1):]...)
+	}
+}
+
+func (w *Watcher) deadline(within int64) int64 {
+	if within == Forever {
+		return math.MaxInt64
+	}
+	return w.bus.After(within)
+}

@@ -1,0 +1,264 @@
+package match
+
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// maxTrail is how many of the frames that led to a match are remembered.
+const maxTrail = 64
+
+// node is a pattern at one place in a watcher.
+type node struct {
+	*Pattern
+	parent  *node
+	level   *lang.Level // of a leaf
+	steps   []*step
+	restart *step
+
+	// The turns in which a leaf below last held, and was last unknown.
+	held, unsure     int
+	matches, reached int
+}
+
+type step struct {
+	*node
+	key    keyReader
+	within int64
+	unless *step
+}
+
+// Watcher is the state of one pattern in one run.
+type Watcher struct {
+	// Evicted counts the keys that were dropped to stay within the limit.
+	Evicted int
+
+	bus    *event.Bus
+	root   *node
+	state  *state
+	leaves []*node
+	// advance handles an event for which some leaf held or was unknown.
+	advance func() bool
+
+	turn    int
+	packet  *lang.Packet
+	trail   []int // frames of the matches made in this turn, not yet claimed by a parent
+	tainted bool  // such a match rests on a restart or an unless that was unknown
+	blind   bool  // something was unknown in this turn
+	keys    keyStore
+}
+
+// NewWatcher makes the state for a pattern, with room for maxKeys keys.
+func NewWatcher(bus *event.Bus, pattern *Pattern, maxKeys int) *Watcher {
+	w := &Watcher{bus: bus, keys: keyStore{limit: maxKeys}}
+	w.root = w.instantiate(pattern, nil, nil)
+	w.advance = func() bool { return w.feed(w.root, &w.state) }
+	return w
+}
+
+// instantiate makes a node. The keys around it must be readable from its events, which may raise their level.
+func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*lang.Expr) *node {
+	n := &node{Pattern: p, parent: parent}
+	for _, s := range p.Steps {
+		n.steps = append(n.steps, w.instantiateStep(&s, n, keys))
+	}
+	n.restart = w.instantiateStep(p.Restart, n, keys)
+	if p.Kind > Finding {
+		return n
+	}
+	w.leaves = append(w.leaves, n)
+	if p.Kind == Condition {
+		n.level = p.Cond.Level
+	}
+	for _, key := range keys {
+		if joined, related := lang.JoinLevels(n.level, key.Level); related && (parent == nil || parent.Restart == nil || parent.Restart.Pattern != p) {
+			n.level = joined
+		}
+	}
+	if n.level = w.bus.Level(n.level); p.Kind == Condition {
+		w.bus.Need(n.level, p.Cond.Headers)
+	}
+	for _, key := range keys {
+		if key.Level == nil || n.level.Encloses(key.Level) {
+			w.bus.Need(n.level, key.Headers)
+		}
+	}
+	return n
+}
+
+func (w *Watcher) instantiateStep(s *Step, parent *node, keys []*lang.Expr) *step {
+	if s == nil {
+		return nil
+	}
+	return &step{
+		node: w.instantiate(s.Pattern, parent, slices.Concat(keys, s.Per)), key: newKeyReader(s.Per),
+		within: s.Within, unless: w.instantiateStep(s.Unless, parent, keys),
+	}
+}
+
+// Levels returns those of the events that the watcher looks at.
+func (w *Watcher) Levels() (levels []*lang.Level) {
+	for _, leaf := range w.leaves {
+		if !slices.Contains(levels, leaf.level) {
+			levels = append(levels, leaf.level)
+		}
+	}
+	return levels
+}
+
+// Reads reports whether events of a level and shape hold a header that one of the conditions is about.
+func (w *Watcher) Reads(level *lang.Level, s *lang.Shape) bool {
+	return slices.ContainsFunc(w.leaves, func(leaf *node) bool {
+		return leaf.level == level && (leaf.Kind == Finding || leaf.Cond.BindHeaders(s).Is(lang.True))
+	})
+}
+
+type boundLeaf struct {
+	*node
+	test lang.Test
+}
+
+// Subscribe starts the watcher. It calls do for each match, and with Unknown for each
+// other event of which the capture hides something that the pattern asks.
+func (w *Watcher) Subscribe(do func(*lang.Packet, lang.Truth)) {
+	for _, level := range w.Levels() {
+		w.bus.Listen(level, func(s *lang.Shape) event.Action {
+			var open []boundLeaf
+			for _, leaf := range w.leaves {
+				if leaf.level != level || leaf.Kind != Condition {
+					continue
+				}
+				if test := leaf.Cond.Bind(s); !test.Is(lang.False) {
+					open = append(open, boundLeaf{leaf, test})
+				}
+			}
+			if open == nil {
+				return event.Action{}
+			}
+			return event.Action{Test: lang.Test{Eval: func(p *lang.Packet) lang.Truth { return w.handle(p, open) }}, Do: do}
+		})
+	}
+	bySignal := map[*Signal][]boundLeaf{}
+	for _, leaf := range w.leaves {
+		signal := leaf.Signal
+		if signal == nil {
+			continue
+		}
+		if bySignal[signal] = append(bySignal[signal], boundLeaf{leaf, lang.Fixed(lang.True)}); len(bySignal[signal]) > 1 {
+			continue
+		}
+		signal.listeners = append(signal.listeners, func(p *lang.Packet) {
+			if truth := w.handle(p, bySignal[signal]); truth != lang.False {
+				do(p, truth)
+			}
+		})
+	}
+}
+
+func (w *Watcher) handle(p *lang.Packet, open []boundLeaf) lang.Truth {
+	w.turn++
+	marked := false
+	w.blind = false
+	for i := range open {
+		leaf := &open[i]
+		truth := leaf.test.Result
+		if !leaf.test.Fixed {
+			truth = leaf.test.Eval(p)
+		}
+		switch truth {
+		case lang.True:
+			marked = true
+			leaf.matches++
+			for n := leaf.node; n != nil && n.held != w.turn; n = n.parent {
+				n.held = w.turn
+			}
+		case lang.Unknown:
+			w.blind = true
+			for n := leaf.node; n != nil && n.unsure != w.turn; n = n.parent {
+				n.unsure = w.turn
+			}
+		}
+	}
+	if !marked && !w.blind {
+		return lang.False
+	}
+	w.packet, w.trail, w.tainted = p, w.trail[:0], false
+	switch matched := w.advance(); {
+	case matched && !w.tainted:
+		return lang.True
+	case matched, w.blind:
+		return lang.Unknown
+	}
+	return lang.False
+}
+
+// concerns reports whether the event at hand matters to a step, which may be nil.
+func (w *Watcher) concerns(s *step) bool { return s != nil && (s.held == w.turn || s.unsure == w.turn) }
+
+// feed shows the event to a node, whose state is nil when fresh. On a match its frames join the trail.
+func (w *Watcher) feed(n *node, at **state) (matched bool) {
+	if n.Kind <= Finding {
+		if n.held == w.turn {
+			w.trail = append(w.trail, w.packet.Frame.Number)
+		}
+		return n.held == w.turn
+	}
+	if n.held != w.turn && (n.unsure != w.turn || *at == nil) {
+		return false
+	}
+	if *at == nil {
+		*at = &state{}
+	}
+	switch n.Kind {
+	case Counter:
+		matched = w.feedCounter(n, *at)
+	case Sequence:
+		matched = w.feedSequence(n, *at)
+	case AnyOf:
+		matched = w.feedAny(n, *at)
+	default:
+		matched = w.feedAll(n, *at)
+	}
+	if matched {
+		n.matches++
+	}
+	return matched
+}
+
+// claim feeds a step, and moves what its match leaves in the trail to the evidence of its owner, if that is given.
+func (w *Watcher) claim(s *step, at **state, into *evidence) bool {
+	mark, tainted := len(w.trail), w.tainted
+	w.tainted = false
+	matched := w.feed(s.node, at)
+	if matched && into != nil {
+		into.add(w.trail[mark:], w.tainted)
+	}
+	w.trail, w.tainted = w.trail[:mark], tainted
+	return matched
+}
+
+// evidence is what an attempt has gathered.
+type evidence struct {
+	frames  []int
+	tainted bool
+}
+
+func (e *evidence) add(frames []int, tainted bool) {
+	if e.frames = append(e.frames, frames...); len(e.frames) > maxTrail {
+		e.frames = slices.Delete(e.frames, 1, len(e.frames)-maxTrail+1)
+	}
+	e.tainted = e.tainted || tainted
+}
+
+// deliver hands a finished attempt's evidence to the parent.
+func (w *Watcher) deliver(e *evidence) {
+	w.trail, w.tainted = append(w.trail, e.frames...), w.tainted || e.tainted
+}
+
+// Trail returns the frames that led to the latest match. It is valid until the next event.
+func (w *Watcher) Trail() []int { return w.trail }
+
+// Reset starts the pattern afresh.
+func (w *Watcher) Reset() { w.release(&w.state) }

@@ -1,0 +1,239 @@
+package record
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// maxMarks bounds the marks that wait for one stored frame.
+const maxMarks = 100
+
+type mark struct {
+	frame int
+	text  string
+}
+
+// Recorder stores the frames of one run.
+type Recorder struct {
+	Setup
+	// Source names what is recorded, and Comments go into each file.
+	Source   string
+	Comments []string
+	// Manual is set from outside to trigger by hand.
+	Manual *atomic.Bool
+	// Payload finds the bytes that Truncate cuts.
+	Payload *lang.Getter
+	// Save takes each finished recording, and returns its name. Rearm is called before the next.
+	Save  func(*Recording) (string, error)
+	Rearm func()
+	// Saved describes the recordings so far.
+	Saved []Info
+
+	bus  *event.Bus
+	pump *event.Pump
+	ring ring
+
+	waiting, history, after window
+	room                    window // what may still be stored after the trigger
+	filling, done           bool
+	current                 Info
+	triggerTime             int64
+	fired                   string // what has triggered during this frame
+	marks                   []mark
+	lost                    int // dropped before frames that were filtered out
+
+	filtered, selective bool
+	wanted, unwanted    int // the last frames that a filter took in, and left out
+	cut                 bool
+}
+
+// Filter returns what a filter's matches are given to. Filters are subscribed before Start.
+func (r *Recorder) Filter(in bool) func(*lang.Packet, lang.Truth) {
+	r.filtered, r.selective = true, r.selective || in
+	last := &r.unwanted
+	if in {
+		last = &r.wanted
+	}
+	return func(p *lang.Packet, truth lang.Truth) {
+		if truth == lang.True {
+			*last = p.Frame.Number
+		}
+	}
+}
+
+// Start puts the recorder on a bus, ahead of every trigger.
+func (r *Recorder) Start(bus *event.Bus, pump *event.Pump) {
+	r.bus, r.pump, pump.AfterFrame = bus, pump, r.store
+	r.waiting, r.history, r.after = r.windows()
+	r.arm()
+	if r.Repeat == 1 {
+		return
+	}
+	// A frame that overflows one recording belongs to the next, whose triggers must see it afresh.
+	bus.Listen(nil, func(*lang.Shape) event.Action {
+		return event.Action{Test: lang.Fixed(lang.True), Do: func(*lang.Packet, lang.Truth) {
+			if r.filling && r.passes() && r.overflows(r.kept()) {
+				r.finish()
+			}
+		}}
+	})
+}
+
+func (r *Recorder) arm() {
+	r.ring.clear()
+	r.current, r.cut = Info{}, false
+	r.filling, r.room = r.Mode == Snapshot, r.after
+}
+
+// Trigger fires at the current frame, unless the recorder has triggered already.
+func (r *Recorder) Trigger(what string) {
+	if !r.filling && r.fired == "" {
+		r.fired = what
+	}
+}
+
+// Mark puts a comment on the current frame, or if that is not stored on the next that is.
+func (r *Recorder) Mark(text string) {
+	if len(r.marks) < maxMarks {
+		r.marks = append(r.marks, mark{r.pump.Packet.Frame.Number, text})
+	}
+}
+
+func (r *Recorder) passes() bool {
+	number := r.pump.Packet.Frame.Number
+	return r.unwanted != number && (!r.selective || r.wanted == number)
+}
+
+func (r *Recorder) overflows(data []byte) bool {
+	return int64(len(data)) > r.room.bytes && r.ring.frames > 0
+}
+
+// kept returns the bytes of the current frame that are to be stored.
+func (r *Recorder) kept() []byte {
+	data, p := r.pump.Frame.Data, r.pump.Packet
+	if r.Payload == nil {
+		return data
+	}
+	payload := r.Payload.First(p).Bytes
+	if len(payload) <= r.Truncate {
+		return data
+	}
+	// Slices of one buffer end at the same place, so capacities give the offset.
+	return data[:cap(p.Data)-cap(payload)+r.Truncate]
+}
+
+func (r *Recorder) pollManual() {
+	if r.Manual != nil && r.Manual.Load() {
+		r.Manual.Store(false)
+		r.Trigger("by hand")
+	}
+}
+
+func (r *Recorder) store() {
+	r.pollManual()
+	f := &r.pump.Frame
+	if r.lost += f.Lost; r.done || r.filtered && r.fired == "" && !r.passes() {
+		return
+	}
+	data := r.kept()
+	if r.filling && r.overflows(data) {
+		r.finish()
+		return
+	}
+	r.cut = r.cut || len(data) < len(f.Data)
+	// The pump has no more use for its frame.
+	f.Data, f.ID, f.Lost, r.lost = data, uint64(r.pump.Packet.Frame.Number), r.lost, 0
+	if len(r.marks) > 0 {
+		r.attachMarks(f)
+	}
+	if r.filling {
+		r.ring.add(f, window{math.MaxInt, math.MaxInt64})
+		r.room.frames, r.room.bytes = r.room.frames-1, r.room.bytes-int64(len(data))
+	} else if r.ring.add(f, r.waiting); r.fired != "" {
+		r.fire()
+	}
+	if r.filling && (r.room.frames <= 0 || r.room.bytes <= 0) {
+		r.finish()
+	}
+}
+
+func (r *Recorder) attachMarks(f *hw.Frame) {
+	f.Comments = slices.Clip(f.Comments)
+	for _, m := range r.marks {
+		if uint64(m.frame) != f.ID && m.frame > 0 {
+			m.text += fmt.Sprintf(" (at source frame %d, which is not stored)", m.frame)
+		}
+		f.Comments = append(f.Comments, event.MarkPrefix+m.text)
+	}
+	r.marks = r.marks[:0]
+}
+
+// fire makes the last stored frame the trigger frame.
+func (r *Recorder) fire() {
+	r.ring.cut(r.history)
+	r.current.Trigger, r.current.TriggerFrame, r.triggerTime = r.fired, new(int(r.ring.last.number)), r.ring.last.time
+	r.current.Early = !r.ring.forgot && r.ring.frames < r.history.frames && r.ring.bytes < r.history.bytes
+	if r.fired, r.filling = "", true; r.Buffer > 0 && r.history.bytes == r.Buffer {
+		r.room.bytes = min(r.room.bytes, r.Buffer-r.ring.bytes)
+	}
+}
+
+func (r *Recorder) finish() {
+	r.save()
+	if r.done = r.bus.Err() != nil || len(r.Saved) == r.Repeat; r.done {
+		r.bus.Stop()
+		return
+	}
+	r.arm()
+	r.Rearm()
+}
+
+// Close saves what the buffer holds. After a clean end, that is left out if it only waits for a further trigger.
+func (r *Recorder) Close(clean bool) {
+	if r.pollManual(); r.done {
+		return
+	}
+	if r.fired != "" && r.ring.frames > 0 {
+		r.fire()
+	}
+	switch {
+	case len(r.Saved) > 0 && (r.ring.frames == 0 || clean && !r.filling):
+		return
+	case r.filling:
+		r.current.Short = r.room.frames > 0 && r.room.bytes > 0
+	default:
+		r.ring.cut(r.waiting)
+	}
+	r.save()
+}
+
+func (r *Recorder) save() {
+	info := &r.current
+	info.Frames, info.Bytes = r.ring.frames, r.ring.bytes
+	if first := (hw.Frame{}); r.ring.reader().Next(&first) == nil {
+		info.FirstFrame, info.LastFrame = int(first.ID), int(r.ring.last.number)
+	}
+	origin := event.Provenance{
+		Format: event.RecordingFormat, Source: r.Source, Mode: string(r.Mode), TriggerFrame: info.TriggerFrame,
+		Filtered: r.filtered || r.pump.Provenance.Filtered, Truncated: r.cut || r.pump.Provenance.Truncated,
+	}
+	if info.TriggerFrame != nil {
+		origin.TriggerTime = &r.triggerTime
+	}
+	recording := &Recording{
+		Index: len(r.Saved) + 1, Info: *info, ring: &r.ring,
+		Comments: slices.Concat([]string{info.describe(origin), origin.Comment()}, r.Comments),
+	}
+	var err error
+	if info.File, err = r.Save(recording); err != nil {
+		r.bus.Fail(err)
+		return
+	}
+	r.Saved = append(r.Saved, *info)
+}

@@ -1,0 +1,48 @@
+package record
+
+import (
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/match"
+)
+
+// Result is what a run of a recording setup gives.
+type Result struct {
+	Format int  `json:"format"`
+	Mode   Mode `json:"mode"`
+	// Triggered is false for a snapshot. TriggerFrame is that of the first recording, as the source numbers it.
+	Triggered    bool `json:"triggered"`
+	TriggerFrame *int `json:"trigger_frame"`
+	FramesSeen   int  `json:"frames_seen"`
+	FramesStored int  `json:"frames_stored"`
+	// Dropped counts the frames that the source says it lost, and Evicted the keys that patterns had no room for.
+	Dropped    int      `json:"dropped"`
+	Evicted    int      `json:"evicted"`
+	Files      []string `json:"files"`
+	Recordings []Info   `json:"recordings"`
+	// Complete is false when the source breaks off at Offset, or the run was interrupted. Problem says which.
+	Complete bool            `json:"complete"`
+	Offset   *int64          `json:"offset,omitempty"`
+	Problem  string          `json:"problem,omitempty"`
+	Notes    []string        `json:"notes,omitempty"`
+	Marks    []judge.Mark    `json:"marks,omitempty"`
+	Findings []judge.Finding `json:"findings,omitempty"`
+	// Progress says how far the parts of each trigger got.
+	Progress []match.Progress `json:"progress,omitempty"`
+}
+
+// Result describes the run, given what its rules concluded.
+func (r *Recorder) Result(judged *judge.Result) *Result {
+	result := &Result{
+		Format: judge.Format, Mode: r.Mode, Files: []string{}, Recordings: append([]Info{}, r.Saved...),
+		FramesSeen: judged.Frames, Dropped: judged.Dropped, Evicted: judged.Evicted, Complete: judged.Complete, Offset: judged.Offset,
+		Problem: judged.Problem, Notes: judged.Notes, Marks: judged.Marks, Findings: judged.Findings,
+	}
+	if result.TriggerFrame = r.current.TriggerFrame; len(r.Saved) > 0 {
+		result.TriggerFrame = r.Saved[0].TriggerFrame
+	}
+	result.Triggered = result.TriggerFrame != nil
+	for _, info := range r.Saved {
+		result.FramesStored, result.Files = result.FramesStored+info.Frames, append(result.Files, info.File)
+	}
+	return result
+}

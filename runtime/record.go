@@ -1,0 +1,46 @@
+package runtime
+
+import (
+	"context"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/match"
+	"github.com/ibscript/ibscript/runtime/internal/record"
+)
+
+type (
+	// Setup is a script's recording options: its Mode, its Buffer in bytes (0 if only
+	// frames are counted), and how often to Repeat (1 for once, 0 for no end).
+	Setup = record.Setup
+	// Mode says what a recording waits for.
+	Mode = record.Mode
+	// RecordOptions names a source by its Path, and holds the Output for print, the
+	// flag for a Manual trigger and the function that is to Save each recording.
+	RecordOptions = host.RecordOptions
+	// Recording is a finished recording, valid while it is being saved. Write gives it as pcapng.
+	Recording = record.Recording
+	// RecordingInfo describes a recording: its File, TriggerFrame and Frames, and whether it is Early or Short.
+	RecordingInfo = record.Info
+	// RecordResult is what a recording run gives. Its JSON is that of `ibscript record --json`.
+	RecordResult = record.Result
+	// Progress says how far one part of a trigger got: its Matches, and what it Reached of its Goal.
+	Progress = match.Progress
+)
+
+// The modes.
+const (
+	Snapshot = record.Snapshot
+	Manual   = record.Manual
+	Event    = record.Event
+)
+
+// Setup returns the script's recording options.
+func (s *Script) Setup() Setup { return s.compiled.Setup }
+
+// Record runs the script as a recording setup, until its last recording is whole or the
+// source ends. What the buffer holds is saved however the run ends, so a script's error,
+// or one from Save, comes with a result.
+func (s *Script) Record(ctx context.Context, source hw.Source, options RecordOptions) (*RecordResult, error) {
+	return s.compiled.Record(ctx, source, options)
+}
