@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibscript/ibscript/lang/internal/check"
 	"github.com/ibscript/ibscript/lang/internal/diag"
+	"github.com/ibscript/ibscript/lang/internal/encode"
 	"github.com/ibscript/ibscript/lang/internal/schema"
 	"github.com/ibscript/ibscript/lang/internal/syntax"
 )
@@ -70,6 +71,7 @@ type Program struct {
 	schema  *schema.Schema
 	files   []check.File
 	options Options
+	encoder func() *encode.Encoder
 }
 
 // Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
@@ -85,7 +87,7 @@ func (p *Program) Extend(sources ...Source) (*Program, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Program{sch, files, p.options}, nil
+	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) })}, nil
 }
 
 // parseAll parses files side by side, since that is most of a short run's time.

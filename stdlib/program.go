@@ -23,12 +23,18 @@ type Options struct {
 	RoCEPort uint16
 }
 
+// Carriers returns the headers that a built packet travels in unless it names others: RoCEv2 over Ethernet.
+// Pass them to [lang.Program.Build].
+func Carriers() []string { return []string{"eth", "ip", "udp", "roce"} }
+
 var functions = []*lang.Func{
 	{Name: "psn_diff", Doc: "How far the first PSN is ahead of the second, across the wrap", Bits: 24, Signed: true,
 		Pair: func(a, b uint64) uint64 { return uint64(wire.PSNDiff(a, b)) }},
 	{Name: "icrc_local", Doc: "The ICRC of bytes that start at an LRH with no GRH", Bits: 32, Digest: wire.LocalICRC},
 	{Name: "icrc_global", Doc: "The ICRC of bytes that start at a GRH", Bits: 32, Digest: wire.GlobalICRC},
 	{Name: "icrc_ip", Doc: "The ICRC of bytes that start at an IP header", Bits: 32, Digest: wire.IPICRC},
+	{Name: "ip_checksum", Doc: "The checksum that an IPv4 header should have", Bits: 16,
+		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.IPChecksum(data)) }},
 	{Name: "link_crc", Doc: "The 16-bit CRC of a link: a VCRC or an LPCRC", Bits: 16,
 		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.VCRC(data)) }},
 }

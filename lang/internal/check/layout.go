@@ -248,5 +248,10 @@ func (s scope) defaultValue(e *syntax.Expr, def *schema.Def) *schema.Expr {
 		s.fits(value, def.Type, def.Pos.Text())
 		return value
 	}
-	return s.bytesValue(e)
+	// A number is the least length of a field that has no length of its own.
+	value := s.notHeader(s.valueOrTruth(e, nil))
+	if value.Type.Numeric() && def.Type.Kind == schema.Bytes && def.Count == nil {
+		return value
+	}
+	return s.asBytes(value)
 }
