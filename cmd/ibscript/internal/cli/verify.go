@@ -25,6 +25,8 @@ type verifier struct {
 	failOn           string
 	require, waivers []string
 	maxFindings      int
+	maxKeys          int
+	junit            junitFile
 	open             func(ctx context.Context, path string) (*hw.Reader, error)
 }
 
@@ -35,10 +37,11 @@ func (a *app) newVerifier() *verifier {
 func (a *app) verifyCommand() *cobra.Command {
 	v := a.newVerifier()
 	cmd := &cobra.Command{
-		Use:   "verify [flags] TRACE...",
+		Use:   "verify [flags] TRACE|FOLDER...",
 		Short: "Judge captures with the shipped checks or your scripts",
 		Example: `  ibscript verify run.pcap
   ibscript verify -s checks -s acme.star -p limit=2ms --json *.pcapng
+  ibscript verify --junit results.xml captures/
   tcpdump -i eth0 -w - udp port 4791 | ibscript verify -`,
 		Args: needTraces,
 		RunE: func(cmd *cobra.Command, paths []string) error { return v.run(cmd.Context(), paths) },
@@ -50,6 +53,8 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.StringArrayVar(&v.require, "require", nil, "fail if a rule that matches `PATTERN` was not exercised (repeatable)")
 	flags.StringArrayVar(&v.waivers, "waive", nil, "keep rules out of the verdict, as `PATTERN=REASON` (repeatable)")
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
+	flags.IntVar(&v.maxKeys, "max-keys", 250_000, "keep at most `N` keys of each counter, sequence or expect")
+	v.junit.register(cmd)
 	completeFlag(cmd, "fail-on", oneOf("error", "warning", "info"))
 	completeFlag(cmd, "require", a.completeRules(&v.scripts, ""))
 	completeFlag(cmd, "waive", a.completeRules(&v.scripts, "="))
@@ -63,12 +68,14 @@ func (v *verifier) registerOutput(cmd *cobra.Command) {
 }
 
 func (v *verifier) options() (runtime.Options, error) {
-	options := runtime.Options{Require: v.require, MaxFindings: v.maxFindings}
+	options := runtime.Options{Require: v.require, MaxFindings: v.maxFindings, MaxKeys: v.maxKeys}
 	var ok bool
 	if options.FailOn, ok = runtime.ParseSeverity(v.failOn); !ok {
 		return options, usagef("--fail-on %q: use error, warning or info", v.failOn)
 	}
 	switch {
+	case v.maxKeys < 0:
+		return options, usagef("--max-keys %d: give a count above zero", v.maxKeys)
 	case v.maxFindings < 0:
 		return options, usagef("--max-findings %d: give a count, or 0 for all", v.maxFindings)
 	case v.maxFindings == 0:
@@ -89,6 +96,10 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := v.junit.create(); err != nil {
+		return err
+	}
+	defer v.junit.abort()
 	script, err := v.compile(&v.scripts, options)
 	if err != nil {
 		return err
@@ -96,8 +107,12 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	text := term.Report{Output: v.out, Rules: script.Rules(), Verbose: v.verbose}
 	var results []*runtime.Result
 	unjudged := 0
+	paths, refused := expandFolders(paths)
 	for _, path := range paths {
-		result, err := v.judge(ctx, script, path)
+		var result *runtime.Result
+		if err = refused[path]; err == nil {
+			result, err = v.judge(ctx, script, path)
+		}
 		if err != nil {
 			result = notJudged(path, err)
 		}
@@ -106,6 +121,7 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 			v.fail(fileError(path, err))
 			unjudged++
 		case !v.json:
+			text.Marks(result.Marks)
 			text.Trace(result)
 			if len(paths) > 1 {
 				v.out.Line("")
@@ -117,15 +133,33 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	if unjudged == 0 {
 		v.exit = verdictExits[report.Verdict]
 	}
+	saveErr := v.junit.save(traceSuites(report))
 	if v.json {
-		encoder := json.NewEncoder(v.out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(report)
+		return errors.Join(saveErr, v.printJSON(report))
 	}
 	if len(paths) > 1 {
 		text.Total(report, unjudged)
 	}
-	return nil
+	return saveErr
+}
+
+// expandFolders replaces each folder with its captures. One that gives none keeps its place, with an error.
+func expandFolders(given []string) (paths []string, refused map[string]error) {
+	refused = map[string]error{}
+	for _, path := range given {
+		found, err := capturesIn(path)
+		if err != nil {
+			found, refused[path] = []string{path}, err
+		}
+		paths = append(paths, found...)
+	}
+	return paths, refused
+}
+
+func (a *app) printJSON(report any) error {
+	encoder := json.NewEncoder(a.out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
 }
 
 func (v *verifier) judge(ctx context.Context, script *runtime.Script, path string) (*runtime.Result, error) {

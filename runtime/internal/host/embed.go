@@ -1,0 +1,153 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// plainBuiltins are those that need no trace to flow.
+var plainBuiltins = []string{"decoder", "duration", "enum", "hex", "range", "state", "struct", "sum"}
+
+// driverPatience is long, because one step of a test may verify a whole trace.
+const driverPatience = 10 * time.Minute
+
+// Driver runs a Starlark file that drives scripts, as a test does, and through which no trace flows.
+type Driver struct {
+	script *Script
+	run    *Run
+	file   string
+}
+
+// NewDriver prepares to run a file with the plain built-ins and the given ones. What it prints goes to output.
+func NewDriver(env Env, file string, extra starlark.StringDict, output io.Writer) *Driver {
+	s := newScript(env, Options{})
+	for name, value := range builtins {
+		// The others stay defined, so that a library which mentions them can be loaded.
+		if _, callable := value.(starlark.Callable); callable && !slices.Contains(plainBuiltins, name) {
+			s.predeclared[name] = function(onlyInScripts).builtin(name)
+		}
+	}
+	maps.Copy(s.predeclared, extra)
+	r := newRun(s, output)
+	r.watchdog.patience = driverPatience
+	return &Driver{s, r, file}
+}
+
+func onlyInScripts(*Run, call) (starlark.Value, error) {
+	return nil, errors.New(`this belongs in a script; give verify or record its path, or its text as script("…")`)
+}
+
+// Thread returns the thread that the file's code runs on.
+func (d *Driver) Thread() *starlark.Thread { return d.run.thread }
+
+// Env returns the environment, with the decoders that the file has added.
+func (d *Driver) Env() Env {
+	env := d.script.env
+	env.Program = d.script.Program
+	return env
+}
+
+// Execute runs the file's top level.
+func (d *Driver) Execute() (starlark.StringDict, *syntax.File, error) {
+	m, err := d.script.open(d.file)
+	if err != nil {
+		return nil, nil, err
+	}
+	globals, err := d.run.execute(m)
+	return globals, m.tree, err
+}
+
+// Explain turns an error of the file's code into [lang.Diagnostics] or a [*ScriptError].
+func (d *Driver) Explain(err error) error { return d.script.explain(err, 0, "") }
+
+// Find returns the name of what a path means: a file or folder beside the driver's file, or else a shipped one.
+func (d *Driver) Find(path string) (string, error) {
+	names := d.script.finder.candidates(path, d.file)
+	for _, name := range []string{names[0], names[len(names)-1]} {
+		if _, err := d.script.finder.stat(name); err == nil || errors.Is(err, fs.ErrPermission) {
+			return name, err
+		}
+	}
+	if _, _, err := d.script.finder.find(path, d.file); err != nil {
+		return "", err
+	}
+	return "", fmt.Errorf("there is no file %q beside %s or among the shipped scripts", path, d.file)
+}
+
+// Open opens a file by the name that Find gave.
+func (d *Driver) Open(name string) (io.ReadCloser, error) {
+	if inner, ok := strings.CutPrefix(name, ShippedPrefix); ok {
+		return d.script.env.Shipped.Open(inner)
+	}
+	return os.Open(name)
+}
+
+// Compile compiles files and folders, by the names that Find gave, together with scripts held in memory.
+func (d *Driver) Compile(options Options, names []string, inline []lang.Source) (*Script, error) {
+	s := newScript(d.Env(), options)
+	s.decoders = maps.Clone(d.script.decoders) // a script may name a decoder that the file has added
+	var problems problemList
+	for _, name := range names {
+		files, err := s.finder.scripts(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			m, err := s.open(file)
+			s.mains = append(s.mains, m)
+			problems.add(err)
+		}
+	}
+	for _, source := range inline {
+		m, err := parseModule(source, s.predeclared)
+		s.mains, s.modules[source.Name] = append(s.mains, m), m
+		problems.add(err)
+	}
+	return s.seal(problems)
+}
+
+// Events gives visit each event that meets a condition, as a handler would see it, with its frame's number.
+func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visit func(frame int, event starlark.HasAttrs)) error {
+	program := d.script.Program
+	compiled, err := program.Condition(lang.Plain("<string>", cond))
+	if err != nil {
+		return err
+	}
+	// What a run remembers of shapes holds for one decoder only.
+	r, bus := newRun(d.script, io.Discard), event.NewBus(program)
+	pump := event.NewPump(bus, event.Subject{})
+	bus.DecodeAll()
+	bus.Need(compiled.Level, compiled.Headers)
+	bus.Listen(compiled.Level, func(s *lang.Shape) event.Action {
+		return event.Action{Test: compiled.Bind(s), Do: func(p *lang.Packet, truth lang.Truth) {
+			if truth == lang.True {
+				visit(p.Frame.Number, r.keep(p))
+			}
+		}}
+	})
+	if _, err := pump.Run(ctx, source); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// Items returns the members of a list or tuple, nothing for None, and any other value alone.
+func Items(v starlark.Value) []starlark.Value { return items(v) }
+
+// Nanoseconds unpacks a time, which may be a float.
+type Nanoseconds = nanoseconds
