@@ -191,3 +191,14 @@ func TestCutGzipGivesAllThatCanBeInflated(t *testing.T) {
 		}
 	}
 }
+
+func TestZerosAtTheEndOfAPcapAreDamage(t *testing.T) {
+	whole := samples()["pcap-erf-little"].bytes()
+	for _, zeros := range []int{16, 20, 4096} {
+		frames, err := read(t, join(whole, make([]byte, zeros)))
+		sameFrames(t, frames, mustRead(t, whole))
+		if e := formatError(t, err); e.Offset != int64(len(whole)) || !strings.Contains(e.Cause, "zeros") {
+			t.Errorf("%d zeros: %v", zeros, err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -25,31 +26,39 @@ func TestMistakesFailAtLoad(t *testing.T) {
 	for script, want := range map[string][]string{
 		"rule('a').never('toy.pns == 1')\nrule('b').always('toy.qp == 1', when = 'adress')": {
 			"test.star:1:22: error", `did you mean "psn"?`, "test.star:2:41: error", `did you mean "address"?`},
-		"x = 1\nrule('a').never('toy.' + 'pns')":                    {"test.star:2:", `"pns"`},
-		"rule('a').never('toy', msg = 'at {toy.qq}')":               {"test.star:1:39", `did you mean "qp"?`},
-		"on('toy', lambda p: p.tyo.psn)":                            {"test.star:1:23", `did you mean "toy"?`},
-		"def f(p):\n  h = p.toy\n  print(h.pns)\non('toy', f)":      {"test.star:3:11", `did you mean "psn"?`},
-		"def g(h): h.vb\non('toy', lambda p: g(p.address))":         {"test.star:1:13", `did you mean "va"?`},
-		"r = rule('r')\non('toy', lambda p: r.check(1, '{toy.x}'))": {"test.star:2:38"},
-		"on('toy', lambda p: p.matches('toy.pns == 1'))":            {"test.star:1:36"},
-		"on('toy', lambda p: p.payload.length)":                     {`use len(…)`},
-		"rul('a')\nhistogrm('b')":                                   {"test.star:1:1", `did you mean "rule"?`, `did you mean "histogram"?`},
-		"def f(:\n":                                                 {"test.star:1:8: error", "^"},
-		"rule('a')\nrule('a')":                                      {"already declared at test.star:1", "test.star:2"},
-		"rule('a b')":                                               {"no rule id"},
-		"rule('a', severity = 'fatal')":                             {"no severity"},
-		"rule('a').cover('toy', at_least = 0)":                      {"could never fail"},
-		"rule('a').never(True)":                                     {"want a condition"},
-		"on('toy', lambda: 1)":                                      {"must take one argument"},
-		"on_finish(lambda p: 1)":                                    {"must take no argument"},
-		"waive('a', '')":                                            {"needs a reason"},
-		"load('checks/nakk.star', 'x')":                             {`did you mean "checks/nak.star"?`},
-		"decoder('none.dec')":                                       {`there is no file "none.dec"`},
-		"enum('wire.knid')":                                         {`did you mean "kind"?`},
-		"stop()":                                                    {"from a handler"},
-		"max(range(1000000000))":                                    {"at most"},
-		"\xff\xfex\x00":                                             {"UTF-16"},
-		"#" + strings.Repeat("x", lang.MaxSourceBytes):              {"larger than the limit"},
+		"x = 1\nrule('a').never('toy.' + 'pns')":                       {"test.star:2:", `"pns"`},
+		"rule('a').never('toy', msg = 'at {toy.qq}')":                  {"test.star:1:39", `did you mean "qp"?`},
+		"on('toy', lambda p: p.tyo.psn)":                               {"test.star:1:23", `did you mean "toy"?`},
+		"def f(p):\n  h = p.toy\n  print(h.pns)\non('toy', f)":         {"test.star:3:11", `did you mean "psn"?`},
+		"def g(h): h.vb\non('toy', lambda p: g(p.address))":            {"test.star:1:13", `did you mean "va"?`},
+		"r = rule('r')\non('toy', lambda p: r.check(1, '{toy.x}'))":    {"test.star:2:38"},
+		"on('toy', lambda p: p.matches('toy.pns == 1'))":               {"test.star:1:36"},
+		"on('toy', lambda p: p.payload.length)":                        {`use len(…)`},
+		"rul('a')\nhistogrm('b')":                                      {"test.star:1:1", `did you mean "rule"?`, `did you mean "histogram"?`},
+		"def f(:\n":                                                    {"test.star:1:8: error", "^"},
+		"rule('a')\nrule('a')":                                         {"already declared at test.star:1", "test.star:2"},
+		"rule('a b')":                                                  {"no rule id"},
+		"rule('a', severity = 'fatal')":                                {"no severity"},
+		"rule('a').cover('toy', at_least = 0)":                         {"could never fail"},
+		"rule('a').never(True)":                                        {"want a condition"},
+		"on('toy', lambda: 1)":                                         {"must take one argument"},
+		"on_finish(lambda p: 1)":                                       {"must take no argument"},
+		"waive('a', '')":                                               {"needs a reason"},
+		"load('checks/nakk.star', 'x')":                                {`did you mean "checks/nak.star"?`},
+		"decoder('none.dec')":                                          {`there is no file "none.dec"`},
+		"enum('wire.knid')":                                            {`did you mean "kind"?`},
+		"on('toy', lambda p: p.frame.truncated != False)":              {"never equals False"},
+		"on('toy', lambda p: p.wire.kind in (1, 'NAK'))":               {`enum("wire.kind").NAK`},
+		"on('toy', lambda p: 5 == p.address.host)":                     {"is a string"},
+		"on('toy', lambda p: p.wire.kind == NAK)":                      {`enum("HEADER.FIELD").NAK`},
+		"r = rule('r')\non('toy', lambda p: r.chek(1))":                {`did you mean "check"?`},
+		"K = enum('toy_kind')\ndef f(p): K.NACK":                       {`did you mean`, "test.star:2:13"},
+		"load('checks/_lib.star', 'psn')\non('toy', lambda p: psn(p))": {"_lib.star:4", `did you mean "psn"?`},
+		"rule('a').cover('toy', msg = '{toy.pns}')":                    {`did you mean "psn"?`},
+		"stop()":                 {"from a handler"},
+		"max(range(1000000000))": {"at most"},
+		"\xff\xfex\x00":          {"UTF-16"},
+		"#" + strings.Repeat("x", lang.MaxSourceBytes): {"larger than the limit"},
 	} {
 		contains(t, loadError(t, runtime.Options{}, script), want...)
 	}
@@ -65,12 +74,12 @@ func TestErrorsWhileRunning(t *testing.T) {
 	for script, want := range map[string][]string{
 		"def inner(p):\n  return p.address.va\non('toy', lambda p: inner(p))": {
 			"test.star:3:26: in lambda", "test.star:2:19: in inner", "return p.address.va", "header that the event lacks", "while handling frame 2"},
-		"def spin(p):\n  while True:\n    pass\non('toy', spin)":      {"endless loop", "frame 1"},
-		"def again(): timer(0, again)\ntimer(0, again)":               {"longer delay", "in a timer"},
-		"on('toy', lambda p: rule('late'))":                           {"top level"},
-		"r = rule('r')\non('toy', lambda p: r.check('toy.psn == 1'))": {"would always hold"},
-		"st = state(count = 0)\ndef f(p): st.cuont = 1\non('toy', f)": {"did you mean .count?"},
-		"on_finish(lambda: 1 // 0)":                                   {"division by zero", "in on_finish"},
+		"def spin(p):\n  while True:\n    pass\non('toy', spin)":             {"endless loop", "frame 1"},
+		"def again(): timer(0, again)\ntimer(0, again)":                      {"longer delay", "in a timer"},
+		"on('toy', lambda p: rule('late'))":                                  {"top level"},
+		"r = rule('r')\non('toy', lambda p: r.check('toy.psn == 1'))":        {"would always hold"},
+		"all = [state(count = 0)]\ndef f(p): all[0].cuont = 1\non('toy', f)": {"did you mean .count?"},
+		"on_finish(lambda: 1 // 0)":                                          {"division by zero", "in on_finish"},
 	} {
 		_, err := compile(t, runtime.Options{}, script).Verify(t.Context(), trace(data(1, 1, 1), ack(1, 1)), runtime.RunOptions{})
 		if _, ok := errors.AsType[*runtime.ScriptError](err); !ok {
@@ -157,4 +166,18 @@ func TestAScriptAddsADecoder(t *testing.T) {
 	result, _ := verify(t, script, data(1, 1, 1), data(7, 1, 1))
 	equal(t, outline(result), "fail | r 1/1/0 | @2 105")
 	contains(t, ruleIDs(t, "s/bad.star"), "bad.dec:2:4: error")
+}
+
+func TestAnInterruptStopsASlowHandler(t *testing.T) {
+	script := compile(t, runtime.Options{}, "def spin(p):\n  print('in')\n  while True:\n    sorted(range(2000))\non('toy', spin)")
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := script.Verify(ctx, trace(ack(1, 1)), runtime.RunOptions{Output: onWrite(cancel)})
+	contains(t, fmt.Sprint(err), "interrupted here", "test.star:")
+}
+
+type onWrite func()
+
+func (f onWrite) Write(p []byte) (int, error) {
+	f()
+	return len(p), nil
 }

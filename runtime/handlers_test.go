@@ -38,6 +38,7 @@ func TestHandlers(t *testing.T) {
 		{"counts are current", "r = rule('r').never('toy.psn == 2')\non('toy', lambda p: print(r.exercised, r.findings))", frames{ack(1, 1), ack(1, 2)}, "1 0;2 1"},
 		{"library", `print(hex(255), hex(10, width = 4), hex(-1), duration(81200), sum([1, 2]), enum("wire.kind").NAK, enum("toy_kind").ACK, 2 * MB)`,
 			nil, "0xff 0x000a -0x1 81.2 us 3 3 2 2097152"},
+		{"a struct that holds itself", "l = []\na = struct(x = l)\nl.append(a)\nprint(a, struct(n = 1) == struct(n = 1), a == enum('toy_kind'))", nil, "struct(x = [struct(...)]) True False"},
 		{"printing cannot steer a terminal", `print("a\x1b[2Jb\tc")`, nil, "a\\x1b[2Jb\tc"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

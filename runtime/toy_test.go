@@ -105,7 +105,7 @@ func trace(frames ...hw.Frame) hw.Source {
 
 var shipped = fstest.MapFS{
 	"checks/nak.star":      {Data: []byte("load('_lib.star', 'forbid')\nforbid('shipped.nak', 'wire.kind == NAK')\n")},
-	"checks/_lib.star":     {Data: []byte("def forbid(id, cond):\n    rule(id).never(cond)\n")},
+	"checks/_lib.star":     {Data: []byte("def forbid(id, cond):\n    rule(id).never(cond)\n\ndef psn(p): return p.toy.pns\n")},
 	"checks/nak_test.star": {Data: []byte("fail('a test is no check')\n")},
 }
 
@@ -115,7 +115,7 @@ func toyEngine(t testing.TB) *runtime.Engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	engine, err := runtime.New(runtime.Config{Program: program, Scripts: shipped, Subject: "toy", SubjectName: "toy"})
+	engine, err := runtime.New(runtime.Config{Program: program, Scripts: shipped, Subject: "toy", SubjectName: "toy", Payload: "payload"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,7 +49,7 @@ altered = rule(
         "Every sender in the capture computes the CRC wrongly.",
     ],
     next = "Capture at an adapter or a passive tap. To have each bad CRC count as an error, set -p altered_crc_frames=0.",
-).always("true", when = "icrc || vcrc")
+).always("true", when = "has(icrc.value) || has(vcrc.value)")
 
 def watch(judge, header, digits, vouched):
     """Gathers what the bad CRCs of one kind have in common.

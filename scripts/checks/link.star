@@ -104,7 +104,7 @@ rule(
 ).never(
     # link.length and roce.length report a packet that is too short for its opcode.
     "frame.malformed && !(known(transport.too_short) && transport.too_short)",
-    when = "lrh || roce || link || frame.malformed && !known(ip.version)",
+    when = "has(bth.psn) || has(lrh.slid) || link || frame.malformed && (lrh || roce || !known(ip.version))",
     msg = "{frame.problem}",
 )
 

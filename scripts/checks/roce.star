@@ -39,7 +39,7 @@ udp_port = rule(
     why = "Switches and other adapters know RoCEv2 by this port alone.",
     causes = ["Both ends were set to another port."],
     next = "Check that the switches' QoS and ECN rules cover the port.",
-).always("true", when = "roce.version == 2")
+).always("true", when = "roce.version == 2 && has(bth.psn)")
 
 ports = {}
 
@@ -60,7 +60,7 @@ ecn = rule(
     why = "A switch's queue passed its marking threshold, and the sender will be told to slow down.",
     causes = ["Several senders share one receiver or uplink.", "The switch's threshold is low."],
     next = "See when the marks come with show -Y 'ip.ecn == CE || cnp'.",
-).always("true", when = "roce.version == 2")
+).always("true", when = "roce.version == 2 && has(bth.psn)")
 
 marks = {}
 

@@ -1,6 +1,8 @@
 package capfile
 
 import (
+	"slices"
+
 	"github.com/ibscript/ibscript/hw/internal/erf"
 	"github.com/ibscript/ibscript/hw/internal/frame"
 )
@@ -72,6 +74,9 @@ func (p *pcapReader) nextRecord(f *frame.Frame) error {
 	if captured > p.maxCaptured {
 		return p.tooLarge("a pcap record", captured, int(p.maxCaptured))
 	}
+	if captured == 0 && p.zerosFollow() {
+		return p.damaged("it goes on with zeros, as when a crash leaves a file unfinished")
+	}
 	size := p.headerSize + int(captured)
 	if !in.has(size) {
 		return p.ended("a pcap record", size)
@@ -84,7 +89,20 @@ func (p *pcapReader) nextRecord(f *frame.Frame) error {
 	if p.link == frame.LinkERF {
 		erf.Unwrap(f) // its finer time replaces the record's, as in Wireshark
 	} else if f.Length == 0 {
-		f.Malformed = "the pcap record is empty, as in a file that a crash left filled with zeros"
+		f.Malformed = "the pcap record is empty"
 	}
 	return nil
+}
+
+// zerosFollow tells the zero-filled end of a file from one empty record.
+func (p *pcapReader) zerosFollow() bool {
+	zeros := func(size int) bool {
+		rest := p.in.rest()
+		return !slices.ContainsFunc(rest[:min(size, len(rest))], func(b byte) bool { return b != 0 })
+	}
+	if !zeros(p.headerSize) {
+		return false
+	}
+	p.in.has(2 * p.headerSize)
+	return zeros(2 * p.headerSize)
 }

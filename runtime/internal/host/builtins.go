@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"go.starlark.net/starlark"
-	"go.starlark.net/starlarkstruct"
 
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/match"
@@ -63,7 +62,6 @@ func declaration(f function) function {
 var builtins = starlark.StringDict{
 	"ns": starlark.MakeInt(1), "us": starlark.MakeInt(1e3), "ms": starlark.MakeInt(1e6), "s": starlark.MakeInt(1e9),
 	"KB": starlark.MakeInt(1 << 10), "MB": starlark.MakeInt(1 << 20), "GB": starlark.MakeInt(1 << 30),
-	"struct": starlark.NewBuiltin("struct", starlarkstruct.Make),
 }
 
 func init() {
@@ -91,6 +89,7 @@ func init() {
 		"histogram":  (*Run).histogram,
 		"metric":     (*Run).metric,
 		"enum":       (*Run).enum,
+		"struct":     newStruct,
 		"state":      newState,
 		"hex":        hexText,
 		"duration":   durationText,

@@ -16,9 +16,9 @@ func (v *ruleValue) cover(c call) (starlark.Value, error) {
 	if r.flowing {
 		return nil, errNotTopLevel
 	}
-	cond, message := watchArg{run: r}, ""
+	cond, message := watchArg{run: r}, r.text("")
 	coverage := &judge.Coverage{Rule: v.Rule, Goal: 1}
-	if err := c.unpack("cond", &cond, "at_least?", &coverage.Goal, "msg??", &message); err != nil {
+	if err := c.unpack("cond", &cond, "at_least?", &coverage.Goal, "msg??", &message.value); err != nil {
 		return nil, err
 	}
 	if coverage.Goal < 1 {
@@ -32,11 +32,13 @@ func (v *ruleValue) cover(c call) (starlark.Value, error) {
 		for _, level := range w.levels() {
 			r.bus.Listen(level, func(*lang.Shape) event.Action { return event.Action{Tally: &v.Exercised} })
 		}
+		r.formatterAt(w.levels(), message)
 		w.subscribe(coverage.Count)
 		r.closers = append(r.closers, func(end judge.Ending) {
+			whole := end.Complete && !r.stopped && r.record.recorder == nil
 			v.noteEvictions(w.evicted())
 			shortfall := fmt.Sprintf("expected at least %s with %s; got %d", event.Plural(coverage.Goal, "event"), cond, coverage.Seen)
-			coverage.Conclude(end.Last, end.Complete && w.evicted() == 0, cmp.Or(message, shortfall))
+			coverage.Conclude(end.Last, whole && w.evicted() == 0, cmp.Or(r.interpolate(message.value, nil), shortfall))
 		})
 	})
 	return v, nil

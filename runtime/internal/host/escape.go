@@ -109,19 +109,15 @@ func (t *tracer) index(body []syntax.Stmt) (uses []*syntax.Ident) {
 }
 
 func assigned(e syntax.Expr, targets map[*syntax.Ident]bool) {
-	var list []syntax.Expr
 	switch e := e.(type) {
 	case *syntax.Ident:
 		targets[e] = true
 	case *syntax.ParenExpr:
-		list = []syntax.Expr{e.X}
-	case *syntax.TupleExpr:
-		list = e.List
-	case *syntax.ListExpr:
-		list = e.List
-	}
-	for _, member := range list {
-		assigned(member, targets)
+		assigned(e.X, targets)
+	default:
+		for _, member := range elements(e) {
+			assigned(member, targets)
+		}
 	}
 }
 
@@ -174,16 +170,32 @@ func (t *tracer) use(e syntax.Expr, value borrowed, certain bool) {
 
 func (t *tracer) passedSafely(call *syntax.CallExpr, arg syntax.Expr, value borrowed) bool {
 	callee, ok := call.Fn.(*syntax.Ident)
-	if !ok || binding(callee).Scope != resolve.Global {
+	if !ok {
 		return false
 	}
-	fn, ok := t.globals[callee.Name].(*starlark.Function)
+	fn, ok := t.fixedValue(callee).(*starlark.Function)
 	for i := range call.Args {
 		if ok && call.Args[i] == arg {
 			return t.run.script.follow(t.run, fn, i, value.header)
 		}
 	}
 	return false
+}
+
+// fixedValue returns what a global or a loaded name stands for, and nil for any other.
+func (t *tracer) fixedValue(id *syntax.Ident) starlark.Value {
+	if binding(id).Scope == resolve.Global {
+		return t.globals[id.Name]
+	}
+	for _, statement := range t.module.tree.Stmts {
+		load, ok := statement.(*syntax.LoadStmt)
+		for i := 0; ok && i < len(load.To); i++ {
+			if load.To[i] == binding(id).First {
+				return t.run.globals[t.run.script.loads[reference{t.module.source.Name, load.ModuleName()}]][load.From[i].Name]
+			}
+		}
+	}
+	return nil
 }
 
 func (t *tracer) attribute(dot *syntax.DotExpr, of borrowed, certain bool) {
@@ -196,6 +208,8 @@ func (t *tracer) attribute(dot *syntax.DotExpr, of borrowed, certain bool) {
 			t.kept = true
 		case f.Type.Kind == lang.KindHeader:
 			t.use(dot, borrowed{true, f.Type.Header}, certain)
+		case certain:
+			t.checkComparison(dot, f)
 		}
 		return
 	}

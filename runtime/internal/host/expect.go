@@ -30,8 +30,8 @@ func (v *ruleValue) expect(c call) (starlark.Value, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case d.after.within.set:
-		return nil, errors.New(`"within" runs from "after", so give it to expect or to "then"`)
+	case d.after.plain("") != nil:
+		return nil, d.after.plain(`"after"`)
 	case within.set && d.then.within.set, unless.cond.set && d.then.unless != nil:
 		return nil, errors.New(`give "within" and "unless" to expect or to "then", not to both`)
 	}

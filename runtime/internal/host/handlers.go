@@ -98,6 +98,7 @@ func (r *Run) stop(c call) (starlark.Value, error) {
 	if !r.bus.Stopped() {
 		r.notes = append(r.notes, fmt.Sprintf("the script stopped the run at frame %d", r.pump.Packet.Frame.Number))
 	}
+	r.stopped = true
 	r.bus.Stop()
 	return starlark.None, nil
 }

@@ -92,5 +92,5 @@ func (r *Run) enum(c call) (starlark.Value, error) {
 			values[member.Name] = starlark.MakeUint64(value)
 		}
 	}
-	return starlarkstruct.FromStringDict(starlark.String(name), values), nil
+	return &structValue{Struct: starlarkstruct.FromStringDict(starlark.String(name), values)}, nil
 }

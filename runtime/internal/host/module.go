@@ -61,7 +61,11 @@ func (m *module) unresolved(bad resolve.Error, predeclared starlark.StringDict) 
 	if near != "" {
 		candidates = append(candidates, strings.TrimSuffix(near, "?)"))
 	}
-	return lang.Problem(m.span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), lang.Suggest(name, candidates))
+	hint := lang.Suggest(name, candidates)
+	if name == strings.ToUpper(name) && !strings.Contains(hint, `"`+name[:1]) {
+		hint = fmt.Sprintf(`for a named value of a field, write enum("HEADER.FIELD").%s`, name)
+	}
+	return lang.Problem(m.span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), hint)
 }
 
 // offset returns the byte at which a position lies.

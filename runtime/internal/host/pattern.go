@@ -198,8 +198,8 @@ func (r *Run) sequence(c call) (_ starlark.Value, err error) {
 	if v.steps, err = r.members(c); err != nil {
 		return nil, err
 	}
-	if v.steps[0].within.set {
-		return nil, errors.New(`"within" runs from the step before, so the first step cannot have it`)
+	if err := v.steps[0].plain("the first step, which waits for no other,"); err != nil {
+		return nil, err
 	}
 	for _, s := range v.steps {
 		if s.within.expr.stack != nil {

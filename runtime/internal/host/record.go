@@ -62,6 +62,7 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 	if err != nil {
 		return nil, err
 	}
+	r.watchdog.ctx = ctx
 	summary, err := r.pump.Run(ctx, source)
 	if err != nil {
 		r.bus.Fail(err)

@@ -16,9 +16,6 @@ import (
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )
 
-// MaxSteps bounds the Starlark instructions of the top level, and of each call of a handler.
-const MaxSteps = 100_000_000
-
 const runKey = "ibscript.run"
 
 // Run is one script applied to one trace.
@@ -42,6 +39,8 @@ type Run struct {
 	flowing   bool // the top level is over
 
 	current   *lang.Packet // what messages describe: the handler's event, or that which set the timer
+	watchdog  watchdog
+	stopped   bool // by the script
 	timers    timerBudget
 	watchers  []*match.Watcher
 	expecters []*match.Expecter
@@ -58,6 +57,7 @@ func newRun(s *Script, output io.Writer) *Run {
 		script: s, board: judge.NewBoard(s.options.Policy), globals: map[*module]starlark.StringDict{},
 		matchers: map[string]*lang.Matcher{}, getters: map[string]*lang.Getter{}, formatters: map[string]*lang.Formatter{},
 	}
+	r.watchdog = watchdog{ctx: context.Background(), patience: MaxCallTime}
 	r.shared.run, r.record.setup = r, defaultSetup
 	r.thread = &starlark.Thread{
 		Print: func(_ *starlark.Thread, line string) {
@@ -72,11 +72,9 @@ func newRun(s *Script, output io.Writer) *Run {
 			}
 			return r.execute(m)
 		},
-		OnMaxSteps: func(t *starlark.Thread) {
-			t.Cancel(fmt.Sprintf("stopped after %d steps without returning: is there an endless loop?", MaxSteps))
-		},
+		OnMaxSteps: r.watchdog.look,
 	}
-	r.thread.SetMaxExecutionSteps(MaxSteps)
+	r.watchdog.restart(r.thread)
 	r.thread.SetLocal(runKey, r)
 	return r
 }
@@ -128,7 +126,9 @@ func (r *Run) call(fn starlark.Callable, args starlark.Tuple, about *lang.Packet
 		return
 	}
 	outer := r.current
-	r.current, r.thread.Steps = about, 0
+	if r.current = about; r.thread.CallStackDepth() == 0 {
+		r.watchdog.restart(r.thread)
+	}
 	if _, err := starlark.Call(r.thread, fn, args, nil); err != nil {
 		r.bus.Fail(r.script.explain(err, r.pump.Packet.Frame.Number, during))
 	}
@@ -162,6 +162,7 @@ func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer)
 	if err != nil {
 		return nil, err
 	}
+	r.watchdog.ctx = ctx
 	summary, err := r.pump.Run(ctx, source)
 	if err != nil {
 		return nil, err

@@ -43,6 +43,8 @@ func (s *Script) survey(r *Run) {
 			switch n := n.(type) {
 			case *syntax.DotExpr:
 				s.mention(n.Name.Name)
+			case *syntax.DefStmt, *syntax.LambdaExpr:
+				checkAttributes(r, m, n)
 			case *syntax.CallExpr:
 				checkMessage(r, n)
 				callee, ok := n.Fn.(*syntax.Ident)

@@ -75,9 +75,6 @@ func (x *Expecter) Start(spec Expectation) {
 
 func (x *Expecter) judge() bool {
 	after, then := x.root.steps[0], x.root.steps[1]
-	if x.concerns(after.unless) {
-		x.applyUnless(x.state, after.unless, 0)
-	}
 	if x.concerns(then.unless) {
 		x.applyUnless(x.state, then.unless, 1)
 	}
@@ -129,7 +126,6 @@ func (x *Expecter) oblige(a *attempt, within int64) {
 	}
 	x.spec.Asked()
 	x.begin(a)
-	x.release(&a.unless)
 	o := x.newObligation()
 	o.Frame, o.Time, o.Within = x.packet.Frame.Number, x.packet.Frame.Time, within
 	a.position, a.obligation, o.attempt = 1, o, a

@@ -66,7 +66,7 @@ func (w *Watcher) applyUnless(s *state, unless *step, position int) {
 	case a == nil:
 	case w.claim(unless, &a.unless, nil):
 		w.reset(a)
-	case unless.unsure == w.turn && position > 0:
+	case unless.unsure == w.turn:
 		a.tainted = true
 	}
 }

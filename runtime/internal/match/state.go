@@ -149,7 +149,7 @@ func (w *Watcher) idle(a *attempt) bool {
 	if a.position > 0 {
 		return a.deadline < w.bus.Now() && a.obligation == nil
 	}
-	return w.empty(a.first) && w.empty(a.unless)
+	return w.empty(a.first)
 }
 
 func (w *Watcher) empty(s *state) bool {

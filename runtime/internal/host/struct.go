@@ -1,0 +1,34 @@
+package host
+
+import (
+	"go.starlark.net/starlark"
+	"go.starlark.net/starlarkstruct"
+	"go.starlark.net/syntax"
+)
+
+// structValue is starlarkstruct's, but for printing one that holds itself, which there overflows the stack.
+type structValue struct {
+	*starlarkstruct.Struct
+	printing bool
+}
+
+func newStruct(r *Run, c call) (starlark.Value, error) {
+	made, err := starlarkstruct.Make(r.thread, nil, c.args, c.kwargs)
+	if err != nil {
+		return nil, namedError{err}
+	}
+	return &structValue{Struct: made.(*starlarkstruct.Struct)}, nil
+}
+
+func (s *structValue) String() string {
+	if s.printing {
+		return "struct(...)"
+	}
+	s.printing = true
+	defer func() { s.printing = false }()
+	return s.Struct.String()
+}
+
+func (s *structValue) CompareSameType(op syntax.Token, other starlark.Value, depth int) (bool, error) {
+	return s.Struct.CompareSameType(op, other.(*structValue).Struct, depth)
+}

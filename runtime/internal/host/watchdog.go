@@ -1,0 +1,54 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.starlark.net/starlark"
+)
+
+// The bounds on the top level, and on each call of a handler. Steps alone would
+// not do, since one step may search a long list or sort it.
+const (
+	MaxSteps    = 100_000_000
+	MaxCallTime = 15 * time.Second
+)
+
+const (
+	stepsPerLook = 1000
+	// maxCharge keeps a process that was suspended, or blocked on its output, from seeming endless.
+	maxCharge = 2 * time.Second
+	// grace is how long a call may go on after the run was interrupted.
+	grace = time.Second
+)
+
+// watchdog stops a call that does not return. It costs a short call nothing.
+type watchdog struct {
+	ctx      context.Context
+	patience time.Duration
+	looked   time.Time
+	spent    time.Duration
+}
+
+func (w *watchdog) restart(t *starlark.Thread) {
+	t.Steps = 0
+	t.SetMaxExecutionSteps(stepsPerLook)
+}
+
+func (w *watchdog) look(t *starlark.Thread) {
+	now := time.Now()
+	if w.spent += min(now.Sub(w.looked), maxCharge); t.Steps <= stepsPerLook {
+		w.spent = 0
+	}
+	w.looked = now
+	t.SetMaxExecutionSteps(t.Steps + stepsPerLook)
+	switch {
+	case t.Steps >= MaxSteps:
+		t.Cancel(fmt.Sprintf("stopped after %d steps without returning: is there an endless loop?", MaxSteps))
+	case w.spent > w.patience:
+		t.Cancel(fmt.Sprintf("stopped after %v without returning: is there an endless loop?", w.patience))
+	case w.spent > grace && w.ctx.Err() != nil:
+		t.Cancel("interrupted here")
+	}
+}
