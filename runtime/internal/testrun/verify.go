@@ -27,8 +27,8 @@ type inlineScript struct {
 	source lang.Source
 }
 
-func (inlineScript) Type() string     { return "script" }
-func (s inlineScript) String() string { return "<script " + s.source.Name + ">" }
+func (inlineScript) Type() string   { return "script" }
+func (inlineScript) String() string { return "script(…)" }
 
 func (s *session) script(c call) (starlark.Value, error) {
 	var text string
