@@ -48,14 +48,15 @@ func (d *draft) eval(e *schema.Expr, scope *node) value {
 	}
 	a := d.eval(e.Args[0], scope)
 	switch {
+	case e.Op == schema.Choose && !a.isFalse() && (a.known() || !d.editing):
+		// As in a branch, what is not laid out yet gets the fuller answer.
+		return d.eval(e.Args[1], scope)
 	case a.state == layout.Unknown:
 		return unknown
 	case e.Op == schema.Has || e.Op == schema.Known:
 		return truth(a.known() && (e.Args[0].Op != schema.Present || a.isTrue()))
 	case e.Op == schema.Not:
 		return truth(a.isFalse())
-	case e.Op == schema.Choose && a.isTrue():
-		return d.eval(e.Args[1], scope)
 	case e.Op == schema.Choose && len(e.Args) == 3:
 		return d.eval(e.Args[2], scope)
 	case e.Op == schema.Choose:

@@ -215,8 +215,9 @@ func (p *pen) imply(c *cell) bool {
 			break
 		}
 	}
+	// Defaults must not make a tunnel without end.
 	for outer := c.owner; outer != nil; outer = outer.parent() {
-		if outer.header == h {
+		if outer.header == h && !outer.named {
 			h = nil
 		}
 	}

@@ -132,7 +132,7 @@ func (e *Encoder) search(start *schema.Header, wanted []*schema.Header, prefer [
 			if !next.child.Reach.Meets(missing) {
 				continue
 			}
-			if cost, ok := price(r, next.child, wanted, prefer); ok {
+			if cost, ok := price(r, next.child, missing, wanted, prefer); ok {
 				longer := &route{next, r, e.cover(r.covered, next.child, wanted), r.cost + cost}
 				place, _ := slices.BinarySearchFunc(queue, longer.cost, func(r *route, cost int) int { return 2*(r.cost-cost) - 1 })
 				queue = slices.Insert(queue, place, longer)
@@ -164,13 +164,13 @@ func lastIndex(headers []*schema.Header, h *schema.Header) int {
 
 // price favours headers that are named or preferred, and the preferred ones in their order with none left out.
 // It refuses a tunnel that nobody asked for.
-func price(from *route, child *schema.Header, wanted []*schema.Header, prefer []string) (cost int, ok bool) {
+func price(from *route, child *schema.Header, missing schema.Set, wanted []*schema.Header, prefer []string) (cost int, ok bool) {
 	const skipped, unasked = 10, 100
 	rank, parentRank := slices.Index(prefer, child.Name), slices.Index(prefer, from.child.Name)
 	switch {
 	case rank >= 0:
 		return 1 + skipped*max(0, rank-parentRank-1), parentRank >= 0 || from.before == nil || slices.Contains(wanted, from.child)
-	case slices.Contains(wanted, child):
+	case missing.Has(child):
 		return 1, true
 	}
 	return unasked, true

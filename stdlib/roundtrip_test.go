@@ -1,0 +1,87 @@
+package stdlib_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/stdlib"
+)
+
+// sample returns a random setting for a field of fixed width, and the condition that it was read back.
+func sample(random *rand.Rand, f *lang.Field) (s lang.Setting, cond string, ok bool) {
+	def := f.Defs[random.IntN(len(f.Defs))]
+	t := def.Type
+	s.Path = f.FullName()
+	if t.Array {
+		s.Path += "[0]"
+	}
+	switch {
+	case def.Computed || t.Kind == lang.KindHeader || t.Bits == 0:
+		return s, "", false
+	case t.Numeric():
+		// Only the positive half of a signed field, whose sign lang's own tests cover.
+		s.Kind, s.Number = lang.SetNumber, random.Uint64()&t.Limits().High
+		return s, fmt.Sprintf("%s == %d", s.Path, s.Number), true
+	}
+	s.Kind, s.Bytes = lang.SetBytes, make([]byte, t.Bits/8)
+	for i := range s.Bytes {
+		s.Bytes[i] = byte(1 + random.IntN(255))
+	}
+	// Another branch may give the field more bytes.
+	return s, fmt.Sprintf(`%s[0:%d] == x"%x"`, s.Path, len(s.Bytes), s.Bytes), true
+}
+
+// TestEveryLayoutRoundTrips sets each field alone, and then several together. A header that lies
+// in no frame is encoded alone, and decoded under a link type of its own.
+func TestEveryLayoutRoundTrips(t *testing.T) {
+	const privateLink = 147
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, h := range program().Headers() {
+		if h.Extern {
+			continue
+		}
+		p := program()
+		encode := func(list []lang.Setting) (lang.Built, error) { return p.Build(list, stdlib.Carriers()...) }
+		if !p.Header("frame").Reach.Has(h) {
+			text := fmt.Sprintf("header alone {\nat frame.data when link_type == %d\ninner %s\n}", privateLink, h.Name)
+			p = must(p.Extend(lang.Source{Name: "alone.dec", Text: text}))
+			encode = func(list []lang.Setting) (lang.Built, error) {
+				data, err := p.BuildHeader(h.Name, list)
+				return lang.Built{Data: data, LinkType: privateLink}, err
+			}
+		}
+		roundTrip := func(list []lang.Setting, conds ...string) error {
+			b, err := encode(list)
+			if err != nil {
+				return err
+			}
+			if i := slices.IndexFunc(newFields(p, conds...).of(asFrame(b)), func(v string) bool { return v != "1" }); i >= 0 {
+				t.Errorf("%v gave %x, where this is not true: %s", list, b.Data, conds[i])
+			}
+			return nil
+		}
+		if err := roundTrip([]lang.Setting{{Path: h.Name}}, "has("+h.Name+")", "!frame.malformed", "!frame.truncated"); err != nil {
+			t.Errorf("%s: %v", h.Name, err)
+		}
+		for range 4 {
+			var list []lang.Setting
+			var conds []string
+			for _, f := range h.Fields {
+				s, cond, ok := sample(random, f)
+				if !ok {
+					continue
+				}
+				if err := roundTrip([]lang.Setting{s}, cond); err != nil {
+					t.Errorf("%s: %v", cond, err)
+				}
+				// Fields of exclusive branches are refused together.
+				if f.Defs[0].Default == nil && roundTrip(append(list, s), append(conds, cond)...) == nil {
+					list, conds = append(list, s), append(conds, cond)
+				}
+			}
+		}
+	}
+}
