@@ -85,3 +85,49 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 		}
 	}
 }
+
+// TestRandomSettings mixes fields of any headers. Most mixes are refused; none may panic, and an
+// edit that sets nothing changes nothing.
+func TestRandomSettings(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var all []*lang.Field
+	for _, h := range program().Headers() {
+		if !h.Extern {
+			all = append(all, h.Fields...)
+		}
+	}
+	mix := func(from []*lang.Field) (list []lang.Setting) {
+		for range 1 + random.IntN(3) {
+			f := from[random.IntN(len(from))]
+			s := lang.Setting{Path: f.FullName(), Kind: lang.SetBytes, Bytes: make([]byte, random.IntN(20))}
+			if f.Type.Numeric() {
+				s.Kind, s.Number = lang.SetNumber, random.Uint64()&f.Type.Limits().High>>random.IntN(16)
+			}
+			list = append(list, s)
+		}
+		return list
+	}
+	decoder, built := newFields(program()), 0
+	for range 800 {
+		list := mix(all)
+		b, err := program().Build(list, stdlib.Carriers()...)
+		if err != nil {
+			continue
+		}
+		built++
+		b.Data = b.Data[:len(b.Data)-random.IntN(2)*random.IntN(len(b.Data)+1)]
+		if same, err := program().Edit(b, nil, true); err != nil || !slices.Equal(same.Data, b.Data) {
+			t.Fatalf("%v: an empty edit gave %x, %v", list, same.Data, err)
+		}
+		var present []*lang.Field
+		for _, inst := range decoder.decode(asFrame(b)).Shape.Instances {
+			present = append(present, inst.Header.Fields...)
+		}
+		for range 5 {
+			_, _ = program().Edit(b, mix(present), true)
+		}
+	}
+	if built < 100 {
+		t.Errorf("only %d mixes were built", built)
+	}
+}
