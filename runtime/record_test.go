@@ -111,7 +111,7 @@ func TestTheRingKeepsFramesExactly(t *testing.T) {
 		if random.IntN(300) == 0 {
 			f.Data = append(f.Data, make([]byte, 20_000+random.IntN(400_000))...)
 		}
-		f.Time, f.ID, f.Length = epoch+random.Int64N(1<<40), uint64(n+1), len(f.Data)+random.IntN(2)*9
+		f.Time, f.ID, f.Length = epoch+int64(n)*600_000+random.Int64N(1<<20), uint64(n+1), len(f.Data)+random.IntN(2)*9
 		if random.IntN(20) == 0 {
 			f.Channel, f.Lost, f.Errors, f.Comments, f.Envelope = random.IntN(3), random.IntN(3), hw.ErrorCRC, []string{"a", ""}, []byte{1, 2}
 		}

@@ -141,7 +141,10 @@ func (r *Recorder) store() {
 	if r.lost += f.Lost; r.done || r.filtered && r.fired == "" && !r.passes() {
 		return
 	}
-	data := r.kept()
+	data := f.Data
+	if r.Payload != nil {
+		data = r.kept()
+	}
 	if r.filling && r.overflows(data) {
 		r.finish()
 		return

@@ -7,14 +7,21 @@ import (
 	"github.com/ibscript/ibscript/hw"
 )
 
-// A buffer may hold tens of millions of small frames, so a frame's header is a
-// few bytes: flags, its length, the step in time, and only what else has changed.
+// A buffer may hold tens of millions of small frames, so a frame's header is a few
+// bytes. The usual frame has one word: isShort, its length and the step in time. Any
+// other has these flags, its length, the step, and only what else has changed.
 const (
-	hasLength = 1 << iota
+	isShort = 1 << iota
+	hasLength
 	hasNumber
 	hasPort
 	hasEnvelope
 	hasRemarks
+)
+
+const (
+	shortLengthBits = 11
+	shortStepBits   = 20
 )
 
 const (
@@ -64,8 +71,26 @@ func (r *ring) add(f *hw.Frame, keep window) {
 		r.grow(size, keep)
 	}
 	c := &r.chunks[len(r.chunks)-1]
-	start, flags := len(c.data), byte(0)
-	b := binary.AppendUvarint(append(c.data, 0), uint64(len(f.Data)))
+	step := f.Time - r.last.time
+	if uint64(step)>>shortStepBits == 0 && len(f.Data)>>shortLengthBits == 0 && r.isUsual(f) {
+		c.data = binary.LittleEndian.AppendUint32(c.data, isShort|uint32(len(f.Data))<<1|uint32(step)<<(1+shortLengthBits))
+	} else {
+		c.data = r.appendHeader(c.data, f)
+	}
+	c.data = append(c.data, f.Data...)
+	r.last.time, r.last.number = f.Time, f.ID
+	c.frames, c.bytes = c.frames+1, c.bytes+int64(len(f.Data))
+	r.frames, r.bytes = r.frames+1, r.bytes+int64(len(f.Data))
+}
+
+func (r *ring) isUsual(f *hw.Frame) bool {
+	return f.Length == len(f.Data) && f.ID == r.last.number+1 && f.LinkType == r.last.linkType && f.Channel == r.last.channel &&
+		len(f.Envelope)|len(f.Comments)|int(f.Errors)|f.Lost == 0
+}
+
+func (r *ring) appendHeader(b []byte, f *hw.Frame) []byte {
+	start, flags := len(b), byte(0)
+	b = binary.AppendUvarint(append(b, 0), uint64(len(f.Data)))
 	b = binary.AppendVarint(b, f.Time-r.last.time)
 	if f.Length != len(f.Data) {
 		flags, b = flags|hasLength, binary.AppendUvarint(b, uint64(f.Length))
@@ -82,11 +107,8 @@ func (r *ring) add(f *hw.Frame, keep window) {
 	if len(f.Comments)|int(f.Errors)|f.Lost != 0 {
 		flags, b = flags|hasRemarks, appendRemarks(b, f)
 	}
-	b[start] = flags
-	c.data = append(b, f.Data...)
-	r.last = cursor{f.Time, f.ID, f.LinkType, f.Channel}
-	c.frames, c.bytes = c.frames+1, c.bytes+int64(len(f.Data))
-	r.frames, r.bytes = r.frames+1, r.bytes+int64(len(f.Data))
+	b[start], r.last.linkType, r.last.channel = flags, f.LinkType, f.Channel
+	return b
 }
 
 func appendSized[T string | []byte](b []byte, data T) []byte {
@@ -187,6 +209,18 @@ func (in *reader) take(size uint64) (data []byte) {
 	return data
 }
 
+// start reads what every header has.
+func (in *reader) start() (flags byte, captured uint64, step int64) {
+	if in.rest[0]&isShort != 0 {
+		word := binary.LittleEndian.Uint32(in.take(4)) >> 1
+		return isShort, uint64(word % (1 << shortLengthBits)), int64(word >> shortLengthBits)
+	}
+	flags, captured = in.take(1)[0], in.number()
+	step, size := binary.Varint(in.rest)
+	in.rest = in.rest[size:]
+	return flags, captured, step
+}
+
 // Next implements hw.Source.
 func (in *reader) Next(f *hw.Frame) error {
 	if len(in.rest) == 0 {
@@ -195,9 +229,7 @@ func (in *reader) Next(f *hw.Frame) error {
 		}
 		in.rest, in.chunks, in.last = in.chunks[0].data, in.chunks[1:], cursor{}
 	}
-	flags, captured := in.take(1)[0], in.number()
-	step, size := binary.Varint(in.rest)
-	in.rest = in.rest[size:]
+	flags, captured, step := in.start()
 	*f = hw.Frame{Length: int(captured), Time: in.last.time + step, ID: in.last.number + 1, LinkType: in.last.linkType, Channel: in.last.channel}
 	if flags&hasLength != 0 {
 		f.Length = int(in.number())
