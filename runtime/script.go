@@ -23,6 +23,9 @@ type (
 	ScriptError = host.ScriptError
 )
 
+// DefaultMaxKeys is what a MaxKeys of 0 means.
+const DefaultMaxKeys = host.DefaultMaxKeys
+
 // Options adjusts a script from outside.
 type Options struct {
 	// Params sets parameters, spelt as on a command line: "2ms", "0x12".

@@ -23,6 +23,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		Subject:     "lrh || roce || link",
 		SubjectName: "InfiniBand or RoCE",
 		Payload:     "payload",
+		Prefer:      Carriers(),
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})
 }
