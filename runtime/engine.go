@@ -27,6 +27,8 @@ type Config struct {
 	Payload string
 	// Prefer lists the headers that a built packet is carried in when nothing else decides.
 	Prefer []string
+	// Trackers see each packet in this order.
+	Trackers []Tracker
 	// Builtins are added to those that every script has. They must be safe for concurrent use.
 	Builtins starlark.StringDict
 }
@@ -43,7 +45,7 @@ func New(config Config) (*Engine, error) {
 		return nil, errors.New("runtime: the configuration has no Program")
 	}
 	e := &Engine{subject: event.Subject{Name: config.SubjectName}, env: host.Env{
-		Program: config.Program, Shipped: config.Scripts, Builtins: config.Builtins,
+		Program: config.Program, Shipped: config.Scripts, Builtins: config.Builtins, Trackers: config.Trackers,
 		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer,
 	}}
 	if config.Subject != "" {

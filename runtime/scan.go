@@ -37,7 +37,7 @@ type Summary struct {
 // event is borrowed until visit returns. An error from visit ends the scan and is returned.
 func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*lang.Packet) error) (Summary, error) {
 	bus := event.NewBus(e.env.Program)
-	pump := event.NewPump(bus, e.subject)
+	pump := event.NewPump(bus, e.subject, e.env.Trackers)
 	level, err := q.prepare(bus)
 	if err != nil {
 		return Summary{}, err
@@ -89,6 +89,7 @@ func (q Query) prepare(bus *event.Bus) (*lang.Level, error) {
 	}
 	if q.Everything {
 		bus.DecodeAll()
+		bus.Need(level, bus.Program.Offered(bus.Level(level)))
 	}
 	return level, nil
 }

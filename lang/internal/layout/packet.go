@@ -44,6 +44,8 @@ type Packet struct {
 	Shape *Shape
 	Pos   []int32
 	Frame Frame
+	// Frames numbers those that an event above the packet is made of, in order.
+	Frames []int
 
 	// The fields that trackers supply, by slot. A byte string keeps its declared length in Nums.
 	Nums   []uint64
@@ -110,7 +112,7 @@ func (p *Packet) SetBytes(f *schema.Field, data []byte, length int) {
 
 // Clone returns a packet that owns its bytes.
 func (p *Packet) Clone() *Packet {
-	c := &Packet{Shape: p.Shape, Frame: p.Frame, Pos: slices.Clone(p.Pos)}
+	c := &Packet{Shape: p.Shape, Frame: p.Frame, Pos: slices.Clone(p.Pos), Frames: slices.Clone(p.Frames)}
 	c.Data = append(make([]byte, 0, len(p.Data)+Slack), p.Data...)
 	if p.Shape.Supplied == 0 {
 		return c

@@ -96,7 +96,9 @@ func (b *Bus) Level(l *lang.Level) *lang.Level {
 // Listen adds a listener to the events of a level.
 func (b *Bus) Listen(l *lang.Level, listener Listener) {
 	at := &b.levels[b.Level(l).Index]
-	at.listeners = append(at.listeners, listener)
+	if at.listeners = append(at.listeners, listener); l != nil && l.Header != nil {
+		at.named.Add(l.Header)
+	}
 }
 
 // Need says that headers will be read from the events of a level.

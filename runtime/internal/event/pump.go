@@ -38,12 +38,16 @@ type Pump struct {
 	// AfterFrame, if set, is called when all events of a frame have been handled.
 	AfterFrame func()
 
-	bus     *Bus
-	census  census
-	decoder *lang.Decoder
-	origin  int64 // the first frame's timestamp
-	lost    int
-	times   [recentFrames]int64
+	bus      *Bus
+	census   census
+	trackers []Tracker
+	stages   []stage
+	later    []func()
+	notes    []string
+	decoder  *lang.Decoder
+	origin   int64 // the first frame's timestamp
+	lost     int
+	times    [recentFrames]int64
 }
 
 // recentFrames is how many of the latest frames have their times remembered.
@@ -58,23 +62,19 @@ func (p *Pump) TimeOf(frame int) int64 {
 }
 
 // NewPump prepares a run. Frames that meet the subject are those worth judging.
-func NewPump(bus *Bus, subject Subject) *Pump {
-	p := &Pump{bus: bus, census: census{subject: subject}}
+func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
+	p := &Pump{bus: bus, trackers: trackers, census: census{subject: subject}}
 	p.census.listen(bus)
 	return p
 }
 
 // Run reads the source to its end. Its error is that of [Bus.Fail], or a link type that nothing decodes.
 func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
-	var wanted lang.HeaderSet
-	if !p.bus.decodeAll {
-		wanted = p.bus.needs()
-	}
-	p.decoder = p.bus.Program.NewDecoder(wanted)
-	p.Packet = p.decoder.NewPacket()
-	p.bus.Event = p.Packet
 	if file, ok := source.(described); ok {
 		p.Provenance = ProvenanceOf(file.Info().Comments)
+	}
+	if err := p.prepare(); err != nil {
+		return Summary{}, err
 	}
 
 	var interrupted atomic.Bool
@@ -92,6 +92,7 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 		end = errors.New("the run was interrupted")
 	}
 	p.bus.Stop()
+	p.finishTrackers()
 	p.bus.Settle()
 	summary := p.summarize(source, end)
 	if p.bus.err != nil {
@@ -118,9 +119,11 @@ func (p *Pump) handle() {
 	p.lost += record.Lost
 	p.times[f.Number%recentFrames] = time
 	p.decoder.Decode(p.Packet, record.Data)
-	p.bus.Event = p.Packet
-	p.bus.advance(time)
-	p.bus.Emit(p.bus.Packets, p.Packet)
+	if p.bus.advance(time); p.stages != nil {
+		p.track()
+	} else {
+		p.bus.Emit(p.bus.Packets, p.Packet)
+	}
 	if p.AfterFrame != nil {
 		p.AfterFrame()
 	}
@@ -141,7 +144,7 @@ func (p *Pump) summarize(source hw.Source, end error) Summary {
 	if file, ok := source.(described); ok {
 		lost = max(lost, file.Info().Dropped)
 	}
-	if s.Notes, s.Dropped = p.Provenance.notes(), int(lost); lost > 0 {
+	if s.Notes, s.Dropped = append(p.Provenance.notes(), p.notes...), int(lost); lost > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("the capture says that it dropped %s", Plural(int(lost), "frame")))
 	}
 	return s

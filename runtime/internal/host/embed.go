@@ -130,9 +130,9 @@ func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visi
 	}
 	// What a run remembers of shapes holds for one decoder only.
 	r, bus := newRun(d.script, io.Discard), event.NewBus(program)
-	pump := event.NewPump(bus, event.Subject{})
+	pump := event.NewPump(bus, event.Subject{}, d.script.env.Trackers)
 	bus.DecodeAll()
-	bus.Need(compiled.Level, compiled.Headers)
+	bus.Need(compiled.Level, program.Offered(bus.Level(compiled.Level)))
 	bus.Listen(compiled.Level, func(s *lang.Shape) event.Action {
 		return event.Action{Test: compiled.Bind(s), Do: func(p *lang.Packet, truth lang.Truth) {
 			if truth == lang.True {

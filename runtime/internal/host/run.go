@@ -109,7 +109,7 @@ func (r *Run) link() error {
 	if value := r.script.env.Subject; value != "" {
 		subject.Condition = r.condition(text{value: value})
 	}
-	r.pump = event.NewPump(r.bus, subject)
+	r.pump = event.NewPump(r.bus, subject, r.script.env.Trackers)
 	for _, pattern := range r.patterns {
 		r.linkPattern(pattern)
 	}

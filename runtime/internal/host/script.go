@@ -16,6 +16,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )
@@ -27,6 +28,7 @@ type Env struct {
 	Subject, SubjectName string
 	Payload              string
 	Prefer               []string
+	Trackers             []event.Tracker
 	Builtins             starlark.StringDict
 }
 

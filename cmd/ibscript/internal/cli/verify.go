@@ -53,7 +53,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.StringArrayVar(&v.require, "require", nil, "fail if a rule that matches `PATTERN` was not exercised (repeatable)")
 	flags.StringArrayVar(&v.waivers, "waive", nil, "keep rules out of the verdict, as `PATTERN=REASON` (repeatable)")
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
-	flags.IntVar(&v.maxKeys, "max-keys", 250_000, "keep at most `N` keys of each counter, sequence or expect")
+	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
 	v.junit.register(cmd)
 	completeFlag(cmd, "fail-on", oneOf("error", "warning", "info"))
 	completeFlag(cmd, "require", a.completeRules(&v.scripts, ""))

@@ -1,0 +1,156 @@
+package event
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// Tracker describes Go code that remembers earlier packets. It supplies extern
+// headers: on packets, or on events of a higher level that it emits.
+type Tracker struct {
+	// Supplies names its extern headers. It runs only if one of them is needed.
+	Supplies []string
+	// Reads names the headers that it reads from packets, which earlier trackers may supply.
+	Reads []string
+	// Start makes its state for one run.
+	Start func(*Feed) (Tracking, error)
+}
+
+// Tracking is a tracker at work on one trace.
+type Tracking interface {
+	// Bind returns what to do with each packet of a shape before any listener sees it, or nil for nothing.
+	Bind(*lang.Shape) func(*lang.Packet)
+	// Finish emits what is still open when the trace ends.
+	Finish()
+}
+
+// Feed is what a tracker may use of its run.
+type Feed struct {
+	*Clock
+	// Program declares the tracker's headers.
+	Program *lang.Program
+	// Decoder makes and composes the tracker's events.
+	Decoder *lang.Decoder
+	// Provenance is what the source says about itself, if it is a recording.
+	Provenance Provenance
+
+	pump  *Pump
+	needs lang.HeaderSet
+}
+
+// Wants reports whether anything reads a header.
+func (f *Feed) Wants(h *lang.Header) bool { return f.needs.Has(h) }
+
+// Later calls a function once the listeners have seen the packet at hand, to emit what that completes.
+func (f *Feed) Later(emit func()) { f.pump.later = append(f.pump.later, emit) }
+
+// Emit hands an event to the listeners of a level. Call it from [Feed.Later], an alarm or Finish.
+func (f *Feed) Emit(level *lang.Level, p *lang.Packet) {
+	bus := f.pump.bus
+	bus.Emit(level, p)
+	bus.Event = f.pump.Packet
+}
+
+// Note tells the reader of the report something about the run, once.
+func (f *Feed) Note(text string) {
+	if !slices.Contains(f.pump.notes, text) {
+		f.pump.notes = append(f.pump.notes, text)
+	}
+}
+
+// Lost counts the frames that the source has said it dropped so far.
+func (f *Feed) Lost() int { return f.pump.lost }
+
+// stage is a running tracker.
+type stage struct {
+	Tracking
+	bound lang.PerShape[func(*lang.Packet)]
+}
+
+func (t Tracker) headers(program *lang.Program, names []string) (set lang.HeaderSet, err error) {
+	for _, name := range names {
+		h := program.Header(name)
+		if h == nil {
+			return nil, fmt.Errorf("the tracker of %v needs the header %s, which no decoder declares", t.Supplies, name)
+		}
+		set.Add(h)
+	}
+	return set, nil
+}
+
+// chooseTrackers returns those that are needed, in order, having asked the bus for what they read.
+func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
+	needs := p.bus.needs()
+	for _, t := range slices.Backward(p.trackers) {
+		supplies, err := t.headers(p.bus.Program, t.Supplies)
+		if err != nil {
+			return nil, err
+		}
+		if !needs.Meets(supplies) {
+			continue
+		}
+		reads, err := t.headers(p.bus.Program, t.Reads)
+		if err != nil {
+			return nil, err
+		}
+		p.bus.Need(nil, reads)
+		needs, chosen = p.bus.needs(), append(chosen, t)
+	}
+	slices.Reverse(chosen)
+	return chosen, nil
+}
+
+// prepare makes the decoder and starts the trackers.
+func (p *Pump) prepare() error {
+	chosen, err := p.chooseTrackers()
+	needs := p.bus.needs()
+	if p.decoder = p.bus.Program.NewDecoder(needs); p.bus.decodeAll {
+		p.decoder = p.bus.Program.NewDecoder(nil)
+	}
+	p.Packet = p.decoder.NewPacket()
+	p.bus.Event = p.Packet
+	feed := &Feed{Clock: &p.bus.Clock, Program: p.bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}
+	for _, t := range chosen {
+		tracking, err := t.Start(feed)
+		if err != nil {
+			return err
+		}
+		p.stages = append(p.stages, stage{Tracking: tracking})
+	}
+	return err
+}
+
+// track shows the packet to each tracker, then to the listeners, and then has the trackers emit.
+func (p *Pump) track() {
+	packet := p.Packet
+	for i := range p.stages {
+		s := &p.stages[i]
+		do := s.bound.Get(packet.Shape)
+		if do == nil {
+			s.bound.Put(packet.Shape, s.Bind(packet.Shape))
+			do = s.bound.Get(packet.Shape)
+		}
+		if *do != nil {
+			(*do)(packet)
+		}
+	}
+	p.decoder.Refine(packet)
+	p.bus.Emit(p.bus.Packets, packet)
+	p.emitLater()
+}
+
+func (p *Pump) emitLater() {
+	for i := 0; i < len(p.later); i++ {
+		p.later[i]()
+	}
+	p.later = p.later[:0]
+}
+
+func (p *Pump) finishTrackers() {
+	for i := 0; i < len(p.stages) && p.bus.err == nil; i++ {
+		p.stages[i].Finish()
+		p.emitLater()
+	}
+}
