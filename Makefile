@@ -20,6 +20,7 @@ lint: linter
 	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
 	$(GOLANGCI_LINT) run ./...
 	$(GO) vet ./...
+	$(GO) run ./stdlib/internal/snapshot -check stdlib/decoders.gob
 
 # Installs the pinned golangci-lint unless it is there already.
 linter:

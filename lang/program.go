@@ -64,6 +64,8 @@ type Options struct {
 	Funcs []*Func
 	// Consts replaces the values of "const" declarations.
 	Consts map[string]uint64
+	// Snapshot, from [Snapshot], spares parsing the sources that it holds unchanged.
+	Snapshot []byte
 }
 
 // Program is a compiled set of decoder files.
@@ -76,30 +78,24 @@ type Program struct {
 
 // Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
 func Compile(options Options, sources ...Source) (*Program, error) {
-	return (&Program{options: options}).Extend(append([]Source{{Name: "frame.dec", Text: frameSource}}, sources...)...)
+	return (&Program{options: options}).extend(withFrame(sources), options.Snapshot)
 }
 
 // Extend returns a new program with more files. Nothing compiled against p can be used with it.
-func (p *Program) Extend(sources ...Source) (*Program, error) {
-	parsed, problems := parseAll(sources)
+func (p *Program) Extend(sources ...Source) (*Program, error) { return p.extend(sources, nil) }
+
+func withFrame(sources []Source) []Source {
+	return append([]Source{{Name: "frame.dec", Text: frameSource}}, sources...)
+}
+
+func (p *Program) extend(sources []Source, snapshot []byte) (*Program, error) {
+	parsed, problems := parseAll(sources, snapshot)
 	files := slices.Concat(p.files, parsed)
 	sch := check.Build(files, p.options.Funcs, p.options.Consts, &problems)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) })}, nil
-}
-
-// parseAll parses files side by side, since that is most of a short run's time.
-func parseAll(sources []Source) ([]check.File, diag.List) {
-	files, problems := make([]check.File, len(sources)), make([]diag.List, len(sources))
-	var group sync.WaitGroup
-	for i, source := range sources {
-		group.Go(func() { files[i] = check.File{Source: &source, Syntax: syntax.ParseFile(&source, &problems[i])} })
-	}
-	group.Wait()
-	all := slices.Concat(problems...)
-	return files, all[:min(len(all), diag.MaxProblems)]
 }
 
 // Headers returns every header in order of declaration.

@@ -15,6 +15,12 @@ import (
 //go:embed decoders/*.dec
 var decoders embed.FS
 
+// The decoders, already parsed. A file that has changed since is parsed as usual.
+//
+//go:generate go run ./internal/snapshot decoders.gob
+//go:embed decoders.gob
+var snapshot []byte
+
 // Options adjusts the decoders.
 type Options struct {
 	// Decoders come after the built-in files, and so override them.
@@ -39,23 +45,22 @@ var functions = []*lang.Func{
 		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.VCRC(data)) }},
 }
 
-// Program compiles the built-in decoders and those of the options. Its error is a [lang.Diagnostics].
-func Program(o Options) (*lang.Program, error) {
-	names, err := fs.Glob(decoders, "decoders/*.dec")
-	if err != nil {
-		return nil, err
-	}
-	var sources []lang.Source
+// Decoders returns the built-in decoder files.
+func Decoders() (sources []lang.Source) {
+	// Reading what is embedded cannot fail.
+	names, _ := fs.Glob(decoders, "decoders/*.dec")
 	for _, name := range names {
-		text, err := decoders.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
+		text, _ := decoders.ReadFile(name)
 		sources = append(sources, lang.Source{Name: name, Text: string(text)})
 	}
-	options := lang.Options{Funcs: functions}
+	return sources
+}
+
+// Program compiles the built-in decoders and those of the options. Its error is a [lang.Diagnostics].
+func Program(o Options) (*lang.Program, error) {
+	options := lang.Options{Funcs: functions, Snapshot: snapshot}
 	if o.RoCEPort != 0 {
 		options.Consts = map[string]uint64{"roce_port": uint64(o.RoCEPort)}
 	}
-	return lang.Compile(options, append(sources, o.Decoders...)...)
+	return lang.Compile(options, append(Decoders(), o.Decoders...)...)
 }
