@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// recorder holds the flags of record.
+type recorder struct {
+	*app
+	scripts       scriptFlags
+	input, output string
+	json, force   bool
+	timeout       time.Duration
+	maxKeys       int
+
+	manual atomic.Bool // set to trigger by hand
+}
+
+func (a *app) recordCommand() *cobra.Command {
+	r := &recorder{app: a}
+	cmd := &cobra.Command{
+		Use:   "record -s SETUP -r TRACE -w FILE [flags]",
+		Short: "Keep the traffic around a trigger",
+		Long: `Keep the traffic around a trigger, as pcapng. Enter or SIGUSR1 triggers by hand.
+Ctrl-C, SIGTERM and --timeout end the recording and save what the buffer holds.
+
+Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
+		Example: `  ibscript record -s triggers/first_nak.star -r run.pcap -w nak.pcapng
+  tcpdump -i eth0 -U -w - | ibscript record -s triggers/rnr_storm.star -p buffer=1GB -r - -w storm.pcapng`,
+		Args: r.checkUsage,
+		RunE: func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context()) },
+
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	r.scripts.register(cmd)
+	flags := cmd.Flags()
+	flags.Lookup("script").Usage = "use the setup in `SCRIPT`, such as triggers/first_nak.star (repeatable)"
+	flags.StringVarP(&r.input, "read", "r", "", "read `TRACE`: a file, a named pipe, or - for standard input")
+	flags.StringVarP(&r.output, "write", "w", "", "write the recording to `FILE`, or - for standard output")
+	flags.BoolVar(&r.force, "force", false, "replace files that exist")
+	flags.BoolVar(&r.json, "json", false, "write the result as JSON")
+	flags.DurationVar(&r.timeout, "timeout", 0, "stop and save after `TIME` on the clock, such as 90s or 8h")
+	flags.IntVar(&r.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter or sequence")
+	completeFlag(cmd, "param", a.completeParams(&r.scripts))
+	return cmd
+}
+
+func (r *recorder) checkUsage(_ *cobra.Command, args []string) error {
+	switch {
+	case len(args) > 0:
+		return fmt.Errorf("unexpected argument %q; name the trace with -r, and quote a parameter that holds spaces", args[0])
+	case len(r.scripts.paths) == 0:
+		return errors.New("name a setup with -s, such as -s triggers/first_nak.star")
+	case r.input == "":
+		return errors.New("name a capture with -r, or -r - for standard input")
+	case r.output == "":
+		return errors.New("name the file to write with -w, such as -w fault.pcapng")
+	case r.timeout < 0:
+		return fmt.Errorf("--timeout %s: give a time such as 90s or 8h", r.timeout)
+	case r.maxKeys < 1:
+		return fmt.Errorf("--max-keys %d: give a count of at least 1", r.maxKeys)
+	}
+	return nil
+}
+
+func (r *recorder) run(ctx context.Context) error {
+	defer triggerOnSignal(&r.manual)()
+	script, err := r.compile(&r.scripts, runtime.Options{MaxKeys: r.maxKeys})
+	if err != nil {
+		return err
+	}
+	setup := script.Setup()
+	to, err := r.newDestination(setup.Repeat)
+	if err != nil {
+		return err
+	}
+	defer to.close()
+	report, prints := r.out, io.Writer(r.out)
+	if to.isStdout() {
+		report = r.log
+	}
+	if to.isStdout() || r.json {
+		prints = os.Stderr // unbuffered, so that a log file shows each line as it comes
+	}
+	limitMemory(setup.Buffer)
+
+	ctx, release := stopOnSignal(ctx, to.stream == nil)
+	defer release()
+	if r.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, r.timeout)
+		defer cancel()
+	}
+	result, err := r.record(ctx, script, to, prints)
+
+	if result == nil {
+		return err
+	}
+	if !result.Complete && result.Offset == nil && err == nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		result.Problem = fmt.Sprintf("the timeout of %s passed", r.timeout)
+	}
+	err = errors.Join(to.rescues, err)
+	if !result.Triggered && (result.Mode != runtime.Snapshot || result.FramesStored == 0) {
+		r.exit = exitInconclusive
+	}
+	if r.json {
+		encoder := json.NewEncoder(report)
+		encoder.SetIndent("", "  ")
+		return errors.Join(err, encoder.Encode(result))
+	}
+	term.RecordReport{Output: report, Source: r.input, Failed: err != nil}.Write(result)
+	return err
+}
+
+// record runs the setup over the source. After an error of the script or of saving there is a result too.
+func (r *recorder) record(ctx context.Context, script *runtime.Script, to *destination, prints io.Writer) (*runtime.RecordResult, error) {
+	mode := script.Setup().Mode
+	source, err := r.openTrace(ctx, r.input)
+	if errors.Is(err, errInterrupted) {
+		return &runtime.RecordResult{
+			Format: 1, Mode: mode, Files: []string{}, Recordings: []runtime.RecordingInfo{},
+			Problem: "the run was interrupted before the capture began",
+		}, nil
+	} else if err != nil {
+		return nil, fileError(r.input, err)
+	}
+	defer source.Close()
+	r.offerEnter(ctx, mode, source)
+	progress := term.StartProgress(os.Stderr, filepath.Base(r.input), source.Progress)
+	defer progress.Stop()
+	return script.Record(ctx, source, runtime.RecordOptions{
+		Path: r.input, Output: progress.Beside(prints), Manual: &r.manual, Save: to.save,
+	})
+}
+
+// offerEnter lets Enter trigger. It waits for an open source, because sudo or ssh
+// at the head of the pipe may ask the same terminal for a password.
+func (r *recorder) offerEnter(ctx context.Context, mode runtime.Mode, source *hw.Reader) {
+	// What is typed ahead must not change the outcome of replaying a file.
+	_, fileSize := source.Progress()
+	if mode == runtime.Snapshot || fileSize > 0 && mode != runtime.Manual || !r.log.Terminal {
+		return
+	}
+	if triggerOnEnter(ctx, &r.manual) {
+		r.tell("recording:", "Enter triggers; Ctrl-C stops and saves")
+	}
+}
+
+// limitMemory has the collector keep the program within the buffer, a tenth of it and 100 MB.
+// Left alone, it would let garbage grow to a multiple of the buffer. A window in frames has no size to go by.
+func limitMemory(buffer int64) {
+	const spare = 70 << 20 // the rest is for the program's code, which the limit does not count
+	if os.Getenv("GOMEMLIMIT") == "" && buffer > 0 {
+		debug.SetMemoryLimit(buffer + buffer/10 + spare)
+	}
+}
