@@ -50,3 +50,50 @@ func reportedFindings(stdout []byte) (int, error) {
 	}
 	return findings, err
 }
+
+// A recordReport is the part of `record --json` that answers are read from.
+type recordReport struct {
+	Triggered, Complete bool
+	FramesSeen          int `json:"frames_seen"`
+	Evicted             int
+	Recordings          []struct{ Bytes int }
+	Progress            []struct{ Reached, Goal int }
+}
+
+// parseArmed accepts only a setup that stayed armed to the end with all its keys.
+func parseArmed(stdout []byte) (recordReport, error) {
+	var report recordReport
+	if err := json.Unmarshal(stdout, &report); err != nil {
+		return report, fmt.Errorf("expected a JSON report: %w", err)
+	}
+	if report.Triggered || !report.Complete || report.Evicted > 0 || len(report.Recordings) != 1 || len(report.Progress) == 0 {
+		return report, fmt.Errorf("expected one recording of a whole trace, with no trigger and no eviction, got %+v", report)
+	}
+	return report, nil
+}
+
+func highestCount(stdout []byte) (int, error) {
+	report, err := parseArmed(stdout)
+	if err != nil {
+		return 0, err
+	}
+	return report.Progress[0].Reached, nil
+}
+
+// framesSeenArmed also demands a full buffer, and a sequence that waits for its last step.
+func framesSeenArmed(buffer int) func([]byte) (int, error) {
+	const largestFrame = 512
+	return func(stdout []byte) (int, error) {
+		report, err := parseArmed(stdout)
+		if err != nil {
+			return 0, err
+		}
+		if stored := report.Recordings[0].Bytes; stored > buffer || stored < buffer-largestFrame {
+			return 0, fmt.Errorf("a buffer of %d bytes holds %d", buffer, stored)
+		}
+		if sequence := report.Progress[0]; sequence.Reached != sequence.Goal-1 {
+			return 0, fmt.Errorf("the sequence reached step %d of %d", sequence.Reached, sequence.Goal)
+		}
+		return report.FramesSeen, nil
+	}
+}

@@ -106,3 +106,22 @@ func TestAnswersFromAReport(t *testing.T) {
 		}
 	}
 }
+
+func TestAnswersFromARecording(t *testing.T) {
+	const report = `{"triggered": false, "complete": true, "frames_seen": 90, "evicted": 0,
+		"recordings": [{"bytes": 4000}], "progress": [{"reached": 2, "goal": 3}]}`
+	answer := framesSeenArmed(4096)
+	if got, err := answer([]byte(report)); got != 90 || err != nil {
+		t.Errorf("frames: got %d, %v", got, err)
+	}
+	if got, err := highestCount([]byte(report)); got != 2 || err != nil {
+		t.Errorf("count: got %d, %v", got, err)
+	}
+	for right, wrong := range map[string]string{
+		"false": "true", "true": "false", `"evicted": 0`: `"evicted": 1`, "4000": "2000", `"reached": 2`: `"reached": 1`,
+	} {
+		if _, err := answer([]byte(strings.Replace(report, right, wrong, 1))); err == nil {
+			t.Errorf("%s in place of %s gave an answer", wrong, right)
+		}
+	}
+}

@@ -44,6 +44,25 @@ func (m flatMemory) holds(short, long int) bool {
 	return max(short, long) < m.limit && long-short <= max(short/10, 4*megabyte)
 }
 
+// bufferMemory holds the peak resident memory of a recording to its buffer, a tenth of that and 100 MB.
+type bufferMemory struct {
+	job    job
+	buffer int // bytes
+}
+
+func (m bufferMemory) measure(b *bench) (result, error) {
+	peak, answer, err := b.peakMemory(m.job)
+	limit := m.buffer + m.buffer/10 + 100*megabyte
+	return result{
+		answer:   answer,
+		ours:     fmt.Sprintf("%.1f MB", float64(peak)/megabyte),
+		peer:     fmt.Sprintf("a buffer of %.1f MB", float64(m.buffer)/megabyte),
+		measured: fmt.Sprintf("%+.1f MB", float64(peak-m.buffer)/megabyte),
+		target:   fmt.Sprintf("<= %d MB", limit/megabyte),
+		met:      peak <= limit,
+	}, err
+}
+
 // peakMemory streams the job's trace to it through a pipe. GNU time takes the
 // measurement, because a direct child would inherit this process's own peak.
 func (b *bench) peakMemory(j job) (peak, answer int, err error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/ibscript/ibscript/tools/internal/tracegen"
@@ -26,6 +27,16 @@ func rows(frames int) []row {
 	writes := func(f tracegen.Facts) int { return f.Opcodes[tracegen.WriteOnly] }
 	unaligned := func(f tracegen.Facts) int { return f.Unaligned }
 	skips := func(f tracegen.Facts) int { return f.PSNSkips }
+	busiest := func(f tracegen.Facts) int { return f.Busiest }
+
+	keyed := func(connections int) job {
+		trace := mixed
+		trace.Connections = connections
+		return job{record("keys.star", highestCount), trace, busiest}
+	}
+	// Frames of 62 to 102 bytes, enough to go round the large buffer.
+	smallest := tracegen.Spec{Frames: 4 * frames, Connections: 64, MTU: 256, MessageSize: 1}
+	largeBuffer := 200 * frames
 
 	return []row{
 		{"filter", speedup{
@@ -50,7 +61,23 @@ func rows(frames int) []row {
 		}},
 		{"memory-checks", flatMemory{job{verifyDefault(), mixed, allFrames}, 100 * megabyte}},
 		{"memory-handler", flatMemory{job{verifyScript("psn.star"), mixed, skips}, 100 * megabyte}},
+		{"sequence", speedup{
+			ours:    job{recordArmed(min(16*megabyte, 50*frames)), mixed, allFrames},
+			peer:    job{showCount("bth.opcode == RC_RDMA_WRITE_ONLY"), mixed, writes},
+			atLeast: 0.5,
+		}},
+		{"keys", speedup{ours: keyed(100_000), peer: keyed(100), atLeast: 1.0 / 3}},
+		{"memory-buffer", bufferMemory{job{recordArmed(largeBuffer), smallest, allFrames}, largeBuffer}},
 	}
+}
+
+// record ends in -r, which the trace follows.
+func record(setup string, answer func([]byte) (int, error), args ...string) command {
+	return command{ibscript, slices.Concat([]string{"record", "--json", "-s", setup, "-w", os.DevNull}, args, []string{"-r"}), answer}
+}
+
+func recordArmed(buffer int) command {
+	return record("armed.star", framesSeenArmed(buffer), "-p", fmt.Sprint("buffer=", buffer))
 }
 
 func showCount(condition string) command {

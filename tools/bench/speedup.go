@@ -54,7 +54,7 @@ func (s speedup) measure(b *bench) (result, error) {
 		ours:     describeCost(ours, ourFrames),
 		peer:     s.peer.program.name + " " + describeCost(peer, peerFrames),
 		measured: fmt.Sprintf("%.2fx (wall %.2fx)", cpuRatio, ratio(ours.wall, peer.wall)),
-		target:   fmt.Sprintf(">= %gx", s.atLeast),
+		target:   fmt.Sprintf(">= %.3gx", s.atLeast),
 		met:      cpuRatio >= s.atLeast,
 		note:     note,
 	}, nil

@@ -34,16 +34,18 @@ func Cached(dir string, spec Spec) (string, Facts, error) {
 	return path, facts, os.WriteFile(factsPath, saved, 0o644)
 }
 
-// cacheName hashes the start of the trace as well as its spec, so that a change
-// to the generator does not find a stale file.
+// cacheName hashes the start of the trace and its facts as well as its spec, so that
+// a change to the generator does not find a stale file.
 func cacheName(spec Spec) (string, error) {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%+v", spec)
 	start := spec
 	start.Frames = min(spec.Frames, 50_000)
-	if _, err := Write(hash, start); err != nil {
+	facts, err := Write(hash, start)
+	if err != nil {
 		return "", err
 	}
+	fmt.Fprintf(hash, "%+v", facts)
 	return fmt.Sprintf("roce-%d-%x", spec.Frames, hash.Sum(nil)[:6]), nil
 }
 

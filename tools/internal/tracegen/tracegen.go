@@ -32,6 +32,7 @@ type Facts struct {
 	Opcodes   map[uint8]int // frames of each BTH opcode
 	Unaligned int           // RETHs whose address is not a multiple of 8
 	PSNSkips  int           // requests that follow one left out, as by a sniffer
+	Busiest   int           // request packets of the connection that has the most
 }
 
 // Each connection takes two 24-bit queue pair numbers.
@@ -60,6 +61,7 @@ func Write(w io.Writer, spec Spec) (Facts, error) {
 	}
 	traffic := newTraffic(spec, rand.New(rand.NewPCG(4791, 1)))
 	facts := Facts{Frames: spec.Frames, Opcodes: map[uint8]int{}}
+	requests := make([]int, spec.Connections)
 	var enc encoder
 	var record []byte
 	now := int64(startSeconds * 1e9)
@@ -71,6 +73,10 @@ func Write(w io.Writer, spec Spec) (Facts, error) {
 		}
 		if p.afterSkip {
 			facts.PSNSkips++
+		}
+		if !isResponse(p.opcode) {
+			requests[p.connection]++
+			facts.Busiest = max(facts.Busiest, requests[p.connection])
 		}
 		frame := enc.encode(&p)
 		record = appendRecord(record[:0], now, frame)

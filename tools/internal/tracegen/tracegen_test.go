@@ -65,7 +65,11 @@ func TestTsharkSeesTheFacts(t *testing.T) {
 	path, facts := generate(t, spec)
 
 	opcodes, unaligned, tagged := map[uint8]int{}, 0, 0
-	for i, frame := range dissect(t, path, opcodeField, vaField, "vlan.id", "ip.checksum.status") {
+	requests := map[int]int{}
+	for i, frame := range dissect(t, path, opcodeField, qpField, vaField, "vlan.id", "ip.checksum.status") {
+		if frame[opcodeField] <= ReadRequest {
+			requests[frame[qpField]]++
+		}
 		opcodes[uint8(frame[opcodeField])]++
 		if frame[vaField]%8 != 0 {
 			unaligned++
@@ -82,6 +86,9 @@ func TestTsharkSeesTheFacts(t *testing.T) {
 	}
 	if unaligned != facts.Unaligned || unaligned == 0 {
 		t.Errorf("tshark finds %d unaligned addresses, the facts say %d", unaligned, facts.Unaligned)
+	}
+	if busiest := slices.Max(slices.Collect(maps.Values(requests))); busiest != facts.Busiest {
+		t.Errorf("tshark counts %d requests to the busiest QP, the facts say %d", busiest, facts.Busiest)
 	}
 	if tagged == 0 {
 		t.Error("no frame has a VLAN tag")
