@@ -13,6 +13,8 @@ type (
 	Truth = expr.Truth
 	// Test is a condition bound to one shape.
 	Test = expr.Test
+	// Screen tells cheaply which of up to ScreenSize tests, bound to one shape, are certainly false.
+	Screen = expr.Screen
 )
 
 // The results of a condition.
@@ -21,6 +23,9 @@ const (
 	True    = expr.True
 	Unknown = expr.Unknown
 )
+
+// ScreenSize is how many tests a [Screen] holds.
+const ScreenSize = expr.ScreenSize
 
 // Text is an expression or a template within the source that errors should quote.
 type Text = diag.Pos

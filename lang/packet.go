@@ -55,9 +55,10 @@ func Describe(s *Shape) string {
 		}
 	}
 	text := strings.Join(slices.Compact(names), "/")
-	if n := len(s.Pins); n > 0 && int(s.Nodes[s.Pins[n-1].Node].Owner) == len(s.Instances)-1 {
-		pin := s.Pins[n-1]
-		text += " (" + pin.Def.Type.Enums[0].ByValue[pin.Value].Name + ")"
+	for _, pin := range slices.Backward(s.Pins) {
+		if pin.Named && int(s.Nodes[pin.Node].Owner) == len(s.Instances)-1 {
+			return text + " (" + pin.Def.Type.Enums[0].ByValue[pin.Value].Name + ")"
+		}
 	}
 	return text
 }

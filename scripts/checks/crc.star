@@ -78,7 +78,7 @@ def watch(judge, header, digits, vouched):
         seen.mirrored = seen.mirrored and p.matches("roce.version == 2 && udp.src_port == udp.dst_port")
         seen.vouched = seen.vouched or p.matches(vouched)
 
-    on("%s.ok == 0" % header, on_bad)
+    on(judge, on_bad)
     return seen
 
 def alteration(seen):

@@ -134,6 +134,8 @@ func (w *walker) repeated(ref *schema.Ref) expr.Operand {
 	}}
 }
 
+const maxPinnedBits = 4
+
 func (w *walker) readNumber(p *layout.Packet, loc layout.Loc) (uint64, layout.State) {
 	if loc.State != layout.Known {
 		return 0, loc.State
@@ -148,10 +150,12 @@ func (w *walker) readNumber(p *layout.Packet, loc layout.Loc) (uint64, layout.St
 	bit := 8*int(w.pos[w.tree.Nodes[loc.Node].Slot]) + def.Offset
 	w.reads.add(bit, def.Type.Bits)
 	value := layout.ReadNumber(p.Data, bit, &def.Type)
-	// Only named values are pinned, so that noise cannot multiply the shapes.
-	if enums := def.Type.Enums; len(enums) > 0 && !enums[0].Flags && !w.tree.Instances[loc.Instance].Repeated {
-		if _, pinned := w.tree.Pinned(loc); !pinned && enums[0].ByValue[value] != nil {
-			w.tree.Pins = append(w.tree.Pins, layout.Pin{Def: def, Node: loc.Node, Value: value})
+	// Only named values and narrow fields are pinned, so that noise cannot multiply the shapes.
+	enums := def.Type.Enums
+	named := len(enums) > 0 && !enums[0].Flags && enums[0].ByValue[value] != nil
+	if (named || def.Type.Bits <= maxPinnedBits) && !w.tree.Instances[loc.Instance].Repeated {
+		if _, pinned := w.tree.Pinned(loc); !pinned {
+			w.tree.Pins = append(w.tree.Pins, layout.Pin{Def: def, Node: loc.Node, Value: value, Named: named})
 		}
 	}
 	return value, layout.Known

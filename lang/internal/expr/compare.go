@@ -21,13 +21,13 @@ func (c *compiler) comparison(e *schema.Expr, negate bool) Test {
 	var test Test
 	switch {
 	case e.Op == schema.In:
-		test = inRanges(args[0], e.Ranges, negate)
+		test = covered(inRanges(args[0], e.Ranges, negate), args[0], e.Ranges, negate)
 	case e.Op == schema.Match:
 		test = matches(c.Watch(args[0].Bytes), e.Patterns, negate)
 	case e.Op == schema.Contains:
 		test = contains(c.Watch(args[0].Bytes), e)
 	case e.Args[0].Type.Numeric():
-		test = compareNumbers(e, args[0].Num, args[1].Num, negate)
+		test = compareNumbers(e, args[0], args[1], negate)
 	default:
 		addresses := e.Args[0].Type.IsAddress() && e.Args[1].Type.IsAddress()
 		return equalBytes(c.Watch(args[0].Bytes), c.Watch(args[1].Bytes), addresses, negate)
@@ -39,6 +39,12 @@ func (c *compiler) comparison(e *schema.Expr, negate bool) Test {
 }
 
 func inRanges(o Operand, ranges []schema.Range, negate bool) Test {
+	if o.test != nil && within(ranges, 0) != within(ranges, 1) {
+		if within(ranges, 1) != negate {
+			return *o.test
+		}
+		return Not(*o.test)
+	}
 	read := o.Num
 	if len(ranges) != 1 {
 		return Test{Eval: func(p *layout.Packet) Truth {
@@ -87,8 +93,18 @@ func within(ranges []schema.Range, value uint64) bool {
 	return false
 }
 
-func compareNumbers(e *schema.Expr, left, right NumFunc, negate bool) Test {
+func compareNumbers(e *schema.Expr, first, second Operand, negate bool) Test {
 	op, aSigned, bSigned := e.Op, e.Args[0].Type.Signed, e.Args[1].Type.Signed
+	left, right := first.Num, second.Num
+	if w := first.word; w.mask != 0 && op == schema.Equal && !bSigned {
+		return Test{Eval: func(p *layout.Packet) Truth {
+			b, state := right(p)
+			if state != layout.Known {
+				return missing(state)
+			}
+			return truthOf((w.load(p) == b) != negate)
+		}}
+	}
 	return Test{Eval: func(p *layout.Packet) Truth {
 		a, aState := left(p)
 		b, bState := right(p)

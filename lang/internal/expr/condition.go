@@ -76,7 +76,7 @@ func Not(t Test) Test {
 		return FixedTest(negation[t.Result])
 	}
 	eval := t.Eval
-	return Test{Eval: func(p *layout.Packet) Truth { return negation[eval(p)&3] }}
+	return Test{Eval: func(p *layout.Packet) Truth { return negation[eval(p)&3] }, notFalse: t.notTrue, notTrue: t.notFalse}
 }
 
 // And is false if either test is, and otherwise unknown if either is.
@@ -94,7 +94,11 @@ func junction(decisive Truth, a, b Test) Test {
 		return b
 	}
 	first, second := a.Eval, b.Eval
-	return Test{Eval: func(p *layout.Packet) Truth {
+	notFalse, notTrue := narrower(a.notFalse, b.notFalse), union(a.notTrue, b.notTrue)
+	if decisive == True {
+		notFalse, notTrue = union(a.notFalse, b.notFalse), narrower(a.notTrue, b.notTrue)
+	}
+	return Test{notFalse: notFalse, notTrue: notTrue, Eval: func(p *layout.Packet) Truth {
 		x := first(p)
 		if x == decisive {
 			return x

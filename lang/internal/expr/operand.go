@@ -43,12 +43,14 @@ type Test struct {
 	Eval   func(*layout.Packet) Truth
 	Fixed  bool
 	Result Truth
+
+	notFalse, notTrue cover
 }
 
 var fixedTests = [...]Test{
-	{func(*layout.Packet) Truth { return False }, true, False},
-	{func(*layout.Packet) Truth { return True }, true, True},
-	{func(*layout.Packet) Truth { return Unknown }, true, Unknown},
+	{Eval: func(*layout.Packet) Truth { return False }, Fixed: true, Result: False},
+	{Eval: func(*layout.Packet) Truth { return True }, Fixed: true, Result: True},
+	{Eval: func(*layout.Packet) Truth { return Unknown }, Fixed: true, Result: Unknown},
 }
 
 // FixedTest returns the test that always gives result.
@@ -78,6 +80,8 @@ type Operand struct {
 
 	word   word // set when the number is one load, so that a test can inline it
 	extern *schema.Field
+	test   *Test // set when the number is the result of this test
+	start  *word // set when the number is the offset of a slot
 }
 
 // word locates an unsigned big-endian field.

@@ -138,7 +138,7 @@ func (b ShapeBinder) Start(ref *schema.Ref) Operand {
 		return lacking[layout.Unknown]
 	}
 	slot, offset := b.Shape.StartSlot(locs[0])
-	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) { return uint64(int(p.Pos[slot]) + offset), layout.Known }}
+	return Operand{start: &word{slot: int(slot), offset: offset}, Num: func(p *layout.Packet) (uint64, layout.State) { return uint64(int(p.Pos[slot]) + offset), layout.Known }}
 }
 
 // Remaining implements Binder.

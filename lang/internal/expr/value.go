@@ -100,7 +100,7 @@ func fromTest(t Test) Operand {
 	case t.Fixed:
 		return Constant(uint64(t.Result))
 	}
-	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
+	return Operand{test: &t, Num: func(p *layout.Packet) (uint64, layout.State) {
 		truth := t.Eval(p)
 		if truth == Unknown {
 			return 0, layout.Unknown
@@ -172,19 +172,30 @@ func between(from, to Operand) Operand {
 	if result, ok := lacks(from, to); ok {
 		return result
 	}
+	if from.start != nil && to.start != nil {
+		first, last := *from.start, *to.start
+		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+			return span(p, uint64(int(p.Pos[first.slot])+first.offset), uint64(int(p.Pos[last.slot])+last.offset))
+		}}
+	}
 	return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
 		start, startState := from.Num(p)
 		end, endState := to.Num(p)
-		switch state := both(startState, endState); {
-		case state != layout.Known:
+		if state := both(startState, endState); state != layout.Known {
 			return nil, 0, state
-		case end < start:
-			return nil, 0, layout.Absent
-		case end > uint64(len(p.Data)):
-			return nil, 0, layout.Unknown
 		}
-		return p.Data[start:end], int(end - start), layout.Known
+		return span(p, start, end)
 	}}
+}
+
+func span(p *layout.Packet, start, end uint64) ([]byte, int, layout.State) {
+	switch {
+	case end < start:
+		return nil, 0, layout.Absent
+	case end > uint64(len(p.Data)):
+		return nil, 0, layout.Unknown
+	}
+	return p.Data[start:end], int(end - start), layout.Known
 }
 
 func (c *compiler) slice(e *schema.Expr) Operand {

@@ -54,11 +54,12 @@ type Node struct {
 	Fits, Have int16 // how many of a Run's fields lie within the declared length, and within the capture
 }
 
-// Pin is the value of an enum field that chose the layout, and so is the same for all packets of a shape.
+// Pin is the value of an enum or a narrow field that chose the layout, and so is the same for all packets of a shape.
 type Pin struct {
 	Def   *schema.Def
 	Node  int32
 	Value uint64
+	Named bool // its enum has a name for the value
 }
 
 // Part is one of the buffers that an event is made of.

@@ -5,7 +5,11 @@
 // shape leaves open.
 package event
 
-import "github.com/ibscript/ibscript/lang"
+import (
+	"math/bits"
+
+	"github.com/ibscript/ibscript/lang"
+)
 
 // Action is what a listener wants done for each event of one shape. The zero value is nothing.
 type Action struct {
@@ -24,11 +28,26 @@ type step struct {
 	do   func(*lang.Packet, lang.Truth)
 }
 
+// batch is steps that share a screen.
+type batch struct {
+	screen lang.Screen
+	steps  []step
+}
+
 // plan is every action for one shape, in the order of declaration.
 type plan struct {
-	steps   []step
+	batches []batch
 	events  int // since the tallies were last settled
 	tallies []*int
+}
+
+func (p *plan) add(action Action) {
+	if n := len(p.batches); n == 0 || len(p.batches[n-1].steps) == lang.ScreenSize {
+		p.batches = append(p.batches, batch{})
+	}
+	last := &p.batches[len(p.batches)-1]
+	last.screen.Add(action.Test)
+	last.steps = append(last.steps, step{action.Test.Eval, action.Do})
 }
 
 func (p *plan) settle() {
@@ -52,7 +71,7 @@ func (l *level) plan(s *lang.Shape) *plan {
 			p.tallies = append(p.tallies, action.Tally)
 		}
 		if action.Do != nil && !action.Test.Is(lang.False) {
-			p.steps = append(p.steps, step{action.Test.Eval, action.Do})
+			p.add(action)
 		}
 	}
 	if displaced := l.plans.Put(s, p); displaced != nil {
@@ -130,9 +149,13 @@ func (b *Bus) Emit(l *lang.Level, p *lang.Packet) {
 	b.Event = p
 	b.Serial++
 	todo.events++
-	for _, s := range todo.steps {
-		if truth := s.test(p); truth != lang.False {
-			s.do(p, truth)
+	for i := range todo.batches {
+		batch := &todo.batches[i]
+		for open := batch.screen.Open(p); open != 0; open &= open - 1 {
+			s := &batch.steps[bits.TrailingZeros64(open)]
+			if truth := s.test(p); truth != lang.False {
+				s.do(p, truth)
+			}
 		}
 	}
 }

@@ -27,13 +27,7 @@ func (r *Rule) Forbid(gate, violation Binder, message Message) event.Listener {
 			return event.Action{}
 		}
 		violated := violation(s)
-		switch {
-		case judged.Is(lang.True) && violated.Is(lang.Unknown):
-			return event.Action{Tally: &r.Unknown}
-		case judged.Is(lang.True):
-			return event.Action{Tally: &r.Exercised, Test: violated, Do: outcome}
-		}
-		return event.Action{Test: judged, Do: func(p *lang.Packet, truth lang.Truth) {
+		judge := func(p *lang.Packet, truth lang.Truth) {
 			if truth == lang.Unknown {
 				r.Unknown++
 				return
@@ -42,7 +36,22 @@ func (r *Rule) Forbid(gate, violation Binder, message Message) event.Listener {
 			if truth = violated.Eval(p); truth != lang.False {
 				outcome(p, truth)
 			}
-		}}
+		}
+		switch {
+		case judged.Is(lang.True) && violated.Is(lang.Unknown):
+			return event.Action{Tally: &r.Unknown}
+		case judged.Is(lang.True):
+			return event.Action{Tally: &r.Exercised, Test: violated, Do: outcome}
+		case judged.Likely():
+			// Count every event as judged and sound, and put that right for the few that are not.
+			return event.Action{Tally: &r.Exercised, Test: lang.Or(lang.Not(judged), violated), Do: func(p *lang.Packet, _ lang.Truth) {
+				r.Exercised--
+				if truth := judged.Eval(p); truth != lang.False {
+					judge(p, truth)
+				}
+			}}
+		}
+		return event.Action{Test: judged, Do: judge}
 	}
 }
 

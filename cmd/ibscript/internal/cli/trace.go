@@ -33,7 +33,7 @@ func (a *app) openTrace(ctx context.Context, path string) (*hw.Reader, error) {
 		return hw.Open(path)
 	}
 	// Results are flushed before each wait, so that a live pipe shows them as they come.
-	reader, err := hw.NewReader(&pipe{ctx: ctx, open: open, beforeWait: func() { _ = a.out.Flush() }})
+	reader, err := hw.NewReader(&pipe{ctx: ctx, open: open, beforeWait: func() { _, _ = a.out.Flush(), a.log.Flush() }})
 	if err != nil && ctx.Err() != nil {
 		return nil, errInterrupted
 	}
