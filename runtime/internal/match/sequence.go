@@ -7,10 +7,12 @@ import (
 )
 
 func (w *Watcher) feedSequence(n *node, s *state) bool {
-	w.applyRestart(n, s)
-	for position, at := range n.steps {
-		if w.concerns(at.unless) {
-			w.applyUnless(s, at.unless, position)
+	if n.guarded {
+		w.applyRestart(n, s)
+		for position, at := range n.steps {
+			if w.concerns(at.unless) {
+				w.applyUnless(s, at.unless, position)
+			}
 		}
 	}
 	// Going from the last step to the first, an attempt that advances is not seen again.

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/ibscript/ibscript/lang"
@@ -13,7 +14,7 @@ const firstSweep = 1024
 type state struct {
 	// A counter, a sequence or an expectation has an attempt for each key.
 	only    *attempt
-	byWord  map[uint64]*attempt
+	byWord  wordTable
 	bySpelt map[string]*attempt
 	sweepAt int
 	restart *state
@@ -44,14 +45,16 @@ type keyStore struct {
 	spare       []*attempt
 }
 
-func (s *state) size() int { return len(s.byWord) + len(s.bySpelt) }
+func (s *state) size() int { return s.byWord.count + len(s.bySpelt) }
 
 func (s *state) each(visit func(*attempt)) {
 	if s.only != nil {
 		visit(s.only)
 	}
-	for _, a := range s.byWord {
-		visit(a)
+	for _, slot := range s.byWord.slots {
+		if slot.attempt != nil {
+			visit(slot.attempt)
+		}
 	}
 	for _, a := range s.bySpelt {
 		visit(a)
@@ -64,7 +67,7 @@ func (w *Watcher) find(s *state, at *step, k key) (a *attempt) {
 	case !at.key.keyed():
 		a = s.only
 	case k.spelt == nil:
-		a = s.byWord[k.word]
+		a = s.byWord.get(k.word)
 	default:
 		a = s.bySpelt[string(k.spelt)]
 	}
@@ -95,10 +98,8 @@ func (w *Watcher) open(s *state, at *step, k key) *attempt {
 	}
 	w.keys.live++
 	switch {
-	case k.spelt == nil && s.byWord == nil:
-		s.byWord = map[uint64]*attempt{k.word: a}
 	case k.spelt == nil:
-		s.byWord[k.word] = a
+		s.byWord.add(k.word, a)
 	case s.bySpelt == nil:
 		s.bySpelt = map[string]*attempt{string(k.spelt): a}
 	default:
@@ -128,20 +129,21 @@ func (w *Watcher) makeRoom(s *state) bool {
 }
 
 func (w *Watcher) drop(s *state, unwanted func(*attempt) bool) int {
-	return dropFrom(w, s.byWord, unwanted) + dropFrom(w, s.bySpelt, unwanted)
-}
-
-func dropFrom[K comparable](w *Watcher, table map[K]*attempt, unwanted func(*attempt) bool) (dropped int) {
-	for k, a := range table {
-		if unwanted(a) {
-			delete(table, k)
-			w.reset(a)
-			w.keys.live--
-			w.keys.spare = append(w.keys.spare, a)
-			dropped++
+	before := s.size()
+	dropped := func(a *attempt) bool {
+		if !unwanted(a) {
+			return false
 		}
+		w.reset(a)
+		w.keys.live--
+		w.keys.spare = append(w.keys.spare, a)
+		return true
 	}
-	return dropped
+	if s.byWord.count > 0 {
+		s.byWord.rebuild(len(s.byWord.slots), dropped)
+	}
+	maps.DeleteFunc(s.bySpelt, func(_ string, a *attempt) bool { return dropped(a) })
+	return before - s.size()
 }
 
 // idle reports whether an attempt is as good as fresh.
@@ -196,8 +198,8 @@ func (w *Watcher) resetAll(s *state) {
 	}
 	if s.size() > 0 {
 		w.drop(s, func(*attempt) bool { return true })
-		// Ranging over an emptied map would still cost its old size.
-		s.byWord, s.bySpelt = nil, nil
+		// Ranging over an emptied table would still cost its old size.
+		s.byWord, s.bySpelt = wordTable{}, nil
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/ibscript/ibscript/runtime/internal/event"
 )
 
-// maxTrail is how many of the frames that led to a match are remembered.
+// maxTrail bounds the frames that are remembered of a match. Beyond it, the first and the latest half stay.
 const maxTrail = 64
 
 // node is a pattern at one place in a watcher.
@@ -17,6 +17,7 @@ type node struct {
 	level   *lang.Level // of a leaf
 	steps   []*step
 	restart *step
+	guarded bool // it has a restart or an unless
 
 	// The turns in which a leaf below last held, and was last unknown.
 	held, unsure     int
@@ -65,6 +66,7 @@ func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*lang.Expr) *node
 		n.steps = append(n.steps, w.instantiateStep(&s, n, keys))
 	}
 	n.restart = w.instantiateStep(p.Restart, n, keys)
+	n.guarded = p.Restart != nil || slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Unless != nil })
 	if p.Kind > Finding {
 		return n
 	}
@@ -229,6 +231,12 @@ func (w *Watcher) feed(n *node, at **state) (matched bool) {
 
 // claim feeds a step, and moves what its match leaves in the trail to the evidence of its owner, if that is given.
 func (w *Watcher) claim(s *step, at **state, into *evidence) bool {
+	if s.Kind <= Finding && into != nil && len(into.frames) < maxTrail {
+		if s.held == w.turn {
+			into.frames = append(into.frames, w.packet.Frame.Number)
+		}
+		return s.held == w.turn
+	}
 	mark, tainted := len(w.trail), w.tainted
 	w.tainted = false
 	matched := w.feed(s.node, at)
@@ -247,7 +255,7 @@ type evidence struct {
 
 func (e *evidence) add(frames []int, tainted bool) {
 	if e.frames = append(e.frames, frames...); len(e.frames) > maxTrail {
-		e.frames = slices.Delete(e.frames, 1, len(e.frames)-maxTrail+1)
+		e.frames = slices.Delete(e.frames, 1, len(e.frames)-maxTrail/2)
 	}
 	e.tainted = e.tainted || tainted
 }

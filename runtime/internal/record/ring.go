@@ -73,11 +73,13 @@ func (r *ring) add(f *hw.Frame, keep window) {
 	c := &r.chunks[len(r.chunks)-1]
 	step := f.Time - r.last.time
 	if uint64(step)>>shortStepBits == 0 && len(f.Data)>>shortLengthBits == 0 && r.isUsual(f) {
-		c.data = binary.LittleEndian.AppendUint32(c.data, isShort|uint32(len(f.Data))<<1|uint32(step)<<(1+shortLengthBits))
+		start := len(c.data)
+		c.data = c.data[:start+4+len(f.Data)]
+		binary.LittleEndian.PutUint32(c.data[start:], isShort|uint32(len(f.Data))<<1|uint32(step)<<(1+shortLengthBits))
+		copy(c.data[start+4:], f.Data)
 	} else {
-		c.data = r.appendHeader(c.data, f)
+		c.data = append(r.appendHeader(c.data, f), f.Data...)
 	}
-	c.data = append(c.data, f.Data...)
 	r.last.time, r.last.number = f.Time, f.ID
 	c.frames, c.bytes = c.frames+1, c.bytes+int64(len(f.Data))
 	r.frames, r.bytes = r.frames+1, r.bytes+int64(len(f.Data))
