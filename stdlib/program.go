@@ -27,7 +27,19 @@ type Options struct {
 	Decoders []lang.Source
 	// RoCEPort is a UDP destination port that carries RoCEv2, besides 4791. Zero means none.
 	RoCEPort uint16
+	// Spec forces the layouts of one release of the specification. By default each packet's class version chooses.
+	Spec Spec
 }
+
+// Spec is a release of the InfiniBand specification.
+type Spec uint8
+
+// The releases whose layouts differ. The values are those of the decoders' constant "spec".
+const (
+	SpecByPacket Spec = 0
+	Spec10       Spec = 10 // 1.0 and 1.0a
+	Spec11       Spec = 11 // 1.1 and later
+)
 
 // Carriers returns the headers that a built packet travels in unless it names others: RoCEv2 over Ethernet.
 // Pass them to [lang.Program.Build].
@@ -58,9 +70,12 @@ func Decoders() (sources []lang.Source) {
 
 // Program compiles the built-in decoders and those of the options. Its error is a [lang.Diagnostics].
 func Program(o Options) (*lang.Program, error) {
-	options := lang.Options{Funcs: functions, Snapshot: snapshot}
+	options := lang.Options{Funcs: functions, Snapshot: snapshot, Consts: map[string]uint64{}}
 	if o.RoCEPort != 0 {
-		options.Consts = map[string]uint64{"roce_port": uint64(o.RoCEPort)}
+		options.Consts["roce_port"] = uint64(o.RoCEPort)
+	}
+	if o.Spec != SpecByPacket {
+		options.Consts["spec"] = uint64(o.Spec)
 	}
 	return lang.Compile(options, append(Decoders(), o.Decoders...)...)
 }

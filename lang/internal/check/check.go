@@ -30,6 +30,9 @@ type checker struct {
 	bindings map[string]*deferred
 	// readsUpTo holds, for a let, the last field of its own header that it needs.
 	readsUpTo map[*schema.Field]*schema.Field
+
+	components map[*schema.Header]*schema.Enum // the headers that stand for flags
+	laidOut    bool
 }
 
 // deferred is work that runs when its result is first needed, so that order of declaration is free.
@@ -87,7 +90,8 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 		lets:     map[*schema.Field]*deferred{},
 		bindings: map[string]*deferred{},
 
-		readsUpTo: map[*schema.Field]*schema.Field{},
+		readsUpTo:  map[*schema.Field]*schema.Field{},
+		components: map[*schema.Header]*schema.Enum{},
 	}
 	for _, f := range funcs {
 		c.Funcs[f.Name] = f
@@ -103,6 +107,10 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 	}
 	for _, d := range declared {
 		d.scope.layOut(d.syntax)
+	}
+	c.laidOut = true
+	for h := range c.components {
+		c.nameComponents(h)
 	}
 	c.Frame = c.HeaderByName["frame"]
 	c.Root = c.Frame.ByName["data"]

@@ -242,15 +242,22 @@ func (s scope) precedes(field diag.Pos, use diag.Span) bool {
 // flag selects a named bit, as a one-bit value that is absent when its field is.
 func (s scope) flag(base *schema.Expr, name string, at, whole diag.Span) *schema.Expr {
 	var sets []*schema.Enum
+	var found *schema.Member
 	for _, enum := range base.Type.Enums {
 		if !enum.Flags {
 			continue
 		}
 		sets = append(sets, enum)
 		if m := enum.ByName[strings.ToUpper(name)]; m != nil {
-			shifted := s.node(schema.Shr, intType(64), whole, base, constant(base.Pos, m.Value, false))
-			return s.node(schema.BitAnd, intType(1), whole, shifted, constant(base.Pos, 1, false))
+			if found != nil && found.Value != m.Value {
+				return s.fail(at, "test the bit with &", "%s is bit %d of %s, but bit %d of another layout", name, m.Value, enum.Name, found.Value)
+			}
+			found = m
 		}
+	}
+	if found != nil {
+		shifted := s.node(schema.Shr, intType(64), whole, base, constant(base.Pos, found.Value, false))
+		return s.node(schema.BitAnd, intType(1), whole, shifted, constant(base.Pos, 1, false))
 	}
 	if sets == nil {
 		return s.fail(at, "", "a value of type %s has no part %q", base.Type, name)

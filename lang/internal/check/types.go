@@ -112,6 +112,9 @@ func (s scope) enumOf(name syntax.Word) []*schema.Enum {
 		return nil
 	}
 	e := s.Enums[name.Text]
+	if h := s.HeaderByName[name.Text]; e == nil && h != nil {
+		e = s.componentsOf(h)
+	}
 	if e == nil {
 		s.fail(name.Span, diag.Suggest(name.Text, slices.Collect(maps.Keys(s.Enums))), "there is no enum %q", name.Text)
 		return nil

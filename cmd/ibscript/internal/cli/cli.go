@@ -36,6 +36,7 @@ type app struct {
 	color    colorMode
 	decoders []string
 	rocePort portNumber
+	spec     specRelease
 }
 
 // Main runs a command line and returns its exit code.
@@ -97,6 +98,7 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 	flags := root.PersistentFlags()
 	flags.StringArrayVarP(&a.decoders, "decoder", "d", nil, "add the decoder in `FILE` (repeatable)")
 	flags.Var(&a.rocePort, "roce-port", "read UDP destination `PORT` as RoCEv2, besides 4791")
+	flags.Var(&a.spec, "spec", "read SA packets by this `RELEASE` (1.0 or 1.1), whatever their class version")
 	flags.Var(&a.color, "color", "use colour `WHEN`: auto, always or never")
 	completeFlag(root, "decoder", filesEnding("dec"))
 	completeFlag(root, "color", oneOf(colorModes...))

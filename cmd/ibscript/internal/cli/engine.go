@@ -14,7 +14,7 @@ import (
 
 // engine compiles the built-in decoders and those of -d.
 func (a *app) engine() (*runtime.Engine, error) {
-	options := stdlib.Options{RoCEPort: uint16(a.rocePort)}
+	options := stdlib.Options{RoCEPort: uint16(a.rocePort), Spec: specReleases[a.spec]}
 	for _, path := range a.decoders {
 		source, err := readSource(path)
 		if err != nil {
