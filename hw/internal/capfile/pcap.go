@@ -10,6 +10,7 @@ import (
 const (
 	pcapHeaderSize     = 24
 	pcapLinkTypeOffset = 20
+	usualHeaderSize    = 16
 	// usualMaxSnap is libpcap's and Wireshark's limit. A record above both it
 	// and the file's own snap length is taken for damage.
 	usualMaxSnap = 262144
@@ -61,8 +62,27 @@ func (r *Reader) startPcap(layout pcapLayout) error {
 	}
 	r.info.Interfaces = []Interface{{LinkType: p.link, SnapLength: toInt(uint64(snap)), Offset: pcapLinkTypeOffset}}
 	r.in.pos += pcapHeaderSize
-	r.next = p.nextRecord
+	if r.next = p.nextRecord; !layout.big && layout.headerSize == usualHeaderSize && p.link != frame.LinkERF {
+		r.usual = p
+	}
 	return nil
+}
+
+// nextUsual is nextRecord for a little-endian record that is sound and already in the buffer.
+func (p *pcapReader) nextUsual(in *input, f *frame.Frame) bool {
+	rest := in.rest()
+	if len(rest) < usualHeaderSize {
+		return false
+	}
+	times, lengths := le.Uint64(rest), le.Uint64(rest[8:])
+	captured, rest := uint32(lengths), rest[usualHeaderSize:]
+	if captured-1 >= p.maxCaptured || uint64(captured) > uint64(len(rest)) {
+		return false
+	}
+	in.pos += usualHeaderSize + int(captured)
+	setFrame(f, rest[:captured], uint32(lengths>>32), p.link)
+	f.Time = int64(uint32(times))*second + int64(times>>32)*p.tick
+	return true
 }
 
 func (p *pcapReader) nextRecord(f *frame.Frame) error {

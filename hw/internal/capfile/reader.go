@@ -47,7 +47,8 @@ type Interface struct {
 type Reader struct {
 	in     input
 	next   func(*frame.Frame) error
-	err    error // ends the stream for good
+	usual  *pcapReader // set when most records can take its short cut
+	err    error       // ends the stream for good
 	info   Info
 	source counter
 	size   int64
@@ -105,6 +106,9 @@ func NewReader(from io.Reader) (*Reader, error) {
 func (r *Reader) Next(f *frame.Frame) error {
 	if r.err != nil {
 		return r.err
+	}
+	if r.usual != nil && r.usual.nextUsual(&r.in, f) {
+		return nil
 	}
 	err := r.next(f)
 	if err != nil {

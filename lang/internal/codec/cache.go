@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/ibscript/ibscript/lang/internal/layout"
 )
@@ -66,62 +67,79 @@ type keyWord struct {
 	mask   uint64
 }
 
-func (k keyWord) load(data []byte) uint64 {
-	return binary.LittleEndian.Uint64(data[k.offset:k.offset+8]) & k.mask
+// load needs no bounds check: the signature's needs were checked, and Slack follows the data.
+func (k *keyWord) load(data unsafe.Pointer) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(data, k.offset))[:]) & k.mask
 }
+
+// inlineWords is how much of a key lies in its entry, which then fills one cache line.
+const inlineWords = 4
 
 // signature is a set of deciding bits that some walks share: in practice, one encapsulation.
 type signature struct {
 	linkType uint32
 	needs    int // captured bytes
 	words    []keyWord
-	// All its entries have the value common in these bits of the first word, which rejects strangers early.
-	probe  keyWord
-	common uint64
-	seed   uint64
-	hits   int
+	// The same words: the first, filled up with empty ones, and the rest.
+	first [inlineWords]keyWord
+	rest  []keyWord
+	// All its entries have the value common in the bits probe of the first word, which rejects strangers early.
+	probe, common uint64
+	id            int32
+	hits          int
 }
 
 type entry struct {
-	hash          uint64
-	shape         *layout.Shape
-	key, pos, end int32 // into the cache's arenas
+	first     [inlineWords]uint64
+	lengths   uint64
+	shape     *layout.Shape
+	signature int32
+	// Into the cache's arenas.
+	rest, pos, end int32
 }
 
 // cache maps a packet's lengths and deciding bits to its shape and offsets.
 type cache struct {
 	signatures []*signature // the busiest first
-	entries    []entry      // open addressing, at most half full
+	entries    []entry      // open addressing, at most a quarter full
 	used       int
-	keys       []uint64 // per entry: seed, lengths, then the words
+	keys       []uint64 // per entry, the words that are not inline
 	positions  []int32
 	refused    int
 }
 
-func mix(hash, word uint64) uint64 {
-	high, low := bits.Mul64(hash^word, 0x9e3779b97f4a7c15)
+func mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a^0xa0761d6478bd642f, b^0xe7037ed1a0b428db)
 	return high ^ low
 }
+
+func hashOf(a, b, c, d, lengths uint64) uint64 { return mix(mix(a^lengths, b)^d, c) }
 
 func lengthsOf(p *layout.Packet) uint64 { return uint64(p.Frame.Length)<<32 | uint64(len(p.Data)) }
 
 // find sets the packet's shape and offsets if they are known.
 func (c *cache) find(p *layout.Packet) bool {
-	data, lengths := p.Data, lengthsOf(p)
+	data, lengths := unsafe.Pointer(unsafe.SliceData(p.Data)), lengthsOf(p)
 	for rank, sig := range c.signatures {
-		if sig.needs > len(data) || sig.probe.load(data) != sig.common || sig.linkType != p.Frame.LinkType {
+		if sig.needs > len(p.Data) {
 			continue
 		}
-		hash := mix(sig.seed, lengths)
-		for _, word := range sig.words {
-			hash = mix(hash, word.load(data))
+		w0 := sig.first[0].load(data)
+		if w0&sig.probe != sig.common || sig.linkType != p.Frame.LinkType {
+			continue
 		}
-		for i := hash; ; i++ {
-			e := &c.entries[i&uint64(len(c.entries)-1)]
+		w1, w2, w3 := sig.first[1].load(data), sig.first[2].load(data), sig.first[3].load(data)
+		hash := hashOf(w0, w1, w2, w3, lengths)
+		for i := range sig.rest {
+			hash = mix(hash, sig.rest[i].load(data))
+		}
+		for ; ; hash++ {
+			e := &c.entries[hash&uint64(len(c.entries)-1)]
 			if e.shape == nil {
 				break
 			}
-			if e.hash != hash || !sig.agrees(c.keys[e.key:], lengths, data) {
+			if (e.first[0]^w0)|(e.first[1]^w1)|(e.first[2]^w2)|(e.first[3]^w3)|(e.lengths^lengths)|uint64(e.signature^sig.id) != 0 ||
+				len(sig.rest) > 0 && !sig.restAgrees(c.keys[e.rest:], data) {
 				continue
 			}
 			p.Shape, p.Pos = e.shape, c.positions[e.pos:e.end]
@@ -134,13 +152,10 @@ func (c *cache) find(p *layout.Packet) bool {
 	return false
 }
 
-func (sig *signature) agrees(key []uint64, lengths uint64, data []byte) bool {
-	if key[0] != sig.seed {
-		return false
-	}
-	differences := key[1] ^ lengths
-	for i, word := range sig.words {
-		differences |= key[2+i] ^ word.load(data)
+func (sig *signature) restAgrees(key []uint64, data unsafe.Pointer) bool {
+	var differences uint64
+	for i := range sig.rest {
+		differences |= key[i] ^ sig.rest[i].load(data)
 	}
 	return differences == 0
 }
@@ -165,34 +180,40 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 		c.refused++
 		return
 	}
-	sig.probe.mask &^= sig.probe.load(p.Data) ^ sig.common
-	sig.common &= sig.probe.mask
-
-	e := entry{hash: mix(sig.seed, lengthsOf(p)), shape: p.Shape, key: int32(len(c.keys)), pos: int32(len(c.positions))}
-	c.keys = append(c.keys, sig.seed, lengthsOf(p))
-	for _, word := range words {
-		c.keys = append(c.keys, word.load(p.Data))
-		e.hash = mix(e.hash, word.load(p.Data))
+	e := entry{lengths: lengthsOf(p), shape: p.Shape, signature: sig.id, rest: int32(len(c.keys)), pos: int32(len(c.positions))}
+	data := unsafe.Pointer(unsafe.SliceData(p.Data))
+	for i := range e.first {
+		e.first[i] = sig.first[i].load(data)
 	}
+	for i := range sig.rest {
+		c.keys = append(c.keys, sig.rest[i].load(data))
+	}
+	sig.probe &^= e.first[0] ^ sig.common
+	sig.common &= sig.probe
 	c.positions = append(c.positions, p.Pos...)
 	e.end = int32(len(c.positions))
-	if c.used++; 2*c.used > len(c.entries) {
+	if c.used++; 4*c.used > len(c.entries) {
 		old := c.entries
-		c.entries = make([]entry, max(64, 4*len(old)))
-		for _, e := range old {
-			c.place(e)
+		c.entries = make([]entry, max(64, 2*len(old)))
+		for i := range old {
+			if old[i].shape != nil {
+				c.place(&old[i])
+			}
 		}
 	}
-	c.place(e)
+	c.place(&e)
 }
 
-func (c *cache) place(e entry) {
-	for i := e.hash; e.shape != nil; i++ {
-		if slot := &c.entries[i&uint64(len(c.entries)-1)]; slot.shape == nil {
-			*slot = e
-			return
-		}
+func (c *cache) place(e *entry) {
+	hash := hashOf(e.first[0], e.first[1], e.first[2], e.first[3], e.lengths)
+	sig := c.signatures[slices.IndexFunc(c.signatures, func(s *signature) bool { return s.id == e.signature })]
+	for _, word := range c.keys[e.rest:][:len(sig.rest)] {
+		hash = mix(hash, word)
 	}
+	for c.entries[hash&uint64(len(c.entries)-1)].shape != nil {
+		hash++
+	}
+	c.entries[hash&uint64(len(c.entries)-1)] = *e
 }
 
 func (c *cache) signature(p *layout.Packet, words []keyWord, needs int) *signature {
@@ -204,10 +225,9 @@ func (c *cache) signature(p *layout.Packet, words []keyWord, needs int) *signatu
 	if len(c.signatures) == maxSignatures {
 		return nil
 	}
-	sig := &signature{linkType: p.Frame.LinkType, needs: needs, words: slices.Clone(words), seed: mix(1, uint64(len(c.signatures)+2))}
-	if len(words) > 0 {
-		sig.probe, sig.common = words[0], words[0].load(p.Data)
-	}
+	sig := &signature{linkType: p.Frame.LinkType, needs: needs, words: slices.Clone(words), id: int32(len(c.signatures))}
+	sig.rest = sig.words[copy(sig.first[:], words):]
+	sig.probe, sig.common = sig.first[0].mask, sig.first[0].load(unsafe.Pointer(unsafe.SliceData(p.Data)))
 	c.signatures = append(c.signatures, sig)
 	return sig
 }
