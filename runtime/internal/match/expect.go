@@ -49,7 +49,7 @@ type Expecter struct {
 // NewExpecter prepares an expectation, with room for maxKeys keys. Start starts it.
 func NewExpecter(bus *event.Bus, after, then Step, maxKeys int) *Expecter {
 	x := &Expecter{Watcher: NewWatcher(bus, &Pattern{Kind: Sequence, Steps: []Step{after, then}}, maxKeys)}
-	x.state, x.advance = &state{}, x.judge
+	x.state, x.expecter = &state{}, x
 	return x
 }
 
@@ -73,7 +73,7 @@ func (x *Expecter) Start(spec Expectation) {
 	x.Subscribe(func(*lang.Packet, lang.Truth) {})
 }
 
-func (x *Expecter) judge() bool {
+func (x *Expecter) judge() {
 	after, then := x.root.steps[0], x.root.steps[1]
 	if x.concerns(then.unless) {
 		x.applyUnless(x.state, then.unless, 1)
@@ -82,7 +82,7 @@ func (x *Expecter) judge() bool {
 		x.answer(then)
 	}
 	if !x.concerns(after) {
-		return false
+		return
 	}
 	x.blind = after.unsure == x.turn
 	a := x.attemptFor(x.state, after)
@@ -94,7 +94,6 @@ func (x *Expecter) judge() bool {
 	} else if x.blind {
 		x.spec.Unsure()
 	}
-	return false
 }
 
 func (x *Expecter) answer(then *step) {

@@ -40,8 +40,8 @@ type Watcher struct {
 	root   *node
 	state  *state
 	leaves []*node
-	// advance handles an event for which some leaf held or was unknown.
-	advance func() bool
+	// expecter, if set, handles the events in place of the root.
+	expecter *Expecter
 
 	turn    int
 	packet  *lang.Packet
@@ -55,7 +55,6 @@ type Watcher struct {
 func NewWatcher(bus *event.Bus, pattern *Pattern, maxKeys int) *Watcher {
 	w := &Watcher{bus: bus, keys: keyStore{limit: maxKeys}}
 	w.root = w.instantiate(pattern, nil, nil)
-	w.advance = func() bool { return w.feed(w.root, &w.state) }
 	return w
 }
 
@@ -187,7 +186,11 @@ func (w *Watcher) handle(p *lang.Packet, open []boundLeaf) lang.Truth {
 		return lang.False
 	}
 	w.packet, w.trail, w.tainted = p, w.trail[:0], false
-	switch matched := w.advance(); {
+	if w.expecter != nil {
+		w.expecter.judge()
+		return lang.False
+	}
+	switch matched := w.feed(w.root, &w.state); {
 	case matched && !w.tainted:
 		return lang.True
 	case matched, w.blind:

@@ -41,6 +41,7 @@ type Recorder struct {
 
 	waiting, history, after window
 	room                    window // what may still be stored after the trigger
+	plain                   bool   // the next frame only needs adding to the history
 	filling, done           bool
 	current                 Info
 	triggerTime             int64
@@ -94,13 +95,13 @@ func (r *Recorder) arm() {
 // Trigger fires at the current frame, unless the recorder has triggered already.
 func (r *Recorder) Trigger(what string) {
 	if !r.filling && r.fired == "" {
-		r.fired = what
+		r.fired, r.plain = what, false
 	}
 }
 
 // Mark puts a comment on the current frame, or if that is not stored on the next that is.
 func (r *Recorder) Mark(text string) {
-	if len(r.marks) < maxMarks {
+	if r.plain = false; len(r.marks) < maxMarks {
 		r.marks = append(r.marks, mark{r.pump.Packet.Frame.Number, text})
 	}
 }
@@ -138,6 +139,9 @@ func (r *Recorder) pollManual() {
 func (r *Recorder) store() {
 	r.pollManual()
 	f := &r.pump.Frame
+	if r.plain && r.ring.addShort(f, uint64(r.pump.Packet.Frame.Number)) {
+		return
+	}
 	if r.lost += f.Lost; r.done || r.filtered && r.fired == "" && !r.passes() {
 		return
 	}
@@ -164,6 +168,7 @@ func (r *Recorder) store() {
 	if r.filling && (r.room.frames <= 0 || r.room.bytes <= 0) {
 		r.finish()
 	}
+	r.plain = !r.filling && !r.done && !r.filtered && r.Payload == nil
 }
 
 func (r *Recorder) attachMarks(f *hw.Frame) {

@@ -26,6 +26,7 @@ const (
 
 const (
 	chunkSize = 256 << 10
+	smallCopy = 128
 	maxHeader = 1 + 10*binary.MaxVarintLen64
 )
 
@@ -70,24 +71,39 @@ func (r *ring) add(f *hw.Frame, keep window) {
 	if n := len(r.chunks); n == 0 || cap(r.chunks[n-1].data)-len(r.chunks[n-1].data) < size {
 		r.grow(size, keep)
 	}
-	c := &r.chunks[len(r.chunks)-1]
-	step := f.Time - r.last.time
-	if uint64(step)>>shortStepBits == 0 && len(f.Data)>>shortLengthBits == 0 && r.isUsual(f) {
-		start := len(c.data)
-		c.data = c.data[:start+4+len(f.Data)]
-		binary.LittleEndian.PutUint32(c.data[start:], isShort|uint32(len(f.Data))<<1|uint32(step)<<(1+shortLengthBits))
-		copy(c.data[start+4:], f.Data)
-	} else {
-		c.data = append(r.appendHeader(c.data, f), f.Data...)
+	if r.addShort(f, f.ID) {
+		return
 	}
-	r.last.time, r.last.number = f.Time, f.ID
-	c.frames, c.bytes = c.frames+1, c.bytes+int64(len(f.Data))
-	r.frames, r.bytes = r.frames+1, r.bytes+int64(len(f.Data))
+	c := &r.chunks[len(r.chunks)-1]
+	c.data = append(r.appendHeader(c.data, f), f.Data...)
+	r.count(c, f, f.ID)
 }
 
-func (r *ring) isUsual(f *hw.Frame) bool {
-	return f.Length == len(f.Data) && f.ID == r.last.number+1 && f.LinkType == r.last.linkType && f.Channel == r.last.channel &&
-		len(f.Envelope)|len(f.Comments)|int(f.Errors)|f.Lost == 0
+// addShort stores a frame if it can have the short header, and fits the last chunk.
+func (r *ring) addShort(f *hw.Frame, number uint64) bool {
+	step, length := uint64(f.Time-r.last.time), len(f.Data)
+	unusual := uint64(length>>shortLengthBits|(f.Length^length)|(f.Channel^r.last.channel)|len(f.Envelope)|len(f.Comments)|f.Lost) |
+		step>>shortStepBits | (number ^ (r.last.number + 1)) | uint64(f.LinkType^r.last.linkType) | uint64(f.Errors)
+	if unusual != 0 || len(r.chunks) == 0 {
+		return false
+	}
+	c := &r.chunks[len(r.chunks)-1]
+	free := c.data[len(c.data):cap(c.data)]
+	if len(free) < 4+smallCopy+length {
+		return false
+	}
+	binary.LittleEndian.PutUint32(free, isShort|uint32(length)<<1|uint32(step)<<(1+shortLengthBits))
+	// Copying a little too much spares a branch on the size, which would often be mispredicted.
+	copy(free[4:], f.Data[:min(max(length, smallCopy), cap(f.Data))])
+	c.data = c.data[:len(c.data)+4+length]
+	r.count(c, f, number)
+	return true
+}
+
+func (r *ring) count(c *chunk, f *hw.Frame, number uint64) {
+	r.last.time, r.last.number = f.Time, number
+	c.frames, c.bytes = c.frames+1, c.bytes+int64(len(f.Data))
+	r.frames, r.bytes = r.frames+1, r.bytes+int64(len(f.Data))
 }
 
 func (r *ring) appendHeader(b []byte, f *hw.Frame) []byte {
