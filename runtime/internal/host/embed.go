@@ -31,6 +31,7 @@ type Driver struct {
 	script *Script
 	run    *Run
 	file   string
+	reader *Script // keeps events with the decoders that read them, whatever the file adds later
 }
 
 // NewDriver prepares to run a file with the plain built-ins and the given ones. What it prints goes to output.
@@ -45,7 +46,7 @@ func NewDriver(env Env, file string, extra starlark.StringDict, output io.Writer
 	maps.Copy(s.predeclared, extra)
 	r := newRun(s, output)
 	r.watchdog.patience = driverPatience
-	return &Driver{s, r, file}
+	return &Driver{script: s, run: r, file: file}
 }
 
 func onlyInScripts(*Run, call) (starlark.Value, error) {
@@ -129,7 +130,10 @@ func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visi
 		return err
 	}
 	// What a run remembers of shapes holds for one decoder only.
-	r, bus := newRun(d.script, io.Discard), event.NewBus(program)
+	if d.reader == nil || d.reader.Program != program {
+		d.reader = newScript(d.Env(), Options{})
+	}
+	r, bus := newRun(d.reader, io.Discard), event.NewBus(program)
 	pump := event.NewPump(bus, event.Subject{}, d.script.env.Trackers)
 	bus.DecodeAll()
 	bus.Need(compiled.Level, program.Offered(bus.Level(compiled.Level)))
@@ -151,3 +155,9 @@ func Items(v starlark.Value) []starlark.Value { return items(v) }
 
 // Nanoseconds unpacks a time, which may be a float.
 type Nanoseconds = nanoseconds
+
+// PacketOf returns what an event of [Driver.Events] holds, and the decoders that it was read with.
+func PacketOf(e starlark.HasAttrs) (*lang.Packet, *lang.Program) {
+	kept := e.(*eventValue)
+	return kept.packet, kept.run.script.Program
+}

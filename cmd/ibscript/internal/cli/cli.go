@@ -33,10 +33,11 @@ type app struct {
 	exit     int  // of a command that returns no error
 	running  bool // the command line was accepted
 
-	color    colorMode
-	decoders []string
-	rocePort portNumber
-	spec     specRelease
+	color         colorMode
+	decoders      []string
+	noDecoderPath bool
+	rocePort      portNumber
+	spec          specRelease
 }
 
 // Main runs a command line and returns its exit code.
@@ -93,10 +94,12 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 	root.SetErr(a.log)
 	root.AddCommand(a.verifyCommand(), a.showCommand(), a.testCommand(), a.recordCommand(), a.fieldsCommand(), a.rulesCommand(), a.demoCommand(),
 		a.versionCommand(), a.completionCommand())
+	root.AddCommand(a.decoderCommand(), a.replCommand())
 	root.SetHelpCommand(helpCommand())
 
 	flags := root.PersistentFlags()
-	flags.StringArrayVarP(&a.decoders, "decoder", "d", nil, "add the decoder in `FILE` (repeatable)")
+	flags.StringArrayVarP(&a.decoders, "decoder", "d", nil, "add the decoder in `FILE`, or those in a folder (repeatable)")
+	flags.BoolVar(&a.noDecoderPath, "no-decoder-path", false, "leave out the decoders of $"+decoderPathVariable+" and of your config folder")
 	flags.Var(&a.rocePort, "roce-port", "read UDP destination `PORT` as RoCEv2, besides 4791")
 	flags.Var(&a.spec, "spec", "read SA packets by this `RELEASE` (1.0 or 1.1), whatever their class version")
 	flags.Var(&a.color, "color", "use colour `WHEN`: auto, always or never")

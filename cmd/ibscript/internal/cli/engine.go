@@ -12,17 +12,18 @@ import (
 	"github.com/ibscript/ibscript/stdlib"
 )
 
-// engine compiles the built-in decoders and those of -d.
+// engine compiles the built-in decoders and the user's.
 func (a *app) engine() (*runtime.Engine, error) {
 	options := stdlib.Options{RoCEPort: uint16(a.rocePort), Spec: specReleases[a.spec]}
-	for _, path := range a.decoders {
-		source, err := readSource(path)
-		if err != nil {
-			return nil, fileError(path, err)
-		}
-		options.Decoders = append(options.Decoders, source)
+	files, err := a.userDecoders()
+	if err != nil {
+		return nil, err
 	}
-	return stdlib.NewEngine(options)
+	if options.Decoders, err = files.read(); err != nil {
+		return nil, err
+	}
+	engine, err := stdlib.NewEngine(options)
+	return engine, files.explain(err)
 }
 
 // readSource reads no more of a file than the compiler needs to refuse it as too large.

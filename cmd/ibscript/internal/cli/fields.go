@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,53 +12,97 @@ import (
 	"github.com/ibscript/ibscript/lang"
 )
 
+// fieldLister holds the flags of fields.
+type fieldLister struct {
+	*app
+	search, json bool
+	markdown     string
+}
+
 func (a *app) fieldsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "fields [HEADER | FIELD]...",
-		Short:             "List the fields that conditions and scripts can name",
-		Example:           "  ibscript fields\n  ibscript fields bth\n  ibscript fields aeth.kind",
+	l := &fieldLister{app: a}
+	cmd := &cobra.Command{
+		Use:   "fields [flags] [HEADER | FIELD | WORDS]...",
+		Short: "List or search the fields that conditions and scripts can name",
+		Example: `  ibscript fields bth
+  ibscript fields aeth.kind
+  ibscript fields 'sequence number'
+  ibscript fields -d acme.dec --markdown reference`,
 		ValidArgsFunction: a.completeFields,
-		RunE: func(_ *cobra.Command, names []string) error {
+		RunE: func(cmd *cobra.Command, names []string) error {
+			pages := cmd.Flags().Changed("markdown")
+			switch {
+			case pages && (l.markdown == "" || l.json || l.search || len(names) > 0):
+				return usagef("--markdown writes every field into a folder; name the folder, and nothing else")
+			case l.search && len(names) == 0:
+				return usagef("--search needs words to look for")
+			}
 			engine, err := a.engine()
 			if err != nil {
 				return err
 			}
-			program := engine.Program()
-			if len(names) == 0 {
-				for _, h := range program.Headers() {
-					names = append(names, h.Name)
-				}
-			}
-			for i, name := range names {
-				if i > 0 {
-					a.out.Line("")
-				}
-				if err := a.describe(program, name); err != nil {
-					return err
-				}
-			}
-			return nil
+			return l.run(newCatalog(engine.Program()), names)
 		},
 	}
+	flags := cmd.Flags()
+	flags.BoolVar(&l.search, "search", false, "search even for a word that names a header or a field")
+	flags.BoolVar(&l.json, "json", false, "write the result as JSON")
+	flags.StringVar(&l.markdown, "markdown", "", "write reference pages into `FOLDER`")
+	completeFlag(cmd, "markdown", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	return cmd
 }
 
-func (a *app) describe(program *lang.Program, name string) error {
-	if h := program.Header(name); h != nil {
-		a.describeHeader(h)
-	} else if f := findField(program, name); f != nil {
-		a.describeField(f)
-	} else if target, ok := program.Aliases()[name]; ok {
-		a.out.Line("%s stands for %s", name, lang.Printable(target))
-		if f := findField(program, target); f != nil {
-			a.describeField(f)
+func (l *fieldLister) run(c *catalog, names []string) error {
+	if len(names) == 0 {
+		c.addAll()
+	}
+	hits := map[string][]hit{}
+	for _, name := range names {
+		if !l.search && c.addName(name) {
+			continue
 		}
-	} else if enum := program.Enum(name); enum != nil {
-		a.title(enum.Name, enum.Doc)
-		a.describeValues(enum)
-	} else {
-		return noSuch("header or field", name, slices.Collect(maps.Keys(fieldDocs(program))), `"ibscript fields" lists them`)
+		if hits[name] = c.search(name); hits[name] == nil {
+			return noSuch("header or field that matches", name, slices.Collect(maps.Keys(fieldDocs(c.program))), `"ibscript fields" lists them`)
+		}
+	}
+	switch {
+	case l.markdown != "":
+		return writePages(l.markdown, c.pages())
+	case l.json:
+		encoder := json.NewEncoder(l.out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(c)
+	case len(names) == 0:
+		for _, h := range c.Headers {
+			names = append(names, h.Name)
+		}
+	}
+	for i, name := range names {
+		if i > 0 {
+			l.out.Line("")
+		}
+		if hits[name] != nil {
+			l.listHits(hits[name])
+		} else {
+			l.describe(c, name)
+		}
 	}
 	return nil
+}
+
+func (a *app) describe(c *catalog, name string) {
+	if h := c.program.Header(name); h != nil {
+		a.describeHeader(h)
+	} else if f := findField(c.program, name); f != nil {
+		a.describeField(f, c.byField[f.FullName()])
+	} else if target, ok := c.aliases[name]; ok {
+		a.out.Line("%s stands for %s", name, lang.Printable(oneLine(target)))
+		a.describe(c, target)
+	} else if enum := c.program.Enum(name); enum != nil {
+		a.title(enum.Name, enum.Doc)
+		a.describeValues(enum)
+	}
 }
 
 // findField follows a path such as bth.psn through embedded headers.
@@ -95,6 +140,9 @@ func (a *app) title(name, doc string) {
 
 func (a *app) describeHeader(h *lang.Header) {
 	a.title(h.Name, h.Doc)
+	for _, place := range attachments(h) {
+		a.out.Line("  %s", a.out.Paint("gray", "at "+lang.Printable(place)))
+	}
 	var rows [][]string
 	for _, f := range h.Fields {
 		rows = append(rows, []string{f.FullName(), a.out.Paint("cyan", typeName(f)), lang.Printable(f.Doc)})
@@ -113,13 +161,16 @@ func typeName(f *lang.Field) string {
 	return f.Type.String() + " as " + strings.Join(enums, ", ")
 }
 
-func (a *app) describeField(f *lang.Field) {
+func (a *app) describeField(f *lang.Field, aliases []string) {
 	a.title(f.FullName(), f.Doc)
 	a.out.Line("  type: %s", a.out.Paint("cyan", typeName(f)))
 	for _, def := range f.Defs {
 		if def.Computed {
-			a.out.Line("  computed: %s", lang.Printable(strings.Join(strings.Fields(def.Let.Pos.Text()), " ")))
+			a.out.Line("  computed: %s", lang.Printable(oneLine(def.Let.Pos.Text())))
 		}
+	}
+	if aliases != nil {
+		a.out.Line("  aliases: %s", strings.Join(aliases, ", "))
 	}
 	a.out.Line("  defined at: %s", lang.Printable(f.Defs[0].Pos.String()))
 	for _, enum := range f.Type.Enums {

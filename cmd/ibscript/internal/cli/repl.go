@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+func (a *app) replCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "repl [TRACE]",
+		Short:   "Explore a capture in Starlark, a line at a time",
+		Example: "  ibscript repl run.pcap\n  echo 'count(\"aeth.kind == NAK\")' | ibscript repl run.pcap",
+		Args: func(_ *cobra.Command, args []string) error {
+			switch {
+			case len(args) > 1:
+				return errors.New("repl opens one trace; open others there with open_trace")
+			case len(args) == 1 && args[0] == stdinPath:
+				return errors.New("standard input holds the statements, so name the capture's file")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			engine, err := a.engine()
+			if err != nil {
+				return err
+			}
+			console := engine.NewConsole(runtime.ConsoleOptions{Output: a.out, Render: a.consoleRenderer})
+			greeting := "No trace is open."
+			for _, path := range args {
+				frames, err := a.openInConsole(cmd.Context(), console, path)
+				if err != nil {
+					return fileError(path, err)
+				}
+				greeting = fmt.Sprintf("t is %s, with %s.", lang.Printable(path), term.Count(frames, "frame"))
+			}
+			if term.IsTerminal(os.Stdin) && a.out.Terminal {
+				a.out.Line("%s help() lists what to try; Ctrl-D leaves.", greeting)
+				return a.converse(console)
+			}
+			return a.runLines(cmd.Context(), console)
+		},
+	}
+}
+
+func (a *app) openInConsole(ctx context.Context, console *runtime.Console, path string) (int, error) {
+	capture := &pipe{ctx: ctx, open: func() (*os.File, error) { return os.Open(path) }, beforeWait: func() {}}
+	frames, damage, err := console.Open(ctx, capture)
+	switch {
+	case ctx.Err() != nil:
+		return 0, errInterrupted
+	case damage != nil:
+		a.tell("note:", lang.Printable(path+": "+damage.Error()))
+	}
+	return frames, err
+}
+
+func (a *app) consoleRenderer(program *lang.Program, detail int) func([]byte, *lang.Packet) []byte {
+	palette := a.out.Palette
+	if detail == 0 {
+		summary := program.SummaryView()
+		return func(out []byte, p *lang.Packet) []byte { return palette.AppendSummary(out, &p.Frame, summary.Lines(p)) }
+	}
+	tree := program.TreeView(detail > 1)
+	return func(out []byte, p *lang.Packet) []byte { return palette.AppendTree(out, tree.Lines(p), detail > 1) }
+}
+
+// runLines runs standard input with no prompt. A statement that fails does not stop the next.
+func (a *app) runLines(ctx context.Context, console *runtime.Console) error {
+	lines := bufio.NewScanner(&pipe{ctx: ctx, file: os.Stdin, beforeWait: func() { _ = a.out.Flush() }})
+	lines.Buffer(nil, lang.MaxSourceBytes)
+	report := func(err error) {
+		if err != nil && ctx.Err() == nil && a.out.Flush() == nil {
+			a.tell("", err.Error())
+			a.exit = exitError
+		}
+	}
+	for mark := "\ufeff"; lines.Scan() && ctx.Err() == nil; mark = "" {
+		if strings.Contains(lines.Text(), "\x00") {
+			return usagef("standard input is binary, not statements; name a capture as the argument")
+		}
+		if report(console.Feed(ctx, strings.TrimPrefix(lines.Text(), mark))); a.out.Flush() != nil {
+			return errOutput
+		}
+	}
+	if ctx.Err() == nil {
+		if err := lines.Err(); err != nil {
+			return fileError("standard input", err)
+		}
+		report(console.Flush(ctx))
+	}
+	if ctx.Err() != nil {
+		a.tell("ibscript:", errInterrupted.Error())
+		a.exit = exitInconclusive
+	}
+	return nil
+}

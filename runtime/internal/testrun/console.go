@@ -1,0 +1,126 @@
+package testrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/host"
+)
+
+const (
+	consoleFile = "<stdin>"
+	openTrace   = "t" // the variable that holds it
+)
+
+// continuesBlock matches a line that cannot start a statement of its own.
+var continuesBlock = regexp.MustCompile(`^(\s|#|else\b|elif\b)`)
+
+// ConsoleOptions connect a console to its user. Both are needed.
+type ConsoleOptions struct {
+	Output io.Writer
+	// Render returns a function that appends a packet: its line at detail 0, its tree at 1, and all of that at 2.
+	Render func(program *lang.Program, detail int) func(out []byte, p *lang.Packet) []byte
+}
+
+// Console is a session that is typed in.
+type Console struct {
+	session *session
+	options ConsoleOptions
+	prompt  *host.Prompt
+	program *lang.Program // that the traces in variables were decoded with
+	pending string        // the lines of an unfinished statement
+}
+
+// NewConsole returns a console with no trace open.
+func NewConsole(env host.Env, options ConsoleOptions) *Console {
+	s := &session{ctx: context.Background(), file: consoleFile}
+	c := &Console{session: s, options: options, program: env.Program}
+	builtins := s.builtins()
+	maps.Copy(builtins, c.builtins())
+	s.driver = host.NewDriver(env, consoleFile, builtins, options.Output)
+	c.prompt = s.driver.Prompt()
+	return c
+}
+
+// Open reads a capture into the variable t. If it breaks off, damage says why, and the frames before are open.
+func (c *Console) Open(ctx context.Context, capture io.Reader) (frames int, damage, err error) {
+	defer c.within(ctx)()
+	t, err := c.session.read(capture)
+	if err != nil {
+		return 0, nil, err
+	}
+	c.prompt.Globals[openTrace] = t
+	return t.Len(), t.damage, nil
+}
+
+// within makes the built-ins heed a context, until its result is called.
+func (c *Console) within(ctx context.Context) (leave func()) {
+	c.session.ctx = ctx
+	return func() { c.session.ctx = context.Background() }
+}
+
+// Feed takes a line, without its end, and runs what it completes. The console outlives any error, and the end of ctx.
+func (c *Console) Feed(ctx context.Context, line string) error {
+	line = strings.TrimRight(line, "\r") + "\n"
+	var earlier error
+	if c.Pending() && !continuesBlock.MatchString(line) && c.prompt.Parses(c.pending) {
+		earlier = c.Flush(ctx)
+	}
+	if c.pending += line; len(c.pending) > lang.MaxSourceBytes {
+		c.Discard()
+		return fmt.Errorf("the statement is larger than the limit of %d bytes", lang.MaxSourceBytes)
+	}
+	if c.prompt.WantsMore(c.pending) {
+		return earlier
+	}
+	return errors.Join(earlier, c.Flush(ctx))
+}
+
+// Pending reports whether a statement waits for more lines.
+func (c *Console) Pending() bool { return c.pending != "" }
+
+// Discard forgets an unfinished statement.
+func (c *Console) Discard() { c.pending = "" }
+
+// Flush runs the waiting lines as they are, as at the end of the input.
+func (c *Console) Flush(ctx context.Context) error {
+	defer c.within(ctx)()
+	defer c.Discard()
+	err := c.prompt.Run(ctx, c.pending, c.echo)
+	if program := c.session.driver.Env().Program; program != c.program {
+		c.program = program
+		for _, value := range c.prompt.Globals {
+			if t, ok := value.(*traceValue); ok {
+				t.events = nil
+			}
+		}
+	}
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// echo prints the value of an expression.
+func (c *Console) echo(value starlark.Value) error {
+	items := host.Items(value)
+	for _, item := range items {
+		if _, ok := item.(*packetValue); !ok {
+			items = nil
+			break
+		}
+	}
+	if len(items) > 0 {
+		return c.list(items, 0, shownPackets)
+	}
+	_, err := fmt.Fprintln(c.options.Output, lang.Printable(value.String()))
+	return err
+}
