@@ -50,6 +50,30 @@ func (v *View) Lines(p *Packet) []*Line {
 	return v.page.Lines
 }
 
+// JSONFormatter prints whole events as JSON objects: the raw value of every field that has a meaning, by header.
+func (p *Program) JSONFormatter() *Formatter {
+	return &Formatter{bind: func(s *Shape) display.Printer { return display.JSON(p.schema, s) }}
+}
+
+// JSONFormatter prints the expression's raw value as JSON: null if there is none, and a list if it repeats.
+func (e *Expr) JSONFormatter() *Formatter {
+	return &Formatter{bind: func(s *Shape) display.Printer { return display.JSONValues(e.Bind(s)) }}
+}
+
+// AppendJSONString appends text as a JSON string that cannot steer a terminal.
+func AppendJSONString(out []byte, text string) []byte {
+	return display.AppendJSONString(out, []byte(text))
+}
+
+// Span is the bytes of a packet's data from Start up to End, with a Label if it is a whole buffer.
+type Span = display.Span
+
+// Spans appends the captured bytes that the expression reads in p.
+func (e *Expr) Spans(out []Span, p *Packet) []Span { return display.Spans(out, e.expr, p) }
+
+// Buffers returns the frames and reassembled data that an event's bytes are made of. A packet is one, with no label.
+func (p *Program) Buffers(event *Packet) []Span { return display.Buffers(p.schema, event) }
+
 // PrintableLines is [Printable] for text whose line ends and tabs are its layout.
 func PrintableLines(text string) string {
 	var safe strings.Builder

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/ibscript/ibscript/hw"
@@ -19,7 +20,15 @@ type Query struct {
 	Uses []lang.Usage
 	// Everything has all headers decoded, and not only those that are named.
 	Everything bool
+	// Within, if set, chooses events by their frame, besides the filter.
+	Within func(*lang.Frame) bool
+	// AfterFrame, if set, is called with each frame as the source gave it, once the events that
+	// it completes have been visited. Both arguments are borrowed. Its error counts as visit's does.
+	AfterFrame func(*hw.Frame, *lang.Frame) error
 }
+
+// ErrStop ends a scan early, as a complete one. Events that are still open then are left out.
+var ErrStop = errors.New("the scan was stopped")
 
 // Summary says how a scan went.
 type Summary struct {
@@ -34,7 +43,7 @@ type Summary struct {
 }
 
 // Scan calls visit, unless it is nil, with each event that a query chooses. The
-// event is borrowed until visit returns. An error from visit ends the scan and is returned.
+// event is borrowed until visit returns. An error from visit ends the scan, and is returned unless it is [ErrStop].
 func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*lang.Packet) error) (Summary, error) {
 	bus := event.NewBus(e.env.Program)
 	pump := event.NewPump(bus, e.subject, e.env.Trackers)
@@ -42,16 +51,24 @@ func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func
 	if err != nil {
 		return Summary{}, err
 	}
-	matched := 0
-	found := func(p *lang.Packet, truth lang.Truth) {
-		if truth != lang.True || bus.Err() != nil {
-			return
-		}
-		if matched++; visit == nil {
-			return
-		}
-		if err := visit(p); err != nil {
+	matched, stopped := 0, false
+	heed := func(err error) {
+		if errors.Is(err, ErrStop) {
+			stopped = true
+			bus.Stop()
+		} else if err != nil {
 			bus.Fail(err)
+		}
+	}
+	if q.AfterFrame != nil {
+		pump.AfterFrame = func() { heed(q.AfterFrame(&pump.Frame, &pump.Packet.Frame)) }
+	}
+	found := func(p *lang.Packet, truth lang.Truth) {
+		if truth != lang.True || stopped || bus.Err() != nil || q.Within != nil && !q.Within(&p.Frame) {
+			return
+		}
+		if matched++; visit != nil {
+			heed(visit(p))
 		}
 	}
 	bus.Listen(level, func(s *lang.Shape) event.Action {
@@ -59,13 +76,13 @@ func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func
 		if q.Filter != nil {
 			test = q.Filter.Bind(s)
 		}
-		if visit == nil && test.Is(lang.True) {
+		if visit == nil && q.Within == nil && test.Is(lang.True) {
 			return event.Action{Tally: &matched}
 		}
 		return event.Action{Test: test, Do: found}
 	})
 	read, err := pump.Run(ctx, source)
-	if note := pump.Irrelevance(); note != "" && read.Complete && err == nil {
+	if note := pump.Irrelevance(); note != "" && read.Complete && !stopped && err == nil {
 		read.Notes = append(read.Notes, note)
 	}
 	return Summary{read.Frames, matched, read.Complete, read.Offset, read.Problem, read.Notes}, err

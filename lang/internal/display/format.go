@@ -2,11 +2,11 @@
 package display
 
 import (
+	"bytes"
 	"encoding/hex"
 	"math/bits"
 	"net/netip"
 	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -35,6 +35,8 @@ func AppendValue(out []byte, v expr.Value, format schema.Format) []byte {
 	switch kind := v.Type.Kind; {
 	case format == schema.Hex:
 		return hex.AppendEncode(out, v.Bytes)
+	case kind == schema.Text && format == schema.Raw:
+		return appendReversible(out, v.Bytes)
 	case kind == schema.Text, format == schema.ASCII:
 		return AppendText(out, v.Bytes)
 	case kind == schema.MAC:
@@ -87,11 +89,10 @@ func appendNumber(out []byte, n uint64, t *schema.Type, format schema.Format) []
 }
 
 func appendPadded(out []byte, n uint64, digitBits, width int) []byte {
-	digits := func(bits int) int { return (max(bits, 1) + digitBits - 1) / digitBits }
-	for range digits(width) - digits(bits.Len64(n)) {
-		out = append(out, '0')
+	for shift := (max(width, bits.Len64(n), 1) - 1) &^ (digitBits - 1); shift >= 0; shift -= digitBits {
+		out = append(out, "0123456789abcdef"[n>>shift&(1<<digitBits-1)])
 	}
-	return strconv.AppendUint(out, n, 1<<digitBits)
+	return out
 }
 
 // AppendName appends an enum member's name, or the names of the flags that are set. It reports whether there is any.
@@ -121,15 +122,40 @@ func AppendName(out []byte, n uint64, t *schema.Type) ([]byte, bool) {
 
 // AppendDuration appends nanoseconds in the largest unit that keeps them above one, to three decimals.
 func AppendDuration(out []byte, ns int64) []byte {
-	value, unit := float64(ns), "ns"
-	for _, larger := range []string{"us", "ms", "s"} {
-		if value > -1000 && value < 1000 {
-			break
-		}
-		value, unit = value/1000, larger
+	n := uint64(ns)
+	if ns < 0 {
+		out, n = append(out, '-'), -n
 	}
-	digits := strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(value, 'f', 3, 64), "0"), ".")
-	return append(append(append(out, digits...), ' '), unit...)
+	var unit string // n becomes thousandths of it
+	switch {
+	case n < 1e3:
+		n, unit = n*1e3, " ns"
+	case n < 1e6:
+		unit = " us"
+	case n < 1e9:
+		n, unit = (n+500)/1e3, " ms"
+	default:
+		n, unit = (n+500e3)/1e6, " s"
+	}
+	out = strconv.AppendUint(out, n/1000, 10)
+	if n %= 1000; n != 0 {
+		out = append(out, '.')
+	}
+	for ; n != 0; n = n % 100 * 10 {
+		out = append(out, '0'+byte(n/100))
+	}
+	return append(out, unit...)
+}
+
+// appendReversible is AppendText for programs, in which a backslash always begins an escape.
+func appendReversible(out, text []byte) []byte {
+	for {
+		before, after, found := bytes.Cut(text, []byte(`\`))
+		if out = AppendText(out, before); !found {
+			return out
+		}
+		out, text = append(out, `\\`...), after
+	}
 }
 
 // AppendText appends text with every character that could steer a terminal written as an escape.

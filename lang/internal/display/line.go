@@ -17,7 +17,7 @@ const (
 	HeaderLine LineKind = iota // its members follow, one level deeper
 	FieldLine
 	ReservedLine
-	NoticeLine // the frame is truncated, malformed or of an unknown link type
+	NoticeLine // the frame is truncated, malformed, faulty or of an unknown link type
 )
 
 // Line is one item of a summary or a field tree. Label and Text are safe to print on a terminal.
@@ -46,10 +46,11 @@ func (g *Page) add(line *Line) { g.Lines = append(g.Lines, line) }
 type Lister func(*Page, *layout.Packet)
 
 // notices says what kept a packet from being decoded whole.
-func notices(shape *layout.Shape) Lister {
+func notices(sch *schema.Schema, shape *layout.Shape) Lister {
 	notice := func(label, color string) *Line { return &Line{Kind: NoticeLine, Label: label, Color: color} }
 	damaged, malformed := notice("malformed", "red"), notice("malformed", "red")
 	unclaimed, truncated := notice("not decoded", "yellow"), notice("truncated", "yellow")
+	faulty, faults := notice("errors", "red"), &sch.Frame.ByName["errors"].Type
 	malformed.Text = AppendText(nil, []byte(shape.Problem.String()))
 	return func(g *Page, p *layout.Packet) {
 		if p.Frame.Damage != "" {
@@ -58,6 +59,10 @@ func notices(shape *layout.Shape) Lister {
 		} else if shape.Unclaimed {
 			unclaimed.Text = strconv.AppendUint(append(unclaimed.Text[:0], "link type "...), uint64(p.Frame.LinkType), 10)
 			g.add(unclaimed)
+		}
+		if p.Frame.Errors != 0 {
+			faulty.Text, _ = AppendName(faulty.Text[:0], uint64(p.Frame.Errors), faults)
+			g.add(faulty)
 		}
 		if len(malformed.Text) > 0 {
 			g.add(malformed)

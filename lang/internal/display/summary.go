@@ -2,6 +2,7 @@ package display
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/ibscript/ibscript/lang/internal/expr"
 	"github.com/ibscript/ibscript/lang/internal/layout"
@@ -16,12 +17,19 @@ type heading struct {
 	slot      int32  // of its offsets, or None for a tracker's header
 	summaries Choice
 	printers  []Printer // one for each summary
+	alarms    []Choice  // the colour rules of the fields that may turn red
 }
 
 func newHeading(h *schema.Header, b expr.ShapeBinder) *heading {
 	head := &heading{line: Line{Kind: HeaderLine, Doc: h.Doc, Header: h}, slot: layout.None}
 	head.plainLabel = h.Name
 	head.addRules(h.Display.Rules, b)
+	for _, f := range h.Fields {
+		colors := Choose(f.Rules, b, schema.SetColor)
+		if slices.ContainsFunc(colors, func(r boundRule) bool { return r.rule.Text == "red" }) {
+			head.alarms = append(head.alarms, colors)
+		}
+	}
 	return head
 }
 
@@ -40,7 +48,7 @@ func instanceHeading(shape *layout.Shape, index int32) *heading {
 	}
 	if inst.Blank || inst.Beyond {
 		// There are no values to sum up.
-		head.summaries = nil
+		head.summaries, head.alarms = nil, nil
 	}
 	return head
 }
@@ -65,7 +73,7 @@ func (h *heading) summarize(p *layout.Packet) {
 
 func (h *heading) put(g *Page, p *layout.Packet, depth int) {
 	line := &h.line
-	if line.Depth = depth; h.conditional || line.Label == "" {
+	if line.Depth = depth; h.conditional || len(h.alarms) > 0 || line.Label == "" {
 		h.decorate(line, p)
 		line.Label += h.suffix
 	}
@@ -73,6 +81,15 @@ func (h *heading) put(g *Page, p *layout.Packet, depth int) {
 		line.Bit, line.Bits = 8*int(p.Pos[h.slot]), 8*int(p.Pos[h.slot+1]-p.Pos[h.slot])
 	}
 	g.add(line)
+}
+
+// redden colours a line that stands for its fields, if one of them is red and the header has no colour of its own.
+func (h *heading) redden(p *layout.Packet) {
+	for _, colors := range h.alarms {
+		if rule := colors.For(p); rule != nil && rule.Text == "red" && h.color.For(p) == nil {
+			h.line.Color = "red"
+		}
+	}
 }
 
 // supplied returns the extern headers of a shape: those that name the event, and those that add to it.
@@ -89,53 +106,97 @@ func supplied(sch *schema.Schema, shape *layout.Shape) (leading, trailing []*sch
 	return leading, trailing
 }
 
-// Summary binds the summary of each header, in the order of the bytes, and then the notices.
-// It leaves out hidden headers, the carriers of a tunnel, and the elements of arrays and tables.
+// digest is the headers of one side of an event that have something to say in its line.
+type digest struct {
+	heads     []*heading
+	innermost *heading // named if no header says anything
+}
+
+func (d *digest) visit(shape *layout.Shape, index int32) {
+	inst := &shape.Instances[index]
+	if !inst.Shadowed {
+		head := instanceHeading(shape, index)
+		if d.add(head); inst.Group == index {
+			d.innermost = head
+		}
+	}
+	for _, node := range nodesOf(shape, index) {
+		children := shape.Children(node, nil)
+		for _, child := range children {
+			record := &shape.Instances[child]
+			if outranked(shape, child) || record.Repeated && record.Group != child && shape.Nodes[node].Step.Defs[0].Type.Array {
+				break
+			}
+			if record.Repeated && len(children) > 1 {
+				d.add(tableHeading(shape, child, len(children)))
+				break
+			}
+			d.visit(shape, child)
+		}
+	}
+}
+
+func (d *digest) add(head *heading) {
+	if len(head.summaries) > 0 {
+		d.heads = append(d.heads, head)
+	}
+}
+
+// tableHeading counts the records of a table, in place of their summaries.
+func tableHeading(shape *layout.Shape, first int32, count int) *heading {
+	h := shape.Instances[first].Header
+	head, text := &heading{line: Line{Kind: HeaderLine, Doc: h.Doc, Header: h}, slot: layout.None}, strconv.Itoa(count)+" x "+h.Name
+	head.plainLabel, head.summaries = h.Name, Choice{{when: expr.FixedTest(expr.True)}}
+	head.printers = []Printer{func(out []byte, _ *layout.Packet) []byte { return append(out, text...) }}
+	return head
+}
+
+func (d *digest) list(g *Page, p *layout.Packet) {
+	for _, h := range d.heads {
+		if h.visibility.gives(schema.Hide, p) {
+			continue
+		}
+		if h.summarize(p); len(h.line.Text) > 0 {
+			h.put(g, p, 0)
+			h.redden(p)
+		}
+	}
+}
+
+// Summary binds the summary of each header, in the order of the bytes, and then the notices. It leaves
+// out hidden headers, the carriers of a tunnel and the elements of arrays, and counts a table's records.
+// Of a response it gives only the innermost summary and those in red, since the rest mirrors the request.
 func Summary(sch *schema.Schema, shape *layout.Shape) Lister {
-	var heads []*heading
+	var main, response, tracked digest
 	leading, trailing := supplied(sch, shape)
-	for _, h := range leading {
-		heads = append(heads, newHeading(h, expr.On(shape)))
-	}
-	var innermost *heading
-	var visit func(index int32)
-	visit = func(index int32) {
-		inst := &shape.Instances[index]
-		if inst.Repeated {
-			return
-		}
-		if !inst.Shadowed {
-			heads = append(heads, instanceHeading(shape, index))
-			if inst.Group == index {
-				innermost = heads[len(heads)-1]
-			}
-		}
-		for _, node := range nodesOf(shape, index) {
-			for _, child := range shape.Children(node, nil) {
-				visit(child)
-			}
+	for _, h := range slices.Concat(leading, trailing) {
+		if h == sch.Frame {
+			main.add(newHeading(h, expr.On(shape)))
+		} else {
+			tracked.add(newHeading(h, expr.On(shape)))
 		}
 	}
-	for _, index := range outermost(shape) {
-		visit(index)
+	for _, index := range outermost(sch, shape) {
+		if partOf(shape, index).Side == schema.Response && main.innermost != nil {
+			response.visit(shape, index)
+		} else {
+			main.visit(shape, index)
+		}
 	}
-	for _, h := range trailing {
-		heads = append(heads, newHeading(h, expr.On(shape)))
-	}
-	heads = slices.DeleteFunc(heads, func(h *heading) bool { return len(h.summaries) == 0 })
-	last := notices(shape)
+	arrow, last := &Line{Kind: HeaderLine, Label: "response", Text: []byte("->"), Header: sch.Frame}, notices(sch, shape)
 	return func(g *Page, p *layout.Packet) {
-		for _, h := range heads {
-			if h.visibility.gives(schema.Hide, p) {
-				continue
-			}
-			if h.summarize(p); len(h.line.Text) > 0 {
-				h.put(g, p, 0)
+		if main.list(g, p); response.innermost != nil {
+			g.add(arrow)
+			start := len(g.Lines)
+			if response.list(g, p); len(g.Lines) > start {
+				final := g.Lines[len(g.Lines)-1]
+				g.Lines = g.Lines[:start+len(slices.DeleteFunc(g.Lines[start:], func(l *Line) bool { return l != final && l.Color != "red" }))]
 			}
 		}
-		if len(g.Lines) == 0 && innermost != nil {
-			innermost.line.Text = append(innermost.line.Text[:0], innermost.plainLabel...)
-			innermost.put(g, p, 0)
+		tracked.list(g, p)
+		if h := main.innermost; len(g.Lines) == 0 && h != nil {
+			h.line.Text = append(h.line.Text[:0], h.plainLabel...)
+			h.put(g, p, 0)
 		}
 		last(g, p)
 	}

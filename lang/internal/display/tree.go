@@ -19,6 +19,7 @@ type branch struct {
 	carried  []*branch
 	beyond   bool // the header starts past the capture
 	wrapping bool // the header is only what it carries
+	repeated bool // the header is, or lies in, an element of an array or table
 }
 
 type treeBinder struct {
@@ -29,34 +30,13 @@ type treeBinder struct {
 // Tree binds the field tree of a shape. With everything, nothing is hidden, collapsed or inlined.
 func Tree(sch *schema.Schema, shape *layout.Shape, everything bool) Lister {
 	t := treeBinder{shape, everything}
-	var top []*branch
-	leading, trailing := supplied(sch, shape)
-	for _, h := range leading {
-		top = append(top, t.extern(h))
-	}
-	for _, index := range outermost(shape) {
-		top = append(top, t.instance(index))
-	}
-	for _, h := range trailing {
-		top = append(top, t.extern(h))
-	}
-	last := notices(shape)
+	sections, last := t.sections(sch), notices(sch, shape)
 	return func(g *Page, p *layout.Packet) {
-		for _, b := range top {
-			b.list(g, p, 0, everything)
+		for i := range sections {
+			sections[i].list(g, p, everything)
 		}
 		last(g, p)
 	}
-}
-
-// outermost returns the instances that lie directly in an event's buffers.
-func outermost(shape *layout.Shape) (instances []int32) {
-	for i := range shape.Instances {
-		if inst := &shape.Instances[i]; !inst.IsRoot() && shape.Instances[inst.Parent].IsRoot() {
-			instances = append(instances, int32(i))
-		}
-	}
-	return instances
 }
 
 // nodesOf returns an instance's nodes in the order of the bytes.
@@ -87,7 +67,7 @@ func (t treeBinder) extern(h *schema.Header) *branch {
 
 func (t treeBinder) instance(index int32) *branch {
 	inst := &t.shape.Instances[index]
-	b := &branch{head: instanceHeading(t.shape, index), beyond: inst.Beyond}
+	b := &branch{head: instanceHeading(t.shape, index), beyond: inst.Beyond, repeated: inst.Repeated}
 	for _, at := range nodesOf(t.shape, index) {
 		if t.shape.Nodes[at].Step.Kind == schema.Embed {
 			b.members = append(b.members, t.children(at)...)
@@ -111,6 +91,9 @@ func (t treeBinder) children(at int32) (branches []*branch) {
 	children := t.shape.Children(at, nil)
 	step := t.shape.Nodes[at].Step
 	for i, child := range children {
+		if outranked(t.shape, child) {
+			continue
+		}
 		b := t.instance(child)
 		if len(children) > 1 || step.Kind == schema.Embed && step.Defs[0].Type.Array {
 			b.head.suffix = "[" + strconv.Itoa(i) + "]"
@@ -170,6 +153,7 @@ func (b *branch) listHeader(g *Page, p *layout.Packet, depth int, everything boo
 		b.head.summarize(p)
 	}
 	if b.head.put(g, p, depth); collapsed && !everything {
+		b.head.redden(p)
 		return
 	}
 	before := len(g.Lines)

@@ -6,152 +6,287 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
-// viewer holds the flags of show.
+// viewer holds the flags of show, and then the state of its run.
 type viewer struct {
 	*app
-	filters, fields []string
-	detail          int
-	count           bool
-}
+	filters, fields, highlights []string
+	level, rawPath              string
+	detail                      int
+	count, hex, json, csv       bool
+	force                       bool
+	window                      window
+	origin                      timeOrigin
+	export                      exportFlags
 
-// A renderer appends the output for one event.
-type renderer func(out []byte, p *lang.Packet) []byte
+	path       string
+	query      runtime.Query
+	provenance runtime.Provenance
+}
 
 func (a *app) showCommand() *cobra.Command {
 	v := &viewer{app: a}
 	cmd := &cobra.Command{
 		Use:   "show [flags] TRACE",
-		Short: "Print the packets of a capture",
+		Short: "Print or export the packets or transactions of a capture",
 		Example: `  ibscript show -Y 'aeth.kind == NAK' run.pcap
-  ibscript show -V -Y 'frame.number == 17' run.pcap
-  ibscript show -e frame.number -e bth.psn run.pcap`,
+  ibscript show -V -x --highlight bth.psn --frames 17 run.pcap
+  ibscript show --csv -e frame.number -e bth.psn run.pcap
+  ibscript show -Y 'txn.latency > 1ms' -w slow.pcapng run.pcap`,
 		Args: needOneTrace,
-		RunE: func(cmd *cobra.Command, paths []string) error { return v.run(cmd.Context(), paths[0]) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			v.path, v.export.setsComment = paths[0], cmd.Flags().Changed("comment")
+			return v.run(cmd.Context())
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&v.filters, "filter", "Y", nil, "show only what matches `CONDITION`")
+	flags.StringVar(&v.level, "level", "", "show the events of `LEVEL`, such as packet or transaction")
 	flags.CountVarP(&v.detail, "tree", "V", "print the field tree; -VV adds hidden fields and bit offsets")
 	flags.StringArrayVarP(&v.fields, "field", "e", nil, "print the raw value of `FIELD` in a tab-separated column (repeatable)")
+	flags.BoolVarP(&v.hex, "hex", "x", false, "add a hex dump, with the bytes of -e marked")
+	flags.StringArrayVar(&v.highlights, "highlight", nil, "add a hex dump, with the bytes of `FIELD` marked (repeatable)")
 	flags.BoolVar(&v.count, "count", false, "print only the number of matches")
-	completeFlag(cmd, "filter", a.completeFields)
-	completeFlag(cmd, "field", a.completeFields)
+	flags.BoolVar(&v.json, "json", false, "print whole events, or the fields of -e, as JSON")
+	flags.BoolVar(&v.csv, "csv", false, "print the summaries, or the fields of -e, as CSV")
+	flags.StringVar(&v.rawPath, "raw", "", "write the bytes of the fields of -e to `FILE`")
+	flags.Var(&v.origin, "relative-to", "count time from `ORIGIN`: trigger, mark, mark:TEXT or a frame's number")
+	flags.BoolVar(&v.force, "force", false, "replace the file of -w or --raw if it exists")
+	v.window.register(cmd)
+	v.export.register(cmd)
+	for _, flag := range []string{"filter", "field", "highlight"} {
+		completeFlag(cmd, flag, a.completeFields)
+	}
+	completeFlag(cmd, "relative-to", oneOf("trigger", "mark"))
+	completeFlag(cmd, "level", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+		if engine, err := a.engine(); err == nil {
+			names = levelNames(engine.Program())
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	})
 	return cmd
 }
 
-func (v *viewer) run(ctx context.Context, path string) error {
+func (v *viewer) checkFlags() error {
+	v.hex = v.hex || len(v.highlights) > 0
+	columns, tree, raw := len(v.fields) > 0, v.detail > 0, v.rawPath != ""
 	switch {
 	case len(v.filters) > 1:
 		return usagef("-Y is given twice; join the conditions with && or ||")
-	case v.count && v.detail > 0, len(v.fields) > 0 && (v.count || v.detail > 0):
+	case v.count && tree, columns && (v.count || tree):
 		return usagef("-V, -e and --count each choose what to print; give one of them")
+	case v.json && v.csv, (v.json || v.csv) && (v.count || tree || v.hex || raw), v.hex && (v.count || raw):
+		return usagef("--json, --csv, --raw, --count and -x or -V each choose a form of output; give one of them")
+	case raw && !columns:
+		return usagef("--raw writes the bytes of fields; name them with -e")
+	case raw && v.export.path != "":
+		return usagef("--raw and -w each write a file; give one of them")
+	case v.export.path == "" && v.export.edits():
+		return usagef("--mark, --unmark and --comment change an export, never the trace; name its file with -w")
+	case v.export.path != "" && isStandardOutput(v.export.path) && v.asksForText():
+		return usagef("the export takes standard output, so nothing else can be printed; name a file with -w")
+	}
+	return v.window.check()
+}
+
+func (v *viewer) asksForText() bool {
+	return len(v.fields) > 0 || v.detail > 0 || v.count || v.hex || v.json || v.csv
+}
+
+func (v *viewer) run(ctx context.Context) error {
+	if err := v.checkFlags(); err != nil {
+		return err
 	}
 	engine, err := v.engine()
 	if err != nil {
 		return err
 	}
-	var query runtime.Query
-	for _, filter := range v.filters {
-		if query.Filter, err = engine.Program().Condition(lang.Plain("-Y", filter)); err != nil {
-			return err
-		}
-		query.Level = query.Filter.Level
+	if err := v.chooseEvents(engine.Program()); err != nil {
+		return err
 	}
-	render, err := v.renderer(engine.Program(), &query)
+	sinks, err := v.sinks(engine.Program())
+	for _, s := range sinks {
+		defer s.close()
+	}
 	if err != nil {
 		return err
 	}
-	summary, err := v.scan(ctx, engine, path, query, render)
+	summary, err := v.scan(ctx, engine, sinks)
 	if errors.Is(err, errInterrupted) {
 		summary.Problem = err.Error()
+	} else if errors.As(err, new(outputError)) {
+		return err
 	} else if err != nil {
-		return fileError(path, err)
+		return fileError(v.path, err)
 	}
 	if v.count {
 		v.out.Line("%d", summary.Matched)
 	}
 	for _, note := range summary.Notes {
-		v.tell("note:", lang.Printable(path+": "+note))
+		v.tell("note:", lang.Printable(v.path+": "+note))
 	}
 	if !summary.Complete {
-		v.tell("ibscript:", lang.Printable(path+": "+summary.Problem))
+		v.tell("ibscript:", lang.Printable(v.path+": "+summary.Problem))
 		v.exit = exitInconclusive
 	}
 	return nil
 }
 
-// renderer chooses the output, and tells the query what it reads. It is nil for a count.
-func (v *viewer) renderer(program *lang.Program, query *runtime.Query) (renderer, error) {
-	switch {
-	case v.count:
-		return nil, nil
-	case len(v.fields) > 0:
-		return columns(program, v.fields, query)
+func levelNames(program *lang.Program) (names []string) {
+	for _, level := range program.Levels() {
+		names = append(names, level.Name)
 	}
-	query.Everything = true
-	palette := v.out.Palette
-	if v.detail == 0 {
-		summary := program.SummaryView()
-		return func(out []byte, p *lang.Packet) []byte { return palette.AppendSummary(out, &p.Frame, summary.Lines(p)) }, nil
-	}
-	everything := v.detail > 1
-	tree := program.TreeView(everything)
-	return func(out []byte, p *lang.Packet) []byte {
-		return append(palette.AppendTree(out, tree.Lines(p), everything), '\n')
-	}, nil
+	return names
 }
 
-func columns(program *lang.Program, fields []string, query *runtime.Query) (renderer, error) {
-	var formatters []*lang.Formatter
-	for _, field := range fields {
-		e, err := program.Expr(lang.Plain("-e", field))
+// chooseEvents gives the query its level and its filter.
+func (v *viewer) chooseEvents(program *lang.Program) (err error) {
+	for _, level := range program.Levels() {
+		if level.Name == v.level || level.Header != nil && level.Header.Name == v.level {
+			v.query.Level = level
+		}
+	}
+	if names := levelNames(program); v.level != "" && v.query.Level == nil {
+		return noSuch("level", v.level, names, "the levels are "+strings.Join(names, ", "))
+	}
+	for _, filter := range v.filters {
+		if v.query.Filter, err = program.Condition(lang.Plain("-Y", filter)); err != nil {
+			return err
+		}
+		err = v.use("-Y", filter, v.query.Filter.Usage)
+	}
+	return err
+}
+
+// use tells the query what a flag reads, and raises its level to suit unless --level fixes it.
+func (v *viewer) use(flag, text string, usage lang.Usage) error {
+	level, related := lang.JoinLevels(v.query.Level, usage.Level)
+	switch {
+	case v.level != "" && (!related || level != v.query.Level):
+		return fmt.Errorf("%s %q belongs to %s events, but --level is %s; leave --level out", flag, text, usage.Level.Name, v.level)
+	case !related:
+		return fmt.Errorf("%s %q belongs to %s events, and what comes before it to %s events; show them in separate runs",
+			flag, text, usage.Level.Name, v.query.Level.Name)
+	}
+	v.query.Level, v.query.Uses = level, append(v.query.Uses, usage)
+	return nil
+}
+
+func (v *viewer) expressions(program *lang.Program, flag string, texts []string) (exprs []*lang.Expr, err error) {
+	for _, text := range texts {
+		e, err := program.Expr(lang.Plain(flag, text))
+		if err == nil {
+			err = v.use(flag, text, e.Usage)
+		}
 		if err != nil {
 			return nil, err
 		}
-		level, related := lang.JoinLevels(query.Level, e.Level)
-		if !related {
-			return nil, fmt.Errorf("-e %q belongs to %s events, and what comes before it to %s events; show them in separate runs",
-				field, e.Level.Name, query.Level.Name)
-		}
-		query.Level, query.Uses, formatters = level, append(query.Uses, e.Usage), append(formatters, e.RawFormatter())
+		exprs = append(exprs, e)
 	}
-	return func(out []byte, p *lang.Packet) []byte {
-		for _, formatter := range formatters {
-			out = append(formatter.Append(out, p), '\t')
-		}
-		out[len(out)-1] = '\n'
-		return out
-	}, nil
+	return exprs, nil
 }
 
-func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, path string, query runtime.Query, render renderer) (runtime.Summary, error) {
-	trace, err := v.openTrace(ctx, path)
+// abovePackets reports whether events may end long after their frames.
+func (v *viewer) abovePackets() bool { return v.query.Level != nil && v.query.Level.Header != nil }
+
+func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, sinks []sink) (summary runtime.Summary, err error) {
+	reader, err := v.openTrace(ctx, v.path)
 	if err != nil {
-		return runtime.Summary{}, err
+		return summary, err
 	}
-	defer trace.Close()
+	defer reader.Close()
+	v.provenance = runtime.ProvenanceOf(reader.Info().Comments)
+	source, err := v.findOrigin(reader)
+	if err != nil {
+		return summary, err
+	}
 	// Lines on the screen or in a pager are progress enough, and a bar would garble them.
-	if render == nil || isRegular(os.Stdout) {
-		defer term.StartProgress(os.Stderr, filepath.Base(path), trace.Progress).Stop()
+	var progress *term.Progress
+	if v.count || !v.printsText() || isRegular(os.Stdout) {
+		progress = term.StartProgress(os.Stderr, filepath.Base(v.path), reader.Progress)
 	}
-	if render == nil {
-		return engine.Scan(ctx, trace, query, nil)
+	for _, s := range sinks {
+		s.begin(reader.Info())
 	}
-	var text []byte
-	return engine.Scan(ctx, trace, query, func(p *lang.Packet) error {
-		text = render(text[:0], p)
-		if _, err := v.out.Write(text); err != nil {
-			return errOutput
+	v.window.confine(&v.query, v.origin.offset, v.abovePackets())
+	summary, err = engine.Scan(ctx, source, v.query, v.visitor(sinks))
+	progress.Stop()
+	for _, s := range sinks {
+		if endErr := s.end(summary, err); err == nil {
+			err = endErr
 		}
+	}
+	return summary, err
+}
+
+// visitor hands events to the sinks, with their times counted from the origin. It is nil for a plain count.
+func (v *viewer) visitor(sinks []sink) func(*lang.Packet) error {
+	left := v.window.limit
+	if len(sinks) == 0 && left == 0 {
 		return nil
-	})
+	}
+	return func(p *lang.Packet) (err error) {
+		p.Frame.Time -= v.origin.offset
+		for i := 0; i < len(sinks) && err == nil; i++ {
+			err = sinks[i].event(p)
+		}
+		p.Frame.Time += v.origin.offset
+		if left--; left == 0 && err == nil {
+			return runtime.ErrStop
+		}
+		return err
+	}
+}
+
+// A sink is one output of show.
+type sink interface {
+	begin(hw.Info)
+	event(*lang.Packet) error
+	// end completes the output, given how the scan ended.
+	end(runtime.Summary, error) error
+	// close discards what was not completed.
+	close()
+}
+
+// sinks prepares the outputs, and refuses files that cannot be written before the trace is opened.
+func (v *viewer) sinks(program *lang.Program) (sinks []sink, err error) {
+	fields, err := v.expressions(program, "-e", v.fields)
+	if err != nil {
+		return nil, err
+	}
+	highlights, err := v.expressions(program, "--highlight", v.highlights)
+	if err != nil {
+		return nil, err
+	}
+	if v.printsText() && !v.count {
+		v.query.Everything = len(fields) == 0 || v.hex
+		sinks = append(sinks, v.newPrinter(program, fields, highlights))
+	}
+	var file *showFile
+	switch {
+	case v.rawPath != "":
+		if file, err = v.createFile(v.rawPath); err == nil {
+			sinks = append(sinks, newRawWriter(file, fields))
+		}
+	case v.export.path != "":
+		if file, err = v.createFile(v.export.path); err == nil {
+			sinks = append(sinks, v.newExporter(file))
+		}
+	}
+	return sinks, err
+}
+
+func (v *viewer) printsText() bool {
+	return v.rawPath == "" && (v.export.path == "" || v.asksForText())
 }
 
 func isRegular(file *os.File) bool {

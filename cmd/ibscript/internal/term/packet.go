@@ -2,11 +2,24 @@ package term
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
 )
 
-// AppendSummary appends a packet's line: its number, its time in seconds, and the lines of a summary view.
+// AppendPhase begins the line of a frame in a recording: "-" before the trigger frame, "T" at it, "+" after it.
+func (p Palette) AppendPhase(out []byte, frame *lang.Frame, trigger int) []byte {
+	switch number := int(frame.Original); {
+	case number < trigger:
+		return append(out, p.Paint("blue", "-")...)
+	case number > trigger:
+		return append(out, p.Paint("green", "+")...)
+	}
+	return append(out, p.Paint("bold", "T")...)
+}
+
+// AppendSummary appends a packet's line: its number, its time in seconds, the lines of a summary view, and its marks.
 func (p Palette) AppendSummary(out []byte, frame *lang.Frame, lines []*lang.Line) []byte {
 	out = appendAligned(out, "", uint64(frame.Number), 6, ' ')
 	sign, ns := "", uint64(frame.Time)
@@ -22,6 +35,12 @@ func (p Palette) AppendSummary(out []byte, frame *lang.Frame, lines []*lang.Line
 		} else {
 			out = p.end(append(p.begin(out, line.Color), line.Text...), line.Color)
 		}
+	}
+	for comment := range strings.Lines(frame.Comment) {
+		if !strings.HasPrefix(comment, runtime.TriggerPrefix) && !strings.HasPrefix(comment, runtime.MarkPrefix) {
+			comment = "comment: " + comment
+		}
+		out = append(append(out, "  "...), p.Paint("cyan", "["+lang.Printable(strings.TrimSuffix(comment, "\n"))+"]")...)
 	}
 	return append(out, '\n')
 }
