@@ -46,7 +46,7 @@ func cacheName(spec Spec) (string, error) {
 		return "", err
 	}
 	fmt.Fprintf(hash, "%+v", facts)
-	return fmt.Sprintf("roce-%d-%x", spec.Frames, hash.Sum(nil)[:6]), nil
+	return fmt.Sprintf("trace-%d-%x", spec.Frames, hash.Sum(nil)[:6]), nil
 }
 
 // writeFile gives the trace its name only once it is whole.

@@ -1,4 +1,4 @@
-// Package tracegen writes RoCEv2 traces for benchmarks. It shares no code with
+// Package tracegen writes RoCEv2 and management traces for benchmarks. It shares no code with
 // ibscript's decoders, so what it says about a trace is an independent answer.
 package tracegen
 
@@ -19,6 +19,8 @@ type Spec struct {
 	MTU         int // 256, 512, 1024, 2048 or 4096
 	MessageSize int // bytes in every message; 0 mixes small and multi-packet ones
 	OddEvery    int // plant an oddity in every n-th message that can take one; 0 plants none
+
+	Management bool // the trace is that of [Management], and only Frames counts
 }
 
 // Mixed returns the standard benchmark trace: small frames, with a few oddities.
@@ -33,6 +35,8 @@ type Facts struct {
 	Unaligned int           // RETHs whose address is not a multiple of 8
 	PSNSkips  int           // requests that follow one left out, as by a sniffer
 	Busiest   int           // request packets of the connection that has the most
+
+	MADFacts
 }
 
 // Each connection takes two 24-bit queue pair numbers.
@@ -52,6 +56,9 @@ func (s Spec) validate() error {
 
 // Write streams the trace to w as a nanosecond pcap file.
 func Write(w io.Writer, spec Spec) (Facts, error) {
+	if spec.Management {
+		return writeManagement(w, spec.Frames)
+	}
 	if err := spec.validate(); err != nil {
 		return Facts{}, err
 	}
