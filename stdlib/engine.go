@@ -5,6 +5,7 @@ import (
 
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
+	"github.com/ibscript/ibscript/stdlib/internal/mad"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
@@ -24,6 +25,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		SubjectName: "InfiniBand or RoCE",
 		Payload:     "payload",
 		Prefer:      Carriers(),
+		Trackers:    []runtime.Tracker{mad.Tracker()},
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})
 }

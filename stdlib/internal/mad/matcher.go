@@ -1,0 +1,294 @@
+package mad
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ibscript/ibscript/runtime"
+)
+
+const (
+	// Skew is how long before its request a response may be recorded.
+	Skew = int64(time.Millisecond)
+	// patience is the silence after which a requester has given up. OpenSM retries after 200 ms, the tools after 1 s.
+	patience = int64(10 * time.Second)
+	// cmPatience allows for an MRA, which prolongs the wait.
+	cmPatience = int64(2 * time.Minute)
+	// ackWait is how long a whole table waits for its last ACK.
+	ackWait = int64(100 * time.Millisecond)
+
+	maxOpen     = 1 << 15
+	maxSiblings = 64
+	maxTxnBytes = 16 << 20
+	maxBytes    = 64 << 20
+	keptFrames  = 16 // of each transaction, whatever the memory
+	maxEchoes   = 1 << 12
+)
+
+// Host is what a matcher needs of its run. A [runtime.Feed] is one.
+type Host interface {
+	Now() int64
+	After(delay int64) int64
+	Set(*runtime.Alarm, int64)
+	Cancel(*runtime.Alarm) bool
+	Later(func())
+	Note(string)
+	Lost() int
+}
+
+// Matcher makes transactions of messages, in bounded memory.
+type Matcher struct {
+	// Filtered says that the source leaves messages out.
+	Filtered bool
+
+	host           Host
+	emit           func(*Txn)
+	flush          func()
+	open           map[key]*Txn // the newest of each key
+	oldest, newest *Txn
+	count, bytes   int
+	unread         int
+	bothWays       bool
+	// echoes holds, in two generations, the keys of ended transactions whose response may come again.
+	echoes      [2]map[key]struct{}
+	ended, free []*Txn
+}
+
+// NewMatcher returns a matcher that lends each transaction to emit when it ends.
+func NewMatcher(host Host, emit func(*Txn)) *Matcher {
+	m := &Matcher{host: host, emit: emit, open: map[key]*Txn{}, echoes: [2]map[key]struct{}{{}, {}}}
+	m.flush = m.emitEnded
+	return m
+}
+
+// Add takes the next message.
+func (m *Matcher) Add(msg *Message) {
+	var t *Txn
+	now := m.host.Now()
+	switch msg.role() {
+	case asks:
+		t = m.forRequest(msg, now)
+		t.ask(msg, now)
+	case answers:
+		if t = m.forResponse(msg); t != nil {
+			t.answer(msg, now)
+		}
+	case steers:
+		t = m.steer(msg, now)
+	case bystander:
+	}
+	if t != nil {
+		t.join(msg)
+		m.bothWays = m.bothWays || t.Request.Seen && t.Response.Seen
+		m.review(t, now)
+	}
+	if len(m.ended) > 0 {
+		m.host.Later(m.flush)
+	}
+}
+
+// Unreadable tells of a message that may have belonged to any open transaction.
+func (m *Matcher) Unreadable() { m.unread++ }
+
+// Forget drops the open transactions without a word.
+func (m *Matcher) Forget() {
+	for m.oldest != nil {
+		m.unlink(m.oldest)
+	}
+}
+
+// Finish emits what is still open, oldest first.
+func (m *Matcher) Finish() {
+	for m.oldest != nil {
+		m.end(m.oldest)
+		m.emitEnded()
+	}
+}
+
+func (m *Matcher) forRequest(msg *Message, now int64) *Txn {
+	k := msg.key(true)
+	for t := m.open[k]; t != nil; t = t.sibling {
+		if t.Request.Seen && msg.repeats(&t.Request.Message) ||
+			!t.Request.Seen && now-t.opened <= Skew && fit(msg, &t.Response.Message) > 0 {
+			return t
+		}
+	}
+	delete(m.echoes[0], k)
+	delete(m.echoes[1], k)
+	return m.begin(k, msg)
+}
+
+func (m *Matcher) forResponse(msg *Message) (best *Txn) {
+	k, bestFit := msg.key(false), 0
+	for t := m.open[k]; t != nil; t = t.sibling {
+		if t.Response.Seen {
+			if msg.repeats(&t.Response.Message) {
+				return t
+			}
+			continue
+		}
+		// Traps are repressed in order. Any other requester that uses a TID again has moved on.
+		if f := fit(&t.Request.Message, msg); f > bestFit || f > 0 && f == bestFit && msg.Method == methodTrapRepress {
+			best, bestFit = t, f
+		}
+	}
+	if best != nil {
+		return best
+	}
+	for _, echoes := range m.echoes {
+		if _, echo := echoes[k]; echo {
+			return nil
+		}
+	}
+	return m.begin(k, msg)
+}
+
+// steer goes by the addresses, since stacks differ in the response bit of an ACK.
+func (m *Matcher) steer(msg *Message, now int64) *Txn {
+	toResponse, toRequest := m.open[msg.key(true)], m.open[msg.key(false)]
+	if toResponse != nil && (toRequest == nil || msg.Method&responseBit == 0) {
+		toResponse.steer(msg, &toResponse.Response.Transfer, now)
+		return toResponse
+	}
+	if toRequest != nil {
+		toRequest.steer(msg, &toRequest.Request.Transfer, now)
+	}
+	return toRequest
+}
+
+// review ends a transaction, or sets the time at which it will.
+func (m *Matcher) review(t *Txn, now int64) {
+	wait := patience
+	switch {
+	case t.finished() && (t.Request.Seen || now-t.opened > Skew):
+		m.end(t)
+		return
+	case t.finished():
+		wait = t.opened - now + Skew + 1
+	case t.Response.Transfer.Complete():
+		wait = ackWait
+	case t.Request.isCM():
+		wait = cmPatience
+	}
+	m.host.Set(&t.alarm, m.host.After(wait))
+}
+
+func (m *Matcher) expire(t *Txn) {
+	m.end(t)
+	// A Send is owed no answer: a DREQ may cross another, and a REQ may be withdrawn.
+	t.GaveUp = !t.Response.Seen && t.Doubt == NoDoubt && !t.Request.isCM()
+	m.emitEnded()
+}
+
+func (m *Matcher) begin(k key, msg *Message) *Txn {
+	m.makeRoom(k)
+	var t *Txn
+	if n := len(m.free) - 1; n >= 0 {
+		t, m.free = m.free[n], m.free[:n]
+	} else {
+		t = new(Txn)
+		t.alarm.Ring = func() { m.expire(t) }
+	}
+	t.key, t.FirstFrame, t.Start = k, msg.Frame.Number, msg.Frame.Time
+	t.opened, t.lost, t.purse.total = m.host.Now(), m.host.Lost()+m.unread, &m.bytes
+	t.tried = t.opened
+	t.sibling, m.open[k] = m.open[k], t
+	if t.older, m.newest = m.newest, t; t.older != nil {
+		t.older.newer = t
+	} else {
+		m.oldest = t
+	}
+	m.count++
+	return t
+}
+
+var (
+	tooManyOpen = fmt.Sprintf("more than %d management transactions, or %d with one TID, were open at once; the oldest were ended early", maxOpen, maxSiblings)
+	tooLong     = fmt.Sprintf("a management transaction passed %d MB, or all that were open %d MB; the rest of its data and frames was not kept", maxTxnBytes>>20, maxBytes>>20)
+)
+
+func (m *Matcher) makeRoom(k key) {
+	var victim *Txn
+	if m.count >= maxOpen {
+		victim = m.oldest
+	}
+	for t, n := m.open[k], 1; t != nil; t, n = t.sibling, n+1 {
+		if n == maxSiblings {
+			victim = t
+		}
+	}
+	if victim != nil {
+		m.host.Note(tooManyOpen)
+		m.end(victim)
+		victim.Doubt = Evicted
+	}
+}
+
+func (m *Matcher) unlink(t *Txn) {
+	m.host.Cancel(&t.alarm)
+	m.count--
+	m.bytes -= t.purse.spent
+	switch newer := m.open[t.key]; {
+	case newer != t:
+		for newer.sibling != t {
+			newer = newer.sibling
+		}
+		newer.sibling = t.sibling
+	case t.sibling != nil:
+		m.open[t.key] = t.sibling
+	default:
+		delete(m.open, t.key)
+	}
+	if t.older != nil {
+		t.older.newer = t.newer
+	} else {
+		m.oldest = t.newer
+	}
+	if t.newer != nil {
+		t.newer.older = t.older
+	} else {
+		m.newest = t.older
+	}
+}
+
+func (m *Matcher) end(t *Txn) {
+	m.unlink(t)
+	if !t.Response.Seen {
+		t.Waited = m.host.Now() - t.tried
+	}
+	switch {
+	case t.purse.refused:
+		t.Doubt = Evicted
+		m.host.Note(tooLong)
+	case m.Filtered:
+		t.Doubt = Filtered
+	case t.lost != m.host.Lost()+m.unread:
+		t.Doubt = Dropped
+	case !m.bothWays:
+		t.Doubt = OneWay
+	}
+	if t.AbortFrame != 0 || t.Response.Seen && (t.Retries > 0 || t.Response.Transfer.Begun() || t.Response.isCM()) {
+		if len(m.echoes[0]) >= maxEchoes {
+			m.echoes[0], m.echoes[1] = m.echoes[1], m.echoes[0]
+			clear(m.echoes[0])
+		}
+		m.echoes[0][t.key] = struct{}{}
+	}
+	m.ended = append(m.ended, t)
+}
+
+func (m *Matcher) emitEnded() {
+	for _, t := range m.ended {
+		// A REJ may refuse a REP, so by itself it tells of no request.
+		if t.Request.Seen || !t.Response.isCM() || t.Response.Attribute != cmREJ {
+			m.emit(t)
+		}
+		request, response, frames, ring := t.Request.Raw, t.Response.Raw, t.Frames, t.alarm.Ring
+		*t = Txn{}
+		if t.Request.Raw, t.Response.Raw, t.alarm.Ring = request, response, ring; cap(frames) <= keptFrames {
+			t.Frames = frames[:0]
+		}
+		m.free = append(m.free, t)
+	}
+	m.ended = m.ended[:0]
+}

@@ -1,0 +1,165 @@
+// Package mad pairs management requests with their responses, and supplies the txn level.
+//
+// A [Matcher] works on [Message] values, whatever they were read from. [Tracker] feeds one from packets.
+package mad
+
+import "github.com/ibscript/ibscript/lang"
+
+const (
+	classSMP      = 0x01
+	classSA       = 0x03
+	classCM       = 0x07
+	classDirected = 0x81
+
+	methodSend         = 0x03
+	methodTrap         = 0x05
+	methodTrapRepress  = 0x07
+	methodGetTableResp = 0x92
+	methodGetMultiResp = 0x94
+	responseBit        = 0x80
+
+	cmREQ     = 0x10
+	cmREJ     = 0x12
+	cmREP     = 0x13
+	cmDREQ    = 0x15
+	cmDREP    = 0x16
+	cmSIDRReq = 0x17
+	cmSIDRRep = 0x18
+	cmLAP     = 0x19
+	cmAPR     = 0x1a
+
+	rmppData  = 1
+	rmppAck   = 2
+	rmppStop  = 3
+	rmppAbort = 4
+
+	// segmentPayload is what follows the RMPP header in one MAD, the class's own header included.
+	segmentPayload = 220
+)
+
+// Address is a LID, a GID or an IP address.
+type Address [16]byte
+
+// Message is one MAD. Its slices are borrowed.
+type Message struct {
+	From, To      Address
+	Class, Method uint8
+	Status        uint16
+	Attribute     uint16
+	Modifier      uint32
+	TID           uint64
+	// Route and Content are digests of a directed route and of the attribute, or 0 if they are not known.
+	Route, Content uint64
+	// RecordSize is the SA's attribute offset in bytes, or negative if it is not known.
+	RecordSize int
+	PSN        uint32
+	// Segment has a Type only if the MAD is part of an RMPP transfer.
+	Segment Segment
+
+	Frame lang.Frame
+	// Raw is what the message was read from.
+	Raw []byte
+}
+
+// Segment is an RMPP header with the data that follows it.
+type Segment struct {
+	Type, Status uint8
+	Last         bool
+	Number       uint32
+	// Length is the PayloadLength, or an ACK's NewWindowLast.
+	Length uint32
+	// Header counts the bytes of the class's own that each segment repeats.
+	Header int
+	// Data may be cut short.
+	Data []byte
+}
+
+type role uint8
+
+const (
+	bystander role = iota
+	asks
+	answers
+	steers // an RMPP ACK, STOP or ABORT
+)
+
+func (m *Message) role() role {
+	switch {
+	case m.Segment.Type > rmppData:
+		return steers
+	case m.Method == methodSend && m.Class == classCM:
+		return cmRole(m.Attribute)
+	case m.Method == methodSend:
+		return bystander
+	case m.Method&responseBit != 0 || m.Method == methodTrapRepress:
+		return answers
+	}
+	return asks
+}
+
+func cmRole(attribute uint16) role {
+	switch attribute {
+	case cmREQ, cmDREQ, cmSIDRReq, cmLAP:
+		return asks
+	case cmREP, cmREJ, cmDREP, cmSIDRRep, cmAPR:
+		return answers
+	}
+	return bystander
+}
+
+// cmAnswers reports whether one CM message is the reply to another. Those of a connection may all share a TID.
+func cmAnswers(request, response uint16) bool {
+	if request == cmREQ {
+		return response == cmREP || response == cmREJ
+	}
+	return response == request+1
+}
+
+func (m *Message) isCM() bool { return m.Class == classCM && m.Method == methodSend }
+
+// agree reports whether two digests may be of the same bytes.
+func agree(a, b uint64) bool { return a == b || a == 0 || b == 0 }
+
+// repeats reports whether a request may be a retry, or another segment, of an earlier one.
+func (m *Message) repeats(earlier *Message) bool {
+	return m.Method == earlier.Method && m.Attribute == earlier.Attribute && m.Modifier == earlier.Modifier &&
+		agree(m.Route, earlier.Route) && agree(m.Content, earlier.Content)
+}
+
+// fit rates a response against a request that has its key: 0 if it cannot be the answer, and more the more alike they are.
+func fit(request, response *Message) int {
+	switch {
+	case !agree(request.Route, response.Route) || request.isCM() != response.isCM():
+		return 0
+	case request.isCM() && !cmAnswers(request.Attribute, response.Attribute):
+		return 0
+	case (request.Method == methodTrap) != (response.Method == methodTrapRepress):
+		return 1
+	case request.Attribute != response.Attribute:
+		return 2
+	case request.Modifier != response.Modifier:
+		return 3
+	case request.Method == methodTrap && request.Content == response.Content: // a repress echoes its trap
+		return 5
+	}
+	return 4
+}
+
+// key is what a request and its response share.
+type key struct {
+	requester, responder Address
+	tid                  uint64
+	class                uint64 // a whole word, so that the key hashes in one piece
+}
+
+func (m *Message) key(fromRequester bool) key {
+	k := key{tid: m.TID, class: uint64(m.Class)}
+	switch {
+	case m.Class == classDirected: // its LIDs are mostly permissive, and the route names the peer
+	case fromRequester:
+		k.requester, k.responder = m.From, m.To
+	default:
+		k.requester, k.responder = m.To, m.From
+	}
+	return k
+}

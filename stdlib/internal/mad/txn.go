@@ -1,0 +1,169 @@
+package mad
+
+import (
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// Doubt says why a frame that a transaction lacks may still have been on the wire.
+type Doubt uint8
+
+// These are the values of the enum txn_doubt.
+const (
+	NoDoubt Doubt = iota
+	OneWay
+	Filtered
+	Dropped
+	Evicted
+)
+
+// Side is the request or the response of a transaction.
+type Side struct {
+	// Message is its first, or the first segment if that came later. It owns Raw.
+	Message
+	Transfer Transfer
+	Seen     bool
+	// FirstFrame and Time tell when it began.
+	FirstFrame int
+	Time       int64
+}
+
+func (s *Side) take(m *Message) {
+	if !s.Seen {
+		s.Seen, s.FirstFrame, s.Time = true, m.Frame.Number, m.Frame.Time
+	} else if m.Segment.Number != 1 {
+		return
+	}
+	raw := append(s.Raw[:0], m.Raw...)
+	s.Message = *m
+	s.Raw, s.Segment.Data = raw, nil
+}
+
+// Txn is a request with its retries and its response. Either may be missing.
+type Txn struct {
+	Request, Response Side
+	// Frames numbers the members, as far as memory allows.
+	Frames     []int
+	FirstFrame int
+	Start      int64
+	Last       lang.Frame
+	Retries    int
+	// Waited runs from the last try to the response, or to the end of the transaction.
+	Waited int64
+	// GaveUp is set if the requester has fallen silent without an answer, and the capture would have shown one.
+	GaveUp      bool
+	Doubt       Doubt
+	AbortFrame  int
+	AbortStatus uint8
+
+	key           key
+	opened, tried int64
+	lost          int  // the count of dropped frames when it opened
+	askedAgain    bool // since the response began
+	purse         purse
+	alarm         runtime.Alarm
+	sibling       *Txn // the next older with the same key
+	older, newer  *Txn
+}
+
+// Overrun returns the first data segment that lay beyond its window, preferring one that is certain.
+func (t *Txn) Overrun() Overrun {
+	o := t.Request.Transfer.window.overrun
+	if other := t.Response.Transfer.window.overrun; !o.Certain && other.Frame != 0 {
+		o = other
+	}
+	o.Certain = o.Certain && t.Doubt == NoDoubt
+	return o
+}
+
+// Records counts the records of an SA response.
+func (t *Txn) Records() (count int, known bool) {
+	r := &t.Response
+	table := r.Method == methodGetTableResp || r.Method == methodGetMultiResp
+	length, known := r.Transfer.Length()
+	switch {
+	case r.Status != 0 || table && r.RecordSize == 0:
+		return 0, true
+	case !table:
+		return 1, true
+	}
+	return length / r.RecordSize, known && r.RecordSize > 0
+}
+
+// finished reports whether nothing more is to come.
+func (t *Txn) finished() bool {
+	r := &t.Response
+	return t.AbortFrame != 0 || r.Seen && (r.Segment.Type != rmppData || r.Transfer.acknowledged())
+}
+
+func (t *Txn) join(m *Message) {
+	const frameCost = 8
+	if t.Last = m.Frame; len(t.Frames) < keptFrames || t.purse.spend(frameCost) {
+		t.Frames = append(t.Frames, m.Frame.Number)
+	}
+}
+
+func (t *Txn) ask(m *Message, now int64) {
+	x := &t.Request.Transfer
+	segment := m.Segment.Type == rmppData
+	again := t.Request.Seen && (!segment || m.Segment.Number == 1 && x.acknowledged())
+	if again {
+		t.Retries++
+		t.askedAgain = t.Response.Seen
+	} else if segment {
+		if m.Segment.Number == 1 {
+			x.window.open()
+		}
+		x.window.sent(m, now)
+		x.add(&m.Segment, &t.purse)
+	}
+	if t.Request.take(m); !t.Response.Seen {
+		t.tried = now
+		t.Response.Transfer.window.open()
+	}
+	t.Response.Transfer.window.hear(m, now)
+}
+
+func (t *Txn) answer(m *Message, now int64) {
+	if !t.Response.Seen {
+		t.Waited = now - t.tried
+	}
+	if t.Response.take(m); m.Segment.Type != rmppData {
+		return
+	}
+	x := &t.Response.Transfer
+	if m.Segment.Number == 1 && x.inOrder > 0 && (t.askedAgain || m.Segment.Length != x.Declared) {
+		// The answer to a retry is a new table, which may differ.
+		*x = Transfer{Resent: x.Resent + x.Segments}
+		t.askedAgain = false
+	}
+	x.window.sent(m, now)
+	x.add(&m.Segment, &t.purse)
+}
+
+// steer takes an ACK, a STOP or an ABORT from the receiver of a transfer. An ABORT may also be its sender's.
+func (t *Txn) steer(m *Message, x *Transfer, now int64) {
+	x.window.hear(m, now)
+	if m.Segment.Type == rmppAck {
+		x.acked = max(x.acked, m.Segment.Number)
+	} else if t.AbortFrame == 0 {
+		t.AbortFrame, t.AbortStatus = m.Frame.Number, m.Segment.Status
+	}
+}
+
+// purse is one transaction's share of the memory for segments and frame numbers.
+type purse struct {
+	total   *int
+	spent   int
+	refused bool
+}
+
+func (p *purse) spend(bytes int) bool {
+	if p.spent+bytes > maxTxnBytes || *p.total+bytes > maxBytes {
+		p.refused = true
+		return false
+	}
+	p.spent += bytes
+	*p.total += bytes
+	return true
+}
