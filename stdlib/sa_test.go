@@ -3,10 +3,13 @@ package stdlib_test
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -97,4 +100,30 @@ func TestVendorClassesHaveRMPP(t *testing.T) {
 		f := local(fmt.Sprintf(toQP1+"01 %02x 0101 %s 01010100 00000005 %s", class, zeros(20), zeros(224)))
 		expectFields(t, fmt.Sprint("class ", class), f, "rmpp.segment", want, "has(sa)", "0")
 	}
+}
+
+func TestAMaskNamesTheFieldsOfItsRecord(t *testing.T) {
+	show := must(program().Template(lang.Plain("template", "{sa.component_mask}"))).Formatter()
+	for _, c := range []struct {
+		attribute int
+		mask      uint64
+		names     string
+	}{
+		// The bits are those of OpenSM's IB_*_COMPMASK constants.
+		{pathRecord, 1<<2 | 1<<3 | 1<<12, "DGID SGID NUMB_PATH"},
+		{0x38, 1<<0 | 1<<16, "MGID JOIN_STATE"},
+		{0x11, 1<<0 | 1<<8 | 1<<14, "LID PORT_GUID DESCRIPTION"},
+		{0x12, 1<<0 | 1<<7 | 1<<53, "ENDPORT_LID CAPABILITY_MASK CAPABILITY_MASK2"},
+		{0xf3, 1<<3 | 1<<15, "GID PRODUCER_TYPE"},
+	} {
+		text := show.String(newFields(program()).decode(saMessage{method: getTable, attribute: c.attribute, mask: c.mask}.frame()))
+		if got := strings.Join(regexp.MustCompile(`[A-Z]\w+`).FindAllString(text, -1), " "); got != c.names {
+			t.Errorf("attribute %#x: the mask shows as %q, want %s", c.attribute, text, c.names)
+		}
+	}
+	expectFields(t, "a flag", saMessage{method: getTable, attribute: pathRecord, mask: 1 << 2}.frame(), "sa.component_mask.DGID", "1", "sa.component_mask.SGID", "0")
+	if _, err := program().Condition(lang.Plain("filter", "sa.component_mask.MTU")); err == nil {
+		t.Error("MTU is another bit in each record, and yet it was accepted as a flag")
+	}
+	expectFields(t, "the second GUID", saMessage{method: getTable, attribute: 0x30, mask: 1 << 5, data: unhex("%s 07", zeros(23))}.frame(), "guid_info.guids[1] == 7", "1")
 }
