@@ -35,7 +35,27 @@ func (p *Program) SummaryView() *View {
 // are not zero. With everything, so does what is hidden, collapsed, or without meaning in the packet,
 // and every header has its summary; otherwise only collapsed ones do.
 func (p *Program) TreeView(everything bool) *View {
-	return &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything) }}
+	return &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything, false) }}
+}
+
+// TreePrinter prints the lines of [Program.TreeView] through render, which must give equal
+// text for equal lines. It is faster than a view, since it keeps the text of fields that do not change.
+func (p *Program) TreePrinter(everything bool, render func(out []byte, lines []*Line) []byte) func(out []byte, p *Packet) []byte {
+	view := &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything, true) }}
+	view.page.Render = render
+	return func(out []byte, event *Packet) []byte {
+		lines, pending := view.Lines(event), 0
+		for i, line := range lines {
+			if line.Kind != display.RenderedLine {
+				continue
+			}
+			if pending < i {
+				out = render(out, lines[pending:i])
+			}
+			out, pending = append(out, line.Text...), i+1
+		}
+		return render(out, lines[pending:])
+	}
 }
 
 // Lines returns the lines of p. They must not be changed, and are valid until the next call, or until p is reused.

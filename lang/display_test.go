@@ -2,6 +2,7 @@ package lang_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -166,6 +167,13 @@ func TestViewsKeepNothingStale(t *testing.T) {
 		return []*lang.View{program.SummaryView(), program.TreeView(false), program.TreeView(true)}
 	}
 	used := views()
+	render := func(out []byte, lines []*lang.Line) []byte {
+		for _, line := range lines {
+			out = fmt.Appendf(out, "%s%d+%d|", outline([]*lang.Line{line}), line.Bit, line.Bits)
+		}
+		return out
+	}
+	printers := map[bool]func([]byte, *lang.Packet) []byte{false: program.TreePrinter(false, render), true: program.TreePrinter(true, render)}
 	for range 3000 {
 		data := make([]byte, random.IntN(16))
 		for i := range data {
@@ -173,11 +181,27 @@ func TestViewsKeepNothingStale(t *testing.T) {
 		}
 		p.Frame.Captured, p.Frame.Length = len(data), len(data)+random.IntN(2)
 		decoder.Decode(p, data)
+		for everything, printer := range printers {
+			if got, want := printer(nil, p), render(nil, program.TreeView(everything).Lines(p)); string(got) != string(want) {
+				t.Fatalf("%x:\n got %s\nwant %s", data, got, want)
+			}
+		}
 		for i, fresh := range views() {
 			got, want := outline(used[i].Lines(p)), outline(fresh.Lines(p))
 			if got != want || p.Frame.Captured < p.Frame.Length && !strings.Contains(got, "truncated=") {
 				t.Fatalf("%x:\n got %s\nwant %s", data, got, want)
 			}
+		}
+	}
+}
+
+func TestFormatDuration(t *testing.T) {
+	for ns, want := range map[int64]string{
+		0: "0 ns", 999: "999 ns", 1000: "1 us", 81_200: "81.2 us", -1_005: "-1.005 us",
+		1_234_567: "1.235 ms", 2_050_000_000: "2.05 s", math.MinInt64: "-9223372036.855 s",
+	} {
+		if got := lang.FormatDuration(ns); got != want {
+			t.Errorf("%d: got %q, want %q", ns, got, want)
 		}
 	}
 }

@@ -53,10 +53,12 @@ func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func
 	}
 	matched, stopped := 0, false
 	heed := func(err error) {
-		if errors.Is(err, ErrStop) {
+		switch {
+		case err == nil:
+		case errors.Is(err, ErrStop):
 			stopped = true
 			bus.Stop()
-		} else if err != nil {
+		default:
 			bus.Fail(err)
 		}
 	}

@@ -29,7 +29,8 @@ type field struct {
 	style
 	def         *schema.Def
 	reader      *expr.Reader
-	meaningless bool   // blank, or masked out
+	meaningless bool // blank, or masked out
+	captured    bool
 	covered     bool   // a header is laid over it
 	shown       []byte // the bytes that the line's text stands for
 	elements    []Line
@@ -64,7 +65,7 @@ func (f *field) hidden(p *layout.Packet) bool {
 
 func (f *field) list(g *Page, p *layout.Packet, depth int, everything bool) {
 	line := &f.line
-	line.Depth = depth
+	line.Depth = g.margin + depth
 	same := false
 	if f.reusable && f.number != nil {
 		n, state := f.number(p)

@@ -90,7 +90,7 @@ func (o *object) addMembers(b *branch, top *object) {
 // JSON binds a whole event. Display rules play no part in it.
 func JSON(sch *schema.Schema, shape *layout.Shape) Printer {
 	event := &object{}
-	for _, s := range (treeBinder{shape, true}).sections(sch) {
+	for _, s := range (treeBinder{shape: shape, everything: true}).sections(sch) {
 		into := event
 		if s.title != nil {
 			into = &object{}

@@ -17,7 +17,8 @@ const (
 	HeaderLine LineKind = iota // its members follow, one level deeper
 	FieldLine
 	ReservedLine
-	NoticeLine // the frame is truncated, malformed, faulty or of an unknown link type
+	NoticeLine   // the frame is truncated, malformed, faulty or of an unknown link type
+	RenderedLine // its Text is that of several lines, as the page renders them
 )
 
 // Line is one item of a summary or a field tree. Label and Text are safe to print on a terminal.
@@ -38,7 +39,13 @@ type Line struct {
 
 // Page collects the lines of one packet. What is bound to a shape owns its
 // lines and rewrites them in place, so that an unchanged value is not formatted again.
-type Page struct{ Lines []*Line }
+type Page struct {
+	Lines []*Line
+	// Render appends the final text of lines. A tree that is bound with blocks needs it.
+	Render func(out []byte, lines []*Line) []byte
+
+	margin int // added to every depth
+}
 
 func (g *Page) add(line *Line) { g.Lines = append(g.Lines, line) }
 

@@ -85,17 +85,12 @@ func (t treeBinder) sections(sch *schema.Schema) []section {
 }
 
 func (s *section) list(g *Page, p *layout.Packet, everything bool) {
-	if s.title != nil {
+	if g.margin = 0; s.title != nil {
 		g.add(s.title)
+		g.margin = 1
 	}
-	start := len(g.Lines)
 	for _, b := range s.branches {
 		b.list(g, p, 0, everything)
-	}
-	if s.title != nil {
-		for _, line := range g.Lines[start:] {
-			line.Depth++
-		}
 	}
 	if s.frames != nil && len(p.Frames) > 0 {
 		s.frames.Text = appendNumbers(s.frames.Text[:0], p.Frames, ", ")

@@ -73,7 +73,7 @@ func (h *heading) summarize(p *layout.Packet) {
 
 func (h *heading) put(g *Page, p *layout.Packet, depth int) {
 	line := &h.line
-	if line.Depth = depth; h.conditional || len(h.alarms) > 0 || line.Label == "" {
+	if line.Depth = g.margin + depth; h.conditional || len(h.alarms) > 0 || line.Label == "" {
 		h.decorate(line, p)
 		line.Label += h.suffix
 	}

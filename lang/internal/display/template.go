@@ -1,6 +1,8 @@
 package display
 
 import (
+	"strconv"
+
 	"github.com/ibscript/ibscript/lang/internal/expr"
 	"github.com/ibscript/ibscript/lang/internal/layout"
 	"github.com/ibscript/ibscript/lang/internal/schema"
@@ -67,6 +69,14 @@ func Values(r *expr.Reader, shape *layout.Shape, format schema.Format) Printer {
 			}
 		}
 		return AppendValue(out, v, rule.Format)
+	}
+	if def := r.Loc.Def; format == schema.Raw && !r.Repeated && r.Num != nil && def != nil && def.Type.Numeric() && !def.Type.Signed {
+		return func(out []byte, p *layout.Packet) []byte {
+			if n, state := r.Num(p); state == layout.Known {
+				return strconv.AppendUint(out, n, 10)
+			}
+			return out
+		}
 	}
 	return func(out []byte, p *layout.Packet) []byte {
 		if !r.Repeated {

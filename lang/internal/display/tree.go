@@ -9,10 +9,11 @@ import (
 	"github.com/ibscript/ibscript/lang/internal/schema"
 )
 
-// branch is a header or a field of the tree. Exactly one of head and field is set.
+// branch is a header or a field of the tree. Exactly one of head, field and block is set.
 type branch struct {
 	head    *heading
 	field   *field
+	block   *block
 	members []*branch
 	// carried are the headers attached anywhere within. They follow at the left
 	// margin, so that a deep stack of protocols does not drift off the screen.
@@ -25,11 +26,13 @@ type branch struct {
 type treeBinder struct {
 	shape      *layout.Shape
 	everything bool
+	blocks     bool
 }
 
 // Tree binds the field tree of a shape. With everything, nothing is hidden, collapsed or inlined.
-func Tree(sch *schema.Schema, shape *layout.Shape, everything bool) Lister {
-	t := treeBinder{shape, everything}
+// With blocks, fields may come already rendered.
+func Tree(sch *schema.Schema, shape *layout.Shape, everything, blocks bool) Lister {
+	t := treeBinder{shape, everything, blocks}
 	sections, last := t.sections(sch), notices(sch, shape)
 	return func(g *Page, p *layout.Packet) {
 		for i := range sections {
@@ -81,8 +84,11 @@ func (t treeBinder) instance(index int32) *branch {
 	b.wrapping = len(b.members) == 1 && len(b.carried) > 0
 	b.members = slices.DeleteFunc(b.members, func(m *branch) bool {
 		// Rules without a condition do not look at the packet.
-		return !t.everything && m.field != nil && len(m.carried) == 0 && !m.field.conditional && m.field.hidden(nil)
+		return !t.everything && m.field != nil && len(m.carried) == 0 && (m.field.meaningless || !m.field.conditional && m.field.hidden(nil))
 	})
+	if t.blocks {
+		b.members = gather(b.members)
+	}
 	return b
 }
 
@@ -118,6 +124,7 @@ func (t treeBinder) fields(at int32) (branches []*branch) {
 		if !def.Computed {
 			b.field.slot = node.Slot
 		}
+		b.field.captured = loc.State == layout.Known
 		b.field.meaningless, b.field.covered = inst.Hides(def), len(b.carried) > 0
 		branches = append(branches, b)
 	}
@@ -126,6 +133,8 @@ func (t treeBinder) fields(at int32) (branches []*branch) {
 
 func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
 	switch {
+	case b.block != nil:
+		b.block.list(g, p, depth, everything)
 	case b.field != nil:
 		b.field.list(g, p, depth, everything)
 	case !everything && b.head.visibility.gives(schema.Hide, p):
@@ -158,7 +167,9 @@ func (b *branch) listHeader(g *Page, p *layout.Packet, depth int, everything boo
 	}
 	before := len(g.Lines)
 	for _, member := range b.members {
-		if member.field != nil {
+		if member.block != nil {
+			member.block.list(g, p, depth+1, everything)
+		} else if member.field != nil {
 			member.field.list(g, p, depth+1, everything)
 		} else {
 			member.list(g, p, depth+1, everything)

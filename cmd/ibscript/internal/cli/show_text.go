@@ -36,10 +36,9 @@ func (v *viewer) newPrinter(program *lang.Program, fields, highlights []*lang.Ex
 	case len(fields) > 0:
 		pr.render = columns(fields)
 	case v.detail > 0:
-		tree := program.TreeView(v.detail > 1)
-		pr.render = func(out []byte, p *lang.Packet) []byte {
-			return append(palette.AppendTree(out, tree.Lines(p), v.detail > 1), '\n')
-		}
+		everything := v.detail > 1
+		tree := program.TreePrinter(everything, func(out []byte, lines []*lang.Line) []byte { return palette.AppendTree(out, lines, everything) })
+		pr.render = func(out []byte, p *lang.Packet) []byte { return append(tree(out, p), '\n') }
 	default:
 		summary := program.SummaryView()
 		pr.render = func(out []byte, p *lang.Packet) []byte {
