@@ -22,7 +22,8 @@ type module struct {
 	program *starlark.Program
 }
 
-func parseModule(source lang.Source, predeclared starlark.StringDict) (*module, error) {
+// parseSyntax reads a file without resolving its names.
+func parseSyntax(source lang.Source) (*module, error) {
 	switch {
 	case len(source.Text) > lang.MaxSourceBytes:
 		return nil, fmt.Errorf("%s: the script is larger than the limit of %d bytes; split it and use load", source.Name, lang.MaxSourceBytes)
@@ -34,13 +35,22 @@ func parseModule(source lang.Source, predeclared starlark.StringDict) (*module, 
 	source.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source.Text, "\ufeff"))
 	m := &module{source: &source}
 	var err error
-	if m.tree, m.program, err = starlark.SourceProgramOptions(dialect, source.Name, source.Text, predeclared.Has); err == nil {
+	m.tree, err = dialect.Parse(source.Name, source.Text, 0)
+	if bad, ok := errors.AsType[syntax.Error](err); ok {
+		return nil, lang.Diagnostics{lang.Problem(m.span(bad.Pos, 1), bad.Msg, "")}
+	}
+	return m, err
+}
+
+func parseModule(source lang.Source, predeclared starlark.StringDict) (*module, error) {
+	m, err := parseSyntax(source)
+	if err != nil {
+		return nil, err
+	}
+	if m.program, err = starlark.FileProgram(m.tree, predeclared.Has); err == nil {
 		return m, nil
 	}
 	var problems lang.Diagnostics
-	if bad, ok := errors.AsType[syntax.Error](err); ok {
-		problems = append(problems, lang.Problem(m.span(bad.Pos, 1), bad.Msg, ""))
-	}
 	list, _ := errors.AsType[resolve.ErrorList](err)
 	for _, bad := range list {
 		problems = append(problems, m.unresolved(bad, predeclared))

@@ -1,0 +1,21 @@
+package host
+
+import (
+	"fmt"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/starfmt"
+)
+
+// Format returns a script in the standard layout, or its syntax errors.
+func Format(source lang.Source) (string, error) {
+	before, err := parseSyntax(source)
+	if err != nil {
+		return "", err
+	}
+	source.Text = starfmt.Format(before.source.Text)
+	if after, err := parseSyntax(source); err != nil || starfmt.Shape(after.tree) != starfmt.Shape(before.tree) {
+		return "", fmt.Errorf("%s: the standard layout would change what the file says, so it is left as it is", source.Name)
+	}
+	return source.Text, nil
+}

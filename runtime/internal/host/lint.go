@@ -1,0 +1,58 @@
+package host
+
+import (
+	"path"
+	"path/filepath"
+	"strings"
+
+	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/starlint"
+)
+
+// Lint loads a script, and returns its warnings. Others are files that may load it, besides those in its folder.
+func Lint(env Env, source lang.Source, others []lang.Source) (lang.Diagnostics, error) {
+	s, err := CompileSource(env, Options{}, source)
+	if err != nil {
+		return nil, err
+	}
+	m := s.mains[0]
+	warnings := s.lintNames(m, others)
+	// A condition that the script computes may depend on parameters, so only those written out are judged.
+	for text, cond := range s.conditions.Range {
+		if where, literal := m.quoted(text.(string), syntax.Position{}); literal {
+			warnings = append(warnings, s.Program.LintCondition(cond.(*lang.Condition), where)...)
+		}
+	}
+	return warnings, nil
+}
+
+// Lint returns the warnings about a file that Execute has loaded.
+func (d *Driver) Lint(others []lang.Source) lang.Diagnostics {
+	return d.script.lintNames(d.script.modules[d.file], others)
+}
+
+func (s *Script) lintNames(m *module, others []lang.Source) lang.Diagnostics {
+	name := filepath.ToSlash(m.source.Name)
+	prefix := ""
+	if inner, ok := strings.CutPrefix(name, ShippedPrefix); ok {
+		prefix, name = ShippedPrefix, inner
+	}
+	var loaders []string
+	note := func(other lang.Source) {
+		if other.Name != m.source.Name && strings.Contains(other.Text, "load(") && strings.Contains(other.Text, path.Base(name)) {
+			loaders = append(loaders, other.Text)
+		}
+	}
+	for _, other := range others {
+		note(other)
+	}
+	for _, entry := range s.finder.list(prefix + path.Dir(name)) {
+		if entry.Type().IsRegular() && strings.HasSuffix(entry.Name(), ".star") && entry.Name() != path.Base(name) {
+			other, _ := s.finder.read(prefix + path.Join(path.Dir(name), entry.Name())) // what cannot be read loads nothing
+			note(other)
+		}
+	}
+	return starlint.File(m.tree, loaders, m.span)
+}

@@ -1,0 +1,19 @@
+package testrun
+
+import (
+	"context"
+	"errors"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/host"
+)
+
+// Lint loads a test file, or a library for tests, and returns its warnings. It runs no test.
+func Lint(ctx context.Context, env host.Env, file string, others []lang.Source) (lang.Diagnostics, error) {
+	s := newSession(ctx, env, file, 0)
+	defer s.close()
+	if _, err := s.load(); err != nil && !errors.As(err, new(skipError)) {
+		return nil, s.driver.Explain(err)
+	}
+	return s.driver.Lint(others), nil
+}

@@ -1,0 +1,101 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/testrun"
+)
+
+// FormatScript returns a script in the standard layout. Only white space changes.
+// Its error is a [lang.Diagnostics] if the file has syntax errors.
+func FormatScript(source lang.Source) (string, error) { return host.Format(source) }
+
+// Lint returns the errors, and then the warnings, of decoders and scripts. The decoders are added to
+// the engine's together, in order. Each script's top level runs alone, with those decoders.
+// A script's Name must be its path, from which it finds what it loads and a test file is read.
+func (e *Engine) Lint(ctx context.Context, decoders, scripts []lang.Source) (found lang.Diagnostics) {
+	env := e.env
+	if len(decoders) > 0 {
+		program, warnings, err := env.Program.Lint(decoders, scripts)
+		if found = warnings; err != nil {
+			found = placed(err, decoders[0])
+		} else {
+			env.Program = program
+		}
+	}
+	for _, script := range scripts {
+		if ctx.Err() == nil {
+			found = append(found, lintScript(ctx, env, script, scripts)...)
+		}
+	}
+	rank := map[bool]int{true: 1}
+	slices.SortFunc(found, func(a, b lang.Diagnostic) int {
+		return cmp.Or(rank[a.Warning]-rank[b.Warning], cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(found)
+}
+
+func lintScript(ctx context.Context, env host.Env, script lang.Source, others []lang.Source) lang.Diagnostics {
+	asTest := func() lang.Diagnostics {
+		warnings, err := testrun.Lint(ctx, env, script.Name, others)
+		if err != nil {
+			return placed(err, script)
+		}
+		return warnings
+	}
+	if strings.HasSuffix(script.Name, "_test.star") {
+		return asTest()
+	}
+	warnings, err := host.Lint(env, script, others)
+	if err == nil {
+		return warnings
+	}
+	// Only the built-ins that it names tell a library for tests from a script.
+	problems := placed(err, script)
+	const undefined = " is not defined"
+	if saying(problems, undefined) > 0 {
+		if found := asTest(); saying(found, undefined) < saying(problems, undefined) && saying(found, "belongs in a script") == 0 {
+			return found
+		}
+	}
+	return problems
+}
+
+func saying(problems lang.Diagnostics, words string) (count int) {
+	for _, d := range problems {
+		if strings.Contains(d.Message, words) {
+			count++
+		}
+	}
+	return count
+}
+
+// placed gives an error a place in the source: the innermost that it names, or else the start.
+func placed(err error, source lang.Source) lang.Diagnostics {
+	if problems, ok := errors.AsType[lang.Diagnostics](err); ok {
+		return problems
+	}
+	message, places := err.Error(), ""
+	if failure, ok := errors.AsType[*ScriptError](err); ok {
+		message, places = failure.Message, failure.Backtrace
+	}
+	d := lang.Problem(lang.Within(&source, 0, 0), "", "")
+	place := regexp.MustCompile(`(?m)^ *` + regexp.QuoteMeta(strings.ToValidUTF8(source.Name, "")) + `(?::(\d+):(\d+))?: `)
+	lines := strings.Split(source.Text, "\n")
+	for _, match := range place.FindAllStringSubmatch(places+message, -1) {
+		if line, _ := strconv.Atoi(match[1]); line >= 1 && line <= len(lines) {
+			d.Line, d.SourceLine = line, strings.TrimSuffix(lines[line-1], "\r")
+			d.Column, _ = strconv.Atoi(match[2])
+		}
+	}
+	d.Message = place.ReplaceAllString(message, "")
+	return lang.Diagnostics{d}
+}
