@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -64,6 +65,11 @@ func TestExpectAgreesWithTheModel(t *testing.T) {
 	}
 }
 
+func lossy(f hw.Frame) hw.Frame {
+	f.Lost = 1
+	return f
+}
+
 func TestPatternsInRules(t *testing.T) {
 	const names = "D, A, N = 'wire.kind == DATA', 'wire.kind == ACK', 'wire.kind == NAK'\nr = rule('r')\n"
 	mixed := frames{data(1, 1, 0), nak(1, 1), data(2, 1, 0), nak(1, 2), ack(1, 3)}
@@ -83,6 +89,13 @@ func TestPatternsInRules(t *testing.T) {
 		{"in a handler", "on(counter(N, 2), lambda p: r.report('{toy.psn}'))", mixed, "fail | r 0/1/0 | @4 2"},
 		{"a rule is a condition", "r.never(sequence(rule('n', severity = 'info').never('toy.psn == 2', msg = 'n'), A), msg = 'x')", mixed,
 			"fail | r 5/1/0 | n 5/1/0 | @4 n | @5 x [4]"},
+		{"a finding and its event are one step", "r.never(sequence(rule('n', severity = 'info').never('toy.psn == 2', msg = 'n'), N))", mixed,
+			"pass | r 5/0/0 | n 5/1/0 | @4 n"},
+		{"nor does the event answer its finding", "r.expect(rule('n', severity = 'info').never('toy.psn == 2', msg = 'n'), N, within = 1, msg = 'x')", mixed,
+			"fail | r 1/1/0 | n 5/1/0 | @4 x | @4 n"},
+		{"events without the key are not judged", "r.never(counter(N, 2, per = 'item.id'))", mixed, "inconclusive | r 0/0/0"},
+		{"a reported drop may have been the answer", "r.expect(D, A, within = 1)", frames{data(1, 1, 0), lossy(nak(1, 1))}, "pass | r 1/0/1"},
+		{"or the restart", "r.never(sequence(D, N, restart = A))", frames{data(1, 1, 0), lossy(nak(1, 1))}, "pass | r 2/0/1"},
 		{"a rule that watches itself ends", "r.never('toy.psn == 3', msg = 'a').never(r, msg = 'b')", mixed, "fail | r 10/2/0 | @5 a | @5 b"},
 		{"keys of addresses", "r.never(counter(D, 2, per = ['address.host', 'payload', 'toy.qp']), msg = 'x')",
 			append(mixed, data(2, 5, 0)), "fail | r 6/1/0 | @6 x [3]"},

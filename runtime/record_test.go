@@ -233,3 +233,21 @@ func TestMistakesInSetups(t *testing.T) {
 	_, _, err := recordFrom(t, "recording(mode = 'event')", trace())
 	contains(t, fmt.Sprint(err), "has no trigger")
 }
+
+func TestWhatATriggerCouldNotTellIsReported(t *testing.T) {
+	result, files, _ := recordFrom(t, "trigger('toy.psn == 9')\nfilter_in('toy.psn > 0')\non_finish(lambda: mark('end'))", trace(ack(1, 1), cut(ack(1, 9), 2)))
+	equal(t, result.Progress[0].Unknown, 1)
+	contains(t, strings.Join(result.Notes, "\n"), "a trigger held for 1 event", "a filter held for 1 frame")
+	contains(t, string(files.files[0]), "mark: end (at source frame 2")
+}
+
+func TestTheEndOfAStreamSavesTheRest(t *testing.T) {
+	_, first, _ := recordFrom(t, "recording(before = 9, after = 9)\ntrigger('toy.psn == 4')", trace(numbered(5)...))
+	stream, err := hw.NewReader(bytes.NewReader(first.files[0]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, files, _ := recordFrom(t, "recording(before = 2, repeat = True)\ntrigger(any_of('item', 'toy.psn == 2'))", stream)
+	equal(t, files.String(), "1 2* | 4 5")
+	equal(t, result.Recordings[0].Trigger, "any_of at test.star:2, on toy.psn == 2")
+}

@@ -89,7 +89,11 @@ def alteration(seen):
     stored = hex(seen.stored, width = seen.digits)
     if seen.constant and (seen.stored == 0 or seen.packets_differ):
         return "every %s (%d) is the placeholder %s" % (seen.name, bad, stored)
-    if seen.vouched or bad < min(altered_crc_frames, 2 if seen.mirrored else altered_crc_frames):
+    enough = altered_crc_frames
+    if seen.mirrored:
+        # Frames whose CRC was cut off came through the same mirror.
+        enough = min(enough, 1 if seen.judge.unknowns else 2)
+    if seen.vouched or bad < enough:
         return None
     how = "every %s (%d) is wrong, the first being %s where %s is expected" % (
         seen.name,

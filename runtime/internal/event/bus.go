@@ -91,10 +91,14 @@ type Bus struct {
 	Event *lang.Packet
 	// Serial numbers the events of all levels, from 1.
 	Serial int
+	// Filtered says that the trace was written without some frames, and Lost counts those it says it has dropped so far.
+	Filtered bool
+	Lost     int
 
 	levels    []level
 	decodeAll bool
 	halted    bool
+	emitting  bool
 	err       error
 }
 
@@ -146,7 +150,7 @@ func (b *Bus) Emit(l *lang.Level, p *lang.Packet) {
 	} else {
 		todo = at.plan(p.Shape)
 	}
-	b.Event = p
+	b.Event, b.emitting = p, true
 	b.Serial++
 	todo.events++
 	for i := range todo.batches {
@@ -158,6 +162,16 @@ func (b *Bus) Emit(l *lang.Level, p *lang.Packet) {
 			}
 		}
 	}
+	b.emitting = false
+}
+
+// Occasion returns the event that something such as a finding belongs to. Between
+// events, as in a timer, it is an occasion of its own at the latest frame.
+func (b *Bus) Occasion() *lang.Packet {
+	if !b.emitting {
+		b.Serial++
+	}
+	return b.Event
 }
 
 // Settle brings every tally up to date.

@@ -46,7 +46,6 @@ type Pump struct {
 	notes    []string
 	decoder  *lang.Decoder
 	origin   int64 // the first frame's timestamp
-	lost     int
 	times    [recentFrames]int64
 }
 
@@ -72,6 +71,7 @@ func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
 func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	if file, ok := source.(described); ok {
 		p.Provenance = ProvenanceOf(file.Info().Comments)
+		p.bus.Filtered = p.Provenance.Filtered
 	}
 	if err := p.prepare(); err != nil {
 		return Summary{}, err
@@ -116,7 +116,7 @@ func (p *Pump) handle() {
 	if f.Original = record.ID; p.Provenance.TriggerTime != nil {
 		f.SinceTrigger, f.HasTrigger = record.Time-*p.Provenance.TriggerTime, true
 	}
-	p.lost += record.Lost
+	p.bus.Lost += record.Lost
 	p.times[f.Number%recentFrames] = time
 	p.decoder.Decode(p.Packet, record.Data)
 	if p.bus.advance(time); p.stages != nil {
@@ -140,7 +140,7 @@ func (p *Pump) summarize(source hw.Source, end error) Summary {
 	if damage, ok := errors.AsType[*hw.FormatError](end); ok {
 		s.Offset = &damage.Offset
 	}
-	lost := uint64(p.lost)
+	lost := uint64(p.bus.Lost)
 	if file, ok := source.(described); ok {
 		lost = max(lost, file.Info().Dropped)
 	}

@@ -61,7 +61,7 @@ func (f *Feed) Note(text string) {
 }
 
 // Lost counts the frames that the source has said it dropped so far.
-func (f *Feed) Lost() int { return f.pump.lost }
+func (f *Feed) Lost() int { return f.pump.bus.Lost }
 
 // stage is a running tracker.
 type stage struct {

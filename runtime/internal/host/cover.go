@@ -35,7 +35,7 @@ func (v *ruleValue) cover(c call) (starlark.Value, error) {
 		r.formatterAt(w.levels(), message)
 		w.subscribe(coverage.Count)
 		r.closers = append(r.closers, func(end judge.Ending) {
-			whole := end.Complete && !r.stopped && r.record.recorder == nil
+			whole := end.Complete && !r.stopped && !r.bus.Filtered && end.Dropped == 0 && r.record.recorder == nil
 			v.noteEvictions(w.evicted())
 			shortfall := fmt.Sprintf("expected at least %s with %s; got %d", event.Plural(coverage.Goal, "event"), cond, coverage.Seen)
 			coverage.Conclude(end.Last, whole && w.evicted() == 0, cmp.Or(r.interpolate(message.value, nil), shortfall))

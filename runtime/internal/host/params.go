@@ -63,6 +63,9 @@ func parseParam(text string, like starlark.Value) (starlark.Value, error) {
 	if isNumber {
 		return number, nil
 	}
+	if f, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
+		return starlark.Float(f), nil
+	}
 	return starlark.String(text), nil
 }
 

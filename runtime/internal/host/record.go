@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/runtime/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )
 
@@ -68,13 +69,26 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 		r.bus.Fail(err)
 	}
 	judged := r.finish(summary)
-	recorder.Close(summary.Complete && r.bus.Err() == nil)
+	recorder.Close(summary.Complete && r.bus.Err() == nil && !isStream(source))
 	result := recorder.Result(judged)
 	if doubt := r.pump.Irrelevance(); doubt != "" {
 		result.Notes = append(result.Notes, doubt)
+	}
+	if n := r.record.undecided; n > 0 {
+		result.Notes = append(result.Notes, "the capture does not show whether a trigger held for "+event.Plural(n, "event"))
 	}
 	for _, progress := range r.record.triggers {
 		result.Progress = append(result.Progress, progress()...)
 	}
 	return result, r.bus.Err()
+}
+
+// isStream reports whether a source cannot be read again. Its end may be its writer's death.
+func isStream(source hw.Source) bool {
+	reader, ok := source.(*hw.Reader)
+	if !ok {
+		return false
+	}
+	_, size := reader.Progress()
+	return size == 0
 }

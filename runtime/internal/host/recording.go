@@ -16,12 +16,13 @@ import (
 
 // recordingDecl is what a script says about recording. Under verify it is checked, and has no effect.
 type recordingDecl struct {
-	setup    record.Setup
-	declared bool
-	filters  []filterDecl
-	triggers []func() []match.Progress
-	armed    bool // the script has a trigger
-	recorder *record.Recorder
+	setup     record.Setup
+	declared  bool
+	filters   []filterDecl
+	triggers  []func() []match.Progress
+	undecided int  // events of which a trigger could not tell
+	armed     bool // the script has a trigger
+	recorder  *record.Recorder
 }
 
 type filterDecl struct {
@@ -113,7 +114,13 @@ func (r *Run) trigger(c call) (starlark.Value, error) {
 		}
 		plain := match.Progress{Kind: match.Condition.String(), Text: cond.String()}
 		w.subscribe(func(_ *lang.Packet, truth lang.Truth) {
-			if truth == lang.True {
+			switch {
+			case truth == lang.Unknown:
+				plain.Unknown++
+				r.record.undecided++
+			case w.watcher != nil && cond.rule == nil && !r.record.recorder.Triggered():
+				r.fire(plain.Text + ", on " + w.watcher.Cause())
+			default:
 				plain.Matches++
 				r.fire(plain.Text)
 			}

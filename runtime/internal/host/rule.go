@@ -59,7 +59,7 @@ func (r *Run) rule(c call) (starlark.Value, error) {
 	v := &ruleValue{Rule: rule, run: r}
 	rule.OnFinding = func() {
 		if r.flowing {
-			v.signal.Fire(r.bus.Event)
+			v.signal.Fire(r.bus.Occasion())
 		}
 	}
 	return v, nil

@@ -19,7 +19,7 @@ func (w *Watcher) feedCounter(n *node, s *state) bool {
 		return false
 	}
 	a := w.attemptFor(s, counted)
-	if a == nil {
+	if a == nil || a.moved == w.bus.Serial {
 		return false
 	}
 	a.touched = w.turn
@@ -41,7 +41,7 @@ func (w *Watcher) feedCounter(n *node, s *state) bool {
 	// What is counted carries on: only the count starts again.
 	inner := a.first
 	a.first = nil
-	w.complete(s, a)
+	w.complete(n, s, a)
 	a.first = inner
 	return true
 }

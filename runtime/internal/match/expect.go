@@ -101,7 +101,7 @@ func (x *Expecter) answer(then *step) {
 		x.state.doubted = x.turn
 	}
 	switch a := x.waiting(x.state, then, 1); {
-	case a == nil:
+	case a == nil, a.moved == x.bus.Serial:
 	case x.claim(then, &a.current, nil):
 		x.reset(a)
 	case then.unsure == x.turn:
@@ -148,7 +148,7 @@ func (x *Expecter) newObligation() *obligation {
 
 func (o *obligation) expire() {
 	x, a, miss := o.owner, o.attempt, o.Miss
-	doubtful := a.tainted || x.state.doubted > a.began
+	doubtful := a.tainted || x.mayHaveMissed(x.state, a)
 	miss.Frames = a.frames
 	// Closed first, because the finding may feed this very expectation.
 	if x.reset(a); doubtful {

@@ -12,16 +12,24 @@ type Progress struct {
 	// Text is a condition, a rule's id, or where the script declares the part.
 	Text    string `json:"text"`
 	Matches int    `json:"matches"`
+	// Unknown counts the events of which the capture does not show whether a condition held.
+	Unknown int `json:"unknown,omitempty"`
 	// Reached is the highest count, or the most steps or members matched, out of Goal.
 	Reached int `json:"reached"`
 	Goal    int `json:"goal,omitempty"`
 }
 
-// Progress describes the whole pattern so far.
+// maxProgress is how many parts of a pattern are described.
+const maxProgress = 200
+
+// Progress describes the pattern so far.
 func (w *Watcher) Progress() []Progress { return w.root.progress(nil, 0, "") }
 
 func (n *node) progress(out []Progress, depth int, role string) []Progress {
-	p := Progress{Depth: depth, Kind: n.Kind.String(), Role: role, Text: n.Text, Matches: n.matches, Reached: n.reached, Goal: n.Count}
+	if len(out) == maxProgress {
+		return out
+	}
+	p := Progress{Depth: depth, Kind: n.Kind.String(), Role: role, Text: n.Text, Matches: n.matches, Unknown: n.unknowns, Reached: n.reached, Goal: n.Count}
 	if n.Kind == Sequence || n.Kind == AllOf {
 		p.Goal = len(n.steps)
 	}

@@ -15,35 +15,31 @@ func (w *Watcher) feedSequence(n *node, s *state) bool {
 			}
 		}
 	}
-	// Going from the last step to the first, an attempt that advances is not seen again.
-	var moved, completed *attempt
+	completed := false
 	for position := len(n.steps) - 1; position > 0; position-- {
 		at := n.steps[position]
 		if !w.concerns(at) {
 			continue
 		}
 		a := w.waiting(s, at, position)
-		if a == nil || !w.claim(at, &a.current, &a.evidence) {
-			continue
-		}
-		if moved = a; w.step(n, s, a) {
-			completed = a
+		if a != nil && a.moved != w.bus.Serial && w.claim(at, &a.current, &a.evidence) {
+			completed = w.step(n, s, a) || completed
 		}
 	}
 	if !w.concerns(n.steps[0]) {
-		return completed != nil
+		return completed
 	}
 	switch a := w.attemptFor(s, n.steps[0]); {
-	case a == nil, a == completed, a == moved, a.position > 1:
+	case a == nil, a.moved == w.bus.Serial, a.position > 1:
 	case a.position == 1:
 		w.refresh(n, a)
 	default:
 		if a.touched = w.turn; w.claim(n.steps[0], &a.first, &a.evidence) {
 			w.begin(a)
-			return w.step(n, s, a) || completed != nil
+			return w.step(n, s, a) || completed
 		}
 	}
-	return completed != nil
+	return completed
 }
 
 // waiting returns the attempt of the event's key, if it is at a position.
@@ -75,9 +71,9 @@ func (w *Watcher) applyUnless(s *state, unless *step, position int) {
 
 // step moves an attempt on, and reports whether that completes it.
 func (w *Watcher) step(n *node, s *state, a *attempt) bool {
-	a.position++
+	a.position, a.moved = a.position+1, w.bus.Serial
 	if n.reached = max(n.reached, a.position); a.position == len(n.steps) {
-		w.complete(s, a)
+		w.complete(n, s, a)
 		return true
 	}
 	if a.current != nil || a.unless != nil || a.first != nil {
@@ -94,7 +90,7 @@ func (w *Watcher) step(n *node, s *state, a *attempt) bool {
 func (w *Watcher) refresh(n *node, a *attempt) {
 	earlier := len(a.frames)
 	if a.touched = w.turn; w.claim(n.steps[0], &a.first, &a.evidence) {
-		a.deadline = w.deadline(n.steps[1].within)
+		a.deadline, a.moved = w.deadline(n.steps[1].within), w.bus.Serial
 		a.frames = append(a.frames[:0], a.frames[min(earlier, len(a.frames)-1):]...)
 	}
 }

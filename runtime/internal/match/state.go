@@ -32,6 +32,8 @@ type attempt struct {
 	deadline int64 // for the next step
 	began    int   // the turn of its first progress
 	touched  int
+	moved    int // the serial of the event that last advanced it
+	lost     int // what the source had dropped when it began
 	evidence
 
 	first, current, unless *state
@@ -135,6 +137,7 @@ func (w *Watcher) drop(s *state, unwanted func(*attempt) bool) int {
 			return false
 		}
 		w.reset(a)
+		a.moved = 0
 		w.keys.live--
 		w.keys.spare = append(w.keys.spare, a)
 		return true
@@ -206,13 +209,19 @@ func (w *Watcher) resetAll(s *state) {
 // begin notes an attempt's first progress.
 func (w *Watcher) begin(a *attempt) {
 	if a.touched = w.turn; a.position == 0 {
-		a.began = w.turn
+		a.began, a.lost = w.turn, w.bus.Lost
 	}
+	a.moved = w.bus.Serial
+}
+
+// mayHaveMissed reports whether an event that concerned an attempt may be absent or unreadable.
+func (w *Watcher) mayHaveMissed(s *state, a *attempt) bool {
+	return s.doubted > a.began || w.bus.Filtered || w.bus.Lost != a.lost
 }
 
 // complete delivers an attempt's evidence and makes it fresh.
-func (w *Watcher) complete(s *state, a *attempt) {
-	a.tainted = a.tainted || s.doubted > a.began
+func (w *Watcher) complete(n *node, s *state, a *attempt) {
+	a.tainted = a.tainted || n.guarded && a.began != w.turn && w.mayHaveMissed(s, a)
 	w.deliver(&a.evidence)
 	w.reset(a)
 }

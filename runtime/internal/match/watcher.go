@@ -14,14 +14,15 @@ const maxTrail = 64
 type node struct {
 	*Pattern
 	parent  *node
-	level   *lang.Level // of a leaf
+	level   *lang.Level  // of a leaf
+	keys    []*lang.Expr // that a leaf's events need
 	steps   []*step
 	restart *step
 	guarded bool // it has a restart or an unless
 
 	// The turns in which a leaf below last held, and was last unknown.
-	held, unsure     int
-	matches, reached int
+	held, unsure               int
+	matches, unknowns, reached int
 }
 
 type step struct {
@@ -69,7 +70,7 @@ func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*lang.Expr) *node
 	if p.Kind > Finding {
 		return n
 	}
-	w.leaves = append(w.leaves, n)
+	w.leaves, n.keys = append(w.leaves, n), keys
 	if p.Kind == Condition {
 		n.level = p.Cond.Level
 	}
@@ -109,10 +110,14 @@ func (w *Watcher) Levels() (levels []*lang.Level) {
 	return levels
 }
 
-// Reads reports whether events of a level and shape hold a header that one of the conditions is about.
+// Reads reports whether events of a level and shape hold a header that one of the conditions is about, and its keys.
 func (w *Watcher) Reads(level *lang.Level, s *lang.Shape) bool {
 	return slices.ContainsFunc(w.leaves, func(leaf *node) bool {
-		return leaf.level == level && (leaf.Kind == Finding || leaf.Cond.BindHeaders(s).Is(lang.True))
+		return leaf.level == level && (leaf.Kind == Finding || leaf.Cond.BindHeaders(s).Is(lang.True)) &&
+			!slices.ContainsFunc(leaf.keys, func(key *lang.Expr) bool {
+				reader := key.Bind(s)
+				return reader.Fixed && reader.State == lang.Absent
+			})
 	})
 }
 
@@ -177,6 +182,7 @@ func (w *Watcher) handle(p *lang.Packet, open []boundLeaf) lang.Truth {
 			}
 		case lang.Unknown:
 			w.blind = true
+			leaf.unknowns++
 			for n := leaf.node; n != nil && n.unsure != w.turn; n = n.parent {
 				n.unsure = w.turn
 			}
@@ -270,6 +276,16 @@ func (w *Watcher) deliver(e *evidence) {
 
 // Trail returns the frames that led to the latest match. It is valid until the next event.
 func (w *Watcher) Trail() []int { return w.trail }
+
+// Cause returns a condition that held on the latest event that the watcher saw.
+func (w *Watcher) Cause() string {
+	for _, leaf := range slices.Backward(w.leaves) {
+		if leaf.held == w.turn {
+			return leaf.Text
+		}
+	}
+	return ""
+}
 
 // Reset starts the pattern afresh.
 func (w *Watcher) Reset() { w.release(&w.state) }

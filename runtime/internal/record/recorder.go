@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/ibscript/ibscript/hw"
@@ -42,6 +43,7 @@ type Recorder struct {
 	waiting, history, after window
 	room                    window // what may still be stored after the trigger
 	plain                   bool   // the next frame only needs adding to the history
+	closed                  bool
 	filling, done           bool
 	current                 Info
 	triggerTime             int64
@@ -50,6 +52,7 @@ type Recorder struct {
 	lost                    int // dropped before frames that were filtered out
 
 	filtered, selective bool
+	undecided           int // events of which a filter could not tell
 	wanted, unwanted    int // the last frames that a filter took in, and left out
 	cut                 bool
 }
@@ -64,6 +67,8 @@ func (r *Recorder) Filter(in bool) func(*lang.Packet, lang.Truth) {
 	return func(p *lang.Packet, truth lang.Truth) {
 		if truth == lang.True {
 			*last = p.Frame.Number
+		} else {
+			r.undecided++
 		}
 	}
 }
@@ -92,9 +97,12 @@ func (r *Recorder) arm() {
 	r.filling, r.room = r.Mode == Snapshot, r.after
 }
 
+// Triggered reports whether the recording at hand has its trigger.
+func (r *Recorder) Triggered() bool { return r.filling || r.fired != "" }
+
 // Trigger fires at the current frame, unless the recorder has triggered already.
 func (r *Recorder) Trigger(what string) {
-	if !r.filling && r.fired == "" {
+	if !r.Triggered() {
 		r.fired, r.plain = what, false
 	}
 }
@@ -156,7 +164,7 @@ func (r *Recorder) store() {
 	r.cut = r.cut || len(data) < len(f.Data)
 	// The pump has no more use for its frame.
 	f.Data, f.ID, f.Lost, r.lost = data, uint64(r.pump.Packet.Frame.Number), r.lost, 0
-	if len(r.marks) > 0 {
+	if len(r.marks) > 0 || f.Comments != nil {
 		r.attachMarks(f)
 	}
 	if r.filling {
@@ -172,7 +180,12 @@ func (r *Recorder) store() {
 }
 
 func (r *Recorder) attachMarks(f *hw.Frame) {
-	f.Comments = slices.Clip(f.Comments)
+	f.Comments = slices.Clone(f.Comments)
+	for i, comment := range f.Comments {
+		if strings.HasPrefix(comment, event.TriggerPrefix) {
+			f.Comments[i] = event.MarkPrefix + "earlier " + comment
+		}
+	}
 	for _, m := range r.marks {
 		if uint64(m.frame) != f.ID && m.frame > 0 {
 			m.text += fmt.Sprintf(" (at source frame %d, which is not stored)", m.frame)
@@ -202,9 +215,10 @@ func (r *Recorder) finish() {
 	r.Rearm()
 }
 
-// Close saves what the buffer holds. After a clean end, that is left out if it only waits for a further trigger.
+// Close saves what the buffer holds. After the clean end of a file, that is left out if it only waits for a further trigger.
 func (r *Recorder) Close(clean bool) {
-	if r.pollManual(); r.done {
+	r.pollManual()
+	if r.closed = true; r.done {
 		return
 	}
 	if r.fired != "" && r.ring.frames > 0 {
@@ -237,6 +251,11 @@ func (r *Recorder) save() {
 	recording := &Recording{
 		Index: len(r.Saved) + 1, Info: *info, ring: &r.ring,
 		Comments: slices.Concat([]string{info.describe(origin), origin.Comment()}, r.Comments),
+	}
+	if r.closed {
+		for _, m := range r.marks {
+			recording.Comments = append(recording.Comments, fmt.Sprintf("%s%s (at source frame %d, after the last that is stored)", event.MarkPrefix, m.text, m.frame))
+		}
 	}
 	var err error
 	if info.File, err = r.Save(recording); err != nil {

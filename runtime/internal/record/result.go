@@ -1,6 +1,7 @@
 package record
 
 import (
+	"github.com/ibscript/ibscript/runtime/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 )
@@ -39,6 +40,9 @@ func (r *Recorder) Result(judged *judge.Result) *Result {
 	}
 	if result.TriggerFrame = r.current.TriggerFrame; len(r.Saved) > 0 {
 		result.TriggerFrame = r.Saved[0].TriggerFrame
+	}
+	if r.undecided > 0 {
+		result.Notes = append(result.Notes, "the capture does not show whether a filter held for "+event.Plural(r.undecided, "frame")+"; it was taken not to")
 	}
 	result.Triggered = result.TriggerFrame != nil
 	for _, info := range r.Saved {
