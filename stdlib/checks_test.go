@@ -41,6 +41,18 @@ func fired(result *runtime.Result) string {
 	return strings.Join(names, " ")
 }
 
+// symptoms are the warnings that a capture's injected faults call for.
+var symptoms = map[string][]string{
+	"big-switchloss":          {"smp.trap"},
+	"lossy-sweep":             {"mad.unanswered"},
+	"small-ibqueryerrors":     {"perf.counter"},
+	"small-linkflap":          {"smp.trap"},
+	"small-lossy-tools":       {"mad.unanswered", "perf.counter"},
+	"small-osmtest-multicast": {"mad.status"},
+	"small-perfquery":         {"perf.counter"},
+	"small-status":            {"mad.status"},
+}
+
 func TestChecksOnCaptures(t *testing.T) {
 	for _, path := range captures(t) {
 		name, want := filepath.Base(path), ""
@@ -53,7 +65,14 @@ func TestChecksOnCaptures(t *testing.T) {
 			want = "link.crc-altered@"
 		}
 		result := verify(t, checks(), read(t, path)...)
-		result.Findings = slices.DeleteFunc(result.Findings, func(f runtime.Finding) bool { return f.Severity == runtime.Info })
+		for _, rule := range symptoms[strings.TrimSuffix(name, ".pcap")] {
+			if !strings.Contains(fired(result), rule+"@") {
+				t.Errorf("%s: %s did not fire", name, rule)
+			}
+		}
+		result.Findings = slices.DeleteFunc(result.Findings, func(f runtime.Finding) bool {
+			return f.Severity == runtime.Info || slices.Contains(symptoms[strings.TrimSuffix(name, ".pcap")], f.Rule)
+		})
 		if got := fired(result); !strings.HasPrefix(got, want) || len(result.Findings) != strings.Count(want, "@") {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}

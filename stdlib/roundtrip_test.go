@@ -37,6 +37,7 @@ func sample(random *rand.Rand, f *lang.Field) (s lang.Setting, cond string, ok b
 // TestEveryLayoutRoundTrips sets each field alone, and then several together. A header that lies
 // in no frame is encoded alone, and decoded under a link type of its own.
 func TestEveryLayoutRoundTrips(t *testing.T) {
+	t.Parallel()
 	const privateLink = 147
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, h := range program().Headers() {

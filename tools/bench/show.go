@@ -22,7 +22,7 @@ func showRows(frames int) []row {
 	} {
 		ourFields, peerFields = append(ourFields, "-e", "mad."+names[0]), append(peerFields, "-e", "infiniband.mad."+names[1])
 	}
-	byUser := showCount("acme_node.num_ports > 2")
+	byUser := showCount("smp && acme_node.num_ports > 2")
 	byUser.args = append(byUser.args, "-d", "acme_node.dec")
 
 	return []row{
@@ -38,7 +38,7 @@ func showRows(frames int) []row {
 		}},
 		{"user-decoder", speedup{
 			ours:    job{byUser, share(2), bigNodes},
-			peer:    job{showCount("node_info.num_ports > 2"), share(2), bigNodes},
+			peer:    job{showCount("smp && node_info.num_ports > 2"), share(2), bigNodes},
 			atLeast: 0.9,
 		}},
 	}

@@ -37,7 +37,7 @@ func outermost(sch *schema.Schema, shape *layout.Shape) (instances []int32) {
 func outranked(shape *layout.Shape, index int32) bool {
 	inst, part := &shape.Instances[index], partOf(shape, index)
 	better := func(other layout.Part) bool { return other.Side == part.Side && other.Rank < part.Rank }
-	if inst.Group != index || !inst.Repeated || !slices.ContainsFunc(shape.Parts, better) {
+	if inst.Group != index || !slices.ContainsFunc(shape.Parts, better) {
 		return false
 	}
 	for i := shape.Latest[inst.Header.ID]; i != layout.None; i = shape.Instances[i].Previous {
@@ -69,7 +69,7 @@ func (t treeBinder) sections(sch *schema.Schema) []section {
 	}
 	for _, h := range leading {
 		if add(t.extern(h), schema.Either); h != sch.Frame {
-			sections[0].frames = &Line{Kind: FieldLine, Label: "frames", Header: h}
+			sections[0].frames = &Line{Kind: FieldLine, Depth: 1, Label: "frames", Header: h}
 		}
 	}
 	if sections[0].frames != nil {

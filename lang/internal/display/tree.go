@@ -125,7 +125,7 @@ func (t treeBinder) fields(at int32) (branches []*branch) {
 			b.field.slot = node.Slot
 		}
 		b.field.captured = loc.State == layout.Known
-		b.field.meaningless, b.field.covered = inst.Hides(def), len(b.carried) > 0
+		b.field.meaningless, b.field.covered = inst.Hides(def), node.Step.Kind == schema.Stretch && len(t.shape.Children(at, nil)) > 0
 		branches = append(branches, b)
 	}
 	return branches

@@ -62,7 +62,8 @@ func (e *emitter) addSide(s *Side, side lang.Side, field *lang.Field, rank int) 
 		length, _ := s.Transfer.Length()
 		data := s.Transfer.Data[:min(length, len(s.Transfer.Data))]
 		e.event.SetBytes(field, data, length)
-		e.parts = append(e.parts, lang.Part{Root: field, Data: data, Length: length, Side: side, Rank: rank})
+		// What attaches to txn.data serves both sides.
+		e.parts = append(e.parts, lang.Part{Root: e.data, Data: data, Length: length, Side: side, Rank: rank})
 	}
 }
 
@@ -113,10 +114,10 @@ func (e *emitter) setTransfers(t *Txn) {
 		segments, resent, missing = segments+uint64(x.Segments), resent+uint64(x.Resent), missing+x.Missing()
 		complete = complete && x.Complete()
 		// With two transfers, the lengths are the response's unless the request's disagree.
-		if carried, known := x.Carried(); known && x.Declared != 0 && !mismatch {
+		if carried, known := x.Carried(); known && !mismatch {
 			p.Set(e.declaredLength, uint64(x.Declared))
 			p.Set(e.carriedLength, carried)
-			mismatch = carried != uint64(x.Declared)
+			mismatch = x.Declared != 0 && carried != uint64(x.Declared)
 		}
 	}
 	p.Set(e.segments, segments)

@@ -12,6 +12,10 @@ const (
 	Skew = int64(time.Millisecond)
 	// patience is the silence after which a requester has given up. OpenSM retries after 200 ms, the tools after 1 s.
 	patience = int64(10 * time.Second)
+	// A requester that has retried has shown its timeout, unless the repeat came as soon as a mirror's copy does.
+	missedTries   = 4
+	leastPatience = int64(time.Second)
+	copyDelay     = int64(10 * time.Millisecond)
 	// cmPatience allows for an MRA, which prolongs the wait.
 	cmPatience = int64(2 * time.Minute)
 	// ackWait is how long a whole table waits for its last ACK.
@@ -169,6 +173,8 @@ func (m *Matcher) review(t *Txn, now int64) {
 		wait = ackWait
 	case t.Request.isCM():
 		wait = cmPatience
+	case !t.Response.Seen && t.interval > copyDelay:
+		wait = min(max(missedTries*t.interval, leastPatience), patience)
 	}
 	m.host.Set(&t.alarm, m.host.After(wait))
 }

@@ -133,6 +133,8 @@ func fit(request, response *Message) int {
 		return 0
 	case request.isCM() && !cmAnswers(request.Attribute, response.Attribute):
 		return 0
+	case request.Class == classDirected && request.Route == 0 && request.Attribute != response.Attribute:
+		return 0 // with the route cut off, it may be for another requester
 	case (request.Method == methodTrap) != (response.Method == methodTrapRepress):
 		return 1
 	case request.Attribute != response.Attribute:

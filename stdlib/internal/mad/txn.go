@@ -58,8 +58,9 @@ type Txn struct {
 
 	key           key
 	opened, tried int64
-	lost          int  // the count of dropped frames when it opened
-	askedAgain    bool // since the response began
+	interval      int64 // the longest between two tries
+	lost          int   // the count of dropped frames when it opened
+	askedAgain    bool  // since the response began
 	purse         purse
 	alarm         runtime.Alarm
 	sibling       *Txn // the next older with the same key
@@ -109,6 +110,7 @@ func (t *Txn) ask(m *Message, now int64) {
 	again := t.Request.Seen && (!segment || m.Segment.Number == 1 && x.acknowledged())
 	if again {
 		t.Retries++
+		t.interval = max(t.interval, now-t.tried)
 		t.askedAgain = t.Response.Seen
 	} else if segment {
 		if m.Segment.Number == 1 {

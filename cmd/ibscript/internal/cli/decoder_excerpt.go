@@ -56,7 +56,8 @@ func (d *declaration) isEnum() bool { return d.keyword == "enum" || d.keyword ==
 // excerpt is a choice of declarations that changes nothing when it is loaded after the built-in ones.
 type excerpt struct {
 	*builtIns
-	chosen map[*declaration]bool
+	chosen  map[*declaration]bool
+	headers lang.HeaderSet
 }
 
 func (e *excerpt) add(wanted func(*declaration) bool) {
@@ -69,10 +70,29 @@ func (e *excerpt) add(wanted func(*declaration) bool) {
 }
 
 // addHeader adds a header with its display rules, which a replacement would otherwise lose.
+// It also adds the special cases that override it: the copy is declared last, and would win over them.
 func (e *excerpt) addHeader(h *lang.Header) {
+	if e.headers.Has(h) {
+		return
+	}
+	e.headers.Add(h)
 	e.add(func(d *declaration) bool {
 		return d.name == h.Name && (d.keyword == "header" || d.keyword == "display")
 	})
+	for _, own := range h.Attachments {
+		rivals := own.Target.Site.All // the last declared first
+		for _, later := range rivals[:max(0, slices.Index(rivals, own))] {
+			if own.When == nil || later.When != nil && narrows(later.When.Pos.Text(), own.When.Pos.Text()) {
+				e.addHeader(later.Header)
+			}
+		}
+	}
+}
+
+// narrows reports whether a condition repeats every term of a general one.
+func narrows(condition, general string) bool {
+	terms := strings.Split(oneLine(condition), " && ")
+	return !slices.ContainsFunc(strings.Split(oneLine(general), " && "), func(term string) bool { return !slices.Contains(terms, term) })
 }
 
 func (e *excerpt) addEnums(h *lang.Header) {

@@ -125,7 +125,8 @@ func (m *manual) writeHeader(page *strings.Builder, h *headerEntry) {
 			kind = m.link(prose(kind), inner.Pos.Source.Name, inner.Name)
 		}
 		for _, name := range f.Enums {
-			kind, joint = kind+joint+m.link(name, m.program.Enum(name).Pos.Source.Name, name+"-values"), ", "
+			enum := m.Enums[slices.IndexFunc(m.Enums, func(e enumEntry) bool { return e.Name == name })]
+			kind, joint = kind+joint+m.link(name, enum.File, name+"-values"), ", "
 		}
 		if f.Computed {
 			kind += ", computed"

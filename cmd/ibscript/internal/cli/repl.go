@@ -53,6 +53,11 @@ func (a *app) replCommand() *cobra.Command {
 }
 
 func (a *app) openInConsole(ctx context.Context, console *runtime.Console, path string) (int, error) {
+	if info, err := os.Stat(path); err != nil {
+		return 0, err
+	} else if info.IsDir() {
+		return 0, errors.New("this is a folder; name a capture in it")
+	}
 	capture := &pipe{ctx: ctx, open: func() (*os.File, error) { return os.Open(path) }, beforeWait: func() {}}
 	frames, damage, err := console.Open(ctx, capture)
 	switch {

@@ -110,7 +110,7 @@ func (w *rawWriter) event(p *lang.Packet) error {
 			w.written += len(value.Bytes)
 		}
 	}
-	if w.showFile.file == nil { // standard output may feed a live pipe
+	if w.file == nil { // standard output may feed a live pipe
 		return w.failed(w.buffer.Flush())
 	}
 	return nil

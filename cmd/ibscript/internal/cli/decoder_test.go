@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib"
+)
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func builtInEngine(t *testing.T) *runtime.Engine {
+	t.Helper()
+	engine, err := stdlib.NewEngine(stdlib.Options{})
+	succeed(t, err)
+	return engine
+}
+
+// visitTrees gives each packet with the lines of its summary and its tree.
+func visitTrees(t *testing.T, engine *runtime.Engine, source hw.Source, visit func(*lang.Packet, []*lang.Line)) {
+	summary, tree := engine.Program().SummaryView(), engine.Program().TreeView(false)
+	_, err := engine.Scan(t.Context(), source, runtime.Query{Everything: true}, func(p *lang.Packet) error {
+		visit(p, append(append([]*lang.Line(nil), summary.Lines(p)...), tree.Lines(p)...))
+		return nil
+	})
+	succeed(t, err)
+}
+
+// oneOfEachKind returns a frame for each list of headers that the captures hold.
+func oneOfEachKind(t *testing.T, engine *runtime.Engine, paths ...string) (kinds []hw.Frame) {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		reader, err := hw.Open(path)
+		succeed(t, err)
+		var frames []hw.Frame
+		for f := (hw.Frame{}); reader.Next(&f) == nil; {
+			frames = append(frames, f.Clone())
+		}
+		succeed(t, reader.Close())
+		visitTrees(t, engine, hw.Frames(frames), func(p *lang.Packet, lines []*lang.Line) {
+			headers := map[*lang.Header]bool{}
+			var kind string
+			for _, line := range lines {
+				if line.Header != nil && !headers[line.Header] {
+					kind, headers[line.Header] = kind+" "+line.Header.Name, true
+				}
+			}
+			if !seen[kind] {
+				seen[kind], kinds = true, append(kinds, frames[p.Frame.Number-1])
+			}
+		})
+	}
+	return kinds
+}
+
+// builtCapture saves a packet for each header that can be built with no settings.
+func builtCapture(t *testing.T, engine *runtime.Engine) string {
+	console := engine.NewConsole(runtime.ConsoleOptions{Output: io.Discard})
+	succeed(t, console.Feed(t.Context(), "built = []"))
+	for _, h := range engine.Program().Headers() {
+		_ = console.Feed(t.Context(), "built.append(packet("+h.Name+" = {}))")
+	}
+	path := filepath.Join(t.TempDir(), "built.pcapng")
+	succeed(t, console.Feed(t.Context(), "trace(built).save("+strconv.Quote(path)+")"))
+	return path
+}
+
+func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
+	built, err := readBuiltIns()
+	succeed(t, err)
+	ours := builtInEngine(t)
+	frames := oneOfEachKind(t, ours, builtCapture(t, ours),
+		testenv.Captures(t, "lab", "mad", "small-saquery.pcap"), testenv.Captures(t, "lab", "mad", "small-smpquery.pcap"))
+	if len(frames) < 30 {
+		t.Fatalf("found only %d kinds of frame", len(frames))
+	}
+	shown := func(engine *runtime.Engine) (trees []string) {
+		visitTrees(t, engine, hw.Frames(frames), func(_ *lang.Packet, lines []*lang.Line) {
+			var tree strings.Builder
+			for _, line := range lines {
+				tree.WriteString(line.Label + ": " + string(line.Text) + " " + line.Color + "\n")
+			}
+			trees = append(trees, tree.String())
+		})
+		return trees
+	}
+	want := shown(ours)
+	for name := range built.names() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text, err := built.excerpt([]string{name})
+			succeed(t, err)
+			program, err := ours.Program().Extend(lang.Source{Name: "mine.dec", Text: text})
+			succeed(t, err)
+			engine, err := runtime.New(runtime.Config{Program: program})
+			succeed(t, err)
+			if h := engine.Program().Header(name); h != nil && !h.Extern && h.Pos.Source.Name != "mine.dec" {
+				t.Errorf("the header is still that of %s", h.Pos)
+			}
+			for i, got := range shown(engine) {
+				if got != want[i] {
+					t.Fatalf("got\n%s\nwant\n%s", got, want[i])
+				}
+			}
+		})
+	}
+}
+
+func TestTheReferencePagesAreCurrent(t *testing.T) {
+	const folder = "../../../../docs/fields"
+	c := newCatalog(builtInEngine(t).Program())
+	c.addAll()
+	pages := c.pages()
+	files, err := os.ReadDir(folder)
+	succeed(t, err)
+	if len(files) != len(pages) {
+		t.Errorf(`docs/fields has %d pages, not %d; run "go generate ./cmd/..."`, len(files), len(pages))
+	}
+	for name, want := range pages {
+		if got, _ := os.ReadFile(filepath.Join(folder, name)); strings.ReplaceAll(string(got), "\r\n", "\n") != want {
+			t.Errorf(`docs/fields/%s is out of date; run "go generate ./cmd/..."`, name)
+		}
+	}
+}
