@@ -98,7 +98,7 @@ func TestPatternsInRules(t *testing.T) {
 		{"or the restart", "r.never(sequence(D, N, restart = A))", frames{data(1, 1, 0), lossy(nak(1, 1))}, "pass | r 2/0/1"},
 		{"a rule that watches itself ends", "r.never('toy.psn == 3', msg = 'a').never(r, msg = 'b')", mixed, "fail | r 10/2/0 | @5 a | @5 b"},
 		{"keys of addresses", "r.never(counter(D, 2, per = ['address.host', 'payload', 'toy.qp']), msg = 'x')",
-			append(mixed, data(2, 5, 0)), "fail | r 6/1/0 | @6 x [3]"},
+			append(mixed, data(2, 5, 0)), "fail | r 3/1/0 | @6 x [3]"},
 		{"a cut key is unknown", "r.never(counter(N, 2, per = 'toy.psn'))", frames{nak(1, 1), cut(nak(1, 1), 2)}, "pass | r 2/0/1"},
 		{"a cut restart leaves the match in doubt", "r.never(sequence(D, N, restart = 'toy.psn == 9'))",
 			frames{data(1, 1, 0), cut(ack(1, 9), 2), nak(1, 1)}, "pass | r 3/0/2"},

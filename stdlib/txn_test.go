@@ -86,7 +86,7 @@ func TestTransactionsEqualTheFacts(t *testing.T) {
 		same("statuses", lines(statuses), wantStatuses)
 		for _, line := range lines(tables) {
 			counts, data, _ := strings.Cut(line, "x")
-			gotTables = append(gotTables, fmt.Sprint(counts, crc32.ChecksumIEEE(unhex(data))))
+			gotTables = append(gotTables, fmt.Sprint(counts, crc32.ChecksumIEEE(unhex("%s", data))))
 		}
 		for _, x := range f.Tables {
 			wantTables = append(wantTables, fmt.Sprint(x.First, x.Last, x.Segments, x.Records, x.CRC))
