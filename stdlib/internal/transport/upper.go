@@ -1,0 +1,81 @@
+package transport
+
+import (
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// Upper is a protocol whose own level of events is made from messages.
+type Upper struct {
+	// Header is the extern header that it supplies. It is started only if that is needed.
+	Header string
+	// Reads names the headers that it decodes from messages and handshakes.
+	Reads []string
+	// Protocol is the member of the enum conn_protocol whose connections it is shown.
+	Protocol string
+	Start    func(*runtime.Feed, Settings) (Observer, error)
+}
+
+// Observer is told of the connections of one protocol. Its methods are called where
+// [runtime.Feed.Emit] may be. It may keep what it is given, whose bytes never change.
+type Observer interface {
+	// Connected is called when a handshake has paired two queue pairs.
+	Connected(c *Conn, request, reply *Frame)
+	// Sent is called once for each message, in each direction's PSN order, when its last
+	// request packet is seen or given up. A read has no data yet.
+	Sent(*Message)
+	// Fetched is called when the last response to a read is seen or given up.
+	Fetched(*Message)
+	// Closed is called when nothing more will be told of a connection: after a disconnect, when
+	// its queue pair is reused, when a late pairing merges it into another, and at the end of the trace.
+	Closed(*Conn)
+}
+
+// Frame is a captured frame that owns its bytes.
+type Frame struct {
+	lang.Frame
+	Data []byte
+}
+
+// Part returns the frame as a part of an event.
+func (f *Frame) Part() lang.Part {
+	return lang.Part{LinkType: f.LinkType, Data: f.Data, Length: f.Length}
+}
+
+// Op is a value of the enum message_op.
+type Op uint8
+
+// The operations.
+const (
+	NoMessage Op = iota
+	Send
+	Write
+	Read
+	CompareSwap
+	FetchAdd
+	Flush
+	AtomicWrite
+)
+
+// Message is a Send, Write, Read or atomic.
+type Message struct {
+	Conn      *Conn
+	Direction int // of its requests: conn.direction
+	Op        Op
+	// First is its first frame that the capture holds, and Last the latest one so far.
+	First Frame
+	Last  lang.Frame
+	// Frames numbers its frames so far, resends included.
+	Frames []int
+	// VA and RKey are from its RETH or AtomicETH, if HasStart.
+	VA   uint64
+	RKey uint32
+	// HasStart says that its first packet was seen, and Complete that all were, so far.
+	HasStart, Complete bool
+	// Length counts its bytes, if LengthKnown. Data is as many of the first of them as the capture holds.
+	Length      int
+	LengthKnown bool
+	Data        []byte
+
+	progress
+}
