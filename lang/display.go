@@ -40,21 +40,15 @@ func (p *Program) TreeView(everything bool) *View {
 
 // TreePrinter prints the lines of [Program.TreeView] through render, which must give equal
 // text for equal lines. It is faster than a view, since it keeps the text of fields that do not change.
-func (p *Program) TreePrinter(everything bool, render func(out []byte, lines []*Line) []byte) func(out []byte, p *Packet) []byte {
+// Between the records of a long table it calls spill, if there is one, which may write the text out and return it emptied.
+func (p *Program) TreePrinter(
+	everything bool, render func(out []byte, lines []*Line) []byte, spill func(out []byte) []byte,
+) func(out []byte, p *Packet) []byte {
 	view := &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything, true) }}
-	view.page.Render = render
+	view.page.Render, view.page.Spill = render, spill
 	return func(out []byte, event *Packet) []byte {
-		lines, pending := view.Lines(event), 0
-		for i, line := range lines {
-			if line.Kind != display.RenderedLine {
-				continue
-			}
-			if pending < i {
-				out = render(out, lines[pending:i])
-			}
-			out, pending = append(out, line.Text...), i+1
-		}
-		return render(out, lines[pending:])
+		view.Lines(event)
+		return view.page.AppendText(out)
 	}
 }
 

@@ -173,7 +173,7 @@ func TestViewsKeepNothingStale(t *testing.T) {
 		}
 		return out
 	}
-	printers := map[bool]func([]byte, *lang.Packet) []byte{false: program.TreePrinter(false, render), true: program.TreePrinter(true, render)}
+	printers := map[bool]func([]byte, *lang.Packet) []byte{false: program.TreePrinter(false, render, nil), true: program.TreePrinter(true, render, nil)}
 	for range 3000 {
 		data := make([]byte, random.IntN(16))
 		for i := range data {

@@ -20,6 +20,7 @@ type member struct {
 	key    string
 	values []Printer
 	list   bool
+	table  *table // prints its own keys
 }
 
 // add makes a list of a key that is given twice.
@@ -28,14 +29,18 @@ func (o *object) add(key string, value Printer, list bool) {
 		(*o)[at].values, (*o)[at].list = append((*o)[at].values, value), true
 		return
 	}
-	*o = append(*o, &member{key, []Printer{value}, list})
+	*o = append(*o, &member{key: key, values: []Printer{value}, list: list})
 }
 
 func (o *object) print(out []byte, p *layout.Packet) []byte {
 	out = append(out, '{')
 	for _, m := range *o {
+		if m.table != nil {
+			out = m.table.appendJSON(out, p)
+			continue
+		}
 		start := len(out)
-		out = append(append(append(out, '"'), m.key...), `":`...)
+		out = appendKey(out, m.key)
 		if keyEnd := len(out); !m.list {
 			if out = append(m.values[0](out, p), ','); len(out) == keyEnd+1 {
 				out = out[:start]
@@ -51,6 +56,10 @@ func (o *object) print(out []byte, p *layout.Packet) []byte {
 	return closeWith(out, '}')
 }
 
+func appendKey(out []byte, key string) []byte {
+	return append(append(append(out, '"'), key...), `":`...)
+}
+
 // closeWith ends a list or an object whose items each end in a comma.
 func closeWith(out []byte, bracket byte) []byte {
 	if out[len(out)-1] == ',' {
@@ -61,6 +70,10 @@ func closeWith(out []byte, bracket byte) []byte {
 
 // addHeader adds a header under its name, and after it those that it carries.
 func (o *object) addHeader(b *branch) {
+	if b.table != nil {
+		*o = append(*o, &member{table: b.table})
+		return
+	}
 	fields := &object{}
 	o.add(b.head.line.Header.Name, fields.print, b.repeated)
 	fields.addMembers(b, o)

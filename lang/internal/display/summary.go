@@ -1,6 +1,7 @@
 package display
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
@@ -163,9 +164,20 @@ func (d *digest) list(g *Page, p *layout.Packet) {
 	}
 }
 
+// news keeps those of a response's lines that are red, and the last that does not repeat one of the request's.
+func news(request, response []*Line) []*Line {
+	var final *Line
+	for _, line := range response {
+		if !slices.ContainsFunc(request, func(asked *Line) bool { return bytes.Equal(asked.Text, line.Text) }) {
+			final = line
+		}
+	}
+	return slices.DeleteFunc(response, func(line *Line) bool { return line != final && line.Color != "red" })
+}
+
 // Summary binds the summary of each header, in the order of the bytes, and then the notices. It leaves
 // out hidden headers, the carriers of a tunnel and the elements of arrays, and counts a table's records.
-// Of a response it gives only the innermost summary and those in red, since the rest mirrors the request.
+// Of a response it gives only the news, since the rest mirrors the request.
 func Summary(sch *schema.Schema, shape *layout.Shape) Lister {
 	var main, response, tracked digest
 	leading, trailing := supplied(sch, shape)
@@ -188,10 +200,8 @@ func Summary(sch *schema.Schema, shape *layout.Shape) Lister {
 		if main.list(g, p); response.innermost != nil {
 			g.add(arrow)
 			start := len(g.Lines)
-			if response.list(g, p); len(g.Lines) > start {
-				final := g.Lines[len(g.Lines)-1]
-				g.Lines = g.Lines[:start+len(slices.DeleteFunc(g.Lines[start:], func(l *Line) bool { return l != final && l.Color != "red" }))]
-			}
+			response.list(g, p)
+			g.Lines = g.Lines[:start+len(news(g.Lines[:start], g.Lines[start:]))]
 		}
 		tracked.list(g, p)
 		if h := main.innermost; len(g.Lines) == 0 && h != nil {

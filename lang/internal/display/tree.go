@@ -9,11 +9,12 @@ import (
 	"github.com/ibscript/ibscript/lang/internal/schema"
 )
 
-// branch is a header or a field of the tree. Exactly one of head, field and block is set.
+// branch is a header or a field of the tree. Exactly one of head, field, block and table is set.
 type branch struct {
 	head    *heading
 	field   *field
 	block   *block
+	table   *table
 	members []*branch
 	// carried are the headers attached anywhere within. They follow at the left
 	// margin, so that a deep stack of protocols does not drift off the screen.
@@ -27,12 +28,13 @@ type treeBinder struct {
 	shape      *layout.Shape
 	everything bool
 	blocks     bool
+	inTable    bool
 }
 
 // Tree binds the field tree of a shape. With everything, nothing is hidden, collapsed or inlined.
 // With blocks, fields may come already rendered.
 func Tree(sch *schema.Schema, shape *layout.Shape, everything, blocks bool) Lister {
-	t := treeBinder{shape, everything, blocks}
+	t := treeBinder{shape: shape, everything: everything, blocks: blocks}
 	sections, last := t.sections(sch), notices(sch, shape)
 	return func(g *Page, p *layout.Packet) {
 		for i := range sections {
@@ -96,6 +98,9 @@ func (t treeBinder) instance(index int32) *branch {
 func (t treeBinder) children(at int32) (branches []*branch) {
 	children := t.shape.Children(at, nil)
 	step := t.shape.Nodes[at].Step
+	if len(children) > boundRecords && step.Kind != schema.Embed && !t.inTable && !outranked(t.shape, children[0]) {
+		return []*branch{t.table(children)}
+	}
 	for i, child := range children {
 		if outranked(t.shape, child) {
 			continue
@@ -133,6 +138,8 @@ func (t treeBinder) fields(at int32) (branches []*branch) {
 
 func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
 	switch {
+	case b.table != nil:
+		b.table.list(g, p, everything)
 	case b.block != nil:
 		b.block.list(g, p, depth, everything)
 	case b.field != nil:

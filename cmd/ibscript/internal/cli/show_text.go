@@ -37,7 +37,8 @@ func (v *viewer) newPrinter(program *lang.Program, fields, highlights []*lang.Ex
 		pr.render = columns(fields)
 	case v.detail > 0:
 		everything := v.detail > 1
-		tree := program.TreePrinter(everything, func(out []byte, lines []*lang.Line) []byte { return palette.AppendTree(out, lines, everything) })
+		render := func(out []byte, lines []*lang.Line) []byte { return palette.AppendTree(out, lines, everything) }
+		tree := program.TreePrinter(everything, render, pr.spill)
 		pr.render = func(out []byte, p *lang.Packet) []byte { return append(tree(out, p), '\n') }
 	default:
 		summary := program.SummaryView()
@@ -71,6 +72,12 @@ func (pr *printer) write(text []byte) error {
 }
 
 func (pr *printer) begin(hw.Info) { _ = pr.write(pr.head) } // the error sticks to the stream
+
+// spill writes the start of an event that is too long to hold.
+func (pr *printer) spill(text []byte) []byte {
+	_ = pr.write(text) // the error sticks to the stream
+	return text[:0]
+}
 
 func (pr *printer) event(p *lang.Packet) error {
 	pr.text = pr.render(pr.text[:0], p)
