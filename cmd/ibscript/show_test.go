@@ -3,9 +3,11 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -47,6 +49,44 @@ func TestShowTransaction(t *testing.T) {
 	check(t, json.Unmarshal(shown(t, nil, 0, "--json", "-Y", table, saQueries), &document))
 	if e := document.Events[0]; e.Request.MAD.Method != 0x12 || e.Response.MAD.Method != 0x92 || len(e.Response.Records) != 9 {
 		t.Errorf("the event is %+v", e)
+	}
+}
+
+func TestADirectedTransactionShowsItsAnswer(t *testing.T) {
+	const queries = "../../tools/internal/tracegen/management/smpquery.pcap"
+	lines := string(shown(t, nil, 0, "-Y", "txn && smp_route && response.node_info", queries))
+	for line := range strings.Lines(lines) {
+		if _, answer, _ := strings.Cut(line, "->"); !strings.Contains(answer, " 0x0002c9") || strings.Contains(answer, "path") {
+			t.Errorf("the node's GUID is not the answer in %q", line)
+		}
+	}
+	if lines == "" {
+		t.Error("no transaction matched")
+	}
+}
+
+func TestTextFromTheWireSteersNothing(t *testing.T) {
+	dir := t.TempDir()
+	capture, script := filepath.Join(dir, "names.pcapng"), filepath.Join(dir, "names.star")
+	check(t, os.WriteFile(script, []byte(`r = rule("a.b", "c")
+on("node_description", lambda p: (print(p.node_description.description), r.report(p.node_description.description)))`), 0o600))
+	repl, stderr := command(t, "repl")
+	repl.Stdin = strings.NewReader(`trace([packet(lrh = {}, mad = {"method": "GET_RESP"},
+    node_description = {"description": "=\x1b[2J\r\u009b\u202e"})]).save(` + strconv.Quote(capture) + ")\n")
+	if err := repl.Run(); err != nil {
+		t.Fatalf("%v: %s", err, stderr)
+	}
+	const field = "node_description.description"
+	for _, args := range [][]string{
+		{"show"}, {"show", "-VV", "-x"}, {"show", "--level", "txn"}, {"show", "--json"}, {"show", "-e", field}, {"show", "--csv", "-e", field},
+		{"verify", "-s", script}, {"verify", "--json", "-s", script},
+	} {
+		cmd, stderr := command(t, append(args, capture)...)
+		stdout, _ := cmd.Output() // verify fails
+		if text := string(stdout) + stderr.String(); !strings.Contains(text, "[2J") || strings.ContainsAny(text, "\x1b\r\u009b\u202e") ||
+			slices.Contains(args, "--csv") && !strings.Contains(text, "\n'=") {
+			t.Errorf("%v prints %q", args, text)
+		}
 	}
 }
 

@@ -1,17 +1,21 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -157,9 +161,21 @@ func expandFolders(given []string) (paths []string, refused map[string]error) {
 }
 
 func (a *app) printJSON(report any) error {
-	encoder := json.NewEncoder(a.out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	text, err := json.MarshalIndent(report, "", "  ")
+	if err != nil {
+		return err
+	}
+	// encoding/json leaves C1 controls and direction overrides from the wire as they are.
+	safe := make([]byte, 0, len(text)+1)
+	for _, r := range string(text) {
+		if r == '\n' || unicode.IsGraphic(r) {
+			safe = utf8.AppendRune(safe, r)
+		} else {
+			safe = append(safe, bytes.Trim(lang.AppendJSONString(nil, string(r)), `"`)...)
+		}
+	}
+	_, err = a.out.Write(append(safe, '\n'))
+	return err
 }
 
 func (v *verifier) judge(ctx context.Context, script *runtime.Script, path string) (*runtime.Result, error) {
