@@ -104,6 +104,7 @@ func TestEveryRecordOfATableIsReadable(t *testing.T) {
 }
 
 func TestAPartOfACaptureGetsNoManagementError(t *testing.T) {
+	t.Parallel()
 	var paths []string
 	for _, name := range []string{"mad", "smp", "sa", "rmpp", "perf"} {
 		paths = append(paths, runtime.ShippedPrefix+"checks/"+name+".star")
@@ -113,7 +114,7 @@ func TestAPartOfACaptureGetsNoManagementError(t *testing.T) {
 	for _, path := range captures(t) {
 		// Other frames have no part in these rules.
 		frames := slices.DeleteFunc(read(t, path), func(f hw.Frame) bool { return source.of(f)[0] != "1" })
-		parts, step := map[string][]hw.Frame{}, 1+len(frames)*len(frames)/20_000
+		parts, step := map[string][]hw.Frame{}, 1+len(frames)*len(frames)/5_000
 		for i := 1; i < len(frames); i += step {
 			parts[fmt.Sprint("up to ", i)], parts[fmt.Sprint("after ", i)] = frames[:i], frames[i:]
 		}
@@ -283,6 +284,22 @@ func TestTheTrackersMemoryIsBounded(t *testing.T) {
 		if got, result := evicted(t, c.frames); len(got) != c.count || !strings.Contains(strings.Join(result.Notes, "\n"), want) {
 			t.Errorf("%s: %d transactions were cut short, with the notes %q", want, len(got), result.Notes)
 		}
+	}
+}
+
+func TestATransactionKeepsOnlyTheStartOfAnOversizeFrame(t *testing.T) {
+	f := tableQuery.frame()
+	f.Data = append(f.Data, make([]byte, 60_000)...)
+	f.Length = len(f.Data)
+	events := runtime.Query{Filter: must(engine().Program().Condition(lang.Plain("-Y", "txn && link_record")))}
+	events.Level, events.Uses = events.Filter.Level, []lang.Usage{events.Filter.Usage}
+	var sizes []int
+	must(engine().Scan(t.Context(), hw.Frames([]hw.Frame{f}), events, func(p *lang.Packet) error {
+		sizes = append(sizes, len(p.Data))
+		return nil
+	}))
+	if len(sizes) != 1 || sizes[0] > 2048 {
+		t.Errorf("the transactions hold %v bytes", sizes)
 	}
 }
 

@@ -84,7 +84,10 @@ def watch(judge, header, digits, vouched):
 def alteration(seen):
     """Says how the capture path spoiled one kind of CRC, or returns None if the errors stand."""
     bad = seen.judge.findings
-    if altered_crc_frames == 0 or bad == 0 or bad < seen.judge.exercised:
+
+    # A placeholder is the right 16-bit CRC of one packet in 65,536.
+    lucky = bad // 100 if seen.digits == 4 and seen.constant and seen.packets_differ else 0
+    if altered_crc_frames == 0 or bad == 0 or bad + lucky < seen.judge.exercised:
         return None
     stored = hex(seen.stored, width = seen.digits)
     if seen.constant and (seen.stored == 0 or seen.packets_differ):

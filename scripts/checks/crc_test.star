@@ -46,6 +46,10 @@ def test_placeholders_are_blamed_on_the_capture():
     judged(three(native, icrc = {"value": 0}, vcrc = {"value": 0}), ALTERED)
     judged(three(native, vcrc = {"value": 0}), ALTERED)
 
+def test_a_placeholder_may_be_right_by_chance():
+    placeholder = {"value": native(bth = {"psn": 50}).vcrc.value}
+    judged([native(bth = {"psn": psn}, vcrc = placeholder) for psn in range(101)], ALTERED)
+
 def test_rewritten_headers_are_blamed_on_the_capture():
     judged(anonymised(), ALTERED)
     judged(anonymised() + trace(roce()).snap(58), ALTERED)

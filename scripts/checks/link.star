@@ -102,8 +102,10 @@ rule(
     ],
     next = "See how far decoding gets with show -V -x.",
 ).never(
-    # link.length and roce.length report a packet that is too short for its opcode.
-    "frame.malformed && !(known(transport.too_short) && transport.too_short)",
+    # link.length and roce.length report a packet that is too short for its opcode, mad.header a short
+    # MAD, and smp.directed-route a long route.
+    """frame.malformed && !(known(transport.too_short) && transport.too_short)
+        && !(known(mad.base_version) && mad && len(payload) < 256 || known(mad.hop_count) && mad.hop_count > 63)""",
     when = "has(bth.psn) || has(lrh.slid) || link || frame.malformed && (lrh || roce || !known(ip.version))",
     msg = "{frame.problem}",
 )

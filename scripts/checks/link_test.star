@@ -56,8 +56,10 @@ def test_multicast_holds():
     assert.eq(fired(verify(".", native(lrh = {"dlid": 0xbfff}))), [])
 
 def test_malformed_fails():
-    short_mad = roce(bth = {"opcode": "UD_SEND_ONLY", "dest_qp": 1}, deth = {"q_key": 0x80010000}, payload = unhex("01070203"))
-    breaks("link.malformed", short_mad, "mad")
+    last_segment = {"active": 1, "type": "DATA", "segment": 2, "last": 1, "payload_length": 999}
+    table = {"mgmt_class": 0x03, "method": "GET_TABLE_RESP"}
+    overlong = packet(lrh = {"slid": 1, "dlid": 2}, mad = table, rmpp = last_segment, sa_header = {"attr_offset": 1})
+    breaks("link.malformed", overlong, "payload length")
     breaks("link.malformed", raw(ETHERNET, b"", problem = "the record is too short"), "the record is too short")
 
 def test_malformed_allows_a_cut_mad_and_other_peoples_broken_packets():

@@ -6,7 +6,8 @@ def sized(length, version = "01"):
 
 def test_header_fails():
     finds("mad.header@1", sized(260), "260 bytes")
-    assert.eq(fired(verify("mad.star", sized(128))), ["mad.header@1"])
+    finds("mad.header@1", sized(128), "128 bytes")
+    finds("mad.header@1", sized(4), "4 bytes")
     finds("mad.header@1", sized(256, "00"), "version is 0")
     finds("mad.header@1", get(bth = {"dest_qp": 1}), "goes to QP 1")
     finds("mad.header@1", request(0x04, "GET", 0x12, bth = {"dest_qp": 0}), "takes only SMPs")
@@ -20,6 +21,16 @@ def test_header_holds():
 
 def test_a_damaged_header_is_left_to_the_crc():
     result = verify("mad.star", trace([get(), got()]).corrupt(2, "mad.base_version"))
+    assert.eq((fired(result), result.rules["mad.header"].unknown), ([], 1))
+
+def test_a_simulator_without_crcs_is_judged():
+    blank = {"value": 0}
+    result = verify("mad.star", [get(icrc = blank), get(8, bth = {"dest_qp": 1}, icrc = blank)])
+    assert.eq(fired(result), ["mad.header@2"])
+    assert.contains(result.findings[0].message, "goes to QP 1")
+
+def test_a_later_good_crc_shows_the_damage():
+    result = verify("mad.star", trace([get(), got()]).corrupt(1, "mad.base_version"))
     assert.eq((fired(result), result.rules["mad.header"].unknown), ([], 1))
 
 def test_response_fails():

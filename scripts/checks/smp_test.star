@@ -5,7 +5,7 @@ def directed(method = "GET", **mad):
     return request(0x81, method, 0x11, mad = mad, lrh = {"slid": 0xffff, "dlid": 0xffff})
 
 def test_directed_route_fails():
-    assert.eq(fired(verify("smp.star", directed(hop_count = 64))), ["smp.directed-route@1"])
+    finds("smp.directed-route@1", directed(hop_count = 64), "hop count is 64")
     finds("smp.directed-route@1", directed(hop_count = 2, hop_pointer = 4), "pointer is 4")
     finds("smp.directed-route@2", [directed(), directed("GET_RESP")], "D bit")
 

@@ -25,7 +25,8 @@ const (
 	maxSiblings = 64
 	maxTxnBytes = 16 << 20
 	maxBytes    = 64 << 20
-	keptFrames  = 16 // of each transaction, whatever the memory
+	keptFrames  = 16      // of each transaction, whatever the memory
+	maxRaw      = 1 << 10 // of a side's frame: a MAD under any headers fits
 	maxEchoes   = 1 << 12
 )
 

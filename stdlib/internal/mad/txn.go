@@ -34,7 +34,7 @@ func (s *Side) take(m *Message) {
 	} else if m.Segment.Number != 1 {
 		return
 	}
-	raw := append(s.Raw[:0], m.Raw...)
+	raw := append(s.Raw[:0], m.Raw[:min(len(m.Raw), maxRaw)]...)
 	s.Message = *m
 	s.Raw, s.Segment.Data = raw, nil
 }
