@@ -100,9 +100,10 @@ func randomAttributes() (frames []hw.Frame) {
 			mad := madReply(directed, attribute, noise(random, 192))
 			copy(mad[24:], noise(random, 12))
 			mad[4], mad[6], mad[7] = 0x80, byte(random.IntN(64)), byte(random.IntN(64))
-			if attribute == 0x10 {
+			switch attribute {
+			case 0x10:
 				copy(mad[64:], fmt.Sprintf("node %d\x00", random.Uint32()))
-			} else if attribute == 0x02 {
+			case 0x02:
 				mad[64] &= 0x7f // a vendor's notice
 			}
 			frames = append(frames, madFrame(mad))
