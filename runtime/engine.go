@@ -31,6 +31,8 @@ type Config struct {
 	Trackers []Tracker
 	// Builtins are added to those that every script has. They must be safe for concurrent use.
 	Builtins starlark.StringDict
+	// Declarer adds built-ins that have state in each run, for the trackers to read. It is optional.
+	Declarer Declarer
 }
 
 // Engine compiles scripts and scans traces. It is safe for concurrent use.
@@ -46,7 +48,7 @@ func New(config Config) (*Engine, error) {
 	}
 	e := &Engine{subject: event.Subject{Name: config.SubjectName}, env: host.Env{
 		Program: config.Program, Shipped: config.Scripts, Builtins: config.Builtins, Trackers: config.Trackers,
-		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer,
+		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer, Declarer: config.Declarer,
 	}}
 	if config.Subject != "" {
 		var err error

@@ -47,6 +47,11 @@ type Summary struct {
 func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*lang.Packet) error) (Summary, error) {
 	bus := event.NewBus(e.env.Program)
 	pump := event.NewPump(bus, e.subject, e.env.Trackers)
+	if declarer := e.env.Declarer; declarer.New != nil {
+		if err := pump.Link(declarer.New()); err != nil {
+			return Summary{}, err
+		}
+	}
 	level, err := q.prepare(bus)
 	if err != nil {
 		return Summary{}, err

@@ -14,4 +14,14 @@ type (
 	Feed = event.Feed
 	// Alarm calls Ring at a time of the trace.
 	Alarm = event.Alarm
+
+	// Declarer names the Builtins with which scripts tell trackers what a trace cannot show, and
+	// the Keywords with which tests do. New makes the state of one run, so runs share nothing.
+	Declarer = event.Declarer
+	// Declarations is that state. Declare takes each call, and Link follows the top level, when every
+	// decoder is known. A tracker then gets it from its Feed. A scan has one that was told nothing.
+	Declarations = event.Declarations
+	// Declaration is a call's Name, Args and Kwargs. It may be a Keyword, or Outer: made by a test or console.
+	// Read places the problems of a string among its arguments in the script.
+	Declaration = event.Declaration
 )

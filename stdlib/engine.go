@@ -18,6 +18,10 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	stated, err := o.statements()
+	if err != nil {
+		return nil, err
+	}
 	return runtime.New(runtime.Config{
 		Program:     program,
 		Scripts:     scripts.FS,
@@ -26,6 +30,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		Payload:     "payload",
 		Prefer:      Carriers(),
 		Trackers:    []runtime.Tracker{mad.Tracker()},
+		Declarer:    declarer(stated),
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})
 }

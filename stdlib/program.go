@@ -21,7 +21,7 @@ var decoders embed.FS
 //go:embed decoders.gob
 var snapshot []byte
 
-// Options adjusts the decoders.
+// Options adjusts the decoders and the trackers.
 type Options struct {
 	// Decoders come after the built-in files, and so override them.
 	Decoders []lang.Source
@@ -29,6 +29,12 @@ type Options struct {
 	RoCEPort uint16
 	// Spec forces the layouts of one release of the specification. By default each packet's class version chooses.
 	Spec Spec
+
+	// Capture, Pairs and DecodeAs state what traces cannot show. They beat
+	// a script's calls of capture, connect and decode_as.
+	Capture  Capture
+	Pairs    []Pair
+	DecodeAs []Assignment
 }
 
 // Spec is a release of the InfiniBand specification.

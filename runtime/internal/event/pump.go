@@ -47,6 +47,8 @@ type Pump struct {
 	decoder  *lang.Decoder
 	origin   int64 // the first frame's timestamp
 	times    [recentFrames]int64
+
+	declarations Declarations
 }
 
 // recentFrames is how many of the latest frames have their times remembered.

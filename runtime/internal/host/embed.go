@@ -32,6 +32,8 @@ type Driver struct {
 	run    *Run
 	file   string
 	reader *Script // keeps events with the decoders that read them, whatever the file adds later
+
+	declared []event.Declaration // by the file so far
 }
 
 // NewDriver prepares to run a file with the plain built-ins and the given ones. What it prints goes to output.
@@ -44,9 +46,12 @@ func NewDriver(env Env, file string, extra starlark.StringDict, output io.Writer
 		}
 	}
 	maps.Copy(s.predeclared, extra)
-	r := newRun(s, output)
-	r.watchdog.patience = driverPatience
-	return &Driver{script: s, run: r, file: file}
+	d := &Driver{script: s, run: newRun(s, output), file: file}
+	d.run.watchdog.patience = driverPatience
+	for _, name := range env.Declarer.Builtins {
+		s.predeclared[name] = function(d.tellTrackers).builtin(name)
+	}
+	return d
 }
 
 func onlyInScripts(*Run, call) (starlark.Value, error) {
@@ -100,6 +105,7 @@ func (d *Driver) Open(name string) (io.ReadCloser, error) {
 
 // Compile compiles files and folders, by the names that Find gave, together with scripts held in memory.
 func (d *Driver) Compile(options Options, names []string, inline []lang.Source) (*Script, error) {
+	options.Declared = slices.Concat(d.declared, options.Declared)
 	s := newScript(d.Env(), options)
 	s.decoders = maps.Clone(d.script.decoders) // a script may name a decoder that the file has added
 	var problems problemList
@@ -123,7 +129,8 @@ func (d *Driver) Compile(options Options, names []string, inline []lang.Source) 
 }
 
 // Events gives visit each event that meets a condition, as a handler would see it, with its frame's number.
-func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visit func(frame int, event starlark.HasAttrs)) error {
+// What is told holds besides the file's own declarations.
+func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visit func(frame int, event starlark.HasAttrs), told ...event.Declaration) error {
 	program := d.script.Program
 	compiled, err := program.Condition(lang.Plain("<string>", cond))
 	if err != nil {
@@ -135,6 +142,13 @@ func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visi
 	}
 	r, bus := newRun(d.reader, io.Discard), event.NewBus(program)
 	pump := event.NewPump(bus, event.Subject{}, d.script.env.Trackers)
+	declarations, err := d.script.env.Declarer.Start(slices.Concat(d.declared, told))
+	if err != nil {
+		return err
+	}
+	if err := pump.Link(declarations); err != nil {
+		return err
+	}
 	bus.DecodeAll()
 	bus.Need(compiled.Level, program.Offered(bus.Level(compiled.Level)))
 	bus.Listen(compiled.Level, func(s *lang.Shape) event.Action {

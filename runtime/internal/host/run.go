@@ -38,6 +38,8 @@ type Run struct {
 	problems  problemList
 	flowing   bool // the top level is over
 
+	declarations event.Declarations
+
 	current   *lang.Packet // what messages describe: the handler's event, or that which set the timer
 	watchdog  watchdog
 	stopped   bool // by the script
@@ -93,7 +95,10 @@ func (r *Run) execute(m *module) (starlark.StringDict, error) {
 	return globals, err
 }
 
-func (r *Run) declare() error {
+func (r *Run) declare() (err error) {
+	if r.declarations, err = r.script.env.Declarer.Start(r.script.options.Declared); err != nil {
+		return err
+	}
 	for _, m := range r.script.mains {
 		if _, err := r.execute(m); err != nil {
 			return r.script.explain(err, 0, "")
@@ -110,6 +115,7 @@ func (r *Run) link() error {
 		subject.Condition = r.condition(text{value: value})
 	}
 	r.pump = event.NewPump(r.bus, subject, r.script.env.Trackers)
+	r.problems.add(r.pump.Link(r.declarations))
 	for _, pattern := range r.patterns {
 		r.linkPattern(pattern)
 	}

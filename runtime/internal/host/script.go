@@ -30,6 +30,7 @@ type Env struct {
 	Prefer               []string
 	Trackers             []event.Tracker
 	Builtins             starlark.StringDict
+	Declarer             event.Declarer
 }
 
 // Options adjusts a script from outside.
@@ -39,6 +40,8 @@ type Options struct {
 	// Dir is where the script's own path is looked for before the current folder.
 	Dir     string
 	MaxKeys int
+	// Declared is what a test states for the script.
+	Declared []event.Declaration
 }
 
 // ParamInfo describes a parameter of a script.
@@ -91,6 +94,9 @@ func newScript(env Env, options Options) *Script {
 	}
 	s.options.Params = maps.Clone(options.Params)
 	maps.Copy(s.predeclared, env.Builtins)
+	for _, name := range env.Declarer.Builtins {
+		s.predeclared[name] = function((*Run).tellTrackers).builtin(name)
+	}
 	return s
 }
 

@@ -40,27 +40,41 @@ func (r *Run) complain(t text, message, hint string) {
 	r.problems.at(where, message, hint)
 }
 
-// compileText compiles a declared text, or notes its problems and returns nil.
-func compileText[T any](r *Run, cache *textCache, t text, compile func(lang.Text) (*T, error)) *T {
-	if cached, ok := cache.Load(t.value); ok {
-		return cached.(*T)
-	}
-	compiled, err := compile(lang.Plain("", t.value))
+// read calls check with a declared text, and moves the problems that it finds to their place in the script.
+func (s *Script) read(t text, check func(lang.Text) error) error {
+	err := check(lang.Plain("", t.value))
 	if err == nil {
-		cache.Store(t.value, compiled)
-		return compiled
+		return nil
 	}
-	where, literal := r.script.locate(t)
+	where, literal := s.locate(t)
 	if literal {
-		_, err = compile(where)
-	} else if problems, ok := errors.AsType[lang.Diagnostics](err); ok {
+		return check(where)
+	}
+	if problems, ok := errors.AsType[lang.Diagnostics](err); ok {
 		call := lang.Problem(where, "", "")
 		for i := range problems {
 			problems[i].File, problems[i].Line = call.File, call.Line
 		}
 	}
-	r.problems.add(err)
-	return nil
+	return err
+}
+
+// compileText compiles a declared text, or notes its problems and returns nil.
+func compileText[T any](r *Run, cache *textCache, t text, compile func(lang.Text) (*T, error)) *T {
+	if cached, ok := cache.Load(t.value); ok {
+		return cached.(*T)
+	}
+	var compiled *T
+	err := r.script.read(t, func(where lang.Text) (err error) {
+		compiled, err = compile(where)
+		return err
+	})
+	if err != nil {
+		r.problems.add(err)
+		return nil
+	}
+	cache.Store(t.value, compiled)
+	return compiled
 }
 
 func (r *Run) condition(t text) *lang.Condition {

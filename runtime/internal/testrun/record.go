@@ -18,6 +18,7 @@ import (
 func (s *session) record(c call) (starlark.Value, error) {
 	var j job
 	var manual starlark.Value
+	j.options.Declared, c.kwargs = s.driver.TakeKeywords(c.kwargs)
 	err := c.unpack("setup", &j.scripts, "trace", &j.input, "params??", &j.params, "manual??", &manual, "max_keys?", &j.options.MaxKeys)
 	if err != nil {
 		return nil, err

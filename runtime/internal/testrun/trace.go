@@ -29,6 +29,7 @@ type traceValue struct {
 	info    hw.Info // of that file
 	damage  error   // why that file breaks off
 	events  []starlark.HasAttrs
+	edition int // of the declarations that the events were read under
 }
 
 // with returns a trace of other frames from the same capture.
@@ -44,13 +45,13 @@ func (t *traceValue) Index(i int) starlark.Value { return t.at(i) }
 
 func (t *traceValue) at(i int) *packetValue {
 	return &packetValue{frame: t.frames[i], origin: t.origin, timed: true, decode: func() (starlark.HasAttrs, error) {
-		if t.events == nil {
+		if edition := t.session.driver.Edition(); t.events == nil || t.edition != edition {
 			var events []starlark.HasAttrs
 			keep := func(_ int, e starlark.HasAttrs) { events = append(events, e) }
 			if err := t.session.driver.Events(t.session.ctx, t.source(), "true", keep); err != nil {
 				return nil, err
 			}
-			t.events = events
+			t.events, t.edition = events, edition
 		}
 		return t.events[i], nil
 	}}
@@ -121,6 +122,8 @@ func (t *traceValue) frame(c call) (starlark.Value, error) {
 
 func (t *traceValue) selectEvents(c call) (starlark.Value, error) {
 	cond := "true"
+	var told []event.Declaration
+	told, c.kwargs = t.session.driver.TakeKeywords(c.kwargs)
 	if err := c.unpack("cond?", &cond); err != nil {
 		return nil, err
 	}
@@ -129,7 +132,7 @@ func (t *traceValue) selectEvents(c call) (starlark.Value, error) {
 		p := t.at(frame - 1)
 		p.decode = func() (starlark.HasAttrs, error) { return e, nil }
 		found = append(found, p)
-	})
+	}, told...)
 	return starlark.NewList(found), err
 }
 

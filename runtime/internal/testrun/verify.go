@@ -128,6 +128,7 @@ func (s *session) verify(c call) (starlark.Value, error) {
 	var require starlark.Value
 	var waive *starlark.Dict
 	failOn := judge.Error.String()
+	j.options.Declared, c.kwargs = s.driver.TakeKeywords(c.kwargs)
 	err := c.unpack("script", &j.scripts, "trace", &j.input, "params??", &j.params,
 		"fail_on?", &failOn, "require?", &require, "waive??", &waive, "max_keys?", &j.options.MaxKeys)
 	if err != nil {

@@ -38,6 +38,7 @@ type app struct {
 	noDecoderPath bool
 	rocePort      portNumber
 	spec          specRelease
+	told          toldFlags
 }
 
 // Main runs a command line and returns its exit code.
@@ -95,6 +96,7 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 	root.AddCommand(a.verifyCommand(), a.showCommand(), a.testCommand(), a.recordCommand(), a.fieldsCommand(), a.rulesCommand(), a.demoCommand(),
 		a.lintCommand(), a.fmtCommand(), a.versionCommand(), a.completionCommand())
 	root.AddCommand(a.decoderCommand(), a.replCommand())
+	a.addToldFlags(root)
 	root.SetHelpCommand(helpCommand())
 
 	flags := root.PersistentFlags()

@@ -14,7 +14,10 @@ import (
 
 // engine compiles the built-in decoders and the user's.
 func (a *app) engine() (*runtime.Engine, error) {
-	options := stdlib.Options{RoCEPort: uint16(a.rocePort), Spec: specReleases[a.spec]}
+	options := stdlib.Options{
+		RoCEPort: uint16(a.rocePort), Spec: specReleases[a.spec],
+		Capture: a.told.capture, Pairs: a.told.pairs, DecodeAs: a.told.decodeAs,
+	}
 	files, err := a.userDecoders()
 	if err != nil {
 		return nil, err

@@ -1,0 +1,185 @@
+package stdlib
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/transport"
+)
+
+// DefaultSkew is the skew of a [Capture] that states none.
+const DefaultSkew = time.Duration(transport.DefaultSkew)
+
+const maxSkew = time.Minute
+
+// Capture states what a trace cannot show. A zero field states nothing.
+type Capture struct {
+	// MTU is the path MTU of connections whose handshake is missing.
+	MTU int
+	// Lossless says that the capture holds every frame, and OutOfOrder that the fabric may reorder packets.
+	Lossless, OutOfOrder *bool
+	// Skew is how much earlier than its cause a frame may have been recorded.
+	Skew *time.Duration
+}
+
+// over returns c, with what it leaves open taken from weaker.
+func (c Capture) over(weaker Capture) Capture {
+	return Capture{
+		cmp.Or(c.MTU, weaker.MTU), cmp.Or(c.Lossless, weaker.Lossless),
+		cmp.Or(c.OutOfOrder, weaker.OutOfOrder), cmp.Or(c.Skew, weaker.Skew),
+	}
+}
+
+// Check reports a value that no capture can have.
+func (c Capture) Check() error {
+	switch {
+	case !slices.Contains([]int{0, 256, 512, 1024, 2048, 4096}, c.MTU):
+		return errMTU
+	case c.Skew != nil && (*c.Skew < 0 || *c.Skew > maxSkew):
+		return fmt.Errorf("the skew is a time from 0 to %.0f s", maxSkew.Seconds())
+	}
+	return nil
+}
+
+var errMTU = errors.New("a path MTU is 256, 512, 1024, 2048 or 4096")
+
+// Assignment gives a Protocol, a member of the enum conn_protocol in any letter case, to each
+// connection that has a packet which meets the condition When. Both are checked when a script
+// is compiled or a scan starts, because a script's decoder may add the protocol.
+type Assignment struct{ Protocol, When string }
+
+// assignment is an Assignment with the way to place its problems.
+type assignment struct {
+	Assignment
+	read func(text string, check func(lang.Text) error) error
+}
+
+// statements are what one party has said about a trace.
+type statements struct {
+	capture     Capture
+	pairs       []Pair
+	assignments []assignment
+}
+
+func (s *statements) addPair(p Pair) error {
+	if slices.ContainsFunc(s.pairs, func(q Pair) bool { return samePair(p, q) && p.Apart != q.Apart }) {
+		return fmt.Errorf("QP %#x and QP %#x are said to be both connected and apart", p.A.QP, p.B.QP)
+	}
+	s.pairs = append(s.pairs, p)
+	return cmp.Or(checkEndpoint(p.A), checkEndpoint(p.B))
+}
+
+// statements copies what the options say about traces.
+func (o Options) statements() (s statements, err error) {
+	s.capture = Capture{o.Capture.MTU, clone(o.Capture.Lossless), clone(o.Capture.OutOfOrder), clone(o.Capture.Skew)}
+	for _, p := range o.Pairs {
+		p.A.Address, p.B.Address = p.A.Address.Unmap(), p.B.Address.Unmap()
+		if err := s.addPair(p); err != nil {
+			return s, err
+		}
+	}
+	for _, a := range o.DecodeAs {
+		s.assignments = append(s.assignments, assignment{a, func(text string, check func(lang.Text) error) error {
+			return check(lang.Plain("--decode-as", text))
+		}})
+	}
+	return s, s.capture.Check()
+}
+
+func clone[T any](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return new(*value)
+}
+
+// told is all that one run has been told. The engine's options beat a test, and a test beats its script.
+type told struct {
+	options, test, script statements
+
+	relied   map[string]bool // the settings of capture() that the top level has read
+	linked   bool
+	settings transport.Settings  // once linked
+	fields   starlark.StringDict // of capture(), once linked
+}
+
+func settingsOf(f *runtime.Feed) (transport.Settings, error) {
+	return f.Declarations().(*told).settings, nil
+}
+
+// capture returns the settings in force, without pairs and assignments.
+func (t *told) capture() transport.Settings {
+	defaults := Capture{Lossless: new(false), OutOfOrder: new(false), Skew: new(DefaultSkew)}
+	c := t.options.capture.over(t.test.capture).over(t.script.capture).over(defaults)
+	return transport.Settings{MTU: c.MTU, Lossless: *c.Lossless, OutOfOrder: *c.OutOfOrder, Skew: int64(*c.Skew)}
+}
+
+// Link implements runtime.Declarations. The strongest pairs and assignments come first.
+func (t *told) Link(program *lang.Program) (reads lang.HeaderSet, err error) {
+	t.settings, t.linked = t.capture(), true
+	t.fields = captureFields(t.settings)
+	var problems lang.Diagnostics
+	for _, s := range []statements{t.options, t.test, t.script} {
+		stronger := t.settings.Pairs
+		for _, p := range s.pairs {
+			if !slices.ContainsFunc(stronger, func(q Pair) bool { return contradicts(q, p) }) {
+				t.settings.Pairs = append(t.settings.Pairs, p)
+			}
+		}
+		for _, a := range s.assignments {
+			compiled, found := a.compile(program)
+			if problems = append(problems, found...); found == nil {
+				t.settings.Assignments = append(t.settings.Assignments, compiled)
+				reads.AddAll(compiled.When.Headers)
+			}
+		}
+	}
+	return reads, problems.Err()
+}
+
+func (a assignment) compile(program *lang.Program) (compiled transport.Assignment, problems lang.Diagnostics) {
+	for _, err := range []error{
+		a.read(a.Protocol, func(name lang.Text) (err error) {
+			compiled.Protocol, err = protocolNamed(program, name)
+			return err
+		}),
+		a.read(a.When, func(text lang.Text) (err error) {
+			compiled.When, err = packetCondition(program, text)
+			return err
+		}),
+	} {
+		found, _ := errors.AsType[lang.Diagnostics](err)
+		problems = append(problems, found...)
+	}
+	return compiled, problems
+}
+
+func protocolNamed(program *lang.Program, name lang.Text) (uint16, error) {
+	protocols := program.Enum("conn_protocol")
+	if value, ok := protocols.Lookup(name.Text()); ok {
+		return uint16(value), nil
+	}
+	var known []string
+	for _, member := range protocols.Members {
+		known = append(known, strings.ToLower(member.Name))
+	}
+	hint := cmp.Or(lang.Suggest(name.Text(), known), "load its decoder, or use one of: "+strings.Join(known, ", "))
+	return 0, lang.Diagnostics{lang.Problem(name, fmt.Sprintf("there is no protocol %q", name.Text()), hint)}
+}
+
+func packetCondition(program *lang.Program, text lang.Text) (*lang.Condition, error) {
+	cond, err := program.Condition(text)
+	if err == nil && cond.Level != nil && cond.Level.Header != nil {
+		message := fmt.Sprintf("a protocol is assigned by packets, but this is about %s events", cond.Level.Name)
+		return nil, lang.Diagnostics{lang.Problem(text, message, "name a packet's fields, such as bth.dest_qp")}
+	}
+	return cond, err
+}
