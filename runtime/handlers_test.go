@@ -28,6 +28,8 @@ func TestHandlers(t *testing.T) {
 		{"an unknown condition calls nothing", `on("toy.psn != 1", lambda p: print("x"))`, frames{cut(ack(1, 2), 2)}, ""},
 		{"state and globals change", "st = state(n = 0)\nseen = {}\ndef f(p):\n\tst.n += 1\n\tseen[p.toy.qp] = st.n\non('toy', f)\non_finish(lambda: print(st, seen))",
 			frames{ack(1, 1), ack(2, 2), ack(1, 3)}, "state(n = 3) {1: 3, 2: 2}"},
+		{"a paused handler", "h = on('toy', lambda p: print(p.toy.psn), paused = True)\non('toy.psn == 1', lambda p: h.resume())\non('toy.psn == 3', lambda p: h.pause())",
+			frames{ack(1, 1), ack(1, 2), ack(1, 3), ack(1, 4)}, "2;3"},
 		{"stop", "on('toy', lambda p: print(p.toy.psn))\non('toy.psn == 2', lambda p: stop())\non_finish(lambda: print('end'))",
 			frames{ack(1, 1), ack(1, 2), ack(1, 3)}, "1;2;end"},
 		{"timers ring before the frame that reaches them", "on('toy', lambda p: print(p.toy.psn))\ntimer(2 * ms, lambda: print('b', now()))\n" +

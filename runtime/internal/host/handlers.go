@@ -39,7 +39,8 @@ func checkArity(fn starlark.Callable, count int, want string) error {
 func (r *Run) on(c call) (starlark.Value, error) {
 	cond := watchArg{run: r}
 	var fn starlark.Callable
-	if err := c.unpack("cond", &cond, "fn", &fn); err != nil {
+	h := &handlerValue{}
+	if err := c.unpack("cond", &cond, "fn", &fn, "paused?", &h.paused); err != nil {
 		return nil, err
 	}
 	if err := checkArity(fn, 1, "one argument, the event"); err != nil {
@@ -57,18 +58,42 @@ func (r *Run) on(c call) (starlark.Value, error) {
 		for _, level := range w.levels() {
 			r.bus.Need(level, r.script.mentionedAt(level))
 		}
-		w.subscribe(r.handler(fn))
+		w.subscribe(r.handler(h, fn))
 	})
-	return starlark.None, nil
+	return h, nil
+}
+
+// handlerValue lets a script keep Starlark off busy traffic until something rare has happened.
+type handlerValue struct {
+	object
+	paused bool
+}
+
+var handlerMethods = methods[*handlerValue]{
+	"pause": func(h *handlerValue, c call) (starlark.Value, error) {
+		h.paused = true
+		return starlark.None, c.unpack()
+	},
+	"resume": func(h *handlerValue, c call) (starlark.Value, error) {
+		h.paused = false
+		return starlark.None, c.unpack()
+	},
+}
+
+func (*handlerValue) String() string      { return "<handler>" }
+func (*handlerValue) Type() string        { return "handler" }
+func (*handlerValue) AttrNames() []string { return handlerMethods.names() }
+func (h *handlerValue) Attr(name string) (starlark.Value, error) {
+	return handlerMethods.bind(h, name), nil
 }
 
 // handler returns what calls fn. It lends fn the event if fn cannot keep it, and otherwise gives it a copy.
-func (r *Run) handler(fn starlark.Callable) func(*lang.Packet, lang.Truth) {
+func (r *Run) handler(h *handlerValue, fn starlark.Callable) func(*lang.Packet, lang.Truth) {
 	borrows := r.script.borrows(fn)
 	lent := starlark.Tuple{&r.shared}
 	return func(p *lang.Packet, truth lang.Truth) {
 		switch {
-		case truth != lang.True:
+		case truth != lang.True || h.paused:
 		case borrows && r.shared.packet == nil:
 			r.shared.packet, r.shared.view = p, r.view(p.Shape)
 			r.call(fn, lent, p, "")
