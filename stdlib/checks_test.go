@@ -44,6 +44,12 @@ func fired(result *runtime.Result) string {
 // symptoms are the warnings that a capture's injected faults call for.
 var symptoms = map[string][]string{
 	"big-switchloss":          {"smp.trap"},
+	"cm-reject-consumer":      {"cm.reject"},
+	"cm-reject-no-listener":   {"cm.reject"},
+	"cm-retry-rep":            {"cm.timeout"},
+	"cm-retry-rep.prefault":   {"cm.timeout"},
+	"cm-retry-req.prefault":   {"cm.timeout"},
+	"srp-login-rejected":      {"cm.reject"},
 	"lossy-sweep":             {"mad.unanswered"},
 	"small-ibqueryerrors":     {"perf.counter"},
 	"small-linkflap":          {"smp.trap"},

@@ -1,0 +1,84 @@
+"""The answer to congestion marks."""
+
+cnp_interval = param("cnp_interval", 1 * ms, "Longest wait for a CNP after a congestion mark")
+cnp_pacing = param("cnp_pacing", 50 * us, "Marks closer together than this may share one CNP")
+cnp_misses = param("cnp_misses", 3, "CNPs in a row that must be missing, unless the capture is lossless")
+cnp_hosts = param("cnp_hosts", 1000, "Receivers of congestion marks that are followed")
+cnp_lookout = param("cnp_lookout", 1000, "Packets after a receiver's first mark that are searched for its own traffic")
+
+missing = rule(
+    "roce.cnp-missing",
+    "A receiver answers congestion marks with a CNP",
+    severity = "warning",
+    why = "The sender does not slow down, so the queue grows until the switch pauses the link or drops packets.",
+    causes = [
+        "Congestion notification is off for that priority at the receiver. Soft-RoCE has none.",
+        "CNPs have a priority of their own, which is dropped or not mirrored.",
+    ],
+    next = "Compare np_ecn_marked_roce_packets with np_cnp_sent at the receiver. Set the limit with -p cnp_interval.",
+)
+
+# Adapters pace CNPs by port, by address pair or by QP, so a CNP to anyone answers all of a receiver's marks.
+receivers = {}
+lookout = state(packets = 0)
+
+def on_any_packet(p):
+    if p.ip.src in receivers:
+        receivers[p.ip.src].heard = True
+    lookout.packets -= 1
+    if lookout.packets <= 0:
+        any_packet.pause()
+
+any_packet = on("roce.version == 2", on_any_packet, paused = True)
+
+def receiver_at(address):
+    if address not in receivers:
+        if len(receivers) >= cnp_hosts:
+            return None
+        receivers[address] = state(address = address, heard = False, last_cnp = None, owed = [], marks = 0, reported = False)
+        lookout.packets = cnp_lookout
+        any_packet.resume()
+    return receivers[address]
+
+def judge(receiver):
+    """Reports the marks that are still unanswered, once enough of them are overdue."""
+    needed = 1 if capture().lossless else cnp_misses
+    if receiver.reported or not receiver.heard or len(receiver.owed) < needed:
+        return
+    if now() - receiver.owed[needed - 1].time > cnp_interval + capture().skew:
+        receiver.reported = True
+        message = "%s sends no CNP within %s of a CE mark; marks since its last CNP: %d" % (receiver.address, duration(cnp_interval), receiver.marks)
+        missing.check(False, message, at = receiver.owed[0].frame, related = [mark.frame for mark in receiver.owed[1:]])
+
+def on_mark(p):
+    receiver, time = receiver_at(p.ip.dst), now()
+    if not receiver:
+        missing.unknown("there are more receivers than cnp_hosts")
+        return
+    receiver.marks += 1
+    if receiver.reported or receiver.last_cnp != None and time - receiver.last_cnp <= cnp_pacing + capture().skew:
+        return
+    if len(receiver.owed) < cnp_misses and (not receiver.owed or time - receiver.owed[-1].time > cnp_pacing):
+        receiver.owed.append(struct(frame = p.frame.number, time = time))
+    judge(receiver)
+
+def on_cnp(p):
+    receiver = receiver_at(p.ip.src)
+    if not receiver:
+        return
+    receiver.heard = True
+    judge(receiver)
+    if receiver.marks and not receiver.reported:
+        missing.check(True)
+    receiver.last_cnp, receiver.owed, receiver.marks, receiver.reported = now(), [], 0, False
+
+def finish():
+    for receiver in receivers.values():
+        judge(receiver)
+        if receiver.owed and not receiver.reported:
+            missing.unknown("the capture may lack the CNP: it holds one direction, ends early or drops frames")
+
+# Only packets that carry data are sure to draw a CNP.
+on("roce.version == 2 && ip.ecn == CE && payload && bth.service != UD", on_mark)
+on("roce.version == 2 && cnp", on_cnp)
+on_finish(finish)

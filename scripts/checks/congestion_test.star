@@ -1,0 +1,26 @@
+load("_testing.star", "roce")
+load("_testing_story.star", "cannot_tell", "finds", "judged", "passes")
+
+BACK = {"src": "192.0.2.2", "dst": "192.0.2.1"}
+MARKS = [roce(ip = {"ecn": "CE"}, time = t * 100 * us) for t in range(5)]
+ACK = packet(ip = BACK, aeth = {})
+LATER = roce(time = 10 * ms)
+
+def cnp(**changes):
+    return packet(ip = BACK | changes, cnp = {})
+
+def run(*frames, **options):
+    return judged("congestion.star", trace(list(frames)), **options)
+
+def test_cnp_missing_fails_once():
+    finds("roce.cnp-missing@1", run(MARKS, ACK, LATER), "192.0.2.2 sends no CNP within 1 ms of a CE mark; marks since its last CNP: 5")
+    finds("roce.cnp-missing@1", run(MARKS[0], ACK, LATER, lossless = True), "no CNP")
+
+def test_a_paced_cnp_answers_every_mark():
+    passes("roce.cnp-missing", run(MARKS, cnp(), LATER))
+    passes("roce.cnp-missing", run(MARKS[0], cnp(dst = "192.0.2.3"), MARKS[1:], LATER, lossless = True))
+
+def test_cnp_missing_does_not_blame_the_capture():
+    cannot_tell("roce.cnp-missing", run(MARKS, LATER))
+    cannot_tell("roce.cnp-missing", run(MARKS, ACK))
+    cannot_tell("roce.cnp-missing", run([roce(ip = {"ecn": "CE"})] * 5, ACK, LATER))

@@ -1,0 +1,50 @@
+load("_testing.star", "roce")
+load("_testing_story.star", "cannot_tell", "finds", "judged", "passes")
+
+PAUSER = "02:00:00:00:00:02"
+
+def pause(time, quanta = 0xffff, enabled = 1 << 3):
+    """At 10 Gb/s the longest pause lasts 3.36 ms."""
+    return packet(eth = {"src": PAUSER, "dst": "01:80:c2:00:00:01"}, pfc = {"enabled": enabled, "quanta": [quanta] * 8}, time = time, channel = 1)
+
+def data(time, priority = 3, to = PAUSER, dscp = 0):
+    return roce(eth = {"dst": to}, vlan = {"priority": priority}, ip = {"dscp": dscp}, time = time)
+
+def run(frames, link_gbps = 10, **options):
+    return judged("pfc.star", trace(frames), link_gbps = link_gbps, **options)
+
+def every(gap, count, **changes):
+    return [pause(n * gap, **changes) for n in range(count)]
+
+def during_pause(**changes):
+    """Data after each of four pause frames, of which the first comes within the skew."""
+    return [frame for n in range(4) for frame in (pause(n * 2 * ms), data(n * 2 * ms + 500 * us, **changes))] + [pause(8 * ms, 0)]
+
+def test_storm_fails_once():
+    finds("roce.pfc-storm@35", run(every(3 * ms, 80, enabled = 0x18)), "priority 3, 4 paused for over 100 ms")
+
+def test_storm_allows_pauses_that_run_out_or_are_lifted():
+    passes("roce.pfc-storm", run(every(4 * ms, 80)))
+    passes("roce.pfc-storm", run([pause(n * 3 * ms, 0 if n == 30 else 0xffff) for n in range(60)]))
+
+def test_storm_needs_the_speed_unless_any_speed_would_do():
+    cannot_tell("roce.pfc-storm", run(every(3 * ms, 80), link_gbps = 0))
+    finds("roce.pfc-storm@52", run(every(20 * us, 80), link_gbps = 0, pfc_storm = 1 * ms), "priority 3")
+
+def test_ignored_fails_once():
+    finds("roce.pfc-ignored@4", run(during_pause()), "priority 3 after 2.5 ms of pause")
+    finds("roce.pfc-ignored@4", run(during_pause(priority = 0, dscp = 26), pfc_dscp = "26:3"), "priority 3")
+    finds("roce.pfc-ignored@4", run(during_pause(to = "02:00:00:00:00:09"), pfc_tap = True), "priority 3")
+    finds("roce.pfc-ignored@2", run([pause(0), data(1500 * us), pause(3 * ms, 0)], lossless = True), "after 1.5 ms")
+
+def test_ignored_allows_other_priorities_and_frames_in_flight():
+    passes("roce.pfc-ignored", run(during_pause(priority = 2)))
+    passes("roce.pfc-ignored", run([pause(0), data(5 * us), pause(2 * ms, 0), data(2100 * us), data(9 * ms)], lossless = True))
+
+def test_ignored_does_not_blame_the_capture():
+    cannot_tell("roce.pfc-ignored", run(during_pause(dscp = 48)))
+    cannot_tell("roce.pfc-ignored", run([pause(0), data(1500 * us), data(1600 * us), data(1700 * us), data(9 * ms)]))
+    cannot_tell("roce.pfc-ignored", run([pause(0), data(1500 * us), pause(1600 * us, 0)], lossless = True))
+
+def test_a_bad_dscp_table_is_refused():
+    assert.fails(lambda: run([pause(0)], pfc_dscp = "26:9"), "expected pairs")
