@@ -23,7 +23,11 @@ func lineCount(stdout []byte) (int, error) { return bytes.Count(stdout, []byte("
 type traceReport struct {
 	Frames   int
 	Complete bool
-	Rules    []struct{ Findings int }
+	Notes    []string
+	Rules    []struct {
+		ID       string
+		Findings int
+	}
 }
 
 func parseReport(stdout []byte) (traceReport, error) {
@@ -49,6 +53,21 @@ func reportedFindings(stdout []byte) (int, error) {
 		findings += rule.Findings
 	}
 	return findings, err
+}
+
+// framesFoundLegal also demands that nothing was left untracked, which a note would say,
+// and that the checks object to nothing but a skipped PSN, which is planted.
+func framesFoundLegal(stdout []byte) (int, error) {
+	report, err := parseReport(stdout)
+	if len(report.Notes) > 0 {
+		return 0, fmt.Errorf("expected no note, got %q", report.Notes)
+	}
+	for _, rule := range report.Rules {
+		if rule.Findings > 0 && rule.ID != "rc.capture-gap" && rule.ID != "rc.psn-gap" {
+			return 0, fmt.Errorf("%s has %d findings on legal traffic", rule.ID, rule.Findings)
+		}
+	}
+	return report.Frames, err
 }
 
 // A recordReport is the part of `record --json` that answers are read from.

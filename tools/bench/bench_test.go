@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -104,6 +105,26 @@ func TestAnswersFromAReport(t *testing.T) {
 		if _, err := reportedFindings([]byte(bad)); err == nil {
 			t.Errorf("%q gave an answer", bad)
 		}
+	}
+}
+
+func TestFalseAlarmsAndEvictionsAreNotTimed(t *testing.T) {
+	const report = `{"traces": [{"frames": 9, "complete": true, "notes": [],
+		"rules": [{"id": "rc.capture-gap", "findings": 2}, {"id": "rc.msn", "findings": 0}]}]}`
+	if got, err := framesFoundLegal([]byte(report)); got != 9 || err != nil {
+		t.Errorf("got %d, %v", got, err)
+	}
+	for right, wrong := range map[string]string{`"findings": 0`: `"findings": 1`, "[]": `["too many connections"]`, "true": "false"} {
+		if _, err := framesFoundLegal([]byte(strings.Replace(report, right, wrong, 1))); err == nil {
+			t.Errorf("%s in place of %s gave an answer", wrong, right)
+		}
+	}
+}
+
+func TestLineRateFramesAreAboutAKilobyte(t *testing.T) {
+	facts, err := tracegen.Write(io.Discard, kilobyteFrames(testFrames))
+	if mean := facts.Bytes / testFrames; err != nil || mean < 1000 || mean > 1048 {
+		t.Errorf("the mean frame has %d bytes; error %v", mean, err)
 	}
 }
 

@@ -38,7 +38,7 @@ func rows(frames int) []row {
 	smallest := tracegen.Spec{Frames: 4 * frames, Connections: 64, MTU: 256, MessageSize: 1}
 	largeBuffer := 200 * frames
 
-	return append([]row{
+	return slices.Concat([]row{
 		{"filter", speedup{
 			ours:    job{showCount("bth.opcode == RC_RDMA_WRITE_ONLY"), mixed, writes},
 			peer:    job{tcpdumpCount(opcodeBPF(tracegen.WriteOnly)), mixed, writes},
@@ -68,7 +68,7 @@ func rows(frames int) []row {
 		}},
 		{"keys", speedup{ours: keyed(100_000), peer: keyed(100), atLeast: 1.0 / 3}},
 		{"memory-buffer", bufferMemory{job{recordArmed(largeBuffer), smallest, allFrames}, largeBuffer}},
-	}, showRows(frames)...)
+	}, suiteRows(frames), showRows(frames))
 }
 
 // record ends in -r, which the trace follows.

@@ -39,7 +39,7 @@ func (e *encoder) encode(p *packet) []byte {
 	src := byte(1 + 2*(p.connection%hostPairs))
 	dst := src + 1
 	destQP := uint32(firstQP + 2*p.connection)
-	if isResponse(p.opcode) {
+	if isResponse(p.opcode) != p.reversed {
 		src, dst = dst, src
 		destQP++
 	}

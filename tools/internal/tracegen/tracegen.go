@@ -20,6 +20,7 @@ type Spec struct {
 	MessageSize int // bytes in every message; 0 mixes small and multi-packet ones
 	OddEvery    int // plant an oddity in every n-th message that can take one; 0 plants none
 
+	Idle       bool // the trace is that of [Idle], and only Frames and Connections count
 	Management bool // the trace is that of [Management], and only Frames counts
 }
 
@@ -28,9 +29,16 @@ func Mixed(frames int) Spec {
 	return Spec{Frames: frames, Connections: 64, MTU: 256, OddEvery: 2000}
 }
 
+// Idle returns a trace in which the connections take turns to send once each way, and to be
+// acknowledged. Nothing is under way after a multiple of [TurnFrames].
+func Idle(frames, connections int) Spec {
+	return Spec{Frames: frames, Connections: connections, MTU: 256, Idle: true}
+}
+
 // Facts says what a written trace holds.
 type Facts struct {
 	Frames    int
+	Bytes     int           // of all frames, from the Ethernet header through the ICRC
 	Opcodes   map[uint8]int // frames of each BTH opcode
 	Unaligned int           // RETHs whose address is not a multiple of 8
 	PSNSkips  int           // requests that follow one left out, as by a sniffer
@@ -86,6 +94,7 @@ func Write(w io.Writer, spec Spec) (Facts, error) {
 			facts.Busiest = max(facts.Busiest, requests[p.connection])
 		}
 		frame := enc.encode(&p)
+		facts.Bytes += len(frame)
 		record = appendRecord(record[:0], now, frame)
 		if _, err := out.Write(record); err != nil {
 			return Facts{}, err

@@ -151,6 +151,27 @@ func TestCleanTrafficFollowsTheProtocol(t *testing.T) {
 	}
 }
 
+func TestIdleConnectionsAreAcknowledgedBothWays(t *testing.T) {
+	const connections, rounds = 20, 2
+	path, facts := generate(t, Idle(rounds*TurnFrames*connections, connections))
+	frames := dissect(t, path, opcodeField, qpField, psnField, msnField, "frame.len")
+	sends, nextPSN, size := map[int]int{}, map[int]int{}, 0
+	for pair := range slices.Chunk(frames, 2) {
+		send, ack := pair[0], pair[1]
+		qp, psn := send[qpField], send[psnField]
+		sends[qp]++
+		if send[opcodeField] != SendOnly || sends[qp] > 1 && psn != nextPSN[qp] ||
+			ack[opcodeField] != Acknowledge || ack[qpField] != qp^1 || ack[psnField] != psn || ack[msnField] != sends[qp] {
+			t.Fatalf("send %d to its QP is %v, and is answered by %v", sends[qp], send, ack)
+		}
+		nextPSN[qp] = (psn + 1) & mask24
+		size += send["frame.len"] + ack["frame.len"]
+	}
+	if len(sends) != 2*connections || size != facts.Bytes {
+		t.Errorf("tshark finds %d QPs and %d bytes, want %d and %d", len(sends), size, 2*connections, facts.Bytes)
+	}
+}
+
 func TestScapyAcceptsEveryICRC(t *testing.T) {
 	const python = "/usr/bin/python3" // the one that Debian's scapy is installed for
 	if exec.Command(python, "-c", "import scapy").Run() != nil {

@@ -48,6 +48,7 @@ func (o operation) opcode(index, packets int) uint8 {
 // A packet holds the values of one frame; its opcode decides which are encoded.
 type packet struct {
 	connection int
+	reversed   bool // the requester is the connection's second host
 	opcode     uint8
 	ackRequest bool
 	psn, msn   uint32
@@ -84,6 +85,7 @@ type traffic struct {
 	connections []connection
 
 	rdmaMessages, smallSends int // those that could take an oddity
+	turnSteps                int // frames so far of an idle trace
 }
 
 func newTraffic(spec Spec, random *rand.Rand) *traffic {
@@ -95,8 +97,30 @@ func newTraffic(spec Spec, random *rand.Rand) *traffic {
 	return t
 }
 
-// next returns the next packet of a connection chosen at random.
+// TurnFrames is the length of a connection's turn in an [Idle] trace.
+const TurnFrames = 4
+
+// nextInTurn returns a send, its ACK, a send the other way, and its ACK, for one connection after another.
+func (t *traffic) nextInTurn() packet {
+	turn, step := t.turnSteps/TurnFrames, t.turnSteps%TurnFrames
+	t.turnSteps++
+	id, round := turn%len(t.connections), uint32(turn/len(t.connections))
+	p := packet{connection: id, reversed: step >= 2, opcode: Acknowledge, psn: t.connections[id].nextPSN, msn: (round + 1) & mask24}
+	if p.reversed {
+		p.psn = ^p.psn
+	}
+	p.psn = (p.psn + round) & mask24
+	if step%2 == 0 {
+		p.opcode, p.ackRequest, p.payload = SendOnly, true, 32
+	}
+	return p
+}
+
+// next returns the next packet, which unless the trace is idle is of a connection chosen at random.
 func (t *traffic) next() packet {
+	if t.spec.Idle {
+		return t.nextInTurn()
+	}
 	id := t.random.IntN(len(t.connections))
 	c := &t.connections[id]
 	for c.message.step == c.message.steps {
