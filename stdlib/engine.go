@@ -6,6 +6,7 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
+	"github.com/ibscript/ibscript/stdlib/internal/transport"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
@@ -29,7 +30,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		SubjectName: "InfiniBand or RoCE",
 		Payload:     "payload",
 		Prefer:      Carriers(),
-		Trackers:    []runtime.Tracker{mad.Tracker()},
+		Trackers:    []runtime.Tracker{mad.Tracker(), transport.Tracker(settingsOf)},
 		Declarer:    declarer(stated),
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})

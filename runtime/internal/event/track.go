@@ -14,6 +14,8 @@ type Tracker struct {
 	Supplies []string
 	// Reads names the headers that it reads from packets, which earlier trackers may supply.
 	Reads []string
+	// AlsoReads, if set, chooses further headers that it reads, such as a user's.
+	AlsoReads func(*lang.Header) bool
 	// Start makes its state for one run.
 	Start func(*Feed) (Tracking, error)
 }
@@ -42,6 +44,12 @@ type Feed struct {
 
 // Wants reports whether anything reads a header.
 func (f *Feed) Wants(h *lang.Header) bool { return f.needs.Has(h) }
+
+// Heard reports whether anything listens to events of a level that have a shape.
+func (f *Feed) Heard(level *lang.Level, s *lang.Shape) bool {
+	p := f.pump.bus.levels[level.Index].plan(s)
+	return len(p.batches)+len(p.tallies) > 0
+}
 
 // Later calls a function once the listeners have seen the packet at hand, to emit what that completes.
 func (f *Feed) Later(emit func()) { f.pump.later = append(f.pump.later, emit) }
@@ -94,6 +102,11 @@ func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
 		reads, err := t.headers(p.bus.Program, t.Reads)
 		if err != nil {
 			return nil, err
+		}
+		for _, h := range p.bus.Program.Headers() {
+			if t.AlsoReads != nil && t.AlsoReads(h) {
+				reads.Add(h)
+			}
 		}
 		p.bus.Need(nil, reads)
 		needs, chosen = p.bus.needs(), append(chosen, t)

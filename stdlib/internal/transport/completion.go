@@ -1,0 +1,127 @@
+package transport
+
+import "slices"
+
+// ended has a message emitted.
+func (t *tracking) ended(m *Message) {
+	if m.flow != nil {
+		m.Conn, m.Direction = m.flow.conn, int(m.flow.direction)
+	}
+	if m.Op == Read {
+		t.notify(m.Conn, func(o Observer) { o.Fetched(m) })
+	}
+	if t.assembles.assigned {
+		t.messages = append(t.messages, m)
+		t.schedule()
+	}
+}
+
+// giveUp ends a message that will get no answer, or no more of one.
+func (t *tracking) giveUp(m *Message, outcome status) {
+	if m.status = outcome; m.Op.fetches() {
+		m.Complete = false
+	}
+	t.ended(m)
+}
+
+// completeMessages ends the sends and writes that are acknowledged now.
+func (t *tracking) completeMessages(f *flow, p *packet) {
+	a := f.assembly
+	for len(a.pending) > 0 && a.pending[0].reach() <= f.acked {
+		switch m := a.pop(); {
+		case !m.Op.fetches():
+			m.answered = true
+			m.touch(p.frame)
+			t.ended(m)
+		case m.psn < f.blindUntil || len(a.fetches) == maxEpisodes:
+			t.giveUp(m, statusUnanswered)
+		default:
+			a.fetches = append(a.fetches, m)
+		}
+	}
+}
+
+// readData adds the next response of a read or an atomic to its message.
+func (t *tracking) readData(f *flow, r *record, at int64, p *packet) {
+	a := f.assembly
+	if a == nil {
+		return
+	}
+	m := a.holding(r.psn)
+	if m == nil || !m.Op.fetches() {
+		return
+	}
+	// The request's own PSN is that of the first response.
+	if int64(m.packets-1) != at-r.psn {
+		m.lose()
+	}
+	if m.take(p); r.got < r.span {
+		return
+	}
+	if m.result, m.answered = p.result, true; at+1 != r.end() {
+		m.lose()
+	}
+	a.remove(m)
+	t.ended(m)
+}
+
+func (a *assembly) remove(m *Message) {
+	if len(a.pending) > 0 && a.pending[0] == m {
+		a.pop()
+		return
+	}
+	is := func(other *Message) bool { return other == m }
+	a.pending, a.fetches = slices.DeleteFunc(a.pending, is), slices.DeleteFunc(a.fetches, is)
+}
+
+// abandonRead ends a read whose missing responses were not asked for again, so that the requester must have had them.
+func (t *tracking) abandonRead(f *flow, e *episode) {
+	if m := f.assembly.holding(e.request.psn); m != nil && m.Op.fetches() && (e.kind == readGap || e.kind == reordered) && m.reach() <= f.acked {
+		f.assembly.remove(m)
+		t.giveUp(m, statusUnanswered)
+	}
+}
+
+// failMessages ends the message that a fatal NAK names, and those behind it.
+func (t *tracking) failMessages(f *flow, at int64, p *packet) {
+	if f.assembly == nil {
+		return
+	}
+	m := f.assembly.holding(at)
+	if m == nil {
+		return
+	}
+	if m == f.assembly.open {
+		// Its remaining packets may be in flight. It ends with them, or with the connection.
+		m.status, m.answered = min(status(p.syndrome&0x1f), statusOtherNAK), true
+		m.touch(p.frame)
+		return
+	}
+	f.assembly.remove(m)
+	m.answered = true
+	m.touch(p.frame)
+	t.giveUp(m, min(status(p.syndrome&0x1f), statusOtherNAK))
+}
+
+// abandonMessages ends all of a flow's messages.
+func (t *tracking) abandonMessages(f *flow) {
+	a := f.assembly
+	if a == nil {
+		return
+	}
+	if a.open != nil {
+		a.open.lose()
+		t.sent(f)
+	}
+	for _, m := range slices.Concat(a.fetches, a.pending) {
+		switch {
+		case m.answered:
+			t.ended(m)
+		case f.fatal != nil && m.psn > f.fatal.psn:
+			t.giveUp(m, statusFlushed)
+		default:
+			t.giveUp(m, statusUnanswered)
+		}
+	}
+	f.assembly = nil
+}

@@ -1,0 +1,150 @@
+package transport
+
+import (
+	"github.com/ibscript/ibscript/lang"
+)
+
+// resolution is a value of the enum conn_resolution.
+type resolution uint8
+
+const (
+	unpaired resolution = iota
+	ambiguous
+	resolvedInferred
+	resolvedCM
+	resolvedTold
+)
+
+// Conn is one lifetime of a connection, or of a flow whose peer is not known.
+type Conn struct {
+	// ID is conn.id.
+	ID int
+
+	tracking    *tracking
+	flows       [2]*flow // by direction
+	handshake   *handshake
+	closed      moment // the DREP
+	gaps        int
+	protocol    uint16
+	resolved    resolution
+	provisional bool
+	closing     bool // a DREQ was seen
+	ended       bool
+}
+
+// moment is a frame and its time. The zero value is none.
+type moment struct {
+	frame int
+	time  int64
+}
+
+func (p *packet) moment() moment { return moment{p.frame.Number, p.frame.Time} }
+
+// Gaps counts the times that the capture lost something of the connection for good.
+func (c *Conn) Gaps() int { return c.gaps }
+
+// Waiting reports whether messages of a direction are held behind a gap that may yet be filled.
+func (c *Conn) Waiting(direction int) bool {
+	f := c.flows[direction]
+	return f != nil && f.assembly != nil && len(f.assembly.waiting) > 0
+}
+
+// TwoWay reports whether the capture holds packets of both directions.
+func (c *Conn) TwoWay() bool {
+	return c.flows[1] != nil && c.flows[0].latest.frame != 0 && c.flows[1].latest.frame != 0
+}
+
+// Supply gives an event the conn header, as a request of that direction has it.
+func (c *Conn) Supply(p *lang.Packet, direction int) {
+	f := c.flows[direction]
+	if f == nil {
+		f = c.flows[0]
+	}
+	c.supply(p, f, false)
+}
+
+func (c *Conn) supply(p *lang.Packet, f *flow, response bool) {
+	t := c.tracking
+	h := &t.facts.conn
+	p.Supply(h.header)
+	p.Set(h.id, uint64(c.ID))
+	p.Set(h.direction, uint64(f.direction))
+	p.Set(h.destQP, uint64(f.key.qp))
+	p.Set(h.resolved, uint64(c.resolved))
+	p.SetBool(h.provisional, c.provisional)
+	p.Set(h.protocol, uint64(c.protocol))
+	p.SetBool(h.lossless, t.lossless())
+	p.SetBool(h.outOfOrder, t.OutOfOrder)
+	p.Set(h.skew, uint64(t.Skew))
+	mtu := t.pathMTU(f)
+	if p.Set(h.mtu, uint64(mtu)); mtu == 0 {
+		p.SetUnknown(h.mtu)
+	}
+	if f.peer == nil {
+		p.SetUnknown(h.srcQP)
+	} else if p.Set(h.srcQP, uint64(f.peer.key.qp)); f.peer.latest.frame != 0 {
+		p.Set(h.peerPKey, uint64(f.peer.pKey))
+	}
+	if c.closed.frame != 0 {
+		p.Set(h.closedFrame, uint64(c.closed.frame))
+		p.Set(h.closedFor, uint64(max(0, p.Frame.Time-c.closed.time)))
+	}
+	if cm := c.handshake; cm != nil {
+		requester := f.direction
+		if response {
+			requester = 1 - requester
+		}
+		p.Set(h.serviceID, cm.serviceID)
+		p.Set(h.handshakeFrame, uint64(cm.sides[0].frame))
+		p.Set(h.startPSN, uint64(cm.sides[1-f.direction].startPSN))
+		p.Set(h.readLimit, uint64(cm.sides[1-requester].readLimit))
+		p.Set(h.retryCount, uint64(cm.retryCount))
+		p.Set(h.ackTimeout, uint64(cm.ackTimeout))
+	}
+}
+
+// separate makes a flow a connection of its own.
+func (t *tracking) separate(f *flow) {
+	t.conns++
+	f.conn, f.peer, f.direction = &Conn{ID: t.conns, tracking: t, flows: [2]*flow{f}}, nil, 0
+}
+
+// join makes one connection of two flows, under the number and with the direction of the first.
+func (t *tracking) join(first, second *flow, how resolution) {
+	c, merged := first.conn, second.conn
+	if second.assembly != nil {
+		t.notify(merged, func(o Observer) { o.Closed(merged) })
+		c.gaps++
+	}
+	if c.protocol == 0 {
+		c.protocol = merged.protocol
+	}
+	merged.ended = true
+	c.flows, c.resolved, c.gaps = [2]*flow{first, second}, how, c.gaps+merged.gaps
+	first.peer, first.candidates = second, nil
+	second.conn, second.peer, second.direction, second.candidates = c, first, 1, nil
+	for _, f := range c.flows {
+		if f.peer.strayed {
+			f.blindUntil = f.next
+		}
+	}
+}
+
+// end emits all that is open on a connection.
+func (t *tracking) end(c *Conn) {
+	for _, f := range c.flows {
+		if f == nil {
+			continue
+		}
+		t.unanswered(f)
+		for len(f.episodes) > 0 {
+			t.close(f.episodes[0])
+		}
+		if f.strayEpisode != nil {
+			t.close(f.strayEpisode)
+		}
+		t.abandonMessages(f)
+	}
+	t.notify(c, func(o Observer) { o.Closed(c) })
+	c.ended = true
+}

@@ -1,0 +1,209 @@
+package transport
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+)
+
+// level is an extern header that heads events, with its fields by name.
+type level struct {
+	header *lang.Header
+	event  *lang.Packet
+}
+
+// emitter turns messages and episodes into events.
+type emitter struct {
+	*tracking
+	message, episode level
+	event            *lang.Packet
+}
+
+var (
+	spanFields    = []string{"start", "end", "first_frame", "last_frame"}
+	messageFields = []string{"op", "length", "packets", "retransmits", "status", "latency", "complete", "immediate", "invalidate", "original", "data"}
+	episodeFields = []string{
+		"kind", "connection", "psn", "count", "request_frame", "opcode", "va", "r_key", "dma_length", "damaged_frame", "late_frame",
+		"unsent", "nak_frame", "syndrome", "naks", "rnr_naks", "resend_frame", "resend_psn", "waited", "rounds", "longest_wait", "resent",
+		"skipped", "reads_open", "acked_before", "recovered_frame", "recovery", "continued", "silence", "two_way", "gaps",
+	}
+)
+
+func newEmitter(t *tracking) *emitter {
+	e := &emitter{tracking: t, event: t.feed.Decoder.NewPacket()}
+	for _, name := range slices.Concat(spanFields, messageFields) {
+		t.finder.field("msg", name)
+	}
+	for _, name := range slices.Concat(spanFields, episodeFields) {
+		t.finder.field("episode", name)
+	}
+	e.message, e.episode = level{t.feed.Program.Header("msg"), e.event}, level{t.feed.Program.Header("episode"), e.event}
+	return e
+}
+
+func (l level) set(name string, value int64)    { l.event.Set(l.header.ByName[name], uint64(value)) }
+func (l level) setCount(name string, value int) { l.set(name, int64(value)) }
+func (l level) setBool(name string, value bool) { l.event.SetBool(l.header.ByName[name], value) }
+func (l level) unknown(name string)             { l.event.SetUnknown(l.header.ByName[name]) }
+
+// setFrame leaves the field absent for frame 0.
+func (l level) setFrame(name string, frame int) {
+	if frame != 0 {
+		l.setCount(name, frame)
+	}
+}
+
+func (e *emitter) begin(l level, first moment, last *lang.Frame, frames []int) {
+	p := e.event
+	e.feed.Decoder.Clear(p)
+	p.Supply(l.header)
+	p.Frames = append(p.Frames[:0], frames...)
+	slices.Sort(p.Frames)
+	p.Frame, p.Frames = *last, slices.Compact(p.Frames)
+	l.set("start", first.time)
+	l.set("end", last.Time)
+	l.setCount("first_frame", first.frame)
+	l.setCount("last_frame", last.Number)
+}
+
+// unassignedHeard reports whether anything could listen to a message of a connection with no protocol.
+// It asks about one of which nothing else is known.
+func (e *emitter) unassignedHeard() bool {
+	const someLength = 4096
+	p, conn := e.event, e.facts.conn.header
+	body := lang.Part{Root: e.message.header.ByName["data"], Length: someLength}
+	e.feed.Decoder.Clear(p)
+	for _, h := range []*lang.Header{e.message.header, conn} {
+		p.Supply(h)
+		for _, f := range h.Fields {
+			if !f.Computed() {
+				p.SetUnknown(f)
+			}
+		}
+	}
+	p.Set(e.facts.conn.protocol, 0)
+	if e.feed.Decoder.Compose(p, body); lang.Describe(p.Shape) != "" {
+		return true
+	}
+	e.feed.Decoder.Compose(p, body,
+		lang.Part{LinkType: uint32(hw.LinkEthernet), Length: someLength}, lang.Part{LinkType: uint32(hw.LinkInfiniBand), Length: someLength})
+	return e.feed.Heard(e.message.header.Level, p.Shape)
+}
+
+func (e *emitter) emitMessage(m *Message) {
+	l, p := e.message, e.event
+	e.begin(l, moment{m.First.Number, m.First.Time}, &m.Last, m.Frames)
+	if m.flow != nil {
+		m.flow.conn.supply(p, m.flow, false)
+	}
+	l.set("op", int64(m.Op))
+	l.set("status", int64(m.status))
+	l.setCount("packets", m.packets)
+	l.setCount("retransmits", m.retransmits)
+	l.setBool("complete", m.Complete)
+	if l.setCount("length", m.Length); !m.LengthKnown {
+		l.unknown("length")
+	}
+	if m.answered {
+		l.set("latency", max(0, m.Last.Time-m.First.Time))
+	} else if m.status == statusUnanswered {
+		l.unknown("latency")
+	}
+	switch m.lastOpcode & 0x1f {
+	case 0x03, 0x05, 0x09, 0x0b:
+		l.set("immediate", int64(m.extra))
+	case 0x16, 0x17:
+		l.set("invalidate", int64(m.extra))
+	}
+	frame := m.First.Part()
+	frame.Rank = 1
+	parts := []lang.Part{frame}
+	if m.Op.atomic() {
+		if l.set("original", int64(m.result)); !m.answered || m.status != statusOK {
+			l.unknown("original")
+		}
+	} else if m.Op != Flush {
+		parts = e.addData(m, parts)
+	}
+	e.feed.Decoder.Compose(p, parts...)
+	e.feed.Emit(l.header.Level, p)
+}
+
+func (e *emitter) addData(m *Message, parts []lang.Part) []lang.Part {
+	field, length := e.message.header.ByName["data"], max(m.Length, len(m.Data))
+	if !m.LengthKnown {
+		length = max(length, len(m.Data)+1)
+	}
+	e.event.SetBytes(field, m.Data, length)
+	// Nothing can be laid over a message whose size or start is not known.
+	if m.LengthKnown {
+		parts = append(parts, lang.Part{Root: field, Data: m.Data, Length: length})
+	}
+	return parts
+}
+
+func (e *emitter) emitEpisode(x *episode) {
+	l, f := e.episode, x.flow
+	e.begin(l, x.first, &x.last, x.frames)
+	f.conn.supply(e.event, f, x.stray)
+	name := f.describe(x.stray)
+	e.event.SetBytes(l.header.ByName["connection"], []byte(name), len(name))
+	l.set("kind", int64(x.kind))
+	l.set("psn", x.psn&psnMask)
+	l.set("count", x.count)
+	l.setFrame("damaged_frame", x.damagedFrame)
+	l.setFrame("late_frame", x.late.frame)
+	l.setBool("unsent", x.unsent)
+	l.setBool("continued", x.continued)
+	l.setBool("two_way", x.twoWay)
+	l.set("silence", x.silence)
+	l.setCount("gaps", e.gaps)
+	l.setCount("naks", x.naks)
+	l.setCount("rnr_naks", x.rnrNAKs)
+	l.setCount("rounds", x.rounds)
+	l.setCount("resent", x.resent)
+	if r := &x.request; r.frame != 0 {
+		l.setCount("request_frame", r.frame)
+		l.set("opcode", int64(r.opcode))
+		if r.flags&cutShort == 0 && r.role().op != Send && (r.role().starts || r.va != 0) {
+			l.set("va", int64(r.va))
+			l.set("r_key", int64(r.rKey))
+			l.set("dma_length", int64(r.size))
+		}
+	}
+	if x.nak.frame != 0 {
+		l.setCount("nak_frame", x.nak.frame)
+		l.set("syndrome", int64(x.syndrome))
+	}
+	if x.rounds > 0 || x.kind == unanswered {
+		l.set("waited", x.waited)
+	}
+	if x.rounds > 0 {
+		l.setCount("resend_frame", x.resend.frame)
+		l.set("resend_psn", x.resendPSN&psnMask)
+		l.set("longest_wait", x.longestWait)
+		l.set("skipped", x.skipped)
+		l.setBool("reads_open", x.readsOpen)
+		l.setBool("acked_before", x.ackedBefore)
+	}
+	if x.recovered.frame != 0 {
+		l.setCount("recovered_frame", x.recovered.frame)
+		l.set("recovery", max(0, x.recovered.time-x.first.time))
+	}
+	e.feed.Decoder.Compose(e.event)
+	e.feed.Emit(l.header.Level, e.event)
+}
+
+// describe names the requester and the responder: of the flow's requests, or of its responses.
+func (f *flow) describe(responses bool) string {
+	src, dst := f.key.src.String(), fmt.Sprintf("%s QP %#x", f.key.dst, f.key.qp)
+	if f.peer != nil {
+		src += fmt.Sprintf(" QP %#x", f.peer.key.qp)
+	}
+	if responses {
+		src, dst = dst, src
+	}
+	return src + " > " + dst
+}

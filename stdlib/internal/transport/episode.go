@@ -1,0 +1,244 @@
+package transport
+
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// episodeKind is a value of the enum episode_kind.
+type episodeKind uint8
+
+const (
+	gap episodeKind = iota
+	lostBefore
+	lostAfter
+	timeout
+	reordered
+	notCaptured
+	notReady
+	readGap
+	fatalNAK
+	unanswered
+	ucGap
+	restart
+	strayNAK
+)
+
+// Limits on open episodes. Times are in nanoseconds.
+const (
+	maxEpisodes = 64 // of one flow
+	// patience is how long one stays open with nothing happening: more than four of the longest ACK timeout in use.
+	patience = 30_000_000_000
+	// afterResend is how long a recovered one waits for a further round, since the ACK may be lost beyond the tap.
+	afterResend = 10_000_000_000
+)
+
+// episode is one disturbance of a flow's requests.
+type episode struct {
+	flow  *flow
+	kind  episodeKind
+	first moment
+	last  lang.Frame
+	// frames are the first of those that tell its story.
+	frames  []int
+	request record // the one at psn, or the zero value
+
+	psn, count int64
+	filled     int64 // how many of the missing PSNs have arrived
+	high       int64 // one past the highest response seen, in a read gap
+	// upto is one past the PSNs that must be acknowledged for the recovery.
+	upto int64
+
+	late, nak, resend, recovered moment
+	lastRNR                      moment
+	lastRound                    int64
+	resendPSN, skipped           int64
+	waited, longestWait, silence int64
+	damagedFrame                 int
+	naks, rnrNAKs                int
+	rounds, resent               int
+	syndrome, rnrSyndrome        uint8
+
+	// awaiting says that a NAK has not been followed by a resend yet.
+	awaiting                                  bool
+	unsent, readsOpen, ackedBefore, continued bool
+	twoWay, stray                             bool
+	alarm                                     alarm
+}
+
+// open begins an episode at a packet.
+func (t *tracking) open(f *flow, kind episodeKind, psn int64, p *packet) *episode {
+	if len(f.episodes) == maxEpisodes {
+		t.close(f.episodes[0])
+	}
+	e := t.newEpisode(f, kind, psn, p)
+	if r := f.find(psn); r != nil && !r.missing() {
+		e.request = *r
+	}
+	f.episodes = append(f.episodes, e)
+	return e
+}
+
+func (t *tracking) newEpisode(f *flow, kind episodeKind, psn int64, p *packet) *episode {
+	e := &episode{flow: f, kind: kind, psn: psn, count: 1, upto: psn + 1, first: p.moment()}
+	e.alarm.Ring = func() {
+		t.close(e)
+		t.emitEnded()
+	}
+	t.touch(e, p)
+	return e
+}
+
+// touch adds a frame to an episode, and sets when it will close if nothing more happens.
+func (t *tracking) touch(e *episode, p *packet) {
+	const maxFrames = 4096
+	if len(e.frames) < maxFrames {
+		e.frames = append(e.frames, p.frame.Number)
+	}
+	if p.frame.Number > e.last.Number {
+		e.last = *p.frame
+	}
+	t.arm(e)
+}
+
+func (t *tracking) arm(e *episode) {
+	wait := int64(patience)
+	switch over := e.recovered.frame != 0 || !e.flow.heard && e.continued && (e.rounds > 0 || e.filled == e.count); {
+	case e.flow.unreliable, over && (e.rounds == 0 || e.continued):
+		wait = t.Skew + 1
+	case over:
+		wait = afterResend
+	}
+	t.feed.Set(&e.alarm, t.feed.After(wait))
+}
+
+// cancel drops an episode that turns out to be none.
+func (t *tracking) cancel(e *episode) {
+	f := e.flow
+	t.feed.Cancel(&e.alarm)
+	if f.episodes = slices.DeleteFunc(f.episodes, func(open *episode) bool { return open == e }); len(f.episodes) == 0 {
+		f.episodes = nil
+	}
+	if f.round == e {
+		f.round = nil
+	}
+	if f.strayEpisode == e {
+		f.strayEpisode = nil
+	}
+}
+
+// close decides what an episode was, and has it emitted.
+func (t *tracking) close(e *episode) {
+	f := e.flow
+	t.cancel(e)
+	e.noteDamage()
+	e.twoWay, e.silence = f.heard, max(0, t.feed.Now()-e.last.Time)
+	lost := e.kind == notCaptured || e.kind == readGap && e.rounds == 0 || e.isGap() && e.filled < e.count
+	switch {
+	case e.kind == gap && e.naks+e.rounds > 0:
+		e.kind = lostBefore
+	case e.isGap() && e.filled >= e.count, e.kind == readGap && e.rounds == 0 && e.filled >= e.count:
+		e.kind, lost = reordered, false
+	case e.kind == gap && e.recovered.frame != 0:
+		e.kind = notCaptured
+	}
+	if lost {
+		f.conn.gaps++
+		if e.kind != ucGap {
+			t.gaps++
+		}
+	}
+	if f.assembly != nil && !e.stray {
+		t.drain(f)
+		t.abandonRead(f, e)
+	}
+	if t.feed.Wants(t.emitter.episode.header) {
+		t.episodes = append(t.episodes, e)
+		t.schedule()
+	}
+}
+
+func (e *episode) isGap() bool { return e.kind == gap || e.kind == ucGap }
+
+func (e *episode) holds(at int64) bool { return at >= e.psn && at < e.psn+e.count }
+
+func (e *episode) noteDamage() {
+	if f := e.flow; e.damagedFrame == 0 && f.damagedFrame != 0 && !e.stray &&
+		(e.holds(f.damagedPSN) || e.kind == timeout && f.damagedPSN >= e.psn && f.damagedPSN < e.upto) {
+		e.damagedFrame = f.damagedFrame
+	}
+}
+
+func (t *tracking) openGap(f *flow, from, end int64, p *packet) {
+	kind := gap
+	if f.unreliable {
+		kind = ucGap
+	}
+	e := t.open(f, kind, from, p)
+	e.count, e.upto = end-from, end
+	e.noteDamage()
+}
+
+// readGap notes that responses to a request are missing below end.
+func (t *tracking) readGap(f *flow, r *record, end int64, p *packet) *episode {
+	from := r.psn + int64(r.got)
+	e := f.gapInRead(r)
+	if e == nil {
+		e = t.open(f, readGap, from, p)
+		e.count, e.upto, e.high = 0, r.end(), from
+	}
+	if skipped := end - e.high; skipped > 0 && e.rounds == 0 {
+		e.count, e.high = e.count+skipped, end
+		t.facts.set(t.facts.rc.gap, uint64(skipped))
+		e.noteDamage()
+	}
+	return e
+}
+
+func (s *sender) gapInRead(r *record) *episode {
+	for _, e := range s.episodes {
+		if e.kind == readGap && e.request.psn == r.psn {
+			return e
+		}
+	}
+	return nil
+}
+
+// responseFilled takes a missing response that arrives without being asked for again.
+func (t *tracking) responseFilled(f *flow, r *record, p *packet) {
+	if e := f.gapInRead(r); e != nil && e.rounds == 0 && e.filled < e.count {
+		if e.filled++; e.filled == e.count {
+			r.got, e.late = max(r.got, int32(e.high-r.psn)), p.moment()
+		}
+		t.touch(e, p)
+	}
+}
+
+// recover marks the episodes that a positive response ends.
+func (t *tracking) recover(f *flow, p *packet) {
+	for _, e := range f.episodes {
+		if e.recovered.frame != 0 || f.acked < e.upto {
+			continue
+		}
+		if r := f.find(e.psn); r != nil && r.unfinished() && e.kind == readGap {
+			continue
+		}
+		e.recovered, e.awaiting = p.moment(), false
+		t.touch(e, p)
+	}
+}
+
+// unanswered tells of the oldest request that asked for an ACK and has none, as its connection ends.
+func (t *tracking) unanswered(f *flow) {
+	if f.episodes != nil || f.fatal != nil || f.unreliable || f.conn.closing || f.conn.ended || !f.heard {
+		return
+	}
+	for _, r := range f.records[f.indexOf(max(f.acked, f.blindUntil)):] {
+		if r.flags&wantsACK != 0 || r.unfinished() {
+			e := t.open(f, unanswered, r.psn, &packet{frame: &lang.Frame{Number: r.frame, Time: r.time}})
+			e.waited = max(0, t.feed.Now()-r.time)
+			return
+		}
+	}
+}

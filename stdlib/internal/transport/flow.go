@@ -1,0 +1,177 @@
+package transport
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net/netip"
+)
+
+// Limits on the table of flows.
+const (
+	maxFlows = 1 << 20
+	// Beyond manyFlows, idle ones give up their spare memory and closed ones are forgotten.
+	manyFlows = 2048
+	// sweepEvery is how many packets pass between visits to one flow after another.
+	sweepEvery = 32
+)
+
+// host is a GID, an IP address spelt as one, or a LID.
+type host struct{ high, low uint64 }
+
+func lidHost(lid uint64) host { return host{1, lid} }
+
+func (h host) isLID() bool { return h.high == 1 }
+
+func (h host) address() netip.Addr {
+	var bytes [16]byte
+	binary.BigEndian.PutUint64(bytes[:], h.high)
+	binary.BigEndian.PutUint64(bytes[8:], h.low)
+	return netip.AddrFrom16(bytes).Unmap()
+}
+
+func (h host) String() string {
+	if h.isLID() {
+		return fmt.Sprintf("LID %d", h.low)
+	}
+	return h.address().String()
+}
+
+// path is the way from one host to another, within a VLAN or a virtual network.
+type path struct {
+	src, dst host
+	network  uint32
+}
+
+func (p path) reversed() path { return path{p.dst, p.src, p.network} }
+
+// routed reports whether two GIDs lie in different subnets, so that a LID may be a router's.
+func (p path) routed() bool { return p.src.high != p.dst.high && p.src.high != 0 && p.dst.high != 0 }
+
+type flowKey struct {
+	path
+	qp uint32
+}
+
+// flow is the packets from one host to a queue pair of another.
+type flow struct {
+	key       flowKey
+	conn      *Conn
+	peer      *flow
+	latest    fingerprint
+	place     int32 // in the table, or -1 once it is forgotten
+	mtu       uint16
+	largest   uint16 // payload
+	pKey      uint16
+	direction uint8
+	idle      bool
+	idVaries  bool // its sender changes the IP ID
+
+	sender
+	inference
+	held     []*packet // responses that wait for their requests
+	assembly *assembly
+}
+
+type flowTable struct {
+	flows   map[flowKey]*flow
+	all     []*flow
+	hand    int // the next flow to visit
+	packets int
+	conns   int
+}
+
+func (t *tracking) flowOf(key *flowKey) *flow {
+	f := t.flows[*key]
+	if f == nil {
+		t.sweep()
+		t.sweep()
+		f = t.newFlow(*key)
+		if qp, told := t.toldPeer(f); told {
+			other := flowKey{key.reversed(), qp}
+			t.forgetKey(other)
+			if other != *key {
+				t.join(f, t.newFlow(other), resolvedTold)
+			}
+		}
+	}
+	f.idle = false
+	return f
+}
+
+func (t *tracking) newFlow(key flowKey) *flow {
+	f := &flow{key: key, place: int32(len(t.all))}
+	t.separate(f)
+	t.flows[key], t.all = f, append(t.all, f)
+	return f
+}
+
+// pathMTU returns the MTU of a flow's packets, or 0.
+func (t *tracking) pathMTU(f *flow) int {
+	switch {
+	case f.conn.handshake != nil && f.conn.handshake.mtu != 0:
+		return f.conn.handshake.mtu
+	case t.MTU != 0:
+		return t.MTU
+	case f.mtu == 0 && f.peer != nil:
+		return int(f.peer.mtu)
+	}
+	return int(f.mtu)
+}
+
+// The path MTUs that there are, by powers of two.
+const minMTU, maxMTU = 256, 4096
+
+func (f *flow) learnMTU(p *packet) {
+	if n := p.length; f.mtu == 0 && n > 0 && n <= maxMTU {
+		if f.largest = max(f.largest, uint16(n)); !p.role.ends && n >= minMTU && n&(n-1) == 0 {
+			f.mtu = uint16(n)
+		}
+	}
+}
+
+func (t *tracking) forgetKey(key flowKey) {
+	if f := t.flows[key]; f != nil {
+		t.forget(f.conn)
+	}
+}
+
+// forget ends a connection and frees its queue pairs for another.
+func (t *tracking) forget(c *Conn) {
+	t.end(c)
+	for _, f := range c.flows {
+		if f == nil || f.place < 0 {
+			continue
+		}
+		t.unindex(f)
+		delete(t.flows, f.key)
+		last := t.all[len(t.all)-1]
+		t.all[f.place], last.place = last, f.place
+		t.all[len(t.all)-1] = nil
+		t.all, f.place, f.held, f.candidates = t.all[:len(t.all)-1], -1, nil, nil
+	}
+}
+
+func (t *tracking) tick() {
+	if t.packets++; t.packets%sweepEvery == 0 {
+		t.sweep()
+	}
+}
+
+// sweep visits the next flow, and frees what it can if there was no packet since the last visit.
+func (t *tracking) sweep() {
+	if len(t.all) <= manyFlows {
+		return
+	}
+	t.hand = (t.hand + 1) % len(t.all)
+	switch f := t.all[t.hand]; {
+	case !f.idle:
+		f.idle = true
+	case f.conn.ended:
+		t.forget(f.conn)
+	case len(t.all) > maxFlows:
+		t.feed.Note(fmt.Sprintf("more than %d queue pairs were open, so idle ones were forgotten", maxFlows))
+		t.forget(f.conn)
+	default:
+		f.compact()
+	}
+}

@@ -1,0 +1,240 @@
+package transport
+
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// maxHandshakes bounds the connects, and the disconnects, that wait for their second message.
+const maxHandshakes = 1 << 17
+
+// commKey is a communication ID, with the path from the side that chose it.
+type commKey struct {
+	path
+	id uint32
+}
+
+// offer is what one side says in a REQ or a REP.
+type offer struct {
+	frame     int
+	qp        uint32
+	startPSN  uint32 // of the requests that it will receive
+	readLimit uint8
+}
+
+type handshake struct {
+	sides      [2]offer // the REQ and the REP
+	kept       [2]*Frame
+	path       path // of the connection's packets, from the side that connects
+	serviceID  uint64
+	ackTimeout int64
+	mtu        int
+	commID     uint32
+	protocol   uint16
+	retryCount uint8
+}
+
+type handshakes struct {
+	pending map[commKey]*handshake
+	closing map[commKey]*Conn
+}
+
+// The CM messages that open and close a connection.
+const (
+	cmRequest = iota
+	cmReply
+	cmDisconnect
+	cmDisconnected
+)
+
+type handshakeReader struct {
+	message                                  int
+	id, qp, startPSN, readLimit              *lang.Reader
+	serviceID, mtu, retryCount, ackTimeout   *lang.Reader
+	localLID, remoteLID, localGID, remoteGID *lang.Reader
+	protocols                                []*lang.Reader
+}
+
+// handshake returns nil for a shape that holds none of those messages.
+func (b binding) handshake() (found *handshakeReader) {
+	offer := func(message int, header, id string) *handshakeReader {
+		return &handshakeReader{
+			message: message, id: b.reader(header, id), qp: b.reader(header, "local_qpn"),
+			startPSN: b.reader(header, "starting_psn"), readLimit: b.reader(header, "responder_resources"),
+		}
+	}
+	if b.present("cm_req") == lang.True {
+		found = offer(cmRequest, "cm_req", "local_comm_id")
+		b.request(found)
+	}
+	if b.present("cm_rep") == lang.True {
+		found = offer(cmReply, "cm_rep", "remote_comm_id")
+	}
+	if b.present("cm_dreq") == lang.True {
+		found = &handshakeReader{message: cmDisconnect, id: b.reader("cm_dreq", "local_comm_id"), qp: b.reader("cm_dreq", "remote_qpn")}
+	}
+	if b.present("cm_drep") == lang.True {
+		found = &handshakeReader{message: cmDisconnected, id: b.reader("cm_drep", "remote_comm_id")}
+	}
+	return found
+}
+
+func (b binding) request(r *handshakeReader) {
+	r.serviceID, r.mtu, r.retryCount = b.reader("cm_req", "service_id"), b.reader("cm_req", "path_mtu"), b.reader("cm_req", "retry_count")
+	primary := b.field("cm_req", "primary")
+	ofPath := func(name string) *lang.Reader {
+		field := b.field("cm_path", name)
+		if b.shape == nil {
+			return nil
+		}
+		return lang.Find(b.shape, b.program.Header("cm_req"), 0).Nested(primary).Reader(field)
+	}
+	r.localLID, r.remoteLID, r.localGID, r.remoteGID = ofPath("local_lid"), ofPath("remote_lid"), ofPath("local_gid"), ofPath("remote_gid")
+	r.ackTimeout = ofPath("local_ack_timeout")
+	for _, h := range b.program.Headers() {
+		if h.ByName[protocolField] != nil && b.present(h.Name) == lang.True {
+			r.protocols = append(r.protocols, b.reader(h.Name, protocolField))
+		}
+	}
+}
+
+func known(r *lang.Reader, p *lang.Packet) bool {
+	_, state := r.Num(p)
+	return state == lang.Known
+}
+
+// manage takes a CM message that travels along a path.
+func (t *tracking) manage(r *handshakeReader, p *lang.Packet, along path) {
+	id := uint32(number(r.id, p))
+	switch r.message {
+	case cmRequest:
+		// A request whose last useful field was cut off would give wrong limits.
+		if known(r.ackTimeout, p) {
+			t.offered(r, p, commKey{along, id}, 0)
+		}
+	case cmReply:
+		if known(r.readLimit, p) {
+			t.offered(r, p, commKey{along.reversed(), id}, 1)
+		}
+	case cmDisconnect:
+		if f := t.flows[flowKey{along, uint32(number(r.qp, p))}]; f != nil {
+			if len(t.closing) == maxHandshakes {
+				clear(t.closing)
+			}
+			f.conn.closing, t.closing[commKey{along, id}] = true, f.conn
+		}
+	case cmDisconnected:
+		t.disconnected(commKey{along.reversed(), id}, p)
+	}
+}
+
+// offered takes a REQ or a REP, in either order.
+func (t *tracking) offered(r *handshakeReader, p *lang.Packet, key commKey, side int) {
+	h := t.pending[key]
+	if h == nil {
+		if len(t.pending) == maxHandshakes {
+			clear(t.pending)
+		}
+		h = &handshake{commID: key.id, path: key.path}
+		t.pending[key] = h
+	}
+	said := offer{p.Frame.Number, uint32(number(r.qp, p)), uint32(number(r.startPSN, p)), uint8(number(r.readLimit, p))}
+	if was := h.sides[side]; was.frame != 0 && was.qp == said.qp && was.startPSN == said.startPSN {
+		return
+	}
+	if h.sides[side] = said; side == 0 {
+		h.readRequest(r, p)
+		if reply := h.kept[1]; reply != nil && p.Frame.Time-reply.Time > t.Skew {
+			h.sides[1], h.kept[1] = offer{}, nil // the answer to an earlier use of the ID
+		}
+	}
+	if side == 1 || h.protocol != 0 || t.matchers != nil {
+		h.kept[side] = &Frame{p.Frame, slices.Clone(p.Data)}
+	}
+	if h.sides[1-side].frame != 0 {
+		delete(t.pending, key)
+		t.establish(h, p)
+	}
+}
+
+func (h *handshake) readRequest(r *handshakeReader, p *lang.Packet) {
+	h.serviceID, h.retryCount = number(r.serviceID, p), uint8(number(r.retryCount, p))
+	if code := number(r.mtu, p); code >= 1 && code <= 5 {
+		h.mtu = minMTU << (code - 1)
+	}
+	if code := number(r.ackTimeout, p); code != 0 {
+		h.ackTimeout = 4096 << code
+	}
+	for _, protocol := range r.protocols {
+		if value := number(protocol, p); value != 0 {
+			h.protocol = uint16(value)
+		}
+	}
+	// On a native link, the connection may use other LIDs than its handshake does.
+	const firstMulticastLID = 0xc000
+	local, remote := number(r.localLID, p), number(r.remoteLID, p)
+	var gids path
+	gids.src.read(r.localGID, p)
+	gids.dst.read(r.remoteGID, p)
+	if h.path.src.isLID() && !gids.routed() && min(local, remote) != 0 && max(local, remote) < firstMulticastLID {
+		h.path.src, h.path.dst = lidHost(local), lidHost(remote)
+	}
+}
+
+func (t *tracking) establish(h *handshake, p *lang.Packet) {
+	keys := [2]flowKey{{h.path, h.sides[1].qp}, {h.path.reversed(), h.sides[0].qp}}
+	if f := t.flows[keys[0]]; keys[0] == keys[1] || f != nil && f.conn.live() && f.conn.handshake.repeatedBy(h) {
+		return
+	}
+	for side, key := range keys {
+		// The first packets of this very connection may have been recorded before its REP.
+		if f := t.flows[key]; f != nil && (f.peer != nil || f.latest.frame < h.sides[0].frame ||
+			f.started && uint32(f.first&psnMask) != h.sides[1-side].startPSN) {
+			t.forget(f.conn)
+		}
+	}
+	active := t.flowOf(&keys[0])
+	passive := t.flowOf(&keys[1])
+	switch {
+	case active.place < 0 || active.peer != passive && (active.peer != nil || passive.peer != nil) || t.apart(active, passive):
+		return // the user has said otherwise
+	case active.peer == nil:
+		t.join(active, passive, resolvedCM)
+	}
+	c := active.conn
+	c.handshake, c.protocol = h, h.protocol
+	for side, f := range c.flows {
+		if t.unindex(f); !f.started {
+			f.begin(h.sides[1-side].startPSN)
+			f.seeded = true
+		}
+	}
+	if t.matchers != nil {
+		t.assign(active, p)
+	}
+	request, reply := h.kept[0], h.kept[1]
+	if h.kept = [2]*Frame{}; request != nil {
+		t.notify(c, func(o Observer) { o.Connected(c, request, reply) })
+	}
+}
+
+func (h *handshake) repeatedBy(other *handshake) bool {
+	return h.commID == other.commID && h.sides[0].startPSN == other.sides[0].startPSN && h.sides[1].startPSN == other.sides[1].startPSN
+}
+
+func (t *tracking) disconnected(key commKey, p *lang.Packet) {
+	c := t.closing[key]
+	delete(t.closing, key)
+	if c == nil || c.closed.frame != 0 {
+		return
+	}
+	c.closed = moment{p.Frame.Number, p.Frame.Time}
+	t.feed.Set(&runtime.Alarm{Ring: func() {
+		if !c.ended {
+			t.end(c)
+			t.emitEnded()
+		}
+	}}, t.feed.After(t.Skew+1))
+}

@@ -1,0 +1,192 @@
+package transport
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/ibscript/ibscript/stdlib/internal/wire"
+)
+
+const psnMask = 1<<24 - 1
+
+// distance returns how far a is ahead of b, across the wrap.
+func distance(a, b uint32) int64 { return wire.PSNDiff(uint64(a), uint64(b)) }
+
+// Limits on the requests that one direction remembers.
+const (
+	maxRecords        = 8192
+	maxUnheardRecords = 512 // while no response has been seen
+	keptAcked         = 16  // for resends after an ACK that was lost beyond the tap
+	keptIdle          = 3
+)
+
+type recordFlags uint8
+
+const (
+	hole      recordFlags = 1 << iota // PSNs that were skipped
+	resent                            // it was sent more than once
+	guessed                           // a read whose span was taken without the MTU
+	counted                           // size and bytes hold for the message so far
+	cutShort                          // the capture lacks one of its headers
+	wantsACK                          //
+	hasResult                         //
+)
+
+// record is a request, or a run of PSNs that is missing.
+type record struct {
+	psn    int64 // with the wraps counted
+	time   int64 // when it was last sent
+	frame  int   // where it was first seen
+	va     uint64
+	value  uint64 // a write's bytes so far; an atomic's result
+	rKey   uint32
+	size   uint32 // the DMA length of its message
+	span   int32  // PSNs
+	got    int32  // responses that have arrived in order
+	length int32
+	opcode uint8
+	flags  recordFlags
+}
+
+func (r *record) end() int64    { return r.psn + int64(r.span) }
+func (r *record) missing() bool { return r.flags&hole != 0 }
+func (r *record) role() *role   { return roleOf(r.opcode) }
+
+// unfinished reports whether it is a read or an atomic that lacks responses.
+func (r *record) unfinished() bool { return !r.missing() && r.role().op.fetches() && r.got < r.span }
+
+// differs reports whether a packet at one of its PSNs is another request.
+func (r *record) differs(at int64, p *packet) bool {
+	switch {
+	case r.missing() || r.flags&cutShort != 0 || p.cut:
+		return false
+	case r.role().op == Read && p.role.op == Read:
+		return r.rKey != p.rKey || p.va < r.va || p.va-r.va+uint64(p.size) > uint64(r.size)
+	}
+	return at != r.psn || r.opcode != p.opcode || int(r.length) != p.length || r.va != p.va || r.rKey != p.rKey
+}
+
+// sender is the state of a flow's requests. PSNs count their wraps.
+type sender struct {
+	records []record // in order, without a break up to next
+	// first is the PSN that it began at, next is one past the highest sent, and cursor one past the latest.
+	first, next, cursor int64
+	// acked and highestACK are one past what any response, and what an ACK itself, has acknowledged.
+	acked, highestACK int64
+	// beyond is one past the highest PSN that was answered before being sent.
+	beyond int64
+	// Responses to requests below blindUntil may have gone by before the pairing.
+	blindUntil int64
+	// slack is how many more PSNs the latest request, a read, may span.
+	slack int32
+
+	episodes     []*episode
+	round        *episode // whose resends are under way
+	fatal        *refusal
+	damagedFrame int
+	damagedPSN   int64
+
+	msn                      uint32
+	finished, finishedWrites int32 // messages since the last ACK
+	repeated                 int32 // requests sent again since the last new one was acknowledged
+	channel, ackChannel      int32
+
+	started, heard      bool // a request has been seen or announced; a response has been seen
+	seeded              bool // next comes from the handshake, and no request has been seen
+	unreliable          bool
+	msnKnown, msnUnsure bool
+}
+
+type refusal struct {
+	frame int
+	psn   int64
+}
+
+func (s *sender) begin(psn uint32) {
+	at := int64(psn)
+	s.first, s.next, s.cursor, s.acked, s.highestACK, s.beyond, s.blindUntil, s.started = at, at, at, at, at, at, at, true
+}
+
+// extend returns the PSN nearest to next that has these 24 bits.
+func (s *sender) extend(psn uint32) int64 { return s.next + distance(psn, uint32(s.next&psnMask)) }
+
+// reach is one past the highest PSN that the requests so far may span.
+func (s *sender) reach() int64 { return s.next + int64(s.slack) }
+
+// indexOf returns where the record that holds a PSN is, or else the first one after it.
+func (s *sender) indexOf(at int64) int {
+	n := len(s.records)
+	if guess := int64(n) - (s.next - at); guess >= 0 && guess < int64(n) && s.records[guess].psn == at {
+		return int(guess)
+	}
+	return sort.Search(n, func(i int) bool { return s.records[i].end() > at })
+}
+
+// find returns the record that holds a PSN, or nil. It is valid until the records change.
+func (s *sender) find(at int64) *record {
+	if i := s.indexOf(at); i < len(s.records) && s.records[i].psn <= at {
+		return &s.records[i]
+	}
+	return nil
+}
+
+// push adds an empty record at the end.
+func (s *sender) push(crowded bool) *record {
+	if n := len(s.records); n == cap(s.records) {
+		spare := keptAcked
+		if crowded {
+			spare = keptIdle
+		}
+		if from := s.needed(spare); from >= n/2 && from > 0 {
+			s.records = s.records[:copy(s.records, s.records[from:])]
+		}
+	}
+	s.records = append(s.records, record{})
+	return &s.records[len(s.records)-1]
+}
+
+// needed returns the index of the oldest record that is worth keeping.
+func (s *sender) needed(spare int) int {
+	oldest, limit := s.acked, maxRecords
+	switch {
+	case s.unreliable:
+		oldest = s.next
+	case !s.heard:
+		limit = maxUnheardRecords
+	}
+	for _, e := range s.episodes {
+		oldest = min(oldest, e.psn)
+	}
+	return max(0, s.indexOf(oldest)-spare, len(s.records)-limit)
+}
+
+// compact frees the memory that an idle sender does not need.
+func (s *sender) compact() {
+	from := s.needed(keptIdle)
+	if !s.heard {
+		from = max(from, len(s.records)-keptAcked)
+	}
+	if cap(s.records) > len(s.records)-from+keptIdle {
+		s.records = slices.Clone(s.records[from:])
+	}
+}
+
+// fill makes room for a request inside the hole at index i, and returns its record.
+func (s *sender) fill(i int, at int64, span int32) *record {
+	gap := s.records[i]
+	end := min(at+int64(span), gap.end())
+	var parts []record
+	if at > gap.psn {
+		parts = append(parts, record{psn: gap.psn, span: int32(at - gap.psn), flags: hole})
+	}
+	filled := i + len(parts)
+	parts = append(parts, record{psn: at, span: int32(end - at)})
+	if end < gap.end() {
+		parts = append(parts, record{psn: end, span: int32(gap.end() - end), flags: hole})
+	}
+	s.records = slices.Replace(s.records, i, i+1, parts...)
+	return &s.records[filled]
+}
+
+// spanOf returns how many responses a read of some bytes draws.
+func spanOf(size uint32, mtu int) int32 { return int32(max(1, (int64(size)+int64(mtu)-1)/int64(mtu))) }

@@ -1,0 +1,277 @@
+package transport
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// status is a value of the enum message_status. The fatal NAKs have their codes.
+type status uint8
+
+const (
+	statusOK status = iota
+	_
+	_
+	_
+	statusOtherNAK
+	statusFlushed
+	statusUnanswered
+	statusIncomplete
+)
+
+// Limits on the messages of one direction.
+const (
+	maxData          = 16 << 20 // of one message
+	maxPendingBytes  = 32 << 20
+	maxPending       = 4096 // messages that wait for an answer
+	maxWaiting       = 4096 // packets behind a gap
+	maxMessageFrames = 1 << 16
+)
+
+// progress is how far a message has got.
+type progress struct {
+	flow                 *flow
+	psn, end             int64
+	packets, retransmits int
+	status               status
+	answered             bool
+	result               uint64
+	extra                uint32
+	lastOpcode           uint8
+	dataCut              bool // Data lacks a byte, so that no more can be added
+}
+
+// assembly puts the requests of a flow together, in the order of their PSNs.
+type assembly struct {
+	next    int64 // PSNs below it have been taken or given up
+	waiting []waiter
+	open    *Message
+	pending []*Message // sent whole, in order
+	fetches []*Message // reads and atomics that were passed by a later answer
+	bytes   int        // in pending
+}
+
+type waiter struct {
+	at     int64
+	packet *packet
+	resent []int
+}
+
+func (t *tracking) assembling(c *Conn) bool {
+	if c.protocol == 0 {
+		return t.assembles.unassigned
+	}
+	return t.assembles.assigned || t.observers[c.protocol] != nil
+}
+
+// assemble takes a request that is seen for the first time.
+func (t *tracking) assemble(f *flow, p *packet, at int64) {
+	if f.assembly == nil {
+		if !t.assembling(f.conn) {
+			return
+		}
+		f.assembly = &assembly{next: at}
+	}
+	a := f.assembly
+	switch {
+	case at < a.next:
+	case len(a.waiting) == 0 && at < f.firstHole():
+		t.add(f, p, at)
+	default:
+		i, _ := a.search(at)
+		a.waiting = slices.Insert(a.waiting, i, waiter{at: at, packet: p.keep(true)})
+		t.drain(f)
+	}
+}
+
+func (a *assembly) search(at int64) (int, bool) {
+	return slices.BinarySearchFunc(a.waiting, at, func(w waiter, at int64) int { return cmp.Compare(w.at, at) })
+}
+
+// firstHole returns the lowest missing PSN that may still arrive.
+func (s *sender) firstHole() int64 {
+	first := int64(math.MaxInt64)
+	for _, e := range s.episodes {
+		if !e.isGap() || e.filled >= e.count {
+			continue
+		}
+		from := max(e.psn, s.acked)
+		for i := s.indexOf(from); i < len(s.records) && s.records[i].psn < e.psn+e.count && from < e.psn+e.count; i++ {
+			if s.records[i].missing() {
+				first = min(first, max(from, s.records[i].psn))
+				break
+			}
+		}
+	}
+	return first
+}
+
+// drain takes the packets that no gap holds back any more.
+func (t *tracking) drain(f *flow) {
+	a := f.assembly
+	if len(a.waiting) == 0 {
+		return
+	}
+	for limit := f.firstHole(); len(a.waiting) > 0 && (a.waiting[0].at < limit || len(a.waiting) > maxWaiting); {
+		w := a.waiting[0]
+		a.waiting[0] = waiter{}
+		a.waiting = a.waiting[1:]
+		m := t.add(f, w.packet, w.at)
+		m.retransmits, m.Frames = m.retransmits+len(w.resent), append(m.Frames, w.resent...)
+	}
+}
+
+// add puts the next request packet into its message, which it returns.
+func (t *tracking) add(f *flow, p *packet, at int64) *Message {
+	a := f.assembly
+	if r := f.find(at - 1); r != nil && r.missing() {
+		f.conn.gaps++
+	}
+	if m := a.open; m != nil && (p.role.starts || p.role.op != m.Op || at != m.end && !m.mayReach(at, t.pathMTU(f))) {
+		m.lose()
+		t.sent(f)
+	}
+	if a.open == nil {
+		a.open = newMessage(p)
+		a.open.Conn, a.open.Direction, a.open.flow, a.open.psn, a.open.end = f.conn, int(f.direction), f, at, at
+	}
+	m := a.open
+	if at != m.end {
+		m.lose()
+	}
+	m.end, a.next = at+1, at+1
+	if m.take(p); p.role.ends {
+		t.sent(f)
+	}
+	return m
+}
+
+func newMessage(p *packet) *Message {
+	m := &Message{Op: p.role.op, First: Frame{*p.frame, slices.Clone(p.raw)}, HasStart: p.role.starts, Complete: true, LengthKnown: true}
+	m.VA, m.RKey, m.Length = p.va, p.rKey, int(p.size)
+	if m.Op.atomic() {
+		m.Length = 8
+	}
+	if !p.role.starts {
+		m.lose()
+	}
+	if p.cut && m.Op != Send {
+		m.HasStart, m.LengthKnown = false, false
+	}
+	return m
+}
+
+// mayReach reports whether a packet after a gap belongs to the message. Only a write's length can prove it, so a send is given the benefit of a gap of one.
+func (m *Message) mayReach(at int64, mtu int) bool {
+	if m.Op == Write && m.HasStart && mtu != 0 {
+		return at < m.psn+int64(spanOf(uint32(m.Length), mtu))
+	}
+	return at == m.end+1
+}
+
+// lose notes that a packet is missing.
+func (m *Message) lose() {
+	m.Complete, m.dataCut = false, true
+	m.LengthKnown = m.LengthKnown && m.HasStart && m.Op != Send
+}
+
+// take adds a packet that carries the message.
+func (m *Message) take(p *packet) {
+	m.touch(p.frame)
+	if m.packets++; !p.role.response {
+		m.extra, m.lastOpcode = p.extra, p.opcode
+	}
+	if m.Op == Send {
+		m.Length, m.LengthKnown = m.Length+max(0, p.length), m.LengthKnown && p.length >= 0
+	}
+	if !m.dataCut {
+		m.Data = append(m.Data, p.payload[:min(len(p.payload), maxData-len(m.Data))]...)
+		m.dataCut = len(p.payload) != p.length && (m.Op != Read || p.role.response) || len(m.Data) == maxData
+	}
+}
+
+func (m *Message) touch(frame *lang.Frame) {
+	if len(m.Frames) < maxMessageFrames {
+		m.Frames = append(m.Frames, frame.Number)
+	}
+	if frame.Number > m.Last.Number {
+		m.Last = *frame
+	}
+}
+
+// sent takes the open message as having all the request packets that it will get.
+func (t *tracking) sent(f *flow) {
+	a := f.assembly
+	m := a.open
+	a.open, m.Conn, m.Direction = nil, f.conn, int(f.direction)
+	t.notify(f.conn, func(o Observer) { o.Sent(m) })
+	if f.unreliable {
+		if !m.Complete {
+			m.status = statusIncomplete
+		}
+		t.ended(m)
+		return
+	}
+	a.pending, a.bytes = append(a.pending, m), a.bytes+len(m.Data)
+	for len(a.pending) > maxPending || a.bytes > maxPendingBytes {
+		t.giveUp(a.pop(), statusUnanswered)
+	}
+}
+
+func (a *assembly) pop() *Message {
+	m := a.pending[0]
+	a.pending[0] = nil
+	if a.pending = a.pending[1:]; !m.Op.fetches() {
+		a.bytes -= len(m.Data)
+	}
+	return m
+}
+
+// holding returns the unanswered message that has a PSN, or nil.
+func (a *assembly) holding(at int64) *Message {
+	if a.open != nil && at >= a.open.psn && at < a.open.end {
+		return a.open
+	}
+	for _, list := range [...][]*Message{a.pending, a.fetches} {
+		i, exact := slices.BinarySearchFunc(list, at, func(m *Message, at int64) int { return cmp.Compare(m.psn, at) })
+		if exact {
+			return list[i]
+		}
+		if i > 0 && at < list[i-1].reach() {
+			return list[i-1]
+		}
+	}
+	return nil
+}
+
+// reach is one past the message's PSNs.
+func (m *Message) reach() int64 {
+	if r := m.flow.find(m.psn); m.Op == Read && r != nil {
+		return r.end()
+	}
+	return m.end
+}
+
+// resent counts a request that is sent again.
+func (a *assembly) resent(at int64, p *packet) {
+	if a == nil {
+		return
+	}
+	if i, waits := a.search(at); waits {
+		if w := &a.waiting[i]; len(w.resent) < maxWaiting {
+			w.resent = append(w.resent, p.frame.Number)
+		}
+	} else if m := a.holding(at); m != nil {
+		m.retransmits++
+		m.touch(p.frame)
+	}
+}
+
+func (t *tracking) datagram(p *packet) {
+	m := newMessage(p)
+	m.take(p)
+	t.ended(m)
+}

@@ -1,0 +1,195 @@
+package transport
+
+// maxSpan bounds a read's PSNs: half of their range.
+const maxSpan = 1 << 23
+
+func (t *tracking) request(f *flow, p *packet) {
+	if !f.started {
+		f.begin(p.psn)
+	}
+	at := f.extend(p.psn)
+	if f.slack > 0 {
+		t.settleSpan(f, at)
+	}
+	t.facts.request(f.next, f.seeded)
+	if f.seeded && (at < f.next || f.far(at)) {
+		f.begin(p.psn)
+		at = f.next
+	}
+	f.seeded, f.unreliable = false, p.opcode>>5 == serviceUC
+	if !f.unreliable && (f.peer == nil || f.conn.provisional) {
+		t.enlist(f, p.psn)
+	}
+	if at >= f.next {
+		t.advance(f, p, at)
+	} else {
+		t.goBack(f, p, at)
+	}
+	t.wake(f)
+}
+
+// spans returns the fewest and the most PSNs that a request may take.
+func (t *tracking) spans(f *flow, p *packet) (least, most int32) {
+	if p.role.op != Read {
+		return 1, 1
+	}
+	if p.cut {
+		return 1, farPSNs
+	}
+	if mtu := t.pathMTU(f); mtu != 0 {
+		span := min(spanOf(p.size, mtu), maxSpan)
+		return span, span
+	}
+	mtu := minMTU
+	for mtu < int(f.largest) {
+		mtu *= 2
+	}
+	return spanOf(p.size, maxMTU), min(spanOf(p.size, mtu), maxSpan)
+}
+
+// settleSpan decides how long the latest read is: by the MTU if that is known by now, and else by the next request's PSN.
+func (t *tracking) settleSpan(f *flow, following int64) {
+	r := &f.records[len(f.records)-1]
+	room := following - r.psn
+	switch mtu := t.pathMTU(f); {
+	case mtu != 0 && r.flags&cutShort == 0:
+		r.span = min(spanOf(r.size, mtu), maxSpan)
+		r.flags &^= guessed
+	case following < f.next:
+		return
+	case r.flags&cutShort != 0:
+		r.span = int32(min(room, farPSNs))
+	default:
+		for mtu = maxMTU; mtu >= minMTU && int64(spanOf(r.size, mtu)) <= min(room, f.reach()-r.psn); mtu /= 2 {
+			r.span = spanOf(r.size, mtu)
+		}
+	}
+	f.endRead(r)
+}
+
+// endRead takes the span of the latest request as final.
+func (s *sender) endRead(r *record) {
+	if s.cursor == s.next {
+		s.cursor = r.end()
+	}
+	s.next, s.slack = r.end(), 0
+}
+
+// advance takes a request at or beyond next.
+func (t *tracking) advance(f *flow, p *packet, at int64) {
+	if f.episodes != nil {
+		t.carryOn(f)
+	}
+	crowded := len(t.all) > manyFlows
+	if from := f.next; at > from {
+		t.facts.set(t.facts.rc.gap, uint64(at-from))
+		*f.push(crowded) = record{psn: from, span: int32(at - from), flags: hole}
+		if f.next = at; f.beyond > from {
+			// The episode of the response that named these PSNs has told of them.
+			t.acknowledge(f, min(at, f.beyond), p)
+		}
+		if from = max(from, f.beyond); from < at {
+			t.openGap(f, from, at, p)
+		}
+	}
+	least, most := t.spans(f, p)
+	r := f.push(crowded)
+	r.psn, r.span = at, least
+	if r.take(p); most > least {
+		r.flags |= guessed
+	}
+	f.next, f.cursor, f.slack, f.channel = r.end(), r.end(), most-least, int32(p.frame.Channel)
+	t.follow(f, len(f.records)-1, p)
+	t.assemble(f, p, at)
+}
+
+func (r *record) take(p *packet) {
+	r.time, r.frame, r.opcode, r.length = p.frame.Time, p.frame.Number, p.opcode, int32(p.length)
+	r.va, r.rKey, r.size = p.va, p.rKey, p.size
+	if p.cut || p.length < 0 {
+		r.flags |= cutShort
+	}
+	if p.ackReq {
+		r.flags |= wantsACK
+	}
+}
+
+// follow places the request at index i in the message of the PSN before it.
+func (t *tracking) follow(f *flow, i int, p *packet) {
+	r, h := &f.records[i], &t.facts.rc
+	var before *record
+	switch {
+	case i > 0 && !f.records[i-1].missing():
+		before = &f.records[i-1]
+		open := NoMessage
+		if role := before.role(); !role.ends {
+			open = role.op
+		}
+		t.facts.set(h.previousFrame, uint64(before.frame))
+		t.facts.set(h.openOp, uint64(open))
+	case r.psn == f.first && f.conn.handshake != nil && f.conn.handshake.sides[1-f.direction].startPSN == p.psn:
+		t.facts.set(h.openOp, uint64(NoMessage))
+	default:
+		t.facts.unknown(h.openOp)
+	}
+	if p.role.op != Write {
+		return
+	}
+	switch {
+	case r.flags&cutShort != 0:
+	case p.role.starts:
+		r.value, r.flags = uint64(p.length), r.flags|counted
+	case before != nil && before.flags&counted != 0 && !before.role().ends:
+		r.value, r.size, r.flags = before.value+uint64(p.length), before.size, r.flags|counted
+	}
+	if p.role.ends {
+		t.facts.setIf(r.flags&counted != 0, h.written, r.value)
+		t.facts.setIf(r.flags&counted != 0, h.writeLength, uint64(r.size))
+	}
+}
+
+// goBack takes a request below next: a resend, a late arrival, or one from before the capture.
+func (t *tracking) goBack(f *flow, p *packet, at int64) {
+	h := &t.facts.rc
+	span, most := t.spans(f, p)
+	if f.fatal != nil && at <= f.fatal.psn && f.conn.handshake == nil {
+		f.fatal = nil // the queue pairs may have been reset
+	}
+	i := f.indexOf(at)
+	switch r := f.find(at); {
+	case r != nil && r.missing():
+		r = f.fill(i, at, span)
+		if r.take(p); most > span {
+			r.flags |= guessed
+		}
+		t.facts.set(h.late, 1)
+		t.facts.setBool(h.retransmit, t.filled(f, at, int64(r.span), p))
+		t.follow(f, f.indexOf(at), p)
+		t.assemble(f, p, at)
+	case f.unreliable:
+		t.facts.set(h.retransmit, 1)
+		return
+	case r == nil && at < f.first && f.awaitingResend() == nil && f.round == nil:
+		t.facts.unknown(h.retransmit)
+	case r == nil:
+		t.facts.set(h.retransmit, 1)
+		t.repeat(f, at, p)
+	default:
+		t.facts.set(h.retransmit, 1)
+		t.facts.origin(r, at)
+		if r.differs(at, p) && (r.role().op != Read || p.role.op != Read) {
+			f.msnKnown = false
+			return
+		}
+		t.repeat(f, at, p)
+		if r.role().op == Read {
+			r.got, span = max(r.got, int32(at-r.psn)), int32(r.end()-at)
+		} else if r.role().op == Write && r.flags&counted == 0 {
+			t.follow(f, i, p)
+		}
+		r.time, r.flags = p.frame.Time, r.flags|resent
+		f.assembly.resent(at, p)
+	}
+	f.cursor = at + int64(span)
+	f.repeated++
+}
