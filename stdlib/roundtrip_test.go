@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ibscript/ibscript/lang"
@@ -46,7 +47,8 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 		}
 		p := program()
 		encode := func(list []lang.Setting) (lang.Built, error) { return p.Build(list, stdlib.Carriers()...) }
-		if !p.Header("frame").Reach.Has(h) {
+		// An SRP login is known by its contents, which random values would spoil.
+		if !p.Header("frame").Reach.Has(h) || strings.HasPrefix(h.Name, "srp_login") {
 			text := fmt.Sprintf("header alone {\nat frame.data when link_type == %d\ninner %s\n}", privateLink, h.Name)
 			p = must(p.Extend(lang.Source{Name: "alone.dec", Text: text}))
 			encode = func(list []lang.Setting) (lang.Built, error) {
