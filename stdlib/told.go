@@ -175,11 +175,19 @@ func protocolNamed(program *lang.Program, name lang.Text) (uint16, error) {
 	return 0, lang.Diagnostics{lang.Problem(name, fmt.Sprintf("there is no protocol %q", name.Text()), hint)}
 }
 
+// packetCondition compiles a condition that the tracker can test as it takes a packet.
 func packetCondition(program *lang.Program, text lang.Text) (*lang.Condition, error) {
 	cond, err := program.Condition(text)
-	if err == nil && cond.Level != nil && cond.Level.Header != nil {
-		message := fmt.Sprintf("a protocol is assigned by packets, but this is about %s events", cond.Level.Name)
-		return nil, lang.Diagnostics{lang.Problem(text, message, "name a packet's fields, such as bth.dest_qp")}
+	if err != nil {
+		return nil, err
 	}
-	return cond, err
+	var message string
+	if cond.Level != nil && cond.Level.Header != nil {
+		message = fmt.Sprintf("a protocol is assigned by packets, but this is about %s events", cond.Level.Name)
+	} else if cond.Headers.Has(program.Header("rc")) || cond.Headers.Has(program.Header("origin")) {
+		message = "a protocol is assigned before rc and origin are known"
+	} else {
+		return cond, nil
+	}
+	return nil, lang.Diagnostics{lang.Problem(text, message, "name a packet's fields, such as bth.dest_qp")}
 }

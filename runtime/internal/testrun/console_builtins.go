@@ -25,6 +25,7 @@ const consoleHelp = `This is Starlark, with the built-ins of a test. The open tr
   t = open_trace("run.pcap")  another capture; t.drop(3), t.edit(3, bth = {"psn": 9}), t.save(path)
   packet(bth = {"psn": 7})    a new packet; trace([...]) joins some
   decoder("acme.dec")         adds a decoder, or reads it again after an edit
+  connect(0x11, 0x12)         states what the trace cannot show; also decode_as(name, cond), capture(mtu = 1024)
 
 Tab completes. An empty line ends a block. Ctrl-C stops a statement, and Ctrl-D leaves.
 `
