@@ -6,6 +6,7 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
+	"github.com/ibscript/ibscript/stdlib/internal/srp"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
@@ -30,7 +31,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		SubjectName: "InfiniBand or RoCE",
 		Payload:     "payload",
 		Prefer:      Carriers(),
-		Trackers:    []runtime.Tracker{mad.Tracker(), transport.Tracker(settingsOf)},
+		Trackers:    []runtime.Tracker{mad.Tracker(), transport.Tracker(settingsOf, srp.Upper())},
 		Declarer:    declarer(stated),
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})

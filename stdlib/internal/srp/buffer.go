@@ -1,0 +1,144 @@
+package srp
+
+import (
+	"cmp"
+	"slices"
+)
+
+// descriptor is a piece of the initiator's memory: of a buffer, or that a transfer names.
+type descriptor struct {
+	va, length uint64
+	key        uint32
+}
+
+func (d descriptor) holds(va uint64, key uint32) bool { return key == d.key && va-d.va < d.length }
+
+func (d descriptor) overlaps(e descriptor) bool { return d.holds(e.va, e.key) || e.holds(d.va, d.key) }
+
+// span is a part of a buffer, by offsets into its data.
+type span struct{ from, to uint64 }
+
+// piece is the captured start of some data, at its offset.
+type piece struct {
+	at   uint64
+	data []byte
+}
+
+// buffer is the memory for one direction of a command, or for a table of its descriptors.
+type buffer struct {
+	length uint64
+	list   []descriptor
+	table  *buffer // if it is indirect
+	// partial says that the list lacks descriptors, and cut that the command does too.
+	partial, cut bool
+	moved        []span // in order, and apart
+	pieces       []piece
+}
+
+// include takes data that starts the buffer and came within the command.
+func (b *buffer) include(data []byte, length uint64) {
+	b.move(span{0, length})
+	b.pieces = append(b.pieces, piece{0, data[:min(uint64(len(data)), length)]})
+}
+
+// readTable makes the list from as much of the table as has been seen.
+func (b *buffer) readTable() {
+	table := unit(b.table.data(maxData))
+	var described uint64
+	for at := len(b.list) * descriptorLength; at+descriptorLength <= len(table); at += descriptorLength {
+		b.list = append(b.list, table.descriptor(at))
+	}
+	for _, d := range b.list {
+		described += d.length
+	}
+	b.partial = b.cut || uint64(len(table)) < b.table.length && described < b.length
+}
+
+// locate appends the spans that a transfer covers, and reports whether the buffer holds all of it.
+// With fresh, it passes over memory that has moved already, which a buffer may name twice.
+func (b *buffer) locate(spans []span, x descriptor, fresh bool) ([]span, bool) {
+	for progress := true; progress; {
+		progress = false
+		var offset uint64
+		for _, d := range b.list {
+			if d.holds(x.va, x.key) {
+				n, from := min(x.length, d.length-(x.va-d.va)), offset+x.va-d.va
+				if s := (span{from, from + n}); !fresh || !b.hasMoved(s) {
+					spans, progress = append(spans, s), true
+					if x.va, x.length = x.va+n, x.length-n; x.length == 0 {
+						return spans, true
+					}
+				}
+			}
+			offset += d.length
+		}
+	}
+	return spans, false
+}
+
+func (b *buffer) overlaps(x descriptor) bool { return slices.ContainsFunc(b.list, x.overlaps) }
+
+// reaching returns the index of the first moved span that ends at an offset or beyond it.
+func (b *buffer) reaching(offset uint64) int {
+	i, _ := slices.BinarySearchFunc(b.moved, offset, func(s span, offset uint64) int { return cmp.Compare(s.to, offset) })
+	return i
+}
+
+func (b *buffer) hasMoved(s span) bool {
+	i := b.reaching(s.to)
+	return i < len(b.moved) && b.moved[i].from <= s.from
+}
+
+func (b *buffer) move(s span) {
+	first := b.reaching(s.from)
+	last := first
+	for ; last < len(b.moved) && b.moved[last].from <= s.to; last++ {
+		s = span{min(s.from, b.moved[last].from), max(s.to, b.moved[last].to)}
+	}
+	b.moved = slices.Replace(b.moved, first, last, s)
+}
+
+func (b *buffer) bytesMoved() (n uint64) {
+	for _, s := range b.moved {
+		n += s.to - s.from
+	}
+	return n
+}
+
+// extent is the offset after the last byte that moved.
+func (b *buffer) extent() uint64 {
+	if len(b.moved) == 0 {
+		return 0
+	}
+	return b.moved[len(b.moved)-1].to
+}
+
+// keep takes the data of a transfer that covers some spans, and returns the bytes that this pins.
+func (b *buffer) keep(spans []span, data []byte) (pinned int) {
+	size := cap(data)
+	for _, s := range spans {
+		n := min(s.to-s.from, uint64(len(data)))
+		if n > 0 && s.from < maxData {
+			b.pieces, pinned = append(b.pieces, piece{s.from, data[:n]}), max(pinned, size)+itemCost
+		}
+		data = data[n:]
+	}
+	return pinned
+}
+
+// data joins the pieces, up to the first missing byte or a limit.
+func (b *buffer) data(limit uint64) (data []byte) {
+	slices.SortStableFunc(b.pieces, func(p, q piece) int { return cmp.Compare(p.at, q.at) })
+	for _, p := range b.pieces {
+		have := uint64(len(data))
+		if p.at > have || have >= limit {
+			break
+		}
+		if have == 0 {
+			data = slices.Clip(p.data)
+		} else if have-p.at < uint64(len(p.data)) {
+			data = append(data, p.data[have-p.at:]...)
+		}
+	}
+	return data[:min(uint64(len(data)), limit)]
+}
