@@ -19,8 +19,8 @@ rule(
 
 rule(
     "bth.pkey",
-    "The P_Key names a partition",
-    why = "A P_Key whose low 15 bits are zero is invalid and matches nothing, so the receiver drops the packet.",
+    "The P_Key names a partition, and matches the peer's",
+    why = "A P_Key whose low 15 bits are zero matches nothing, and two limited members cannot talk, so the receiver drops the packet.",
     causes = [
         "The QP's P_Key index points at an empty entry of the port's table.",
         "The subnet manager took the port out of the partition.",
@@ -30,4 +30,12 @@ rule(
     "bth.p_key & 0x7fff != 0",
     when = "bth.standard && bth.dest_qp != 0",
     msg = "the P_Key is {bth.p_key}, expected one whose low 15 bits are not all zero (QP {bth.dest_qp})",
+).never(
+    {
+        "(bth.p_key ^ conn.peer_p_key) & 0x7fff != 0": "the P_Key is {bth.p_key}, expected the partition of the peer's {conn.peer_p_key} (QP {bth.dest_qp})",
+        "(bth.p_key | conn.peer_p_key) & 0x8000 == 0": "both ends are limited members of partition {bth.p_key}, expected a full one (QP {bth.dest_qp})",
+    },
+    when = "(bth.p_key != conn.peer_p_key || bth.p_key < 0x8000) && bth.p_key & 0x7fff != 0 && conn.peer_p_key & 0x7fff != 0",
+    doubt = "conn.provisional",
+    once_per = "conn.id",
 )

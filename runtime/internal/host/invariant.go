@@ -17,6 +17,7 @@ type invariant struct {
 	holds   bool
 	clauses []clause
 	when    watchArg
+	weighing
 }
 
 type clause struct {
@@ -34,11 +35,13 @@ func (v *ruleValue) invariant(c call, holds bool) (starlark.Value, error) {
 	}
 	in := &invariant{ruleValue: v, holds: holds, when: watchArg{run: r}}
 	var cond starlark.Value
-	var message string
-	var related stringList
-	if err := c.unpack("cond", &cond, "when??", &in.when, "msg??", &message, "related?", &related); err != nil {
+	var message, doubt string
+	var related, oncePer stringList
+	err := c.unpack("cond", &cond, "when??", &in.when, "msg??", &message, "related?", &related, "doubt??", &doubt, "once_per?", &oncePer)
+	if err != nil {
 		return nil, err
 	}
+	in.weighing = r.weighing(doubt, oncePer)
 	pairs := []starlark.Tuple{{cond, starlark.String(message)}}
 	table, several := cond.(*starlark.Dict)
 	if several {
@@ -60,6 +63,8 @@ func (v *ruleValue) invariant(c call, holds bool) (starlark.Value, error) {
 	}
 	if in.clauses[0].cond.plain() && in.when.plain() {
 		r.links = append(r.links, in.linkPlain)
+	} else if doubt != "" || oncePer != nil {
+		return nil, errors.New("doubt and once_per go with conditions in strings, not with counters or sequences")
 	} else {
 		r.links = append(r.links, in.linkPatterns)
 	}
@@ -117,7 +122,7 @@ func (in *invariant) linkPlain() {
 	if in.when.set {
 		gates = []judge.Binder{conds[len(conds)-1].Bind}
 	}
-	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), func(p *lang.Packet) (string, []int) {
+	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), r.weigher(in.weighing, level), func(p *lang.Packet) (string, []int) {
 		first := 0
 		for first < len(messages)-1 && violations[first](p.Shape).Eval(p) != lang.True {
 			first++

@@ -30,6 +30,7 @@ var ruleMethods = methods[*ruleValue]{
 	"always":   (*ruleValue).always,
 	"cover":    (*ruleValue).cover,
 	"expect":   (*ruleValue).expect,
+	"judges":   (*ruleValue).judges,
 	"check":    (*ruleValue).check,
 	"report":   (*ruleValue).report,
 	"unknown":  (*ruleValue).unknown,
@@ -142,7 +143,7 @@ func (v *ruleValue) file(f finding) error {
 		return fmt.Errorf("at: %w", err)
 	} else if len(at) > 0 {
 		if place.Frame = at[0]; v.run.flowing {
-			place.Time = v.run.pump.TimeOf(at[0])
+			place.Time = v.run.timeOf(at[0])
 		}
 	}
 	related, err := frameNumbers(f.related)
@@ -203,4 +204,16 @@ func (v *ruleValue) withdraw(c call) (starlark.Value, error) {
 	v.run.settle()
 	v.Withdraw(reason)
 	return starlark.None, nil
+}
+
+// timeOf returns the time of a frame. The current event knows that of its first, however long ago that was.
+func (r *Run) timeOf(frame int) int64 {
+	for _, level := range r.script.Program.Levels() {
+		if p, h := r.current, level.Header; p != nil && h != nil && p.Has(h) {
+			if first, start := h.ByName["first_frame"], h.ByName["start"]; first != nil && start != nil && p.Nums[first.Slot] == uint64(frame) {
+				return int64(p.Nums[start.Slot])
+			}
+		}
+	}
+	return r.pump.TimeOf(frame)
 }

@@ -12,14 +12,20 @@ type Binder func(*lang.Shape) lang.Test
 type Message func(*lang.Packet) (text string, related []int)
 
 // Forbid returns the listener that judges each event that meets gate, and reports those that meet violation.
-func (r *Rule) Forbid(gate, violation Binder, message Message) event.Listener {
+// Weigh has the last word on a violation: true reports it, false passes over it, and unknown counts it so.
+func (r *Rule) Forbid(gate, violation Binder, weigh func(*lang.Packet) lang.Truth, message Message) event.Listener {
 	outcome := func(p *lang.Packet, truth lang.Truth) {
-		if truth == lang.Unknown {
+		if truth == lang.True {
+			truth = weigh(p)
+		}
+		switch truth {
+		case lang.Unknown:
 			r.Exercised--
 			r.Unknown++
-			return
+		case lang.True:
+			r.Report(PlaceOf(p), func() (string, []int) { return message(p) })
+		case lang.False:
 		}
-		r.Report(PlaceOf(p), func() (string, []int) { return message(p) })
 	}
 	return func(s *lang.Shape) event.Action {
 		judged := gate(s)

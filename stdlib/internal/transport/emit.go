@@ -26,8 +26,8 @@ var (
 	messageFields = []string{"op", "length", "packets", "retransmits", "status", "latency", "complete", "immediate", "invalidate", "original", "data"}
 	episodeFields = []string{
 		"kind", "connection", "psn", "count", "request_frame", "opcode", "va", "r_key", "dma_length", "damaged_frame", "late_frame",
-		"unsent", "nak_frame", "syndrome", "naks", "rnr_naks", "resend_frame", "resend_psn", "waited", "rounds", "longest_wait", "resent",
-		"skipped", "reads_open", "acked_before", "recovered_frame", "recovery", "continued", "silence", "two_way", "gaps",
+		"unsent", "nak_frame", "nak_psn", "syndrome", "naks", "rnr_naks", "resend_frame", "resend_psn", "waited", "rounds", "longest_wait", "resent",
+		"skipped", "reads_open", "acked_before", "recovered_frame", "recovery", "continued", "silence", "two_way", "lossy",
 	}
 )
 
@@ -159,7 +159,7 @@ func (e *emitter) emitEpisode(x *episode) {
 	l.setBool("continued", x.continued)
 	l.setBool("two_way", x.twoWay)
 	l.set("silence", x.silence)
-	l.setCount("gaps", e.gaps)
+	l.setBool("lossy", e.lossy || e.feed.Provenance.Filtered || e.feed.Lost() > 0)
 	l.setCount("naks", x.naks)
 	l.setCount("rnr_naks", x.rnrNAKs)
 	l.setCount("rounds", x.rounds)
@@ -175,6 +175,7 @@ func (e *emitter) emitEpisode(x *episode) {
 	}
 	if x.nak.frame != 0 {
 		l.setCount("nak_frame", x.nak.frame)
+		l.set("nak_psn", int64(x.nakPSN))
 		l.set("syndrome", int64(x.syndrome))
 	}
 	if x.rounds > 0 || x.kind == unanswered {

@@ -58,6 +58,7 @@ type episode struct {
 	damagedFrame                 int
 	naks, rnrNAKs                int
 	rounds, resent               int
+	nakPSN                       uint32
 	syndrome, rnrSyndrome        uint8
 
 	// awaiting says that a NAK has not been followed by a resend yet.
@@ -145,10 +146,8 @@ func (t *tracking) close(e *episode) {
 	}
 	if lost {
 		f.conn.gaps++
-		if e.kind != ucGap {
-			t.gaps++
-		}
 	}
+	t.lossy = t.lossy || e.kind == notCaptured
 	if f.assembly != nil && !e.stray {
 		t.drain(f)
 		t.abandonRead(f, e)

@@ -212,7 +212,7 @@ func (t *tracking) establish(h *handshake, p *lang.Packet) {
 		}
 	}
 	if t.matchers != nil {
-		t.assign(active, p)
+		t.assign(active, p, false)
 	}
 	request, reply := h.kept[0], h.kept[1]
 	if h.kept = [2]*Frame{}; request != nil {

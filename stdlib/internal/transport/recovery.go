@@ -49,7 +49,7 @@ func (p *packet) fatal() bool { return p.kind() == kindNAK && p.syndrome&0x1f !=
 
 func (e *episode) countNAK(p *packet) {
 	if e.nak.frame == 0 {
-		e.nak, e.syndrome = p.moment(), p.syndrome
+		e.nak, e.nakPSN, e.syndrome = p.moment(), p.psn, p.syndrome
 	}
 	if p.kind() == kindRNR {
 		e.rnrNAKs++
@@ -128,8 +128,8 @@ func (t *tracking) stray(f *flow, p *packet) {
 	t.touch(e, p)
 }
 
-// filled takes a request that was missing, and reports whether it was sent again rather than late.
-func (t *tracking) filled(f *flow, at, span int64, p *packet) bool {
+// filled takes a request that was missing: sent again, or just late.
+func (t *tracking) filled(f *flow, at, span int64, p *packet) {
 	var own *episode
 	for _, e := range f.episodes {
 		if e.isGap() && e.holds(at) {
@@ -137,7 +137,7 @@ func (t *tracking) filled(f *flow, at, span int64, p *packet) bool {
 		}
 	}
 	if own == nil {
-		return false
+		return
 	}
 	own.filled += span
 	switch asked := f.awaitingResend(); {
@@ -148,14 +148,13 @@ func (t *tracking) filled(f *flow, at, span int64, p *packet) bool {
 			own.late = p.moment()
 		}
 		t.touch(own, p)
-		return false
+		return
 	}
 	if own.rounds == 0 {
 		own.rounds, own.resend, own.resendPSN = 1, p.moment(), at
 	}
 	own.resent++
 	t.touch(own, p)
-	return true
 }
 
 // repeat takes a request that was seen before.

@@ -163,7 +163,7 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 			r.flags |= guessed
 		}
 		t.facts.set(h.late, 1)
-		t.facts.setBool(h.retransmit, t.filled(f, at, int64(r.span), p))
+		t.filled(f, at, int64(r.span), p)
 		t.follow(f, f.indexOf(at), p)
 		t.assemble(f, p, at)
 	case f.unreliable:
@@ -179,6 +179,7 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 		t.facts.origin(r, at)
 		if r.differs(at, p) && (r.role().op != Read || p.role.op != Read) {
 			f.msnKnown = false
+			f.repeated++
 			return
 		}
 		t.repeat(f, at, p)

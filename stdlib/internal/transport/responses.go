@@ -295,7 +295,6 @@ func (t *tracking) fetched(f *flow, at int64, p *packet) {
 	}
 	switch {
 	case index < r.got:
-		t.facts.set(h.retransmit, 1)
 		return
 	case index > r.got:
 		t.readGap(f, r, at, p).high = at + 1

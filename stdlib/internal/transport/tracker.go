@@ -59,7 +59,7 @@ type tracking struct {
 	packet  packet
 	key     flowKey
 	goodCRC bool
-	gaps    int
+	lossy   bool // the capture has been found to lack packets
 
 	// What is over, and waits until the listeners have seen the packet at hand.
 	messages  []*Message
@@ -163,7 +163,7 @@ func (t *tracking) take(r *packetReader, from *lang.Packet) {
 		f = t.restart(f, p)
 	}
 	if f.conn.protocol == 0 && t.matchers != nil {
-		t.assign(f, from)
+		t.assign(f, from, p.role.response)
 	}
 	t.facts.begin(from)
 	switch {
@@ -179,8 +179,8 @@ func (t *tracking) take(r *packetReader, from *lang.Packet) {
 }
 
 // assign gives a connection the protocol of the first assignment that a packet meets.
-func (t *tracking) assign(f *flow, p *lang.Packet) {
-	f.conn.supply(p, f, t.packet.role.response)
+func (t *tracking) assign(f *flow, p *lang.Packet, response bool) {
+	f.conn.supply(p, f, response)
 	for i, matcher := range t.matchers {
 		if matcher.Eval(p) == lang.True {
 			f.conn.protocol = t.Assignments[i].Protocol

@@ -1,0 +1,93 @@
+package host
+
+import (
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// weighing is what keeps a declared rule's violation from being a finding.
+type weighing struct {
+	doubt   text
+	oncePer []text
+}
+
+func (r *Run) weighing(doubt string, oncePer []string) weighing {
+	w := weighing{doubt: r.text(doubt)}
+	for _, value := range oncePer {
+		w.oncePer = append(w.oncePer, r.text(value))
+	}
+	return w
+}
+
+// weigher returns the test that is unknown for a violation in doubt, and false for one whose key has had its finding.
+func (r *Run) weigher(w weighing, level *lang.Level) func(*lang.Packet) lang.Truth {
+	levels := []*lang.Level{level}
+	var doubt *lang.Matcher
+	if w.doubt.value != "" {
+		if cond := r.condition(w.doubt); cond != nil && r.readAt(levels, w.doubt, cond.Usage) {
+			doubt = cond.Matcher()
+		}
+	}
+	var parts []*lang.Formatter
+	for _, t := range w.oncePer {
+		if e := compileText(r, &r.script.exprs, t, r.script.Program.Expr); e != nil && r.readAt(levels, t, e.Usage) {
+			parts = append(parts, e.RawFormatter())
+		}
+	}
+	reported := map[string]bool{}
+	var key []byte
+	return func(p *lang.Packet) lang.Truth {
+		if doubt != nil && doubt.Eval(p) != lang.False {
+			return lang.Unknown
+		}
+		if parts == nil {
+			return lang.True
+		}
+		key = key[:0]
+		for _, part := range parts {
+			key = append(part.Append(key, p), 0)
+		}
+		if reported[string(key)] {
+			return lang.False
+		}
+		if len(reported) >= r.maxKeys() {
+			clear(reported)
+		}
+		reported[string(key)] = true
+		return lang.True
+	}
+}
+
+// judges counts events as exercised, for a rule whose findings come from handlers.
+func (v *ruleValue) judges(c call) (starlark.Value, error) {
+	r := v.run
+	if r.flowing {
+		return nil, errNotTopLevel
+	}
+	var value string
+	if err := c.unpack("cond", &value); err != nil {
+		return nil, err
+	}
+	t := r.text(value)
+	r.links = append(r.links, func() {
+		cond := r.condition(t)
+		if cond == nil {
+			return
+		}
+		count := func(_ *lang.Packet, truth lang.Truth) {
+			if truth == lang.True {
+				v.Exercised++
+			}
+		}
+		r.bus.Need(cond.Level, cond.Headers)
+		r.bus.Listen(cond.Level, func(s *lang.Shape) event.Action {
+			if test := cond.Bind(s); !test.Is(lang.True) {
+				return event.Action{Test: test, Do: count}
+			}
+			return event.Action{Tally: &v.Exercised}
+		})
+	})
+	return v, nil
+}

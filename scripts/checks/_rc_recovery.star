@@ -1,0 +1,326 @@
+"""Loss and recovery. The tracker gathers each disturbance into an episode, and one rule tells its story."""
+
+load("_stories.star", "plural", "psns", "recovery", "tell", "verb")
+
+KIND = enum("episode.kind")
+RELIABLE = "rc && bth.service != UC"
+REQUEST = RELIABLE + " && !bth.response"
+RESPONSE = RELIABLE + " && bth.response"
+
+ack_timeout = param("ack_timeout", 0, "The QPs' local ACK timeout; 0 takes the handshake's, and then only a late resend is reported")
+timeout_floor = param("timeout_floor", 1 * s, "A resend within this time is not late, since adapters round short timeouts up")
+ack_wait = param("ack_wait", 1 * s, "Longest wait for the ACK of a request that asks for one")
+nak_reaction = param("nak_reaction", 20 * ms, "A resend later than this after a NAK is put down to the timer, the NAK being lost")
+gap_connections = param("gap_connections", 1000, "Connections whose capture gaps are told apart")
+
+WHERE_LOST = [
+    "A switch dropped it for want of buffer: PFC is off or set for another priority.",
+    "A link corrupts frames, or the receiving adapter overflowed.",
+]
+
+psn_gap = rule(
+    "rc.psn-gap",
+    "No request is lost before the tap",
+    severity = "warning",
+    why = "The requester must send it again, with all that followed it.",
+    causes = WHERE_LOST + ["Two paths, as in a bond, delivered packets out of order."],
+    next = "Read the discard and error counters between the requester and the tap.",
+).judges(REQUEST)
+
+nak_sequence = rule(
+    "rc.nak-sequence",
+    "No request is lost after the tap",
+    severity = "warning",
+    why = "The responder saw a gap and sent a sequence NAK, so the requester must go back.",
+    causes = WHERE_LOST,
+    next = "Read the discard and error counters between the tap and the responder, and its out_of_sequence counter.",
+).judges(RESPONSE)
+
+retransmit = rule(
+    "rc.retransmit",
+    "No request is sent again unprompted",
+    severity = "warning",
+    why = "The requester's timer ran out, so the connection stood still for that long.",
+    causes = ["The last packet of a burst, or its answer, was lost.", "The ACK timeout is shorter than the responder takes under load."],
+    next = "Read local_ack_timeout_err on the requester, and the discard counters both ways.",
+).judges(REQUEST)
+
+read_gap = rule(
+    "rc.read-gap",
+    "No read or atomic response is lost before the tap",
+    severity = "warning",
+    why = "The requester must ask again, and some wait for their timer first.",
+    causes = WHERE_LOST,
+    next = "Read the discard and error counters between the responder and the tap.",
+).judges(RELIABLE + " && bth.operation in {0x0c..0x10, 0x12..0x14}")
+
+retry_exhausted = rule(
+    "rc.retry-exhausted",
+    "No requester gives up",
+    severity = "warning",
+    why = "The work request fails with 'transport retry counter exceeded', and the QP enters the error state.",
+    causes = ["The peer's QP is gone, or in the error state.", "The path is down one way, or drops packets of this size."],
+    next = "Check that the peer is alive, and the link MTU along both directions.",
+).judges(REQUEST)
+
+rnr = rule(
+    "rc.rnr",
+    "The receiver is ready",
+    severity = "warning",
+    why = "No receive was posted, so the requester waits and tries again, or gives up.",
+    causes = ["The application posts receives too late, which is common at start-up.", "A shared receive queue ran dry."],
+    next = "Post receives before connecting, and read out_of_buffer on the responder.",
+).judges(RESPONSE)
+
+nak_fatal = rule(
+    "rc.nak-fatal",
+    "No request is refused for good",
+    severity = "warning",
+    why = "The work request fails, and both QPs enter the error state.",
+    causes = [
+        "Remote access error: the key is wrong or stale, the range leaves the region, or the region lacks the right.",
+        "Invalid request or operational error: a send is larger than the receive buffer, or the QP does not allow the operation.",
+    ],
+    next = "Compare the request with the responder's memory region and receive buffer.",
+).judges(RESPONSE)
+
+go_back_n = rule(
+    "rc.go-back-n",
+    "After a sequence NAK the requester resends from the named PSN, leaving nothing out",
+    severity = "warning",
+    why = "Going further back wastes the link and can livelock a long message. Leaving packets out draws another NAK.",
+    causes = ["The adapter restarts whole messages.", "It uses selective repeat, which its peer may not."],
+    next = "If both ends accept packets out of order, say so with --out-of-order.",
+)
+
+timeout = rule(
+    "rc.timeout",
+    "An unprompted resend comes between one and four times the ACK timeout",
+    severity = "warning",
+    why = "An early timer resends what was not lost, and a late one lengthens each stall.",
+    causes = ["Adaptive retransmission is on, or the timer is not restarted for each request.", "The application set another timeout than the handshake says."],
+    next = "State the timeout in force with -p ack_timeout=67ms.",
+)
+
+ack_missing = rule(
+    "rc.ack-missing",
+    "A request that asks for an ACK gets one in time",
+    severity = "warning",
+    why = "The work request does not complete, and the send queue fills.",
+    causes = ["The responder has hung, and the requester's timeout is 0 or long.", "The capture missed the ACK."],
+    next = "Look at the responder's QP state. Set the limit with -p ack_wait.",
+).never(
+    "rc.ack_latency > %d" % ack_wait,
+    when = "rc && bth.operation == ACKNOWLEDGE",
+    msg = "PSN {bth.psn} is answered after {rc.ack_latency}, and the limit is " + duration(ack_wait),
+    related = ["rc.acked_frame"],
+    doubt = "conn.provisional || aeth.kind != ACK || psn_diff(bth.psn, rc.expected_psn) < 0",
+    once_per = ["conn.id", "conn.direction"],
+)
+
+ack_unsent = rule(
+    "rc.ack-unsent",
+    "No response names a request that was not sent",
+    why = "The requester drops such a response, or takes requests for delivered that are not.",
+    causes = ["The responder acknowledges its expected PSN, not the last one received.", "The capture is not lossless after all."],
+    next = "This is judged only under --lossless. Check the capture's drop counters first.",
+).judges(RESPONSE + " && conn.lossless")
+
+reorder = rule(
+    "rc.reorder",
+    "Packets arrive in order",
+    severity = "info",
+    why = "Nothing was asked for again, so the receiver got them in order or accepts disorder.",
+    causes = ["The capture reads several queues.", "The fabric uses adaptive routing."],
+    next = "If the fabric is meant to reorder, say so with --out-of-order.",
+).judges(RELIABLE)
+
+capture_gap = rule(
+    "rc.capture-gap",
+    "The capture holds every packet",
+    severity = "info",
+    why = "The endpoints had these packets, so the capture is at fault. Rules that need them count as unknown.",
+    causes = ["The sniffer or the mirror port could not keep up.", "A filter left them out, or they took another path."],
+    next = "Enlarge the capture buffer, or cut frames with a snap length.",
+).judges(RELIABLE)
+
+gaps = {}  # by connection
+totals = state(naks = 0, rnr_naks = 0, resent = 0)
+
+def note_gap(p, what):
+    """Adds to the one finding that a connection's capture gaps get."""
+    e = p.episode
+    key = p.conn.id if p.conn.id in gaps or len(gaps) < gap_connections else None
+    if key not in gaps:
+        gaps[key] = state(first = p, story = "%s %s" % (psns(e), what), count = 0, psns = 0, frames = [])
+    gap = gaps[key]
+    gap.count += 1
+    gap.psns += e.count
+    if e.first_frame < gap.first.episode.first_frame:
+        gap.first, gap.story = p, "%s %s" % (psns(e), what)
+    if len(gap.frames) < 8:
+        gap.frames.append(e.first_frame)
+
+def on_gap(p):
+    e = p.episode
+    if p.conn.lossless:
+        tell(psn_gap, p, "%s %s lost before the tap; %s" % (psns(e), verb(e, "was", "were"), recovery(e)))
+    else:
+        psn_gap.unknown("no response shows whether the fabric or the capture lost a request")
+        note_gap(p, verb(e, "is", "are") + " missing, and no response shows whether the fabric or the capture is to blame")
+
+def on_not_captured(p):
+    e = p.episode
+    if not p.conn.lossless or p.conn.provisional:
+        ack_unsent.unknown("the capture is not declared lossless")
+        note_gap(p, verb(e, "was", "were") + " acknowledged but not captured")
+    else:
+        tell(ack_unsent, p, "%s %s acknowledged but never sent" % (psns(e), verb(e, "is", "are")))
+
+def on_lost_before(p):
+    e = p.episode
+    how = "came late, in frame %d" % e.late_frame if e.late_frame else verb(e, "was", "were") + " lost before the tap"
+    unnoticed = "no NAK was captured; " if not e.naks else ""
+    tell(psn_gap, p, "%s %s; %s%s" % (psns(e), how, unnoticed, recovery(e)))
+
+def on_lost_after(p):
+    e = p.episode
+    story = "%s passed the tap in frame %d and was lost after it; %s" % (psns(e), e.request_frame, recovery(e))
+    if e.rounds and e.waited > nak_reaction and e.resend_psn != e.nak_psn:
+        story += "; the NAK was probably lost too"
+    tell(nak_sequence, p, story)
+
+def on_stray_nak(p):
+    e = p.episode
+    tell(nak_sequence, p, "%s was lost, on which side of the tap the capture does not show; %s" % (psns(e), recovery(e)))
+
+def on_timeout(p):
+    e = p.episode
+    cause = "it, a later request or the answer was lost"
+    if e.acked_before:
+        cause = "the tap saw its answer, so that was lost after the tap or came too late"
+    tell(retransmit, p, "%s was sent again with no NAK: %s; %s" % (psns(e), cause, recovery(e)))
+
+def on_read_gap(p):
+    e = p.episode
+    what = "the %s in frame %d" % ("read" if e.opcode & 0x1f == 0x0c else "request", e.request_frame)
+    if e.rounds or p.conn.lossless:
+        tell(read_gap, p, "%s, in answer to %s, %s lost before the tap; %s" % (psns(e), what, verb(e, "was", "were"), recovery(e)))
+    else:
+        read_gap.unknown("responses are missing that were not asked for again")
+        note_gap(p, "%s missing from the answer to %s, and not asked for again" % (verb(e, "is", "are"), what))
+
+def on_not_ready(p):
+    e = p.episode
+    tell(rnr, p, "%s drew %s; %s" % (psns(e), plural(e.rnr_naks, "RNR NAK"), recovery(e)))
+
+NAK_CODES = {1: "invalid request", 2: "remote access error", 3: "remote operational error"}
+
+def on_fatal_nak(p):
+    e = p.episode
+    code = e.syndrome & 0x1f
+    if code > 4:
+        return  # rc.aeth reports it
+    story = "%s was refused with NAK %d (%s)" % (psns(e), code, NAK_CODES.get(code, "invalid RD request"))
+    if e.request_frame:
+        story += ": {episode.opcode} in frame {episode.request_frame}"
+    if e.va != None:
+        story += ", address {episode.va}, key {episode.r_key}" + (", %d bytes" % e.dma_length if e.dma_length else "")
+    tell(nak_fatal, p, story)
+
+def on_reordered(p):
+    e = p.episode
+    if not p.conn.out_of_order:
+        tell(reorder, p, "%s came late, in frame %d, with no NAK or resend" % (psns(e), e.late_frame or e.last_frame))
+
+def on_unanswered(p):
+    e = p.episode
+    if e.waited <= ack_wait or e.lossy or p.conn.provisional:
+        ack_missing.unknown("the trace ends before the ACK is due, or may lack it")
+    else:
+        tell(ack_missing, p, "%s got no answer in %s and was not sent again; the limit is %s" % (psns(e), duration(e.waited), duration(ack_wait)))
+
+def on_restart(p):
+    e = p.episode
+    if e.unsent and p.conn.lossless:
+        tell(psn_gap, p, "the sequence jumps to %s, with no new handshake" % psns(e))
+    else:
+        note_gap(p, "does not follow from the packets before, so it is taken as the start of a new connection")
+
+STORIES = {
+    KIND.GAP: on_gap,
+    KIND.LOST_BEFORE: on_lost_before,
+    KIND.LOST_AFTER: on_lost_after,
+    KIND.TIMEOUT: on_timeout,
+    KIND.REORDERED: on_reordered,
+    KIND.NOT_CAPTURED: on_not_captured,
+    KIND.NOT_READY: on_not_ready,
+    KIND.READ_GAP: on_read_gap,
+    KIND.FATAL_NAK: on_fatal_nak,
+    KIND.UNANSWERED: on_unanswered,
+    KIND.RESTART: on_restart,
+    KIND.STRAY_NAK: on_stray_nak,
+}
+
+def gave_up(p):
+    """Whether the requester resent as often as it may, and then fell silent."""
+    e, limit = p.episode, p.conn.retry_count
+    if not e.rounds or e.continued or e.kind == KIND.NOT_READY:
+        return False
+    interval = max(e.longest_wait, e.waited)
+    if limit == None:
+        return e.two_way and not e.recovered_frame and e.rounds > 1 and e.silence > 4 * interval
+    unhelped = not e.recovered_frame or e.rounds > 1
+    return e.rounds >= limit and unhelped and e.two_way and (e.silence > interval or p.conn.closed_frame != None)
+
+def judge_go_back(p):
+    e = p.episode
+    back = psn_diff(e.nak_psn, e.resend_psn)
+    if p.conn.out_of_order or back > 0 and e.reads_open:
+        return
+    if e.lossy or e.naks > 1 or e.waited > nak_reaction:
+        go_back_n.unknown("another NAK, the timer or a gap in the capture may explain the resend")
+    elif back:
+        story = "the NAK named PSN {episode.nak_psn}, but the resend starts at {episode.resend_psn} ({episode.connection})"
+        go_back_n.check(False, story, at = e.resend_frame, related = [e.nak_frame])
+    else:
+        story = "the resend from PSN {episode.nak_psn} leaves out {episode.skipped} unacknowledged PSNs ({episode.connection})"
+        go_back_n.check(e.rounds > 1 or not e.skipped, story, at = e.resend_frame, related = [e.nak_frame])
+
+def judge_timer(p):
+    e = p.episode
+    limit = ack_timeout or p.conn.ack_timeout
+    if not limit or not e.two_way or e.lossy or not e.request_frame or e.waited < limit and not ack_timeout:
+        timeout.unknown("the timeout in force is not known; state it with -p ack_timeout")
+        return
+    story = "PSN {episode.resend_psn} was sent again after {episode.waited}, expected %s to %s ({episode.connection})" % (duration(limit), duration(4 * limit))
+    timeout.check(limit <= e.waited + p.conn.skew and e.waited <= max(4 * limit, timeout_floor), story, related = [e.request_frame], at = e.resend_frame)
+
+def on_episode(p):
+    e = p.episode
+    totals.naks += e.naks
+    totals.rnr_naks += e.rnr_naks
+    totals.resent += e.resent
+    if gave_up(p):
+        answer = "the tap saw answers, so they were probably lost after it" if e.recovered_frame else "it was never acknowledged"
+        resends = "%s (%s)" % (plural(e.rounds, "time"), plural(e.resent, "packet"))
+        tell(retry_exhausted, p, "%s was sent again %s, and then the requester fell silent for %s; %s" % (psns(e), resends, duration(e.silence), answer))
+    elif not e.damaged_frame:  # link.icrc has told of that incident
+        STORIES[e.kind](p)
+    if e.rounds and e.naks and e.kind in (KIND.LOST_BEFORE, KIND.LOST_AFTER):
+        judge_go_back(p)
+    elif e.kind == KIND.TIMEOUT:
+        judge_timer(p)
+
+def conclude():
+    for key, gap in gaps.items():
+        others = " on this and further connections" if key == None else ""
+        more = "; in all, %s of %s%s" % (plural(gap.count, "gap"), plural(gap.psns, "PSN"), others) if gap.count > 1 else ""
+        capture_gap.report(gap.story + more, at = gap.first.episode.first_frame, related = gap.frames)
+    for name, value in [("NAKs", totals.naks), ("RNR NAKs", totals.rnr_naks), ("packets resent", totals.resent)]:
+        if value:
+            metric(name, value)
+
+def judge_recovery():
+    on("episode.kind != UC_GAP", on_episode)
+    on_finish(conclude)

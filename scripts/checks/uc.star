@@ -1,0 +1,21 @@
+"""Unreliable connections."""
+
+load("_stories.star", "psns", "tell", "verb")
+
+message_lost = rule(
+    "uc.message-lost",
+    "No packet of an unreliable connection is lost",
+    severity = "warning",
+    why = "Nothing is resent. The receiver discards the message, and the sender never learns of it.",
+    causes = ["A switch or the receiving adapter dropped the packet.", "The capture missed it, which looks the same."],
+    next = "Check the capture's drop count, and then the discard counters between the sender and the tap.",
+).judges("rc && bth.service == UC")
+
+def on_gap(p):
+    e = p.episode
+    if e.lossy:
+        message_lost.unknown("the capture is known to lack frames")
+    elif not e.damaged_frame:
+        tell(message_lost, p, "%s %s missing; unless the capture is to blame, the message was discarded" % (psns(e), verb(e, "is", "are")))
+
+on("episode.kind == UC_GAP", on_gap)
