@@ -31,7 +31,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		SubjectName: "InfiniBand or RoCE",
 		Payload:     "payload",
 		Prefer:      Carriers(),
-		Trackers:    []runtime.Tracker{mad.Tracker(), transport.Tracker(settingsOf, srp.Upper())},
+		Trackers:    []runtime.Tracker{mad.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf)},
 		Declarer:    declarer(stated),
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})

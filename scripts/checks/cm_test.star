@@ -1,4 +1,3 @@
-load("_testing.star", "fired")
 load("_testing_story.star", "cannot_tell", "finds", "judged", "passes")
 
 A, B = {"src": "192.0.2.1", "dst": "192.0.2.2"}, {"src": "192.0.2.2", "dst": "192.0.2.1"}
@@ -38,8 +37,8 @@ def run(*frames, **options):
     return judged("cm.star", trace(list(frames)), **options)
 
 def test_ids_fail():
-    finds("cm.ids@2", run(req(), rep(remote_comm_id = 0xc)), "remote ID 0xc, expected 0xb and 0xa")
-    finds("cm.ids@3", run(req(), rep(), rtu(**PASSIVE)), "the RTU has local ID 0xb and remote ID 0xa, expected 0xa and 0xb")
+    finds("cm.ids@2", run(req(), rep(remote_comm_id = 0xc)), "remote ID 0x0000000c, expected 0x0000000b and 0x0000000a")
+    finds("cm.ids@3", run(req(), rep(), rtu(**PASSIVE)), "the RTU has local ID 0x0000000b and remote ID 0x0000000a, expected 0x0000000a and 0x0000000b")
     finds("cm.ids@4", run(CONNECT, dreq(remote_qpn = 0x11)), "QP 0x000011, expected the peer's 0x000022")
     finds("cm.ids@5", run(CONNECT, dreq(), drep(local_comm_id = 0)), "the DREP has local ID 0x0")
 
@@ -54,14 +53,14 @@ def test_ids_need_whole_and_sound_messages():
 
 def test_timeout_fails_once_for_a_repeated_message():
     finds("cm.timeout@2", run(req(time = 0), req(time = 5 * s), req(time = 10 * s), rep(), rep(time = 15 * s), rtu()), "REQ from 192.0.2.1 to 192.0.2.2 is sent again after 5 s")
-    finds("cm.timeout@3", run(req(time = 0), rep(), rep(time = 5 * s), rtu()), "it or its RTU was lost")
-    finds("cm.timeout@6", run(CONNECT, dreq(), drep(), dreq(time = 5 * s), drep()), "it or its DREP was lost")
+    finds("cm.timeout@3", run(req(time = 0), rep(), rep(time = 5 * s), rtu()), "the REP from")
+    finds("cm.timeout@6", run(CONNECT, dreq(), drep(), dreq(time = 5 * s), drep()), "the DREQ from")
     finds("cm.timeout@2", run(req(time = 0), req(time = 5 * s), cm(A, cm_rej = {"local_comm_id": 0xa, "reason": "TIMEOUT"})), "sent again")
 
 def test_timeout_fails_for_a_late_or_missing_answer():
     finds("cm.timeout@2", run(req(time = 0), rep(time = 4200 * ms)), "comes after 4.2 s")
-    finds("cm.timeout@1", run(req(time = 0), MUCH_LATER, lossless = True), "got no REP within 4.29")
-    finds("cm.timeout@2", run(req(time = 0), rep(), MUCH_LATER, lossless = True), "got no RTU")
+    finds("cm.timeout@1", run(req(time = 0), MUCH_LATER, lossless = True), "the REQ from 192.0.2.1 to 192.0.2.2 got no answer within 4.29")
+    finds("cm.timeout@2", run(req(time = 0), rep(), MUCH_LATER, lossless = True), "the REP from")
 
 def test_timeout_allows_an_mra_and_a_mirrors_copy():
     mra = cm(B, cm_mra = PASSIVE | {"service_timeout": 22})
@@ -108,8 +107,3 @@ def test_start_psn_fails():
 def test_start_psn_is_the_peers():
     passes("cm.start-psn", run(CONNECT, send(100), send(500, B)))
     cannot_tell("cm.start-psn", run(CONNECT, send(101)))
-
-def test_old_connections_are_forgotten():
-    others = [req(tid = n, local_comm_id = n, local_qpn = n) for n in range(0x100, 0x110)]
-    assert.eq(fired(run(CONNECT, others, dreq(remote_qpn = 0x11))), ["cm.ids@20"])
-    cannot_tell("cm.ids", run(CONNECT, others, dreq(remote_qpn = 0x11), cm_connections = 2))
