@@ -57,7 +57,9 @@ func (b *buffer) readTable() {
 // locate appends the spans that a transfer covers, and reports whether the buffer holds all of it.
 // With fresh, it passes over memory that has moved already, which a buffer may name twice.
 func (b *buffer) locate(spans []span, x descriptor, fresh bool) ([]span, bool) {
-	for progress := true; progress; {
+	// Another pass is needed only if the transfer runs on into an earlier descriptor.
+	const maxPasses = 256
+	for pass, progress := 0, true; progress && pass < maxPasses; pass++ {
 		progress = false
 		var offset uint64
 		for _, d := range b.list {
@@ -118,7 +120,7 @@ func (b *buffer) keep(spans []span, data []byte) (pinned int) {
 	size := cap(data)
 	for _, s := range spans {
 		n := min(s.to-s.from, uint64(len(data)))
-		if n > 0 && s.from < maxData {
+		if n > 0 && s.from < maxData && len(b.pieces) < maxPieces {
 			b.pieces, pinned = append(b.pieces, piece{s.from, data[:n]}), max(pinned, size)+itemCost
 		}
 		data = data[n:]

@@ -114,7 +114,11 @@ func (c *channel) request(m *transport.Message) {
 		}
 	}
 	c.open = append(c.open, t)
-	for len(c.open) > maxOpen || c.held > maxHeld && len(c.open) > 1 {
+}
+
+// evict gives up the oldest requests while the limits are exceeded.
+func (c *channel) evict() {
+	for len(c.open) > maxOpen || c.held > maxHeld && len(c.open) > 0 {
 		c.unreadable++
 		c.finish(c.open[0])
 	}

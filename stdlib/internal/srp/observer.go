@@ -12,6 +12,7 @@ import (
 const (
 	maxOpen     = 4096     // requests of one channel, and messages that it holds back
 	maxData     = 1 << 20  // bytes of one buffer that an event offers
+	maxPieces   = 4096     // transfers that those bytes came in
 	maxFrames   = 1 << 14  // frame numbers of one event
 	maxHeld     = 64 << 20 // bytes in all
 	maxHeldData = maxHeld / 2

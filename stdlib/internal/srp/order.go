@@ -77,6 +77,7 @@ func (c *channel) drain() {
 		c.waiting[end] = slices.Delete(c.waiting[end], 0, 1)
 		c.held -= a.cost
 		c.take(end, a.Message)
+		c.evict()
 	}
 	c.feed.Cancel(&c.alarm)
 	for _, queue := range c.waiting {

@@ -119,12 +119,20 @@ func (c *channel) mayHaveEnded(t *task) doubt {
 	switch d := c.blindness(t.since.gaps); {
 	case d != noDoubt:
 		return d
+	case c.beforeTarget(t):
+		return lateStart
 	case t.abort != nil || t.kind == command && c.resets != t.since.resets:
 		return aborted
 	case c.strays != t.since.strays:
 		return mixedUp
 	}
 	return noDoubt
+}
+
+// beforeTarget reports whether a request came before anything had shown where the target's PSNs
+// stand, so that a loss of the target's next messages leaves no gap.
+func (c *channel) beforeTarget(t *task) bool {
+	return t.targetMessages == 0 && !c.loggedIn && !c.settings.Lossless
 }
 
 // confirmed reports whether a gap in the target's messages before a request would have shown by now.
@@ -144,6 +152,8 @@ func (c *channel) doubt(t *task) doubt {
 	switch d := c.blindness(t.since.gaps); {
 	case d != noDoubt:
 		return d
+	case c.beforeTarget(t):
+		return lateStart
 	case t.response == nil && t.abort == nil && t.kind == command && c.resets != t.since.resets:
 		return aborted
 	case t.reusedFrame != 0 && !c.confirmed(t):

@@ -82,7 +82,7 @@ func (c *channel) deliver(f *fetch, m *transport.Message) {
 	if c.held < maxHeldData {
 		c.charge(f.task, f.buffer.keep(f.spans, m.Data))
 	}
-	if b := f.describes; b != nil {
+	if b := f.describes; b != nil && b.partial && len(f.buffer.pieces) < maxPieces {
 		known := len(b.list)
 		b.readTable()
 		c.charge(f.task, (len(b.list)-known)*itemCost)
