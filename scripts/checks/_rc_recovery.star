@@ -235,7 +235,10 @@ def on_reordered(p):
 
 def on_unanswered(p):
     e = p.episode
-    if e.waited <= ack_wait or e.lossy or p.conn.provisional:
+
+    # A requester whose timer has run out without a resend must have had the ACK.
+    satisfied = p.conn.ack_timeout and e.waited > 4 * p.conn.ack_timeout and not p.conn.lossless
+    if e.waited <= ack_wait or satisfied or e.lossy or p.conn.provisional:
         ack_missing.unknown("the trace ends before the ACK is due, or may lack it")
     else:
         tell(ack_missing, p, "%s got no answer in %s and was not sent again; the limit is %s" % (psns(e), duration(e.waited), duration(ack_wait)))

@@ -97,8 +97,8 @@ def _fetches():
     ).never(
         {
             "origin.operation not in {RDMA_READ_REQUEST, FLUSH, ATOMIC_WRITE}": "the PSN is that of {origin.opcode}, expected a read" + WHICH,
-            "rc.read_index == 0 && !(%s) && rc.read_rest >= 0" % OPENS: "the responses begin with this opcode, expected FIRST or ONLY" + WHICH,
-            "rc.read_index > 0 && %s && rc.read_rest >= 0" % OPENS: "response {rc.read_index + 1} has this opcode, expected MIDDLE or LAST" + WHICH,
+            "rc.read_opens && !(%s)" % OPENS: "the responses begin with this opcode, expected FIRST or ONLY" + WHICH,
+            "!rc.read_opens && has(rc.read_opens) && %s" % OPENS: "response {rc.read_index + 1} has this opcode, expected MIDDLE or LAST" + WHICH,
             CLOSES + " && len(payload) != rc.read_rest": "the last response has {len(payload)} bytes, expected {rc.read_rest} of the {origin.dma_length} asked for" + WHICH,
             "!(%s) && len(payload) >= rc.read_rest" % CLOSES: "only {rc.read_rest} of the {origin.dma_length} bytes were left, expected a LAST or ONLY" + WHICH,
         },

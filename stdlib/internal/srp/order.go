@@ -3,7 +3,6 @@ package srp
 import (
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
@@ -22,16 +21,6 @@ type arrival struct {
 	*transport.Message
 	deadline int64
 	cost     int
-	sent     lang.Frame // its last request packet
-}
-
-// ackFrame returns the number of the frame that has acknowledged a waiting send, or 0. Any other
-// frame that joins the message is a resend, and so as long as one of its packets.
-func (a *arrival) ackFrame() int {
-	if a.Last.Length >= min(a.First.Length, a.sent.Length) {
-		return 0
-	}
-	return a.Last.Number
 }
 
 func (c *channel) arrive(m *transport.Message) {
@@ -64,7 +53,7 @@ func (c *channel) arrive(m *transport.Message) {
 		}
 		c.reads[m] = nil
 	}
-	a := arrival{Message: m, deadline: c.feed.After(c.settings.Skew + 1), cost: messageCost(m), sent: m.Last}
+	a := arrival{Message: m, deadline: c.feed.After(c.settings.Skew + 1), cost: messageCost(m)}
 	c.heard[end], c.waiting[end] = true, append(c.waiting[end], a)
 	c.held += a.cost
 	c.drain()
@@ -113,7 +102,7 @@ func (c *channel) ready(end int) bool {
 // earlier chooses between the next messages of the two ends.
 func (c *channel) earlier(request *arrival, answer *transport.Message) int {
 	// The target's acknowledgement travels with its messages, so those behind it were sent after the request came.
-	acked := request.ackFrame()
+	acked := request.AckFrame
 	switch {
 	case acked != 0 && acked < answer.First.Number, !c.premature(initiatorEnd, request.Message):
 		return initiatorEnd

@@ -30,7 +30,7 @@ func (t *tracking) completeMessages(f *flow, p *packet) {
 	for len(a.pending) > 0 && a.pending[0].reach() <= f.acked {
 		switch m := a.pop(); {
 		case !m.Op.fetches():
-			m.answered = true
+			m.answered, m.AckFrame = true, p.frame.Number
 			m.touch(p.frame)
 			t.ended(m)
 		case m.psn < f.blindUntil || len(a.fetches) == maxEpisodes:

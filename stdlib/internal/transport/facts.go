@@ -14,11 +14,11 @@ type facts struct {
 		ackTimeout, closedFrame, closedFor                         *lang.Field
 	}
 	rc struct {
-		header                                                         *lang.Header
-		expectedPSN, retransmit, duplicate, gap, late, first           *lang.Field
-		previousFrame, openOp, writeLength, written, afterRNR, rnrWait *lang.Field
-		ackedFrame, ackLatency, regress, fatalFrame, msnStep           *lang.Field
-		finished, finishedWrites, readIndex, readRest, openReads       *lang.Field
+		header                                                              *lang.Header
+		expectedPSN, retransmit, duplicate, gap, late, first                *lang.Field
+		previousFrame, openOp, writeLength, written, afterRNR, rnrWait      *lang.Field
+		ackedFrame, ackLatency, regress, fatalFrame, msnStep                *lang.Field
+		finished, finishedWrites, readIndex, readOpens, readRest, openReads *lang.Field
 	}
 	earlier struct {
 		header                                                   *lang.Header
@@ -40,7 +40,7 @@ func newFacts(fields *finder) (f facts) {
 	r.writeLength, r.written, r.afterRNR, r.rnrWait = field("write_length"), field("written"), field("after_rnr"), field("rnr_wait")
 	r.ackedFrame, r.ackLatency, r.regress, r.fatalFrame = field("acked_frame"), field("ack_latency"), field("regress"), field("fatal_frame")
 	r.msnStep, r.finished, r.finishedWrites = field("msn_step"), field("finished"), field("finished_writes")
-	r.readIndex, r.readRest, r.openReads = field("read_index"), field("read_rest"), field("open_reads")
+	r.readIndex, r.readOpens, r.readRest, r.openReads = field("read_index"), field("read_opens"), field("read_rest"), field("open_reads")
 
 	o, field := &f.earlier, func(name string) *lang.Field { return fields.field("origin", name) }
 	o.header, o.frameNumber, o.opcode, o.psn, o.length = fields.program.Header("origin"), field("frame_number"), field("opcode"), field("psn"), field("length")
@@ -141,3 +141,10 @@ func (f *facts) origin(r *record, at int64) {
 
 // within reports whether a read spans a PSN whatever the MTU.
 func (r *record) within(at int64) bool { return at < r.psn+int64(spanOf(r.size, maxMTU)) }
+
+func bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}

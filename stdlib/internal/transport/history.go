@@ -23,13 +23,14 @@ const (
 type recordFlags uint8
 
 const (
-	hole      recordFlags = 1 << iota // PSNs that were skipped
-	resent                            // it was sent more than once
-	guessed                           // a read whose span was taken without the MTU
-	counted                           // size and bytes hold for the message so far
-	cutShort                          // the capture lacks one of its headers
-	wantsACK                          //
-	hasResult                         //
+	hole     recordFlags = 1 << iota // PSNs that were skipped
+	resent                           // it was sent more than once
+	guessed                          // a read whose span was taken without the MTU
+	counted                          // size and bytes hold for the message so far
+	cutShort                         // the capture lacks one of its headers
+	wantsACK
+	hasResult
+	inTurn // it came right after the PSN before it
 )
 
 // record is a request, or a run of PSNs that is missing.
@@ -77,6 +78,8 @@ type sender struct {
 	beyond int64
 	// Responses to requests below blindUntil may have gone by before the pairing.
 	blindUntil int64
+	// answered is one past the latest response, which came at answeredAt.
+	answered, answeredAt int64
 	// slack is how many more PSNs the latest request, a read, may span.
 	slack int32
 

@@ -121,6 +121,9 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 	switch {
 	case i > 0 && !f.records[i-1].missing():
 		before = &f.records[i-1]
+		if before.flags&guessed == 0 && before.frame < r.frame && i == len(f.records)-1 {
+			r.flags |= inTurn
+		}
 		open := NoMessage
 		if role := before.role(); !role.ends {
 			open = role.op
@@ -128,6 +131,7 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 		t.facts.set(h.previousFrame, uint64(before.frame))
 		t.facts.set(h.openOp, uint64(open))
 	case r.psn == f.first && f.conn.handshake != nil && f.conn.handshake.sides[1-f.direction].startPSN == p.psn:
+		r.flags |= inTurn
 		t.facts.set(h.openOp, uint64(NoMessage))
 	default:
 		t.facts.unknown(h.openOp)

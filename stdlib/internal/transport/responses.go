@@ -172,7 +172,7 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 		t.fetched(f, at, p)
 	}
 	t.acknowledge(f, at+1, p)
-	if p.role.op == NoMessage {
+	if f.answered, f.answeredAt = at+1, p.frame.Time; p.role.op == NoMessage {
 		t.countMessages(f, at, p)
 	}
 	if f.episodes != nil {
@@ -183,11 +183,14 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 // countMessages sets an ACK beside the one before it.
 func (t *tracking) countMessages(f *flow, at int64, p *packet) {
 	h := &t.facts.rc
+	if at < f.first && f.highestACK == f.first {
+		return // it answers a request from before the capture
+	}
 	if at+1 < f.highestACK {
 		t.facts.setIf(f.repeated == 0, h.regress, uint64(f.highestACK-at-1))
 		return
 	}
-	if t.facts.set(h.regress, 0); at+1 == f.highestACK || at < f.first {
+	if t.facts.set(h.regress, 0); at+1 == f.highestACK {
 		return
 	}
 	if f.msnKnown {
@@ -289,7 +292,13 @@ func (t *tracking) fetched(f *flow, at int64, p *packet) {
 	}
 	if r.role().op == Read {
 		mtu := t.pathMTU(f.peer)
+		// A read that the capture shows for the first time, or a response after a pause, may belong to a retry.
+		evident := r.flags&inTurn != 0
+		if index > 0 {
+			evident = f.answered == at && p.frame.Time-f.answeredAt < copyWindow
+		}
 		t.facts.set(h.readIndex, uint64(index))
+		t.facts.setIf(evident && r.flags&resent == 0, h.readOpens, bit(index == 0))
 		sure := index == r.got && r.flags&(resent|guessed|cutShort) == 0 && (index == 0 || mtu != 0) && int64(index)*int64(mtu) <= int64(r.size)
 		t.facts.setIf(sure, h.readRest, uint64(int64(r.size)-int64(index)*int64(mtu)))
 	}

@@ -67,6 +67,8 @@ type Message struct {
 	Last  lang.Frame
 	// Frames numbers its frames so far, resends included.
 	Frames []int
+	// AckFrame is the number of the frame that acknowledged a send or write, or 0 so far.
+	AckFrame int
 	// VA and RKey are from its RETH or AtomicETH, if HasStart.
 	VA   uint64
 	RKey uint32
