@@ -13,7 +13,14 @@ func randomTest(r *rand.Rand, depth int) string {
 		a, b := randomTest(r, depth-1), randomTest(r, r.IntN(depth))
 		return []string{"(" + a + " && " + b + ")", "(" + a + " || " + b + ")", "!" + a}[r.IntN(3)]
 	}
-	field := []string{"h.a", "h.b & 6", "h.b >> 1", "t.n", "t.signed", "h.a + h.b", "h.tail"}[r.IntN(7)]
+	fields := []string{"h.a", "h.b & 6", "h.b >> 1", "t.n", "t.signed", "h.a + h.b", "h.tail", "h.a - 2", "(t.n + 1) % 4", "len(h.more)", "frame.errors"}
+	field := fields[r.IntN(len(fields))]
+	switch r.IntN(8) {
+	case 0, 1:
+		return "(" + field + []string{" == ", " != ", " < ", " >= ", " > "}[r.IntN(5)] + fields[r.IntN(len(fields))] + ")"
+	case 2:
+		return []string{"has(", "known("}[r.IntN(2)] + field + ")"
+	}
 	low := r.IntN(3)
 	if field == "t.signed" {
 		low -= 2
@@ -29,6 +36,7 @@ header h {
     a u8
     b u8
     tail u8
+    more rest
     let odd = a & 1 == 1
 }
 extern header t {
@@ -47,7 +55,7 @@ extern header t {
 			}
 		}
 		for range 20 {
-			p.Frame.Length = 3
+			p.Frame.Length, p.Frame.Errors = 3+r.IntN(3), uint16(r.IntN(3))
 			decoder.Decode(p, []byte{byte(r.IntN(6)), byte(r.IntN(8)), byte(r.IntN(6))}[:2+r.IntN(2)])
 			p.Supply(tracked)
 			for i, f := range tracked.Fields {
@@ -72,7 +80,7 @@ extern header t {
 			}
 		}
 	}
-	if hidden < 10_000 {
+	if hidden < 8_000 {
 		t.Errorf("only %d tests were hidden", hidden)
 	}
 }

@@ -12,6 +12,9 @@ import (
 // Reader is an expression bound to one shape.
 type Reader = expr.Reader
 
+// Word is a number that lies in one place in every packet of a shape.
+type Word = expr.Word
+
 // Expr is a compiled expression of any type.
 type Expr struct {
 	Usage

@@ -72,6 +72,14 @@ func withConstant(e *schema.Expr, a Operand, k uint64) (Operand, bool) {
 	default:
 		return Operand{}, false
 	}
+	if scale == 1 && add == 0 && mask == ^uint64(0) {
+		a.Loc = layout.Loc{}
+		return a, true
+	}
+	if s := a.source(); s.kind != noSource && scale == 1 && (s.drop == 0 || add == 0) {
+		s.add, s.drop = s.add+add, s.drop|^mask
+		return s.operand(), true
+	}
 	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
 		x, state := read(p)
 		return (x*scale + add) & mask, state

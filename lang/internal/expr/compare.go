@@ -27,7 +27,7 @@ func (c *compiler) comparison(e *schema.Expr, negate bool) Test {
 	case e.Op == schema.Contains:
 		test = contains(c.Watch(args[0].Bytes), e)
 	case e.Args[0].Type.Numeric():
-		test = compareNumbers(e, args[0], args[1], negate)
+		test = compared(compareNumbers(e, args[0], args[1], negate), e, args[0], args[1], negate)
 	default:
 		addresses := e.Args[0].Type.IsAddress() && e.Args[1].Type.IsAddress()
 		return equalBytes(c.Watch(args[0].Bytes), c.Watch(args[1].Bytes), addresses, negate)

@@ -61,11 +61,11 @@ func stateTest(e *schema.Expr, b Binder, results [3]Truth) Test {
 	switch {
 	case o.Fixed:
 		return FixedTest(results[o.State])
-	case o.word.mask != 0:
+	case o.source().kind != noSource && o.source().kind != fromTracker:
 		return FixedTest(True)
 	}
 	read := stateOf(o, e.Type)
-	return c.any(Test{Eval: func(p *layout.Packet) Truth { return results[read(p)] }})
+	return c.any(stateCovered(Test{Eval: func(p *layout.Packet) Truth { return results[read(p)] }}, o, results))
 }
 
 var negation = [4]Truth{False: True, True: False, Unknown: Unknown}

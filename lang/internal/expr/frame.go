@@ -15,7 +15,6 @@ var frameNumbers = map[string]NumFunc{
 	"captured":  func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Captured), layout.Known },
 	"channel":   func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Channel), layout.Known },
 	"link_type": func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.LinkType), layout.Known },
-	"errors":    func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Errors), layout.Known },
 	"lost":      func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Lost), layout.Known },
 	"original": func(p *layout.Packet) (uint64, layout.State) {
 		return p.Frame.Original, layout.State(layout.Bit(p.Frame.Original != 0))
@@ -34,7 +33,9 @@ func FrameField(f *schema.Field, tree *layout.Tree) Operand {
 		if tree.Problem.Fault != layout.NoFault {
 			return Constant(1)
 		}
-		return Operand{Num: func(p *layout.Packet) (uint64, layout.State) { return layout.Bit(p.Frame.Damage != ""), layout.Known }}
+		return source{kind: fromDamage}.operand()
+	case "errors":
+		return source{kind: fromErrors}.operand()
 	case "problem":
 		reason := tree.Problem.String()
 		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {

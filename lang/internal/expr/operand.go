@@ -78,10 +78,13 @@ type Operand struct {
 	Nth       func(index *int) Operand
 	Instances func(*layout.Packet) int
 
-	word   word // set when the number is one load, so that a test can inline it
-	extern *schema.Field
-	test   *Test // set when the number is the result of this test
-	start  *word // set when the number is the offset of a slot
+	word    word // set when the number is one load, so that a test can inline it
+	extern  *schema.Field
+	derived source // set when the number is neither, but still needs no closure
+	count   source // the same for the count of a byte string
+	place   *word  // set when the bytes have a fixed size and offset from a slot
+	test    *Test  // set when the number is the result of this test
+	start   *word  // set when the number is the offset of a slot
 }
 
 // word locates an unsigned big-endian field.

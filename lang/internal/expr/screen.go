@@ -16,13 +16,36 @@ import (
 // maxTerms bounds a cover, beyond which calling the test is no slower.
 const maxTerms = 12
 
-// term hits when a field lies in a range, which may wrap.
+// Guesses at the share of packets that meet a test.
+const rare, even = 0.2, 0.6
+
+// term hits when a number lies in a range, which may wrap; or, with another number, when the two compare in one of some ways.
 type term struct {
-	word      word // or, with a zero mask, a tracker's slot
+	source
 	low, span uint64
-	share     float64 // of the field's values
-	lacking   [3]bool // whether a tracker's field hits when it is absent, or unknown
+	other     source
+	orders    [3]bool // below, equal, above
+	signs     [2]bool
+	share     float64 // of packets that it is guessed to hit
+	lacking   [3]bool // whether it hits when a tracker's field is absent, or unknown
 	tests     uint64
+}
+
+func (t *term) hits(p *layout.Packet) bool {
+	a, state := t.read(p)
+	if t.other.kind == noSource {
+		return state == layout.Known && a-t.low <= t.span || t.lacking[state]
+	}
+	b, otherState := t.other.read(p)
+	switch {
+	case state != layout.Known || otherState != layout.Known:
+		return t.lacking[both(state, otherState)]
+	case schema.Below(a, t.signs[0], b, t.signs[1]):
+		return t.orders[0]
+	case schema.Below(b, t.signs[1], a, t.signs[0]):
+		return t.orders[2]
+	}
+	return t.orders[1]
 }
 
 // cover is terms of which at least one hits in some case. Nil says nothing.
@@ -51,18 +74,19 @@ func narrower(a, b cover) cover {
 
 // covered gives the test of whether an operand lies in some ranges its covers, if the operand is one load.
 func covered(t Test, o Operand, ranges []schema.Range, negate bool) Test {
-	base, values := term{word: o.word}, float64(o.word.mask)+1
-	switch {
-	case len(ranges) == 0 || len(ranges) > maxTerms:
-		return t
-	case o.extern != nil:
-		base.word, values = word{slot: o.extern.Slot}, float64(o.extern.Type.Limits().Width())+1
-	case o.word.mask == 0:
+	base, values := term{source: o.source()}, float64(o.word.mask)+1
+	if len(ranges) == 0 || len(ranges) > maxTerms || base.kind == noSource {
 		return t
 	}
 	piece := func(low, high uint64) term {
 		next := base
 		next.low, next.span, next.share = low, high-low, (float64(high-low)+1)/values
+		if o.word.mask == 0 {
+			// What a tracker or a capture flags is mostly 0.
+			if next.share = rare; -low <= high-low {
+				next.share = 1 - rare
+			}
+		}
 		return next
 	}
 	var inside, outside cover
@@ -74,12 +98,45 @@ func covered(t Test, o Operand, ranges []schema.Range, negate bool) Test {
 		outside = append(outside, gap)
 	}
 	// The gap that wraps is mostly beyond the field's width, so the gaps' share is what the ranges leave.
-	if outside[0].share = left; negate {
+	if outside[0].share = max(left, 0); negate {
 		inside, outside = outside, inside
 	}
 	inside[0].lacking = [3]bool{layout.Unknown: true}
 	outside[0].lacking = [3]bool{layout.Absent: true, layout.Unknown: true}
 	t.notFalse, t.notTrue = inside, outside
+	return t
+}
+
+// compared gives the comparison of two numbers its covers, if neither needs a closure.
+func compared(t Test, e *schema.Expr, a, b Operand, negate bool) Test {
+	holds := term{source: a.source(), other: b.source(), signs: [2]bool{e.Args[0].Type.Signed, e.Args[1].Type.Signed}, share: even}
+	if b.is(layout.Known) {
+		holds.other = source{kind: fromNothing, add: b.Value}
+	}
+	if a.is(layout.Known) {
+		holds.source = source{kind: fromNothing, add: a.Value}
+	}
+	if holds.kind == noSource || holds.other.kind == noSource {
+		return t
+	}
+	holds.orders = [3]bool{true, e.Op != schema.Less, false}
+	if e.Op == schema.Equal {
+		holds.orders = [3]bool{negate, !negate, negate}
+	}
+	fails := holds
+	for i, hit := range holds.orders {
+		fails.orders[i] = !hit
+	}
+	holds.lacking, fails.lacking = [3]bool{layout.Unknown: true}, [3]bool{layout.Absent: true, layout.Unknown: true}
+	t.notFalse, t.notTrue = cover{holds}, cover{fails}
+	return t
+}
+
+// stateCovered gives a test of whether a tracker's field is there the cover for its not being false.
+func stateCovered(t Test, o Operand, results [3]Truth) Test {
+	if s := o.source(); s.kind == fromTracker {
+		t.notFalse = cover{{source: s, span: ^uint64(0), share: even, lacking: [3]bool{layout.Unknown: results[layout.Unknown] != False}}}
+	}
 	return t
 }
 
@@ -91,9 +148,19 @@ const ScreenSize = 64
 
 // Screen tells cheaply which of several tests, all bound to one shape, are certainly false.
 type Screen struct {
-	words, slots []term
+	// Terms on one plain field are kept in a form of their own, which is smaller and faster.
+	words, slots []fieldTerm
+	others       []term
 	unscreened   uint64
 	count        int
+}
+
+type fieldTerm struct {
+	mask, low, span uint64
+	slot, offset    int32
+	shift           uint8
+	lacking         [4]bool
+	tests           uint64
 }
 
 // Add adds a test, whose bit is the next from the least significant.
@@ -103,20 +170,27 @@ func (s *Screen) Add(t Test) {
 		s.unscreened |= bit
 	}
 	for _, next := range t.notFalse {
-		list := &s.words
-		if next.word.mask == 0 {
-			list = &s.slots
+		w := next.word
+		field := fieldTerm{mask: w.mask, low: next.low, span: next.span, slot: int32(w.slot), offset: int32(w.offset), shift: uint8(w.shift)}
+		copy(field.lacking[:], next.lacking[:])
+		switch simple := next.plain() && next.other.kind == noSource; {
+		case simple && next.kind == fromWire:
+			intern(&s.words, field, func(t fieldTerm) bool { t.tests = 0; return t == field }).tests |= bit
+		case simple && next.kind == fromTracker:
+			intern(&s.slots, field, func(t fieldTerm) bool { t.tests = 0; return t == field }).tests |= bit
+		default:
+			intern(&s.others, next, func(t term) bool { t.tests, t.share = 0, next.share; return t == next }).tests |= bit
 		}
-		next.share = 0
-		same := slices.IndexFunc(*list, func(old term) bool {
-			old.tests = 0
-			return old == next
-		})
-		if same < 0 {
-			same, *list = len(*list), append(*list, next)
-		}
-		(*list)[same].tests |= bit
 	}
+}
+
+// intern returns the member of a list that is the same as an item, which it adds if there is none.
+func intern[T any](list *[]T, item T, same func(T) bool) *T {
+	i := slices.IndexFunc(*list, same)
+	if i < 0 {
+		i, *list = len(*list), append(*list, item)
+	}
+	return &(*list)[i]
 }
 
 // Open returns the bits of the tests that may not be false.
@@ -124,14 +198,19 @@ func (s *Screen) Open(p *layout.Packet) uint64 {
 	open, data, pos := s.unscreened, p.Data, p.Pos
 	for i := range s.words {
 		t := &s.words[i]
-		at := int(pos[t.word.slot]) + t.word.offset
-		if binary.BigEndian.Uint64(data[at:at+8])>>(t.word.shift&63)&t.word.mask-t.low <= t.span {
+		at := int(pos[t.slot] + t.offset)
+		if binary.BigEndian.Uint64(data[at:at+8])>>(t.shift&63)&t.mask-t.low <= t.span {
 			open |= t.tests
 		}
 	}
 	for i := range s.slots {
 		t := &s.slots[i]
-		if state := p.States[t.word.slot]; state == layout.Known && p.Nums[t.word.slot]-t.low <= t.span || t.lacking[state] {
+		if state := p.States[t.slot]; state == layout.Known && p.Nums[t.slot]-t.low <= t.span || t.lacking[state&3] {
+			open |= t.tests
+		}
+	}
+	for i := range s.others {
+		if t := &s.others[i]; t.hits(p) {
 			open |= t.tests
 		}
 	}

@@ -52,10 +52,18 @@ func (b ShapeBinder) read(loc layout.Loc) Operand {
 	}
 	slot, t := b.Shape.Nodes[loc.Node].Slot, &def.Type
 	if t.Array || t.Stringlike() {
-		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+		o := Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
 			data, count := layout.Bytes(p.Data, p.Pos, slot, def)
 			return data, count, layout.Known
 		}}
+		switch {
+		case t.Array || t.Kind == schema.Text:
+		case def.Step.Kind == schema.Run:
+			o.place = &word{slot: int(slot), offset: def.Offset / 8}
+		default:
+			o.count = position(slot + 2)
+		}
+		return o
 	}
 	if t.Signed || t.Little || def.Offset%8+t.Bits > 64 {
 		return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
@@ -143,8 +151,7 @@ func (b ShapeBinder) Start(ref *schema.Ref) Operand {
 
 // Remaining implements Binder.
 func (b ShapeBinder) Remaining() Operand {
-	slot := b.Shape.Nodes[b.node].Slot
-	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Pos[slot]), layout.Known }}
+	return position(b.Shape.Nodes[b.node].Slot).operand()
 }
 
 // Watch implements Binder.

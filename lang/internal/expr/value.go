@@ -162,6 +162,9 @@ func length(o Operand) Operand {
 	if result, ok := lacks(o); ok {
 		return result
 	}
+	if o.count.kind != noSource {
+		return o.count.operand()
+	}
 	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
 		_, count, state := o.Bytes(p)
 		return uint64(count), state
