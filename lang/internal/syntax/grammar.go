@@ -14,13 +14,49 @@ import (
 // participle parses without backtracking; precedence.go gives them their shape.
 
 type exprRule struct {
-	First termRule   `parser:"@@"`
-	Rest  []tailRule `parser:"@@*"`
+	First termRule
+	Rest  []tailRule
 }
 
 type tailRule struct {
-	Op   infixRule `parser:"@@"`
-	Term termRule  `parser:"@@"`
+	Op   infixRule
+	Term termRule
+}
+
+// Parse implements participle.Parseable.
+func (r *exprRule) Parse(tokens *lexer.PeekingLexer) error {
+	if next := tokens.Peek(); !isAtom(next) && !isPrefix(next) && next.Value != "(" && next.Value != "{" {
+		return participle.NextMatch
+	}
+	err := r.First.read(tokens)
+	for tail := (tailRule{}); err == nil && tail.Op.Parse(tokens) == nil; tail = (tailRule{}) {
+		err = tail.Term.read(tokens)
+		r.Rest = append(r.Rest, tail)
+	}
+	return err
+}
+
+func isAtom(t *lexer.Token) bool { return t.Type <= NameToken && t.Type >= AddressToken }
+
+func isPrefix(t *lexer.Token) bool { return slices.Contains([]string{"!", "-", "~", "not"}, t.Value) }
+
+// read takes a lone name or literal itself. Those are most terms, and reflection over them would dominate start-up.
+func (t *termRule) read(tokens *lexer.PeekingLexer) error {
+	before := tokens.MakeCheckpoint()
+	if first := tokens.Next(); isAtom(first) && !isPrefix(first) && !slices.Contains([]string{".", "[", "("}, tokens.Peek().Value) {
+		t.Atom, t.Tokens = true, []lexer.Token{*first}
+		return nil
+	}
+	tokens.LoadCheckpoint(before)
+	parser, err := participle.ParserForProduction[termRule](grammar())
+	if err != nil {
+		return err
+	}
+	term, err := parser.ParseFromLexer(tokens, participle.AllowTrailing(true))
+	if err == nil {
+		*t = *term
+	}
+	return err
 }
 
 type termRule struct {
@@ -54,7 +90,7 @@ func (r *infixRule) Parse(tokens *lexer.PeekingLexer) error {
 
 // Parse implements participle.Parseable.
 func (r *prefixesRule) Parse(tokens *lexer.PeekingLexer) error {
-	for ; slices.Contains([]string{"!", "-", "~", "not"}, tokens.Peek().Value); r.count++ {
+	for ; isPrefix(tokens.Peek()); r.count++ {
 		tokens.Next()
 	}
 	return nil
@@ -134,6 +170,10 @@ type displayRule struct {
 	When  *exprRule     `parser:"('when' @@)?"`
 }
 
+type wholeRule struct {
+	Expr exprRule `parser:"@@"`
+}
+
 // anyRule exists so that one grammar is built for all statements.
 type anyRule struct {
 	Header     *headerRule     `parser:"  @@"`
@@ -145,6 +185,8 @@ type anyRule struct {
 	Require    *requireRule    `parser:"| @@"`
 	Field      *fieldRule      `parser:"| @@"`
 	Display    *displayRule    `parser:"| @@"`
+	Term       *termRule       `parser:"| @@"`
+	Whole      *wholeRule      `parser:"| @@"`
 }
 
 var grammar = sync.OnceValue(func() *participle.Parser[anyRule] {
@@ -181,7 +223,7 @@ func (r *replay) Next() (lexer.Token, error) {
 	return token, nil
 }
 
-func parseRule[R exprRule | headerRule | titleRule | enumMemberRule | bindingRule | fieldRule | atRule | ifRule | requireRule | displayRule](tokens []lexer.Token) (*R, error) {
+func parseRule[R wholeRule | headerRule | titleRule | enumMemberRule | bindingRule | fieldRule | atRule | ifRule | requireRule | displayRule](tokens []lexer.Token) (*R, error) {
 	parser, err := participle.ParserForProduction[R](grammar())
 	if err != nil {
 		return nil, err

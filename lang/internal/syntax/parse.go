@@ -15,7 +15,14 @@ func ParseExpr(pos diag.Pos, problems *diag.List) *Expr {
 		p.fail(pos.Span, "the expression is empty", "")
 		return nil
 	}
-	return parse(&p, parseRule[exprRule], tokens, "values joined by operators, as in a == 1 && b in {2, 3}").tree()
+	if len(tokens) == 1 && isAtom(&tokens[0]) && !isPrefix(&tokens[0]) {
+		return (&termRule{Atom: true, Tokens: tokens}).primary()
+	}
+	r := parse(&p, parseRule[wholeRule], tokens, "values joined by operators, as in a == 1 && b in {2, 3}")
+	if r == nil {
+		return nil
+	}
+	return r.Expr.tree()
 }
 
 // ParseFile parses a decoder file. Statements with errors are reported and left out.

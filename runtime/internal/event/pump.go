@@ -41,7 +41,8 @@ type Pump struct {
 	bus      *Bus
 	census   census
 	trackers []Tracker
-	stages   []stage
+	stages   []Tracking
+	turns    lang.PerShape[[]turn] // by stage
 	later    []func()
 	notes    []string
 	decoder  *lang.Decoder

@@ -71,12 +71,6 @@ func (f *Feed) Note(text string) {
 // Lost counts the frames that the source has said it dropped so far.
 func (f *Feed) Lost() int { return f.pump.bus.Lost }
 
-// stage is a running tracker.
-type stage struct {
-	Tracking
-	bound lang.PerShape[func(*lang.Packet)]
-}
-
 func (t Tracker) headers(program *lang.Program, names []string) (set lang.HeaderSet, err error) {
 	for _, name := range names {
 		h := program.Header(name)
@@ -130,7 +124,7 @@ func (p *Pump) prepare() error {
 		if err != nil {
 			return err
 		}
-		p.stages = append(p.stages, stage{Tracking: tracking})
+		p.stages = append(p.stages, tracking)
 	}
 	return err
 }
@@ -138,20 +132,39 @@ func (p *Pump) prepare() error {
 // track shows the packet to each tracker, then to the listeners, and then has the trackers emit.
 func (p *Pump) track() {
 	packet := p.Packet
-	for i := range p.stages {
-		s := &p.stages[i]
-		do := s.bound.Get(packet.Shape)
-		if do == nil {
-			s.bound.Put(packet.Shape, s.Bind(packet.Shape))
-			do = s.bound.Get(packet.Shape)
+	for i := 0; i < len(p.stages); {
+		next := p.following(packet.Shape, i)
+		if next.do == nil {
+			break
 		}
-		if *do != nil {
-			(*do)(packet)
-		}
+		next.do(packet)
+		i = next.stage + 1
 	}
 	p.decoder.Refine(packet)
 	p.bus.Emit(p.bus.Packets, packet)
 	p.emitLater()
+}
+
+// turn is a tracker's work on the packets of a shape.
+type turn struct {
+	stage int
+	do    func(*lang.Packet)
+	bound bool
+}
+
+// following returns the first tracker from a stage on that has work on a shape, which the trackers before may have widened.
+func (p *Pump) following(shape *lang.Shape, stage int) *turn {
+	turns := p.turns.Get(shape)
+	if turns == nil {
+		p.turns.Put(shape, make([]turn, len(p.stages)))
+		turns = p.turns.Get(shape)
+	}
+	t := &(*turns)[stage]
+	for ; !t.bound; stage++ {
+		t.stage, t.do = stage, p.stages[stage].Bind(shape)
+		t.bound = t.do != nil || stage == len(p.stages)-1
+	}
+	return t
 }
 
 func (p *Pump) emitLater() {

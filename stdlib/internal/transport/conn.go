@@ -65,42 +65,42 @@ func (c *Conn) Supply(p *lang.Packet, direction int) {
 
 func (c *Conn) supply(p *lang.Packet, f *flow, response bool) {
 	t := c.tracking
-	h := &t.facts.conn
-	p.Supply(h.header)
-	p.Set(h.id, uint64(c.ID))
-	p.Set(h.direction, uint64(f.direction))
-	p.Set(h.destQP, uint64(f.key.qp))
-	p.Set(h.resolved, uint64(c.resolved))
-	p.SetBool(h.provisional, c.provisional)
-	p.Set(h.protocol, uint64(c.protocol))
-	p.SetBool(h.lossless, t.lossless())
-	p.SetBool(h.outOfOrder, t.OutOfOrder)
-	p.Set(h.skew, uint64(t.Skew))
-	mtu := t.pathMTU(f)
-	if p.Set(h.mtu, uint64(mtu)); mtu == 0 {
-		p.SetUnknown(h.mtu)
+	h := t.facts.conn
+	p.Shape = p.Shape.With(h.ExternBit)
+	nums, states := (*[connFields]uint64)(p.Nums[h.FirstSlot:]), (*[connFields]lang.State)(p.States[h.FirstSlot:])
+	*states = alwaysKnown
+	set := func(field connField, value uint64) { nums[field], states[field] = value, lang.Known }
+	nums[connID], nums[connDirection], nums[connDestQP] = uint64(c.ID), uint64(f.direction), uint64(f.key.qp)
+	nums[connResolved], nums[connProvisional], nums[connProtocol] = uint64(c.resolved), bit(c.provisional), uint64(c.protocol)
+	nums[connLossless], nums[connOutOfOrder], nums[connSkew] = bit(t.lossless()), bit(t.OutOfOrder), uint64(t.Skew)
+	if mtu := t.pathMTU(f); mtu != 0 {
+		set(connMTU, uint64(mtu))
 	}
-	if f.peer == nil {
-		p.SetUnknown(h.srcQP)
-	} else if p.Set(h.srcQP, uint64(f.peer.key.qp)); f.peer.latest.frame != 0 {
-		p.Set(h.peerPKey, uint64(f.peer.pKey))
+	if f.peer != nil {
+		if set(connSrcQP, uint64(f.peer.key.qp)); f.peer.latest.frame != 0 {
+			set(connPeerPKey, uint64(f.peer.pKey))
+		}
 	}
 	if c.closed.frame != 0 {
-		p.Set(h.closedFrame, uint64(c.closed.frame))
-		p.Set(h.closedFor, uint64(max(0, p.Frame.Time-c.closed.time)))
+		set(connClosedFrame, uint64(c.closed.frame))
+		set(connClosedFor, uint64(max(0, p.Frame.Time-c.closed.time)))
 	}
 	if cm := c.handshake; cm != nil {
-		requester := f.direction
-		if response {
-			requester = 1 - requester
-		}
-		p.Set(h.serviceID, cm.serviceID)
-		p.Set(h.handshakeFrame, uint64(cm.sides[0].frame))
-		p.Set(h.startPSN, uint64(cm.sides[1-f.direction].startPSN))
-		p.Set(h.readLimit, uint64(cm.sides[1-requester].readLimit))
-		p.Set(h.retryCount, uint64(cm.retryCount))
-		p.Set(h.ackTimeout, uint64(cm.ackTimeout))
+		requester := f.direction ^ uint8(bit(response))
+		set(connServiceID, cm.serviceID)
+		set(connHandshakeFrame, uint64(cm.sides[0].frame))
+		set(connStartPSN, uint64(cm.sides[1-f.direction].startPSN))
+		set(connReadLimit, uint64(cm.sides[1-requester].readLimit))
+		set(connRetryCount, uint64(cm.retryCount))
+		set(connAckTimeout, uint64(cm.ackTimeout))
 	}
+}
+
+// alwaysKnown is the states of a connection about which the least is known.
+var alwaysKnown = [connFields]lang.State{
+	connID: lang.Known, connDirection: lang.Known, connDestQP: lang.Known, connResolved: lang.Known, connProvisional: lang.Known,
+	connProtocol: lang.Known, connLossless: lang.Known, connOutOfOrder: lang.Known, connSkew: lang.Known,
+	connMTU: lang.Unsure, connSrcQP: lang.Unsure,
 }
 
 // separate makes a flow a connection of its own.

@@ -72,7 +72,7 @@ func (e *emitter) begin(l level, first moment, last *lang.Frame, frames []int) {
 // It asks about one of which nothing else is known.
 func (e *emitter) unassignedHeard() bool {
 	const someLength = 4096
-	p, conn := e.event, e.facts.conn.header
+	p, conn := e.event, e.facts.conn
 	body := lang.Part{Root: e.message.header.ByName["data"], Length: someLength}
 	e.feed.Decoder.Clear(p)
 	for _, h := range []*lang.Header{e.message.header, conn} {
@@ -83,7 +83,7 @@ func (e *emitter) unassignedHeard() bool {
 			}
 		}
 	}
-	p.Set(e.facts.conn.protocol, 0)
+	p.Set(conn.Fields[connProtocol], 0)
 	if e.feed.Decoder.Compose(p, body); lang.Describe(p.Shape) != "" {
 		return true
 	}
@@ -187,6 +187,8 @@ func (e *emitter) emitEpisode(x *episode) {
 		l.set("longest_wait", x.longestWait)
 		l.set("skipped", x.skipped)
 		l.setBool("reads_open", x.readsOpen)
+	}
+	if x.rounds+x.naks > 0 {
 		l.setBool("acked_before", x.ackedBefore)
 	}
 	if x.recovered.frame != 0 {

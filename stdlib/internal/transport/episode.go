@@ -189,7 +189,7 @@ func (t *tracking) readGap(f *flow, r *record, end int64, p *packet) *episode {
 	}
 	if skipped := end - e.high; skipped > 0 && e.rounds == 0 {
 		e.count, e.high = e.count+skipped, end
-		t.facts.set(t.facts.rc.gap, uint64(skipped))
+		t.facts.set(rcGap, uint64(skipped))
 		e.noteDamage()
 	}
 	return e

@@ -55,6 +55,7 @@ type flowKey struct {
 // flow is the packets from one host to a queue pair of another.
 type flow struct {
 	key       flowKey
+	chained   *flow // in the table
 	conn      *Conn
 	peer      *flow
 	latest    fingerprint
@@ -73,7 +74,7 @@ type flow struct {
 }
 
 type flowTable struct {
-	flows   map[flowKey]*flow
+	flows   flowMap
 	all     []*flow
 	hand    int // the next flow to visit
 	packets int
@@ -81,7 +82,7 @@ type flowTable struct {
 }
 
 func (t *tracking) flowOf(key *flowKey) *flow {
-	f := t.flows[*key]
+	f := t.flows.get(key)
 	if f == nil {
 		t.sweep()
 		t.sweep()
@@ -101,7 +102,8 @@ func (t *tracking) flowOf(key *flowKey) *flow {
 func (t *tracking) newFlow(key flowKey) *flow {
 	f := &flow{key: key, place: int32(len(t.all))}
 	t.separate(f)
-	t.flows[key], t.all = f, append(t.all, f)
+	t.flows.put(f)
+	t.all = append(t.all, f)
 	return f
 }
 
@@ -130,7 +132,7 @@ func (f *flow) learnMTU(p *packet) {
 }
 
 func (t *tracking) forgetKey(key flowKey) {
-	if f := t.flows[key]; f != nil {
+	if f := t.flows.get(&key); f != nil {
 		t.forget(f.conn)
 	}
 }
@@ -143,7 +145,7 @@ func (t *tracking) forget(c *Conn) {
 			continue
 		}
 		t.unindex(f)
-		delete(t.flows, f.key)
+		t.flows.remove(f)
 		last := t.all[len(t.all)-1]
 		t.all[f.place], last.place = last, f.place
 		t.all[len(t.all)-1] = nil

@@ -50,11 +50,12 @@ const (
 )
 
 type handshakeReader struct {
-	message                                  int
-	id, qp, startPSN, readLimit              *lang.Reader
-	serviceID, mtu, retryCount, ackTimeout   *lang.Reader
-	localLID, remoteLID, localGID, remoteGID *lang.Reader
-	protocols                                []*lang.Reader
+	message                                int
+	id, qp, startPSN, readLimit            *lang.Reader
+	serviceID, mtu, retryCount, ackTimeout *lang.Reader
+	localLID, remoteLID                    *lang.Reader
+	localGID, remoteGID                    hostReader
+	protocols                              []*lang.Reader
 }
 
 // handshake returns nil for a shape that holds none of those messages.
@@ -91,7 +92,7 @@ func (b binding) request(r *handshakeReader) {
 		}
 		return lang.Find(b.shape, b.program.Header("cm_req"), 0).Nested(primary).Reader(field)
 	}
-	r.localLID, r.remoteLID, r.localGID, r.remoteGID = ofPath("local_lid"), ofPath("remote_lid"), ofPath("local_gid"), ofPath("remote_gid")
+	r.localLID, r.remoteLID, r.localGID, r.remoteGID = ofPath("local_lid"), ofPath("remote_lid"), hostOf(ofPath("local_gid")), hostOf(ofPath("remote_gid"))
 	r.ackTimeout = ofPath("local_ack_timeout")
 	for _, h := range b.program.Headers() {
 		if h.ByName[protocolField] != nil && b.present(h.Name) == lang.True {
@@ -119,7 +120,7 @@ func (t *tracking) manage(r *handshakeReader, p *lang.Packet, along path) {
 			t.offered(r, p, commKey{along.reversed(), id}, 1)
 		}
 	case cmDisconnect:
-		if f := t.flows[flowKey{along, uint32(number(r.qp, p))}]; f != nil {
+		if f := t.flows.get(&flowKey{along, uint32(number(r.qp, p))}); f != nil {
 			if len(t.closing) == maxHandshakes {
 				clear(t.closing)
 			}
@@ -175,9 +176,7 @@ func (h *handshake) readRequest(r *handshakeReader, p *lang.Packet) {
 	// On a native link, the connection may use other LIDs than its handshake does.
 	const firstMulticastLID = 0xc000
 	local, remote := number(r.localLID, p), number(r.remoteLID, p)
-	var gids path
-	gids.src.read(r.localGID, p)
-	gids.dst.read(r.remoteGID, p)
+	gids := path{src: r.localGID.read(p), dst: r.remoteGID.read(p)}
 	if h.path.src.isLID() && !gids.routed() && min(local, remote) != 0 && max(local, remote) < firstMulticastLID {
 		h.path.src, h.path.dst = lidHost(local), lidHost(remote)
 	}
@@ -185,12 +184,12 @@ func (h *handshake) readRequest(r *handshakeReader, p *lang.Packet) {
 
 func (t *tracking) establish(h *handshake, p *lang.Packet) {
 	keys := [2]flowKey{{h.path, h.sides[1].qp}, {h.path.reversed(), h.sides[0].qp}}
-	if f := t.flows[keys[0]]; keys[0] == keys[1] || f != nil && f.conn.live() && f.conn.handshake.repeatedBy(h) {
+	if f := t.flows.get(&keys[0]); keys[0] == keys[1] || f != nil && f.conn.live() && f.conn.handshake.repeatedBy(h) {
 		return
 	}
 	for side, key := range keys {
 		// The first packets of this very connection may have been recorded before its REP.
-		if f := t.flows[key]; f != nil && (f.peer != nil || f.latest.frame < h.sides[0].frame ||
+		if f := t.flows.get(&key); f != nil && (f.peer != nil || f.latest.frame < h.sides[0].frame ||
 			f.started && uint32(f.first&psnMask) != h.sides[1-side].startPSN) {
 			t.forget(f.conn)
 		}

@@ -113,7 +113,7 @@ func (f *flow) prompted(p *packet) bool {
 
 // damaged notes a packet with a bad ICRC, which its receiver drops.
 func (t *tracking) damaged(p *packet) {
-	f := t.flows[t.key]
+	f := t.flows.get(&t.key)
 	if f != nil && p.role.response {
 		f = f.peer
 	}

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"github.com/ibscript/ibscript/lang"
@@ -55,108 +54,121 @@ func number(r *lang.Reader, p *lang.Packet) uint64 {
 	return value
 }
 
+// word binds a field that has one place in the shape. One that it lacks reads 0, and one that was cut off sets cut.
+func (b binding) word(header, name string, cut *bool) (w lang.Word) {
+	r := b.reader(header, name)
+	if r == nil {
+		return w
+	}
+	w, ok := r.Word()
+	if !ok && cut != nil && !(r.Fixed && r.State == lang.Absent) {
+		*cut = true
+	}
+	return w
+}
+
+// hostReader spells IPv4 as a GID does, since a connection may be RoCEv1 one way and RoCEv2 the other.
+type hostReader struct{ high, low lang.Word }
+
+func hostOf(r *lang.Reader) (h hostReader) {
+	if r != nil {
+		h.high, h.low, _ = r.Address()
+	}
+	return h
+}
+
+func (h *hostReader) read(p *lang.Packet) host { return host{h.high.Load(p), h.low.Load(p)} }
+
 // pathReader reads where a packet comes from and goes.
-type pathReader struct{ src, dst, slid, dlid, vlan, vni *lang.Reader }
+type pathReader struct {
+	src, dst            hostReader
+	slid, dlid, network lang.Word
+	native, virtual     bool
+}
 
 func (b binding) path() pathReader {
 	r := pathReader{
-		src: b.reader("ip", "src"), dst: b.reader("ip", "dst"), slid: b.reader("lrh", "slid"), dlid: b.reader("lrh", "dlid"),
-		vlan: b.reader("vlan", "id"), vni: b.reader("vxlan", "vni"),
+		src: hostOf(b.reader("ip", "src")), dst: hostOf(b.reader("ip", "dst")), network: b.word("vlan", "id", nil),
+		slid: b.word("lrh", "slid", nil), dlid: b.word("lrh", "dlid", nil), native: b.present("lrh") == lang.True,
 	}
-	if sgid, dgid := b.reader("grh", "sgid"), b.reader("grh", "dgid"); sgid != nil || r.slid != nil {
-		r.src, r.dst = sgid, dgid
+	if sgid, dgid := b.reader("grh", "sgid"), b.reader("grh", "dgid"); sgid != nil || r.native {
+		r.src, r.dst = hostOf(sgid), hostOf(dgid)
+	}
+	if r.virtual = b.present("vxlan") == lang.True; r.virtual {
+		r.network = b.word("vxlan", "vni", nil)
 	}
 	return r
 }
 
 func (r *pathReader) read(p *lang.Packet, into *path) {
-	*into = path{}
-	if r.src != nil {
-		into.src.read(r.src, p)
-		into.dst.read(r.dst, p)
+	into.src.high, into.src.low, into.dst.high, into.dst.low = r.src.high.Load(p), r.src.low.Load(p), r.dst.high.Load(p), r.dst.low.Load(p)
+	if into.network = uint32(r.network.Load(p)); r.virtual {
+		into.network |= 1 << 24
 	}
-	if r.slid != nil && !into.routed() {
-		into.src, into.dst = lidHost(number(r.slid, p)), lidHost(number(r.dlid, p))
-	}
-	if r.vni != nil {
-		into.network = 1<<24 | uint32(number(r.vni, p))
-	} else if r.vlan != nil {
-		into.network = uint32(number(r.vlan, p))
-	}
-}
-
-// read spells IPv4 as a GID does, since a connection may be RoCEv1 one way and RoCEv2 the other.
-func (h *host) read(r *lang.Reader, p *lang.Packet) {
-	switch bytes, _, _ := r.Bytes(p); len(bytes) {
-	case 4:
-		*h = host{0, 0xffff<<32 | uint64(binary.BigEndian.Uint32(bytes))}
-	case 16:
-		*h = host{binary.BigEndian.Uint64(bytes), binary.BigEndian.Uint64(bytes[8:])}
+	if r.native && !into.routed() {
+		into.src, into.dst = lidHost(r.slid.Load(p)), lidHost(r.dlid.Load(p))
 	}
 }
 
 // packetReader reads the transport headers of one shape.
 type packetReader struct {
-	path                                             pathReader
-	opcode, standard, tooShort, qp, psn, ackReq      *lang.Reader
-	pKey, payload, va, rKey, size, syndrome, msn     *lang.Reader
-	result, immediate, invalidate, ipID, icrc, crcOK *lang.Reader
+	path                                         pathReader
+	opcode, qp, psn, ackReq, pKey, ipID, icrc    lang.Word
+	va, rKey, size, syndrome, msn, result, extra lang.Word
+	payload, crcOK                               *lang.Reader
+	// These are nil where the shape decides that its packets are usable.
+	standard, tooShort                          *lang.Reader
+	unusable, cut, addressed, answers, trailing bool
 }
 
 func (b binding) packet() *packetReader {
-	r := &packetReader{
-		path: b.path(), opcode: b.reader("bth", "opcode"), standard: b.reader("bth", "standard"),
-		tooShort: b.reader("transport", "too_short"), qp: b.reader("bth", "dest_qp"), psn: b.reader("bth", "psn"),
-		ackReq: b.reader("bth", "ack_req"), pKey: b.reader("bth", "p_key"), payload: b.reader("payload", "data"),
-		va: b.reader("reth", "va"), rKey: b.reader("reth", "r_key"), size: b.reader("reth", "dma_length"),
-		syndrome: b.reader("aeth", "syndrome"), msn: b.reader("aeth", "msn"), result: b.reader("atomic_ack_eth", "original"),
-		immediate: b.reader("immdt", "value"), invalidate: b.reader("ieth", "r_key"),
-		ipID: b.reader("ip", "id"), icrc: b.reader("icrc", "value"), crcOK: b.reader("icrc", "ok"),
+	r := &packetReader{path: b.path(), payload: b.reader("payload", "data"), crcOK: b.reader("icrc", "ok")}
+	r.opcode, r.qp, r.psn = b.word("bth", "opcode", &r.unusable), b.word("bth", "dest_qp", &r.unusable), b.word("bth", "psn", &r.unusable)
+	r.ackReq, r.pKey, r.ipID, r.icrc = b.word("bth", "ack_req", nil), b.word("bth", "p_key", nil), b.word("ip", "id", nil), b.word("icrc", "value", nil)
+	for _, header := range []string{"reth", "atomic_eth"} {
+		if b.present(header) != lang.False {
+			r.va, r.rKey, r.addressed = b.word(header, "va", &r.cut), b.word(header, "r_key", &r.cut), true
+		}
 	}
-	if va, rKey := b.reader("atomic_eth", "va"), b.reader("atomic_eth", "r_key"); r.va == nil {
-		r.va, r.rKey = va, rKey
+	for header, name := range map[string]string{"immdt": "value", "ieth": "r_key"} {
+		if b.present(header) != lang.False {
+			r.extra, r.trailing = b.word(header, name, &r.cut), true
+		}
+	}
+	r.size, r.result = b.word("reth", "dma_length", &r.cut), b.word("atomic_ack_eth", "original", &r.cut)
+	r.syndrome, r.msn, r.answers = b.word("aeth", "syndrome", &r.cut), b.word("aeth", "msn", &r.cut), b.present("aeth") != lang.False
+	r.standard, r.tooShort = b.reader("bth", "standard"), b.reader("transport", "too_short")
+	// The decoder lays out the contents of standard opcodes only, and finds a problem where they do not fit.
+	if b.shape != nil && b.present("contents") == lang.True && b.shape.Problem.Header == nil {
+		r.standard, r.tooShort = nil, nil
 	}
 	return r
 }
 
-// usable reports whether packets of this one's shape have a whole BTH with a standard opcode, and room for the rest.
+// usable reports whether a packet has a whole BTH with a standard opcode, and room for the rest.
 func (r *packetReader) usable(p *lang.Packet) bool {
-	_, state := r.psn.Num(p)
-	return state == lang.Known && number(r.standard, p) == 1 && number(r.tooShort, p) == 0
+	return !r.unusable && (r.standard == nil || number(r.standard, p) == 1 && number(r.tooShort, p) == 0)
 }
 
 func (r *packetReader) read(from *lang.Packet, p *packet) {
-	opcode := uint8(number(r.opcode, from))
-	*p = packet{}
-	p.opcode, p.role, p.frame, p.raw = opcode, roleOf(opcode), &from.Frame, from.Data
-	p.psn, p.pKey, p.ackReq = uint32(number(r.psn, from)), uint16(number(r.pKey, from)), number(r.ackReq, from) == 1
-	p.ipID, p.icrc = uint16(number(r.ipID, from)), uint32(number(r.icrc, from))
-	if r.va != nil {
-		p.va, p.rKey, p.size = p.header(r.va, from), uint32(p.header(r.rKey, from)), uint32(p.header(r.size, from))
+	p.opcode = uint8(r.opcode.Load(from))
+	p.role, p.cut = roleOf(p.opcode), r.cut
+	p.psn, p.pKey, p.ackReq = uint32(r.psn.Load(from)), uint16(r.pKey.Load(from)), r.ackReq.Load(from) == 1
+	p.ipID, p.icrc = uint16(r.ipID.Load(from)), uint32(r.icrc.Load(from))
+	if p.va, p.rKey, p.size = 0, 0, 0; r.addressed {
+		p.va, p.rKey, p.size = r.va.Load(from), uint32(r.rKey.Load(from)), uint32(r.size.Load(from))
 	}
-	if r.syndrome != nil {
-		p.syndrome, p.msn, p.result = uint8(p.header(r.syndrome, from)), uint32(p.header(r.msn, from)), p.header(r.result, from)
+	if p.syndrome, p.msn, p.result = 0, 0, 0; r.answers {
+		p.syndrome, p.msn, p.result = uint8(r.syndrome.Load(from)), uint32(r.msn.Load(from)), r.result.Load(from)
 	}
-	if r.immediate != nil || r.invalidate != nil {
-		p.extra = uint32(p.header(r.immediate, from) | p.header(r.invalidate, from))
+	if p.extra = 0; r.trailing {
+		p.extra = uint32(r.extra.Load(from))
 	}
+	p.frame, p.raw, p.payload, p.length = &from.Frame, from.Data, nil, 0
 	if r.payload != nil {
 		var state lang.State
 		if p.payload, p.length, state = r.payload.Bytes(from); state != lang.Known {
 			p.payload, p.length = nil, -1
 		}
 	}
-}
-
-// header reads a field of an extension header, and notes if it was cut off.
-func (p *packet) header(r *lang.Reader, from *lang.Packet) uint64 {
-	if r == nil {
-		return 0
-	}
-	value, state := r.Num(from)
-	if state != lang.Known {
-		p.cut = p.cut || state == lang.Unsure
-		return 0
-	}
-	return value
 }

@@ -17,16 +17,16 @@ func (t *tracking) refused(f *flow, at int64, p *packet) {
 		return
 	}
 	if p.kind() == kindNAK {
-		t.facts.setIf(f.repeated == 0 || at >= f.highestACK, t.facts.rc.regress, uint64(max(0, f.highestACK-max(at, f.first))))
+		t.facts.setIf(f.repeated == 0 || at >= f.highestACK, rcRegress, uint64(max(0, f.highestACK-max(at, f.first))))
 	} else {
-		t.facts.set(t.facts.rc.rnrWait, uint64(rnrWait(p.syndrome)))
+		t.facts.set(rcRNRWait, uint64(rnrWait(p.syndrome)))
 	}
 	t.acknowledge(f, at, p)
 	e := t.explaining(f, at, p)
 	if e == nil {
 		e = t.open(f, notReady, at, p)
 		if p.kind() == kindNAK {
-			if e.kind = lostAfter; e.request.frame == 0 {
+			if e.kind, e.ackedBefore = lostAfter, at >= f.first && at < f.highestACK; e.request.frame == 0 {
 				e.kind = strayNAK
 			}
 		}
@@ -173,9 +173,9 @@ func (t *tracking) repeat(f *flow, at int64, p *packet) {
 	e := f.round
 	if e.resent++; at == e.psn && e.lastRNR.frame != 0 {
 		// Unless each earlier try has drawn its NAK, this one may have been under way before it.
-		t.facts.set(t.facts.rc.rnrWait, uint64(rnrWait(e.rnrSyndrome)))
-		t.facts.setIf(e.rounds == e.rnrNAKs, t.facts.rc.afterRNR, uint64(max(0, p.frame.Time-e.lastRNR.time)))
-		t.facts.set(t.facts.rc.previousFrame, uint64(e.lastRNR.frame))
+		t.facts.set(rcRNRWait, uint64(rnrWait(e.rnrSyndrome)))
+		t.facts.setIf(e.rounds == e.rnrNAKs, rcAfterRNR, uint64(max(0, p.frame.Time-e.lastRNR.time)))
+		t.facts.set(rcPreviousFrame, uint64(e.lastRNR.frame))
 		e.lastRNR = moment{}
 	}
 	t.touch(e, p)

@@ -82,7 +82,7 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 	}
 	crowded := len(t.all) > manyFlows
 	if from := f.next; at > from {
-		t.facts.set(t.facts.rc.gap, uint64(at-from))
+		t.facts.set(rcGap, uint64(at-from))
 		*f.push(crowded) = record{psn: from, span: int32(at - from), flags: hole}
 		if f.next = at; f.beyond > from {
 			// The episode of the response that named these PSNs has told of them.
@@ -116,7 +116,7 @@ func (r *record) take(p *packet) {
 
 // follow places the request at index i in the message of the PSN before it.
 func (t *tracking) follow(f *flow, i int, p *packet) {
-	r, h := &f.records[i], &t.facts.rc
+	r := &f.records[i]
 	var before *record
 	switch {
 	case i > 0 && !f.records[i-1].missing():
@@ -128,13 +128,13 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 		if role := before.role(); !role.ends {
 			open = role.op
 		}
-		t.facts.set(h.previousFrame, uint64(before.frame))
-		t.facts.set(h.openOp, uint64(open))
+		t.facts.set(rcPreviousFrame, uint64(before.frame))
+		t.facts.set(rcOpenOp, uint64(open))
 	case r.psn == f.first && f.conn.handshake != nil && f.conn.handshake.sides[1-f.direction].startPSN == p.psn:
 		r.flags |= inTurn
-		t.facts.set(h.openOp, uint64(NoMessage))
+		t.facts.set(rcOpenOp, uint64(NoMessage))
 	default:
-		t.facts.unknown(h.openOp)
+		t.facts.unknown(rcOpenOp)
 	}
 	if p.role.op != Write {
 		return
@@ -147,14 +147,13 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 		r.value, r.size, r.flags = before.value+uint64(p.length), before.size, r.flags|counted
 	}
 	if p.role.ends {
-		t.facts.setIf(r.flags&counted != 0, h.written, r.value)
-		t.facts.setIf(r.flags&counted != 0, h.writeLength, uint64(r.size))
+		t.facts.setIf(r.flags&counted != 0, rcWritten, r.value)
+		t.facts.setIf(r.flags&counted != 0, rcWriteLength, uint64(r.size))
 	}
 }
 
 // goBack takes a request below next: a resend, a late arrival, or one from before the capture.
 func (t *tracking) goBack(f *flow, p *packet, at int64) {
-	h := &t.facts.rc
 	span, most := t.spans(f, p)
 	if f.fatal != nil && at <= f.fatal.psn && f.conn.handshake == nil {
 		f.fatal = nil // the queue pairs may have been reset
@@ -166,20 +165,20 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 		if r.take(p); most > span {
 			r.flags |= guessed
 		}
-		t.facts.set(h.late, 1)
+		t.facts.set(rcLate, 1)
 		t.filled(f, at, int64(r.span), p)
 		t.follow(f, f.indexOf(at), p)
 		t.assemble(f, p, at)
 	case f.unreliable:
-		t.facts.set(h.retransmit, 1)
+		t.facts.set(rcRetransmit, 1)
 		return
 	case r == nil && at < f.first && f.awaitingResend() == nil && f.round == nil:
-		t.facts.unknown(h.retransmit)
+		t.facts.unknown(rcRetransmit)
 	case r == nil:
-		t.facts.set(h.retransmit, 1)
+		t.facts.set(rcRetransmit, 1)
 		t.repeat(f, at, p)
 	default:
-		t.facts.set(h.retransmit, 1)
+		t.facts.set(rcRetransmit, 1)
 		t.facts.origin(r, at)
 		if r.differs(at, p) && (r.role().op != Read || p.role.op != Read) {
 			f.msnKnown = false

@@ -86,8 +86,8 @@ func (t *tracking) wake(f *flow) {
 
 // release delivers a flow's held responses in order, giving up on those that are more than the skew older than now.
 func (t *tracking) release(f *flow, now int64) {
-	current := t.facts.packet
-	t.facts.packet = nil
+	current := t.facts.sheet
+	t.facts.sheet = t.facts.scrap
 	for len(f.held) > 0 {
 		p := f.held[0]
 		if !t.deliver(f, p) {
@@ -99,7 +99,7 @@ func (t *tracking) release(f *flow, now int64) {
 		f.held[0] = nil
 		f.held = f.held[1:]
 	}
-	if t.facts.packet = current; len(f.held) == 0 {
+	if t.facts.sheet = current; len(f.held) == 0 {
 		f.held = nil
 	}
 }
@@ -141,8 +141,7 @@ func (t *tracking) orphan(f *flow, p *packet) {
 
 // answer applies a response to the requests of f.
 func (t *tracking) answer(f *flow, at int64, p *packet) {
-	h := &t.facts.rc
-	t.facts.set(h.expectedPSN, uint64(f.acked&psnMask))
+	t.facts.set(rcExpectedPSN, uint64(f.acked&psnMask))
 	if p.cut && p.role.op == NoMessage {
 		t.facts.unmatched()
 		return
@@ -163,7 +162,7 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 		return
 	}
 	if f.fatal != nil && at >= f.fatal.psn {
-		t.facts.set(h.fatalFrame, uint64(f.fatal.frame))
+		t.facts.set(rcFatalFrame, uint64(f.fatal.frame))
 		f.fatal = nil
 	}
 	if p.role.op != NoMessage && r != nil {
@@ -182,22 +181,21 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 
 // countMessages sets an ACK beside the one before it.
 func (t *tracking) countMessages(f *flow, at int64, p *packet) {
-	h := &t.facts.rc
 	if at < f.first && f.highestACK == f.first {
 		return // it answers a request from before the capture
 	}
 	if at+1 < f.highestACK {
-		t.facts.setIf(f.repeated == 0, h.regress, uint64(f.highestACK-at-1))
+		t.facts.setIf(f.repeated == 0, rcRegress, uint64(f.highestACK-at-1))
 		return
 	}
-	if t.facts.set(h.regress, 0); at+1 == f.highestACK {
+	if t.facts.set(rcRegress, 0); at+1 == f.highestACK {
 		return
 	}
 	if f.msnKnown {
 		sure := !f.msnUnsure && at+1 == f.acked
-		t.facts.set(h.msnStep, uint64(distance(p.msn, f.msn)))
-		t.facts.setIf(sure, h.finished, uint64(f.finished))
-		t.facts.setIf(sure, h.finishedWrites, uint64(f.finishedWrites))
+		t.facts.set(rcMSNStep, uint64(distance(p.msn, f.msn)))
+		t.facts.setIf(sure, rcFinished, uint64(f.finished))
+		t.facts.setIf(sure, rcFinishedWrites, uint64(f.finishedWrites))
 	}
 	if f.highestACK = at + 1; f.episodes == nil {
 		f.repeated = 0
@@ -279,7 +277,7 @@ func (t *tracking) correctSpan(f *flow, at int64, p *packet) {
 
 // fetched takes a read or atomic response to a request that was seen.
 func (t *tracking) fetched(f *flow, at int64, p *packet) {
-	h, r := &t.facts.rc, f.find(at)
+	r := f.find(at)
 	if !r.role().op.fetches() {
 		return
 	}
@@ -297,10 +295,10 @@ func (t *tracking) fetched(f *flow, at int64, p *packet) {
 		if index > 0 {
 			evident = f.answered == at && p.frame.Time-f.answeredAt < copyWindow
 		}
-		t.facts.set(h.readIndex, uint64(index))
-		t.facts.setIf(evident && r.flags&resent == 0, h.readOpens, bit(index == 0))
+		t.facts.set(rcReadIndex, uint64(index))
+		t.facts.setIf(evident && r.flags&resent == 0, rcReadOpens, bit(index == 0))
 		sure := index == r.got && r.flags&(resent|guessed|cutShort) == 0 && (index == 0 || mtu != 0) && int64(index)*int64(mtu) <= int64(r.size)
-		t.facts.setIf(sure, h.readRest, uint64(int64(r.size)-int64(index)*int64(mtu)))
+		t.facts.setIf(sure, rcReadRest, uint64(int64(r.size)-int64(index)*int64(mtu)))
 	}
 	switch {
 	case index < r.got:
@@ -338,6 +336,6 @@ func (t *tracking) countReads(f *flow, r *record, p *packet) {
 		}
 	}
 	if open > limit {
-		t.facts.set(t.facts.rc.openReads, uint64(open))
+		t.facts.set(rcOpenReads, uint64(open))
 	}
 }

@@ -22,7 +22,7 @@ func Tracker(settings func(*runtime.Feed) (Settings, error), uppers ...Upper) ru
 	tracker := runtime.Tracker{
 		Supplies: []string{"conn", "rc", "origin", "msg", "episode"},
 		Reads: []string{
-			"lrh", "grh", "ip", "vlan", "vxlan", "transport", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
+			"lrh", "grh", "ip", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
 			"immdt", "ieth", "payload", "icrc", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
 		},
 		AlsoReads: func(h *lang.Header) bool { return h.ByName[protocolField] != nil },
@@ -71,7 +71,7 @@ type tracking struct {
 
 func start(feed *runtime.Feed, settings Settings, uppers []Upper) (runtime.Tracking, error) {
 	t := &tracking{Settings: settings, feed: feed, finder: &finder{program: feed.Program}, observers: map[uint16]Observer{}}
-	t.flows, t.index, t.pending, t.closing = map[flowKey]*flow{}, map[bucketKey]*bucket{}, map[commKey]*handshake{}, map[commKey]*Conn{}
+	t.flows, t.index, t.pending, t.closing = newFlowMap(), map[bucketKey]*bucket{}, map[commKey]*handshake{}, map[commKey]*Conn{}
 	t.flush, t.expiry.Ring = t.emitEnded, t.expireHeld
 	t.facts, t.emitter = newFacts(t.finder), newEmitter(t)
 	binding{finder: t.finder}.packet()
@@ -142,7 +142,7 @@ func (t *tracking) sound(r *packetReader, p *lang.Packet) bool {
 func (t *tracking) take(r *packetReader, from *lang.Packet) {
 	p := &t.packet
 	r.read(from, p)
-	t.key.qp = uint32(number(r.qp, from))
+	t.key.qp = uint32(r.qp.Load(from))
 	switch p.opcode >> 5 {
 	case serviceRC, serviceUC, serviceXRC:
 	case serviceUD:
@@ -173,7 +173,6 @@ func (t *tracking) take(r *packetReader, from *lang.Packet) {
 	default:
 		t.request(f, p)
 	}
-	t.facts.end()
 	f.conn.supply(from, f, p.role.response)
 	t.tick()
 }
@@ -228,7 +227,7 @@ func (t *tracking) emitEnded() {
 
 func (t *tracking) Finish() {
 	for _, held := range t.holding {
-		t.release(held.flow, t.feed.After(t.Skew))
+		t.release(held.flow, t.feed.After(t.Skew+1))
 	}
 	for _, f := range t.all {
 		t.end(f.conn)
