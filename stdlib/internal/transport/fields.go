@@ -1,0 +1,87 @@
+package transport
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// These headers are filled for every packet, so their fields are written by place: in the order of conn.dec.
+
+type connField uint8
+
+const (
+	connID connField = iota
+	connDirection
+	connSrcQP
+	connDestQP
+	connMTU
+	connResolved
+	connProvisional
+	connProtocol
+	connPeerPKey
+	connLossless
+	connOutOfOrder
+	connSkew
+	connServiceID
+	connHandshakeFrame
+	connStartPSN
+	connReadLimit
+	connRetryCount
+	connAckTimeout
+	connClosedFrame
+	connClosedFor
+	connFields
+)
+
+var connNames = [connFields]string{
+	"id", "direction", "src_qp", "dest_qp", "mtu", "resolved", "provisional", "protocol", "peer_p_key", "lossless", "out_of_order",
+	"skew", "service_id", "handshake_frame", "start_psn", "read_limit", "retry_count", "ack_timeout", "closed_frame", "closed_for",
+}
+
+type rcField uint8
+
+const (
+	rcExpectedPSN rcField = iota
+	rcRetransmit
+	rcDuplicate
+	rcGap
+	rcLate
+	rcFirst
+	rcPreviousFrame
+	rcOpenOp
+	rcWriteLength
+	rcWritten
+	rcAfterRNR
+	rcRNRWait
+	rcAckedFrame
+	rcAckLatency
+	rcAckRequested
+	rcRegress
+	rcFatalFrame
+	rcMSNStep
+	rcFinished
+	rcFinishedWrites
+	rcReadIndex
+	rcReadOpens
+	rcReadRest
+	rcOpenReads
+	rcFields
+)
+
+var rcNames = [rcFields]string{
+	"expected_psn", "retransmit", "duplicate", "gap", "late", "first", "previous_frame", "open_op", "write_length", "written",
+	"after_rnr", "rnr_wait", "acked_frame", "ack_latency", "ack_requested", "regress", "fatal_frame", "msn_step", "finished", "finished_writes",
+	"read_index", "read_opens", "read_rest", "open_reads",
+}
+
+// placed returns a header that must begin with these fields.
+func (f *finder) placed(header string, names []string) *lang.Header {
+	h := f.program.Header(header)
+	named := func(field *lang.Field, name string) bool { return field.Name == name && !field.Computed() }
+	if f.err == nil && (len(h.Fields) < len(names) || !slices.EqualFunc(h.Fields[:len(names)], names, named)) {
+		f.err = fmt.Errorf("the connection tracker fills the header %s: a decoder that replaces it must begin with its fields, in order", header)
+	}
+	return h
+}

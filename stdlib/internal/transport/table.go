@@ -1,0 +1,66 @@
+package transport
+
+import (
+	"math/bits"
+	"math/rand/v2"
+)
+
+// flowMap finds a flow by its key. It is consulted for every packet, and is several times faster than a Go map with a key of this size.
+type flowMap struct {
+	chains []*flow
+	count  int
+	seeds  [3]uint64 // random, so that no capture makes the chains long
+}
+
+func newFlowMap() flowMap {
+	return flowMap{chains: make([]*flow, 1024), seeds: [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()}}
+}
+
+func mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a, b)
+	return high ^ low
+}
+
+func (m *flowMap) chain(k *flowKey) **flow {
+	hosts := mix(k.src.low^m.seeds[0], k.dst.high^m.seeds[1]) + mix(k.dst.low^m.seeds[2], k.src.high^m.seeds[0])
+	hash := mix(hosts^m.seeds[1], (uint64(k.network)<<32|uint64(k.qp))^m.seeds[2])
+	return &m.chains[hash&uint64(len(m.chains)-1)]
+}
+
+func (m *flowMap) get(k *flowKey) *flow {
+	f := *m.chain(k)
+	for f != nil && (f.key.src.low^k.src.low)|(f.key.dst.low^k.dst.low)|(f.key.src.high^k.src.high)|(f.key.dst.high^k.dst.high)|
+		uint64(f.key.qp^k.qp)|uint64(f.key.network^k.network) != 0 {
+		f = f.chained
+	}
+	return f
+}
+
+func (m *flowMap) put(f *flow) {
+	if m.count++; 2*m.count > len(m.chains) {
+		old := m.chains
+		m.chains = make([]*flow, 2*len(old))
+		for _, next := range old {
+			for next != nil {
+				moved := next
+				next = moved.chained
+				m.link(moved)
+			}
+		}
+	}
+	m.link(f)
+}
+
+func (m *flowMap) link(f *flow) {
+	head := m.chain(&f.key)
+	f.chained, *head = *head, f
+}
+
+func (m *flowMap) remove(f *flow) {
+	at := m.chain(&f.key)
+	for *at != f {
+		at = &(*at).chained
+	}
+	*at, f.chained = f.chained, nil
+	m.count--
+}
