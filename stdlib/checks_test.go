@@ -69,6 +69,10 @@ func TestChecksOnCaptures(t *testing.T) {
 			want = "link.icrc@3"
 		case strings.Contains(name, "_mirror_"):
 			want = "link.crc-altered@"
+		case name == "rocev2_soft_read_span_fault.pcapng":
+			want = "rc.retransmit-differs@10"
+		case name == "rocev1_aeth.pcap":
+			want = "rc.nak-sequence@4 rc.rnr@3"
 		}
 		result := verify(t, checks(), read(t, path)...)
 		for _, rule := range symptoms[strings.TrimSuffix(name, ".pcap")] {
@@ -77,13 +81,16 @@ func TestChecksOnCaptures(t *testing.T) {
 			}
 		}
 		result.Findings = slices.DeleteFunc(result.Findings, func(f runtime.Finding) bool {
+			if f.Severity == runtime.Warning && aboutTransport(f) && filepath.Base(filepath.Dir(path)) == "roce" {
+				return true // TestEachLabFaultIsOneFindingAtItsFrame has these
+			}
 			return f.Severity == runtime.Info || slices.Contains(symptoms[strings.TrimSuffix(name, ".pcap")], f.Rule)
 		})
 		if got := fired(result); !strings.HasPrefix(got, want) || len(result.Findings) != strings.Count(want, "@") {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 		verdict := runtime.Pass
-		if strings.Contains(want, "link.icrc") {
+		if strings.Contains(want, "link.icrc") || strings.Contains(want, "rc.retransmit-differs") {
 			verdict = runtime.Fail
 		} else if strings.HasPrefix(name, "ipoib") {
 			verdict = runtime.Inconclusive
@@ -119,8 +126,8 @@ func TestLegalOdditiesRaiseNothing(t *testing.T) {
 		local(toQP0+"01810101"+zeros(252), edit{0, "f0"}, edit{2, "ffff"}, edit{6, "ffff"}, edit{10, "0000"}),
 		withVCRC(unhex("0000 c000 000a 0001 0000 0800" + ping)),
 		cut(local(send), 28),
-		cut(local(send+zeros(64)), 60),
-		cut(local(send+zeros(128)), 60),
+		cut(local("0400ffff 00000013 00000007"+zeros(68)), 60),
+		cut(local("0400ffff 00000013 00000008"+zeros(132)), 60),
 		ethernet(unhex("4100 0014 00014000 4006 0000 c0000201 c0000202")),
 	}
 	for _, whole := range framings() {
@@ -131,14 +138,18 @@ func TestLegalOdditiesRaiseNothing(t *testing.T) {
 			}
 		}
 	}
-	if result := verify(t, checks(), frames...); result.Verdict != runtime.Pass || len(result.Findings) > 0 {
+	result := verify(t, checks(), frames...)
+	// The cuts are all of one request, so it does come again and again.
+	result.Findings = slices.DeleteFunc(result.Findings, func(f runtime.Finding) bool { return f.Rule == "rc.duplicate" || f.Rule == "rc.retransmit" })
+	if result.Verdict != runtime.Pass || len(result.Findings) > 0 {
 		t.Errorf("%s: %+v", result.Verdict, result.Findings)
 	}
 }
 
 // The scripts' own tests get their CRCs from the decoders that judge them. These frames do not.
 func TestCRCsOfFramesLaidOutByteByByte(t *testing.T) {
-	result := verify(t, checks(), roce(send), global(send), damaged(roce(send), 4, "01020304"), damaged(local(send), 2, "0102"))
+	const next = "0400ffff 00000012 00000008 61626364"
+	result := verify(t, checks(), roce(send), global(send), damaged(roce(next), 4, "01020304"), damaged(local(next), 2, "0102"))
 	if got := fired(result); got != "link.icrc@3 link.vcrc@4" {
 		t.Errorf("got %q", got)
 	}

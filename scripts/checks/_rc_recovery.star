@@ -111,10 +111,10 @@ ack_missing = rule(
     next = "Look at the responder's QP state. Set the limit with -p ack_wait.",
 ).never(
     "rc.ack_latency > %d" % ack_wait,
-    when = "rc && bth.operation == ACKNOWLEDGE",
+    when = "bth.operation == ACKNOWLEDGE && aeth.kind == ACK && rc.ack_requested",
     msg = "PSN {bth.psn} is answered after {rc.ack_latency}, and the limit is " + duration(ack_wait),
     related = ["rc.acked_frame"],
-    doubt = "conn.provisional || aeth.kind != ACK || psn_diff(bth.psn, rc.expected_psn) < 0",
+    doubt = "conn.provisional || psn_diff(bth.psn, rc.expected_psn) < 0",
     once_per = ["conn.id", "conn.direction"],
 )
 
@@ -174,6 +174,8 @@ def on_not_captured(p):
     if not p.conn.lossless or p.conn.provisional:
         ack_unsent.unknown("the capture is not declared lossless")
         note_gap(p, verb(e, "was", "were") + " acknowledged but not captured")
+    elif e.unsent and e.silence < p.conn.skew:
+        ack_unsent.unknown("the trace ends within the skew, so the request may have been recorded next")
     else:
         tell(ack_unsent, p, "%s %s acknowledged but never sent" % (psns(e), verb(e, "is", "are")))
 
@@ -185,6 +187,8 @@ def on_lost_before(p):
 
 def on_lost_after(p):
     e = p.episode
+    if e.acked_before and not e.rounds:
+        return  # nothing was lost, and rc.ack-regress tells of the stale NAK
     story = "%s passed the tap in frame %d and was lost after it; %s" % (psns(e), e.request_frame, recovery(e))
     if e.rounds and e.waited > nak_reaction and e.resend_psn != e.nak_psn:
         story += "; the NAK was probably lost too"
@@ -236,8 +240,9 @@ def on_reordered(p):
 def on_unanswered(p):
     e = p.episode
 
-    # A requester whose timer has run out without a resend must have had the ACK.
-    satisfied = p.conn.ack_timeout and e.waited > 4 * p.conn.ack_timeout and not p.conn.lossless
+    # A requester whose timer has run out without a resend must have had the ACK. Nearly all have a timer.
+    limit = ack_timeout or p.conn.ack_timeout
+    satisfied = not p.conn.lossless and (limit == None or limit and e.waited > 4 * limit)
     if e.waited <= ack_wait or satisfied or e.lossy or p.conn.provisional:
         ack_missing.unknown("the trace ends before the ACK is due, or may lack it")
     else:
@@ -273,8 +278,10 @@ def gave_up(p):
     interval = max(e.longest_wait, e.waited)
     if limit == None:
         return e.two_way and not e.recovered_frame and e.rounds > 1 and e.silence > 4 * interval
-    unhelped = not e.recovered_frame or e.rounds > 1
-    return e.rounds >= limit and unhelped and e.two_way and (e.silence > interval or p.conn.closed_frame != None)
+
+    # A single answer, to the last try, is a recovery. The handshake has shown both directions.
+    unhelped = not e.recovered_frame or e.acked_before and e.rounds > 1
+    return e.rounds >= limit and unhelped and (e.silence > interval or p.conn.closed_frame != None)
 
 def judge_go_back(p):
     e = p.episode

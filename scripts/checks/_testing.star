@@ -35,7 +35,7 @@ def fired(result):
 
 def breaks(id, faulty, says):
     """Asserts that of all the checks one rule objects to a packet, after two legal ones, in these words."""
-    result = verify(".", [roce(), native(), faulty])
+    result = verify(".", [roce(bth = {"psn": 6}), native(bth = {"psn": 6}), faulty])
     assert.eq(fired(result), [id + "@3"])
     assert.contains(result.findings[0].message, says)
 

@@ -25,7 +25,8 @@ def test_length_excuses_frames_cut_to_one_size():
     assert.eq(result.rules["link.length"].unknown, 2)
 
 def test_a_wrong_length_on_every_frame_is_no_silent_cut():
-    assert.eq(fired(verify(".", [native(lrh = {"packet_length": 8})] * 2)), ["link.length@1", "link.length@2"])
+    wrong = [native(lrh = {"packet_length": 8}, bth = {"psn": psn}) for psn in (7, 8)]
+    assert.eq(fired(verify(".", wrong)), ["link.length@1", "link.length@2"])
 
 def test_header_fails():
     breaks("link.header", native(lrh = {"lver": 1}), "version is 1, expected 0")

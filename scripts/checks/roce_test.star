@@ -27,15 +27,15 @@ def test_cnp_format_holds():
 
 def test_udp_port_is_reported_once():
     decoder("testdata/port_5000.dec")
-    moved = roce(udp = {"dst_port": 5000})
-    breaks("roce.udp-port", [moved, moved], "5000, expected 4791")
+    moved = [roce(udp = {"dst_port": 5000}, bth = {"psn": psn}) for psn in (7, 8)]
+    breaks("roce.udp-port", moved, "5000, expected 4791")
 
 def test_udp_port_ignores_the_source_port():
     holds("roce.udp-port", roce(udp = {"src_port": 5000}))
 
 def test_ecn_counts_the_marks_of_a_path():
-    marked = roce(ip = {"ecn": "CE"})
-    breaks("roce.ecn", [marked, marked], "192.0.2.1 to 192.0.2.2: 2 of the capture's 3")
+    marked = [roce(ip = {"ecn": "CE"}, bth = {"psn": psn}) for psn in (7, 8)]
+    breaks("roce.ecn", marked, "192.0.2.1 to 192.0.2.2: 2 of the capture's 3")
 
 def test_ecn_lumps_the_paths_beyond_the_limit():
     marked = [roce(ip = {"ecn": "CE", "src": "192.0.2.%d" % host}) for host in (3, 4, 5)]

@@ -1,0 +1,170 @@
+load("_testing_rc.star", "INVALID_REQUEST", "PAIRED", "REMOTE_ACCESS", "REMOTE_OPERATION", "ack", "atomic", "data", "exchange", "finds_all", "handshake", "idle", "nak", "read", "result", "rnr_nak", "run", "send", "sends", "write")
+load("_testing_story.star", "cannot_tell", "finds", "passes")
+
+LOSSLESS, OUT_OF_ORDER = {"lossless": True}, {"out_of_order": True}
+ASKING = {"ack_req": 1}
+
+def test_psn_gap_tells_the_story():
+    found = run(PAIRED, sends(10, 12, 13), nak(11), sends(11, 12, 13), ack(13))
+    finds("rc.psn-gap@6", found, "PSN 11 of")
+    for words in ["lost before the tap", "NAK in frame 8", "resent 3 packets from frame 9", "recovery took 6 us, to frame 12"]:
+        assert.contains(found.findings[0].message, words)
+    assert.eq(found.findings[0].related, [8, 9, 12])
+
+def test_psn_gap_needs_no_nak_if_the_requester_goes_back():
+    finds("rc.psn-gap@2", run(sends(10, 12, 13, 11, 12, 13)), "no NAK was captured")
+
+def test_two_losses_are_two_findings():
+    finds_all(["rc.psn-gap@5", "rc.psn-gap@10"], run(PAIRED, [[send(psn + 1), nak(psn), sends(psn, psn + 1), ack(psn + 1)] for psn in (10, 12)]))
+
+def test_an_unexplained_gap_is_a_loss_only_if_the_capture_is_lossless():
+    found = run(sends(10, 12))
+    finds("rc.capture-gap@2", found, "no response shows")
+    assert.eq(found.rules["rc.psn-gap"].unknown, 1)
+    finds("rc.psn-gap@2", run(sends(10, 12), capture = LOSSLESS), "lost before the tap")
+
+def test_psn_gap_allows_responses_among_requests():
+    passes("rc.psn-gap", run(PAIRED, read(10, 3072), send(13), data(10, "FIRST"), data(11, "MIDDLE"), data(12, "LAST"), ack(13, 11), capture = LOSSLESS))
+
+def test_capture_gaps_of_a_connection_are_one_finding():
+    finds("rc.capture-gap@5", run(PAIRED, send(11), ack(11), send(14), ack(14)), "2 gaps of 3 PSNs")
+
+def test_capture_gap_allows_missing_acks():
+    passes("rc.capture-gap", run(PAIRED, sends(10, 11, 12, bth = ASKING), ack(12)))
+
+def test_reorder_is_a_gap_filled_with_no_resend():
+    steps = [PAIRED, sends(11, 10, 12), ack(12)]
+    finds("rc.reorder@5", run(steps), "came late, in frame 6")
+    passes("rc.reorder", run(steps, capture = OUT_OF_ORDER))
+
+def test_reorder_covers_read_responses():
+    finds("rc.reorder@7", run(PAIRED, read(10, 4096), data(10, "FIRST"), data(12, "MIDDLE"), data(11, "MIDDLE"), data(13, "LAST")), "came late")
+
+def test_nak_sequence_tells_the_story():
+    finds("rc.nak-sequence@7", run(PAIRED, sends(10, 11), nak(10), sends(10, 11), ack(11)), "passed the tap in frame 5 and was lost after it")
+    finds("rc.nak-sequence@8", run(PAIRED, sends(10, 11, 12), nak(10), nak(10), sends(10, 11, 12), ack(12)), "and 1 more")
+    finds("rc.nak-sequence@2", run(ack(9), nak(10), ack(11)), "the capture does not show")
+
+def test_a_nak_in_the_last_frame_counts_though_its_request_is_missing():
+    finds_all(["rc.nak-sequence@2"], run(ack(9), nak(10)))
+    finds_all(["rc.nak-sequence@5"], run(PAIRED, nak(10)))
+    finds_all(["rc.nak-fatal@1"], run(nak(10, REMOTE_ACCESS)))
+
+def test_nak_sequence_allows_one_that_follows_an_rnr_nak():
+    finds_all(["rc.rnr@7"], run(PAIRED, sends(10, 11), rnr_nak(10), nak(10), 11 * ms, sends(10, 11), ack(11)))
+
+def test_a_nak_recorded_after_its_resend_is_the_same_incident():
+    finds_all(["rc.nak-sequence@7"], run(PAIRED, sends(10, 11), send(10), nak(10), send(11), ack(11)))
+
+def test_a_damaged_packet_is_one_incident():
+    damaged = exchange([PAIRED, sends(10, 11), nak(10), sends(10, 11), ack(11)]).corrupt(5)
+    finds_all(["link.icrc@5"], verify(".", damaged))
+
+def test_retransmit_is_one_finding_for_a_rewind():
+    finds("rc.retransmit@8", run(PAIRED, sends(10, 11, 12), 70 * ms, sends(10, 11, 12), ack(12)), "resent 3 packets")
+    finds("rc.retransmit@7", run(PAIRED, send(10), ack(10), 70 * ms, send(10), ack(10)), "the tap saw its answer")
+
+def test_retransmit_allows_the_same_psn_on_another_queue_pair():
+    passes("rc.retransmit", run(send(10), send(10, qp = 0x23)))
+
+def after_nak(*psns, **options):
+    return run(PAIRED, sends(10, 11, 12, 13), nak(11), sends(*psns), ack(14), **options)
+
+def test_go_back_n_fails():
+    for psns in [(10, 11, 12, 13, 14), (12, 13, 14), (11, 13, 14), (11, 14)]:
+        finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], after_nak(*psns))
+
+def test_go_back_n_allows_packets_in_flight_and_declared_selective_repeat():
+    finds_all(["rc.nak-sequence@9"], after_nak(14, 11, 12, 13, 14))
+    assert.eq(after_nak(11, 12, 13, 14).rules["rc.go-back-n"].exercised, 1)
+    finds_all(["rc.nak-sequence@9"], after_nak(11, 14, capture = OUT_OF_ORDER))
+
+def test_go_back_n_allows_an_unfinished_read():
+    found = run(PAIRED, read(10, 8), sends(11, 12), nak(11), read(10, 8), sends(11, 12), data(10, "ONLY", 8), ack(12))
+    finds_all(["rc.read-gap@8", "rc.nak-sequence@8"], found)
+
+def resent_after(wait, **params):
+    return run(handshake(), send(10), ack(10), send(11), wait, send(11), ack(11), params = params)
+
+def test_timeout_fails():
+    both = ["rc.retransmit@7", "rc.timeout@7"]
+    finds_all(both, resent_after(2 * s))
+    finds_all(both, resent_after(10 * ms, ack_timeout = 67 * ms))
+    finds_all(both, resent_after(300 * ms, timeout_floor = 0))
+
+def test_timeout_allows_its_range_a_floor_and_an_early_timer_unless_told():
+    for found in [resent_after(67 * ms, ack_timeout = 67 * ms), resent_after(268 * ms, timeout_floor = 0), resent_after(500 * ms), resent_after(10 * ms)]:
+        finds_all(["rc.retransmit@7"], found)
+
+def tries(count):
+    return [[send(11), 70 * ms]] * count
+
+def test_retry_exhausted_fails():
+    finds("rc.retry-exhausted@7", run(handshake(retries = 3), send(10), ack(10), tries(4), idle(1 * s)), "sent again 3 times")
+    finds("rc.retry-exhausted@8", run(PAIRED, send(10), ack(10), tries(8), idle(1 * s)), "never acknowledged")
+
+def test_retry_exhausted_fails_when_the_peer_never_answers():
+    finds("rc.retry-exhausted@5", run(handshake(11, retries = 3), tries(4), idle(1 * s)), "sent again 3 times")
+
+def test_retry_exhausted_allows_a_last_success_and_an_early_end():
+    begun = [handshake(retries = 3), send(10), ack(10)]
+    finds_all(["rc.retransmit@7"], run(begun, tries(3), send(11), ack(11), idle(1 * s)))
+    finds_all(["rc.retransmit@7"], run(begun, tries(3), idle(1 * s)))
+    finds_all(["rc.retransmit@7"], run(begun, tries(4)))
+
+def test_rnr_naks_of_one_request_are_one_finding():
+    refusals = [[send(10), rnr_nak(10), 11 * ms]] * 4
+    finds("rc.rnr@5", run(handshake(retries = 3), refusals, send(10), ack(10)), "4 RNR NAKs")
+    finds("rc.rnr@5", run(handshake(retries = 3), refusals, idle(1 * s)), "had not recovered")
+
+def test_rnr_allows_an_ack_with_no_credit():
+    passes("rc.rnr", run(PAIRED, send(10), ack(10, syndrome = 0)))
+
+def test_nak_fatal_shows_the_request():
+    for syndrome, says in [(INVALID_REQUEST, "invalid request"), (REMOTE_ACCESS, "remote access error"), (REMOTE_OPERATION, "remote operational error")]:
+        found = run(PAIRED, write(10, "ONLY", 8, length = 8), nak(10, syndrome))
+        finds("rc.nak-fatal@6", found, says)
+        assert.contains(found.findings[0].message, "RC_RDMA_WRITE_ONLY in frame 5, address 0x0000000000010000, key 0x00000077, 8 bytes")
+
+def test_nak_fatal_allows_an_ack_with_the_same_low_bits():
+    passes("rc.nak-fatal", run(PAIRED, send(10), ack(10, syndrome = 2)))
+
+def test_read_gap_fails_when_an_ack_passes_a_read_or_an_atomic():
+    for asks, answers in [(read(10, 8), data(10, "ONLY", 8)), (atomic(10), result(10, 5))]:
+        finds("rc.read-gap@7", run(PAIRED, asks, send(11), ack(11), asks, send(11), answers, ack(11)), "lost before the tap")
+
+def test_read_gap_blames_the_capture_if_nothing_is_asked_again():
+    steps = [PAIRED, read(10, 3072), data(10, "FIRST"), data(12, "LAST"), send(13), ack(13, 11)]
+    finds("rc.capture-gap@7", run(steps), "not asked for again")
+    finds("rc.read-gap@7", run(steps, capture = LOSSLESS), "PSN 11")
+
+def test_ack_unsent_fails_only_if_the_capture_is_lossless():
+    for steps in [[PAIRED, send(10), ack(11)], [PAIRED, send(10), ack(11), 2 * ms, send(11)], [handshake(), sends(10, 11), ack(12)]]:
+        finds("rc.ack-unsent@6", run(steps, idle(2 * ms), capture = LOSSLESS), "acknowledged but never sent")
+        finds_all(["rc.capture-gap@6"], run(steps))
+
+def test_ack_unsent_allows_a_late_start_and_a_reads_span():
+    passes("rc.ack-unsent", run(ack(6), ack(7), PAIRED, read(10, 2048), data(10, "FIRST"), data(11, "LAST"), capture = LOSSLESS))
+
+def test_ack_unsent_allows_a_capture_that_ends_within_the_skew():
+    cannot_tell("rc.ack-unsent", run(PAIRED, ack(10), capture = LOSSLESS))
+    cannot_tell("rc.ack-unsent", run(PAIRED, ack(10), idle(500 * us), capture = LOSSLESS))
+
+def test_ack_missing_fails():
+    finds("rc.ack-missing@5", run(PAIRED, send(10, bth = ASKING), idle(2 * s), capture = LOSSLESS), "no answer in 2 s")
+    finds("rc.ack-missing@6", run(handshake(timeout = 0), send(10), ack(10), send(11, bth = ASKING), idle(2 * s)), "no answer in 2 s")
+    finds("rc.ack-missing@6", run(PAIRED, send(10, bth = ASKING), 2 * s, ack(10)), "answered after 2 s")
+    finds("rc.ack-missing@5", run(PAIRED, send(10, bth = ASKING), idle(20 * ms), capture = LOSSLESS, params = {"ack_wait": 10 * ms}), "the limit is 10 ms")
+
+def test_ack_missing_allows_coalescing_an_early_end_and_one_direction():
+    passes("rc.ack-missing", run(PAIRED, sends(10, 11, bth = ASKING), ack(11), idle(2 * s)))
+    cannot_tell("rc.ack-missing", run(PAIRED, send(10, bth = ASKING), idle(900 * ms), capture = LOSSLESS))
+    finds_all([], run(sends(10, 11, bth = ASKING), idle(2 * s), capture = LOSSLESS))
+
+def test_ack_missing_doubts_the_capture_if_the_requester_seems_content():
+    for begun in (PAIRED, handshake()):
+        cannot_tell("rc.ack-missing", run(begun, send(10), ack(10), send(11, bth = ASKING), idle(2 * s)))
+
+def test_ack_missing_allows_a_request_that_asks_for_none():
+    finds_all([], run(PAIRED, send(10), idle(2 * s), capture = LOSSLESS))
+    finds_all([], run(PAIRED, send(10), 2 * s, ack(10)))
