@@ -20,7 +20,7 @@ def _acknowledgements():
     ).never(
         {
             "aeth.kind == 2": "the syndrome {aeth.syndrome} has the reserved type 10" + WHICH,
-            "aeth.reason > 4": "the NAK code is {aeth.code}, expected 0 to 4" + WHICH,
+            "aeth.kind == NAK && aeth.code > 4": "the NAK code is {aeth.code}, expected 0 to 4" + WHICH,
             "bth.operation != ACKNOWLEDGE && aeth.kind != ACK": "the syndrome is {aeth.kind}, expected an ACK" + WHICH,
         },
         when = "rc && aeth",
@@ -65,7 +65,7 @@ def _acknowledgements():
     ).never(
         {
             "rc.msn_step < 0": "the MSN moves by {rc.msn_step} to {aeth.msn}, expected no fall" + WHICH,
-            "rc.msn_step > rc.finished || rc.msn_step < " + least: "the MSN moves by {rc.msn_step} to {aeth.msn}, expected {rc.finished}" + WHICH,
+            "rc.msn_step != rc.finished && (rc.msn_step > rc.finished || rc.msn_step < %s)" % least: "the MSN moves by {rc.msn_step} to {aeth.msn}, expected {rc.finished}" + WHICH,
         },
         when = ACK,
         doubt = "conn.provisional || conn.out_of_order",

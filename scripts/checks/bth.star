@@ -35,7 +35,7 @@ rule(
         "(bth.p_key ^ conn.peer_p_key) & 0x7fff != 0": "the P_Key is {bth.p_key}, expected the partition of the peer's {conn.peer_p_key} (QP {bth.dest_qp})",
         "(bth.p_key | conn.peer_p_key) & 0x8000 == 0": "both ends are limited members of partition {bth.p_key}, expected a full one (QP {bth.dest_qp})",
     },
-    when = "(bth.p_key != conn.peer_p_key || bth.p_key in {1..0x7fff}) && bth.p_key & 0x7fff != 0 && conn.peer_p_key & 0x7fff != 0",
+    when = "(bth.p_key != conn.peer_p_key || bth.p_key in {1..0x7fff}) && min(bth.p_key & 0x7fff, conn.peer_p_key & 0x7fff) != 0",
     doubt = "conn.provisional",
     once_per = "conn.id",
 )

@@ -97,6 +97,9 @@ func compareNumbers(e *schema.Expr, first, second Operand, negate bool) Test {
 	op, aSigned, bSigned := e.Op, e.Args[0].Type.Signed, e.Args[1].Type.Signed
 	left, right := first.Num, second.Num
 	if w := first.word; w.mask != 0 && op == schema.Equal && !bSigned {
+		if second.digest != nil {
+			return checksumTest(w, *second.digest, negate)
+		}
 		return Test{Eval: func(p *layout.Packet) Truth {
 			b, state := right(p)
 			if state != layout.Known {
@@ -117,6 +120,23 @@ func compareNumbers(e *schema.Expr, first, second Operand, negate bool) Test {
 			return truthOf(schema.Below(a, aSigned, b, bSigned))
 		}
 		return truthOf(!schema.Below(b, bSigned, a, aSigned))
+	}}
+}
+
+// digest is a function of the bytes between two offsets.
+type digest struct {
+	fn   *schema.Func
+	span [2]word
+}
+
+// checksumTest compares a field with a digest in one call, since every packet has a CRC.
+func checksumTest(stored word, d digest, negate bool) Test {
+	return Test{Eval: func(p *layout.Packet) Truth {
+		data, _, state := span(p, uint64(int(p.Pos[d.span[0].slot])+d.span[0].offset), uint64(int(p.Pos[d.span[1].slot])+d.span[1].offset))
+		if state != layout.Known {
+			return missing(state)
+		}
+		return truthOf((stored.load(p) == p.Digest(d.fn, data)) != negate)
 	}}
 }
 

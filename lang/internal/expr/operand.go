@@ -80,11 +80,13 @@ type Operand struct {
 
 	word    word // set when the number is one load, so that a test can inline it
 	extern  *schema.Field
-	derived source // set when the number is neither, but still needs no closure
-	count   source // the same for the count of a byte string
-	place   *word  // set when the bytes have a fixed size and offset from a slot
-	test    *Test  // set when the number is the result of this test
-	start   *word  // set when the number is the offset of a slot
+	derived source   // set when the number is neither, but still needs no closure
+	count   source   // the same for the count of a byte string
+	span    *[2]word // set when the bytes run from one offset to another
+	digest  *digest  // set when the number is a function of such bytes
+	place   *word    // set when the bytes have a fixed size and offset from a slot
+	test    *Test    // set when the number is the result of this test
+	start   *word    // set when the number is the offset of a slot
 }
 
 // word locates an unsigned big-endian field.

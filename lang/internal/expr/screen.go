@@ -5,162 +5,31 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/lang/internal/layout"
-	"github.com/ibscript/ibscript/lang/internal/schema"
 )
-
-// Most rules look for a value that almost no packet has. Calling a closure to
-// learn so costs several times the comparison, so a test also describes, as
-// data, the comparisons of which one must hit for it not to be false. A Screen
-// runs those of many tests in one loop.
-
-// maxTerms bounds a cover, beyond which calling the test is no slower.
-const maxTerms = 12
-
-// Guesses at the share of packets that meet a test.
-const rare, even = 0.2, 0.6
-
-// term hits when a number lies in a range, which may wrap; or, with another number, when the two compare in one of some ways.
-type term struct {
-	source
-	low, span uint64
-	other     source
-	orders    [3]bool // below, equal, above
-	signs     [2]bool
-	share     float64 // of packets that it is guessed to hit
-	lacking   [3]bool // whether it hits when a tracker's field is absent, or unknown
-	tests     uint64
-}
-
-func (t *term) hits(p *layout.Packet) bool {
-	a, state := t.read(p)
-	if t.other.kind == noSource {
-		return state == layout.Known && a-t.low <= t.span || t.lacking[state]
-	}
-	b, otherState := t.other.read(p)
-	switch {
-	case state != layout.Known || otherState != layout.Known:
-		return t.lacking[both(state, otherState)]
-	case schema.Below(a, t.signs[0], b, t.signs[1]):
-		return t.orders[0]
-	case schema.Below(b, t.signs[1], a, t.signs[0]):
-		return t.orders[2]
-	}
-	return t.orders[1]
-}
-
-// cover is terms of which at least one hits in some case. Nil says nothing.
-type cover []term
-
-func (c cover) share() (sum float64) {
-	for i := range c {
-		sum += c[i].share
-	}
-	return sum
-}
-
-func union(a, b cover) cover {
-	if a == nil || b == nil || len(a)+len(b) > maxTerms {
-		return nil
-	}
-	return slices.Concat(a, b)
-}
-
-func narrower(a, b cover) cover {
-	if a == nil || b != nil && b.share() < a.share() {
-		return b
-	}
-	return a
-}
-
-// covered gives the test of whether an operand lies in some ranges its covers, if the operand is one load.
-func covered(t Test, o Operand, ranges []schema.Range, negate bool) Test {
-	base, values := term{source: o.source()}, float64(o.word.mask)+1
-	if len(ranges) == 0 || len(ranges) > maxTerms || base.kind == noSource {
-		return t
-	}
-	piece := func(low, high uint64) term {
-		next := base
-		next.low, next.span, next.share = low, high-low, (float64(high-low)+1)/values
-		if o.word.mask == 0 {
-			// What a tracker or a capture flags is mostly 0.
-			if next.share = rare; -low <= high-low {
-				next.share = 1 - rare
-			}
-		}
-		return next
-	}
-	var inside, outside cover
-	left := 1.0
-	for i, r := range ranges {
-		inside = append(inside, piece(r.Low, r.High))
-		gap := piece(r.High+1, ranges[(i+1)%len(ranges)].Low-1)
-		gap.share, left = 0, left-inside[i].share
-		outside = append(outside, gap)
-	}
-	// The gap that wraps is mostly beyond the field's width, so the gaps' share is what the ranges leave.
-	if outside[0].share = max(left, 0); negate {
-		inside, outside = outside, inside
-	}
-	inside[0].lacking = [3]bool{layout.Unknown: true}
-	outside[0].lacking = [3]bool{layout.Absent: true, layout.Unknown: true}
-	t.notFalse, t.notTrue = inside, outside
-	return t
-}
-
-// compared gives the comparison of two numbers its covers, if neither needs a closure.
-func compared(t Test, e *schema.Expr, a, b Operand, negate bool) Test {
-	holds := term{source: a.source(), other: b.source(), signs: [2]bool{e.Args[0].Type.Signed, e.Args[1].Type.Signed}, share: even}
-	if b.is(layout.Known) {
-		holds.other = source{kind: fromNothing, add: b.Value}
-	}
-	if a.is(layout.Known) {
-		holds.source = source{kind: fromNothing, add: a.Value}
-	}
-	if holds.kind == noSource || holds.other.kind == noSource {
-		return t
-	}
-	holds.orders = [3]bool{true, e.Op != schema.Less, false}
-	if e.Op == schema.Equal {
-		holds.orders = [3]bool{negate, !negate, negate}
-	}
-	fails := holds
-	for i, hit := range holds.orders {
-		fails.orders[i] = !hit
-	}
-	holds.lacking, fails.lacking = [3]bool{layout.Unknown: true}, [3]bool{layout.Absent: true, layout.Unknown: true}
-	t.notFalse, t.notTrue = cover{holds}, cover{fails}
-	return t
-}
-
-// stateCovered gives a test of whether a tracker's field is there the cover for its not being false.
-func stateCovered(t Test, o Operand, results [3]Truth) Test {
-	if s := o.source(); s.kind == fromTracker {
-		t.notFalse = cover{{source: s, span: ^uint64(0), share: even, lacking: [3]bool{layout.Unknown: results[layout.Unknown] != False}}}
-	}
-	return t
-}
-
-// Likely reports whether few values of its fields would keep the test from being true.
-func (t Test) Likely() bool { return t.notTrue != nil && t.notTrue.share() < 0.25 }
 
 // ScreenSize is how many tests a screen holds.
 const ScreenSize = 64
 
 // Screen tells cheaply which of several tests, all bound to one shape, are certainly false.
+// A run has a screen for each shape, so their size decides how much of them stays in the cache.
 type Screen struct {
-	// Terms on one plain field are kept in a form of their own, which is smaller and faster.
-	words, slots []fieldTerm
-	others       []term
-	unscreened   uint64
-	count        int
+	unscreened uint64
+	flagged    uint64 // tests that only a frame with errors or damage can meet
+	// fields holds the terms on one number: those from the wire, then lengths, then those from trackers.
+	fields              []fieldTerm
+	lengths, trackersAt int32
+	others              []term
+	count               int
 }
 
+// fieldTerm hits when (number + add) & mask lies in a range.
 type fieldTerm struct {
 	mask, low, span uint64
-	slot, offset    int32
-	shift           uint8
-	lacking         [4]bool
 	tests           uint64
+	slot            int32
+	add             int16 // for a number from the wire, its offset
+	shift           uint8
+	lacking         uint8 // a bit for each state that hits
 }
 
 // Add adds a test, whose bit is the next from the least significant.
@@ -170,42 +39,72 @@ func (s *Screen) Add(t Test) {
 		s.unscreened |= bit
 	}
 	for _, next := range t.notFalse {
-		w := next.word
-		field := fieldTerm{mask: w.mask, low: next.low, span: next.span, slot: int32(w.slot), offset: int32(w.offset), shift: uint8(w.shift)}
-		copy(field.lacking[:], next.lacking[:])
-		switch simple := next.plain() && next.other.kind == noSource; {
-		case simple && next.kind == fromWire:
-			intern(&s.words, field, func(t fieldTerm) bool { t.tests = 0; return t == field }).tests |= bit
-		case simple && next.kind == fromTracker:
-			intern(&s.slots, field, func(t fieldTerm) bool { t.tests = 0; return t == field }).tests |= bit
-		default:
-			intern(&s.others, next, func(t term) bool { t.tests, t.share = 0, next.share; return t == next }).tests |= bit
+		next.share = 0
+		alone := next.other.kind == noSource
+		if field, ok := next.asField(); ok && alone {
+			s.field(next.kind, field).tests |= bit
+		} else if alone && (next.kind == fromErrors || next.kind == fromDamage) && !next.hits(&layout.Packet{}) {
+			s.flagged |= bit
+		} else if i := slices.IndexFunc(s.others, func(old term) bool { old.tests = 0; return old == next }); i >= 0 {
+			s.others[i].tests |= bit
+		} else {
+			next.tests = bit
+			s.others = append(s.others, next)
 		}
 	}
 }
 
-// intern returns the member of a list that is the same as an item, which it adds if there is none.
-func intern[T any](list *[]T, item T, same func(T) bool) *T {
-	i := slices.IndexFunc(*list, same)
-	if i < 0 {
-		i, *list = len(*list), append(*list, item)
+func (t *term) asField() (f fieldTerm, ok bool) {
+	f = fieldTerm{mask: ^t.drop, low: t.low, span: t.span, slot: int32(t.word.slot), add: int16(t.add)}
+	for state, hits := range t.lacking {
+		f.lacking |= uint8(layout.Bit(hits)) << state
 	}
-	return &(*list)[i]
+	if t.kind == fromWire {
+		f.mask, f.add, f.shift = t.word.mask, int16(t.word.offset), uint8(t.word.shift)
+		return f, t.plain() && int(f.add) == t.word.offset
+	}
+	return f, (t.kind == fromPosition || t.kind == fromTracker) && uint64(f.add) == t.add
+}
+
+// field returns the screen's copy of a term, which it adds if need be.
+func (s *Screen) field(kind sourceKind, f fieldTerm) *fieldTerm {
+	from, end := int32(0), s.lengths
+	if kind == fromPosition {
+		from, end = s.lengths, s.trackersAt
+	} else if kind == fromTracker {
+		from, end = s.trackersAt, int32(len(s.fields))
+	}
+	if i := slices.IndexFunc(s.fields[from:end], func(old fieldTerm) bool { old.tests = 0; return old == f }); i >= 0 {
+		return &s.fields[int(from)+i]
+	}
+	s.fields = slices.Insert(s.fields, int(end), f)
+	s.lengths += int32(layout.Bit(kind == fromWire))
+	s.trackersAt += int32(layout.Bit(kind != fromTracker))
+	return &s.fields[end]
 }
 
 // Open returns the bits of the tests that may not be false.
 func (s *Screen) Open(p *layout.Packet) uint64 {
 	open, data, pos := s.unscreened, p.Data, p.Pos
-	for i := range s.words {
-		t := &s.words[i]
-		at := int(pos[t.slot] + t.offset)
+	if s.flagged != 0 && int(p.Frame.Errors)|len(p.Frame.Damage) != 0 {
+		open |= s.flagged
+	}
+	words, lengths, tracked := s.fields[:s.lengths], s.fields[s.lengths:s.trackersAt], s.fields[s.trackersAt:]
+	for i := range words {
+		t := &words[i]
+		at := int(pos[t.slot]) + int(t.add)
 		if binary.BigEndian.Uint64(data[at:at+8])>>(t.shift&63)&t.mask-t.low <= t.span {
 			open |= t.tests
 		}
 	}
-	for i := range s.slots {
-		t := &s.slots[i]
-		if state := p.States[t.slot]; state == layout.Known && p.Nums[t.slot]-t.low <= t.span || t.lacking[state&3] {
+	for i := range lengths {
+		if t := &lengths[i]; (uint64(pos[t.slot])+uint64(t.add))&t.mask-t.low <= t.span {
+			open |= t.tests
+		}
+	}
+	for i := range tracked {
+		t := &tracked[i]
+		if state := p.States[t.slot]; state == layout.Known && (p.Nums[t.slot]+uint64(t.add))&t.mask-t.low <= t.span || t.lacking>>state&1 != 0 {
 			open |= t.tests
 		}
 	}

@@ -1,7 +1,11 @@
 package expr
 
 import (
+	"encoding/binary"
+	"math/bits"
+
 	"github.com/ibscript/ibscript/lang/internal/layout"
+	"github.com/ibscript/ibscript/lang/internal/schema"
 )
 
 type sourceKind uint8
@@ -59,30 +63,49 @@ func (s source) operand() Operand { return Operand{derived: s, Num: s.read} }
 
 // Word is a number that every packet of a shape holds in one place, or has as a constant. The zero Word reads 0.
 type Word struct {
-	word     word
-	constant uint64
+	slot, offset int16
+	left, keep   uint8 // bits to skip, and to take
+	constant     uint16
+}
+
+func wordAt(w word) (Word, bool) {
+	width := bits.Len64(w.mask)
+	packed := Word{slot: int16(w.slot), offset: int16(w.offset), left: uint8(64 - int(w.shift) - width), keep: uint8(width)}
+	return packed, w.mask != 0 && w.mask&(w.mask+1) == 0 && int(packed.slot) == w.slot && int(packed.offset) == w.offset
 }
 
 // Load reads the number, and is small enough to be inlined.
-func (w *Word) Load(p *layout.Packet) uint64 { return w.word.load(p) | w.constant }
+func (w *Word) Load(p *layout.Packet) uint64 {
+	at := int(p.Pos[w.slot]) + int(w.offset)
+	return binary.BigEndian.Uint64(p.Data[at:at+8])<<(w.left&63)>>(64-w.keep) | uint64(w.constant)
+}
 
 // Word returns the value as a Word. It reports false if it is anything else, or absent or unknown.
 func (r *Reader) Word() (Word, bool) {
 	if r.Fixed {
-		return Word{constant: r.Value}, r.State == layout.Known && r.typ.Numeric()
+		return Word{constant: uint16(r.Value)}, r.State == layout.Known && r.typ.Numeric() && r.Value <= 0xffff
 	}
-	return Word{word: r.word}, r.word.mask != 0
+	return wordAt(r.word)
 }
 
-// Address returns the high and low 64 bits of an IP address or a GID, with IPv4 mapped into IPv6.
+// Address returns the high and low 64 bits of an IP address or a GID. An IPv4 address has the zero Word as its high part.
 func (r *Reader) Address() (high, low Word, ok bool) {
 	at := r.place
 	switch {
 	case at == nil:
 	case r.typ.Bits == 32:
-		return high, Word{word{at.slot, at.offset, 32, 1<<32 - 1}, 0xffff << 32}, true
+		low, ok = wordAt(word{at.slot, at.offset, 32, 1<<32 - 1})
 	case r.typ.Bits == 128:
-		return Word{word: word{at.slot, at.offset, 0, 1<<64 - 1}}, Word{word: word{at.slot, at.offset + 8, 0, 1<<64 - 1}}, true
+		high, _ = wordAt(word{at.slot, at.offset, 0, 1<<64 - 1})
+		low, ok = wordAt(word{at.slot, at.offset + 8, 0, 1<<64 - 1})
 	}
-	return high, low, false
+	return high, low, ok
+}
+
+// Test returns the test of whether a boolean value is true.
+func (r *Reader) Test() Test {
+	if r.test != nil {
+		return *r.test
+	}
+	return inRanges(r.Operand, []schema.Range{{Low: 1, High: 1}}, false)
 }

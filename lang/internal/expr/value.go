@@ -48,7 +48,11 @@ func (c *compiler) value(e *schema.Expr) Operand {
 		return choose(Condition(e.Args[0], c.Binder), c.value(e.Args[1]), otherwise)
 	case schema.Call:
 		if fn := e.Func; fn.Digest != nil {
-			return c.fromBytes(e.Args[0], func(p *layout.Packet, data []byte) uint64 { return p.Digest(fn, data) })
+			o := c.fromBytes(e.Args[0], func(p *layout.Packet, data []byte) uint64 { return p.Digest(fn, data) })
+			if _, bound := c.Binder.(ShapeBinder); bound && o.span != nil {
+				o.digest, o.span = &digest{fn, *o.span}, nil
+			}
+			return o
 		}
 		return c.arithmetic(e)
 	}
@@ -177,7 +181,7 @@ func between(from, to Operand) Operand {
 	}
 	if from.start != nil && to.start != nil {
 		first, last := *from.start, *to.start
-		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+		return Operand{span: &[2]word{first, last}, Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
 			return span(p, uint64(int(p.Pos[first.slot])+first.offset), uint64(int(p.Pos[last.slot])+last.offset))
 		}}
 	}
@@ -237,7 +241,7 @@ func (c *compiler) fromBytes(e *schema.Expr, compute func(*layout.Packet, []byte
 		return result
 	}
 	read := c.Watch(o.Bytes)
-	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
+	return Operand{span: o.span, Num: func(p *layout.Packet) (uint64, layout.State) {
 		data, count, state := read(p)
 		if state != layout.Known {
 			return 0, state

@@ -36,8 +36,9 @@ type batch struct {
 
 // plan is every action for one shape, in the order of declaration.
 type plan struct {
-	batches []batch
 	events  int // since the tallies were last settled
+	batches []batch
+	first   [1]batch // the room for the first, so that it lies beside the plan
 	tallies []*int
 }
 
@@ -65,6 +66,7 @@ type level struct {
 
 func (l *level) plan(s *lang.Shape) *plan {
 	p := &plan{}
+	p.batches = p.first[:0]
 	for _, listen := range l.listeners {
 		action := listen(s)
 		if action.Tally != nil {

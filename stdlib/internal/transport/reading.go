@@ -67,7 +67,6 @@ func (b binding) word(header, name string, cut *bool) (w lang.Word) {
 	return w
 }
 
-// hostReader spells IPv4 as a GID does, since a connection may be RoCEv1 one way and RoCEv2 the other.
 type hostReader struct{ high, low lang.Word }
 
 func hostOf(r *lang.Reader) (h hostReader) {
@@ -81,9 +80,9 @@ func (h *hostReader) read(p *lang.Packet) host { return host{h.high.Load(p), h.l
 
 // pathReader reads where a packet comes from and goes.
 type pathReader struct {
-	src, dst            hostReader
-	slid, dlid, network lang.Word
-	native, virtual     bool
+	src, dst              hostReader
+	slid, dlid, network   lang.Word
+	native, virtual, ipv4 bool
 }
 
 func (b binding) path() pathReader {
@@ -94,6 +93,7 @@ func (b binding) path() pathReader {
 	if sgid, dgid := b.reader("grh", "sgid"), b.reader("grh", "dgid"); sgid != nil || r.native {
 		r.src, r.dst = hostOf(sgid), hostOf(dgid)
 	}
+	r.ipv4 = r.src.high == lang.Word{} && r.src.low != lang.Word{}
 	if r.virtual = b.present("vxlan") == lang.True; r.virtual {
 		r.network = b.word("vxlan", "vni", nil)
 	}
@@ -101,7 +101,12 @@ func (b binding) path() pathReader {
 }
 
 func (r *pathReader) read(p *lang.Packet, into *path) {
-	into.src.high, into.src.low, into.dst.high, into.dst.low = r.src.high.Load(p), r.src.low.Load(p), r.dst.high.Load(p), r.dst.low.Load(p)
+	// IPv4 is spelt as in a GID, since a connection may be RoCEv1 one way and RoCEv2 the other.
+	if src, dst := r.src.low.Load(p), r.dst.low.Load(p); r.ipv4 {
+		into.src, into.dst = host{0, 0xffff<<32 | src}, host{0, 0xffff<<32 | dst}
+	} else {
+		into.src, into.dst = host{r.src.high.Load(p), src}, host{r.dst.high.Load(p), dst}
+	}
 	if into.network = uint32(r.network.Load(p)); r.virtual {
 		into.network |= 1 << 24
 	}
@@ -115,14 +120,21 @@ type packetReader struct {
 	path                                         pathReader
 	opcode, qp, psn, ackReq, pKey, ipID, icrc    lang.Word
 	va, rKey, size, syndrome, msn, result, extra lang.Word
-	payload, crcOK                               *lang.Reader
+	crcOK                                        func(*lang.Packet) lang.Truth
+	payload                                      func(*lang.Packet) ([]byte, int, lang.State)
 	// These are nil where the shape decides that its packets are usable.
 	standard, tooShort                          *lang.Reader
 	unusable, cut, addressed, answers, trailing bool
 }
 
 func (b binding) packet() *packetReader {
-	r := &packetReader{path: b.path(), payload: b.reader("payload", "data"), crcOK: b.reader("icrc", "ok")}
+	r := &packetReader{path: b.path()}
+	if payload := b.reader("payload", "data"); payload != nil {
+		r.payload = payload.Bytes
+	}
+	if ok := b.reader("icrc", "ok"); ok != nil {
+		r.crcOK = ok.Test().Eval
+	}
 	r.opcode, r.qp, r.psn = b.word("bth", "opcode", &r.unusable), b.word("bth", "dest_qp", &r.unusable), b.word("bth", "psn", &r.unusable)
 	r.ackReq, r.pKey, r.ipID, r.icrc = b.word("bth", "ack_req", nil), b.word("bth", "p_key", nil), b.word("ip", "id", nil), b.word("icrc", "value", nil)
 	for _, header := range []string{"reth", "atomic_eth"} {
@@ -167,7 +179,7 @@ func (r *packetReader) read(from *lang.Packet, p *packet) {
 	p.frame, p.raw, p.payload, p.length = &from.Frame, from.Data, nil, 0
 	if r.payload != nil {
 		var state lang.State
-		if p.payload, p.length, state = r.payload.Bytes(from); state != lang.Known {
+		if p.payload, p.length, state = r.payload(from); state != lang.Known {
 			p.payload, p.length = nil, -1
 		}
 	}

@@ -131,12 +131,9 @@ func (t *tracking) sound(r *packetReader, p *lang.Packet) bool {
 	if r.crcOK == nil {
 		return true
 	}
-	ok, state := r.crcOK.Num(p)
-	if state != lang.Known {
-		return true
-	}
-	t.goodCRC = t.goodCRC || ok == 1
-	return ok == 1 || !t.goodCRC
+	ok := r.crcOK(p)
+	t.goodCRC = t.goodCRC || ok == lang.True
+	return ok != lang.False || !t.goodCRC
 }
 
 func (t *tracking) take(r *packetReader, from *lang.Packet) {
