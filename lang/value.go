@@ -12,8 +12,23 @@ import (
 // Reader is an expression bound to one shape.
 type Reader = expr.Reader
 
-// Word is a number that lies in one place in every packet of a shape.
-type Word = expr.Word
+// Word is a number that lies in one place in every packet of a shape. The zero Word reads 0.
+type Word struct{ word expr.Word }
+
+// Load reads the number. Word is no alias, because a caller could not inline that one's method.
+func (w *Word) Load(p *Packet) uint64 { return w.word.Load(p) }
+
+// WordOf returns a reader's value as a Word. It reports false if it is anything else, or absent or unknown.
+func WordOf(r *Reader) (Word, bool) {
+	word, ok := r.Word()
+	return Word{word}, ok
+}
+
+// AddressOf returns the halves of an IP address or a GID. IPv4 has the zero Word as its high half, and any other value as both.
+func AddressOf(r *Reader) (high, low Word) {
+	high.word, low.word, _ = r.Address()
+	return high, low
+}
 
 // Expr is a compiled expression of any type.
 type Expr struct {

@@ -21,16 +21,16 @@ type request struct {
 
 // link is a plain go-back-N requester and responder, with a tap between them and losses on both sides of it.
 type link struct {
-	random           *rand.Rand
-	loss, tapLoss    int // in 1,000
-	base             int // the first PSN
-	requests         []request
-	messages         []string
-	frames           []hw.Frame
-	now              int64
-	done, expected   int // PSNs that the requester has had answered, and that the responder has executed
-	msn, naks, sends int
-	nakSent          bool
+	random         *rand.Rand
+	loss, tapLoss  int // in 1,000
+	base           int // the first PSN
+	requests       []request
+	messages       []string
+	frames         []hw.Frame
+	now            int64
+	done, expected int // PSNs that the requester has had answered, and that the responder has executed
+	msn, sends     int
+	nakSent        bool
 }
 
 func (l *link) post() {

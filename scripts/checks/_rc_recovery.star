@@ -265,7 +265,6 @@ STORIES = {
     KIND.NOT_READY: on_not_ready,
     KIND.READ_GAP: on_read_gap,
     KIND.FATAL_NAK: on_fatal_nak,
-    KIND.UNANSWERED: on_unanswered,
     KIND.RESTART: on_restart,
     KIND.STRAY_NAK: on_stray_nak,
 }
@@ -332,5 +331,6 @@ def conclude():
             metric(name, value)
 
 def judge_recovery():
-    on("episode.kind != UC_GAP", on_episode)
+    on("episode.kind not in {UC_GAP, UNANSWERED}", on_episode)
+    on("episode.kind == UNANSWERED", on_unanswered)
     on_finish(conclude)

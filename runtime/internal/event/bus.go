@@ -18,14 +18,17 @@ type Action struct {
 	// Do is called unless Test is false.
 	Test lang.Test
 	Do   func(*lang.Packet, lang.Truth)
+	// Paused, if set, spares the test while it is true.
+	Paused *bool
 }
 
 // Listener chooses the action for a shape.
 type Listener func(*lang.Shape) Action
 
 type step struct {
-	test func(*lang.Packet) lang.Truth
-	do   func(*lang.Packet, lang.Truth)
+	test   func(*lang.Packet) lang.Truth
+	do     func(*lang.Packet, lang.Truth)
+	paused *bool
 }
 
 // batch is steps that share a screen.
@@ -48,7 +51,7 @@ func (p *plan) add(action Action) {
 	}
 	last := &p.batches[len(p.batches)-1]
 	last.screen.Add(action.Test)
-	last.steps = append(last.steps, step{action.Test.Eval, action.Do})
+	last.steps = append(last.steps, step{action.Test.Eval, action.Do, action.Paused})
 }
 
 func (p *plan) settle() {
@@ -159,6 +162,9 @@ func (b *Bus) Emit(l *lang.Level, p *lang.Packet) {
 		batch := &todo.batches[i]
 		for open := batch.screen.Open(p); open != 0; open &= open - 1 {
 			s := &batch.steps[bits.TrailingZeros64(open)]
+			if s.paused != nil && *s.paused {
+				continue
+			}
 			if truth := s.test(p); truth != lang.False {
 				s.do(p, truth)
 			}

@@ -58,6 +58,7 @@ func (r *Run) on(c call) (starlark.Value, error) {
 		for _, level := range w.levels() {
 			r.bus.Need(level, r.script.mentionedAt(level))
 		}
+		w.paused = &h.paused
 		w.subscribe(r.handler(h, fn))
 	})
 	return h, nil

@@ -60,6 +60,7 @@ func (a watchArg) String() string {
 
 // watch is one use of a condition in a run. It has a watcher unless the condition is plain.
 type watch struct {
+	paused  *bool // of the handler that it serves, if any
 	bus     *event.Bus
 	cond    *lang.Condition
 	watcher *match.Watcher
@@ -95,7 +96,7 @@ func (w *watch) subscribe(do func(*lang.Packet, lang.Truth)) {
 		return
 	}
 	w.bus.Need(w.cond.Level, w.cond.Headers)
-	w.bus.Listen(w.cond.Level, func(s *lang.Shape) event.Action { return event.Action{Test: w.cond.Bind(s), Do: do} })
+	w.bus.Listen(w.cond.Level, func(s *lang.Shape) event.Action { return event.Action{Test: w.cond.Bind(s), Do: do, Paused: w.paused} })
 }
 
 // test returns the condition's result for the event at hand, to those who listen after this call.

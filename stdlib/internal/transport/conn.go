@@ -104,9 +104,10 @@ var alwaysKnown = [connFields]lang.State{
 }
 
 // separate makes a flow a connection of its own.
-func (t *tracking) separate(f *flow) {
+func (t *tracking) separate(f *flow, c *Conn) {
 	t.conns++
-	f.conn, f.peer, f.direction = &Conn{ID: t.conns, tracking: t, flows: [2]*flow{f}}, nil, 0
+	*c = Conn{ID: t.conns, tracking: t, flows: [2]*flow{f}}
+	f.conn, f.peer, f.direction = c, nil, 0
 }
 
 // join makes one connection of two flows, under the number and with the direction of the first.

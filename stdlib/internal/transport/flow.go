@@ -71,6 +71,10 @@ type flow struct {
 	inference
 	held     []*packet // responses that wait for their requests
 	assembly *assembly
+
+	// With many connections each pointer followed is a cache miss, so a flow holds its first connection and records itself.
+	firstConn    Conn
+	firstRecords [2 * (keptIdle + 1)]record
 }
 
 type flowTable struct {
@@ -101,7 +105,8 @@ func (t *tracking) flowOf(key *flowKey) *flow {
 
 func (t *tracking) newFlow(key flowKey) *flow {
 	f := &flow{key: key, place: int32(len(t.all))}
-	t.separate(f)
+	f.records = f.firstRecords[:0]
+	t.separate(f, &f.firstConn)
 	t.flows.put(f)
 	t.all = append(t.all, f)
 	return f

@@ -163,14 +163,14 @@ func (s *sender) needed(spare int) int {
 	return max(0, s.indexOf(oldest)-spare, len(s.records)-limit)
 }
 
-// compact frees the memory that an idle sender does not need.
-func (s *sender) compact() {
-	from := s.needed(keptIdle)
-	if !s.heard {
-		from = max(from, len(s.records)-keptAcked)
+// compact frees the memory that an idle flow does not need.
+func (f *flow) compact() {
+	from := f.needed(keptIdle)
+	if !f.heard {
+		from = max(from, len(f.records)-len(f.firstRecords))
 	}
-	if cap(s.records) > len(s.records)-from+keptIdle {
-		s.records = slices.Clone(s.records[from:])
+	if kept := f.records[from:]; len(kept) <= len(f.firstRecords) {
+		f.records = f.firstRecords[:copy(f.firstRecords[:], kept)]
 	}
 }
 

@@ -240,7 +240,7 @@ func (t *tracking) contest(f *flow, p *packet) {
 
 func (t *tracking) split(c *Conn) {
 	first, second := c.flows[0], c.flows[1]
-	t.separate(second)
+	t.separate(second, &Conn{})
 	second.conn.resolved = ambiguous
 	c.flows[1], c.resolved, c.provisional, first.peer = nil, ambiguous, false, nil
 	c.gaps++

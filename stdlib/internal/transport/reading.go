@@ -60,7 +60,7 @@ func (b binding) word(header, name string, cut *bool) (w lang.Word) {
 	if r == nil {
 		return w
 	}
-	w, ok := r.Word()
+	w, ok := lang.WordOf(r)
 	if !ok && cut != nil && !(r.Fixed && r.State == lang.Absent) {
 		*cut = true
 	}
@@ -71,7 +71,7 @@ type hostReader struct{ high, low lang.Word }
 
 func hostOf(r *lang.Reader) (h hostReader) {
 	if r != nil {
-		h.high, h.low, _ = r.Address()
+		h.high, h.low = lang.AddressOf(r)
 	}
 	return h
 }

@@ -71,6 +71,9 @@ func (t *tracking) deliver(f *flow, p *packet) bool {
 
 // wake retries the responses that a new request may have drawn.
 func (t *tracking) wake(f *flow) {
+	if len(t.holding) == 0 {
+		return
+	}
 	if f.peer != nil {
 		if len(f.peer.held) > 0 {
 			t.release(f.peer, 0)
