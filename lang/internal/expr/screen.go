@@ -69,10 +69,12 @@ func (t *term) asField() (f fieldTerm, ok bool) {
 // field returns the screen's copy of a term, which it adds if need be.
 func (s *Screen) field(kind sourceKind, f fieldTerm) *fieldTerm {
 	from, end := int32(0), s.lengths
-	if kind == fromPosition {
+	switch kind {
+	case fromPosition:
 		from, end = s.lengths, s.trackersAt
-	} else if kind == fromTracker {
+	case fromTracker:
 		from, end = s.trackersAt, int32(len(s.fields))
+	default:
 	}
 	if i := slices.IndexFunc(s.fields[from:end], func(old fieldTerm) bool { old.tests = 0; return old == f }); i >= 0 {
 		return &s.fields[int(from)+i]

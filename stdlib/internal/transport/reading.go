@@ -61,7 +61,7 @@ func (b binding) word(header, name string, cut *bool) (w lang.Word) {
 		return w
 	}
 	w, ok := lang.WordOf(r)
-	if !ok && cut != nil && !(r.Fixed && r.State == lang.Absent) {
+	if !ok && cut != nil && (!r.Fixed || r.State != lang.Absent) {
 		*cut = true
 	}
 	return w

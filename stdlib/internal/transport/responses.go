@@ -259,12 +259,10 @@ func (t *tracking) correctSpan(f *flow, at int64, p *packet) {
 	if r == nil || r.flags&(guessed|cutShort) != guessed {
 		return
 	}
-	span := r.span
+	span := int32(1)
 	if mtu := t.pathMTU(f); mtu != 0 {
 		span = spanOf(r.size, mtu)
-	} else if p.role.starts && p.role.ends && at == r.psn && p.length == int(r.size) {
-		span = 1
-	} else {
+	} else if !p.role.starts || !p.role.ends || at != r.psn || p.length != int(r.size) {
 		return
 	}
 	if span <= r.span {
