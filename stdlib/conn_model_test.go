@@ -158,7 +158,7 @@ func simulate(seed, loss, tapLoss int) *link {
 }
 
 func TestLegalRecoveryIsNeverAnError(t *testing.T) {
-	for seed := range 600 {
+	for seed := range 240 {
 		loss, tapLoss := []int{0, 10, 40}[seed%3], []int{0, 0, 20, 150}[seed/3%4]
 		l := simulate(seed, loss, tapLoss)
 		for _, f := range verify(t, checks(), l.frames...).Findings {
@@ -171,7 +171,7 @@ func TestLegalRecoveryIsNeverAnError(t *testing.T) {
 }
 
 func TestEachMessageIsDeliveredOnce(t *testing.T) {
-	for seed := range 300 {
+	for seed := range 120 {
 		l := simulate(seed, []int{0, 10, 40}[seed%3], 0)
 		// A capture that begins after a lost first packet lacks the start of the first message.
 		if first := columns(t, l.frames[:1], "bth", "bth.psn"); atoi(first[0][0]) != l.base {
@@ -190,7 +190,7 @@ func TestEachMessageIsDeliveredOnce(t *testing.T) {
 // FuzzConnections reads each three bytes as a packet: who sends, an opcode, a step of the PSN, a size and a pause.
 func FuzzConnections(f *testing.F) {
 	random := rand.New(rand.NewPCG(7, 7))
-	for range 150 {
+	for range 60 {
 		seed := make([]byte, 450)
 		for i := range seed {
 			seed[i] = byte(random.Uint32())

@@ -29,6 +29,7 @@ type handshake struct {
 	kept       [2]*Frame
 	path       path // of the connection's packets, from the side that connects
 	serviceID  uint64
+	time       int64 // of its later message
 	ackTimeout int64
 	mtu        int
 	commID     uint32
@@ -203,7 +204,7 @@ func (t *tracking) establish(h *handshake, p *lang.Packet) {
 		t.join(active, passive, resolvedCM)
 	}
 	c := active.conn
-	c.handshake, c.protocol = h, h.protocol
+	c.handshake, c.protocol, h.time = h, h.protocol, p.Frame.Time
 	for side, f := range c.flows {
 		if t.unindex(f); !f.started {
 			f.begin(h.sides[1-side].startPSN)

@@ -17,8 +17,11 @@ func (t *tracking) restarts(f *flow, p *packet) bool {
 	}
 	at := f.extend(p.psn)
 	switch {
-	case at == f.next || !f.started || f.seeded:
+	case at == f.next || !f.started:
 		return false
+	case f.seeded:
+		// After a pause, the capture may have missed a whole teardown and handshake.
+		return f.far(at) && (f.conn.closing || !t.lossless() && p.frame.Time-f.conn.handshake.time >= longQuiet)
 	case f.far(at):
 		return true
 	case at > f.next || f.conn.live() || !p.role.starts || f.heard && f.acked < f.next:

@@ -103,9 +103,7 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 			t.Parallel()
 			text, err := built.excerpt([]string{name})
 			succeed(t, err)
-			program, err := ours.Program().Extend(lang.Source{Name: "mine.dec", Text: text})
-			succeed(t, err)
-			engine, err := runtime.New(runtime.Config{Program: program})
+			engine, err := stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{{Name: "mine.dec", Text: text}}})
 			succeed(t, err)
 			if h := engine.Program().Header(name); h != nil && !h.Extern && h.Pos.Source.Name != "mine.dec" {
 				t.Errorf("the header is still that of %s", h.Pos)
