@@ -163,10 +163,11 @@ func (r *packetReader) usable(p *lang.Packet) bool {
 }
 
 func (r *packetReader) read(from *lang.Packet, p *packet) {
-	p.opcode = uint8(r.opcode.Load(from))
-	p.role, p.cut = roleOf(p.opcode), r.cut
-	p.psn, p.pKey, p.ackReq = uint32(r.psn.Load(from)), uint16(r.pKey.Load(from)), r.ackReq.Load(from) == 1
-	p.ipID, p.icrc = uint16(r.ipID.Load(from)), uint32(r.icrc.Load(from))
+	// All the loads come before the stores, which they would otherwise wait for.
+	opcode, psn, pKey, ackReq := r.opcode.Load(from), r.psn.Load(from), r.pKey.Load(from), r.ackReq.Load(from)
+	ipID, icrc, cut := r.ipID.Load(from), r.icrc.Load(from), r.cut
+	p.opcode, p.role, p.cut = uint8(opcode), roleOf(uint8(opcode)), cut
+	p.psn, p.pKey, p.ackReq, p.ipID, p.icrc = uint32(psn), uint16(pKey), ackReq == 1, uint16(ipID), uint32(icrc)
 	if p.va, p.rKey, p.size = 0, 0, 0; r.addressed {
 		p.va, p.rKey, p.size = r.va.Load(from), uint32(r.rKey.Load(from)), uint32(r.size.Load(from))
 	}

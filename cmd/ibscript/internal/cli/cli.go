@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -43,10 +42,7 @@ type app struct {
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
-	if os.Getenv("GOGC") == "" {
-		// The live heap is a few megabytes, so rare collections cost little memory.
-		debug.SetGCPercent(400)
-	}
+	tuneCollector()
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
