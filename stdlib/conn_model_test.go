@@ -1,9 +1,11 @@
 package stdlib_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
@@ -21,9 +23,13 @@ type request struct {
 
 // link is a plain go-back-N requester and responder, with a tap between them and losses on both sides of it.
 type link struct {
-	random         *rand.Rand
-	loss, tapLoss  int // in 1,000
-	base           int // the first PSN
+	random        *rand.Rand
+	loss, tapLoss int // in 1,000
+	base          int // the first PSN
+	qp            int // added to both QP numbers
+	// Each packet makes two hops, to the tap and on from it. lostHops are counted from 1.
+	hops           int
+	lostHops       []int
 	requests       []request
 	messages       []string
 	frames         []hw.Frame
@@ -70,18 +76,23 @@ func position(i, n int, opcodes [4]int) int {
 // carry sends a packet past the tap, and reports whether it arrives.
 func (l *link) carry(back bool, opcode, psn int, rest string) bool {
 	l.now += 2_000
-	if l.random.IntN(1000) < l.loss {
+	if !l.hop() {
 		return false
 	}
-	qp, edits := 0x12, []edit{{4, fmt.Sprintf("%04x", uint16(l.now/2000))}}
+	qp, ackReq, edits := 0x12, 0x80, []edit{{4, fmt.Sprintf("%04x", uint16(l.now/2000))}}
 	if back {
-		qp, edits = 0x11, append(edits, edit{12, "c0000202c0000201"})
+		qp, ackReq, edits = 0x11, 0, append(edits, edit{12, "c0000202c0000201"})
 	}
-	f := roce(fmt.Sprintf("%02x00ffff 00%06x 00%06x %s", opcode, qp, (l.base+psn)&0xffffff, rest), edits...)
+	f := roce(fmt.Sprintf("%02x00ffff 00%06x %02x%06x %s", opcode, qp+l.qp, ackReq, (l.base+psn)&0xffffff, rest), edits...)
 	if f.Time = l.now; l.random.IntN(1000) >= l.tapLoss {
 		l.frames = append(l.frames, f)
 	}
-	return l.random.IntN(1000) >= l.loss
+	return l.hop()
+}
+
+func (l *link) hop() (survives bool) {
+	l.hops++
+	return l.random.IntN(1000) >= l.loss && !slices.Contains(l.lostHops, l.hops)
 }
 
 // burst sends a window of requests from the first that is not answered, and then their answers.
@@ -147,8 +158,12 @@ func (l *link) acknowledge(end int) {
 }
 
 func simulate(seed, loss, tapLoss int) *link {
-	l := &link{random: rand.New(rand.NewPCG(uint64(seed), 1)), loss: loss, tapLoss: tapLoss, base: 0xffffff - seed%100}
-	for range 40 {
+	return (&link{loss: loss, tapLoss: tapLoss, base: 0xffffff - seed%100}).run(seed, 40)
+}
+
+func (l *link) run(seed, messages int) *link {
+	l.random = rand.New(rand.NewPCG(uint64(seed), 1))
+	for range messages {
 		l.post()
 	}
 	for last := l.requests[len(l.requests)-1]; l.done < last.psn+last.span; {
@@ -166,6 +181,73 @@ func TestLegalRecoveryIsNeverAnError(t *testing.T) {
 			if f.Severity != runtime.Info && (loss == 0 || !symptom) || f.Rule == "rc.go-back-n" && loss == 0 || loss+tapLoss == 0 {
 				t.Errorf("seed %d, loss %d, at the tap %d: %s@%d: %s", seed, loss, tapLoss, f.Rule, f.Frame, f.Message)
 			}
+		}
+	}
+}
+
+func TestOneLossIsAtMostOneFindingOnItsSideOfTheTap(t *testing.T) {
+	const seed, messages = 2, 5
+	found := 0
+	for hop := range (&link{}).run(seed, messages).hops {
+		findings := verify(t, checks(), (&link{lostHops: []int{hop + 1}}).run(seed, messages).frames...).Findings
+		found += len(findings)
+		for _, f := range findings {
+			wrongSide := []string{"lost after", "lost before"}[hop%2]
+			if len(findings) > 1 || f.Severity != runtime.Warning || strings.Contains(f.Message, wrongSide) {
+				t.Errorf("hop %d: %s@%d: %s", hop+1, f.Rule, f.Frame, f.Message)
+			}
+		}
+	}
+	if found < messages {
+		t.Errorf("only %d losses were found", found)
+	}
+}
+
+func TestConnectionsWithEqualPSNsAndLossesAreNeverPairedWrongly(t *testing.T) {
+	paired := 0
+	for seed := range 100 {
+		var frames []hw.Frame
+		for twin := range 3 {
+			l := &link{loss: 15, tapLoss: seed % 2 * 50, qp: 16 * twin, now: int64(twin * (seed%7*3000 + 1))}
+			frames = append(frames, l.run(seed+twin/2*1000, 6).frames...)
+		}
+		slices.SortStableFunc(frames, func(a, b hw.Frame) int { return cmp.Compare(a.Time, b.Time) })
+		for _, row := range columns(t, frames, "conn.resolved == INFERRED && !conn.provisional", "conn.src_qp", "conn.dest_qp") {
+			if paired++; atoi(row[0])/16 != atoi(row[1])/16 {
+				t.Fatalf("seed %d: paired %v", seed, row)
+			}
+		}
+	}
+	if paired == 0 {
+		t.Error("nothing was paired")
+	}
+}
+
+func TestReadRequestsWithPayloadsDoNotUseUpTheRoomForMessages(t *testing.T) {
+	const count = 8500 // of 4 KB, which is more than a direction holds
+	var frames []hw.Frame
+	for psn := range count {
+		frames = append(frames, roce(fmt.Sprintf("0c00ffff 00000012 00%06x 0000000000001000 00000005 00000004 %s", psn, zeros(4096))))
+	}
+	if got := len(columns(t, frames, "msg")); got != count {
+		t.Errorf("%d reads gave %d messages", count, got)
+	}
+}
+
+func TestAnUnansweredReadIsNotATruncatedFrame(t *testing.T) {
+	frames := []hw.Frame{roce("0c00ffff 00000012 00000007 0000000000001000 00000005 00000040")}
+	if got := columns(t, frames, "msg.status == UNANSWERED && !frame.truncated", "msg.length"); len(got) != 1 || got[0][0] != "64" {
+		t.Errorf("got %v, want one message of 64 bytes", got)
+	}
+}
+
+func TestMessagesAreSelectedByWhatTheirFramesLack(t *testing.T) {
+	datagram := roce("6400ffff 00000012 00000007 00000001 00000011 61626364")
+	for cond, f := range map[string]hw.Frame{
+		"!eth": local(send), "!lrh": roce(send), "!conn": datagram, "eth && !frame.truncated": roce(send), "frame.truncated": cut(roce(send), 56),
+	} {
+		if got := columns(t, []hw.Frame{f}, "msg && "+cond); len(got) != 1 {
+			t.Errorf("msg && %s selects %d messages, want 1", cond, len(got))
 		}
 	}
 }

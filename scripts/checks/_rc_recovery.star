@@ -3,6 +3,7 @@
 load("_stories.star", "plural", "psns", "recovery", "tell", "verb")
 
 KIND = enum("episode.kind")
+READ_REQUEST = 0x0c
 RELIABLE = "rc && bth.service != UC"
 REQUEST = RELIABLE + " && !bth.response"
 RESPONSE = RELIABLE + " && bth.response"
@@ -181,8 +182,12 @@ def on_not_captured(p):
 
 def on_lost_before(p):
     e = p.episode
-    how = "came late, in frame %d" % e.late_frame if e.late_frame else verb(e, "was", "were") + " lost before the tap"
-    unnoticed = "no NAK was captured; " if not e.naks else ""
+    how = verb(e, "was", "were") + (" lost" if e.naks or p.conn.lossless else " probably lost") + " before the tap"
+    if e.late_frame:
+        how = "came late, in frame %d" % e.late_frame
+    elif e.request_frame:
+        how = "is missing from a resend, so it was lost before the tap or left out"
+    unnoticed = "no NAK was captured for %s; " % verb(e, "it", "them") if not e.naks else ""
     tell(psn_gap, p, "%s %s; %s%s" % (psns(e), how, unnoticed, recovery(e)))
 
 def on_lost_after(p):
@@ -200,14 +205,18 @@ def on_stray_nak(p):
 
 def on_timeout(p):
     e = p.episode
-    cause = "it, a later request or the answer was lost"
+    what, cause = " was sent again", "it, a later request or the answer was lost"
+    if e.request_frame and e.opcode & 0x1f == READ_REQUEST:
+        what, cause = ", of the read in frame %d, was asked for again" % e.request_frame, "the request or its response was lost"
     if e.acked_before:
         cause = "the tap saw its answer, so that was lost after the tap or came too late"
-    tell(retransmit, p, "%s was sent again with no NAK: %s; %s" % (psns(e), cause, recovery(e)))
+    elif e.missing_psn != None and e.two_way:
+        cause = "a message had broken off, so PSN %d was probably lost before the tap" % e.missing_psn
+    tell(retransmit, p, "%s%s with no NAK%s: %s; %s" % (psns(e), what, "" if e.two_way else " in sight", cause, recovery(e)))
 
 def on_read_gap(p):
     e = p.episode
-    what = "the %s in frame %d" % ("read" if e.opcode & 0x1f == 0x0c else "request", e.request_frame)
+    what = "the %s in frame %d" % ("read" if e.opcode & 0x1f == READ_REQUEST else "request", e.request_frame)
     if e.rounds or p.conn.lossless:
         tell(read_gap, p, "%s, in answer to %s, %s lost before the tap; %s" % (psns(e), what, verb(e, "was", "were"), recovery(e)))
     else:
@@ -282,6 +291,19 @@ def gave_up(p):
     unhelped = not e.recovered_frame or e.acked_before and e.rounds > 1
     return e.rounds >= limit and unhelped and (e.silence > interval or p.conn.closed_frame != None)
 
+def surely_skipped(p):
+    """Whether the responder did without what the resend lacks, and a sniffer's drop is no likely cause."""
+    e = p.episode
+    selective = e.resent <= e.count and e.skipped > 1
+    return e.two_way and e.recovered_frame and (selective or p.conn.lossless)
+
+def surely_late(p):
+    """Whether a resend that starts beyond the named PSN is the requester's doing."""
+    e = p.episode
+    if e.recovered_frame:
+        return p.conn.lossless and e.rounds == 1
+    return e.two_way and e.rounds > 1
+
 def judge_go_back(p):
     e = p.episode
     back = psn_diff(e.nak_psn, e.resend_psn)
@@ -289,11 +311,15 @@ def judge_go_back(p):
         return
     if e.lossy or e.naks > 1 or e.waited > nak_reaction:
         go_back_n.unknown("another NAK, the timer or a gap in the capture may explain the resend")
+    elif back < 0 and not surely_late(p):
+        go_back_n.unknown("the first of the resend may have been lost, or missed by the capture")
     elif back:
         story = "the NAK named PSN {episode.nak_psn}, but the resend starts at {episode.resend_psn} ({episode.connection})"
         go_back_n.check(False, story, at = e.resend_frame, related = [e.nak_frame])
+    elif e.skipped and not surely_skipped(p):
+        go_back_n.unknown("what the resend lacks may have been lost, or missed by the capture")
     else:
-        story = "the resend from PSN {episode.nak_psn} leaves out {episode.skipped} unacknowledged PSNs ({episode.connection})"
+        story = "the resend from PSN {episode.nak_psn} leaves out %s ({episode.connection})" % plural(e.skipped, "unacknowledged PSN")
         go_back_n.check(e.rounds > 1 or not e.skipped, story, at = e.resend_frame, related = [e.nak_frame])
 
 def judge_timer(p):

@@ -1,4 +1,4 @@
-load("_testing_rc.star", "INVALID_REQUEST", "PAIRED", "REMOTE_ACCESS", "REMOTE_OPERATION", "ack", "atomic", "data", "exchange", "finds_all", "handshake", "idle", "nak", "read", "result", "rnr_nak", "run", "send", "sends", "write")
+load("_testing_rc.star", "ADDRESS", "INVALID_REQUEST", "PAIRED", "REMOTE_ACCESS", "REMOTE_OPERATION", "ack", "atomic", "data", "exchange", "finds_all", "handshake", "idle", "nak", "read", "result", "rnr_nak", "run", "send", "sends", "write")
 load("_testing_story.star", "cannot_tell", "finds", "passes")
 
 LOSSLESS, OUT_OF_ORDER = {"lossless": True}, {"out_of_order": True}
@@ -64,6 +64,54 @@ def test_retransmit_is_one_finding_for_a_rewind():
     finds("rc.retransmit@8", run(PAIRED, sends(10, 11, 12), 70 * ms, sends(10, 11, 12), ack(12)), "resent 3 packets")
     finds("rc.retransmit@7", run(PAIRED, send(10), ack(10), 70 * ms, send(10), ack(10)), "the tap saw its answer")
 
+def test_retransmit_names_the_psn_at_which_a_message_broke_off():
+    again = [70 * ms, send(10, "FIRST"), send(11, "LAST"), ack(11, 10)]
+    finds("rc.retransmit@6", run(PAIRED, send(10, "FIRST"), again), "PSN 11 was probably lost before the tap")
+    finds("rc.retransmit@6", run(PAIRED, send(10, "FIRST", bth = ASKING), again), "or the answer was lost")
+
+def test_a_repeated_read_recovers_at_its_last_response():
+    whole = [read(10, 3072), data(10, "FIRST"), data(11, "MIDDLE"), data(12, "LAST")]
+    found = run(PAIRED, whole, 70 * ms, whole)
+    finds("rc.retransmit@9", found, "of the read in frame 5, was asked for again")
+    assert.contains(found.findings[0].message, "to frame 12")
+
+def test_the_loss_of_the_first_packet_is_one_finding():
+    for pause in (0, 5 * ms):
+        found = run(sends(11, 12), nak(10), pause, sends(10, 11, 12), ack(10), ack(12))
+        finds("rc.nak-sequence@3", found, "resent 3 packets from frame 4")
+        assert.contains(found.findings[0].message, "to frame 8")
+    finds("rc.psn-gap@4", run(handshake(), sends(11, 12), nak(10), sends(10, 11, 12), ack(12)), "lost before the tap")
+
+def beside_a_twin(*steps):
+    """Another connection has sent the same PSNs, so no response can be paired."""
+    return run(sends(10, 11, 12, qp = 0x23), steps[0], ack(12, qp = 0x12), list(steps[1:]))
+
+def test_a_loss_on_an_ambiguous_connection_is_one_finding():
+    recovery = [nak(11), sends(11, 12), ack(12)]
+    for rule, sent, nak_frame in [("rc.psn-gap@5", (10, 12), 7), ("rc.nak-sequence@8", (10, 11, 12), 8)]:
+        found = beside_a_twin(sends(*sent), recovery)
+        finds(rule, found, "NAK in frame %d; the requester resent 2 packets" % nak_frame)
+        assert.contains(found.findings[0].message, "to frame %d" % (nak_frame + 3))
+
+def test_rnr_naks_on_an_ambiguous_connection_are_one_finding():
+    finds("rc.rnr@8", beside_a_twin(sends(10, 11, 12), [[rnr_nak(12), 11 * ms, send(12)]] * 3, rnr_nak(12)), "4 RNR NAKs")
+
+def test_rnr_naks_from_before_the_first_request_are_the_same_finding():
+    finds("rc.rnr@1", run([[rnr_nak(10), 11 * ms, send(10)]] * 3, ack(10)), "3 RNR NAKs")
+
+def test_an_acknowledged_gap_is_the_captures_even_if_a_resend_fills_it():
+    found = run(PAIRED, send(11, "LAST"), rnr_nak(11), 11 * ms, send(10, "FIRST"), send(11, "LAST"), ack(11, 10))
+    finds_all(["rc.capture-gap@5", "rc.rnr@6"], found)
+
+def test_a_read_response_that_a_retry_does_not_ask_for_is_the_captures_loss():
+    rest = [read(12, 1024, va = ADDRESS + 2048), data(12, "LAST")]
+    found = run(PAIRED, read(10, 3072), data(11, "MIDDLE"), data(12, "LAST"), 70 * ms, rest)
+    finds_all(["rc.capture-gap@6", "rc.retransmit@8"], found)
+
+def test_rounds_are_one_finding_though_the_capture_missed_the_start_of_one():
+    rounds = [[sends(*psns), ack(11), 70 * ms] for psns in [(10, 11), (11,), (10, 11)]]
+    finds("rc.retransmit@8", run(PAIRED, rounds), "in 2 rounds")
+
 def test_retransmit_allows_the_same_psn_on_another_queue_pair():
     passes("rc.retransmit", run(send(10), send(10, qp = 0x23)))
 
@@ -71,8 +119,25 @@ def after_nak(*psns, **options):
     return run(PAIRED, sends(10, 11, 12, 13), nak(11), sends(*psns), ack(14), **options)
 
 def test_go_back_n_fails():
-    for psns in [(10, 11, 12, 13, 14), (12, 13, 14), (11, 13, 14), (11, 14)]:
+    for psns in [(10, 11, 12, 13, 14), (11, 14)]:
         finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], after_nak(*psns))
+    for psns in [(12, 13, 14), (11, 13, 14)]:
+        finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], after_nak(capture = LOSSLESS, *psns))
+    finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], run(PAIRED, sends(10, 11, 12, 13), nak(11), sends(12, 13), 70 * ms, sends(12, 13)))
+
+def test_go_back_n_allows_a_resend_that_the_capture_missed():
+    for psns in [(12, 13, 14), (11, 13, 14), (11, 12, 14)]:
+        finds_all(["rc.nak-sequence@9"], after_nak(*psns))
+
+def test_a_resend_that_is_lost_before_the_tap_is_a_second_loss():
+    for capture in ({}, LOSSLESS):
+        found = run(PAIRED, sends(10, 11, 12, 13), nak(11), sends(11, 13), nak(12), sends(12, 13), ack(13), capture = capture)
+        finds_all(["rc.nak-sequence@9", "rc.psn-gap@12"], found)
+        assert.contains(found.findings[1].message, "missing from a resend")
+
+def test_go_back_n_allows_a_read_whose_response_was_lost_after_the_tap():
+    asks, answer = [read(10, 8), sends(11, 12)], data(10, "ONLY", 8)
+    finds_all(["rc.nak-sequence@9"], run(PAIRED, asks, answer, nak(11), asks, answer, ack(12)))
 
 def test_go_back_n_allows_packets_in_flight_and_declared_selective_repeat():
     finds_all(["rc.nak-sequence@9"], after_nak(14, 11, 12, 13, 14))

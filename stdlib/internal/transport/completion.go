@@ -70,6 +70,7 @@ func (a *assembly) remove(m *Message) {
 		a.pop()
 		return
 	}
+	a.discharge(m)
 	is := func(other *Message) bool { return other == m }
 	a.pending, a.fetches = slices.DeleteFunc(a.pending, is), slices.DeleteFunc(a.fetches, is)
 }

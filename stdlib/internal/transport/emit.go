@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -27,7 +26,7 @@ var (
 	episodeFields = []string{
 		"kind", "connection", "psn", "count", "request_frame", "opcode", "va", "r_key", "dma_length", "damaged_frame", "late_frame",
 		"unsent", "nak_frame", "nak_psn", "syndrome", "naks", "rnr_naks", "resend_frame", "resend_psn", "waited", "rounds", "longest_wait", "resent",
-		"skipped", "reads_open", "acked_before", "recovered_frame", "recovery", "continued", "silence", "two_way", "lossy",
+		"skipped", "reads_open", "missing_psn", "acked_before", "recovered_frame", "recovery", "continued", "silence", "two_way", "lossy",
 	}
 )
 
@@ -68,28 +67,42 @@ func (e *emitter) begin(l level, first moment, last *lang.Frame, frames []int) {
 	l.setCount("last_frame", last.Number)
 }
 
-// unassignedHeard reports whether anything could listen to a message of a connection with no protocol.
-// It asks about one of which nothing else is known.
-func (e *emitter) unassignedHeard() bool {
+// unassignedHeard reports whether anything could listen to a message that has no protocol and begins with a
+// packet of this one's shape. Conditions see the shape, so it asks with and without a connection and cut data.
+func (e *emitter) unassignedHeard(first *lang.Packet) bool {
 	const someLength = 4096
-	p, conn := e.event, e.facts.conn
+	frame := lang.Part{LinkType: first.Frame.LinkType, Data: first.Data, Length: first.Frame.Length, Rank: 1}
 	body := lang.Part{Root: e.message.header.ByName["data"], Length: someLength}
+	e.blank(e.message.header, e.facts.conn)
+	if e.feed.Decoder.Compose(e.event, body); lang.Describe(e.event.Shape) != "" {
+		return true
+	}
+	for _, headers := range [][]*lang.Header{{e.message.header, e.facts.conn}, {e.message.header}} {
+		for _, parts := range [][]lang.Part{{frame}, {frame, body}} {
+			e.blank(headers...)
+			if e.feed.Decoder.Compose(e.event, parts...); e.feed.Heard(e.message.header.Level, e.event.Shape) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// blank makes the event one with these headers, of which nothing is known but that there is no protocol.
+func (e *emitter) blank(headers ...*lang.Header) {
+	p := e.event
 	e.feed.Decoder.Clear(p)
-	for _, h := range []*lang.Header{e.message.header, conn} {
+	for _, h := range headers {
 		p.Supply(h)
 		for _, f := range h.Fields {
 			if !f.Computed() {
 				p.SetUnknown(f)
 			}
 		}
+		if h == e.facts.conn {
+			p.Set(h.Fields[connProtocol], 0)
+		}
 	}
-	p.Set(conn.Fields[connProtocol], 0)
-	if e.feed.Decoder.Compose(p, body); lang.Describe(p.Shape) != "" {
-		return true
-	}
-	e.feed.Decoder.Compose(p, body,
-		lang.Part{LinkType: uint32(hw.LinkEthernet), Length: someLength}, lang.Part{LinkType: uint32(hw.LinkInfiniBand), Length: someLength})
-	return e.feed.Heard(e.message.header.Level, p.Shape)
 }
 
 func (e *emitter) emitMessage(m *Message) {
@@ -138,7 +151,7 @@ func (e *emitter) addData(m *Message, parts []lang.Part) []lang.Part {
 	}
 	e.event.SetBytes(field, m.Data, length)
 	// Nothing can be laid over a message whose size or start is not known.
-	if m.LengthKnown {
+	if m.LengthKnown && (m.Complete || len(m.Data) > 0) {
 		parts = append(parts, lang.Part{Root: field, Data: m.Data, Length: length})
 	}
 	return parts
@@ -187,6 +200,9 @@ func (e *emitter) emitEpisode(x *episode) {
 		l.set("longest_wait", x.longestWait)
 		l.set("skipped", x.skipped)
 		l.setBool("reads_open", x.readsOpen)
+	}
+	if x.brokeOff {
+		l.set("missing_psn", x.nextPSN&psnMask)
 	}
 	if x.rounds+x.naks > 0 {
 		l.setBool("acked_before", x.ackedBefore)

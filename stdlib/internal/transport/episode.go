@@ -53,7 +53,7 @@ type episode struct {
 	late, nak, resend, recovered moment
 	lastRNR                      moment
 	lastRound                    int64
-	resendPSN, skipped           int64
+	resendPSN, skipped, nextPSN  int64
 	waited, longestWait, silence int64
 	damagedFrame                 int
 	naks, rnrNAKs                int
@@ -64,7 +64,7 @@ type episode struct {
 	// awaiting says that a NAK has not been followed by a resend yet.
 	awaiting                                  bool
 	unsent, readsOpen, ackedBefore, continued bool
-	twoWay, stray                             bool
+	twoWay, stray, brokeOff                   bool
 	alarm                                     alarm
 }
 
@@ -125,7 +125,7 @@ func (t *tracking) cancel(e *episode) {
 		f.round = nil
 	}
 	if f.strayEpisode == e {
-		f.strayEpisode = nil
+		t.withdraw(e)
 	}
 }
 
@@ -206,7 +206,7 @@ func (s *sender) gapInRead(r *record) *episode {
 
 // responseFilled takes a missing response that arrives without being asked for again.
 func (t *tracking) responseFilled(f *flow, r *record, p *packet) {
-	if e := f.gapInRead(r); e != nil && e.rounds == 0 && e.filled < e.count {
+	if e := f.gapInRead(r); e != nil && e.rounds == 0 && e.filled < e.count && r.flags&resent == 0 {
 		if e.filled++; e.filled == e.count {
 			r.got, e.late = max(r.got, int32(e.high-r.psn)), p.moment()
 		}
@@ -214,10 +214,11 @@ func (t *tracking) responseFilled(f *flow, r *record, p *packet) {
 	}
 }
 
-// recover marks the episodes that a positive response ends.
-func (t *tracking) recover(f *flow, p *packet) {
+// recover marks the episodes that a positive response ends. Its PSN is one below end.
+func (t *tracking) recover(f *flow, end int64, p *packet) {
 	for _, e := range f.episodes {
-		if e.recovered.frame != 0 || f.acked < e.upto {
+		// What the tap saw acknowledged before the resend is not recovered until it is answered again.
+		if e.recovered.frame != 0 || f.acked < e.upto || e.rounds > 0 && end < min(e.upto, f.cursor) {
 			continue
 		}
 		if r := f.find(e.psn); r != nil && r.unfinished() && e.kind == readGap {

@@ -20,7 +20,7 @@ const (
 	keptIdle          = 3
 )
 
-type recordFlags uint8
+type recordFlags uint16
 
 const (
 	hole     recordFlags = 1 << iota // PSNs that were skipped
@@ -30,7 +30,8 @@ const (
 	cutShort                         // the capture lacks one of its headers
 	wantsACK
 	hasResult
-	inTurn // it came right after the PSN before it
+	inTurn  // it came right after the PSN before it
+	leftOut // the latest round of resends went past it
 )
 
 // record is a request, or a run of PSNs that is missing.

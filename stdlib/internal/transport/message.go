@@ -36,6 +36,7 @@ type progress struct {
 	flow                 *flow
 	psn, end             int64
 	packets, retransmits int
+	charged              int // its part of assembly.bytes
 	status               status
 	answered             bool
 	result               uint64
@@ -215,7 +216,8 @@ func (t *tracking) sent(f *flow) {
 		t.ended(m)
 		return
 	}
-	a.pending, a.bytes = append(a.pending, m), a.bytes+len(m.Data)
+	m.charged = len(m.Data)
+	a.pending, a.bytes = append(a.pending, m), a.bytes+m.charged
 	for len(a.pending) > maxPending || a.bytes > maxPendingBytes {
 		t.giveUp(a.pop(), statusUnanswered)
 	}
@@ -224,11 +226,12 @@ func (t *tracking) sent(f *flow) {
 func (a *assembly) pop() *Message {
 	m := a.pending[0]
 	a.pending[0] = nil
-	if a.pending = a.pending[1:]; !m.Op.fetches() {
-		a.bytes -= len(m.Data)
-	}
+	a.pending = a.pending[1:]
+	a.discharge(m)
 	return m
 }
+
+func (a *assembly) discharge(m *Message) { a.bytes, m.charged = a.bytes-m.charged, 0 }
 
 // holding returns the unanswered message that has a PSN, or nil.
 func (a *assembly) holding(at int64) *Message {

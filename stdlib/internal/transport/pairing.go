@@ -28,6 +28,7 @@ type bucket struct {
 
 type pairing struct {
 	index   map[bucketKey]*bucket
+	strays  map[strayKey][]*episode
 	holding []holder
 	expiry  alarm
 	found   []candidate
@@ -42,6 +43,7 @@ type inference struct {
 	// strayed says that it carried responses which could not be given to any requester.
 	strayed      bool
 	strayEpisode *episode
+	adopted      *episode // of the requester that took up its latest stray NAK
 }
 
 // candidate is a flow that a response may answer.

@@ -26,9 +26,11 @@ func (t *tracking) refused(f *flow, at int64, p *packet) {
 	if e == nil {
 		e = t.open(f, notReady, at, p)
 		if p.kind() == kindNAK {
-			if e.kind, e.ackedBefore = lostAfter, at >= f.first && at < f.highestACK; e.request.frame == 0 {
-				e.kind = strayNAK
-			}
+			e.kind, e.ackedBefore = f.lossAt(at), at >= f.first && at < f.highestACK
+		}
+		if earlier := f.peer.strayEpisode; earlier != nil && earlier.kind == notReady && earlier.nakPSN == p.psn {
+			e.kind, e.first = notReady, earlier.first
+			t.absorb(e, earlier)
 		}
 		e.noteDamage()
 	}
@@ -42,6 +44,30 @@ func (t *tracking) refused(f *flow, at int64, p *packet) {
 	e.countNAK(p)
 	e.awaiting, e.recovered = e.awaiting || !overtaken && f.cursor > at, moment{}
 	t.touch(e, p)
+}
+
+// lossAt tells on which side of the tap a request was lost that a sequence NAK names, and that is in no open gap.
+func (s *sender) lossAt(at int64) episodeKind {
+	r := s.find(at)
+	if r == nil || r.missing() {
+		return strayNAK
+	}
+	if r.flags&leftOut != 0 {
+		return lostBefore
+	}
+	return lostAfter
+}
+
+// skip notes that a round of resends goes from the cursor straight to a later PSN.
+func (s *sender) skip(e *episode, to int64) {
+	from := max(s.cursor, s.acked)
+	if from >= to {
+		return
+	}
+	e.skipped += to - from
+	if r := s.find(from); r != nil {
+		r.flags |= leftOut
+	}
 }
 
 // fatal reports whether a refusal ends the connection.
@@ -96,38 +122,6 @@ func (t *tracking) failed(f *flow, at int64, p *packet) {
 	t.failMessages(f, at, p)
 }
 
-// stray takes a response that no requester can be given, and keeps the story that its NAKs tell.
-func (t *tracking) stray(f *flow, p *packet) {
-	f.strayed = true
-	e := f.strayEpisode
-	if e != nil && (p.cut || !p.refuses()) {
-		if !p.cut && distance(p.psn, uint32(e.psn)) >= 0 {
-			e.recovered = p.moment()
-			t.touch(e, p)
-			t.close(e)
-		}
-		return
-	}
-	if p.cut || !p.refuses() {
-		return
-	}
-	if e != nil && (e.psn != int64(p.psn) || p.fatal() != (e.kind == fatalNAK)) {
-		t.close(e)
-		e = nil
-	}
-	if e == nil {
-		e = t.newEpisode(f, strayNAK, int64(p.psn), p)
-		if p.fatal() {
-			e.kind = fatalNAK
-		} else if p.kind() == kindRNR {
-			e.kind = notReady
-		}
-		e.stray, f.strayEpisode = true, e
-	}
-	e.countNAK(p)
-	t.touch(e, p)
-}
-
 // filled takes a request that was missing: sent again, or just late.
 func (t *tracking) filled(f *flow, at, span int64, p *packet) {
 	var own *episode
@@ -150,6 +144,13 @@ func (t *tracking) filled(f *flow, at, span int64, p *packet) {
 		t.touch(own, p)
 		return
 	}
+	if own.rounds == 0 && own.naks == 0 && own.upto <= f.acked {
+		// The responder had it already, so the capture missed it, and it comes again for another reason.
+		own.kind = notCaptured
+		f.round.resent++
+		t.touch(f.round, p)
+		return
+	}
 	if own.rounds == 0 {
 		own.rounds, own.resend, own.resendPSN = 1, p.moment(), at
 	}
@@ -161,7 +162,7 @@ func (t *tracking) filled(f *flow, at, span int64, p *packet) {
 func (t *tracking) repeat(f *flow, at int64, p *packet) {
 	switch e := f.round; {
 	case e != nil && at >= f.cursor:
-		e.skipped += max(0, at-max(f.cursor, f.acked))
+		f.skip(e, at)
 	case at == f.cursor && f.lateGapBefore(at) != nil:
 		// What looked like a late arrival was the start of a resend.
 		e = f.lateGapBefore(at)
@@ -196,28 +197,40 @@ func (t *tracking) causeOf(f *flow, at int64, p *packet) *episode {
 		return e
 	}
 	for _, e := range f.episodes {
-		if e.rounds > 0 && at == e.resendPSN || e.recovered.frame == 0 && at < e.upto && (e.rounds == 0 || !e.continued || f.heard) {
+		again := e.rounds > 0 && (at == e.resendPSN || e.ackedBefore && !e.continued && at < e.upto)
+		if again || e.recovered.frame == 0 && at < e.upto && !e.passedBy(at) && (e.rounds == 0 || !e.continued || f.heard) {
 			return e
 		}
 	}
 	e := t.open(f, timeout, at, p)
-	e.upto = f.next
+	if e.upto, e.nextPSN = f.next, f.next; len(f.records) > 0 {
+		// A requester that pauses in mid-message by choice asks for an ACK.
+		last := &f.records[len(f.records)-1]
+		e.brokeOff = !last.missing() && !last.role().ends && last.flags&wantsACK == 0 && f.acked < f.next
+	}
 	e.noteDamage()
 	return e
+}
+
+// passedBy reports whether going back to a PSN does not ask for a read's missing responses, so that the requester has them.
+func (e *episode) passedBy(at int64) bool {
+	return e.kind == readGap && e.rounds == 0 && at >= e.psn+e.count
 }
 
 func (t *tracking) beginRound(f *flow, e *episode, at int64, when moment) {
 	if e.rounds++; e.rounds == 1 {
 		e.resend, e.resendPSN, e.ackedBefore = when, at, at < f.acked && f.heard
-		e.readsOpen = at < f.first
+		// The tap may have seen responses that the requester never got.
+		from := f.find(at)
+		e.readsOpen = from == nil || from.role().op.fetches()
 		for i := f.indexOf(at); i < len(f.records) && f.records[i].psn < e.psn; i++ {
 			e.readsOpen = e.readsOpen || f.records[i].unfinished() || f.records[i].missing()
 		}
 		since := e.first.time
-		if r := f.find(at); e.nak.frame != 0 {
+		if e.nak.frame != 0 {
 			since = e.nak.time
-		} else if r != nil && !r.missing() && r.frame != when.frame {
-			since = r.time
+		} else if from != nil && !from.missing() && from.frame != when.frame {
+			since = from.time
 		}
 		e.waited = max(0, when.time-since)
 	} else {
@@ -225,9 +238,11 @@ func (t *tracking) beginRound(f *flow, e *episode, at int64, when moment) {
 	}
 	e.lastRound, e.upto, e.recovered, e.continued = when.time, max(e.upto, f.next), moment{}, false
 	for _, open := range f.episodes {
-		open.awaiting = false
+		if open.awaiting = false; at < open.upto {
+			open.skipped = 0 // what the last round lacked may have been lost, and comes now
+		}
 		// One retry fetches all the reads after it again.
-		if open.kind == readGap && open.rounds == 0 && open.upto > at {
+		if open.kind == readGap && open.rounds == 0 && open.upto > at && !open.passedBy(at) {
 			open.rounds, open.resend, open.resendPSN = 1, when, at
 		}
 	}
@@ -237,7 +252,7 @@ func (t *tracking) beginRound(f *flow, e *episode, at int64, when moment) {
 // carryOn notes that a requester with open episodes sends something new.
 func (t *tracking) carryOn(f *flow) {
 	if e := f.round; e != nil {
-		e.skipped += max(0, f.next-max(f.cursor, f.acked))
+		f.skip(e, f.next)
 		f.round = nil
 	}
 	for _, e := range f.episodes {

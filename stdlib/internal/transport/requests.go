@@ -158,6 +158,9 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 	if f.fatal != nil && at <= f.fatal.psn && f.conn.handshake == nil {
 		f.fatal = nil // the queue pairs may have been reset
 	}
+	if at < f.cursor && !f.unreliable {
+		t.adopt(f, at, p)
+	}
 	i := f.indexOf(at)
 	switch r := f.find(at); {
 	case r != nil && r.missing():
@@ -191,7 +194,7 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 		} else if r.role().op == Write && r.flags&counted == 0 {
 			t.follow(f, i, p)
 		}
-		r.time, r.flags = p.frame.Time, r.flags|resent
+		r.time, r.flags = p.frame.Time, r.flags&^leftOut|resent
 		f.assembly.resent(at, p)
 	}
 	f.cursor = at + int64(span)

@@ -138,7 +138,7 @@ func (t *tracking) orphan(f *flow, p *packet) {
 	if !requester.far(at) {
 		requester.beyond, requester.msnKnown = max(requester.beyond, at+1), false
 		t.acknowledge(requester, requester.next, p)
-		t.recover(requester, p)
+		t.recover(requester, at+1, p)
 	}
 }
 
@@ -178,7 +178,7 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 		t.countMessages(f, at, p)
 	}
 	if f.episodes != nil {
-		t.recover(f, p)
+		t.recover(f, at+1, p)
 	}
 }
 

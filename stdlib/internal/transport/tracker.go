@@ -72,6 +72,7 @@ type tracking struct {
 func start(feed *runtime.Feed, settings Settings, uppers []Upper) (runtime.Tracking, error) {
 	t := &tracking{Settings: settings, feed: feed, finder: &finder{program: feed.Program}, observers: map[uint16]Observer{}}
 	t.flows, t.index, t.pending, t.closing = newFlowMap(), map[bucketKey]*bucket{}, map[commKey]*handshake{}, map[commKey]*Conn{}
+	t.strays = map[strayKey][]*episode{}
 	t.flush, t.expiry.Ring = t.emitEnded, t.expireHeld
 	t.facts, t.emitter = newFacts(t.finder), newEmitter(t)
 	binding{finder: t.finder}.packet()
@@ -83,7 +84,6 @@ func start(feed *runtime.Feed, settings Settings, uppers []Upper) (runtime.Track
 		t.matchers = append(t.matchers, assignment.When.Matcher())
 	}
 	t.assembles.assigned = feed.Wants(t.emitter.message.header)
-	t.assembles.unassigned = t.assembles.assigned && t.emitter.unassignedHeard()
 	for _, upper := range uppers {
 		if err := t.observe(upper); err != nil {
 			return nil, err
@@ -119,7 +119,11 @@ func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 			}
 		}
 	}
+	asked := !t.assembles.assigned
 	return func(p *lang.Packet) {
+		if !asked {
+			asked, t.assembles.unassigned = true, t.assembles.unassigned || t.emitter.unassignedHeard(p)
+		}
 		if r.usable(p) {
 			t.take(r, p)
 		}
