@@ -1,0 +1,95 @@
+package transport
+
+// answer applies a response to the requests of f.
+func (t *tracking) answer(f *flow, at int64, p *packet) {
+	t.facts.set(rcExpectedPSN, uint64(f.acked&psnMask))
+	if p.cut && p.role.op == NoMessage {
+		t.facts.unmatched()
+		return
+	}
+	if f.heard = true; at >= f.acked {
+		f.ackChannel = int32(p.frame.Channel)
+	}
+	if p.role.op == Read {
+		t.correctSpan(f, at, p)
+	}
+	r := f.find(at)
+	if r != nil && r.missing() {
+		r = nil
+	}
+	t.facts.acknowledged(r, p)
+	if p.refuses() {
+		t.refused(f, at, p)
+		return
+	}
+	if f.fatal != nil && at >= f.fatal.psn {
+		t.facts.set(rcFatalFrame, uint64(f.fatal.frame))
+		f.fatal = nil
+	}
+	if p.role.op != NoMessage && r != nil {
+		t.facts.origin(r, at)
+		t.acknowledge(f, r.psn, p)
+		t.fetched(f, at, p)
+	}
+	t.acknowledge(f, at+1, p)
+	if f.answered, f.answeredAt = at+1, p.frame.Time; p.role.op == NoMessage {
+		t.countMessages(f, at, p)
+	}
+	if f.episodes != nil {
+		t.recover(f, at+1, p)
+	}
+}
+
+// countMessages sets an ACK beside the one before it.
+func (t *tracking) countMessages(f *flow, at int64, p *packet) {
+	if at < f.first && f.highestACK == f.first {
+		return // it answers a request from before the capture
+	}
+	if at+1 < f.highestACK {
+		t.facts.setIf(f.repeated == 0, rcRegress, uint64(f.highestACK-at-1))
+		return
+	}
+	if t.facts.set(rcRegress, 0); at+1 == f.highestACK {
+		return
+	}
+	if f.msnKnown {
+		sure := !f.msnUnsure && at+1 == f.acked
+		t.facts.set(rcMSNStep, uint64(distance(p.msn, f.msn)))
+		t.facts.setIf(sure, rcFinished, uint64(f.finished))
+		t.facts.setIf(sure, rcFinishedWrites, uint64(f.finishedWrites))
+	}
+	if f.highestACK = at + 1; f.episodes == nil {
+		f.repeated = 0
+	}
+	f.msn, f.msnKnown, f.msnUnsure, f.finished, f.finishedWrites = p.msn, true, at+1 != f.acked, 0, 0
+}
+
+// acknowledge takes all PSNs below end as received.
+func (t *tracking) acknowledge(f *flow, end int64, p *packet) {
+	if end <= f.acked {
+		return
+	}
+	i := f.indexOf(f.acked)
+	if i == len(f.records) || f.records[i].psn > f.acked {
+		f.msnUnsure = true
+	}
+	for ; i < len(f.records) && f.records[i].psn < end; i++ {
+		r := &f.records[i]
+		switch role := r.role(); {
+		case r.missing():
+			f.msnUnsure = true
+		case r.end() > end:
+		case role.ends:
+			if f.finished++; role.plainWrite {
+				f.finishedWrites++
+			}
+			if r.unfinished() && r.psn >= f.blindUntil {
+				t.readGap(f, r, r.end(), p)
+			}
+		}
+	}
+	if f.acked = end; f.assembly != nil {
+		t.drain(f)
+		t.completeMessages(f, p)
+	}
+}

@@ -1,0 +1,108 @@
+package transport
+
+import "slices"
+
+// spanFromResponse settles the span of the latest read, if a response to it shows that.
+func (t *tracking) spanFromResponse(f *flow, at int64, p *packet) {
+	r := &f.records[len(f.records)-1]
+	switch {
+	case t.pathMTU(f) != 0 && r.flags&cutShort == 0:
+		t.settleSpan(f, at)
+	case p.role.ends:
+		r.span = int32(at + 1 - r.psn)
+		f.endRead(r)
+	case at+1 >= f.next:
+		slack := f.reach() - at - 2
+		r.span = int32(at + 2 - r.psn)
+		f.endRead(r)
+		f.slack = int32(max(0, slack))
+	}
+}
+
+// correctSpan shortens a read that was taken to reach the next request, when a request between them was not captured.
+func (t *tracking) correctSpan(f *flow, at int64, p *packet) {
+	r := f.find(at)
+	if r == nil || r.flags&(guessed|cutShort) != guessed {
+		return
+	}
+	span := int32(1)
+	if mtu := t.pathMTU(f); mtu != 0 {
+		span = spanOf(r.size, mtu)
+	} else if !p.role.starts || !p.role.ends || at != r.psn || p.length != int(r.size) {
+		return
+	}
+	if span <= r.span {
+		r.flags &^= guessed
+	}
+	if span < r.span {
+		from, end := r.psn+int64(span), r.end()
+		r.span = span
+		f.records = slices.Insert(f.records, f.indexOf(r.psn)+1, record{psn: from, span: int32(end - from), flags: hole})
+		t.openGap(f, from, end, p)
+	}
+}
+
+// fetched takes a read or atomic response to a request that was seen.
+func (t *tracking) fetched(f *flow, at int64, p *packet) {
+	r := f.find(at)
+	if !r.role().op.fetches() {
+		return
+	}
+	index := int32(at - r.psn)
+	if r.role().op.atomic() && r.flags&hasResult == 0 && !p.cut {
+		r.value, r.flags = p.result, r.flags|hasResult
+	}
+	if r.psn < f.blindUntil && index > r.got && r.flags&resent == 0 {
+		r.got = index
+	}
+	if r.role().op == Read {
+		mtu := t.pathMTU(f.peer)
+		// A read that the capture shows for the first time, or a response after a pause, may belong to a retry.
+		evident := r.flags&inTurn != 0
+		if index > 0 {
+			evident = f.answered == at && p.frame.Time-f.answeredAt < copyWindow
+		}
+		t.facts.set(rcReadIndex, uint64(index))
+		t.facts.setIf(evident && r.flags&resent == 0, rcReadOpens, bit(index == 0))
+		sure := index == r.got && r.flags&(resent|guessed|cutShort) == 0 && (index == 0 || mtu != 0) && int64(index)*int64(mtu) <= int64(r.size)
+		t.facts.setIf(sure, rcReadRest, uint64(int64(r.size)-int64(index)*int64(mtu)))
+	}
+	switch {
+	case index < r.got:
+		return
+	case index > r.got:
+		t.readGap(f, r, at, p).high = at + 1
+		return
+	}
+	if r.got++; p.role.ends && r.flags&resent == 0 {
+		r.got = r.span
+	}
+	if f.episodes != nil {
+		t.responseFilled(f, r, p)
+	}
+	if t.readData(f, r, at, p); r.got == r.span {
+		t.countReads(f, r, p)
+	}
+}
+
+// countReads states how many reads and atomics were surely open beside one that ends, if that is above the limit.
+func (t *tracking) countReads(f *flow, r *record, p *packet) {
+	const maxLookAhead = 1024
+	cm := f.conn.handshake
+	if cm == nil || r.flags&resent != 0 {
+		return
+	}
+	limit, later := int(cm.sides[1-f.direction].readLimit), f.records[f.indexOf(r.psn)+1:]
+	if len(later) < limit {
+		return
+	}
+	open := 1
+	for i := range later[:min(len(later), maxLookAhead)] {
+		if next := &later[i]; next.unfinished() && p.frame.Time-next.time >= t.Skew && next.frame < p.frame.Number {
+			open++
+		}
+	}
+	if open > limit {
+		t.facts.set(rcOpenReads, uint64(open))
+	}
+}
