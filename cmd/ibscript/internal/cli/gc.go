@@ -4,15 +4,36 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// tuneCollector makes collections rare, which costs little since the live heap is a few megabytes.
-// The first is put off further, so that a short run has none.
+// The collector's percentage also scales its least goal, of 4 MB.
+const (
+	smallGoal    = 28 << 20
+	smallPercent = 100 * smallGoal / (4 << 20)
+	largePercent = 400
+)
+
+// tuneCollector keeps a small heap at one size, so that a short run has no collection and a long one
+// takes no more memory. A heap that is large because connections or keys are many is collected rarely.
 func tuneCollector() {
-	const atFirst, later = 800, 400
-	if os.Getenv("GOGC") != "" {
-		return
+	if os.Getenv("GOGC") == "" {
+		setCollector(smallPercent)
 	}
-	debug.SetGCPercent(atFirst)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, later)
+}
+
+func setCollector(percent int) {
+	debug.SetGCPercent(percent)
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		setCollector(percentFor(max(int(live[0].Value.Uint64()), 1)))
+	}, struct{}{})
+}
+
+func percentFor(live int) int {
+	if live > smallGoal*2/3 {
+		return largePercent
+	}
+	return min(smallPercent, 100*(smallGoal-live)/live)
 }
