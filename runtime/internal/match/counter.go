@@ -23,7 +23,12 @@ func (w *Watcher) feedCounter(n *node, s *state) bool {
 		return false
 	}
 	a.touched = w.turn
-	if !w.claim(counted, &a.first, &a.evidence) {
+	// A trail keeps only its first and its last frames, so those in the middle of a long count need no memory.
+	if counted.Kind <= Finding && n.Window == Forever && a.position > 0 && n.Count-a.position >= maxTrail {
+		if counted.held != w.turn {
+			return false
+		}
+	} else if !w.claim(counted, &a.first, &a.evidence) {
 		return false
 	}
 	if n.Window != Forever {
