@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"net/netip"
@@ -83,6 +84,7 @@ type flowTable struct {
 	hand    int // the next flow to visit
 	packets int
 	conns   int
+	warmth  int64 // keeps the compiler from dropping what warm reads
 }
 
 func (t *tracking) flowOf(key *flowKey) *flow {
@@ -99,8 +101,22 @@ func (t *tracking) flowOf(key *flowKey) *flow {
 			}
 		}
 	}
+	if len(t.all) > manyFlows {
+		t.warmth = f.warm()
+	}
 	f.idle = false
 	return f
+}
+
+// warm reads across a flow and its peer, so that their cache misses overlap and do not come one by one.
+func (f *flow) warm() (sum int64) {
+	for _, g := range [...]*flow{f, cmp.Or(f.peer, f)} {
+		sum += int64(g.key.qp) + g.latest.time + g.next + g.answeredAt + int64(g.msn) + int64(len(g.held)+g.firstConn.ID)
+		for i := range g.firstRecords {
+			sum += g.firstRecords[i].psn
+		}
+	}
+	return sum
 }
 
 func (t *tracking) newFlow(key flowKey) *flow {

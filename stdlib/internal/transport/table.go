@@ -37,7 +37,7 @@ func (m *flowMap) get(k *flowKey) *flow {
 }
 
 func (m *flowMap) put(f *flow) {
-	if m.count++; 2*m.count > len(m.chains) {
+	if m.count++; 4*m.count > len(m.chains) {
 		old := m.chains
 		m.chains = make([]*flow, 2*len(old))
 		for _, next := range old {
