@@ -35,21 +35,18 @@ func (p *Program) SummaryView() *View {
 // are not zero. With everything, so does what is hidden, collapsed, or without meaning in the packet,
 // and every header has its summary; otherwise only collapsed ones do.
 func (p *Program) TreeView(everything bool) *View {
-	return &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything, false) }}
+	return &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything) }}
 }
 
-// TreePrinter prints the lines of [Program.TreeView] through render, which must give equal
-// text for equal lines. It is faster than a view, since it keeps the text of fields that do not change.
+// TreePrinter prints the lines of [Program.TreeView] through render, and is faster than a view, since it
+// keeps the text of fields that do not change. So render must treat each line by itself, copy its Text as it is,
+// and not look at its Value, nor at its Bit and Bits unless everything is shown.
 // Between the records of a long table it calls spill, if there is one, which may write the text out and return it emptied.
 func (p *Program) TreePrinter(
 	everything bool, render func(out []byte, lines []*Line) []byte, spill func(out []byte) []byte,
 ) func(out []byte, p *Packet) []byte {
-	view := &View{bind: func(s *Shape) display.Lister { return display.Tree(p.schema, s, everything, true) }}
-	view.page.Render, view.page.Spill = render, spill
-	return func(out []byte, event *Packet) []byte {
-		view.Lines(event)
-		return view.page.AppendText(out)
-	}
+	press := display.NewPress(everything, render, spill)
+	return (&Formatter{bind: func(s *Shape) display.Printer { return press.Bind(p.schema, s) }}).Append
 }
 
 // Lines returns the lines of p. They must not be changed, and are valid until the next call, or until p is reused.

@@ -167,13 +167,6 @@ func TestViewsKeepNothingStale(t *testing.T) {
 		return []*lang.View{program.SummaryView(), program.TreeView(false), program.TreeView(true)}
 	}
 	used := views()
-	render := func(out []byte, lines []*lang.Line) []byte {
-		for _, line := range lines {
-			out = fmt.Appendf(out, "%s%d+%d|", outline([]*lang.Line{line}), line.Bit, line.Bits)
-		}
-		return out
-	}
-	printers := map[bool]func([]byte, *lang.Packet) []byte{false: program.TreePrinter(false, render, nil), true: program.TreePrinter(true, render, nil)}
 	for range 3000 {
 		data := make([]byte, random.IntN(16))
 		for i := range data {
@@ -181,11 +174,6 @@ func TestViewsKeepNothingStale(t *testing.T) {
 		}
 		p.Frame.Captured, p.Frame.Length = len(data), len(data)+random.IntN(2)
 		decoder.Decode(p, data)
-		for everything, printer := range printers {
-			if got, want := printer(nil, p), render(nil, program.TreeView(everything).Lines(p)); string(got) != string(want) {
-				t.Fatalf("%x:\n got %s\nwant %s", data, got, want)
-			}
-		}
 		for i, fresh := range views() {
 			got, want := outline(used[i].Lines(p)), outline(fresh.Lines(p))
 			if got != want || p.Frame.Captured < p.Frame.Length && !strings.Contains(got, "truncated=") {

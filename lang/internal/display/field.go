@@ -36,12 +36,9 @@ type field struct {
 	elements    []Line
 }
 
-func newField(h *schema.Header, def *schema.Def, reader *expr.Reader, b expr.ShapeBinder) *field {
-	f := &field{line: Line{Kind: ReservedLine, Header: h}, def: def, reader: reader, slot: layout.None}
+func newField(h *schema.Header, def *schema.Def, b expr.ShapeBinder) *field {
+	f := &field{line: Line{Kind: ReservedLine, Header: h}, def: def, slot: layout.None}
 	f.plainLabel, f.plainColor = "reserved", "yellow"
-	if def.Type.Numeric() && !reader.Repeated {
-		f.number = reader.Num
-	}
 	if def.Step != nil && def.Step.Kind == schema.Run {
 		f.offset = def.Offset
 	}
@@ -56,12 +53,21 @@ func newField(h *schema.Header, def *schema.Def, reader *expr.Reader, b expr.Sha
 	return f
 }
 
+func (f *field) setReader(reader *expr.Reader) {
+	if f.reader = reader; f.def.Type.Numeric() && !reader.Repeated {
+		f.number = reader.Num
+	}
+}
+
 func (f *field) hidden(p *layout.Packet) bool {
 	if rule := f.visibility.For(p); rule != nil && !f.meaningless {
 		return rule.Effect == schema.Hide
 	}
 	return f.meaningless || f.covered
 }
+
+// alwaysHidden needs no packet, since rules without a condition do not look at one.
+func (f *field) alwaysHidden() bool { return f.meaningless || !f.conditional && f.hidden(nil) }
 
 func (f *field) list(g *Page, p *layout.Packet, depth int, everything bool) {
 	line := &f.line
@@ -181,17 +187,12 @@ func (f *field) appendElements(out []byte, p *layout.Packet, line Line, everythi
 
 // appendValue appends a line's value with its enum name and its unit.
 func (f *field) appendValue(out []byte, p *layout.Packet, line *Line) []byte {
-	v, format := &line.Value, schema.Natural
-	if rule := f.format.For(p); rule != nil {
-		format = rule.Format
-	} else if line.Kind == ReservedLine && v.Type.Numeric() {
-		format = schema.Hex
-	}
+	v, format := &line.Value, f.formatFor(p)
 	switch {
 	case v.State != layout.Known:
 		return f.appendUnknown(out, line)
 	case v.Type.Numeric():
-		out = appendNamed(out, v, format)
+		out = appendNamed(out, v.Num, v.Type, format)
 	case len(v.Bytes) == 0:
 		return append(out, "(empty)"...)
 	case v.Type.Kind == schema.Bytes && f.folding.gives(schema.Collapse, p):
@@ -201,6 +202,20 @@ func (f *field) appendValue(out []byte, p *layout.Packet, line *Line) []byte {
 	default:
 		out = AppendValue(out, *v, format)
 	}
+	return f.appendUnit(out, p)
+}
+
+func (f *field) formatFor(p *layout.Packet) schema.Format {
+	if rule := f.format.For(p); rule != nil {
+		return rule.Format
+	}
+	if f.line.Kind == ReservedLine && f.def.Type.Numeric() {
+		return schema.Hex
+	}
+	return schema.Natural
+}
+
+func (f *field) appendUnit(out []byte, p *layout.Packet) []byte {
 	if rule := f.unit.For(p); rule != nil && rule.Text != "" {
 		out = append(append(out, ' '), rule.Text...)
 	}
@@ -208,15 +223,15 @@ func (f *field) appendValue(out []byte, p *layout.Packet, line *Line) []byte {
 }
 
 // appendNamed appends "NAME (number)", or only the number if it has no name.
-func appendNamed(out []byte, v *expr.Value, format schema.Format) []byte {
-	out, named := AppendName(out, v.Num, v.Type)
+func appendNamed(out []byte, n uint64, t *schema.Type, format schema.Format) []byte {
+	out, named := AppendName(out, n, t)
 	if !named {
-		return appendNumber(out, v.Num, v.Type, format)
+		return appendNumber(out, n, t, format)
 	}
 	if format == schema.Natural {
 		format = schema.Dec
 	}
-	return append(appendNumber(append(out, " ("...), v.Num, v.Type, format), ')')
+	return append(appendNumber(append(out, " ("...), n, t, format), ')')
 }
 
 func (f *field) appendUnknown(out []byte, line *Line) []byte {

@@ -17,8 +17,7 @@ const (
 	HeaderLine LineKind = iota // its members follow, one level deeper
 	FieldLine
 	ReservedLine
-	NoticeLine   // the frame is truncated, malformed, faulty or of an unknown link type
-	RenderedLine // its Text is that of several lines, as the page renders them
+	NoticeLine // the frame is truncated, malformed, faulty or of an unknown link type
 )
 
 // Line is one item of a summary or a field tree. Label and Text are safe to print on a terminal.
@@ -35,37 +34,15 @@ type Line struct {
 	// Bit and Bits are the declared range within the packet's data, which may
 	// end past the capture. Bits is 0 for what is computed.
 	Bit, Bits int
-
-	deferred func(out []byte) []byte // appends text that is too long to keep
 }
 
 // Page collects the lines of one packet. What is bound to a shape owns its
 // lines and rewrites them in place, so that an unchanged value is not formatted again.
 type Page struct {
 	Lines []*Line
-	// Render appends the final text of lines. A tree that is bound with blocks needs it.
-	Render func(out []byte, lines []*Line) []byte
-	// Spill, if set, is offered the text so far between the records of a long table.
-	Spill func(out []byte) []byte
 
-	margin int // added to every depth
-}
-
-// AppendText appends the final text of the page's lines.
-func (g *Page) AppendText(out []byte) []byte {
-	pending := 0
-	for i, line := range g.Lines {
-		if line.Kind != RenderedLine {
-			continue
-		}
-		if pending < i {
-			out = g.Render(out, g.Lines[pending:i])
-		}
-		if out, pending = append(out, line.Text...), i+1; line.deferred != nil {
-			out = line.deferred(out)
-		}
-	}
-	return g.Render(out, g.Lines[pending:])
+	margin int    // added to every depth
+	flush  func() // if set, takes the lines so far after each record of a long table
 }
 
 func (g *Page) add(line *Line) { g.Lines = append(g.Lines, line) }

@@ -92,6 +92,10 @@ func (s *section) list(g *Page, p *layout.Packet, everything bool) {
 	for _, b := range s.branches {
 		b.list(g, p, 0, everything)
 	}
+	s.listFrames(g, p)
+}
+
+func (s *section) listFrames(g *Page, p *layout.Packet) {
 	if s.frames != nil && len(p.Frames) > 0 {
 		s.frames.Text = appendNumbers(s.frames.Text[:0], p.Frames, ", ")
 		g.add(s.frames)

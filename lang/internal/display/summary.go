@@ -84,6 +84,14 @@ func (h *heading) put(g *Page, p *layout.Packet, depth int) {
 	g.add(line)
 }
 
+// open adds the line as a tree shows it.
+func (h *heading) open(g *Page, p *layout.Packet, depth int, summarized bool) {
+	if h.line.Text = h.line.Text[:0]; summarized {
+		h.summarize(p)
+	}
+	h.put(g, p, depth)
+}
+
 // redden colours a line that stands for its fields, if one of them is red and the header has no colour of its own.
 func (h *heading) redden(p *layout.Packet) {
 	for _, colors := range h.alarms {

@@ -17,7 +17,7 @@ type table struct {
 }
 
 func (t treeBinder) table(instances []int32) *branch {
-	t.blocks, t.inTable = false, true
+	t.inTable = true
 	return &branch{table: &table{t, instances}}
 }
 
@@ -33,23 +33,11 @@ func (t *table) records() iter.Seq[*branch] {
 }
 
 func (t *table) list(g *Page, p *layout.Packet, everything bool) {
-	if g.Render == nil {
-		for record := range t.records() {
-			record.list(g, p, 0, everything)
+	for record := range t.records() {
+		if record.list(g, p, 0, everything); g.flush != nil {
+			g.flush()
 		}
-		return
 	}
-	page := Page{margin: g.margin}
-	g.add(&Line{Kind: RenderedLine, deferred: func(out []byte) []byte {
-		for record := range t.records() {
-			page.Lines = page.Lines[:0]
-			record.list(&page, p, 0, everything)
-			if out = g.Render(out, page.Lines); g.Spill != nil {
-				out = g.Spill(out)
-			}
-		}
-		return out
-	}})
 }
 
 // appendJSON appends a list of the records, and one of each header that they carry, as members of an object.

@@ -9,11 +9,10 @@ import (
 	"github.com/ibscript/ibscript/lang/internal/schema"
 )
 
-// branch is a header or a field of the tree. Exactly one of head, field, block and table is set.
+// branch is a header or a field of the tree. Exactly one of head, field and table is set.
 type branch struct {
 	head    *heading
 	field   *field
-	block   *block
 	table   *table
 	members []*branch
 	// carried are the headers attached anywhere within. They follow at the left
@@ -22,19 +21,18 @@ type branch struct {
 	beyond   bool // the header starts past the capture
 	wrapping bool // the header is only what it carries
 	repeated bool // the header is, or lies in, an element of an array or table
+	wavering bool // the header's rules have differed between the packets of a stencil
 }
 
 type treeBinder struct {
 	shape      *layout.Shape
 	everything bool
-	blocks     bool
 	inTable    bool
 }
 
 // Tree binds the field tree of a shape. With everything, nothing is hidden, collapsed or inlined.
-// With blocks, fields may come already rendered.
-func Tree(sch *schema.Schema, shape *layout.Shape, everything, blocks bool) Lister {
-	t := treeBinder{shape: shape, everything: everything, blocks: blocks}
+func Tree(sch *schema.Schema, shape *layout.Shape, everything bool) Lister {
+	t := treeBinder{shape: shape, everything: everything}
 	sections, last := t.sections(sch), notices(sch, shape)
 	return func(g *Page, p *layout.Packet) {
 		for i := range sections {
@@ -64,8 +62,9 @@ func (t treeBinder) extern(h *schema.Header) *branch {
 			continue
 		}
 		ref := &schema.Ref{Header: h, Index: schema.Every, Path: []schema.PathStep{{Field: f, Index: schema.Every}}}
-		reader := expr.NewReader(&schema.Expr{Op: schema.Load, Type: f.Type, Ref: ref}, binder)
-		b.members = append(b.members, &branch{field: newField(h, f.Defs[0], reader, binder)})
+		member := newField(h, f.Defs[0], binder)
+		member.setReader(expr.NewReader(&schema.Expr{Op: schema.Load, Type: f.Type, Ref: ref}, binder))
+		b.members = append(b.members, &branch{field: member})
 	}
 	return b
 }
@@ -85,12 +84,8 @@ func (t treeBinder) instance(index int32) *branch {
 	}
 	b.wrapping = len(b.members) == 1 && len(b.carried) > 0
 	b.members = slices.DeleteFunc(b.members, func(m *branch) bool {
-		// Rules without a condition do not look at the packet.
-		return !t.everything && m.field != nil && len(m.carried) == 0 && (m.field.meaningless || !m.field.conditional && m.field.hidden(nil))
+		return !t.everything && m.field != nil && len(m.carried) == 0 && m.field.alwaysHidden()
 	})
-	if t.blocks {
-		b.members = gather(b.members)
-	}
 	return b
 }
 
@@ -122,7 +117,7 @@ func (t treeBinder) fields(at int32) (branches []*branch) {
 		if def.Index >= int(node.Have) && !def.Computed {
 			loc.State = layout.Unknown
 		}
-		b := &branch{field: newField(inst.Header, def, expr.ReaderAt(loc, binder), binder)}
+		b := &branch{field: newField(inst.Header, def, binder)}
 		if node.Step.Kind == schema.Stretch {
 			b.carried = t.children(at)
 		}
@@ -131,58 +126,55 @@ func (t treeBinder) fields(at int32) (branches []*branch) {
 		}
 		b.field.captured = loc.State == layout.Known
 		b.field.meaningless, b.field.covered = inst.Hides(def), node.Step.Kind == schema.Stretch && len(t.shape.Children(at, nil)) > 0
+		// Lets are slow to bind, and most are hidden.
+		if t.everything || !def.Computed || !b.field.alwaysHidden() {
+			b.field.setReader(expr.ReaderAt(loc, binder))
+		}
 		branches = append(branches, b)
 	}
 	return branches
 }
 
+func (b *branch) isInline(p *layout.Packet, everything bool) bool {
+	return b.head != nil && !everything && b.head.folding.gives(schema.Inline, p) && !b.head.visibility.gives(schema.Hide, p)
+}
+
 func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
-	switch {
-	case b.table != nil:
-		b.table.list(g, p, everything)
-	case b.block != nil:
-		b.block.list(g, p, depth, everything)
-	case b.field != nil:
-		b.field.list(g, p, depth, everything)
-	case !everything && b.head.visibility.gives(schema.Hide, p):
-	case !everything && b.head.folding.gives(schema.Inline, p):
+	if b.isInline(p, everything) {
 		for _, member := range b.members {
 			member.list(g, p, depth, everything)
 		}
 		return
-	case b.beyond:
-		b.head.line.Text = append(b.head.line.Text[:0], cutOff...)
-		b.head.put(g, p, depth)
-	default:
-		b.listHeader(g, p, depth, everything)
 	}
-	if depth == 0 {
+	if b.listAlone(g, p, depth, everything); depth == 0 {
 		for _, carried := range b.carried {
 			carried.list(g, p, 0, everything)
 		}
 	}
 }
 
-func (b *branch) listHeader(g *Page, p *layout.Packet, depth int, everything bool) {
-	collapsed := b.head.folding.gives(schema.Collapse, p)
-	if b.head.line.Text = b.head.line.Text[:0]; collapsed || everything {
-		b.head.summarize(p)
-	}
-	if b.head.put(g, p, depth); collapsed && !everything {
+// listAlone lists a branch that is not inline, without what it carries.
+func (b *branch) listAlone(g *Page, p *layout.Packet, depth int, everything bool) {
+	switch {
+	case b.table != nil:
+		b.table.list(g, p, everything)
+	case b.field != nil:
+		b.field.list(g, p, depth, everything)
+	case !everything && b.head.visibility.gives(schema.Hide, p):
+	case b.beyond:
+		b.head.line.Text = append(b.head.line.Text[:0], cutOff...)
+		b.head.put(g, p, depth)
+	case !everything && b.head.folding.gives(schema.Collapse, p):
+		b.head.open(g, p, depth, true)
 		b.head.redden(p)
-		return
-	}
-	before := len(g.Lines)
-	for _, member := range b.members {
-		if member.block != nil {
-			member.block.list(g, p, depth+1, everything)
-		} else if member.field != nil {
-			member.field.list(g, p, depth+1, everything)
-		} else {
+	default:
+		b.head.open(g, p, depth, everything)
+		before := len(g.Lines)
+		for _, member := range b.members {
 			member.list(g, p, depth+1, everything)
 		}
-	}
-	if len(g.Lines) == before && b.wrapping {
-		g.Lines = g.Lines[:before-1]
+		if len(g.Lines) == before && b.wrapping {
+			g.Lines = g.Lines[:before-1]
+		}
 	}
 }
