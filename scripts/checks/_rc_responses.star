@@ -1,7 +1,6 @@
 """What a responder answers."""
 
-WHICH = " ({bth.opcode}, QP {bth.dest_qp}, PSN {bth.psn})"
-PER_DIRECTION = ["conn.id", "conn.direction"]
+load("_rc_requests.star", "PER_DIRECTION", "WHICH")
 
 ACK = "rc && bth.operation == ACKNOWLEDGE"
 OPENS = "bth.operation in {RDMA_READ_RESPONSE_FIRST, RDMA_READ_RESPONSE_ONLY}"

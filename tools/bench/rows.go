@@ -23,7 +23,6 @@ func rows(frames int) []row {
 	mixed := tracegen.Mixed(frames)
 	tiny := tracegen.Mixed(10)
 
-	allFrames := func(f tracegen.Facts) int { return f.Frames }
 	writes := func(f tracegen.Facts) int { return f.Opcodes[tracegen.WriteOnly] }
 	unaligned := func(f tracegen.Facts) int { return f.Unaligned }
 	skips := func(f tracegen.Facts) int { return f.PSNSkips }
@@ -66,7 +65,7 @@ func rows(frames int) []row {
 			peer:    job{showCount("bth.opcode == RC_RDMA_WRITE_ONLY"), mixed, writes},
 			atLeast: 0.5,
 		}},
-		{"keys", speedup{ours: keyed(100_000), peer: keyed(100), atLeast: 1.0 / 3}},
+		{"keys", speedup{ours: keyed(manyConnections), peer: keyed(fewConnections), atLeast: 1.0 / 3}},
 		{"memory-buffer", bufferMemory{job{recordArmed(largeBuffer), smallest, allFrames}, largeBuffer}},
 	}, suiteRows(frames), showRows(frames))
 }
@@ -126,3 +125,5 @@ func tsharkTuning() []string {
 	}
 	return args
 }
+
+func allFrames(f tracegen.Facts) int { return f.Frames }

@@ -11,7 +11,6 @@ const fewConnections, manyConnections = 100, 100_000
 
 // suiteRows measure the default checks, which track every connection.
 func suiteRows(frames int) []row {
-	allFrames := func(f tracegen.Facts) int { return f.Frames }
 	checks := func(trace tracegen.Spec) job {
 		c := verifyDefault()
 		c.answer = framesFoundLegal

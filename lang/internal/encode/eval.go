@@ -163,19 +163,7 @@ func (d *draft) applyToBytes(e *schema.Expr, a, b, c value) value {
 	case schema.Equal:
 		return truth(bytes.Equal(a.data, b.data) != e.Negate)
 	case schema.Match:
-		return truth(slices.ContainsFunc(e.Patterns, func(p schema.Pattern) bool { return matches(a.data, p) }) != e.Negate)
+		return truth(slices.ContainsFunc(e.Patterns, func(p schema.Pattern) bool { return len(a.data) == len(p.Bytes) && p.StartsLike(a.data) }) != e.Negate)
 	}
 	return unknown
-}
-
-func matches(data []byte, p schema.Pattern) bool {
-	if p.Care == nil || len(data) != len(p.Bytes) {
-		return bytes.Equal(data, p.Bytes)
-	}
-	for i, b := range data {
-		if b&p.Care[i] != p.Bytes[i] {
-			return false
-		}
-	}
-	return true
 }

@@ -140,19 +140,6 @@ func checksumTest(stored word, d digest, negate bool) Test {
 	}}
 }
 
-// startsLike reports whether data equals the pattern's first len(data) bytes.
-func startsLike(data []byte, pattern schema.Pattern) bool {
-	if pattern.Care == nil {
-		return bytes.Equal(data, pattern.Bytes[:len(data)])
-	}
-	for i, b := range data {
-		if b&pattern.Care[i] != pattern.Bytes[i] {
-			return false
-		}
-	}
-	return true
-}
-
 func matches(read BytesFunc, patterns []schema.Pattern, negate bool) Test {
 	return Test{Eval: func(p *layout.Packet) Truth {
 		data, count, state := read(p)
@@ -163,7 +150,7 @@ func matches(read BytesFunc, patterns []schema.Pattern, negate bool) Test {
 			return Unknown
 		}
 		for _, pattern := range patterns {
-			if len(pattern.Bytes) == count && startsLike(data, pattern) {
+			if len(pattern.Bytes) == count && pattern.StartsLike(data) {
 				return truthOf(!negate)
 			}
 		}
@@ -191,7 +178,7 @@ func search(data []byte, pattern schema.Pattern) bool {
 		return bytes.Contains(data, pattern.Bytes)
 	}
 	for n := len(pattern.Bytes); len(data) >= n; data = data[1:] {
-		if startsLike(data[:n], pattern) {
+		if pattern.StartsLike(data[:n]) {
 			return true
 		}
 	}

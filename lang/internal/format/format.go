@@ -120,7 +120,7 @@ func (s *splitter) place(t lexer.Token) {
 	case afterOpen, afterClose:
 		s.begin(t)
 	case s.open != nil:
-	case s.brackets > 0 || runsOn(s.previous, t):
+	case s.brackets > 0 || syntax.RunsOn(s.previous, t):
 		s.start()
 		s.open.continued = s.brackets+syntax.BracketStep(t) > 0 || s.brackets == 0
 	default:
@@ -134,11 +134,6 @@ func (s *splitter) begin(first lexer.Token) {
 		s.block = first.Value
 	}
 	s.start()
-}
-
-func runsOn(last, next lexer.Token) bool {
-	return last.Type == syntax.OpToken && syntax.BracketStep(last) == 0 || last.Value == "and" || last.Value == "or" ||
-		next.Type == syntax.StringToken || slices.Contains([]string{"&&", "||", "and", "or"}, next.Value)
 }
 
 // tidyBlanks leaves single blank lines, none at the edges of a block, and one after each declaration's block.

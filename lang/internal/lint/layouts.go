@@ -3,6 +3,7 @@ package lint
 import (
 	"slices"
 
+	"github.com/ibscript/ibscript/lang/internal/layout"
 	"github.com/ibscript/ibscript/lang/internal/schema"
 )
 
@@ -255,7 +256,7 @@ func (r route) measure(e *schema.Expr) (uint64, bool) {
 	}
 	p := r.find(e.Args[0].Ref.Leaf())
 	if e.Op == schema.Has {
-		return bit(p != nil), !e.Args[0].Ref.Leaf().Computed()
+		return layout.Bit(p != nil), !e.Args[0].Ref.Leaf().Computed()
 	}
 	if p == nil || !p.fixed || p.def.Type.Array {
 		return 0, false

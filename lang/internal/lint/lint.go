@@ -16,7 +16,6 @@ const Contradiction = `check its values, and whether "&&" should be "||"`
 
 type linter struct {
 	*layouts
-	schema   *schema.Schema
 	chosen   map[*diag.Source]bool
 	claims   map[*schema.Attachment]cases
 	warnings diag.List
@@ -24,7 +23,7 @@ type linter struct {
 
 // Files returns the warnings about the last count files of a schema. Scripts may use the names that they declare.
 func Files(sch *schema.Schema, files []check.File, count int, scripts []diag.Source) diag.List {
-	l := &linter{layouts: newLayouts(sch), schema: sch, chosen: map[*diag.Source]bool{}, claims: map[*schema.Attachment]cases{}}
+	l := &linter{layouts: newLayouts(sch), chosen: map[*diag.Source]bool{}, claims: map[*schema.Attachment]cases{}}
 	used := usedNames(sch, files, scripts)
 	for _, file := range files[len(files)-count:] {
 		l.chosen[file.Source] = true

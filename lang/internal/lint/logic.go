@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/lang/internal/layout"
 	"github.com/ibscript/ibscript/lang/internal/schema"
 )
 
@@ -217,7 +218,7 @@ func evaluate(e *schema.Expr, leaf func(*schema.Expr) (uint64, bool)) (uint64, b
 		return 0, false
 	case e.Op == schema.In:
 		a, ok := evaluate(e.Args[0], leaf)
-		return bit(numbers(e.Ranges...).has(a) != e.Negate), ok
+		return layout.Bit(numbers(e.Ranges...).has(a) != e.Negate), ok
 	case e.Op < schema.Add || e.Op > schema.AtMost:
 		return leaf(e)
 	}
@@ -229,20 +230,13 @@ func evaluate(e *schema.Expr, leaf func(*schema.Expr) (uint64, bool)) (uint64, b
 	case !aOK || !bOK:
 		return 0, false
 	case e.Op == schema.Equal:
-		return bit((below || above) == e.Negate), true
+		return layout.Bit((below || above) == e.Negate), true
 	case e.Op == schema.Less:
-		return bit(below), true
+		return layout.Bit(below), true
 	case e.Op == schema.AtMost:
-		return bit(!above), true
+		return layout.Bit(!above), true
 	}
 	return schema.Apply(e.Op, a, b, e.Type.Signed)
-}
-
-func bit(truth bool) uint64 {
-	if truth {
-		return 1
-	}
-	return 0
 }
 
 func refKey(ref *schema.Ref) string {

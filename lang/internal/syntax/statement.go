@@ -108,13 +108,19 @@ func BracketStep(token lexer.Token) int {
 
 func isBlank(token lexer.Token) bool { return token.Type == NewlineToken || token.Type == CommentToken }
 
+// RunsOn reports whether a statement goes on across a line break between two tokens.
+func RunsOn(last, next lexer.Token) bool {
+	return last.Type == OpToken && BracketStep(last) == 0 || last.Value == "and" || last.Value == "or" ||
+		next.Type == StringToken || slices.Contains([]string{"&&", "||", "and", "or"}, next.Value)
+}
+
 func (p *parser) continues(last lexer.Token) bool {
-	if last.Type == OpToken && BracketStep(last) == 0 || last.Value == "and" || last.Value == "or" {
+	if RunsOn(last, lexer.Token{}) {
 		return true
 	}
 	for _, next := range p.tokens {
 		if !isBlank(next) {
-			return next.Type == OpenToken || next.Type == StringToken || slices.Contains([]string{"&&", "||", "and", "or"}, next.Value)
+			return next.Type == OpenToken || RunsOn(last, next)
 		}
 	}
 	return false

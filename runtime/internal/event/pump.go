@@ -46,8 +46,8 @@ type Pump struct {
 	later    []func()
 	notes    []string
 	decoder  *lang.Decoder
-	origin   int64 // the first frame's timestamp
-	times    [recentFrames]int64
+	origin   int64   // the first frame's timestamp
+	times    []int64 // grows to recentFrames, and then goes round
 
 	declarations Declarations
 }
@@ -58,7 +58,7 @@ const recentFrames = 1 << 16
 // TimeOf returns the time of a recent frame, and for any other that of the latest.
 func (p *Pump) TimeOf(frame int) int64 {
 	if latest := p.Packet.Frame.Number; frame > 0 && frame <= latest && latest-frame < recentFrames {
-		return p.times[frame%recentFrames]
+		return p.times[(frame-1)%recentFrames]
 	}
 	return p.Packet.Frame.Time
 }
@@ -120,7 +120,11 @@ func (p *Pump) handle() {
 		f.SinceTrigger, f.HasTrigger = record.Time-*p.Provenance.TriggerTime, true
 	}
 	p.bus.Lost += record.Lost
-	p.times[f.Number%recentFrames] = time
+	if at := (f.Number - 1) % recentFrames; at < len(p.times) {
+		p.times[at] = time
+	} else {
+		p.times = append(p.times, time)
+	}
 	p.decoder.Decode(p.Packet, record.Data)
 	if p.bus.advance(time); p.stages != nil {
 		p.track()

@@ -113,9 +113,11 @@ func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
 func (p *Pump) prepare() error {
 	chosen, err := p.chooseTrackers()
 	needs := p.bus.needs()
-	if p.decoder = p.bus.Program.NewDecoder(needs); p.bus.decodeAll {
-		p.decoder = p.bus.Program.NewDecoder(nil)
+	wanted := needs
+	if p.bus.decodeAll {
+		wanted = nil
 	}
+	p.decoder = p.bus.Program.NewDecoder(wanted)
 	p.Packet = p.decoder.NewPacket()
 	p.bus.Event = p.Packet
 	feed := &Feed{Clock: &p.bus.Clock, Program: p.bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}

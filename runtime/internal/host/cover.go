@@ -13,9 +13,6 @@ import (
 
 func (v *ruleValue) cover(c call) (starlark.Value, error) {
 	r := v.run
-	if r.flowing {
-		return nil, errNotTopLevel
-	}
 	cond, message := watchArg{run: r}, r.text("")
 	coverage := &judge.Coverage{Rule: v.Rule, Goal: 1}
 	if err := c.unpack("cond", &cond, "at_least?", &coverage.Goal, "msg??", &message.value); err != nil {

@@ -108,24 +108,7 @@ func (d *Driver) Compile(options Options, names []string, inline []lang.Source) 
 	options.Declared = slices.Concat(d.declared, options.Declared)
 	s := newScript(d.Env(), options)
 	s.decoders = maps.Clone(d.script.decoders) // a script may name a decoder that the file has added
-	var problems problemList
-	for _, name := range names {
-		files, err := s.finder.scripts(name)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			m, err := s.open(file)
-			s.mains = append(s.mains, m)
-			problems.add(err)
-		}
-	}
-	for _, source := range inline {
-		m, err := parseModule(source, s.predeclared)
-		s.mains, s.modules[source.Name] = append(s.mains, m), m
-		problems.add(err)
-	}
-	return s.seal(problems)
+	return s.compile(names, inline)
 }
 
 // Events gives visit each event that meets a condition, as a handler would see it, with its frame's number.

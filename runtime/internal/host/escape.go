@@ -250,14 +250,14 @@ func (t *tracer) method(dot *syntax.DotExpr, certain bool) {
 	if len(call.Args) != 1 || !certain {
 		return
 	}
-	r, s := t.run, t.run.script
+	r := t.run
 	switch arg, literal := literalText(call.Args[0]); {
 	case !literal:
 	case dot.Name.Name == "matches":
 		r.condition(arg)
 	case dot.Name.Name == "get":
-		compileText(r, &s.exprs, arg, s.Program.Expr)
+		r.expr(arg)
 	default:
-		compileText(r, &s.templates, arg, s.Program.Template)
+		r.template(arg)
 	}
 }

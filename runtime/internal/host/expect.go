@@ -21,9 +21,6 @@ type expectDecl struct {
 
 func (v *ruleValue) expect(c call) (starlark.Value, error) {
 	r := v.run
-	if r.flowing {
-		return nil, errNotTopLevel
-	}
 	d := &expectDecl{v, r.stepArg(), r.stepArg(), keyArg{run: r}, r.text("")}
 	within, unless := timeArg{run: r}, r.stepArg()
 	err := c.unpack("after", &d.after, "then", &d.then, "per??", &d.per, "within??", &within, "unless??", &unless, "msg??", &d.message.value)

@@ -30,9 +30,6 @@ func (v *ruleValue) always(c call) (starlark.Value, error) { return v.invariant(
 
 func (v *ruleValue) invariant(c call, holds bool) (starlark.Value, error) {
 	r := v.run
-	if r.flowing {
-		return nil, errNotTopLevel
-	}
 	in := &invariant{ruleValue: v, holds: holds, when: watchArg{run: r}}
 	var cond starlark.Value
 	var message, doubt string

@@ -55,7 +55,7 @@ func (l *linker) step(a *stepArg, per keyArg) *match.Step {
 	s := &match.Step{Pattern: l.run.pattern(a.cond), Within: a.within.nanoseconds()}
 	l.ok = l.ok && s.Pattern != nil
 	for _, t := range per.exprs {
-		e := compileText(l.run, &l.run.script.exprs, t, l.run.script.Program.Expr)
+		e := l.run.expr(t)
 		if s.Per, l.ok = append(s.Per, e), l.ok && e != nil; !l.ok || s.Cond == nil {
 			continue
 		}

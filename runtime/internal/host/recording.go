@@ -209,7 +209,7 @@ func (r *Run) linkRecorder() {
 		}
 	}
 	if payload := r.script.env.Payload; payload != "" && recorder.Truncate != record.Unset {
-		if e := compileText(r, &r.script.exprs, text{value: payload}, r.script.Program.Expr); e != nil {
+		if e := r.expr(text{value: payload}); e != nil {
 			r.bus.Need(nil, e.Headers)
 			recorder.Payload = e.Getter()
 		}

@@ -26,15 +26,25 @@ type ruleValue struct {
 }
 
 var ruleMethods = methods[*ruleValue]{
-	"never":    (*ruleValue).never,
-	"always":   (*ruleValue).always,
-	"cover":    (*ruleValue).cover,
-	"expect":   (*ruleValue).expect,
-	"judges":   (*ruleValue).judges,
+	"never":    declaring((*ruleValue).never),
+	"always":   declaring((*ruleValue).always),
+	"cover":    declaring((*ruleValue).cover),
+	"expect":   declaring((*ruleValue).expect),
+	"judges":   declaring((*ruleValue).judges),
 	"check":    (*ruleValue).check,
 	"report":   (*ruleValue).report,
 	"unknown":  (*ruleValue).unknown,
 	"withdraw": (*ruleValue).withdraw,
+}
+
+// declaring restricts a rule's method to the top level.
+func declaring(method func(*ruleValue, call) (starlark.Value, error)) func(*ruleValue, call) (starlark.Value, error) {
+	return func(v *ruleValue, c call) (starlark.Value, error) {
+		if v.run.flowing {
+			return nil, errNotTopLevel
+		}
+		return method(v, c)
+	}
 }
 
 func (r *Run) rule(c call) (starlark.Value, error) {

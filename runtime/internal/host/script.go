@@ -102,7 +102,15 @@ func newScript(env Env, options Options) *Script {
 
 // Compile compiles script files, and the scripts in folders.
 func Compile(env Env, options Options, paths ...string) (*Script, error) {
-	s := newScript(env, options)
+	return newScript(env, options).compile(paths, nil)
+}
+
+// CompileSource compiles scripts that are held in memory.
+func CompileSource(env Env, options Options, sources ...lang.Source) (*Script, error) {
+	return newScript(env, options).compile(nil, sources)
+}
+
+func (s *Script) compile(paths []string, sources []lang.Source) (*Script, error) {
 	var problems problemList
 	for _, path := range paths {
 		names, err := s.finder.scripts(path)
@@ -115,13 +123,6 @@ func Compile(env Env, options Options, paths ...string) (*Script, error) {
 			problems.add(err)
 		}
 	}
-	return s.seal(problems)
-}
-
-// CompileSource compiles scripts that are held in memory.
-func CompileSource(env Env, options Options, sources ...lang.Source) (*Script, error) {
-	s := newScript(env, options)
-	var problems problemList
 	for _, source := range sources {
 		m, err := parseModule(source, s.predeclared)
 		s.mains, s.modules[source.Name] = append(s.mains, m), m

@@ -93,7 +93,7 @@ func checkMessage(r *Run, call *syntax.CallExpr) {
 	for i, arg := range call.Args {
 		name, value := namedArgument(arg)
 		if t, literal := literalText(value); ok && literal && (name == "msg" || name == "" && i == index) {
-			compileText(r, &r.script.templates, t, r.script.Program.Template)
+			r.template(t)
 		}
 	}
 }

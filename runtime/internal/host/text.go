@@ -81,6 +81,14 @@ func (r *Run) condition(t text) *lang.Condition {
 	return compileText(r, &r.script.conditions, t, r.script.Program.Condition)
 }
 
+func (r *Run) expr(t text) *lang.Expr {
+	return compileText(r, &r.script.exprs, t, r.script.Program.Expr)
+}
+
+func (r *Run) template(t text) *lang.Template {
+	return compileText(r, &r.script.templates, t, r.script.Program.Template)
+}
+
 // maxLateTexts bounds what a run remembers of the texts that handlers compute.
 const maxLateTexts = 4096
 

@@ -32,7 +32,7 @@ func (r *Run) weigher(w weighing, level *lang.Level) func(*lang.Packet) lang.Tru
 	}
 	var parts []*lang.Formatter
 	for _, t := range w.oncePer {
-		if e := compileText(r, &r.script.exprs, t, r.script.Program.Expr); e != nil && r.readAt(levels, t, e.Usage) {
+		if e := r.expr(t); e != nil && r.readAt(levels, t, e.Usage) {
 			parts = append(parts, e.RawFormatter())
 		}
 	}
@@ -63,9 +63,6 @@ func (r *Run) weigher(w weighing, level *lang.Level) func(*lang.Packet) lang.Tru
 // judges counts events as exercised, for a rule whose findings come from handlers.
 func (v *ruleValue) judges(c call) (starlark.Value, error) {
 	r := v.run
-	if r.flowing {
-		return nil, errNotTopLevel
-	}
 	var value string
 	if err := c.unpack("cond", &value); err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func (r *Run) readAt(levels []*lang.Level, t text, usage lang.Usage) (offered bo
 
 // numberAt compiles a numeric expression that is read from the events of some levels, or notes its problems and returns nil.
 func (r *Run) numberAt(levels []*lang.Level, t text, what string) *lang.Expr {
-	e := compileText(r, &r.script.exprs, t, r.script.Program.Expr)
+	e := r.expr(t)
 	if e == nil || !r.readAt(levels, t, e.Usage) {
 		return nil
 	}
@@ -61,7 +61,7 @@ func (r *Run) formatterAt(levels []*lang.Level, t text) *lang.Formatter {
 	if t.value == "" {
 		return nil
 	}
-	template := compileText(r, &r.script.templates, t, r.script.Program.Template)
+	template := r.template(t)
 	if template == nil || !r.readAt(levels, t, template.Usage) {
 		return nil
 	}

@@ -3,6 +3,7 @@ package mad
 import (
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // emitter turns transactions of packets into events.
@@ -19,8 +20,8 @@ type emitter struct {
 	overrun, overrunFrame, overrunSegment, overrunWindow                     *lang.Field
 }
 
-func newEmitter(feed *runtime.Feed, fields *fields) *emitter {
-	f := func(name string) *lang.Field { return fields.find("txn", name) }
+func newEmitter(feed *runtime.Feed, finder *fields.Finder) *emitter {
+	f := func(name string) *lang.Field { return finder.Field("txn", name) }
 	return &emitter{
 		feed: feed, header: feed.Program.Header("txn"), event: feed.Decoder.NewPacket(),
 

@@ -2,11 +2,11 @@ package mad
 
 import (
 	"encoding/binary"
-	"fmt"
 	"hash/maphash"
 
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // Offsets in a MAD.
@@ -32,40 +32,26 @@ func Tracker() runtime.Tracker {
 
 type tracking struct {
 	*Matcher
-	fields          *fields
+	finder          *fields.Finder
 	seed            maphash.Seed
 	goodCRC, badCRC bool
 	message         Message
 }
 
 func start(feed *runtime.Feed) (runtime.Tracking, error) {
-	f := &fields{program: feed.Program}
-	t := &tracking{Matcher: NewMatcher(feed, newEmitter(feed, f).emit), fields: f, seed: maphash.MakeSeed()}
+	f := &fields.Finder{Program: feed.Program, For: "transactions"}
+	t := &tracking{Matcher: NewMatcher(feed, newEmitter(feed, f).emit), finder: f, seed: maphash.MakeSeed()}
 	t.Filtered = feed.Provenance.Filtered
 	for _, name := range [][2]string{{"payload", "data"}, {"icrc", "ok"}, {"bth", "psn"}, {"lrh", "slid"}, {"lrh", "dlid"},
 		{"grh", "sgid"}, {"grh", "dgid"}, {"ip", "src"}, {"ip", "dst"}} {
-		f.find(name[0], name[1])
+		f.Field(name[0], name[1])
 	}
-	return t, f.err
-}
-
-// fields finds what the tracker needs in headers that a user's decoder may have replaced.
-type fields struct {
-	program *lang.Program
-	err     error
-}
-
-func (f *fields) find(header, name string) *lang.Field {
-	field := f.program.Header(header).ByName[name]
-	if field == nil && f.err == nil {
-		f.err = fmt.Errorf("transactions need the field %s.%s: keep it in the decoder that replaces %s", header, name, header)
-	}
-	return field
+	return t, f.Err
 }
 
 func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
-	place := func(header string) lang.Place { return lang.Find(shape, t.fields.program.Header(header), 0) }
-	reader := func(header, name string) *lang.Reader { return place(header).Reader(t.fields.find(header, name)) }
+	place := func(header string) lang.Place { return lang.Find(shape, t.finder.Program.Header(header), 0) }
+	reader := func(header, name string) *lang.Reader { return place(header).Reader(t.finder.Field(header, name)) }
 	if place("mad").Present() == lang.False {
 		return nil
 	}

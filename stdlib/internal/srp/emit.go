@@ -1,11 +1,11 @@
 package srp
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
@@ -23,16 +23,11 @@ type emitter struct {
 	op, length, complete, data                                           *lang.Field
 }
 
-func newEmitter(feed *runtime.Feed) (e *emitter, err error) {
+func newEmitter(feed *runtime.Feed) (*emitter, error) {
 	io, msg := feed.Program.Header("io"), feed.Program.Header("msg")
-	find := func(h *lang.Header, name string) *lang.Field {
-		if h.ByName[name] == nil {
-			err = fmt.Errorf("SRP I/Os need the field %s.%s: keep it in the decoder that replaces %[1]s", h.Name, name)
-		}
-		return h.ByName[name]
-	}
-	f := func(name string) *lang.Field { return find(io, name) }
-	e = &emitter{
+	finder := fields.Finder{Program: feed.Program, For: "SRP I/Os"}
+	f := func(name string) *lang.Field { return finder.Field("io", name) }
+	e := &emitter{
 		feed: feed, io: io, msg: msg, event: feed.Decoder.NewPacket(),
 
 		start: f("start"), end: f("end"), firstFrame: f("first_frame"), lastFrame: f("last_frame"), kind: f("kind"),
@@ -41,9 +36,9 @@ func newEmitter(feed *runtime.Feed) (e *emitter, err error) {
 		bytes: f("bytes"), bytesIn: f("bytes_in"), bytesOut: f("bytes_out"), transfers: f("transfers"),
 		dataIn: f("data_in"), dataOut: f("data_out"), credit: f("credit"), creditAfter: f("credit_after"),
 		outstanding: f("outstanding"), reusedFrame: f("reused_frame"), overrunFrame: f("overrun_frame"),
-		op: find(msg, "op"), length: find(msg, "length"), complete: find(msg, "complete"), data: find(msg, "data"),
+		op: finder.Field("msg", "op"), length: finder.Field("msg", "length"), complete: finder.Field("msg", "complete"), data: finder.Field("msg", "data"),
 	}
-	return e, err
+	return e, finder.Err
 }
 
 func (e *emitter) emit(c *channel, t *task) {

@@ -20,7 +20,7 @@ const (
 
 // Upper supplies the io level from the messages of SRP connections.
 func Upper() transport.Upper {
-	return transport.Upper{Header: "io", Reads: []string{"bth", "srp_login_req", "srp_login_rsp"}, Protocol: "SRP", Start: start}
+	return transport.Upper{Header: "io", Reads: []string{"srp_login_req", "srp_login_rsp"}, Protocol: "SRP", Start: start}
 }
 
 type observer struct {
@@ -32,8 +32,8 @@ type observer struct {
 	// resets counts the task management requests that may end commands on any channel.
 	resets int
 
-	scratch                *lang.Packet
-	offset, limit, skipped *lang.Getter
+	scratch       *lang.Packet
+	offset, limit *lang.Getter
 }
 
 func start(feed *runtime.Feed, settings transport.Settings) (transport.Observer, error) {
@@ -49,19 +49,8 @@ func start(feed *runtime.Feed, settings transport.Settings) (transport.Observer,
 	o := &observer{
 		feed: feed, settings: settings, emitter: emitter, channels: map[*transport.Conn]*channel{}, scratch: feed.Decoder.NewPacket(),
 		offset: getter("srp_login_req.immediate_offset"), limit: getter("srp_login_rsp.request_limit_delta"),
-		skipped: getter("psn_diff(bth.psn, conn.start_psn)"),
 	}
 	return o, failure
-}
-
-// opens reports whether a message is the first of its direction. Those that were recorded before
-// the handshake's reply are not shown to an observer.
-func (o *observer) opens(m *transport.Message) bool {
-	o.feed.Decoder.Clear(o.scratch)
-	m.Conn.Supply(o.scratch, m.Direction)
-	o.feed.Decoder.Compose(o.scratch, m.First.Part())
-	skipped := o.skipped.First(o.scratch)
-	return skipped.State == lang.Known && skipped.Num == 0
 }
 
 func (o *observer) channel(conn *transport.Conn) *channel {

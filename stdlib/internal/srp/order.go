@@ -44,7 +44,7 @@ func (c *channel) arrive(m *transport.Message) {
 		}
 		return
 	}
-	if !c.heard[end] && c.loggedIn && !c.opens(m) {
+	if !c.heard[end] && c.loggedIn && !m.Opens() {
 		c.unreadable++
 	}
 	if m.Op == transport.Read {

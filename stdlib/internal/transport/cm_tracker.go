@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // cmHeaders are in the order of their attribute IDs.
@@ -22,12 +23,12 @@ func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
 			if err != nil {
 				return nil, err
 			}
-			t := &cmTracking{feed: feed, finder: &finder{program: feed.Program}, lossless: stated.Lossless, event: feed.Decoder.NewPacket()}
+			t := &cmTracking{feed: feed, finder: newFinder(feed.Program), lossless: stated.Lossless, event: feed.Decoder.NewPacket()}
 			t.skew = stated.Skew
 			for _, header := range cmHeaders {
-				binding{finder: t.finder}.cm(header)
+				binding{Finder: t.finder}.cm(header)
 			}
-			return t, t.finder.err
+			return t, t.finder.Err
 		},
 	}
 }
@@ -35,7 +36,7 @@ func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
 type cmTracking struct {
 	exchanges
 	feed     *runtime.Feed
-	finder   *finder
+	finder   *fields.Finder
 	event    *lang.Packet
 	byFrame  recent[int, *cmEnd] // the active ends, by the frame of their REQ
 	lossless bool
@@ -128,34 +129,8 @@ func (t *cmTracking) established(active *cmEnd) {
 	}
 }
 
-// factWriter sets the fields of a supplied header by name, which is fast enough for CM.
-type factWriter struct {
-	packet *lang.Packet
-	header *lang.Header
-}
-
-func (w factWriter) set(name string, value int64) {
-	if field := w.header.ByName[name]; field != nil {
-		w.packet.Set(field, uint64(value))
-	}
-}
-
-func (w factWriter) setBool(name string, value bool) {
-	if field := w.header.ByName[name]; field != nil {
-		w.packet.SetBool(field, value)
-	}
-}
-
-func (w factWriter) setIf(known bool, name string, value int64) {
-	if known {
-		w.set(name, value)
-	} else if field := w.header.ByName[name]; field != nil {
-		w.packet.SetUnknown(field)
-	}
-}
-
 func (t *cmTracking) supply(p *lang.Packet, m *cmMessage, facts cmFacts) {
-	w, c := factWriter{p, t.feed.Program.Header("cm")}, facts.connection
+	w, c := writer{p, t.feed.Program.Header("cm")}, facts.connection
 	p.Supply(w.header)
 	w.set("first_frame", int64(c.firstFrame))
 	w.setBool("closing", c.closing)
@@ -179,14 +154,14 @@ func (t *cmTracking) supply(p *lang.Packet, m *cmMessage, facts cmFacts) {
 		w.set("local_comm_id", int64(e.peer.id))
 		w.set("remote_comm_id", int64(e.id))
 	case m.attribute >= attrREP:
-		w.setIf(false, "local_comm_id", 0)
-		w.setIf(false, "remote_comm_id", 0)
+		w.unknown("local_comm_id")
+		w.unknown("remote_comm_id")
 	}
 }
 
 func (t *cmTracking) emitSilences() {
 	slices.SortFunc(t.abandoned, func(a, b *cmEnd) int { return cmp.Compare(a.sent.frame, b.sent.frame) })
-	w := factWriter{t.event, t.feed.Program.Header("cm_silence")}
+	w := writer{t.event, t.feed.Program.Header("cm_silence")}
 	for _, e := range t.abandoned {
 		t.feed.Decoder.Clear(t.event)
 		t.event.Supply(w.header)
@@ -200,11 +175,8 @@ func (t *cmTracking) emitSilences() {
 		w.setIf(e.allowed != 0, "timeout", e.allowed)
 		w.set("waited", t.feed.Now()-e.sent.time)
 		w.setBool("two_way", t.twoWay)
-		w.setBool("lossless", t.lossless && !t.feed.Provenance.Filtered && t.feed.Lost() == 0)
-		if field := w.header.ByName["path"]; field != nil {
-			words := fmt.Appendf(nil, "from %s to %s", e.path.src, e.path.dst)
-			t.event.SetBytes(field, words, len(words))
-		}
+		w.setBool("lossless", t.lossless && !admitsLoss(t.feed))
+		w.setText("path", fmt.Sprintf("from %s to %s", e.path.src, e.path.dst))
 		t.feed.Decoder.Compose(t.event)
 		t.feed.Emit(w.header.Level, t.event)
 	}

@@ -7,16 +7,10 @@ import (
 	"github.com/ibscript/ibscript/lang"
 )
 
-// level is an extern header that heads events, with its fields by name.
-type level struct {
-	header *lang.Header
-	event  *lang.Packet
-}
-
 // emitter turns messages and episodes into events.
 type emitter struct {
 	*tracking
-	message, episode level
+	message, episode writer
 	event            *lang.Packet
 }
 
@@ -33,28 +27,16 @@ var (
 func newEmitter(t *tracking) *emitter {
 	e := &emitter{tracking: t, event: t.feed.Decoder.NewPacket()}
 	for _, name := range slices.Concat(spanFields, messageFields) {
-		t.finder.field("msg", name)
+		t.finder.Field("msg", name)
 	}
 	for _, name := range slices.Concat(spanFields, episodeFields) {
-		t.finder.field("episode", name)
+		t.finder.Field("episode", name)
 	}
-	e.message, e.episode = level{t.feed.Program.Header("msg"), e.event}, level{t.feed.Program.Header("episode"), e.event}
+	e.message, e.episode = writer{e.event, t.feed.Program.Header("msg")}, writer{e.event, t.feed.Program.Header("episode")}
 	return e
 }
 
-func (l level) set(name string, value int64)    { l.event.Set(l.header.ByName[name], uint64(value)) }
-func (l level) setCount(name string, value int) { l.set(name, int64(value)) }
-func (l level) setBool(name string, value bool) { l.event.SetBool(l.header.ByName[name], value) }
-func (l level) unknown(name string)             { l.event.SetUnknown(l.header.ByName[name]) }
-
-// setFrame leaves the field absent for frame 0.
-func (l level) setFrame(name string, frame int) {
-	if frame != 0 {
-		l.setCount(name, frame)
-	}
-}
-
-func (e *emitter) begin(l level, first moment, last *lang.Frame, frames []int) {
+func (e *emitter) begin(l writer, first moment, last *lang.Frame, frames []int) {
 	p := e.event
 	e.feed.Decoder.Clear(p)
 	p.Supply(l.header)
@@ -161,8 +143,7 @@ func (e *emitter) emitEpisode(x *episode) {
 	l, f := e.episode, x.flow
 	e.begin(l, x.first, &x.last, x.frames)
 	f.conn.supply(e.event, f, x.stray)
-	name := f.describe(x.stray)
-	e.event.SetBytes(l.header.ByName["connection"], []byte(name), len(name))
+	l.setText("connection", f.describe(x.stray))
 	l.set("kind", int64(x.kind))
 	l.set("psn", x.psn&psnMask)
 	l.set("count", x.count)
@@ -172,7 +153,7 @@ func (e *emitter) emitEpisode(x *episode) {
 	l.setBool("continued", x.continued)
 	l.setBool("two_way", x.twoWay)
 	l.set("silence", x.silence)
-	l.setBool("lossy", e.lossy || e.feed.Provenance.Filtered || e.feed.Lost() > 0)
+	l.setBool("lossy", e.lossy || admitsLoss(e.feed))
 	l.setCount("naks", x.naks)
 	l.setCount("rnr_naks", x.rnrNAKs)
 	l.setCount("rounds", x.rounds)

@@ -1,6 +1,9 @@
 package transport
 
-import "github.com/ibscript/ibscript/lang"
+import (
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
+)
 
 // sheet is where the rc fields go.
 type sheet struct {
@@ -20,12 +23,12 @@ type facts struct {
 	}
 }
 
-func newFacts(fields *finder) facts {
-	f := facts{conn: fields.placed("conn", connNames[:]), rc: fields.placed("rc", rcNames[:])}
+func newFacts(finder *fields.Finder) facts {
+	f := facts{conn: placed(finder, "conn", connNames[:]), rc: placed(finder, "rc", rcNames[:])}
 	f.scrap = sheet{nums: new([rcFields]uint64), states: new([rcFields]lang.State)}
 	f.sheet = f.scrap
-	o, field := &f.earlier, func(name string) *lang.Field { return fields.field("origin", name) }
-	o.header, o.frameNumber, o.opcode, o.psn, o.length = fields.program.Header("origin"), field("frame_number"), field("opcode"), field("psn"), field("length")
+	o, field := &f.earlier, func(name string) *lang.Field { return finder.Field("origin", name) }
+	o.header, o.frameNumber, o.opcode, o.psn, o.length = finder.Program.Header("origin"), field("frame_number"), field("opcode"), field("psn"), field("length")
 	o.va, o.rKey, o.size, o.result = field("va"), field("r_key"), field("dma_length"), field("result")
 	return f
 }

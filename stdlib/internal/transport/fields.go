@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // These headers are filled for every packet, so their fields are written by place: in the order of conn.dec.
@@ -77,11 +78,11 @@ var rcNames = [rcFields]string{
 }
 
 // placed returns a header that must begin with these fields.
-func (f *finder) placed(header string, names []string) *lang.Header {
-	h := f.program.Header(header)
+func placed(f *fields.Finder, header string, names []string) *lang.Header {
+	h := f.Program.Header(header)
 	named := func(field *lang.Field, name string) bool { return field.Name == name && !field.Computed() }
-	if f.err == nil && (len(h.Fields) < len(names) || !slices.EqualFunc(h.Fields[:len(names)], names, named)) {
-		f.err = fmt.Errorf("the connection tracker fills the header %s: a decoder that replaces it must begin with its fields, in order", header)
+	if f.Err == nil && (len(h.Fields) < len(names) || !slices.EqualFunc(h.Fields[:len(names)], names, named)) {
+		f.Err = fmt.Errorf("the connection tracker fills the header %s: a decoder that replaces it must begin with its fields, in order", header)
 	}
 	return h
 }

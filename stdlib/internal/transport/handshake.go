@@ -85,17 +85,17 @@ func (b binding) handshake() (found *handshakeReader) {
 
 func (b binding) request(r *handshakeReader) {
 	r.serviceID, r.mtu, r.retryCount = b.reader("cm_req", "service_id"), b.reader("cm_req", "path_mtu"), b.reader("cm_req", "retry_count")
-	primary := b.field("cm_req", "primary")
+	primary := b.Field("cm_req", "primary")
 	ofPath := func(name string) *lang.Reader {
-		field := b.field("cm_path", name)
+		field := b.Field("cm_path", name)
 		if b.shape == nil {
 			return nil
 		}
-		return lang.Find(b.shape, b.program.Header("cm_req"), 0).Nested(primary).Reader(field)
+		return lang.Find(b.shape, b.Program.Header("cm_req"), 0).Nested(primary).Reader(field)
 	}
 	r.localLID, r.remoteLID, r.localGID, r.remoteGID = ofPath("local_lid"), ofPath("remote_lid"), hostOf(ofPath("local_gid")), hostOf(ofPath("remote_gid"))
 	r.ackTimeout = ofPath("local_ack_timeout")
-	for _, h := range b.program.Headers() {
+	for _, h := range b.Program.Headers() {
 		if h.ByName[protocolField] != nil && b.present(h.Name) == lang.True {
 			r.protocols = append(r.protocols, b.reader(h.Name, protocolField))
 		}

@@ -137,7 +137,7 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 	}
 	if a.open == nil {
 		a.open = newMessage(p)
-		a.open.Conn, a.open.Direction, a.open.flow, a.open.psn, a.open.end = f.conn, int(f.direction), f, at, at
+		a.open.flow, a.open.psn, a.open.end = f, at, at
 	}
 	m := a.open
 	if at != m.end {

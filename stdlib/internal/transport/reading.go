@@ -1,28 +1,17 @@
 package transport
 
 import (
-	"fmt"
-
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
-// finder looks up fields in headers that a user's decoder may have replaced.
-type finder struct {
-	program *lang.Program
-	err     error
-}
-
-func (f *finder) field(header, name string) *lang.Field {
-	field := f.program.Header(header).ByName[name]
-	if field == nil && f.err == nil {
-		f.err = fmt.Errorf("connections need the field %s.%s: keep it in the decoder that replaces %s", header, name, header)
-	}
-	return field
+func newFinder(program *lang.Program) *fields.Finder {
+	return &fields.Finder{Program: program, For: "connections"}
 }
 
 // binding makes readers for one shape. With no shape, it only checks that the fields exist.
 type binding struct {
-	*finder
+	*fields.Finder
 	shape *lang.Shape
 }
 
@@ -30,16 +19,16 @@ func (b binding) present(header string) lang.Truth {
 	if b.shape == nil {
 		return lang.True
 	}
-	return lang.Find(b.shape, b.program.Header(header), 0).Present()
+	return lang.Find(b.shape, b.Program.Header(header), 0).Present()
 }
 
 // reader returns nil for a header that the shape lacks.
 func (b binding) reader(header, name string) *lang.Reader {
-	field := b.field(header, name)
+	field := b.Field(header, name)
 	if b.shape == nil || b.present(header) == lang.False {
 		return nil
 	}
-	return lang.Find(b.shape, b.program.Header(header), 0).Reader(field)
+	return lang.Find(b.shape, b.Program.Header(header), 0).Reader(field)
 }
 
 // number reads a field, of which an absent or unknown one is 0.

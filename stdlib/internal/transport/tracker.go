@@ -12,6 +12,7 @@ import (
 
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // protocolField is the field by which a header in a connection request names the connection's protocol.
@@ -48,7 +49,7 @@ type tracking struct {
 	pairing
 
 	feed      *runtime.Feed
-	finder    *finder
+	finder    *fields.Finder
 	facts     facts
 	emitter   *emitter
 	observers map[uint16]Observer // by protocol
@@ -70,15 +71,15 @@ type tracking struct {
 }
 
 func start(feed *runtime.Feed, settings Settings, uppers []Upper) (runtime.Tracking, error) {
-	t := &tracking{Settings: settings, feed: feed, finder: &finder{program: feed.Program}, observers: map[uint16]Observer{}}
+	t := &tracking{Settings: settings, feed: feed, finder: newFinder(feed.Program), observers: map[uint16]Observer{}}
 	t.flows, t.index, t.pending, t.closing = newFlowMap(), map[bucketKey]*bucket{}, map[commKey]*handshake{}, map[commKey]*Conn{}
 	t.strays = map[strayKey][]*episode{}
 	t.flush, t.expiry.Ring = t.emitEnded, t.expireHeld
 	t.facts, t.emitter = newFacts(t.finder), newEmitter(t)
-	binding{finder: t.finder}.packet()
-	binding{finder: t.finder}.handshake()
-	if t.finder.err != nil {
-		return nil, t.finder.err
+	binding{Finder: t.finder}.packet()
+	binding{Finder: t.finder}.handshake()
+	if t.finder.Err != nil {
+		return nil, t.finder.Err
 	}
 	for _, assignment := range settings.Assignments {
 		t.matchers = append(t.matchers, assignment.When.Matcher())
@@ -190,9 +191,10 @@ func (t *tracking) assign(f *flow, p *lang.Packet, response bool) {
 }
 
 // lossless reports whether the capture is declared whole, and has not said otherwise.
-func (t *tracking) lossless() bool {
-	return t.Lossless && !t.feed.Provenance.Filtered && t.feed.Lost() == 0
-}
+func (t *tracking) lossless() bool { return t.Lossless && !admitsLoss(t.feed) }
+
+// admitsLoss reports whether the source says that it has left frames out.
+func admitsLoss(feed *runtime.Feed) bool { return feed.Provenance.Filtered || feed.Lost() > 0 }
 
 // schedule has what is over emitted after the packet at hand.
 func (t *tracking) schedule() {

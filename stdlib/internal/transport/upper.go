@@ -81,3 +81,10 @@ type Message struct {
 
 	progress
 }
+
+// Opens reports whether a message begins at the PSN that the handshake gave its direction. It is false for the
+// first that an observer is shown if earlier ones were recorded before the handshake's reply.
+func (m *Message) Opens() bool {
+	h := m.Conn.handshake
+	return h != nil && uint32(m.psn&psnMask) == h.sides[1-m.Direction].startPSN
+}

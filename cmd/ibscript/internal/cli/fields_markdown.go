@@ -176,7 +176,7 @@ func writePages(folder string, pages map[string]string) error {
 		}
 	}
 	for name, text := range pages {
-		if err := writePage(filepath.Join(folder, name), text); err != nil {
+		if err := replaceFile(filepath.Join(folder, name), text); err != nil {
 			return fileError(filepath.Join(folder, name), err)
 		}
 	}
@@ -194,7 +194,7 @@ func isGeneratedPage(path string) bool {
 	return err == nil && strings.HasPrefix(source.Text, strings.TrimSpace(pageMark))
 }
 
-func writePage(path, text string) error {
+func replaceFile(path, text string) error {
 	file, err := hw.CreateFile(path, true)
 	if err != nil {
 		return err

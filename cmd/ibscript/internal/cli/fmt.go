@@ -11,7 +11,6 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -116,10 +115,5 @@ func rewrite(path, text string) error {
 		return fileError(path, err)
 	}
 	defer probe.Close()
-	file, err := hw.CreateFile(path, true)
-	if err != nil {
-		return err
-	}
-	_, _ = io.WriteString(file, text) // Commit reports the error, which sticks
-	return file.Commit()
+	return replaceFile(path, text)
 }

@@ -28,24 +28,33 @@ type destination struct {
 	rescues error     // why recordings went to other files than their own
 }
 
+// statInput returns nil for an input that cannot be found, which is reported when it is opened.
+func statInput(path string) fs.FileInfo {
+	info, _ := os.Stat(path)
+	if path == stdinPath {
+		info, _ = os.Stdin.Stat()
+	}
+	return info
+}
+
+func (d *destination) checkStandardOutput() error {
+	if stdout, err := os.Stdout.Stat(); err == nil && stdout.Mode().IsRegular() && os.SameFile(stdout, d.input) {
+		return errors.New("standard output is the trace being read; write to another file")
+	}
+	return nil
+}
+
 // newDestination refuses at once what could not be written after the trigger.
 func (r *recorder) newDestination(repeat int) (*destination, error) {
-	d := &destination{path: r.output, repeat: repeat, force: r.force}
-	// An input that cannot be found is reported when it is opened.
-	if r.input == stdinPath {
-		d.input, _ = os.Stdin.Stat()
-	} else {
-		d.input, _ = os.Stat(r.input)
-	}
+	d := &destination{path: r.output, repeat: repeat, force: r.force, input: statInput(r.input)}
 	existing, _ := os.Stat(d.path) // creating the file says what is wrong with its path
-	stdout, _ := os.Stdout.Stat()
 	switch {
-	case d.path == stdinPath || os.SameFile(existing, stdout) && d.path != os.DevNull:
+	case isStandardOutput(d.path):
 		if term.IsTerminal(os.Stdout) {
 			return nil, errors.New("standard output is a terminal; pipe the recording on, or name a file with -w")
 		}
-		if os.SameFile(stdout, d.input) && stdout.Mode().IsRegular() {
-			return nil, errors.New("standard output is the trace being read; write to another file")
+		if err := d.checkStandardOutput(); err != nil {
+			return nil, err
 		}
 		d.stream = os.Stdout
 		return d, nil

@@ -33,11 +33,7 @@ func isStandardOutput(path string) bool {
 }
 
 func (v *viewer) createFile(name string) (*showFile, error) {
-	d := destination{force: v.force}
-	// An input that cannot be found is reported when it is opened.
-	if d.input, _ = os.Stat(v.path); v.path == stdinPath {
-		d.input, _ = os.Stdin.Stat()
-	}
+	d := destination{force: v.force, input: statInput(v.path)}
 	if !isStandardOutput(name) {
 		file, err := d.create(name)
 		return &showFile{file, v, name, file}, err
@@ -45,8 +41,8 @@ func (v *viewer) createFile(name string) (*showFile, error) {
 	if v.out.Terminal {
 		return nil, errors.New("standard output is a terminal; pipe the bytes on, or name a file")
 	}
-	if stdout, err := os.Stdout.Stat(); err == nil && stdout.Mode().IsRegular() && os.SameFile(stdout, d.input) {
-		return nil, errors.New("standard output is the trace being read; write to another file")
+	if err := d.checkStandardOutput(); err != nil {
+		return nil, err
 	}
 	return &showFile{Writer: v.out, viewer: v, name: name}, nil
 }
