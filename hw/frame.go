@@ -20,6 +20,23 @@ const Slack = frame.Slack
 // Source yields frames in order. Next returns io.EOF at a clean end only.
 type Source = frame.Source
 
+// ErrIdle is what a live Source returns when it has waited a moment for a frame in vain. Next may
+// be called again. The frame's Time is then a time up to which no frame is still to come, or 0 if the source cannot tell.
+var ErrIdle = frame.ErrIdle
+
+// ClockReport returns a frame of type LinkReport that says only that a time has come.
+func ClockReport(time int64) Frame { return frame.ClockReport(time) }
+
+// Capture is a Source that is open: a file, a pipe or live ports.
+type Capture interface {
+	Source
+	// Info describes the capture as far as it has been read.
+	Info() Info
+	// Progress returns the bytes read and their total, which is 0 unless the source is a file. Another goroutine may call it.
+	Progress() (done, total int64)
+	Close() error
+}
+
 // Frames returns a Source that yields frames from memory without changing them.
 func Frames(frames []Frame) Source { return frame.List(frames) }
 
@@ -31,6 +48,7 @@ const (
 	LinkEthernet    = frame.LinkEthernet    // 1
 	LinkRaw         = frame.LinkRaw         // 101: IPv4 or IPv6
 	LinkLinuxSLL    = frame.LinkLinuxSLL    // 113
+	LinkReport      = frame.LinkReport      // 162: a carrier change, the breakout's pins or a time, from a live source
 	LinkERF         = frame.LinkERF         // 197: a whole ERF record that holds no known packet
 	LinkIPoIB       = frame.LinkIPoIB       // 242
 	LinkInfiniBand  = frame.LinkInfiniBand  // 247: starts at the LRH

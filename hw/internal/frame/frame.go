@@ -51,7 +51,7 @@ func (f *Frame) Clone() Frame {
 // Source yields frames in order.
 type Source interface {
 	// Next overwrites its argument with the next frame. It returns io.EOF
-	// at a clean end, and only then.
+	// at a clean end, and only then. A live source also returns ErrIdle.
 	Next(*Frame) error
 }
 

@@ -38,6 +38,8 @@ type app struct {
 	rocePort      portNumber
 	spec          specRelease
 	told          toldFlags
+	ports         portFlags
+	breakout      breakoutFlags
 }
 
 // Main runs a command line and returns its exit code.

@@ -17,7 +17,7 @@ var demoCapture []byte
 
 func (a *app) demoCommand() *cobra.Command {
 	v := a.newVerifier()
-	v.open = func(context.Context, string) (*hw.Reader, error) { return hw.NewReader(bytes.NewReader(demoCapture)) }
+	v.open = func(context.Context, string) (hw.Capture, error) { return hw.NewReader(bytes.NewReader(demoCapture)) }
 	cmd := &cobra.Command{
 		Use:               "demo",
 		Short:             "Verify a built-in capture that has a fault",

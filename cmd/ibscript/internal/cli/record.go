@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +33,7 @@ type recorder struct {
 func (a *app) recordCommand() *cobra.Command {
 	r := &recorder{app: a}
 	cmd := &cobra.Command{
-		Use:   "record -s SETUP -r TRACE -w FILE [flags]",
+		Use:   "record -s SETUP (-r TRACE | -i PORT) -w FILE [flags]",
 		Short: "Keep the traffic around a trigger",
 		Long: `Keep the traffic around a trigger, as pcapng. Enter or SIGUSR1 triggers by hand.
 Ctrl-C, SIGTERM and --timeout end the recording and save what the buffer holds.
@@ -52,6 +51,8 @@ Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
 	flags.Lookup("script").Usage = "use the setup in `SCRIPT`, such as triggers/first_nak.star (repeatable)"
 	flags.StringVarP(&r.input, "read", "r", "", "read `TRACE`: a file, a named pipe, or - for standard input")
 	flags.StringVarP(&r.output, "write", "w", "", "write the recording to `FILE`, or - for standard output")
+	r.ports.register(cmd)
+	r.breakout.register(cmd)
 	flags.BoolVar(&r.force, "force", false, "replace files that exist")
 	flags.BoolVar(&r.json, "json", false, "write the result as JSON")
 	flags.DurationVar(&r.timeout, "timeout", 0, "stop and save after `TIME` on the clock, such as 90s or 8h")
@@ -66,8 +67,10 @@ func (r *recorder) checkUsage(_ *cobra.Command, args []string) error {
 		return fmt.Errorf("unexpected argument %q; name the trace with -r, and quote a parameter that holds spaces", args[0])
 	case len(r.scripts.paths) == 0:
 		return errors.New("name a setup with -s, such as -s triggers/first_nak.star")
-	case r.input == "":
-		return errors.New("name a capture with -r, or -r - for standard input")
+	case r.input == "" && !r.ports.given():
+		return errors.New("name a capture with -r, -r - for standard input, or a port with -i")
+	case r.input != "" && r.ports.given():
+		return errors.New("-r and -i each name the source; give one of them")
 	case r.output == "":
 		return errors.New("name the file to write with -w, such as -w fault.pcapng")
 	case r.timeout < 0:
@@ -80,6 +83,9 @@ func (r *recorder) checkUsage(_ *cobra.Command, args []string) error {
 
 func (r *recorder) run(ctx context.Context) error {
 	defer triggerOnSignal(&r.manual)()
+	if r.ports.given() {
+		r.input = r.ports.name()
+	}
 	script, err := r.compile(&r.scripts, runtime.Options{MaxKeys: r.maxKeys})
 	if err != nil {
 		return err
@@ -119,9 +125,7 @@ func (r *recorder) run(ctx context.Context) error {
 		r.exit = exitInconclusive
 	}
 	if r.json {
-		encoder := json.NewEncoder(report)
-		encoder.SetIndent("", "  ")
-		return errors.Join(err, encoder.Encode(result))
+		return errors.Join(err, writeJSON(report, result))
 	}
 	term.RecordReport{Output: report, Source: r.input, Failed: err != nil}.Write(result)
 	return err
@@ -130,7 +134,7 @@ func (r *recorder) run(ctx context.Context) error {
 // record runs the setup over the source. After an error of the script or of saving there is a result too.
 func (r *recorder) record(ctx context.Context, script *runtime.Script, to *destination, prints io.Writer) (*runtime.RecordResult, error) {
 	mode := script.Setup().Mode
-	source, err := r.openTrace(ctx, r.input)
+	source, err := r.openInput(ctx, r.input)
 	if errors.Is(err, errInterrupted) {
 		return &runtime.RecordResult{
 			Format: 1, Mode: mode, Files: []string{}, Recordings: []runtime.RecordingInfo{},
@@ -150,7 +154,7 @@ func (r *recorder) record(ctx context.Context, script *runtime.Script, to *desti
 
 // offerEnter lets Enter trigger. It waits for an open source, because sudo or ssh
 // at the head of the pipe may ask the same terminal for a password.
-func (r *recorder) offerEnter(ctx context.Context, mode runtime.Mode, source *hw.Reader) {
+func (r *recorder) offerEnter(ctx context.Context, mode runtime.Mode, source hw.Capture) {
 	// What is typed ahead must not change the outcome of replaying a file.
 	_, fileSize := source.Progress()
 	if mode == runtime.Snapshot || fileSize > 0 && mode != runtime.Manual || !r.log.Terminal {

@@ -42,9 +42,9 @@ func (a *app) showCommand() *cobra.Command {
   ibscript show -V -x --highlight bth.psn --frames 17 run.pcap
   ibscript show --csv -e frame.number -e bth.psn run.pcap
   ibscript show -Y 'txn.latency > 1ms' -w slow.pcapng run.pcap`,
-		Args: needOneTrace,
+		Args: a.portsOr(needOneTrace),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			v.path, v.export.setsComment = paths[0], cmd.Flags().Changed("comment")
+			v.path, v.export.setsComment = a.inputs(paths)[0], cmd.Flags().Changed("comment")
 			return v.run(cmd.Context())
 		},
 	}
@@ -61,6 +61,7 @@ func (a *app) showCommand() *cobra.Command {
 	flags.StringVar(&v.rawPath, "raw", "", "write the bytes of the fields of -e to `FILE`")
 	flags.Var(&v.origin, "relative-to", "count time from `ORIGIN`: trigger, mark, mark:TEXT or a frame's number")
 	flags.BoolVar(&v.force, "force", false, "replace the file of -w or --raw if it exists")
+	a.addLiveFlags(cmd)
 	v.window.register(cmd)
 	v.export.register(cmd)
 	for _, flag := range []string{"filter", "field", "highlight"} {
@@ -199,7 +200,7 @@ func (v *viewer) expressions(program *lang.Program, flag string, texts []string)
 func (v *viewer) abovePackets() bool { return v.query.Level != nil && v.query.Level.Header != nil }
 
 func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, sinks []sink) (summary runtime.Summary, err error) {
-	reader, err := v.openTrace(ctx, v.path)
+	reader, err := v.openInput(ctx, v.path)
 	if err != nil {
 		return summary, err
 	}

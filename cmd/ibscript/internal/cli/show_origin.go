@@ -60,7 +60,7 @@ func (v *viewer) canReread() bool {
 }
 
 // findOrigin reads ahead to the origin of time, and returns the trace from its start.
-func (v *viewer) findOrigin(reader *hw.Reader) (hw.Source, error) {
+func (v *viewer) findOrigin(reader hw.Capture) (hw.Source, error) {
 	o, trigger := &v.origin, v.provenance.TriggerTime
 	switch {
 	case o.text == "":
@@ -68,7 +68,7 @@ func (v *viewer) findOrigin(reader *hw.Reader) (hw.Source, error) {
 	case o.text == "trigger" && trigger == nil:
 		return nil, errors.New("it is no recording with a trigger; give --relative-to a mark or a frame's number")
 	}
-	ahead, replay := reader, &heldFrames{Reader: reader}
+	ahead, replay := reader, &heldFrames{Capture: reader}
 	if v.canReread() {
 		var err error
 		if ahead, err = hw.Open(v.path); err != nil {
@@ -100,13 +100,13 @@ func (v *viewer) findOrigin(reader *hw.Reader) (hw.Source, error) {
 
 // heldFrames yields the frames that were read ahead, and then the rest.
 type heldFrames struct {
-	*hw.Reader
+	hw.Capture
 	held []hw.Frame
 }
 
 func (h *heldFrames) Next(f *hw.Frame) error {
 	if len(h.held) == 0 {
-		return h.Reader.Next(f)
+		return h.Capture.Next(f)
 	}
 	*f, h.held = h.held[0], h.held[1:]
 	return nil

@@ -1,21 +1,16 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -31,11 +26,11 @@ type verifier struct {
 	maxFindings      int
 	maxKeys          int
 	junit            junitFile
-	open             func(ctx context.Context, path string) (*hw.Reader, error)
+	open             func(ctx context.Context, path string) (hw.Capture, error)
 }
 
 func (a *app) newVerifier() *verifier {
-	return &verifier{app: a, failOn: runtime.Error.String(), maxFindings: 100, open: a.openTrace}
+	return &verifier{app: a, failOn: runtime.Error.String(), maxFindings: 100, open: a.openInput}
 }
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -47,9 +42,10 @@ func (a *app) verifyCommand() *cobra.Command {
   ibscript verify -s checks -s acme.star -p limit=2ms --json *.pcapng
   ibscript verify --junit results.xml captures/
   tcpdump -i eth0 -w - udp port 4791 | ibscript verify -`,
-		Args: needTraces,
-		RunE: func(cmd *cobra.Command, paths []string) error { return v.run(cmd.Context(), paths) },
+		Args: a.portsOr(needTraces),
+		RunE: func(cmd *cobra.Command, paths []string) error { return v.run(cmd.Context(), a.inputs(paths)) },
 	}
+	a.addLiveFlags(cmd)
 	v.scripts.register(cmd)
 	v.registerOutput(cmd)
 	flags := cmd.Flags()
@@ -111,7 +107,10 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	text := term.Report{Output: v.out, Rules: script.Rules(), Verbose: v.verbose}
 	var results []*runtime.Result
 	unjudged := 0
-	paths, refused := expandFolders(paths)
+	refused := map[string]error{}
+	if !v.ports.given() {
+		paths, refused = expandFolders(paths)
+	}
 	for _, path := range paths {
 		var result *runtime.Result
 		if err = refused[path]; err == nil {
@@ -158,24 +157,6 @@ func expandFolders(given []string) (paths []string, refused map[string]error) {
 		paths = append(paths, found...)
 	}
 	return paths, refused
-}
-
-func (a *app) printJSON(report any) error {
-	text, err := json.MarshalIndent(report, "", "  ")
-	if err != nil {
-		return err
-	}
-	// encoding/json leaves C1 controls and direction overrides from the wire as they are.
-	safe := make([]byte, 0, len(text)+1)
-	for _, r := range string(text) {
-		if r == '\n' || unicode.IsGraphic(r) {
-			safe = utf8.AppendRune(safe, r)
-		} else {
-			safe = append(safe, bytes.Trim(lang.AppendJSONString(nil, string(r)), `"`)...)
-		}
-	}
-	_, err = a.out.Write(append(safe, '\n'))
-	return err
 }
 
 func (v *verifier) judge(ctx context.Context, script *runtime.Script, path string) (*runtime.Result, error) {
