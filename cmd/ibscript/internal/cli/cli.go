@@ -40,6 +40,7 @@ type app struct {
 	told          toldFlags
 	ports         portFlags
 	breakout      breakoutFlags
+	ownLog        ownLog
 }
 
 // Main runs a command line and returns its exit code.
@@ -51,6 +52,7 @@ func Main(args []string) int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 
 	a := &app{out: term.NewOutput(os.Stdout), log: term.NewOutput(os.Stderr), color: "auto"}
+	a.ownLog = installLog(a.log, args)
 	root := a.newRoot()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -65,6 +67,7 @@ func Main(args []string) int {
 	if writeErr != nil && !errors.Is(writeErr, syscall.EPIPE) {
 		a.fail(fmt.Errorf("cannot write the output: %w", cause(writeErr)))
 	}
+	a.ownLog.finish(a.exit)
 	_ = a.log.Flush() // there is nowhere left to complain
 	return a.exit
 }
@@ -79,9 +82,10 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRun: func(*cobra.Command, []string) {
+		PersistentPreRunE: func(*cobra.Command, []string) error {
 			a.running = true
 			a.color.apply(a.out, a.log)
+			return a.ownLog.start()
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.exit = exitError
@@ -93,7 +97,8 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 	root.SetErr(a.log)
 	root.AddCommand(a.verifyCommand(), a.showCommand(), a.testCommand(), a.recordCommand(), a.fieldsCommand(), a.rulesCommand(), a.demoCommand(),
 		a.lintCommand(), a.fmtCommand(), a.versionCommand(), a.completionCommand())
-	root.AddCommand(a.decoderCommand(), a.replCommand())
+	root.AddCommand(a.decoderCommand(), a.replCommand(), a.logCategoriesCommand())
+	a.ownLog.register(root)
 	a.addToldFlags(root)
 	root.SetHelpCommand(helpCommand())
 
@@ -138,6 +143,7 @@ func helpCommand() *cobra.Command {
 // fail reports an error, after which the exit code is exitError.
 func (a *app) fail(err error) {
 	a.exit = exitError
+	a.ownLog.printed(err)
 	if errors.As(err, new(lang.Diagnostics)) {
 		a.tell("", err.Error()) // each begins with its own place
 	} else {

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -25,8 +28,17 @@ func (a *app) engine() (*runtime.Engine, error) {
 	if options.Decoders, err = files.read(); err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	engine, err := stdlib.NewEngine(options)
-	return engine, files.explain(err)
+	if err != nil {
+		return nil, files.explain(err)
+	}
+	log := logging.For(logging.Script)
+	for _, file := range files {
+		log.Info("loaded a decoder", "path", file.path, "from", cmp.Or(file.origin, "-d"))
+	}
+	log.Debug("the decoders are ready", "took", time.Since(began))
+	return engine, nil
 }
 
 // readSource reads no more of a file than the compiler needs to refuse it as too large.
@@ -64,8 +76,22 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 	if err != nil {
 		return nil, err
 	}
-	if len(s.paths) == 0 {
-		return engine.Compile(options, stdlib.DefaultChecks)
+	paths := s.paths
+	if len(paths) == 0 {
+		paths = []string{stdlib.DefaultChecks}
 	}
-	return engine.Compile(options, s.paths...)
+	began := time.Now()
+	script, err := engine.Compile(options, paths...)
+	if err != nil {
+		return nil, err
+	}
+	log := logging.For(logging.Script)
+	for _, path := range paths {
+		log.Info("loaded a script", "path", path)
+	}
+	for _, param := range s.params {
+		log.Debug("set a parameter", "to", param)
+	}
+	log.Debug("the scripts are ready", "took", time.Since(began))
+	return script, nil
 }

@@ -11,17 +11,14 @@ import (
 	"time"
 )
 
-// stopOnSignal also ends ctx when the terminal hangs up, unless nohup says otherwise.
+// stopOnSignal returns the context of a recording, which Ctrl-C, SIGTERM and a lost terminal end (see reloadOnHangup).
 // With hold, a repeated Ctrl-C or SIGTERM cannot end the program in the middle of saving.
 func stopOnSignal(ctx context.Context, hold bool) (context.Context, context.CancelFunc) {
 	if hold {
 		// Never undone: the report has yet to be flushed when the command returns.
 		signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM)
 	}
-	if signal.Ignored(syscall.SIGHUP) {
-		return context.WithCancel(ctx)
-	}
-	return signal.NotifyContext(ctx, syscall.SIGHUP)
+	return context.WithCancel(ctx)
 }
 
 // triggerOnEnter sets manual at each line typed, and reports whether there is a terminal to type on.

@@ -1,0 +1,8 @@
+//go:build !unix
+
+package cli
+
+import "github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
+
+// reloadOnHangup does nothing where there is no SIGHUP.
+func reloadOnHangup(*logging.Log, bool) {}
