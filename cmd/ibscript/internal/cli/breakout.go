@@ -1,14 +1,107 @@
 package cli
 
 import (
+	"errors"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/hw"
 )
 
+// onlyModule is the value of a bare --breakout.
+const onlyModule = "auto"
+
 // breakoutFlags choose the FTDI module.
-type breakoutFlags struct{}
+type breakoutFlags struct {
+	module      string
+	toldOfFiles bool
+}
 
-func (b *breakoutFlags) register(*cobra.Command) {}
+func (b *breakoutFlags) register(cmd *cobra.Command) {
+	cmd.Flags().Var(b, "breakout", "read and drive the pins of an FTDI `MODULE`: the only one, or =SERIAL or =BUS:ADDRESS")
+	cmd.Flags().Lookup("breakout").NoOptDefVal = onlyModule
+	completeFlag(cmd, "breakout", cobra.NoFileCompletions)
+}
 
-func (a *app) addBreakout(capture hw.Capture) (hw.Capture, error) { return capture, nil }
+func (b *breakoutFlags) Type() string   { return "module" }
+func (b *breakoutFlags) String() string { return b.module }
+
+func (b *breakoutFlags) Set(module string) error {
+	if module == "" {
+		return errors.New("give a serial number or BUS:ADDRESS, or leave out the =")
+	}
+	b.module = module
+	return nil
+}
+
+// addBreakout joins the module of --breakout to a capture, which it closes on failure.
+func (a *app) addBreakout(capture hw.Capture) (hw.Capture, error) {
+	if a.breakout.module == "" {
+		return capture, nil
+	}
+	var options hw.BreakoutOptions
+	if a.breakout.module != onlyModule {
+		options.Module = a.breakout.module
+	}
+	// Listening starts first, so that no signal ends the program with the serial driver detached.
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
+	stopListening := sync.OnceFunc(func() {
+		signal.Stop(signals)
+		close(signals)
+	})
+	module, err := hw.OpenBreakout(options)
+	if err != nil {
+		stopListening()
+		_ = capture.Close() // it was not read
+		return nil, err
+	}
+	go releaseOnSignal(module, signals)
+
+	attached, sampled := module.Attach(capture)
+	if !sampled && !a.breakout.toldOfFiles {
+		a.breakout.toldOfFiles = true
+		a.tell("breakout:", "the outputs are driven, but the inputs are not read: they have no place in a file's time")
+	}
+	return &breakoutCapture{Capture: attached, Outputs: module, finish: sync.OnceFunc(func() {
+		stopListening()
+		for _, warning := range module.Warnings() {
+			a.tell("breakout:", warning)
+		}
+	})}, nil
+}
+
+// releaseOnSignal frees the pins before a signal that ends the program at once: SIGQUIT, or a second Ctrl-C
+// or SIGTERM. The first one stops the command, which closes its capture.
+func releaseOnSignal(module *hw.Breakout, signals chan os.Signal) {
+	stopping := false
+	for received := range signals {
+		if !stopping && received != syscall.SIGQUIT {
+			stopping = true
+			continue
+		}
+		_ = module.Close() // the command reports it, if it lives to
+		signal.Stop(signals)
+		// The signal now does what it would have done without a breakout.
+		if self, err := os.FindProcess(os.Getpid()); err == nil {
+			_ = self.Signal(received)
+		}
+		return
+	}
+}
+
+// breakoutCapture says, when it is closed, what the module could not keep up with.
+type breakoutCapture struct {
+	hw.Capture
+	hw.Outputs
+	finish func()
+}
+
+func (c *breakoutCapture) Close() error {
+	defer c.finish()
+	return c.Capture.Close()
+}
