@@ -24,6 +24,10 @@ type (
 	RecordingInfo = record.Info
 	// RecordResult is what a recording run gives. Its JSON is that of `ibscript record --json`.
 	RecordResult = record.Result
+	// RecordStatus says how a recording run stands: its Phase, how far its buffer is Filled, its counts and its Progress.
+	RecordStatus = record.Status
+	// Phase is what a recorder is doing: "armed", "triggered", "recording" for a snapshot, or "saving".
+	Phase = record.Phase
 	// Progress says how far one part of a trigger got: its Matches, and what it Reached of its Goal.
 	Progress = match.Progress
 )

@@ -6,6 +6,7 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
+	"github.com/ibscript/ibscript/stdlib/internal/pins"
 	"github.com/ibscript/ibscript/stdlib/internal/srp"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
@@ -27,11 +28,11 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	return runtime.New(runtime.Config{
 		Program:     program,
 		Scripts:     scripts.FS,
-		Subject:     "lrh || roce || link",
+		Subject:     "lrh || roce || link.kind == FLOW_CONTROL",
 		SubjectName: "InfiniBand or RoCE",
 		Payload:     "payload",
 		Prefer:      Carriers(),
-		Trackers:    []runtime.Tracker{mad.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf)},
+		Trackers:    []runtime.Tracker{mad.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf), pins.Tracker()},
 		Declarer:    declarer(stated),
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})

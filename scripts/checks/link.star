@@ -106,7 +106,7 @@ rule(
     # MAD, and smp.directed-route a long route.
     """frame.malformed && !(known(transport.too_short) && transport.too_short)
         && !(known(mad.base_version) && mad && len(payload) < 256 || known(mad.hop_count) && mad.hop_count > 63)""",
-    when = "has(bth.psn) || has(lrh.slid) || link || frame.malformed && (lrh || roce || !known(ip.version))",
+    when = "has(bth.psn) || has(lrh.slid) || link.kind == FLOW_CONTROL || frame.malformed && (lrh || roce || !known(ip.version))",
     msg = "{frame.problem}",
 )
 

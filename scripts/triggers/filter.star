@@ -7,6 +7,6 @@ flow_control = param("flow_control", False, "Store flow-control packets too")
 
 recording_params("event" if event else "snapshot")
 if not flow_control:
-    filter_out("link")
+    filter_out("link.kind == FLOW_CONTROL")
 if event:
     trigger(event)

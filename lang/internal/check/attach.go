@@ -53,7 +53,7 @@ func (s scope) attachTarget(word syntax.Word) *schema.Field {
 		s.noField(h, fieldName, part(word.Span, len(headerName)+1, fieldName))
 	case f.Type.Kind != schema.Bytes || f.Type.Array || f.Computed():
 		s.fail(word.Span, "attach to a field declared as bytes[…] or rest", "%s is not a byte field", f.FullName())
-	case h.Extern && f != s.Root && (h.Level == nil || h.Level.Header != h):
+	case h.Extern && f != s.Root && f != s.Faults && (h.Level == nil || h.Level.Header != h):
 		s.fail(word.Span, "", "nothing can be attached to %s", f.FullName())
 	default:
 		return f

@@ -113,7 +113,7 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 		c.nameComponents(h)
 	}
 	c.Frame = c.HeaderByName["frame"]
-	c.Root = c.Frame.ByName["data"]
+	c.Root, c.Faults = c.Frame.ByName["data"], c.Frame.ByName["faults"]
 	for _, d := range declared {
 		d.scope.attach(d.syntax.Members)
 	}

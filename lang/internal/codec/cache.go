@@ -115,7 +115,10 @@ func mix(a, b uint64) uint64 {
 
 func hashOf(a, b, c, d, lengths uint64) uint64 { return mix(mix(a^lengths, b)^d, c) }
 
-func lengthsOf(p *layout.Packet) uint64 { return uint64(p.Frame.Length)<<32 | uint64(len(p.Data)) }
+// lengthsOf also tells whether the frame has errors, since those add a header.
+func lengthsOf(p *layout.Packet) uint64 {
+	return uint64(p.Frame.Length)<<32 | layout.Bit(p.Frame.Errors != 0)<<31 | uint64(len(p.Data))
+}
 
 // find sets the packet's shape and offsets if they are known.
 func (c *cache) find(p *layout.Packet) bool {

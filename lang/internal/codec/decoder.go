@@ -77,6 +77,9 @@ func (d *Decoder) walkFrame(p *layout.Packet, tracked bool) {
 	d.walker.reset(p)
 	d.walker.tracked = tracked
 	d.walker.part(d.schema.Root, layout.Part{}, 0, len(p.Data), p.Frame.Length)
+	if p.Frame.Errors != 0 {
+		d.walker.faults(d.schema.Faults)
+	}
 	d.finish(p)
 }
 

@@ -85,6 +85,14 @@ func (w *walker) part(root *schema.Field, info layout.Part, start, captured, len
 	t.Instances[self].End = int32(len(t.Instances))
 }
 
+// faults adds to a frame what attaches to its errors.
+func (w *walker) faults(site *schema.Field) {
+	t := &w.tree
+	t.Instances[0].End = math.MaxInt32
+	w.attach(0, carrier{def: site.Defs[0], node: layout.None, span: cursor{at: w.captured, end: w.captured}})
+	t.Instances[0].End = int32(len(t.Instances))
+}
+
 func (w *walker) slots(values ...int) int32 {
 	for _, value := range values {
 		w.pos = append(w.pos, int32(value))

@@ -46,6 +46,8 @@ func FrameField(f *schema.Field, tree *layout.Tree) Operand {
 		}}
 	case "comment":
 		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return optionalText(p.Frame.Comment) }}
+	case "faults":
+		return lacking[layout.Absent]
 	case "data":
 		if len(tree.Parts) != 1 {
 			return lacking[layout.Absent]

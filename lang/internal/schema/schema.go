@@ -10,6 +10,7 @@ type Schema struct {
 	Levels  []*Level  // the packet level first
 	Frame   *Header   // what the capture says about each frame
 	Root    *Field    // frame.data
+	Faults  *Field    // frame.faults
 	Slots   int       // how many extern fields there are
 
 	HeaderByName map[string]*Header

@@ -37,6 +37,9 @@ type Pump struct {
 	Provenance Provenance
 	// AfterFrame, if set, is called when all events of a frame have been handled.
 	AfterFrame func()
+	// Idle, if set, is called while a live source is silent, after the timers. If it
+	// returns true and the source tells the time, a frame is made up to stand for that time.
+	Idle func() bool
 
 	bus      *Bus
 	census   census
@@ -47,6 +50,7 @@ type Pump struct {
 	notes    []string
 	decoder  *lang.Decoder
 	origin   int64   // the first frame's timestamp
+	begun    bool    // the origin is set
 	times    []int64 // grows to recentFrames, and then goes round
 
 	declarations Declarations
@@ -89,6 +93,9 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 			end = ctx.Err()
 		} else if end = source.Next(&p.Frame); end == nil {
 			p.handle()
+		} else if errors.Is(end, hw.ErrIdle) {
+			end = nil
+			p.idle()
 		}
 	}
 	if end != nil && !errors.Is(end, io.EOF) && ctx.Err() != nil {
@@ -104,10 +111,35 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	return summary, p.census.checkLinkTypes(source, &summary)
 }
 
+// idle lets time pass on a silent source.
+func (p *Pump) idle() {
+	now := p.Frame.Time
+	p.bus.Lost += p.Frame.Lost
+	// Time starts at the first frame, unless a timer already waits.
+	if now != 0 && (p.begun || len(p.bus.alarms) > 0) {
+		p.begin(now)
+		p.bus.advance(now - p.origin)
+		p.emitLater()
+	}
+	if p.Idle != nil && p.Idle() && now != 0 && !p.bus.halted {
+		p.Frame = hw.ClockReport(now)
+		p.handle()
+	}
+}
+
+func (p *Pump) begin(at int64) {
+	if !p.begun {
+		p.origin, p.begun = at, true
+	}
+}
+
+// Origin returns the timestamp from which the run counts time, and whether there is one yet.
+func (p *Pump) Origin() (int64, bool) { return p.origin, p.begun }
+
 func (p *Pump) handle() {
 	record, f := &p.Frame, &p.Packet.Frame
 	if f.Number++; f.Number == 1 {
-		p.origin = record.Time
+		p.begin(record.Time)
 	}
 	time := record.Time - p.origin
 	f.Time, f.Delta = time, time-f.Time

@@ -20,6 +20,12 @@ type RecordOptions struct {
 	Output io.Writer
 	// Manual is set, from any goroutine, to trigger by hand. The recorder clears it.
 	Manual *atomic.Bool
+	// Outputs, if set, is driven in place of the source's own.
+	Outputs hw.Outputs
+	// Watch, if set, is told how the run stands, a few times a second and before each save. It must
+	// not block. Its Status counts the packets that meet each condition of Gauges.
+	Watch  func(record.Status)
+	Gauges []string
 	// Save is given each finished recording, and returns the name that it now has.
 	Save func(*record.Recording) (name string, err error)
 }
@@ -63,8 +69,14 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 	if err != nil {
 		return nil, err
 	}
-	r.watchdog.ctx = ctx
-	summary, err := r.pump.Run(ctx, source)
+	if o.Watch != nil {
+		if err := r.showStatus(o.Watch, o.Gauges); err != nil {
+			return nil, err
+		}
+	}
+	defer r.startChores()()
+	r.outputs.lines = o.Outputs
+	summary, err := r.flow(ctx, source)
 	if err != nil {
 		r.bus.Fail(err)
 	}
@@ -77,15 +89,13 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 	if n := r.record.undecided; n > 0 {
 		result.Notes = append(result.Notes, "the capture does not show whether a trigger held for "+event.Plural(n, "event"))
 	}
-	for _, progress := range r.record.triggers {
-		result.Progress = append(result.Progress, progress()...)
-	}
+	result.Progress = r.record.progress()
 	return result, r.bus.Err()
 }
 
 // isStream reports whether a source cannot be read again. Its end may be its writer's death.
 func isStream(source hw.Source) bool {
-	reader, ok := source.(*hw.Reader)
+	reader, ok := source.(hw.Capture)
 	if !ok {
 		return false
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -23,6 +22,7 @@ type recordingDecl struct {
 	undecided int  // events of which a trigger could not tell
 	armed     bool // the script has a trigger
 	recorder  *record.Recorder
+	chores    []func() // done between frames, a few times a second
 }
 
 type filterDecl struct {
@@ -139,34 +139,6 @@ func (r *Run) fire(what string) {
 	if recorder := r.record.recorder; recorder != nil && recorder.Mode == record.Event {
 		recorder.Trigger(what)
 	}
-}
-
-var (
-	outputNames  = []string{"trig_out", "gp_out"}
-	outputShapes = []string{"pulse_high", "pulse_low", "toggle"}
-)
-
-func (r *Run) output(c call) (starlark.Value, error) {
-	cond, name, shape := watchArg{run: r}, "", outputShapes[0]
-	switch err := c.unpack("name", &name, "cond", &cond, "shape?", &shape); {
-	case err != nil:
-		return nil, err
-	case !slices.Contains(outputNames, name):
-		return nil, fmt.Errorf("there is no output %q; use %s", name, strings.Join(outputNames, " or "))
-	case !slices.Contains(outputShapes, shape):
-		return nil, fmt.Errorf("there is no shape %q; use %s", shape, strings.Join(outputShapes, ", "))
-	}
-	r.links = append(r.links, func() {
-		if w := r.watch(cond); w != nil {
-			text := "output " + name + " " + shape
-			w.subscribe(func(p *lang.Packet, truth lang.Truth) {
-				if truth == lang.True {
-					r.addMark(judge.PlaceOf(p), text)
-				}
-			})
-		}
-	})
-	return starlark.None, nil
 }
 
 func (r *Run) mark(c call) (starlark.Value, error) {

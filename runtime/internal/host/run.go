@@ -47,6 +47,7 @@ type Run struct {
 	watchers  []*match.Watcher
 	expecters []*match.Expecter
 	notes     []string
+	outputs   outputs
 	views
 
 	matchers   map[string]*lang.Matcher
@@ -162,14 +163,22 @@ func (s *Script) start(output io.Writer, recorder *record.Recorder) (*Run, error
 	return r, r.link()
 }
 
+// flow runs the trace through the script.
+func (r *Run) flow(ctx context.Context, source hw.Source) (event.Summary, error) {
+	r.watchdog.ctx = ctx
+	if err := r.outputs.connect(source); err != nil {
+		r.bus.Fail(err)
+	}
+	return r.pump.Run(ctx, source)
+}
+
 // Verify judges one trace. What the script prints goes to output.
 func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer) (*judge.Result, error) {
 	r, err := s.start(output, nil)
 	if err != nil {
 		return nil, err
 	}
-	r.watchdog.ctx = ctx
-	summary, err := r.pump.Run(ctx, source)
+	summary, err := r.flow(ctx, source)
 	if err != nil {
 		return nil, err
 	}

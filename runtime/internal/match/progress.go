@@ -1,6 +1,10 @@
 package match
 
-import "strconv"
+import (
+	"cmp"
+	"slices"
+	"strconv"
+)
 
 // Progress says how far one part of a pattern got. The parts of a pattern follow it, one deeper.
 type Progress struct {
@@ -17,15 +21,57 @@ type Progress struct {
 	// Reached is the highest count, or the most steps or members matched, out of Goal.
 	Reached int `json:"reached"`
 	Goal    int `json:"goal,omitempty"`
+	// Now is where the foremost of the Attempts under way stands.
+	Now      int `json:"now,omitempty"`
+	Attempts int `json:"attempts,omitempty"`
 }
 
 // maxProgress is how many parts of a pattern are described.
 const maxProgress = 200
 
 // Progress describes the pattern so far.
-func (w *Watcher) Progress() []Progress { return w.root.progress(nil, 0, "") }
+func (w *Watcher) Progress() []Progress {
+	at := standings{}
+	at.survey(w, w.root, w.state)
+	return w.root.progress(at, nil, 0, "")
+}
 
-func (n *node) progress(out []Progress, depth int, role string) []Progress {
+type standing struct{ now, attempts int }
+
+// standings gathers where each node stands, over all the attempts around it.
+type standings map[*node]standing
+
+func (at standings) survey(w *Watcher, n *node, s *state) {
+	if s == nil {
+		return
+	}
+	here := at[n]
+	note := func(position int) {
+		if position > 0 {
+			here = standing{max(here.now, position), here.attempts + 1}
+		}
+	}
+	done := 0
+	for i, member := range s.members {
+		if at.survey(w, n.steps[i].node, member); s.done != nil && s.done[i] {
+			done++
+		}
+	}
+	note(done)
+	s.each(func(a *attempt) {
+		if a.position > 0 && w.idle(a) {
+			return
+		}
+		left, _ := slices.BinarySearchFunc(a.window, w.bus.Now(), func(o occurrence, now int64) int { return cmp.Compare(o.deadline, now) })
+		note(a.position - left)
+		if at.survey(w, n.steps[0].node, a.first); n.Kind == Sequence {
+			at.survey(w, n.steps[a.position].node, a.current)
+		}
+	})
+	at[n] = here
+}
+
+func (n *node) progress(at standings, out []Progress, depth int, role string) []Progress {
 	if len(out) == maxProgress {
 		return out
 	}
@@ -33,17 +79,18 @@ func (n *node) progress(out []Progress, depth int, role string) []Progress {
 	if n.Kind == Sequence || n.Kind == AllOf {
 		p.Goal = len(n.steps)
 	}
+	p.Now, p.Attempts = at[n].now, at[n].attempts
 	out = append(out, p)
 	for i, s := range n.steps {
 		if role = ""; n.Kind == Sequence {
 			role = "step " + strconv.Itoa(i+1)
 		}
-		if out = s.progress(out, depth+1, role); s.unless != nil {
-			out = s.unless.progress(out, depth+2, "unless")
+		if out = s.progress(at, out, depth+1, role); s.unless != nil {
+			out = s.unless.progress(at, out, depth+2, "unless")
 		}
 	}
 	if n.restart != nil {
-		out = n.restart.progress(out, depth+1, "restart")
+		out = n.restart.progress(at, out, depth+1, "restart")
 	}
 	return out
 }

@@ -35,6 +35,9 @@ type Recorder struct {
 	Rearm func()
 	// Saved describes the recordings so far.
 	Saved []Info
+	// Due is set from outside to have Between called once, when no frame is being handled.
+	Due     atomic.Bool
+	Between func()
 
 	bus  *event.Bus
 	pump *event.Pump
@@ -75,7 +78,7 @@ func (r *Recorder) Filter(in bool) func(*lang.Packet, lang.Truth) {
 
 // Start puts the recorder on a bus, ahead of every trigger.
 func (r *Recorder) Start(bus *event.Bus, pump *event.Pump) {
-	r.bus, r.pump, pump.AfterFrame = bus, pump, r.store
+	r.bus, r.pump, pump.AfterFrame, pump.Idle = bus, pump, r.afterFrame, r.idle
 	r.waiting, r.history, r.after = r.windows()
 	r.arm()
 	if r.Repeat == 1 {
@@ -116,7 +119,8 @@ func (r *Recorder) Mark(text string) {
 
 func (r *Recorder) passes() bool {
 	number := r.pump.Packet.Frame.Number
-	return r.unwanted != number && (!r.selective || r.wanted == number)
+	// Without its reports, a recording would not replay the same.
+	return r.unwanted != number && (!r.selective || r.wanted == number) || r.pump.Frame.LinkType == hw.LinkReport
 }
 
 func (r *Recorder) overflows(data []byte) bool {
@@ -144,12 +148,32 @@ func (r *Recorder) pollManual() {
 	}
 }
 
-func (r *Recorder) store() {
-	r.pollManual()
-	f := &r.pump.Frame
-	if r.plain && r.ring.addShort(f, uint64(r.pump.Packet.Frame.Number)) {
-		return
+func (r *Recorder) pollDue() {
+	if r.Due.Load() {
+		r.Due.Store(false)
+		r.Between()
 	}
+}
+
+// idle reports whether a trigger has fired in silence, and so needs a frame.
+func (r *Recorder) idle() bool {
+	if lost := r.pump.Frame.Lost; lost > 0 {
+		r.lost, r.plain = r.lost+lost, false
+	}
+	r.pollManual()
+	r.pollDue()
+	return r.fired != ""
+}
+
+func (r *Recorder) afterFrame() {
+	r.pollManual()
+	if f := &r.pump.Frame; !r.plain || !r.ring.addShort(f, uint64(r.pump.Packet.Frame.Number)) {
+		r.store(f)
+	}
+	r.pollDue()
+}
+
+func (r *Recorder) store(f *hw.Frame) {
 	if r.lost += f.Lost; r.done || r.filtered && r.fired == "" && !r.passes() {
 		return
 	}

@@ -2,6 +2,7 @@
 package fields
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ibscript/ibscript/lang"
@@ -22,4 +23,17 @@ func (f *Finder) Field(header, name string) *lang.Field {
 		f.Err = fmt.Errorf("%s need the field %s.%s: keep it in the decoder that replaces %[2]s", f.For, header, name)
 	}
 	return field
+}
+
+// Getter returns what reads a header's field from packets, or nil after setting Err.
+func (f *Finder) Getter(header, name string) *lang.Getter {
+	if f.Field(header, name) == nil {
+		return nil
+	}
+	e, err := f.Program.Expr(lang.Plain(f.For, header+"."+name))
+	if err != nil {
+		f.Err = cmp.Or(f.Err, err)
+		return nil
+	}
+	return e.Getter()
 }

@@ -38,14 +38,64 @@ func (a *app) inputs(paths []string) []string {
 }
 
 // openInput opens the ports of -i, or else a trace, with the breakout's pins among its frames.
-func (a *app) openInput(ctx context.Context, path string) (capture hw.Capture, err error) {
+func (a *app) openInput(ctx context.Context, path string) (hw.Capture, error) {
+	return a.openSource(ctx, path, a.breakout != breakoutFlags{})
+}
+
+// openSource is openInput. With follow, a silent pipe does not hold up the run.
+func (a *app) openSource(ctx context.Context, path string, follow bool) (hw.Capture, error) {
 	if a.ports.given() {
-		capture, err = a.openPorts(ctx)
-	} else {
-		capture, err = a.openTrace(ctx, path)
+		ports, err := a.openPorts(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return a.addBreakout(ports)
 	}
+	if follow {
+		return a.followTrace(ctx, path)
+	}
+	reader, err := openTrace(ctx, path, a.flush)
 	if err != nil {
 		return nil, err
 	}
-	return a.addBreakout(capture)
+	return reader, nil
+}
+
+// flush shows the results so far. Main reports an error, which sticks.
+func (a *app) flush() { _, _ = a.out.Flush(), a.log.Flush() }
+
+// followTrace opens a trace such that the run goes on while a pipe is silent.
+func (a *app) followTrace(ctx context.Context, path string) (hw.Capture, error) {
+	reader, err := openTrace(ctx, path, func() {})
+	if err != nil {
+		return nil, err
+	}
+	if _, size := reader.Progress(); size > 0 {
+		return a.addBreakout(reader)
+	}
+	capture, err := a.addBreakout(hw.Follow(reader))
+	if err != nil {
+		return nil, err
+	}
+	flushed := flushWhenIdle{capture, a.flush}
+	if lines, ok := capture.(hw.Outputs); ok {
+		return struct {
+			hw.Capture
+			hw.Outputs
+		}{flushed, lines}, nil
+	}
+	return flushed, nil
+}
+
+type flushWhenIdle struct {
+	hw.Capture
+	flush func()
+}
+
+func (f flushWhenIdle) Next(frame *hw.Frame) error {
+	err := f.Capture.Next(frame)
+	if err != nil {
+		f.flush()
+	}
+	return err
 }

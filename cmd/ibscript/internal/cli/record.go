@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -26,12 +25,13 @@ type recorder struct {
 	json, force   bool
 	timeout       time.Duration
 	maxKeys       int
+	status        colorMode
 
 	manual atomic.Bool // set to trigger by hand
 }
 
 func (a *app) recordCommand() *cobra.Command {
-	r := &recorder{app: a}
+	r := &recorder{app: a, status: "auto"}
 	cmd := &cobra.Command{
 		Use:   "record -s SETUP (-r TRACE | -i PORT) -w FILE [flags]",
 		Short: "Keep the traffic around a trigger",
@@ -57,6 +57,8 @@ Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
 	flags.BoolVar(&r.json, "json", false, "write the result as JSON")
 	flags.DurationVar(&r.timeout, "timeout", 0, "stop and save after `TIME` on the clock, such as 90s or 8h")
 	flags.IntVar(&r.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter or sequence")
+	flags.Var(&r.status, "status", "show live statistics `WHEN`: auto (on a terminal, unless reading a file), always or never")
+	completeFlag(cmd, "status", oneOf(colorModes...))
 	completeFlag(cmd, "param", a.completeParams(&r.scripts))
 	return cmd
 }
@@ -134,7 +136,7 @@ func (r *recorder) run(ctx context.Context) error {
 // record runs the setup over the source. After an error of the script or of saving there is a result too.
 func (r *recorder) record(ctx context.Context, script *runtime.Script, to *destination, prints io.Writer) (*runtime.RecordResult, error) {
 	mode := script.Setup().Mode
-	source, err := r.openInput(ctx, r.input)
+	source, err := r.openSource(ctx, r.input, true)
 	if errors.Is(err, errInterrupted) {
 		return &runtime.RecordResult{
 			Format: 1, Mode: mode, Files: []string{}, Recordings: []runtime.RecordingInfo{},
@@ -143,13 +145,12 @@ func (r *recorder) record(ctx context.Context, script *runtime.Script, to *desti
 	} else if err != nil {
 		return nil, fileError(r.input, err)
 	}
-	defer source.Close()
 	r.offerEnter(ctx, mode, source)
-	progress := term.StartProgress(os.Stderr, filepath.Base(r.input), source.Progress)
-	defer progress.Stop()
-	return script.Record(ctx, source, runtime.RecordOptions{
-		Path: r.input, Output: progress.Beside(prints), Manual: &r.manual, Save: to.save,
-	})
+	options := runtime.RecordOptions{Path: r.input, Manual: &r.manual, Save: to.save}
+	stop := r.showProgress(source, prints, &options)
+	result, err := script.Record(ctx, source, options)
+	stop()
+	return result, errors.Join(err, source.Close())
 }
 
 // offerEnter lets Enter trigger. It waits for an open source, because sudo or ssh

@@ -14,8 +14,8 @@ const stdinPath = "-"
 
 var errInterrupted = errors.New("interrupted")
 
-// openTrace opens a capture file, a pipe, or standard input for "-".
-func (a *app) openTrace(ctx context.Context, path string) (*hw.Reader, error) {
+// openTrace opens a capture file, a pipe, or standard input for "-". A pipe calls beforeWait before each read.
+func openTrace(ctx context.Context, path string, beforeWait func()) (*hw.Reader, error) {
 	stat, open := os.Stdin.Stat, func() (*os.File, error) { return os.Stdin, nil }
 	if path != stdinPath {
 		stat = func() (os.FileInfo, error) { return os.Stat(path) }
@@ -32,8 +32,7 @@ func (a *app) openTrace(ctx context.Context, path string) (*hw.Reader, error) {
 	case info.Mode().IsRegular() || info.IsDir():
 		return hw.Open(path)
 	}
-	// Results are flushed before each wait, so that a live pipe shows them as they come.
-	reader, err := hw.NewReader(&pipe{ctx: ctx, open: open, beforeWait: func() { _, _ = a.out.Flush(), a.log.Flush() }})
+	reader, err := hw.NewReader(&pipe{ctx: ctx, open: open, beforeWait: beforeWait})
 	if err != nil && ctx.Err() != nil {
 		return nil, errInterrupted
 	}

@@ -91,17 +91,19 @@ func (p *Progress) Beside(w io.Writer) io.Writer {
 	if p == nil {
 		return w
 	}
-	return besideBar{p, w}
+	return beside{&p.lock, p.erase, w}
 }
 
-type besideBar struct {
-	progress *Progress
-	to       io.Writer
+// beside erases a display before each write.
+type beside struct {
+	lock  *sync.Mutex
+	erase func()
+	to    io.Writer
 }
 
-func (b besideBar) Write(text []byte) (int, error) {
-	b.progress.lock.Lock()
-	defer b.progress.lock.Unlock()
-	b.progress.erase()
+func (b beside) Write(text []byte) (int, error) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	b.erase()
 	return b.to.Write(text)
 }

@@ -88,16 +88,21 @@ func (r RecordReport) progress(parts []runtime.Progress) {
 		case part.Matches == 0:
 			state = "never matched"
 		}
-		label := part.Text
-		if part.Kind != "condition" && part.Kind != "rule" {
-			label = part.Kind + " at " + label
-		}
-		if part.Role != "" {
-			label = part.Role + ": " + label
-		}
-		rows = append(rows, []string{state, strings.Repeat("  ", part.Depth) + lang.Printable(label)})
+		rows = append(rows, []string{state, partLabel(part)})
 	}
 	r.Table("  ", rows)
+}
+
+// partLabel names a part of a trigger, indented by its depth.
+func partLabel(part runtime.Progress) string {
+	label := part.Text
+	if part.Kind != "condition" && part.Kind != "rule" {
+		label = part.Kind + " at " + label
+	}
+	if part.Role != "" {
+		label = part.Role + ": " + label
+	}
+	return strings.Repeat("  ", part.Depth) + lang.Printable(label)
 }
 
 func (r RecordReport) outcome(result *runtime.RecordResult) {

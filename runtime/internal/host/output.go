@@ -1,0 +1,74 @@
+package host
+
+import (
+	"fmt"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+)
+
+type outputUse struct {
+	line  hw.Output
+	shape hw.Shape
+}
+
+// outputs is what a script drives. Without lines, its matches are only marks.
+type outputs struct {
+	uses  []outputUse
+	lines hw.Outputs
+}
+
+func (o *outputs) connect(source hw.Source) error {
+	if o.lines == nil {
+		o.lines, _ = source.(hw.Outputs)
+	}
+	for i := 0; i < len(o.uses) && o.lines != nil; i++ {
+		if err := o.lines.Prepare(o.uses[i].line, o.uses[i].shape); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) output(c call) (starlark.Value, error) {
+	cond, name, shape := watchArg{run: r}, "", string(hw.PulseHigh)
+	err := c.unpack("name", &name, "cond", &cond, "shape?", &shape)
+	use := outputUse{hw.Output(name), hw.Shape(shape)}
+	other := slices.IndexFunc(r.outputs.uses, func(u outputUse) bool { return u.line == use.line && u.shape != use.shape })
+	switch {
+	case err != nil:
+		return nil, err
+	case use.line != hw.TrigOut && use.line != hw.GPOut:
+		return nil, fmt.Errorf("there is no output %q; use %s or %s", name, hw.TrigOut, hw.GPOut)
+	case use.shape != hw.PulseHigh && use.shape != hw.PulseLow && use.shape != hw.Toggle:
+		return nil, fmt.Errorf("there is no shape %q; use %s, %s, %s", shape, hw.PulseHigh, hw.PulseLow, hw.Toggle)
+	case other >= 0:
+		return nil, fmt.Errorf("%s has the shape %s already, and a line can have only one; use the other output", name, r.outputs.uses[other].shape)
+	}
+	r.outputs.uses = append(r.outputs.uses, use)
+	text := "output " + name + " " + shape
+	r.links = append(r.links, func() {
+		if w := r.watch(cond); w != nil {
+			w.subscribe(func(p *lang.Packet, truth lang.Truth) {
+				if truth == lang.True {
+					r.drive(use)
+					r.addMark(judge.PlaceOf(p), text)
+				}
+			})
+		}
+	})
+	return starlark.None, nil
+}
+
+func (r *Run) drive(use outputUse) {
+	if r.outputs.lines == nil {
+		return
+	}
+	if err := r.outputs.lines.Drive(use.line, use.shape); err != nil {
+		r.bus.Fail(err)
+	}
+}

@@ -1,0 +1,68 @@
+// Package pins turns the breakout's stored samples into events of their own level.
+package pins
+
+import (
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
+)
+
+// The bits of the trigger inputs in a sample, above the eight data lines.
+const trigIn0, trigIn1 = 1 << 8, 1 << 9
+
+// Tracker supplies pins.
+func Tracker() runtime.Tracker {
+	return runtime.Tracker{Supplies: []string{"pins"}, Reads: []string{"pin_sample"}, Start: start}
+}
+
+type tracker struct {
+	feed   *runtime.Feed
+	header *lang.Header
+	event  *lang.Packet
+	emit   func()
+
+	readLines, readChanged                                         *lang.Getter
+	start, end, firstFrame, lastFrame, data, trig0, trig1, changed *lang.Field
+}
+
+func start(feed *runtime.Feed) (runtime.Tracking, error) {
+	finder := fields.Finder{Program: feed.Program, For: "pins"}
+	f := func(name string) *lang.Field { return finder.Field("pins", name) }
+	t := &tracker{
+		feed: feed, header: feed.Program.Header("pins"), event: feed.Decoder.NewPacket(),
+		readLines: finder.Getter("pin_sample", "lines"), readChanged: finder.Getter("pin_sample", "changed"),
+		start: f("start"), end: f("end"), firstFrame: f("first_frame"), lastFrame: f("last_frame"),
+		data: f("data"), trig0: f("trig_in0"), trig1: f("trig_in1"), changed: f("changed"),
+	}
+	t.emit = func() { feed.Emit(t.header.Level, t.event) }
+	return t, finder.Err
+}
+
+func (t *tracker) Bind(s *lang.Shape) func(*lang.Packet) {
+	if r := t.readLines.For(s); r.Fixed && r.State != lang.Known {
+		return nil
+	}
+	return t.read
+}
+
+func (t *tracker) read(from *lang.Packet) {
+	lines, changed := t.readLines.First(from), t.readChanged.First(from)
+	if lines.State != lang.Known || changed.State != lang.Known {
+		return
+	}
+	p := t.event
+	t.feed.Decoder.Clear(p)
+	p.Supply(t.header)
+	p.Frame = from.Frame
+	p.Set(t.start, uint64(p.Frame.Time))
+	p.Set(t.end, uint64(p.Frame.Time))
+	p.Set(t.firstFrame, uint64(p.Frame.Number))
+	p.Set(t.lastFrame, uint64(p.Frame.Number))
+	p.Set(t.data, lines.Num&0xff)
+	p.SetBool(t.trig0, lines.Num&trigIn0 != 0)
+	p.SetBool(t.trig1, lines.Num&trigIn1 != 0)
+	p.Set(t.changed, changed.Num)
+	t.feed.Later(t.emit)
+}
+
+func (t *tracker) Finish() {}
