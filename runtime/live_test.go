@@ -114,6 +114,6 @@ func TestStatusTellsWhereARunStands(t *testing.T) {
 			standing = append(standing, fmt.Sprintf("%d/%d x%d", part.Now, part.Goal, part.Attempts))
 		}
 	}
-	equal(t, strings.Join(standing, ", "), "1/2 x1, 0/2 x0, 2/5 x2")
+	equal(t, strings.Join(standing, ", "), "1/2 x1, 1/2 x1, 2/5 x2")
 	equal(t, seen[len(seen)-1].Phase, "saving")
 }

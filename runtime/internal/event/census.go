@@ -69,7 +69,7 @@ func (c *census) tallyOf(s *lang.Shape) *int {
 
 func (c *census) noteUndecoded(p *lang.Packet, _ lang.Truth) {
 	// A record that is itself bad, or empty, is a malformed frame and says nothing of its link type.
-	if p.Frame.Damage != "" || p.Frame.Captured == 0 {
+	if p.Frame.Damage != "" || p.Frame.Captured == 0 || hw.LinkType(p.Frame.LinkType) == hw.LinkReport {
 		return
 	}
 	if c.undecoded++; c.undecoded == 1 {
