@@ -3,19 +3,190 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
 )
 
 // portFlags choose live ports.
-type portFlags struct{ names []string }
+type portFlags struct {
+	names         []string
+	buffer        bufferSize
+	noPromiscuous bool
+	timeout       time.Duration
+	// until ends the capture of a command for which that is no interruption. It is nil for record.
+	until context.Context
+}
 
-func (p *portFlags) register(*cobra.Command)    {}
-func (p *portFlags) registerEnd(*cobra.Command) {}
-func (p *portFlags) given() bool                { return len(p.names) > 0 }
-func (p *portFlags) name() string               { return strings.Join(p.names, "+") }
+func (p *portFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&p.names, "interface", "i", nil, "capture from the network port `PORT`; each further one is the next channel")
+	flags.VarP(&p.buffer, "buffer-size", "B", "let the kernel hold `SIZE` of frames for each port (default 64MB)")
+	flags.BoolVar(&p.noPromiscuous, "no-promiscuous", false, "with -i, leave out frames that are addressed to other hosts")
+	completeFlag(cmd, "interface", completePorts)
+	completeFlag(cmd, "buffer-size", cobra.NoFileCompletions)
+	beforeRun(cmd, func() error { return p.needPorts(cmd, "buffer-size", "no-promiscuous") })
+}
 
-func (a *app) openPorts(context.Context) (hw.Capture, error) { return nil, errors.ErrUnsupported }
+// registerEnd makes --timeout and Ctrl-C the normal end of a command's live capture.
+func (p *portFlags) registerEnd(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&p.timeout, "timeout", 0, "with -i, end the capture after `TIME`, such as 90s or 8h")
+	beforeRun(cmd, func() error {
+		if p.timeout < 0 {
+			return usagef("--timeout %s: give a time such as 90s or 8h", p.timeout)
+		}
+		if p.given() {
+			p.until = cmd.Context()
+			cmd.SetContext(context.WithoutCancel(p.until))
+		}
+		return p.needPorts(cmd, "timeout")
+	})
+}
+
+// beforeRun puts a step ahead of a command's RunE.
+func beforeRun(cmd *cobra.Command, step func() error) {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := step(); err != nil {
+			return err
+		}
+		return run(cmd, args)
+	}
+}
+
+func (p *portFlags) needPorts(cmd *cobra.Command, flags ...string) error {
+	for _, flag := range flags {
+		if cmd.Flags().Changed(flag) && !p.given() {
+			return usagef("--%s applies to a live capture; name a port with -i", flag)
+		}
+	}
+	return nil
+}
+
+func (p *portFlags) given() bool  { return len(p.names) > 0 }
+func (p *portFlags) name() string { return strings.Join(p.names, "+") }
+
+func completePorts(_ *cobra.Command, _ []string, word string) ([]string, cobra.ShellCompDirective) {
+	ports, _ := net.Interfaces() // then there is nothing to offer
+	docs := map[string]string{}
+	for _, port := range ports {
+		docs[port.Name] = port.Flags.String()
+	}
+	return candidates("", word, docs)
+}
+
+// bufferSize is the value of --buffer-size.
+type bufferSize int
+
+func (b *bufferSize) Type() string   { return "size" }
+func (b *bufferSize) String() string { return strconv.Itoa(int(*b)) }
+
+func (b *bufferSize) Set(text string) error {
+	// The unit is required, because tcpdump and dumpcap each assume a different one.
+	for unit, shift := range map[string]int{"KB": 10, "MB": 20, "GB": 30} {
+		digits, found := strings.CutSuffix(strings.ToUpper(text), unit)
+		if n, err := strconv.ParseUint(digits, 10, 32); found && err == nil && n<<shift >= hw.MinPortBuffer && n<<shift <= hw.MaxPortBuffer {
+			*b = bufferSize(n << shift)
+			return nil
+		}
+	}
+	return errors.New("give a size with its unit, from 64KB to 2047MB")
+}
+
+func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
+	p := &a.ports
+	parent := p.until
+	if parent == nil {
+		parent = context.WithoutCancel(ctx) // the run notices its own interruption
+	}
+	until, end := context.WithCancel(parent)
+	capture, err := hw.OpenPorts(until, p.names, hw.PortOptions{BufferSize: int(p.buffer), NoPromiscuous: p.noPromiscuous})
+	if err != nil {
+		end()
+		return nil, explainPorts(err)
+	}
+	if p.timeout > 0 {
+		time.AfterFunc(p.timeout, end)
+	}
+	channels := p.names
+	if len(channels) > 1 {
+		channels = nil
+		for channel, name := range p.names {
+			channels = append(channels, fmt.Sprintf("%s (channel %d)", name, channel))
+		}
+	}
+	a.tell("listening:", lang.Printable(strings.Join(channels, ", ")))
+	return &livePorts{Capture: capture, app: a, end: end}, nil
+}
+
+// explainPorts adds what to do.
+func explainPorts(err error) error {
+	unknown, isUnknown := errors.AsType[*hw.UnknownPortError](err)
+	switch {
+	case isUnknown && isRDMADevice(unknown.Name):
+		return fmt.Errorf("%[1]s is an RDMA device, not a network port; pipe in `ibdump -d %[1]s` or `tcpdump -i %[1]s -U -w -`, as docs/live.md shows",
+			lang.Printable(unknown.Name))
+	case isUnknown:
+		return noSuch("port", unknown.Name, unknown.Ports, "the ports are "+strings.Join(unknown.Ports, ", "))
+	case errors.Is(err, fs.ErrPermission):
+		program, pathErr := os.Executable()
+		if pathErr != nil {
+			program = os.Args[0]
+		}
+		return fmt.Errorf("capturing needs the CAP_NET_RAW privilege; run as root, or grant it once: sudo setcap cap_net_raw+ep %q", program)
+	case errors.Is(err, errors.ErrUnsupported):
+		return errors.New("-i needs Linux; here, pipe in `tcpdump -U -w -` or `dumpcap -w -`, and name - as the trace")
+	}
+	return err
+}
+
+// isRDMADevice also knows the usual names, since a container may hide the device.
+func isRDMADevice(name string) bool {
+	for _, driver := range []string{"mlx4_", "mlx5_", "hfi1_", "bnxt_re", "irdma"} {
+		if strings.HasPrefix(name, driver) {
+			return true
+		}
+	}
+	devices, _ := filepath.Glob("/sys/class/infiniband/*") // the pattern is valid
+	for _, device := range devices {
+		if filepath.Base(device) == name {
+			return true
+		}
+	}
+	return false
+}
+
+// livePorts flushes the results in silence, and now and then on a link that never rests.
+type livePorts struct {
+	hw.Capture
+	app     *app
+	end     context.CancelFunc
+	flushAt int64
+}
+
+func (l *livePorts) Next(f *hw.Frame) error {
+	const interval = 100 * time.Millisecond
+	err := l.Capture.Next(f)
+	if err != nil || f.Time >= l.flushAt {
+		l.flushAt = f.Time + int64(interval)
+		if _ = l.app.log.Flush(); l.app.out.Flush() != nil && l.app.ports.until != nil {
+			l.end() // nobody reads the results; Main reports why
+		}
+	}
+	return err
+}
+
+func (l *livePorts) Close() error {
+	l.end()
+	return l.Capture.Close()
+}

@@ -36,12 +36,13 @@ type viewer struct {
 func (a *app) showCommand() *cobra.Command {
 	v := &viewer{app: a}
 	cmd := &cobra.Command{
-		Use:   "show [flags] TRACE",
+		Use:   "show [flags] (TRACE | -i PORT)",
 		Short: "Print or export the packets or transactions of a capture",
 		Example: `  ibscript show -Y 'aeth.kind == NAK' run.pcap
   ibscript show -V -x --highlight bth.psn --frames 17 run.pcap
   ibscript show --csv -e frame.number -e bth.psn run.pcap
-  ibscript show -Y 'txn.latency > 1ms' -w slow.pcapng run.pcap`,
+  ibscript show -Y 'txn.latency > 1ms' -w slow.pcapng run.pcap
+  ibscript show -Y bth -i eth0`,
 		Args: a.portsOr(needOneTrace),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			v.path, v.export.setsComment = a.inputs(paths)[0], cmd.Flags().Changed("comment")
@@ -91,6 +92,8 @@ func (v *viewer) checkFlags() error {
 		return usagef("--raw writes the bytes of fields; name them with -e")
 	case raw && v.export.path != "":
 		return usagef("--raw and -w each write a file; give one of them")
+	case v.ports.given() && v.origin.text != "":
+		return usagef("--relative-to reads ahead, which a port does not allow; save the traffic with -w, and show that file")
 	case v.export.path == "" && v.export.edits():
 		return usagef("--mark, --unmark and --comment change an export, never the trace; name its file with -w")
 	case v.export.path != "" && isStandardOutput(v.export.path) && v.asksForText():

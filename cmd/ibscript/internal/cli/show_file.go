@@ -33,7 +33,10 @@ func isStandardOutput(path string) bool {
 }
 
 func (v *viewer) createFile(name string) (*showFile, error) {
-	d := destination{force: v.force, input: statInput(v.path)}
+	d := destination{force: v.force}
+	if !v.ports.given() {
+		d.input = statInput(v.path)
+	}
 	if !isStandardOutput(name) {
 		file, err := d.create(name)
 		return &showFile{file, v, name, file}, err

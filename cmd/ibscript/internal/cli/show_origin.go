@@ -56,7 +56,7 @@ func (o *timeOrigin) timeAt(number int, f *hw.Frame, trigger *int64) (int64, boo
 // canReread reports whether the trace is a file, which may be opened again.
 func (v *viewer) canReread() bool {
 	info, err := os.Stat(v.path)
-	return v.path != stdinPath && err == nil && info.Mode().IsRegular()
+	return v.path != stdinPath && !v.ports.given() && err == nil && info.Mode().IsRegular()
 }
 
 // findOrigin reads ahead to the origin of time, and returns the trace from its start.

@@ -1,0 +1,195 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ibscript/ibscript/hw/internal/capfile"
+	"github.com/ibscript/ibscript/hw/internal/frame"
+)
+
+const (
+	// patience is how long Next waits before it returns ErrIdle.
+	patience = time.Millisecond
+	// eagerness is how long it looks for a further frame before sleeping. Waking a reader costs the kernel more than storing a frame.
+	eagerness = 20 * time.Microsecond
+	// transit allows for a frame that has its timestamp but has not reached the ring.
+	transit = 2 * time.Millisecond
+	// maxDisorder tells frames that overtook each other between processors from a clock that was set back.
+	maxDisorder = time.Second
+)
+
+var errClosed = errors.New("the ports are closed")
+
+// A capture merges the frames of its ports and their carrier changes.
+type capture struct {
+	ports   []*port
+	polled  []unix.PollFd
+	watcher *linkWatcher
+
+	last    *port // lent the latest frame, or nil after silence
+	clock   int64 // the latest time given out
+	bytes   int64
+	failure error // what Next returns from now on
+
+	end            atomic.Int64 // when the context ended
+	forget         func() bool  // stops waiting for that
+	shown, dropped atomic.Int64 // for Progress and Info
+}
+
+func (c *capture) Next(f *frame.Frame) error {
+	if c.failure != nil {
+		return c.failure
+	}
+	if c.last != nil {
+		c.releaseBatch(c.last)
+	}
+	if c.ready(f) || c.last != nil && c.readySoon(f) {
+		return c.delivered(f)
+	}
+	c.last = nil
+	c.releaseAll()
+	c.sleep()
+	end := c.end.Load()
+	// Whatever was stamped well before this moment is in a ring by the look that follows.
+	quiet := min(time.Now().Add(-transit).UnixNano(), end)
+	if c.ready(f) {
+		return c.delivered(f)
+	}
+	c.releaseAll()
+	c.idle(f, quiet, end)
+	return frame.ErrIdle
+}
+
+// ready fills f with the earliest frame or change, if there is one from before the end.
+func (c *capture) ready(f *frame.Frame) bool {
+	end := c.end.Load()
+	p, s := c.earliest()
+	if s != nil && s.time() > end {
+		s = nil
+	}
+	if c.watcher.waiting.Load() != 0 {
+		if s != nil {
+			end = s.time()
+		} else if _, late := c.earliest(); late != nil { // it may have come just before the change
+			end = min(end, late.time())
+		}
+		if change, ok := c.watcher.takeUntil(end); ok {
+			*f, c.failure = frame.CarrierReport(change.time, change.channel, change.up), change.err
+			for _, p := range c.ports {
+				f.Lost += p.drops.share(p.read)
+			}
+			return true
+		}
+	}
+	if s == nil {
+		return false
+	}
+	p.take(f, s)
+	c.last, c.bytes = p, c.bytes+int64(len(f.Data))
+	for _, other := range c.ports {
+		if other != p {
+			f.Lost += other.drops.share(other.read)
+		}
+	}
+	return true
+}
+
+// earliest returns the oldest frame that waits on any port.
+func (c *capture) earliest() (from *port, first *slot) {
+	// A port that was empty may have had its frame just before the one that was found, so look until nothing changes.
+	for again := true; again; {
+		again = false
+		for _, p := range c.ports {
+			if s := p.peek(); s != nil && (first == nil || s.time() < first.time()) {
+				from, first, again = p, s, len(c.ports) > 1
+			}
+		}
+	}
+	return from, first
+}
+
+func (c *capture) readySoon(f *frame.Frame) bool {
+	for start := time.Now(); time.Since(start) < eagerness; {
+		if c.ready(f) {
+			return true
+		}
+	}
+	return false
+}
+
+// delivered keeps time from going back, and returns the error that stands in the frame's place, if any.
+func (c *capture) delivered(f *frame.Frame) error {
+	if f.Time >= c.clock || c.clock-f.Time > int64(maxDisorder) {
+		c.clock = f.Time
+	}
+	f.Time = c.clock
+	return c.failure
+}
+
+// idle reports silence up to a time, with the drops that came before it.
+func (c *capture) idle(f *frame.Frame, quiet, end int64) {
+	*f = frame.Frame{Time: quiet}
+	coming := c.watcher.waiting.Load() != 0
+	for _, p := range c.ports {
+		f.Lost += p.drops.leave(p.read)
+		coming = coming || p.filling()
+	}
+	if coming {
+		f.Time = 0
+	} else {
+		c.clock = max(c.clock, quiet)
+	}
+	if quiet == end && c.failure == nil {
+		c.failure = io.EOF
+	}
+}
+
+func (c *capture) sleep() {
+	timeout := unix.NsecToTimespec(int64(patience))
+	if _, err := unix.Ppoll(c.polled, &timeout, nil); err != nil && !errors.Is(err, unix.EINTR) {
+		c.failure = fmt.Errorf("cannot wait for frames: %w", err)
+	}
+	for _, polled := range c.polled {
+		if polled.Revents&unix.POLLERR != 0 {
+			// The port was set down, which the watcher reports. Reading the error clears it.
+			_, _ = unix.GetsockoptInt(int(polled.Fd), unix.SOL_SOCKET, unix.SO_ERROR)
+		}
+	}
+}
+
+func (c *capture) releaseBatch(p *port) {
+	if p.read-p.released >= p.batch {
+		c.release(p)
+	}
+}
+
+func (c *capture) releaseAll() {
+	for _, p := range c.ports {
+		c.release(p)
+	}
+}
+
+func (c *capture) release(p *port) {
+	before := p.drops.dropped
+	if err := p.release(); err != nil {
+		c.failure = err
+	}
+	c.dropped.Add(int64(p.drops.dropped - before))
+	c.shown.Store(c.bytes)
+}
+
+func (c *capture) Info() capfile.Info {
+	info := capfile.Info{Format: "live", Dropped: uint64(c.dropped.Load())}
+	for _, p := range c.ports {
+		info.Interfaces = append(info.Interfaces, capfile.Interface{LinkType: p.linkType, Name: p.link.name})
+	}
+	return info
+}
+
+func (c *capture) Progress() (done, total int64) { return c.shown.Load(), 0 }
