@@ -1,6 +1,7 @@
 package ftdi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,6 +33,7 @@ func find(host usb.Host, name string) (module, error) {
 	if len(all) == 0 {
 		return module{}, errors.New("no FTDI module is plugged in; connect an FT232H or FT2232H, and see that 'ibscript devices' lists it")
 	}
+	slices.SortFunc(all, func(a, b module) int { return cmp.Or(a.Bus-b.Bus, a.Address-b.Address) })
 	wanted := func(m module) bool { return m.unfit == nil }
 	if bus, address, ok := parsePlace(name); ok {
 		wanted = func(m module) bool { return m.Bus == bus && m.Address == address }
