@@ -46,3 +46,11 @@ func (e *Engine) RunTests(ctx context.Context, options TestOptions, tests []Test
 
 // MergeTestReports joins the reports of all shards into the one that a single run gives.
 func MergeTestReports(shards ...TestReport) TestReport { return testrun.Merge(shards...) }
+
+// WatchingFiles returns an engine that tells note of each path on disk that its scripts and tests
+// look for, read or have saved, whether or not it exists. note must be safe for concurrent use.
+func (e *Engine) WatchingFiles(note func(path string)) *Engine {
+	watched := *e
+	watched.env = e.env.WatchingFiles(note)
+	return &watched
+}

@@ -106,6 +106,7 @@ func (t *traceValue) save(c call) (starlark.Value, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	defer t.session.driver.Env().NoteFile(path)
 	defer file.Abort()
 	comments := t.info.Comments
 	if !slices.Contains(comments, savedComment) {

@@ -136,7 +136,14 @@ func filesOnDisk(root string) ([]string, error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return []string{root}, err
 	}
-	return walk(os.DirFS(root), ".", func(name string) string { return filepath.Join(root, name) })
+	return walk(diskFolder(root), ".", func(name string) string { return filepath.Join(root, name) })
+}
+
+// diskFolder is os.DirFS without its refusal of names that are not UTF-8.
+type diskFolder string
+
+func (d diskFolder) Open(name string) (fs.File, error) {
+	return os.Open(filepath.Join(string(d), name))
 }
 
 func walk(files fs.FS, root string, fullName func(string) string) (found []string, err error) {

@@ -19,6 +19,7 @@ type tester struct {
 	options        runtime.TestOptions
 	pattern, shard string
 	junit          junitFile
+	slurm          slurmFlags
 	json, verbose  bool
 }
 
@@ -30,11 +31,18 @@ func (a *app) testCommand() *cobra.Command {
 		Example: `  ibscript test
   ibscript test --run 'storm|nak' triggers/
   ibscript test --shard 2/4 --junit results.xml
+  ibscript test --slurm 16 --sbatch=--partition=lab
   ibscript test builtin:`,
 		ValidArgsFunction: filesEnding("star"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := t.readFlags(cmd.Flags().Changed("shard")); err != nil {
 				return err
+			}
+			if err := t.slurm.check(paths); err != nil {
+				return err
+			}
+			if t.slurm.onNode() {
+				return t.serve(cmd.Context())
 			}
 			return t.run(cmd.Context(), paths)
 		},
@@ -47,6 +55,7 @@ func (a *app) testCommand() *cobra.Command {
 	flags.BoolVar(&t.json, "json", false, "write the result as JSON")
 	flags.BoolVarP(&t.verbose, "verbose", "v", false, "list every test, with what it prints")
 	t.junit.register(cmd)
+	t.slurm.register(cmd)
 	return cmd
 }
 
@@ -75,36 +84,53 @@ func (t *tester) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer t.junit.abort()
-	engine, err := t.engine()
-	if err != nil {
-		return err
-	}
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	tests, err := engine.ListTests(ctx, t.options, paths...)
-	if err != nil {
-		return err
-	}
-	text := term.Tests{Output: t.out, Verbose: t.verbose}
 	if !t.json {
-		t.options.Done = text.Result
+		t.options.Done = t.text().Result
 	}
-	report := engine.RunTests(ctx, t.options, tests)
-	if t.exit = verdictExits[report.Verdict]; report.Errors > 0 {
-		t.exit = exitError
-	}
+	report, err := t.obtain(ctx, paths)
 	switch {
+	case report == nil:
+		return err
 	case ctx.Err() != nil:
 		t.tell("ibscript:", "the run was interrupted")
-	case len(tests) == 0:
+	case len(report.Tests) == 0:
 		t.tell("ibscript:", t.whyNoTest(paths))
+	}
+	return errors.Join(err, t.report(*report))
+}
+
+// obtain runs the tests, here or on a cluster. It gives a report and an error if shards were lost.
+func (t *tester) obtain(ctx context.Context, paths []string) (*runtime.TestReport, error) {
+	engine, err := t.engine()
+	if err != nil {
+		return nil, err
+	}
+	tests, err := engine.ListTests(ctx, t.options, paths...)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.slurm.given():
+		return t.runOnCluster(ctx, engine, tests)
+	}
+	report := engine.RunTests(ctx, t.options, tests)
+	return &report, nil
+}
+
+func (t *tester) text() term.Tests { return term.Tests{Output: t.out, Verbose: t.verbose} }
+
+// report writes what is said of the whole run, and sets the exit code.
+func (t *tester) report(report runtime.TestReport) error {
+	if t.exit = verdictExits[report.Verdict]; report.Errors > 0 {
+		t.exit = exitError
 	}
 	saveErr := t.junit.save(testSuites(report))
 	if t.json {
 		return errors.Join(saveErr, t.printJSON(report))
 	}
-	text.Total(report)
+	t.text().Total(report)
 	return saveErr
 }
 

@@ -3,14 +3,18 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/slurm"
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -26,6 +30,7 @@ type verifier struct {
 	maxFindings      int
 	maxKeys          int
 	junit            junitFile
+	slurm            slurmFlags
 	open             func(ctx context.Context, path string) (hw.Capture, error)
 }
 
@@ -41,9 +46,23 @@ func (a *app) verifyCommand() *cobra.Command {
 		Example: `  ibscript verify run.pcap
   ibscript verify -s checks -s acme.star -p limit=2ms --json *.pcapng
   ibscript verify --junit results.xml captures/
+  ibscript verify --slurm 16 captures/
   tcpdump -i eth0 -w - udp port 4791 | ibscript verify -`,
-		Args: a.portsOr(needTraces),
-		RunE: func(cmd *cobra.Command, paths []string) error { return v.run(cmd.Context(), a.inputs(paths)) },
+		Args: func(cmd *cobra.Command, paths []string) error {
+			if v.slurm.onNode() {
+				return nil // the plan names the traces
+			}
+			return a.portsOr(needTraces)(cmd, paths)
+		},
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := v.slurm.check(slices.Concat(paths, v.scripts.paths)); err != nil {
+				return err
+			}
+			if v.slurm.onNode() {
+				return v.serve(cmd.Context())
+			}
+			return v.run(cmd.Context(), a.inputs(paths))
+		},
 	}
 	a.addLiveFlags(cmd)
 	v.scripts.register(cmd)
@@ -55,6 +74,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
 	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
 	v.junit.register(cmd)
+	v.slurm.register(cmd)
 	completeFlag(cmd, "fail-on", oneOf("error", "warning", "info"))
 	completeFlag(cmd, "require", a.completeRules(&v.scripts, ""))
 	completeFlag(cmd, "waive", a.completeRules(&v.scripts, "="))
@@ -91,97 +111,135 @@ func (v *verifier) options() (runtime.Options, error) {
 	return options, nil
 }
 
-func (v *verifier) run(ctx context.Context, paths []string) error {
+func (v *verifier) compileScripts() (*runtime.Script, error) {
 	options, err := v.options()
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return v.compile(&v.scripts, options)
+}
+
+// run obtains a judgement for each trace, here or from a cluster, and reports them.
+func (v *verifier) run(ctx context.Context, paths []string) error {
 	if err := v.junit.create(); err != nil {
 		return err
 	}
 	defer v.junit.abort()
-	script, err := v.compile(&v.scripts, options)
+	var inputs slurm.Inputs
+	script, err := v.compileScripts()
 	if err != nil {
 		return err
 	}
-	text := term.Report{Output: v.out, Rules: script.Rules(), Verbose: v.verbose}
-	var results []*runtime.Result
-	unjudged := 0
-	refused := map[string]error{}
+	traces := traceList{paths: paths}
 	if !v.ports.given() {
-		paths, refused = expandFolders(paths)
+		traces = expandFolders(paths)
 	}
-	for _, path := range paths {
-		var result *runtime.Result
-		if err = refused[path]; err == nil {
-			result, err = v.judge(ctx, script, path)
-		}
-		if err != nil {
-			result = notJudged(path, err)
-		}
-		switch {
-		case err != nil && !errors.Is(err, errInterrupted):
-			v.fail(fileError(path, err))
-			unjudged++
-		case !v.json:
-			text.Marks(result.Marks)
-			text.Trace(result)
-			if len(paths) > 1 {
-				v.out.Line("")
-			}
-		}
-		results = append(results, result)
+	reporter := &traceReporter{
+		verifier: v, text: term.Report{Output: v.out, Rules: script.Rules(), Verbose: v.verbose}, several: len(traces.paths) > 1,
 	}
-	report := runtime.NewReport(results...)
-	if unjudged == 0 {
-		v.exit = verdictExits[report.Verdict]
+	if !v.slurm.given() {
+		v.judgeHere(ctx, script, traces, reporter.add)
+	} else if err = v.judgeOnCluster(ctx, traces, &inputs, reporter.add); reporter.results == nil {
+		return err
 	}
-	saveErr := v.junit.save(traceSuites(report))
+	return errors.Join(err, reporter.finish())
+}
+
+// judgement is what came of one trace. It holds only plain data, since it may come from a node.
+type judgement struct {
+	Result *runtime.Result
+	// Error says why the trace could not be judged, after ErrorLabel.
+	ErrorLabel, Error string
+}
+
+// judgeHere hands done a judgement for each trace, in order.
+func (v *verifier) judgeHere(ctx context.Context, script *runtime.Script, traces traceList, done func(judgement)) {
+	for _, path := range traces.paths {
+		if err := traces.refused[path]; err != nil {
+			done(notJudged(path, err))
+		} else {
+			done(v.judge(ctx, script, path, v.prints()))
+		}
+	}
+}
+
+// prints is where the scripts' print goes.
+func (v *verifier) prints() io.Writer {
 	if v.json {
-		return errors.Join(saveErr, v.printJSON(report))
+		return v.log
 	}
-	if len(paths) > 1 {
-		text.Total(report, unjudged)
-	}
-	return saveErr
+	return v.out
 }
 
-// expandFolders replaces each folder with its captures. One that gives none keeps its place, with an error.
-func expandFolders(given []string) (paths []string, refused map[string]error) {
-	refused = map[string]error{}
-	for _, path := range given {
-		found, err := capturesIn(path)
-		if err != nil {
-			found, refused[path] = []string{path}, err
-		}
-		paths = append(paths, found...)
-	}
-	return paths, refused
-}
-
-func (v *verifier) judge(ctx context.Context, script *runtime.Script, path string) (*runtime.Result, error) {
+func (v *verifier) judge(ctx context.Context, script *runtime.Script, path string, prints io.Writer) judgement {
 	trace, err := v.open(ctx, path)
 	if err != nil {
-		return nil, err
+		return notJudged(path, err)
 	}
 	defer trace.Close()
 	progress := term.StartProgress(os.Stderr, filepath.Base(path), trace.Progress)
 	defer progress.Stop()
-	prints := v.out
-	if v.json {
-		prints = v.log
+	result, err := script.Verify(ctx, trace, runtime.RunOptions{Path: path, Output: progress.Beside(prints)})
+	if err != nil {
+		return notJudged(path, err)
 	}
-	return script.Verify(ctx, trace, runtime.RunOptions{Path: path, Output: progress.Beside(prints)})
+	return judgement{Result: result}
 }
 
-// notJudged keeps the place in a report of a trace that gave only an error.
-func notJudged(path string, err error) *runtime.Result {
-	result := &runtime.Result{
+// notJudged keeps the place in a report of a trace that gave only an error. An interruption is not one.
+func notJudged(path string, err error) judgement {
+	j := judgement{Result: &runtime.Result{
 		Path: path, Verdict: runtime.Inconclusive, Reason: "the trace could not be judged", Problem: cause(err).Error(),
 		Rules: []runtime.RuleResult{}, Findings: []runtime.Finding{},
-	}
+	}}
 	if bad, ok := errors.AsType[*hw.FormatError](err); ok {
-		result.Offset = &bad.Offset
+		j.Result.Offset = &bad.Offset
 	}
-	return result
+	if !errors.Is(err, errInterrupted) {
+		j.Error = fileError(path, err).Error()
+	}
+	if !errors.As(err, new(lang.Diagnostics)) {
+		j.ErrorLabel = "ibscript:"
+	}
+	return j
+}
+
+// traceReporter writes the judgements of a run, wherever they were made.
+type traceReporter struct {
+	*verifier
+	text     term.Report
+	several  bool
+	results  []*runtime.Result
+	unjudged int
+}
+
+func (r *traceReporter) add(j judgement) {
+	r.results = append(r.results, j.Result)
+	switch {
+	case j.Error != "":
+		r.tell(j.ErrorLabel, j.Error)
+		r.unjudged++
+	case !r.json:
+		r.text.Marks(j.Result.Marks)
+		r.text.Trace(j.Result)
+		if r.several {
+			r.out.Line("")
+		}
+	}
+}
+
+// finish writes what is said of the whole run, and sets the exit code.
+func (r *traceReporter) finish() error {
+	report := runtime.NewReport(r.results...)
+	if r.exit = verdictExits[report.Verdict]; r.unjudged > 0 {
+		r.exit = exitError
+	}
+	saveErr := r.junit.save(traceSuites(report))
+	if r.json {
+		return errors.Join(saveErr, r.printJSON(report))
+	}
+	if r.several {
+		r.text.Total(report, r.unjudged)
+	}
+	return saveErr
 }

@@ -13,17 +13,37 @@ import (
 
 var captureName = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf)(\.(gz|zst))?$`)
 
+// traceList is the traces of a run, in order. A folder that gives none keeps its place, and is refused.
+type traceList struct {
+	paths   []string
+	refused map[string]error
+}
+
+// expandFolders replaces each folder with its captures.
+func expandFolders(given []string) traceList {
+	traces := traceList{refused: map[string]error{}}
+	for _, path := range given {
+		found, err := capturesIn(path)
+		if err != nil {
+			found, traces.refused[path] = []string{path}, err
+		}
+		traces.paths = append(traces.paths, found...)
+	}
+	return traces
+}
+
 // capturesIn returns the captures under a folder, sorted, and any other path alone.
 func capturesIn(root string) (paths []string, err error) {
 	if info, err := os.Stat(root); root == stdinPath || err != nil || !info.IsDir() {
 		return []string{root}, nil
 	}
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(root, name)
+	top := root + string(filepath.Separator) // so that a link to a folder is followed
+	err = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Clean(name)
 		if path == stdinPath {
 			path = "./" + path
 		}
-		switch hidden := name != "." && filepath.Base(name)[0] == '.'; {
+		switch hidden := name != top && filepath.Base(name)[0] == '.'; {
 		case err != nil:
 			paths = append(paths, path) // opening it gives the error in its turn
 		case hidden && entry.IsDir():

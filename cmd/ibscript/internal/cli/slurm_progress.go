@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/lang"
+)
+
+const shardBarWidth = 20
+
+// slurmProgress shows how a run goes: as a bar on a terminal, and elsewhere as a line for each change.
+type slurmProgress struct {
+	log   *term.Output
+	shown string
+}
+
+func (p *slurmProgress) Tell(news string) {
+	p.erase()
+	p.log.Line("slurm: %s", lang.Printable(news))
+	_ = p.log.Flush() // there is nowhere to complain
+}
+
+func (p *slurmProgress) Progress(s slurm.Status) {
+	text := fmt.Sprintf("%d of %s finished", s.Finished, term.Count(s.Shards, "shard"))
+	add := func(count int, state string) {
+		if count > 0 {
+			text += fmt.Sprintf(", %d %s", count, state)
+		}
+	}
+	add(s.Lost, "lost")
+	add(s.Running, "running")
+	add(s.Pending, "pending")
+	if s.Reason != "" {
+		text += " (" + lang.Printable(s.Reason) + ")"
+	}
+	switch {
+	case text == p.shown:
+	case p.log.Terminal:
+		p.erase()
+		// A line that wrapped could not be erased.
+		fmt.Fprintf(p.log, "\x1b[?7l[%-*s] %s\x1b[?7h", shardBarWidth, strings.Repeat("#", s.Finished*shardBarWidth/s.Shards), text)
+	default:
+		p.Tell(text)
+	}
+	p.shown = text
+}
+
+func (p *slurmProgress) erase() {
+	if p.log.Terminal && p.shown != "" {
+		fmt.Fprint(p.log, "\r\x1b[2K")
+		p.shown = ""
+	}
+}

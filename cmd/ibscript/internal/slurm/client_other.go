@@ -1,0 +1,7 @@
+//go:build !unix
+
+package slurm
+
+import "os/exec"
+
+func shieldFromTerminal(*exec.Cmd) {}
