@@ -24,7 +24,7 @@ type UnknownPortError = live.UnknownPortError
 // on, merged in time order. Without CAP_NET_RAW its error matches
 // fs.ErrPermission, and on another system errors.ErrUnsupported.
 //
-// Next returns ErrIdle after a millisecond of silence, and a frame of type
+// Next returns ErrIdle after two milliseconds of silence, and a frame of type
 // LinkReport for each change of carrier. Frames that the kernel dropped are
 // counted in Lost, of the next frame or of the ErrIdle return. When ctx ends,
 // Next yields what had arrived by then, and io.EOF. Close must not overlap Next.

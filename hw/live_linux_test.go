@@ -16,7 +16,6 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/internal/veth"
 )
 
 // A listener reads ports, and checks what must hold of everything that they return.
@@ -28,7 +27,7 @@ type listener struct {
 	lost  int // reported since the last frame
 }
 
-func listen(t *testing.T, in veth.Namespace, options hw.PortOptions, names ...string) *listener {
+func listen(t *testing.T, in testenv.Namespace, options hw.PortOptions, names ...string) *listener {
 	ctx, stop := context.WithTimeout(t.Context(), 30*time.Second)
 	l := &listener{T: t, stop: stop}
 	l.must(in.Do(func() (err error) {

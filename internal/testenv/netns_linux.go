@@ -7,6 +7,9 @@ import (
 	"github.com/ibscript/ibscript/internal/veth"
 )
 
+// Namespace is one end of a Lab.
+type Namespace = veth.Namespace
+
 // Lab returns veth cables between two new network namespaces, which are removed after the test.
 func Lab(t testing.TB, cables int) *veth.Lab {
 	t.Helper()
@@ -27,7 +30,7 @@ func Lab(t testing.TB, cables int) *veth.Lab {
 }
 
 // Sender returns a function that sends frames from an interface.
-func Sender(t testing.TB, in veth.Namespace, name string) func(frames ...[]byte) {
+func Sender(t testing.TB, in Namespace, name string) func(frames ...[]byte) {
 	t.Helper()
 	sender, err := in.Sender(name)
 	if err != nil {

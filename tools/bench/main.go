@@ -74,7 +74,10 @@ func run(out io.Writer, opts options) (bool, error) {
 	for _, r := range chosen {
 		fmt.Fprintln(os.Stderr, "measuring", r.name)
 		res, err := r.method.measure(b)
-		if err != nil {
+		if reason, ok := errors.AsType[skipped](err); ok {
+			results = append(results, result{name: r.name, skipped: true, note: "skipped, because it " + string(reason)})
+			continue
+		} else if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
 			continue
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,10 +19,11 @@ type program struct {
 
 var (
 	// Exit codes 1 and 3 are verdicts. An error, 2, leaves no answer to read.
-	ibscript = program{name: "ibscript", versionArg: "version", maxExitCode: 3}
-	tcpdump  = program{name: "tcpdump", versionArg: "--version", traceFlag: "-r"}
-	tshark   = program{name: "tshark", versionArg: "--version", traceFlag: "-r"}
-	gnuTime  = program{name: "time", versionArg: "--version"}
+	ibscript  = program{name: "ibscript", versionArg: "version", maxExitCode: 3}
+	tcpdump   = program{name: "tcpdump", versionArg: "--version", traceFlag: "-r"}
+	tshark    = program{name: "tshark", versionArg: "--version", traceFlag: "-r"}
+	tcpreplay = program{name: "tcpreplay", versionArg: "--version"}
+	gnuTime   = program{name: "time", versionArg: "--version"}
 )
 
 // An installation is a program as found on this machine.
@@ -44,7 +46,7 @@ func (b *bench) find(p program) (string, error) {
 		return "", fmt.Errorf("%s %s: %w", path, p.versionArg, err)
 	}
 	version, _, _ := strings.Cut(string(out), "\n")
-	b.installed[p.name] = installation{path, version}
+	b.installed[p.name] = installation{path, cmp.Or(version, p.name)}
 	return path, nil
 }
 

@@ -17,9 +17,14 @@ type result struct {
 	answer           int
 	ours, peer       string
 	measured, target string
-	met              bool
+	met, skipped     bool
 	note             string
 }
+
+// skipped says what a row needs that this machine does not offer.
+type skipped string
+
+func (s skipped) Error() string { return string(s) }
 
 func (b *bench) report(out io.Writer, results []result) error {
 	fmt.Fprintf(out, "%s, %d cores, %s/%s\n", cpuModel(), runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
@@ -31,6 +36,9 @@ func (b *bench) report(out io.Writer, results []result) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "row\tanswer\tibscript\tbeside\tmeasured\ttarget\tresult")
 	for _, r := range results {
+		if r.skipped {
+			continue
+		}
 		verdict := "MISSED"
 		if r.met {
 			verdict = "met"

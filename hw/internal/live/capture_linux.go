@@ -15,9 +15,12 @@ import (
 
 const (
 	// patience is how long Next waits before it returns ErrIdle.
-	patience = time.Millisecond
-	// eagerness is how long it looks for a further frame before sleeping. Waking a reader costs the kernel more than storing a frame.
-	eagerness = 20 * time.Microsecond
+	patience = 2 * time.Millisecond
+	// nap is how long it lets frames gather in a flood: floodFrames within floodTime.
+	// Waking a reader costs the kernel more than storing a frame.
+	nap         = 100 * time.Microsecond
+	floodFrames = 256
+	floodTime   = 5 * time.Millisecond
 	// transit allows for a frame that has its timestamp but has not reached the ring.
 	transit = 2 * time.Millisecond
 	// maxDisorder tells frames that overtook each other between processors from a clock that was set back.
@@ -35,6 +38,9 @@ type capture struct {
 	last    *port // lent the latest frame, or nil after silence
 	clock   int64 // the latest time given out
 	bytes   int64
+	frames  uint64
+	counted int64 // the time at the latest multiple of floodFrames
+	flooded bool
 	failure error // what Next returns from now on
 
 	end            atomic.Int64 // when the context ended
@@ -49,10 +55,10 @@ func (c *capture) Next(f *frame.Frame) error {
 	if c.last != nil {
 		c.releaseBatch(c.last)
 	}
-	if c.ready(f) || c.last != nil && c.readySoon(f) {
+	if c.ready(f) || c.flooded && c.readyAfterNap(f) {
 		return c.delivered(f)
 	}
-	c.last = nil
+	c.last, c.flooded = nil, false
 	c.releaseAll()
 	c.sleep()
 	end := c.end.Load()
@@ -114,13 +120,10 @@ func (c *capture) earliest() (from *port, first *slot) {
 	return from, first
 }
 
-func (c *capture) readySoon(f *frame.Frame) bool {
-	for start := time.Now(); time.Since(start) < eagerness; {
-		if c.ready(f) {
-			return true
-		}
-	}
-	return false
+func (c *capture) readyAfterNap(f *frame.Frame) bool {
+	pause := unix.NsecToTimespec(int64(nap))
+	_ = unix.Nanosleep(&pause, nil) // a shorter nap does no harm
+	return c.ready(f)
 }
 
 // delivered keeps time from going back, and returns the error that stands in the frame's place, if any.
@@ -129,6 +132,11 @@ func (c *capture) delivered(f *frame.Frame) error {
 		c.clock = f.Time
 	}
 	f.Time = c.clock
+	if c.frames++; c.frames%floodFrames == 0 {
+		// A small ring would overflow during the nap.
+		c.flooded = f.Time-c.counted < int64(floodTime) && c.last != nil && c.last.slots >= 4*floodFrames
+		c.counted = f.Time
+	}
 	return c.failure
 }
 

@@ -134,7 +134,7 @@ func explainPorts(err error) error {
 	unknown, isUnknown := errors.AsType[*hw.UnknownPortError](err)
 	switch {
 	case isUnknown && isRDMADevice(unknown.Name):
-		return fmt.Errorf("%[1]s is an RDMA device, not a network port; pipe in `ibdump -d %[1]s` or `tcpdump -i %[1]s -U -w -`, as docs/live.md shows",
+		return fmt.Errorf("%[1]s is an RDMA device, not a network port; pipe in `tcpdump -i %[1]s -U -w -`, or let `ibdump -d %[1]s` write to a named pipe (docs/live.md)",
 			lang.Printable(unknown.Name))
 	case isUnknown:
 		return noSuch("port", unknown.Name, unknown.Ports, "the ports are "+strings.Join(unknown.Ports, ", "))
