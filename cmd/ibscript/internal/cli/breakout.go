@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/signal"
@@ -19,12 +20,31 @@ const onlyModule = "auto"
 type breakoutFlags struct {
 	module      string
 	toldOfFiles bool
+	latest      *hw.Breakout // verify opens the module for each trace
+	failure     error
 }
 
 func (b *breakoutFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Var(b, "breakout", "read and drive the pins of an FTDI `MODULE`: the only one, or =SERIAL or =BUS:ADDRESS")
 	cmd.Flags().Lookup("breakout").NoOptDefVal = onlyModule
 	completeFlag(cmd, "breakout", cobra.NoFileCompletions)
+
+	// However the command ends, by a panic too, the pins are released and the module's failure is its error.
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		defer func() {
+			if b.release(); b.failure != nil && !errors.Is(err, b.failure) {
+				err = errors.Join(err, b.failure)
+			}
+		}()
+		return run(cmd, args)
+	}
+}
+
+func (b *breakoutFlags) release() {
+	if b.latest != nil {
+		b.failure = cmp.Or(b.failure, b.latest.Close())
+	}
 }
 
 func (b *breakoutFlags) Type() string   { return "module" }
@@ -60,6 +80,8 @@ func (a *app) addBreakout(capture hw.Capture) (hw.Capture, error) {
 		_ = capture.Close() // it was not read
 		return nil, err
 	}
+	a.breakout.release()
+	a.breakout.latest = module
 	go releaseOnSignal(module, signals)
 
 	attached, sampled := module.Attach(capture)
