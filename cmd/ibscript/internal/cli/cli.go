@@ -97,7 +97,7 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 	root.SetErr(a.log)
 	root.AddCommand(a.verifyCommand(), a.showCommand(), a.testCommand(), a.recordCommand(), a.fieldsCommand(), a.rulesCommand(), a.demoCommand(),
 		a.lintCommand(), a.fmtCommand(), a.versionCommand(), a.completionCommand())
-	root.AddCommand(a.decoderCommand(), a.replCommand(), a.logCategoriesCommand())
+	root.AddCommand(a.decoderCommand(), a.replCommand(), a.devicesCommand(), a.logCategoriesCommand())
 	a.ownLog.register(root)
 	a.addToldFlags(root)
 	root.SetHelpCommand(helpCommand())
@@ -143,7 +143,6 @@ func helpCommand() *cobra.Command {
 // fail reports an error, after which the exit code is exitError.
 func (a *app) fail(err error) {
 	a.exit = exitError
-	a.ownLog.printed(err)
 	if errors.As(err, new(lang.Diagnostics)) {
 		a.tell("", err.Error()) // each begins with its own place
 	} else {
@@ -153,6 +152,7 @@ func (a *app) fail(err error) {
 
 // tell writes to standard error, after the results so far.
 func (a *app) tell(label, message string) {
+	a.ownLog.told(label, message)
 	if label != "" {
 		label = a.log.Paint("bold", label) + " "
 	}

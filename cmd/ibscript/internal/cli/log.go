@@ -87,15 +87,20 @@ func commandLine(args []string) string {
 	return line
 }
 
-// printed copies to the log file an error that standard error has been given, at the place of its caller's caller.
-func (o *ownLog) printed(err error) {
+// told copies to the log file what tell prints, at the place of tell's caller.
+// An error has the program's name as its label, or none.
+func (o *ownLog) told(label, message string) {
 	if o.options.File == "" {
 		return
 	}
-	_ = o.start() // a refused command line has not started it, and err is the error to report
+	_ = o.start() // a refused command line has not started it, and has its own error to report
+	level := slog.LevelError
+	if label != "" && label != "ibscript:" {
+		level, message = slog.LevelInfo, label+" "+message
+	}
 	var caller [1]uintptr
 	goruntime.Callers(3, caller[:])
-	_ = o.log.Handler().Handle(context.Background(), slog.NewRecord(time.Now(), slog.LevelError, err.Error(), caller[0]))
+	_ = o.log.Handler().Handle(context.Background(), slog.NewRecord(time.Now(), level, message, caller[0]))
 }
 
 func (o *ownLog) finish(exit int) {

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+)
+
+func (a *app) devicesCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "devices",
+		Short: "List ports, RDMA devices and USB modules, and how to use each",
+		Long: `List network ports, RDMA devices, FTDI modules, and CATC and LeCroy devices, with what
+ibscript can do with each, or why it cannot. No device is opened, and nothing is sent.`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			if asJSON {
+				return a.printJSON(struct {
+					Format int `json:"format"`
+					hw.Inventory
+				}{1, hw.Devices()})
+			}
+			listDevices(a.out, hw.Devices())
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "write the list as JSON")
+	return cmd
+}
+
+func listDevices(out *term.Output, found hw.Inventory) {
+	ports := deviceTable{{"PORT", "STATE", "SPEED", "DRIVER", "LINK", "USE"}}
+	for _, port := range found.Ports {
+		ports.add(port.Advice, port.Name, port.State, portSpeed(port.SpeedMbps), port.Driver, port.LinkType)
+	}
+	rdma := deviceTable{{"PORT", "DRIVER", "LINK", "STATE", "RATE", "LID", "NETDEV", "USE"}}
+	for _, device := range found.RDMA {
+		if len(device.Ports) == 0 {
+			rdma.add([]string{"has no port"}, device.Name, device.Driver, "", "", "", "", "")
+		}
+		for _, port := range device.Ports {
+			lid := ""
+			if port.LID != 0 {
+				lid = fmt.Sprint(port.LID)
+			}
+			rdma.add(port.Advice, fmt.Sprint(device.Name, ":", port.Number), device.Driver, port.LinkLayer,
+				port.State, port.Rate, lid, strings.Join(port.Netdevs, ","))
+		}
+	}
+	usb := deviceTable{{"PLACE", "ID", "DEVICE", "SERIAL", "USE"}}
+	for _, device := range found.USB {
+		name := cmp.Or(device.Model, device.Product)
+		if !strings.HasPrefix(name, device.Vendor) {
+			name = device.Vendor + " " + name
+		}
+		usb.add(device.Advice, fmt.Sprint(device.Bus, ":", device.Address), device.ID, name, device.Serial)
+	}
+
+	ports.write(out, "Network ports")
+	out.Line("")
+	rdma.write(out, "RDMA devices")
+	out.Line("")
+	usb.write(out, "FTDI, CATC and LeCroy devices on USB")
+	for _, gap := range found.Gaps {
+		out.Line("\n%s %s", out.Paint("bold", "note:"), lang.Printable(gap))
+	}
+}
+
+// deviceTable is a heading and rows. Its last column is advice, a line for each piece.
+type deviceTable [][]string
+
+func (t *deviceTable) add(advice []string, cells ...string) {
+	for i, cell := range cells {
+		cells[i] = cmp.Or(lang.Printable(cell), "-")
+	}
+	for _, line := range advice {
+		*t = append(*t, append(cells, lang.Printable(line)))
+		cells = make([]string, len(cells))
+	}
+}
+
+func (t deviceTable) write(out *term.Output, title string) {
+	out.Line("%s", out.Paint("bold", title))
+	if len(t) == 1 {
+		out.Line("  none found")
+		return
+	}
+	out.Table("  ", t)
+}
+
+func portSpeed(mbps int) string {
+	switch {
+	case mbps == 0:
+		return ""
+	case mbps < 1000:
+		return fmt.Sprint(mbps, " Mb/s")
+	}
+	return fmt.Sprint(float64(mbps)/1000, " Gb/s")
+}

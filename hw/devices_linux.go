@@ -1,0 +1,18 @@
+package hw
+
+import (
+	"os"
+	"syscall"
+
+	"github.com/ibscript/ibscript/hw/internal/devices"
+)
+
+func scanDevices() Inventory {
+	const readAndWrite = 4 | 2
+	return devices.Scan(devices.Machine{
+		Root:   os.DirFS("/"),
+		Access: func(node string) error { return syscall.Access(node, readAndWrite) },
+		Chip:   BreakoutSupport,
+		LibUSB: USBAvailable,
+	})
+}
