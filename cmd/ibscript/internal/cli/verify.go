@@ -148,8 +148,22 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 // judgement is what came of one trace. It holds only plain data, since it may come from a node.
 type judgement struct {
 	Result *runtime.Result
-	// Error says why the trace could not be judged, after ErrorLabel.
-	ErrorLabel, Error string
+	Error  *traceError // why the trace could not be judged
+}
+
+// traceError keeps what [app.fail] needs of an error.
+type traceError struct {
+	Text          string
+	IsDiagnostics bool
+}
+
+func (e *traceError) Error() string { return e.Text }
+
+func (e *traceError) Unwrap() error {
+	if e.IsDiagnostics {
+		return lang.Diagnostics{}
+	}
+	return nil
 }
 
 // judgeHere hands done a judgement for each trace, in order.
@@ -196,10 +210,7 @@ func notJudged(path string, err error) judgement {
 		j.Result.Offset = &bad.Offset
 	}
 	if !errors.Is(err, errInterrupted) {
-		j.Error = fileError(path, err).Error()
-	}
-	if !errors.As(err, new(lang.Diagnostics)) {
-		j.ErrorLabel = "ibscript:"
+		j.Error = &traceError{fileError(path, err).Error(), errors.As(err, new(lang.Diagnostics))}
 	}
 	return j
 }
@@ -216,8 +227,8 @@ type traceReporter struct {
 func (r *traceReporter) add(j judgement) {
 	r.results = append(r.results, j.Result)
 	switch {
-	case j.Error != "":
-		r.tell(j.ErrorLabel, j.Error)
+	case j.Error != nil:
+		r.fail(j.Error)
 		r.unjudged++
 	case !r.json:
 		r.text.Marks(j.Result.Marks)
