@@ -44,6 +44,8 @@ func TestSlurm(t *testing.T) {
 		{"a shard that is lost", c.lostShard},
 		{"Ctrl-C", c.interrupt},
 		{"Ctrl-C during sbatch", c.interruptSbatch},
+		{"resuming tests", c.resumeTests},
+		{"resuming verify", c.resumeVerify},
 		{"sbatch refuses", c.refusal},
 	} {
 		t.Run(scenario.name, scenario.run)

@@ -24,6 +24,7 @@ type finder struct {
 }
 
 func (f finder) stat(name string) (fs.FileInfo, error) {
+	f.note(name)
 	inner, isShipped := strings.CutPrefix(name, ShippedPrefix)
 	switch {
 	case !isShipped:
@@ -80,6 +81,7 @@ func (f finder) find(wanted, from string) (name string, isDir bool, err error) {
 
 // list returns what can be read of a folder.
 func (f finder) list(dir string) (entries []fs.DirEntry) {
+	f.note(dir)
 	if inner, ok := strings.CutPrefix(dir, ShippedPrefix); !ok {
 		entries, _ = os.ReadDir(dir)
 	} else if f.shipped != nil {
@@ -108,6 +110,7 @@ func (f finder) scripts(wanted string) ([]string, error) {
 }
 
 func (f finder) read(name string) (lang.Source, error) {
+	f.note(name)
 	var file io.ReadCloser
 	var err error
 	if inner, ok := strings.CutPrefix(name, ShippedPrefix); ok {

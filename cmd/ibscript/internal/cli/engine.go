@@ -55,6 +55,7 @@ func readSource(path string) (lang.Source, error) {
 // scriptFlags choose scripts and set their parameters.
 type scriptFlags struct {
 	paths, params []string
+	noteFile      func(path string) // if set, is told of each path that compiling looks at
 }
 
 func (s *scriptFlags) register(cmd *cobra.Command) {
@@ -75,6 +76,9 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 	engine, err := a.engine()
 	if err != nil {
 		return nil, err
+	}
+	if s.noteFile != nil {
+		engine = engine.WatchingFiles(s.noteFile)
 	}
 	paths := s.paths
 	if len(paths) == 0 {

@@ -29,6 +29,7 @@ func (s *slurmFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&s.Dir, "slurm-dir", slurm.DefaultDir, "keep the shards' logs and results in `FOLDER`, which the nodes must share")
 	flags.IntVar(&s.Retries, "slurm-retries", 2, "submit a shard that dies up to `N` more times")
 	flags.StringArrayVar(&s.Sbatch, "sbatch", nil, "pass `OPTION` to sbatch, as in --sbatch=--time=30 (repeatable)")
+	flags.BoolVar(&s.Resume, "resume", false, "with --slurm, reuse the finished shards whose inputs are unchanged")
 	flags.StringVar(&s.shardOf, slurm.ShardFlag, "", "")
 	flags.Lookup(slurm.ShardFlag).Hidden = true
 	for _, flag := range []string{"slurm", "slurm-retries", "sbatch"} {

@@ -126,6 +126,9 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	}
 	defer v.junit.abort()
 	var inputs slurm.Inputs
+	if v.slurm.given() {
+		v.scripts.noteFile = func(path string) { inputs.Note(ctx, path) }
+	}
 	script, err := v.compileScripts()
 	if err != nil {
 		return err
