@@ -53,3 +53,7 @@ type File = outfile.File
 // Without overwrite it never replaces a file: the error matches fs.ErrExist.
 // Devices and pipes, such as /dev/null and /dev/stdout, are written in place.
 func CreateFile(path string, overwrite bool) (*File, error) { return outfile.Create(path, overwrite) }
+
+// RemoveLeftovers removes the temporary files that killed processes left while they wrote to path.
+// No other process may be writing to it.
+func RemoveLeftovers(path string) { outfile.RemoveLeftovers(path) }

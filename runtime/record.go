@@ -26,6 +26,10 @@ type (
 	RecordResult = record.Result
 	// RecordStatus says how a recording run stands: its Phase, how far its buffer is Filled, its counts and its Progress.
 	RecordStatus = record.Status
+	// RecordState is what a run leaves for the next: where its patterns stand, and its RecordTally. Store it as JSON.
+	RecordState = record.State
+	// RecordTally counts the recordings that were Numbered, and those that are Done of Repeat.
+	RecordTally = record.Tally
 	// Phase is what a recorder is doing: "armed", "triggered", "recording" for a snapshot, or "saving".
 	Phase = record.Phase
 	// Progress says how far one part of a trigger got: its Matches, and what it Reached of its Goal.
@@ -38,6 +42,13 @@ const (
 	Manual   = record.Manual
 	Event    = record.Event
 )
+
+// ErrOtherSetup is wrapped by the error for a state that another setup left.
+var ErrOtherSetup = host.ErrOtherSetup
+
+// CheckState reports whether a state is whole and was left by this setup: the same scripts, parameters
+// and decoders of theirs. Whether the engine was made alike is for the caller to know.
+func (s *Script) CheckState(state *RecordState) error { return s.compiled.CheckState(state) }
 
 // Setup returns the script's recording options.
 func (s *Script) Setup() Setup { return s.compiled.Setup }

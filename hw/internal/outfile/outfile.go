@@ -2,7 +2,6 @@
 package outfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,6 +14,7 @@ type File struct {
 	file      *os.File
 	path      string // as the caller gave it
 	target    string // where Commit puts the temporary file; empty when writing in place
+	temporary string // its name until then, if it has one
 	overwrite bool
 	ended     bool
 	err       error // the first failed write
@@ -51,9 +51,11 @@ func (f *File) open() (err error) {
 		return fs.ErrExist
 	}
 	f.target = target
-	temporary := filepath.Join(filepath.Dir(target), ".ibscript-"+rand.Text()[:12]+".tmp")
-	if f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
-		return err
+	if f.file = openUnnamed(filepath.Dir(target)); f.file == nil {
+		f.temporary = temporaryName(target)
+		if f.file, err = os.OpenFile(f.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+			return err
+		}
 	}
 	if exists {
 		_ = f.file.Chmod(old.Mode().Perm()) // some file systems have no modes
@@ -109,6 +111,18 @@ func (f *File) Write(p []byte) (n int, err error) {
 	return n, f.err
 }
 
+// Stat syncs the output, and gives the size and time that it will have under its name.
+func (f *File) Stat() (fs.FileInfo, error) {
+	if f.err == nil && f.target != "" {
+		f.err = f.explain("write", f.file.Sync())
+	}
+	if f.err != nil {
+		return nil, f.err
+	}
+	info, err := f.file.Stat()
+	return info, f.explain("write", err)
+}
+
 // Commit syncs the output and gives it its name. If that fails, nothing is left behind.
 func (f *File) Commit() error {
 	if f.ended {
@@ -123,18 +137,31 @@ func (f *File) Commit() error {
 	}
 	err := f.file.Sync()
 	if err == nil {
-		err = f.close()
+		err = f.publish()
 	}
 	if err == nil {
-		err = f.publish()
+		syncFolder(filepath.Dir(f.target))
 	}
 	return f.explain("write", err)
 }
 
 func (f *File) publish() error {
+	if f.temporary == "" {
+		if err := linkUnnamed(f.file, f.target); !f.overwrite || !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		// Only a rename replaces a file, and that needs a name to start from.
+		f.temporary = temporaryName(f.target)
+		if err := linkUnnamed(f.file, f.temporary); err != nil {
+			return err
+		}
+	}
+	if err := f.close(); err != nil {
+		return err
+	}
 	if !f.overwrite {
 		// Unlike a rename, a link fails if the name was taken in the meantime.
-		if os.Link(f.file.Name(), f.target) == nil {
+		if os.Link(f.temporary, f.target) == nil {
 			return nil
 		}
 		if _, err := os.Lstat(f.target); err == nil {
@@ -142,7 +169,7 @@ func (f *File) publish() error {
 		}
 		// This file system has no hard links.
 	}
-	return os.Rename(f.file.Name(), f.target)
+	return os.Rename(f.temporary, f.target)
 }
 
 // Abort discards the output. After Commit it does nothing, so it may be deferred.
@@ -152,8 +179,8 @@ func (f *File) Abort() {
 	}
 	f.ended = true
 	_ = f.close() // the content no longer matters
-	if f.target != "" {
-		_ = os.Remove(f.file.Name()) // already gone after a rename
+	if f.temporary != "" {
+		_ = os.Remove(f.temporary) // already gone after a rename
 	}
 }
 

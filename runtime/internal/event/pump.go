@@ -40,6 +40,8 @@ type Pump struct {
 	// Idle, if set, is called while a live source is silent, after the timers. If it
 	// returns true and the source tells the time, a frame is made up to stand for that time.
 	Idle func() bool
+	// OnOrigin, if set, is told the timestamp from which the run counts time, before any event.
+	OnOrigin func(int64)
 
 	bus      *Bus
 	census   census
@@ -129,7 +131,9 @@ func (p *Pump) idle() {
 
 func (p *Pump) begin(at int64) {
 	if !p.begun {
-		p.origin, p.begun = at, true
+		if p.origin, p.begun = at, true; p.OnOrigin != nil {
+			p.OnOrigin(at)
+		}
 	}
 }
 

@@ -26,6 +26,10 @@ type RecordOptions struct {
 	// not block. Its Status counts the packets that meet each condition of Gauges.
 	Watch  func(record.Status)
 	Gauges []string
+	// Resume, if set, is the state to go on from. Checkpoint, if set, is given the run's state at its start,
+	// about once a second while it changes, after each save and at the end. It must not block.
+	Resume     *record.State
+	Checkpoint func(record.State)
 	// Save is given each finished recording, and returns the name that it now has.
 	Save func(*record.Recording) (name string, err error)
 }
@@ -74,7 +78,20 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 			return nil, err
 		}
 	}
+	if o.Resume != nil {
+		if err := r.resume(o.Resume); err != nil {
+			return nil, err
+		}
+	}
+	if o.Checkpoint != nil {
+		takeLast, err := r.startCheckpoints(o.Checkpoint, o.Resume)
+		if err != nil {
+			return nil, err
+		}
+		defer takeLast()
+	}
 	defer r.startChores()()
+	recorder.LogArmed()
 	r.outputs.lines = o.Outputs
 	summary, err := r.flow(ctx, source)
 	if err != nil {
@@ -89,7 +106,9 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 	if n := r.record.undecided; n > 0 {
 		result.Notes = append(result.Notes, "the capture does not show whether a trigger held for "+event.Plural(n, "event"))
 	}
-	result.Progress = r.record.progress()
+	if result.Progress = r.record.progress(); o.Checkpoint != nil {
+		result.State = new(recorder.Tally)
+	}
 	return result, r.bus.Err()
 }
 

@@ -15,14 +15,15 @@ import (
 
 // recordingDecl is what a script says about recording. Under verify it is checked, and has no effect.
 type recordingDecl struct {
-	setup     record.Setup
-	declared  bool
-	filters   []filterDecl
-	triggers  []func() []match.Progress
-	undecided int  // events of which a trigger could not tell
-	armed     bool // the script has a trigger
-	recorder  *record.Recorder
-	chores    []func() // done between frames, a few times a second
+	setup      record.Setup
+	declared   bool
+	filters    []filterDecl
+	triggers   []func() []match.Progress
+	conditions []*match.Progress // of the triggers that have no memory
+	undecided  int               // events of which a trigger could not tell
+	armed      bool              // the script has a trigger
+	recorder   *record.Recorder
+	chores     []func() // done between frames, a few times a second
 }
 
 type filterDecl struct {
@@ -113,6 +114,9 @@ func (r *Run) trigger(c call) (starlark.Value, error) {
 			return
 		}
 		plain := match.Progress{Kind: match.Condition.String(), Text: cond.String()}
+		if w.watcher == nil {
+			r.record.conditions = append(r.record.conditions, &plain)
+		}
 		w.subscribe(func(_ *lang.Packet, truth lang.Truth) {
 			switch {
 			case truth == lang.Unknown:

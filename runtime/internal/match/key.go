@@ -15,13 +15,14 @@ type key struct {
 
 type keyReader struct {
 	getters   []*lang.Getter
+	numeric   []bool
 	buffer    []byte
 	oneNumber bool
 }
 
 func newKeyReader(per []*lang.Expr) (r keyReader) {
 	for _, e := range per {
-		r.getters = append(r.getters, e.Getter())
+		r.getters, r.numeric = append(r.getters, e.Getter()), append(r.numeric, e.Type().Numeric())
 	}
 	r.oneNumber = len(per) == 1 && per[0].Type().Numeric()
 	return r
@@ -31,6 +32,7 @@ func (r *keyReader) keyed() bool { return r.getters != nil }
 
 var mappedIPv4 = []byte{10: 0xff, 11: 0xff}
 
+// read packs a key. [key.store] and [restorer.getKey] must agree with it.
 func (r *keyReader) read(p *lang.Packet) (key, lang.State) {
 	if r.oneNumber {
 		word, state := r.getters[0].For(p.Shape).Num(p)

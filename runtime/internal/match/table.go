@@ -40,6 +40,21 @@ func (t *wordTable) add(key uint64, a *attempt) {
 	t.count++
 }
 
+// fill gives an empty table its entries, and reports whether their keys are distinct. It is
+// sized first: in the order of another table's slots, keys would pile up in one that grows.
+func (t *wordTable) fill(entries []wordSlot) bool {
+	if len(entries) > 0 {
+		t.rebuild(2<<bits.Len(uint(len(entries))), nil)
+	}
+	for _, e := range entries {
+		if t.get(e.key) != nil {
+			return false
+		}
+		t.add(e.key, e.attempt)
+	}
+	return true
+}
+
 // rebuild moves the entries that are not to be dropped to a table of a size that is a power of two.
 func (t *wordTable) rebuild(size int, dropped func(*attempt) bool) {
 	old := t.slots

@@ -33,8 +33,10 @@ type Recorder struct {
 	// Save takes each finished recording, and returns its name. Rearm is called before the next.
 	Save  func(*Recording) (string, error)
 	Rearm func()
-	// Saved describes the recordings so far.
-	Saved []Info
+	// AfterSave, if set, is called when a recording is saved and the next is armed.
+	AfterSave func()
+	// Tally counts the recordings so far, with those of the runs that this one resumes.
+	Tally Tally
 	// Due is set from outside to have Between called once, when no frame is being handled.
 	Due     atomic.Bool
 	Between func()
@@ -42,6 +44,10 @@ type Recorder struct {
 	bus  *event.Bus
 	pump *event.Pump
 	ring ring
+
+	saved savedList
+	spent bool
+	limit string // why Save wants no more recordings
 
 	waiting, history, after window
 	room                    window // what may still be stored after the trigger
@@ -96,7 +102,7 @@ func (r *Recorder) Start(bus *event.Bus, pump *event.Pump) {
 
 func (r *Recorder) arm() {
 	r.ring.clear()
-	r.current, r.cut = Info{}, false
+	r.current, r.cut, r.spent = Info{}, false, false
 	r.filling, r.room = r.Mode == Snapshot, r.after
 }
 
@@ -223,68 +229,9 @@ func (r *Recorder) attachMarks(f *hw.Frame) {
 func (r *Recorder) fire() {
 	r.ring.cut(r.history)
 	r.current.Trigger, r.current.TriggerFrame, r.triggerTime = r.fired, new(int(r.ring.last.number)), r.ring.last.time
+	log().Info("triggered", "frame", *r.current.TriggerFrame, "by", r.fired)
 	r.current.Early = !r.ring.forgot && r.ring.frames < r.history.frames && r.ring.bytes < r.history.bytes
 	if r.fired, r.filling = "", true; r.Buffer > 0 && r.history.bytes == r.Buffer {
 		r.room.bytes = min(r.room.bytes, r.Buffer-r.ring.bytes)
 	}
-}
-
-func (r *Recorder) finish() {
-	r.save()
-	if r.done = r.bus.Err() != nil || len(r.Saved) == r.Repeat; r.done {
-		r.bus.Stop()
-		return
-	}
-	r.arm()
-	r.Rearm()
-}
-
-// Close saves what the buffer holds. After the clean end of a file, that is left out if it only waits for a further trigger.
-func (r *Recorder) Close(clean bool) {
-	r.pollManual()
-	if r.closed = true; r.done {
-		return
-	}
-	if r.fired != "" && r.ring.frames > 0 {
-		r.fire()
-	}
-	switch {
-	case len(r.Saved) > 0 && (r.ring.frames == 0 || clean && !r.filling):
-		return
-	case r.filling:
-		r.current.Short = r.room.frames > 0 && r.room.bytes > 0
-	default:
-		r.ring.cut(r.waiting)
-	}
-	r.save()
-}
-
-func (r *Recorder) save() {
-	info := &r.current
-	info.Frames, info.Bytes = r.ring.frames, r.ring.bytes
-	if first := (hw.Frame{}); r.ring.reader().Next(&first) == nil {
-		info.FirstFrame, info.LastFrame = int(first.ID), int(r.ring.last.number)
-	}
-	origin := event.Provenance{
-		Format: event.RecordingFormat, Source: r.Source, Mode: string(r.Mode), TriggerFrame: info.TriggerFrame,
-		Filtered: r.filtered || r.pump.Provenance.Filtered, Truncated: r.cut || r.pump.Provenance.Truncated,
-	}
-	if info.TriggerFrame != nil {
-		origin.TriggerTime = &r.triggerTime
-	}
-	recording := &Recording{
-		Index: len(r.Saved) + 1, Info: *info, ring: &r.ring,
-		Comments: slices.Concat([]string{info.describe(origin), origin.Comment()}, r.Comments),
-	}
-	if r.closed {
-		for _, m := range r.marks {
-			recording.Comments = append(recording.Comments, fmt.Sprintf("%s%s (at source frame %d, after the last that is stored)", event.MarkPrefix, m.text, m.frame))
-		}
-	}
-	var err error
-	if info.File, err = r.Save(recording); err != nil {
-		r.bus.Fail(err)
-		return
-	}
-	r.Saved = append(r.Saved, *info)
 }

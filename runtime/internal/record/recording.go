@@ -23,6 +23,8 @@ type Info struct {
 	// Early means that the trigger came before the history was full, and Short that the source ended before the rest was.
 	Early bool `json:"early"`
 	Short bool `json:"short"`
+	// Deleted is for whoever removes the file to make room.
+	Deleted bool `json:"deleted,omitempty"`
 }
 
 func (i *Info) describe(origin event.Provenance) string {
@@ -44,13 +46,19 @@ func (i *Info) describe(origin event.Provenance) string {
 // Recording is a finished recording. It is valid only while it is being saved.
 type Recording struct {
 	Info
-	// Index counts the recordings of a run, from 1.
+	// Index counts the recordings of a run and of those that it resumes, from 1.
 	Index int
+	// Counts says that it counts towards Repeat: it has a trigger, or is a full snapshot.
+	Counts bool
 	// Comments are for the file as a whole.
 	Comments []string
 
-	ring *ring
+	ring  *ring
+	limit string
 }
+
+// MakeLast ends the run once this recording is saved, unless the reason is empty. That becomes the result's Limit.
+func (r *Recording) MakeLast(reason string) { r.limit = reason }
 
 // Frames yields the stored frames, with comments for the trigger and the marks. Each one's ID is its number in the source.
 func (r *Recording) Frames() hw.Source { return commented{r.ring.reader(), &r.Info} }

@@ -1,6 +1,8 @@
 package record
 
 import (
+	"fmt"
+
 	"github.com/ibscript/ibscript/runtime/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/match"
@@ -20,6 +22,14 @@ type Result struct {
 	Evicted    int      `json:"evicted"`
 	Files      []string `json:"files"`
 	Recordings []Info   `json:"recordings"`
+	// Saved counts this run's recordings, of which an endless run lists the latest. Rotated is for whoever deletes old ones.
+	Saved   int `json:"saved"`
+	Rotated int `json:"rotated,omitempty"`
+	// Limit says which limit ended the run.
+	Limit string `json:"limit,omitempty"`
+	// State counts the recordings of all runs, if a state is kept. Finished says that earlier runs had left none to make.
+	State    *Tally `json:"state,omitempty"`
+	Finished bool   `json:"finished,omitempty"`
 	// Complete is false when the source breaks off at Offset, or the run was interrupted. Problem says which.
 	Complete bool            `json:"complete"`
 	Offset   *int64          `json:"offset,omitempty"`
@@ -34,19 +44,23 @@ type Result struct {
 // Result describes the run, given what its rules concluded.
 func (r *Recorder) Result(judged *judge.Result) *Result {
 	result := &Result{
-		Format: judge.Format, Mode: r.Mode, Files: []string{}, Recordings: append([]Info{}, r.Saved...),
+		Format: judge.Format, Mode: r.Mode, Files: []string{}, Recordings: append([]Info{}, r.saved.latest...),
+		Saved: r.saved.count, FramesStored: r.saved.frames, Limit: r.limit,
 		FramesSeen: judged.Frames, Dropped: judged.Dropped, Evicted: judged.Evicted, Complete: judged.Complete, Offset: judged.Offset,
 		Problem: judged.Problem, Notes: judged.Notes, Marks: judged.Marks, Findings: judged.Findings,
 	}
-	if result.TriggerFrame = r.current.TriggerFrame; len(r.Saved) > 0 {
-		result.TriggerFrame = r.Saved[0].TriggerFrame
+	if result.TriggerFrame = r.current.TriggerFrame; r.saved.count > 0 {
+		result.TriggerFrame = r.saved.firstTrigger
+	}
+	if r.saved.count > len(r.saved.latest) {
+		result.Notes = append(result.Notes, fmt.Sprintf("only the last %d of %d recordings are listed", len(r.saved.latest), r.saved.count))
 	}
 	if r.undecided > 0 {
 		result.Notes = append(result.Notes, "the capture does not show whether a filter held for "+event.Plural(r.undecided, "frame")+"; it was taken not to")
 	}
 	result.Triggered = result.TriggerFrame != nil
-	for _, info := range r.Saved {
-		result.FramesStored, result.Files = result.FramesStored+info.Frames, append(result.Files, info.File)
+	for _, info := range r.saved.latest {
+		result.Files = append(result.Files, info.File)
 	}
 	return result
 }

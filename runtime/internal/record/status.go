@@ -35,7 +35,7 @@ type Status struct {
 func (r *Recorder) Status() Status {
 	s := Status{
 		Phase: Armed, Filled: r.waiting.share(r.ring.frames, r.ring.bytes), Held: min(r.ring.bytes, r.waiting.bytes),
-		Saved: len(r.Saved), Frames: r.pump.Packet.Frame.Number, Dropped: r.bus.Lost,
+		Saved: r.saved.count, Frames: r.pump.Packet.Frame.Number, Dropped: r.bus.Lost,
 	}
 	if r.Triggered() {
 		s.Phase, s.Held, s.Filled = Triggered, r.ring.bytes, r.after.share(r.after.frames-r.room.frames, r.after.bytes-r.room.bytes)

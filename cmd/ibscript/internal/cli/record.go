@@ -14,6 +14,7 @@ import (
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -26,6 +27,8 @@ type recorder struct {
 	timeout       time.Duration
 	maxKeys       int
 	status        colorMode
+	stateDir      string
+	files         ownFiles
 
 	manual atomic.Bool // set to trigger by hand
 }
@@ -37,6 +40,7 @@ func (a *app) recordCommand() *cobra.Command {
 		Short: "Keep the traffic around a trigger",
 		Long: `Keep the traffic around a trigger, as pcapng. Enter or SIGUSR1 triggers by hand.
 Ctrl-C, SIGTERM and --timeout end the recording and save what the buffer holds.
+With --state, a later run goes on with the counts and the file numbers of this one.
 
 Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
 		Example: `  ibscript record -s triggers/first_nak.star -r run.pcap -w nak.pcapng
@@ -53,6 +57,8 @@ Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
 	flags.StringVarP(&r.output, "write", "w", "", "write the recording to `FILE`, or - for standard output")
 	r.ports.register(cmd)
 	r.breakout.register(cmd)
+	flags.StringVar(&r.stateDir, "state", "", "keep counters, sequences and file numbers in `DIR`, and resume from there")
+	r.files.register(cmd)
 	flags.BoolVar(&r.force, "force", false, "replace files that exist")
 	flags.BoolVar(&r.json, "json", false, "write the result as JSON")
 	flags.DurationVar(&r.timeout, "timeout", 0, "stop and save after `TIME` on the clock, such as 90s or 8h")
@@ -63,7 +69,7 @@ Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
 	return cmd
 }
 
-func (r *recorder) checkUsage(_ *cobra.Command, args []string) error {
+func (r *recorder) checkUsage(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0:
 		return fmt.Errorf("unexpected argument %q; name the trace with -r, and quote a parameter that holds spaces", args[0])
@@ -79,8 +85,10 @@ func (r *recorder) checkUsage(_ *cobra.Command, args []string) error {
 		return fmt.Errorf("--timeout %s: give a time such as 90s or 8h", r.timeout)
 	case r.maxKeys < 1:
 		return fmt.Errorf("--max-keys %d: give a count of at least 1", r.maxKeys)
+	case r.stateDir == "" && cmd.Flags().Changed("state"):
+		return errors.New("--state is empty; name a folder")
 	}
-	return nil
+	return r.files.checkUsage(cmd)
 }
 
 func (r *recorder) run(ctx context.Context) error {
@@ -92,16 +100,35 @@ func (r *recorder) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	to := &destination{path: r.output, repeat: script.Setup().Repeat, force: r.force, input: statInput(r.input), files: &r.files}
+	if r.stateDir == "" {
+		return r.runTo(ctx, script, to)
+	}
+	if to.state, err = r.openState(script, &r.files); err != nil {
+		return err
+	}
+	if earlier := to.state.kept.Run; earlier != nil {
+		// The report says so too, but this run may be killed like the last.
+		if to.earlier = earlier.Tally; earlier.Unsaved != "" {
+			r.tell("lost:", "the last run ended before it had saved its trigger "+lang.Printable(earlier.Unsaved))
+		}
+	}
+	return errors.Join(r.runTo(ctx, script, to), to.state.close())
+}
+
+func (r *recorder) runTo(ctx context.Context, script *runtime.Script, to *destination) error {
 	setup := script.Setup()
-	to, err := r.newDestination(setup.Repeat)
-	if err != nil {
+	if setup.Finished(to.earlier) {
+		result := emptyResult(setup.Mode)
+		result.Complete, result.Finished, result.State = true, true, &to.earlier
+		result.Notes = []string{"the recordings of this state are all done; to record again, name another --state folder"}
+		return r.report(result, nil)
+	}
+	if err := to.open(setup); err != nil {
 		return err
 	}
 	defer to.close()
-	report, prints := r.out, io.Writer(r.out)
-	if to.isStdout() {
-		report = r.log
-	}
+	prints := io.Writer(r.out)
 	if to.isStdout() || r.json {
 		prints = os.Stderr // unbuffered, so that a log file shows each line as it comes
 	}
@@ -122,9 +149,25 @@ func (r *recorder) run(ctx context.Context) error {
 	if !result.Complete && result.Offset == nil && err == nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		result.Problem = fmt.Sprintf("the timeout of %s passed", r.timeout)
 	}
-	err = errors.Join(to.rescues, err)
+	r.files.report(result)
 	if !result.Triggered && (result.Mode != runtime.Snapshot || result.FramesStored == 0) {
 		r.exit = exitInconclusive
+	}
+	if result.Limit != "" {
+		err = errors.Join(err, to.trouble)
+	}
+	return r.report(result, errors.Join(errors.Join(to.rescues...), err))
+}
+
+func emptyResult(mode runtime.Mode) *runtime.RecordResult {
+	return &runtime.RecordResult{Format: 1, Mode: mode, Files: []string{}, Recordings: []runtime.RecordingInfo{}}
+}
+
+// report writes the result of a run that ended with an error, which may be nil, and returns that error.
+func (r *recorder) report(result *runtime.RecordResult, err error) error {
+	report := r.out
+	if isStandardOutput(r.output) {
+		report = r.log
 	}
 	if r.json {
 		return errors.Join(err, writeJSON(report, result))
@@ -138,15 +181,17 @@ func (r *recorder) record(ctx context.Context, script *runtime.Script, to *desti
 	mode := script.Setup().Mode
 	source, err := r.openSource(ctx, r.input, true)
 	if errors.Is(err, errInterrupted) {
-		return &runtime.RecordResult{
-			Format: 1, Mode: mode, Files: []string{}, Recordings: []runtime.RecordingInfo{},
-			Problem: "the run was interrupted before the capture began",
-		}, nil
+		result := emptyResult(mode)
+		result.Problem = "the run was interrupted before the capture began"
+		return result, nil
 	} else if err != nil {
 		return nil, fileError(r.input, err)
 	}
 	r.offerEnter(ctx, mode, source)
 	options := runtime.RecordOptions{Path: r.input, Manual: &r.manual, Save: to.save}
+	if to.state != nil {
+		options.Resume, options.Checkpoint = to.state.kept.Run, to.state.checkpoint
+	}
 	stop := r.showProgress(source, prints, &options)
 	result, err := script.Record(ctx, source, options)
 	stop()

@@ -17,6 +17,9 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
+// maxRescues is how many recordings may go astray before the run gives up.
+const maxRescues = 10
+
 // destination is where recordings go: a file, numbered files, or a stream.
 type destination struct {
 	path   string
@@ -24,8 +27,13 @@ type destination struct {
 	force  bool
 	input  fs.FileInfo // nil if there is none to protect
 
+	files   *ownFiles
+	state   *stateFolder        // nil without --state
+	earlier runtime.RecordTally // of the runs that this one resumes
+
 	stream  io.Writer // a pipe or a device, which takes one pcapng section for each recording
-	rescues error     // why recordings went to other files than their own
+	rescues []error   // why recordings went to other files than their own
+	trouble error     // why the disk can take no more
 }
 
 // statInput returns nil for an input that cannot be found, which is reported when it is opened.
@@ -44,38 +52,42 @@ func (d *destination) checkStandardOutput() error {
 	return nil
 }
 
-// newDestination refuses at once what could not be written after the trigger.
-func (r *recorder) newDestination(repeat int) (*destination, error) {
-	d := &destination{path: r.output, repeat: repeat, force: r.force, input: statInput(r.input)}
+// open refuses at once what could not be written after the trigger.
+func (d *destination) open(setup runtime.Setup) error {
 	existing, _ := os.Stat(d.path) // creating the file says what is wrong with its path
+	special := existing != nil && !existing.Mode().IsRegular()
 	switch {
+	case d.files.limited() && (special || isStandardOutput(d.path)):
+		return usagef("--max-files and --max-disk limit files, but -w %s names none", lang.Printable(d.path))
 	case isStandardOutput(d.path):
 		if term.IsTerminal(os.Stdout) {
-			return nil, errors.New("standard output is a terminal; pipe the recording on, or name a file with -w")
-		}
-		if err := d.checkStandardOutput(); err != nil {
-			return nil, err
+			return errors.New("standard output is a terminal; pipe the recording on, or name a file with -w")
 		}
 		d.stream = os.Stdout
-		return d, nil
-	case existing != nil && !existing.Mode().IsRegular():
+		return d.checkStandardOutput()
+	case special:
 		file, err := d.create(d.path)
 		d.stream = file
-		return d, err
+		return err
+	case d.state != nil:
+		hw.RemoveLeftovers(d.name(d.earlier.Numbered + 1))
 	}
 	for _, name := range d.namesToProbe() {
 		file, err := d.create(name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		file.Abort()
 	}
-	return d, nil
+	return d.files.checkStart(setup)
 }
+
+// numbered reports whether files get numbers. With a state they always do, since each stop may save one.
+func (d *destination) numbered() bool { return d.repeat != 1 || d.state != nil }
 
 // name returns the file of a recording, counted from 1.
 func (d *destination) name(index int) string {
-	if d.repeat == 1 {
+	if !d.numbered() {
 		return d.path
 	}
 	return withSuffix(d.path, fmt.Sprintf("-%04d", index))
@@ -88,15 +100,16 @@ func withSuffix(path, suffix string) string {
 
 // namesToProbe lists the first recording's file, and those of later ones that exist already.
 func (d *destination) namesToProbe() []string {
-	if d.repeat == 1 {
+	if !d.numbered() {
 		return []string{d.path}
 	}
-	names := []string{d.name(1)}
+	first, last := d.earlier.Numbered+1, d.earlier.Numbered+d.repeat-d.earlier.Done
+	names := []string{d.name(first)}
 	entries, _ := os.ReadDir(filepath.Dir(d.path)) // probing the first name says what is wrong with the folder
 	for _, entry := range entries {
 		stem := strings.TrimSuffix(entry.Name(), filepath.Ext(d.path))
 		index, err := strconv.Atoi(stem[strings.LastIndex(stem, "-")+1:])
-		if err == nil && index > 1 && (d.repeat == 0 || index <= d.repeat) && filepath.Base(d.name(index)) == entry.Name() {
+		if err == nil && index > first && (d.repeat == 0 || index <= last) && filepath.Base(d.name(index)) == entry.Name() {
 			names = append(names, d.name(index))
 		}
 	}
@@ -117,27 +130,43 @@ func (d *destination) create(name string) (*hw.File, error) {
 	return file, nil
 }
 
-// save writes a finished recording. If its file can no longer be written, the
-// recording is put elsewhere and the run goes on.
+// save writes a finished recording, and ends the run if there is no room for another.
 func (d *destination) save(recording *runtime.Recording) (string, error) {
-	name := d.path
-	var err error
 	if d.stream != nil {
-		err = recording.Write(d.stream)
-	} else {
-		name = d.name(recording.Index)
-		err = d.writeFile(name, recording)
+		return d.path, recording.Write(d.stream)
 	}
+	if err := d.files.makeRoom(recording); err != nil {
+		return "", err
+	}
+	name, err := d.writeSomewhere(recording)
+	if err != nil {
+		return "", err
+	}
+	switch free, total := diskSpace(filepath.Dir(d.path)); {
+	case len(d.rescues) >= maxRescues:
+		d.trouble = fmt.Errorf("stopped, because %d recordings could not be written to their files", len(d.rescues))
+		recording.MakeLast("the files cannot be written")
+	case nearlyFull(free, total, d.files.list[len(d.files.list)-1].Size):
+		d.trouble = fmt.Errorf("stopped with %s free on the disk; make room, or keep less with --max-disk and --rotate", diskSize(free))
+		recording.MakeLast("the disk is nearly full")
+	default:
+		recording.MakeLast(d.files.reached())
+	}
+	return name, nil
+}
+
+// writeSomewhere puts a recording elsewhere if its file can no longer be written, so that the run goes on.
+func (d *destination) writeSomewhere(recording *runtime.Recording) (string, error) {
+	name := d.name(recording.Index)
+	err := d.writeFile(name, recording)
 	if err == nil {
 		return name, nil
 	}
-	if d.stream == nil {
-		beside := withSuffix(name, "-rescued-"+rand.Text()[:6])
-		for _, rescue := range []string{beside, filepath.Join(os.TempDir(), filepath.Base(beside))} {
-			if d.writeFile(rescue, recording) == nil {
-				d.rescues = errors.Join(d.rescues, fmt.Errorf("%w\nthe recording is in %s instead", err, lang.Printable(rescue)))
-				return rescue, nil
-			}
+	beside := withSuffix(name, "-rescued-"+rand.Text()[:6])
+	for _, rescue := range []string{beside, filepath.Join(os.TempDir(), filepath.Base(beside))} {
+		if d.writeFile(rescue, recording) == nil {
+			d.rescues = append(d.rescues, fmt.Errorf("%w\nthe recording is in %s instead", err, lang.Printable(rescue)))
+			return rescue, nil
 		}
 	}
 	return "", err
@@ -152,7 +181,19 @@ func (d *destination) writeFile(name string, recording *runtime.Recording) error
 	if err := recording.Write(file); err != nil {
 		return err
 	}
-	return file.Commit()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	own := newOwnFile(name, info)
+	if d.state != nil {
+		d.state.announce(own, recording.Counts)
+	}
+	if err := file.Commit(); err != nil {
+		return err
+	}
+	d.files.add(own)
+	return nil
 }
 
 // close ends a stream. Saving has reported any write that failed.

@@ -43,6 +43,15 @@ func (r RecordReport) Write(result *runtime.RecordResult) {
 	if result.Problem != "" {
 		r.remark("yellow", "incomplete:", "%s", result.Problem)
 	}
+	if result.Rotated > 0 {
+		r.remark("cyan", "rotated:", "deleted %s to stay within the limits", Count(result.Rotated, "old recording"))
+	}
+	if result.Limit != "" {
+		r.remark("yellow", "limit:", "%s", result.Limit)
+	}
+	if state := result.State; state != nil {
+		r.remark("cyan", "state:", "%s done in all, %s numbered", Count(state.Done, "recording"), Count(state.Numbered, "file"))
+	}
 	r.outcome(result)
 }
 
@@ -63,6 +72,9 @@ func (r RecordReport) recording(info runtime.RecordingInfo) {
 	contents := Count(info.Frames, "frame")
 	if info.Frames > 0 {
 		contents += fmt.Sprintf(" (%d to %d), %s", info.FirstFrame, info.LastFrame, Count(int(info.Bytes), "byte"))
+	}
+	if info.Deleted {
+		contents += "; since deleted"
 	}
 	r.remark("bold", "saved:", "%s: %s", info.File, contents)
 	if info.TriggerFrame != nil && info.Early {
@@ -110,6 +122,8 @@ func (r RecordReport) outcome(result *runtime.RecordResult) {
 	switch {
 	case r.Failed:
 		word, color = "ERROR", "red"
+	case result.Finished:
+		word, color = "FINISHED", "green"
 	case result.Triggered:
 		word, color = "TRIGGERED", "green"
 	case result.Mode == runtime.Snapshot && result.FramesStored > 0:
@@ -118,5 +132,5 @@ func (r RecordReport) outcome(result *runtime.RecordResult) {
 		word = "EMPTY"
 	}
 	r.Line("%s %s: %s seen, %s", r.Paint("bold", r.Paint(color, word)), lang.Printable(r.Source), Count(result.FramesSeen, "frame"),
-		join(fmt.Sprintf("%d stored in %s", result.FramesStored, Count(len(result.Files), "file")), some(result.Dropped, "dropped by the source")))
+		join(fmt.Sprintf("%d stored in %s", result.FramesStored, Count(result.Saved, "file")), some(result.Dropped, "dropped by the source")))
 }

@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+const (
+	// maxRemembered bounds the list of recordings while no limit needs it.
+	maxRemembered = 10_000
+	// A run leaves a twentieth of the disk free, or maxReserve if that is less.
+	maxReserve  = 1 << 30
+	limitAdvice = "raise it, move recordings away, or add --rotate"
+)
+
+// ownFile is a recording that this run, or one that it resumes, has saved.
+type ownFile struct {
+	Path     string `json:"path"`
+	Size     int64  `json:"size"`
+	Modified int64  `json:"modified"`
+}
+
+func newOwnFile(name string, info fs.FileInfo) ownFile {
+	if absolute, err := filepath.Abs(name); err == nil {
+		name = absolute
+	}
+	return ownFile{name, info.Size(), info.ModTime().UnixNano()}
+}
+
+// intact reports whether the file is as it was saved. One that was changed or replaced is somebody else's.
+func (f ownFile) intact() bool {
+	info, err := os.Stat(f.Path)
+	return err == nil && newOwnFile(f.Path, info) == f
+}
+
+// ownFiles keeps the recordings within --max-files and --max-disk, of which 0 is no limit.
+type ownFiles struct {
+	maxFiles int
+	maxDisk  diskSize
+	rotate   bool
+
+	list    []ownFile // oldest first
+	rotated int
+}
+
+func (o *ownFiles) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&o.maxFiles, "max-files", 0, "with repeat, stop when there are `N` recordings")
+	flags.Var(&o.maxDisk, "max-disk", "with repeat, stop before the recordings take more than `SIZE`, such as 20GB")
+	flags.BoolVar(&o.rotate, "rotate", false, "at --max-files or --max-disk, delete the oldest recordings and go on")
+	completeFlag(cmd, "max-disk", cobra.NoFileCompletions)
+}
+
+func (o *ownFiles) limited() bool { return o.maxFiles > 0 || o.maxDisk > 0 }
+
+func (o *ownFiles) checkUsage(cmd *cobra.Command) error {
+	switch {
+	case o.maxFiles < 1 && cmd.Flags().Changed("max-files"):
+		return fmt.Errorf("--max-files %d: give a count of at least 1", o.maxFiles)
+	case o.rotate && !o.limited():
+		return errors.New("--rotate needs a limit; add --max-files or --max-disk")
+	}
+	return nil
+}
+
+// checkStart refuses a run whose first recording could not be kept.
+func (o *ownFiles) checkStart(setup runtime.Setup) error {
+	if o.maxDisk > 0 && setup.Before < 0 && setup.After < 0 && setup.Buffer >= int64(o.maxDisk) {
+		return fmt.Errorf("a full buffer of %s does not fit in --max-disk %s; raise the limit, or make the buffer smaller", diskSize(setup.Buffer), o.maxDisk)
+	}
+	if limit := o.reached(); limit != "" {
+		return errors.New(limit)
+	}
+	return nil
+}
+
+// exceeded names the limit that a further file of a size would break, if any.
+func (o *ownFiles) exceeded(size int64) string {
+	for _, file := range o.list {
+		size += file.Size
+	}
+	switch {
+	case o.maxFiles > 0 && len(o.list) >= o.maxFiles:
+		return fmt.Sprintf("--max-files %d", o.maxFiles)
+	case o.maxDisk > 0 && size > int64(o.maxDisk):
+		return fmt.Sprintf("--max-disk %s", o.maxDisk)
+	}
+	return ""
+}
+
+// blocking is exceeded, after forgetting the files that have gone.
+func (o *ownFiles) blocking(size int64) string {
+	if o.exceeded(size) != "" {
+		o.list = slices.DeleteFunc(o.list, func(f ownFile) bool { return !f.intact() })
+	}
+	return o.exceeded(size)
+}
+
+// reached says why to stop, if there is no room for another recording like the last.
+func (o *ownFiles) reached() string {
+	if o.rotate || len(o.list) == 0 {
+		return ""
+	}
+	if limit := o.blocking(o.list[len(o.list)-1].Size); limit != "" && len(o.list) > 0 {
+		return fmt.Sprintf("%s leaves no room after %s; %s", limit, term.Count(len(o.list), "recording"), limitAdvice)
+	}
+	return ""
+}
+
+// byteCounter is a writer that only measures.
+type byteCounter int64
+
+func (c *byteCounter) Write(p []byte) (int, error) {
+	*c += byteCounter(len(p))
+	return len(p), nil
+}
+
+// makeRoom deletes what must go before a recording is written, or says why it cannot be.
+func (o *ownFiles) makeRoom(recording *runtime.Recording) error {
+	var size byteCounter
+	if o.maxDisk > 0 {
+		if err := recording.Write(&size); err != nil {
+			return err
+		}
+	}
+	if diskSize(size) > o.maxDisk {
+		return fmt.Errorf("a recording of %s is not saved: it is larger than --max-disk %s; raise the limit, or record less", diskSize(size), o.maxDisk)
+	}
+	if limit := o.blocking(int64(size)); limit != "" && !o.rotate {
+		return fmt.Errorf("a recording of %s is not saved: %s leaves no room for it; %s", diskSize(size), limit, limitAdvice)
+	}
+	for ; o.exceeded(int64(size)) != ""; o.list = o.list[1:] {
+		if err := os.Remove(o.list[0].Path); err != nil {
+			return fmt.Errorf("a recording is not saved, because the oldest cannot be deleted: %w", err)
+		}
+		o.rotated++
+		logging.For(logging.Record).Info("rotated", "deleted", o.list[0].Path)
+	}
+	return nil
+}
+
+func (o *ownFiles) add(file ownFile) {
+	if o.list = append(o.list, file); !o.limited() && len(o.list) > maxRemembered {
+		o.list = o.list[1:]
+	}
+}
+
+// report takes the files that rotation deleted off a result's list.
+func (o *ownFiles) report(result *runtime.RecordResult) {
+	if result.Rotated = o.rotated; o.rotated == 0 {
+		return
+	}
+	result.Files = result.Files[:0]
+	for i, info := range result.Recordings {
+		if _, err := os.Stat(info.File); err == nil {
+			result.Files = append(result.Files, info.File)
+		} else {
+			result.Recordings[i].Deleted = true
+		}
+	}
+}
+
+// nearlyFull reports whether another file of a size would eat into what a run leaves free.
+func nearlyFull(free, total, size int64) bool {
+	return total > 0 && free-size < min(total/20, maxReserve)
+}
+
+// diskSize is the value of --max-disk, in bytes.
+type diskSize int64
+
+var sizeUnits = []string{"KB", "MB", "GB", "TB"}
+
+func (diskSize) Type() string { return "size" }
+
+func (d diskSize) String() string {
+	if d == 0 {
+		return "0"
+	}
+	value, unit := float64(d)/1024, 0
+	for ; value >= 1024 && unit < len(sizeUnits)-1; unit++ {
+		value /= 1024
+	}
+	return strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64) + sizeUnits[unit]
+}
+
+func (d *diskSize) Set(text string) error {
+	for i, unit := range sizeUnits {
+		digits, found := strings.CutSuffix(strings.ToUpper(text), unit)
+		value, err := strconv.ParseFloat(digits, 64)
+		if value = math.Ldexp(value, 10*(i+1)); found && err == nil && value >= 1 && value < 1<<62 {
+			*d = diskSize(value)
+			return nil
+		}
+	}
+	return errors.New("give a size with its unit, such as 500MB or 20GB")
+}

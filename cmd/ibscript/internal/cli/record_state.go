@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// stateFolder is the folder of --state, locked by this process.
+type stateFolder struct {
+	path string // of the state file
+	lock io.Closer
+	// kept belongs to the capture's goroutine, which hands copies to the writer.
+	kept    keptState
+	files   *ownFiles
+	pending atomic.Pointer[keptState]
+
+	writing sync.Mutex
+	failure error // of the latest write
+}
+
+// openState locks the folder and reads its state, if it has one. It changes no state that it refuses.
+func (r *recorder) openState(script *runtime.Script, files *ownFiles) (*stateFolder, error) {
+	s := &stateFolder{path: filepath.Join(r.stateDir, "state.json"), files: files}
+	var err error
+	if s.kept, err = r.newState(); err != nil {
+		return nil, err
+	}
+	if err = os.MkdirAll(r.stateDir, 0o777); err == nil {
+		s.lock, err = lockFile(filepath.Join(r.stateDir, "lock"))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep the state in %s: %w", lang.Printable(r.stateDir), err)
+	}
+	if err = s.load(script); err != nil {
+		advice := "restore it from a copy"
+		if errors.Is(err, runtime.ErrOtherSetup) {
+			advice = "run the setup that made it"
+		} else if errors.Is(err, errLaterFormat) {
+			advice = "use that release"
+		}
+		return nil, errors.Join(fmt.Errorf("cannot resume from %s: %w\nit is left as it is; %s, or start afresh with another --state folder",
+			lang.Printable(s.path), err, advice), s.lock.Close())
+	}
+	probe, err := hw.CreateFile(s.path, true)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot keep the state: %w", err), s.lock.Close())
+	}
+	probe.Abort()
+	hw.RemoveLeftovers(s.path)
+	s.settleSaving()
+	return s, nil
+}
+
+// newState returns an empty state, with hashes of the decoders and flags that change what matches.
+// A flag that is not given adds nothing, so that a release with more flags gives the same hash.
+func (r *recorder) newState() (keptState, error) {
+	files, err := r.userDecoders()
+	if err != nil {
+		return keptState{}, err
+	}
+	sources, err := files.read()
+	var decoders, flags []byte
+	for _, source := range sources {
+		decoders = fmt.Appendf(decoders, "%q\n", source.Text)
+	}
+	note := func(given bool, format string, values ...any) {
+		if given {
+			flags = fmt.Appendf(flags, format+"\n", values...)
+		}
+	}
+	capture := r.told.capture
+	note(r.rocePort != 0, "roce-port %d", r.rocePort)
+	note(r.spec != "", "spec %s", string(r.spec))
+	note(capture.MTU != 0, "mtu %d", capture.MTU)
+	note(capture.Lossless != nil && *capture.Lossless, "lossless")
+	note(capture.OutOfOrder != nil && *capture.OutOfOrder, "out-of-order")
+	if capture.Skew != nil {
+		note(true, "skew %d", *capture.Skew)
+	}
+	for _, pair := range r.told.pairs {
+		a, b := pair.A, pair.B
+		note(true, "pair %q %d %d %q %d %d %t", a.Address.AsSlice(), a.LID, a.QP, b.Address.AsSlice(), b.LID, b.QP, pair.Apart)
+	}
+	for _, assignment := range r.told.decodeAs {
+		note(true, "decode-as %q %q", assignment.Protocol, assignment.When)
+	}
+	return keptState{Decoders: checksum(decoders), Flags: checksum(flags)}, err
+}
+
+func (s *stateFolder) load(script *runtime.Script) error {
+	found, err := readState(s.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case found.Decoders != s.kept.Decoders:
+		return fmt.Errorf("%w, with other decoders", runtime.ErrOtherSetup)
+	case found.Flags != s.kept.Flags:
+		return fmt.Errorf("%w, with other flags among --roce-port, --spec, --mtu, --skew, --lossless, --out-of-order, --connect, --apart and --decode-as",
+			runtime.ErrOtherSetup)
+	}
+	s.kept, s.files.list = *found, found.Files
+	return script.CheckState(found.Run)
+}
+
+// settleSaving counts the recording that the last run was about to name, if it got that far.
+func (s *stateFolder) settleSaving() {
+	saving := s.kept.Saving
+	switch s.kept.Saving = nil; {
+	case saving == nil:
+	case saving.intact():
+		logging.For(logging.State).Info("found a recording that is newer than the state", "file", saving.Path)
+		s.files.list = append(s.files.list, saving.ownFile)
+		s.kept.Run.AddRecording(saving.Counts)
+		s.checkpoint(*s.kept.Run)
+	case saving.Counts && s.kept.Run.Unsaved == "":
+		s.kept.Run.Unsaved = "for " + saving.Path
+	}
+}
+
+// checkpoint has a state written in the background. A newer one replaces one that still waits.
+func (s *stateFolder) checkpoint(run runtime.RecordState) {
+	s.kept.Run, s.kept.Saving = &run, nil
+	s.submit()
+	go s.flush()
+}
+
+// announce writes down a recording before it gets its name, so that a restart can tell it from a stranger's file.
+func (s *stateFolder) announce(file ownFile, counts bool) {
+	s.kept.Saving = &savingFile{file, counts}
+	s.submit()
+	s.flush()
+}
+
+func (s *stateFolder) submit() {
+	next := s.kept
+	next.Files = slices.Clone(s.files.list)
+	s.pending.Store(&next)
+}
+
+// flush writes what is pending. A failure does not end the capture: the next checkpoint tries again.
+func (s *stateFolder) flush() {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	next := s.pending.Swap(nil)
+	if next == nil {
+		return
+	}
+	err := next.write(s.path)
+	if err != nil && s.failure == nil {
+		logging.For(logging.State).Warn("cannot write the state; recording goes on", "error", err)
+	}
+	s.failure = err
+}
+
+// close waits until the last state is written, and frees the folder.
+func (s *stateFolder) close() error {
+	s.flush()
+	err := s.lock.Close()
+	if s.failure != nil {
+		return fmt.Errorf("the state is out of date: %w", s.failure)
+	}
+	return err
+}

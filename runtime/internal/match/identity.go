@@ -1,0 +1,53 @@
+package match
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// Outline writes all that gives a stored watcher its meaning. States hold a hash of it, so it must not change.
+func (w *Watcher) Outline(to io.Writer) {
+	w.root.walk(func(n *node) {
+		switch fmt.Fprintf(to, "%s %t", n.Kind, n.restart != nil); {
+		case n.Kind <= Finding:
+			fmt.Fprintf(to, " %q", n.Text)
+		case n.Kind == Counter:
+			fmt.Fprintf(to, " %d %d", n.Count, n.Window)
+		}
+		for _, s := range n.Steps {
+			fmt.Fprintf(to, " step %d %t", s.Within, s.Unless != nil)
+			for _, e := range s.Per {
+				fmt.Fprintf(to, " %q %t", e, e.Type().Numeric())
+			}
+		}
+		fmt.Fprintln(to)
+	})
+}
+
+var (
+	countedFromStart = regexp.MustCompile(`\bframe\.(number|time)\b`)
+	identifier       = regexp.MustCompile(`\.id$`)
+)
+
+// renumbered reports whether a step tells things apart by what another run may give to other
+// things: a key from a tracker or from the count of frames, or a tracker's id in its condition.
+func (s Step) renumbered(program *lang.Program) bool {
+	var trackers lang.HeaderSet
+	for _, h := range program.Headers() {
+		if h.Extern {
+			trackers.Add(h)
+		}
+	}
+	tracked := func(e *lang.Expr) bool {
+		return slices.ContainsFunc(program.Headers(), func(h *lang.Header) bool { return e.Headers.Has(h) && (h.Extern || h.Uses.Meets(trackers)) })
+	}
+	if slices.ContainsFunc(s.Per, func(e *lang.Expr) bool { return tracked(e) || countedFromStart.MatchString(e.String()) }) {
+		return true
+	}
+	return s.Cond != nil && s.Cond.Headers.Meets(trackers) &&
+		slices.ContainsFunc(s.Cond.Fields(), func(e *lang.Expr) bool { return e.Headers.Meets(trackers) && identifier.MatchString(e.String()) })
+}

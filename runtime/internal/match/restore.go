@@ -1,0 +1,166 @@
+package match
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+type restorer struct {
+	*Watcher
+	in     []byte
+	broken bool
+}
+
+// Restore gives a fresh watcher what Store gave, and reports whether that fits its pattern.
+// Time stands where it stood then, until Pause.
+func (w *Watcher) Restore(stored []byte) bool {
+	r := &restorer{Watcher: w, in: stored}
+	w.Evicted = r.upTo(math.MaxInt)
+	w.root.walk(func(n *node) {
+		n.matches, n.unknowns, n.reached = r.upTo(math.MaxInt), r.upTo(math.MaxInt), r.upTo(math.MaxInt)
+	})
+	r.getState(w.root, &w.state)
+	return !r.broken && len(r.in) == 0
+}
+
+// word returns 0 once the input is broken, which ends every list.
+func (r *restorer) word() uint64 {
+	value, size := binary.Uvarint(r.in)
+	if r.broken = r.broken || size <= 0; r.broken {
+		return 0
+	}
+	r.in = r.in[size:]
+	return value
+}
+
+func (r *restorer) upTo(limit int) int {
+	value := r.word()
+	if r.broken = r.broken || value > uint64(limit); r.broken {
+		return 0
+	}
+	return int(value)
+}
+
+func (r *restorer) flag() bool { return r.upTo(1) == 1 }
+
+func (r *restorer) getDeadline() int64 { return int64(min(r.word()-1, math.MaxInt64)) }
+
+func (r *restorer) getState(n *node, at **state) {
+	if !r.flag() {
+		return
+	}
+	if n.Kind <= Finding {
+		r.broken = true
+		return
+	}
+	s := &state{}
+	if *at = s; n.Kind >= AnyOf {
+		r.getSet(n, s)
+		return
+	}
+	if n.restart != nil {
+		r.getState(n.restart.node, &s.restart)
+	}
+	var words []wordSlot
+	for reader := n.steps[0].key; r.flag(); {
+		k, a := r.getKey(reader.numeric), &attempt{}
+		switch r.getAttempt(n, a); {
+		case !reader.keyed():
+			s.only = a
+		case r.keys.live >= r.keys.limit:
+			r.Evicted++
+			r.reset(a)
+		case k.spelt == nil:
+			r.keys.live++
+			words = append(words, wordSlot{k.word, a})
+		default:
+			if r.keys.live++; s.bySpelt == nil {
+				s.bySpelt = map[string]*attempt{}
+			}
+			s.bySpelt[string(k.spelt)] = a
+		}
+	}
+	r.broken = !s.byWord.fill(words) || r.broken
+}
+
+func (r *restorer) getSet(n *node, s *state) {
+	if s.tainted, s.members = r.flag(), make([]*state, len(n.steps)); n.Kind == AllOf {
+		s.done = make([]bool, len(n.steps))
+	}
+	for i, member := range n.steps {
+		if r.flag() && n.Kind == AllOf {
+			s.done[i] = true
+		}
+		r.getState(member.node, &s.members[i])
+	}
+}
+
+func (r *restorer) getAttempt(n *node, a *attempt) {
+	last := len(n.steps) - 1
+	if n.Kind == Counter {
+		last = n.Count - 1
+	} else if n == r.root && r.expecter != nil {
+		last = 0
+	}
+	a.touched, a.position, a.tainted, a.deadline = -r.upTo(math.MaxInt), r.upTo(last), r.flag(), r.getDeadline()
+	for n.Kind == Counter && n.Window != Forever && len(a.window) < a.position && !r.broken {
+		a.window = append(a.window, occurrence{deadline: r.getDeadline()})
+	}
+	if r.getState(n.steps[0].node, &a.first); n.Kind == Sequence {
+		r.getState(n.steps[a.position].node, &a.current)
+	}
+}
+
+// getKey makes the key that [keyReader.read] makes of the same values.
+func (r *restorer) getKey(numeric []bool) key {
+	var k key
+	fits, width := true, 64/max(len(numeric), 1)
+	for _, isNumber := range numeric {
+		value := r.word()
+		if isNumber {
+			k.spelt = binary.LittleEndian.AppendUint64(k.spelt, value)
+		} else if r.broken = r.broken || value > uint64(len(r.in)); !r.broken {
+			data := r.in[:value]
+			k.spelt, r.in = append(binary.AppendUvarint(k.spelt, value), data...), r.in[value:]
+			if fits = fits && len(data) == 4; fits {
+				value = uint64(binary.BigEndian.Uint32(data))
+			}
+		}
+		fits, k.word = fits && value>>width == 0, k.word<<width|value
+	}
+	if fits {
+		k.spelt = nil
+	}
+	return k
+}
+
+// Pause brings every deadline nearer by a time that passed unseen, and reports whether there was one.
+func (w *Watcher) Pause(length int64) (timed bool) {
+	shift := func(deadline *int64) {
+		if *deadline != math.MaxInt64 {
+			*deadline, timed = *deadline-length, true
+		}
+	}
+	var visit func(*state)
+	visit = func(s *state) {
+		if s == nil {
+			return
+		}
+		visit(s.restart)
+		for _, member := range s.members {
+			visit(member)
+		}
+		s.each(func(a *attempt) {
+			if a.position > 0 {
+				shift(&a.deadline)
+			}
+			for i := range a.window {
+				shift(&a.window[i].deadline)
+			}
+			visit(a.first)
+			visit(a.current)
+		})
+	}
+	visit(w.state)
+	return timed
+}
