@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/hw"
 )
 
@@ -80,6 +81,7 @@ func (a *app) addBreakout(capture hw.Capture) (hw.Capture, error) {
 		_ = capture.Close() // it was not read
 		return nil, err
 	}
+	logging.For(logging.USB).Info("opened the breakout", "module", a.breakout.module)
 	a.breakout.release()
 	a.breakout.latest = module
 	go releaseOnSignal(module, signals)
@@ -91,6 +93,7 @@ func (a *app) addBreakout(capture hw.Capture) (hw.Capture, error) {
 	}
 	return &breakoutCapture{Capture: attached, Outputs: module, finish: sync.OnceFunc(func() {
 		stopListening()
+		logging.For(logging.USB).Info("released the pins")
 		for _, warning := range module.Warnings() {
 			a.tell("breakout:", warning)
 		}

@@ -39,7 +39,7 @@ func (a *app) inputs(paths []string) []string {
 
 // openInput opens the ports of -i, or else a trace, with the breakout's pins among its frames.
 func (a *app) openInput(ctx context.Context, path string) (hw.Capture, error) {
-	return a.openSource(ctx, path, a.breakout != breakoutFlags{})
+	return a.openSource(ctx, path, a.breakout.module != "")
 }
 
 // openSource is openInput. With follow, a silent pipe does not hold up the run.

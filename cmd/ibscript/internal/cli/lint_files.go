@@ -60,14 +60,15 @@ func sourcesOnDisk(root string) (sources []lang.Source, err error) {
 	case err != nil:
 		return nil, fileError(root, err)
 	case info.IsDir():
-		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error { // problems has the errors
-			switch hidden := name != "." && path.Base(name)[0] == '.'; {
+		top := root + string(filepath.Separator)                                          // so that a link to a folder is followed
+		_ = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error { // problems has the errors
+			switch hidden := name != top && filepath.Base(name)[0] == '.'; {
 			case err != nil:
-				problems = append(problems, fileError(filepath.Join(root, name), err))
+				problems = append(problems, fileError(filepath.Clean(name), err))
 			case hidden && entry.IsDir():
 				return fs.SkipDir
 			case !hidden && isSourceName(name) && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink):
-				read(filepath.Join(root, name))
+				read(filepath.Clean(name))
 			}
 			return nil
 		})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
 )
@@ -125,6 +127,7 @@ func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 			channels = append(channels, fmt.Sprintf("%s (channel %d)", name, channel))
 		}
 	}
+	logging.For(logging.Live).Info("opened", "ports", p.names, "buffer", cmp.Or(int(p.buffer), hw.DefaultPortBuffer), "promiscuous", !p.noPromiscuous)
 	a.tell("listening:", lang.Printable(strings.Join(channels, ", ")))
 	return &livePorts{Capture: capture, app: a, end: end}, nil
 }
@@ -172,6 +175,8 @@ type livePorts struct {
 	app     *app
 	end     context.CancelFunc
 	flushAt int64
+	logAt   int64
+	dropped uint64 // as last logged
 }
 
 func (l *livePorts) Next(f *hw.Frame) error {
@@ -179,11 +184,24 @@ func (l *livePorts) Next(f *hw.Frame) error {
 	err := l.Capture.Next(f)
 	if err != nil || f.Time >= l.flushAt {
 		l.flushAt = f.Time + int64(interval)
+		l.logDrops(f.Time)
 		if _ = l.app.log.Flush(); l.app.out.Flush() != nil && l.app.ports.until != nil {
 			l.end() // nobody reads the results; Main reports why
 		}
 	}
 	return err
+}
+
+// logDrops tells of new drops, at most once a second.
+func (l *livePorts) logDrops(now int64) {
+	if now < l.logAt {
+		return
+	}
+	l.logAt = now + int64(time.Second)
+	if total := l.Info().Dropped; total > l.dropped {
+		logging.For(logging.Live).Info("the kernel dropped frames", "more", total-l.dropped, "total", total)
+		l.dropped = total
+	}
 }
 
 func (l *livePorts) Close() error {

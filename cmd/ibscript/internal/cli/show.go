@@ -139,7 +139,10 @@ func (v *viewer) run(ctx context.Context) error {
 		v.tell("note:", lang.Printable(v.path+": "+note))
 	}
 	if !summary.Complete {
-		v.tell("ibscript:", lang.Printable(v.path+": "+summary.Problem))
+		// A failure of the breakout is the command's error, and is told as such.
+		if v.breakout.release(); v.breakout.failure == nil {
+			v.tell("ibscript:", lang.Printable(v.path+": "+summary.Problem))
+		}
 		v.exit = exitInconclusive
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
 )
@@ -21,6 +22,7 @@ func openTrace(ctx context.Context, path string, beforeWait func()) (*hw.Reader,
 		stat = func() (os.FileInfo, error) { return os.Stat(path) }
 		open = func() (*os.File, error) { return os.Open(path) }
 	}
+	logging.For(logging.Capture).Debug("opening", "trace", path)
 	info, err := stat()
 	switch {
 	case ctx.Err() != nil:

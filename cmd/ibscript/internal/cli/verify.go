@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/slurm"
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
@@ -200,6 +201,11 @@ func (v *verifier) judge(ctx context.Context, script *runtime.Script, path strin
 	if err != nil {
 		return notJudged(path, err)
 	}
+	// The breakout may fail while its last pulses go out.
+	if err := trace.Close(); err != nil && result.Verdict == runtime.Pass {
+		result.Verdict, result.Reason = runtime.Inconclusive, "the source failed as it was closed"
+	}
+	logging.For(logging.Capture).Info("judged", "trace", path, "frames", result.Frames, "dropped", result.Dropped, "verdict", result.Verdict)
 	return judgement{Result: result}
 }
 
