@@ -17,6 +17,7 @@ type (
 	Mode = record.Mode
 	// RecordOptions names a source by its Path, and holds the Output for print, the
 	// flag for a Manual trigger and the function that is to Save each recording.
+	// The run is silent unless they have a Log.
 	RecordOptions = host.RecordOptions
 	// Recording is a finished recording, valid while it is being saved. Write gives it as pcapng.
 	Recording = record.Recording

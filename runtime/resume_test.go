@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -19,6 +20,7 @@ import (
 type soak struct {
 	*testing.T
 	script *runtime.Script
+	log    *slog.Logger
 	stored []byte
 	seen   int
 	// Frames are numbered through all runs.
@@ -28,8 +30,6 @@ type soak struct {
 }
 
 func newSoak(t *testing.T, script *runtime.Script) *soak {
-	level := slog.SetLogLoggerLevel(slog.LevelError)
-	t.Cleanup(func() { slog.SetLogLoggerLevel(level) })
 	return &soak{T: t, script: script}
 }
 
@@ -50,7 +50,7 @@ func (s *soak) run(list ...hw.Frame) *soak {
 	var last runtime.RecordState
 	var err error
 	s.result, err = s.script.Record(s.Context(), hw.Frames(list), runtime.RecordOptions{
-		Resume: s.state(), Checkpoint: func(state runtime.RecordState) { last = state }, Output: &s.printed,
+		Resume: s.state(), Checkpoint: func(state runtime.RecordState) { last = state }, Output: &s.printed, Log: s.log,
 		Save: func(r *runtime.Recording) (string, error) {
 			if r.TriggerFrame != nil {
 				s.triggers = append(s.triggers, s.seen+*r.TriggerFrame)
@@ -67,19 +67,10 @@ func (s *soak) run(list ...hw.Frame) *soak {
 
 const everyTrigger = "recording(before = 0, repeat = True)\n"
 
-func (s *spec) unguard() *spec {
-	s.restart = nil
-	for i := range s.steps {
-		s.steps[i].unless = nil
-		s.steps[i].unguard()
-	}
-	return s
-}
-
 func TestResumingAnywhereTriggersAsTheModelDoes(t *testing.T) {
 	g, total := generator{rand.New(rand.NewPCG(6, 1))}, 0
 	for range 300 {
-		pattern := g.spec(1 + g.IntN(4)).unguard()
+		pattern := g.spec(1 + g.IntN(4))
 		list, events := g.trace()
 		var want []int
 		model := pattern.start()
@@ -116,8 +107,12 @@ func TestWhatAPauseKeeps(t *testing.T) {
 		{"sequence(D, step(A, within = 10))", frames{at(0, d)}, frames{at(11, a)}, "[]", ""},
 		{"sequence(D, step(A, within = 10))", frames{at(50, d)}, frames{at(0, a)}, "[]", "older than the state"},
 		{"counter(A, 2)", frames{at(50, a)}, frames{at(0, a)}, "[2]", ""},
-		{"counter(A, 2, restart = N)", frames{at(0, a)}, frames{at(1, a), at(2, a)}, "[3]", "1 attempt, because a restart"},
-		{"sequence(D, step(A, unless = N))", frames{at(0, d)}, frames{at(1, a)}, "[]", "1 attempt, because a restart or an unless"},
+		{"counter(A, 2, restart = N)", frames{at(0, a)}, frames{at(1, a), at(2, a)}, "[2]", ""},
+		{"counter(A, 2, restart = N)", frames{at(0, a)}, frames{at(1, n), at(2, a)}, "[]", ""},
+		{"rule('r').never(counter(A, 2, restart = N))", frames{at(0, a)}, frames{at(1, a), at(2, a)}, "[3]", "1 attempt, because a restart"},
+		{"sequence(D, step(A, unless = N))", frames{at(0, d)}, frames{at(1, a)}, "[2]", ""},
+		{"sequence(D, step(A, unless = counter(N, 2)))", frames{at(0, d), at(1, n)}, frames{at(2, n), at(3, a)}, "[]", ""},
+		{"rule('r').never(sequence(D, step(A, unless = N)))", frames{at(0, d)}, frames{at(1, a)}, "[]", "1 attempt, because a restart or an unless"},
 		{"sequence(D, step(A, unless = N), N)", frames{at(0, d), at(1, a)}, frames{at(2, n)}, "[3]", ""},
 		{"rule('r').expect(D, A, within = 10)", frames{at(0, d)}, frames{at(5, n), at(50, n)}, "[]", "1 open obligation"},
 		{"rule('r').expect(counter(D, 2), A, within = 10)", frames{at(0, d)}, frames{at(5, d), at(50, n)}, "[3]", ""},
@@ -133,6 +128,41 @@ func TestWhatAPauseKeeps(t *testing.T) {
 			contains(t, strings.Join(s.result.Notes, "\n"), c.note)
 		})
 	}
+}
+
+func TestATriggerSaysThatItSpansARestart(t *testing.T) {
+	a := ack(1, 1)
+	for _, c := range []struct {
+		trigger string
+		after   frames
+		want    string
+	}{
+		{"counter(A, 3)", frames{at(6, a), at(7, a), at(8, a), at(9, a)}, "[true false]"},
+		{"counter(A, 3, within = 10)", frames{at(12, a), at(13, a)}, "[true]"},
+		{"counter(A, 3, within = 10)", frames{at(14, a), at(16, a), at(17, a)}, "[false]"},
+		{"all_of(A, N)", frames{at(6, nak(1, 1))}, "[true]"},
+		{"any_of(counter(A, 3), N)", frames{at(6, nak(1, 1))}, "[false]"},
+		{"sequence(A, N)", frames{at(6, nak(1, 1))}, "[true]"},
+		{"sequence(A, N)", frames{at(6, a), at(7, nak(1, 1))}, "[false]"},
+	} {
+		script := compile(t, runtime.Options{}, everyTrigger+"A, N = 'wire.kind == ACK', 'wire.kind == NAK'\ntrigger("+c.trigger+")")
+		var spans []bool
+		for _, info := range newSoak(t, script).run(at(0, a), at(5, a)).run(c.after...).result.Recordings {
+			spans = append(spans, strings.Contains(info.Trigger, "begun before the recorder was restarted"))
+		}
+		equal(t, c.trigger+fmt.Sprint(spans), c.trigger+c.want)
+	}
+}
+
+func TestARecorderLogsOnlyWhereItIsTold(t *testing.T) {
+	var unasked, asked strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&unasked) // where slog's default logger writes
+	s := newSoak(t, compile(t, runtime.Options{}, everyTrigger+"trigger('toy')")).run(at(0, ack(1, 1))).run(at(1, ack(1, 1)))
+	s.log = slog.New(slog.NewTextHandler(&asked, nil))
+	s.run(at(2, ack(1, 1)))
+	equal(t, unasked.String(), "")
+	contains(t, asked.String(), "msg=resumed category=state", "msg=triggered category=record", "msg=saved")
 }
 
 func TestFindingsNameNoFrameOfAnEarlierRun(t *testing.T) {

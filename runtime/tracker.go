@@ -9,6 +9,9 @@ type (
 	// Tracking is a tracker at work on one trace. Bind chooses what it does with the packets of
 	// a shape, before any rule sees them, and Finish emits what is open at the end.
 	Tracking = event.Tracking
+	// Keeper is a Tracking that can Store what a recorder's next run is to Restore, so
+	// that the fields which its Tracker calls Lasting keep their meaning.
+	Keeper = event.Keeper
 	// Feed is what a tracker may use of its run: the Program and Decoder, the clock (Now, After,
 	// Set, Cancel), and Later and Emit for the events that it completes.
 	Feed = event.Feed

@@ -16,6 +16,9 @@ type Tracker struct {
 	Reads []string
 	// AlsoReads, if set, chooses further headers that it reads, such as a user's.
 	AlsoReads func(*lang.Header) bool
+	// Lasting names the fields, such as "conn.id", that mean the same after a recorder's restart, if
+	// need be by way of a [Keeper]. Counts that are keyed by its other fields are not kept.
+	Lasting []string
 	// Start makes its state for one run.
 	Start func(*Feed) (Tracking, error)
 }

@@ -17,20 +17,18 @@ const (
 type checkpointer struct {
 	run      *Run
 	watchers []*match.Watcher
+	trackers func() map[string][]byte
 	keep     func(record.State)
 	last     record.State
 	changes  int
 	next     time.Time
 }
 
-// startCheckpoints gives keep the first state, and returns what takes the last. The earlier state may be nil.
-func (r *Run) startCheckpoints(keep func(record.State), earlier *record.State) (take func(), err error) {
-	c := &checkpointer{run: r, watchers: r.allWatchers(), keep: keep}
+// startCheckpoints gives keep the first state, and returns what takes the last. The trace had reached a time before.
+func (r *Run) startCheckpoints(keep func(record.State), reached int64, trackers func() map[string][]byte) (take func(), err error) {
+	c := &checkpointer{run: r, watchers: r.allWatchers(), trackers: trackers, keep: keep, last: record.State{Time: reached}}
 	if c.last.Setup, err = r.fingerprint(); err != nil {
 		return nil, err
-	}
-	if earlier != nil {
-		c.last.Time = earlier.Time
 	}
 	c.take()
 	r.record.chores, r.record.recorder.AfterSave = append(r.record.chores, c.poll), c.take
@@ -75,12 +73,13 @@ func (c *checkpointer) gather() {
 		if earlier != nil {
 			room = make([]byte, 0, len(earlier[i])*9/8)
 		}
-		s.Patterns = append(s.Patterns, w.Store(room, &s.Omitted))
+		s.Patterns = append(s.Patterns, w.Store(room, r.pump.Lasting(), &s.Omitted))
 	}
 	for _, plain := range r.record.conditions {
 		s.Conditions = append(s.Conditions, [2]int{plain.Matches, plain.Unknown})
 	}
+	s.Trackers = c.trackers()
 	took := time.Since(began)
 	c.changes, c.next = c.countChanges(), began.Add(max(checkpointInterval, checkpointShare*took))
-	stateLog().Debug("checkpoint", "took", took)
+	r.stateLog().Debug("checkpoint", "took", took)
 }

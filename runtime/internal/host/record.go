@@ -1,9 +1,11 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -18,6 +20,8 @@ type RecordOptions struct {
 	// Path names the source, and Output gets what the script prints.
 	Path   string
 	Output io.Writer
+	// Log, if set, is told of triggers, saves and resuming, with a "category" of "record" or "state".
+	Log *slog.Logger
 	// Manual is set, from any goroutine, to trigger by hand. The recorder clears it.
 	Manual *atomic.Bool
 	// Outputs, if set, is driven in place of the source's own.
@@ -69,6 +73,7 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 		return nil, errors.New("the options have no Save function")
 	}
 	recorder := &record.Recorder{Setup: s.Setup, Source: o.Path, Comments: s.setupText(), Manual: o.Manual, Save: o.Save}
+	recorder.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	r, err := s.start(o.Output, recorder)
 	if err != nil {
 		return nil, err
@@ -78,13 +83,16 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 			return nil, err
 		}
 	}
+	var earlier record.State
 	if o.Resume != nil {
 		if err := r.resume(o.Resume); err != nil {
 			return nil, err
 		}
+		earlier = *o.Resume
 	}
+	storeTrackers := r.pump.Keep(earlier.Trackers)
 	if o.Checkpoint != nil {
-		takeLast, err := r.startCheckpoints(o.Checkpoint, o.Resume)
+		takeLast, err := r.startCheckpoints(o.Checkpoint, earlier.Time, storeTrackers)
 		if err != nil {
 			return nil, err
 		}

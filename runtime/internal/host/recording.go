@@ -116,6 +116,8 @@ func (r *Run) trigger(c call) (starlark.Value, error) {
 		plain := match.Progress{Kind: match.Condition.String(), Text: cond.String()}
 		if w.watcher == nil {
 			r.record.conditions = append(r.record.conditions, &plain)
+		} else {
+			w.watcher.Eager = true
 		}
 		w.subscribe(func(_ *lang.Packet, truth lang.Truth) {
 			switch {
@@ -123,7 +125,7 @@ func (r *Run) trigger(c call) (starlark.Value, error) {
 				plain.Unknown++
 				r.record.undecided++
 			case w.watcher != nil && cond.rule == nil && !r.record.recorder.Triggered():
-				r.fire(plain.Text + ", on " + w.watcher.Cause())
+				r.fire(plain.Text + describeMatch(w.watcher))
 			default:
 				plain.Matches++
 				r.fire(plain.Text)
@@ -137,6 +139,13 @@ func (r *Run) trigger(c call) (starlark.Value, error) {
 		})
 	})
 	return starlark.None, nil
+}
+
+func describeMatch(w *match.Watcher) string {
+	if w.SpansRuns() {
+		return ", on " + w.Cause() + ", begun before the recorder was restarted"
+	}
+	return ", on " + w.Cause()
 }
 
 func (r *Run) fire(what string) {

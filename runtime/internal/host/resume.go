@@ -22,7 +22,7 @@ var ErrOtherSetup = errors.New("it is from another setup")
 
 var errStateDamaged = errors.New("it is damaged: its counts do not fit the setup")
 
-func stateLog() *slog.Logger { return slog.With(slog.String("category", "state")) }
+func (r *Run) stateLog() *slog.Logger { return r.record.recorder.Log.With("category", "state") }
 
 // allWatchers returns what has a state to keep, in the order of declaration.
 func (r *Run) allWatchers() []*match.Watcher {
@@ -122,7 +122,7 @@ func (r *Run) resume(state *record.State) error {
 	if r.script.Setup.Finished(state.Tally) {
 		return errors.New("cannot resume from the state: its recordings are all done")
 	}
-	stateLog().Info("resumed", "files", state.Numbered, "done", state.Done)
+	r.stateLog().Info("resumed", "files", state.Numbered, "done", state.Done)
 	if state.Unsaved != "" {
 		r.noteResumption(slog.LevelWarn, "the last run ended before it had saved its trigger "+state.Unsaved+"; that recording is lost, and the counts stand as before it")
 	}
@@ -130,9 +130,9 @@ func (r *Run) resume(state *record.State) error {
 		count     int
 		noun, why string
 	}{
-		{state.Omitted.Guarded, "attempt", "a restart or an unless may have passed unseen"},
+		{state.Omitted.Guarded, "attempt", "a restart or an unless may have passed unseen, and no finding may rest on a guess"},
 		{state.Omitted.Obligations, "open obligation", "the answer may have passed unseen"},
-		{state.Omitted.Renumbered, "attempt", "keys from a tracker or from the count of frames mean something else in each run"},
+		{state.Omitted.Renumbered, "attempt", "their keys mean something else in each run"},
 	} {
 		if omitted.count > 0 && !state.Rearm {
 			r.noteResumption(slog.LevelInfo, fmt.Sprintf("resumed without %s, because %s", event.Plural(omitted.count, omitted.noun), omitted.why))
@@ -159,5 +159,5 @@ func (r *Run) pause(length int64) {
 
 func (r *Run) noteResumption(level slog.Level, text string) {
 	r.notes = append(r.notes, text)
-	stateLog().Log(r.watchdog.ctx, level, text)
+	r.stateLog().Log(r.watchdog.ctx, level, text)
 }

@@ -3,7 +3,14 @@ package match
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 )
+
+// earlierRun stands in an eager watcher's evidence for the frames of earlier runs.
+const earlierRun = -1
+
+// SpansRuns reports whether an eager watcher's latest match rests on what an earlier run saw.
+func (w *Watcher) SpansRuns() bool { return slices.Contains(w.trail, earlierRun) }
 
 type restorer struct {
 	*Watcher
@@ -90,6 +97,7 @@ func (r *restorer) getSet(n *node, s *state) {
 	for i, member := range n.steps {
 		if r.flag() && n.Kind == AllOf {
 			s.done[i] = true
+			r.markEarlier(&s.evidence)
 		}
 		r.getState(member.node, &s.members[i])
 	}
@@ -104,10 +112,23 @@ func (r *restorer) getAttempt(n *node, a *attempt) {
 	}
 	a.touched, a.position, a.tainted, a.deadline = -r.upTo(math.MaxInt), r.upTo(last), r.flag(), r.getDeadline()
 	for n.Kind == Counter && n.Window != Forever && len(a.window) < a.position && !r.broken {
-		a.window = append(a.window, occurrence{deadline: r.getDeadline()})
+		// The last is numbered earlierRun, so that the mark leaves the evidence with it.
+		a.window = append(a.window, occurrence{r.getDeadline(), len(a.window) - a.position})
+	}
+	if a.position > 0 {
+		r.markEarlier(&a.evidence)
 	}
 	if r.getState(n.steps[0].node, &a.first); n.Kind == Sequence {
 		r.getState(n.steps[a.position].node, &a.current)
+		if unless := n.steps[a.position].unless; unless != nil {
+			r.getState(unless.node, &a.unless)
+		}
+	}
+}
+
+func (r *restorer) markEarlier(e *evidence) {
+	if r.Eager {
+		e.frames = []int{earlierRun}
 	}
 }
 
@@ -159,6 +180,7 @@ func (w *Watcher) Pause(length int64) (timed bool) {
 			}
 			visit(a.first)
 			visit(a.current)
+			visit(a.unless)
 		})
 	}
 	visit(w.state)

@@ -16,7 +16,7 @@ import (
 //	attempts = [state of the restart] {1 attempt} 0
 //	attempt  = key age position tainted deadline    age counts events since it was last used
 //	           {deadline}                           for each occurrence, if a counter has a window
-//	           state of the first step, [state of a sequence's current step]
+//	           state of the first step, [state of a sequence's current step, [state of its unless]]
 //	key      = {number | length bytes}              for each expression
 //	deadline = 0 for none, else 1 + the nanoseconds left
 //
@@ -24,7 +24,7 @@ import (
 
 // Omitted counts the attempts that were not stored, by why they could not be trusted after a pause.
 type Omitted struct {
-	// Guarded attempts wait under a restart or an unless, which may come unseen.
+	// Guarded attempts wait under a restart or an unless, which may come unseen. An eager watcher omits none.
 	Guarded int `json:"guarded,omitempty"`
 	// Obligations may be met unseen.
 	Obligations int `json:"obligations,omitempty"`
@@ -61,14 +61,15 @@ type storer struct {
 }
 
 // Store appends what the watcher remembers, with deadlines counted from now, and adds to omitted.
-func (w *Watcher) Store(out []byte, omitted *Omitted) []byte {
+// Of the trackers' fields, only the lasting ones mean the same to the next run.
+func (w *Watcher) Store(out []byte, lasting []string, omitted *Omitted) []byte {
 	s := &storer{w, out, omitted, map[*node]bool{}}
 	s.number(w.Evicted)
 	w.root.walk(func(n *node) {
 		s.number(n.matches)
 		s.number(n.unknowns)
 		s.number(n.reached)
-		if slices.ContainsFunc(n.Steps, func(at Step) bool { return at.renumbered(w.bus.Program) }) {
+		if slices.ContainsFunc(n.Steps, func(at Step) bool { return at.renumbered(w.bus.Program, lasting) }) {
 			s.renumbered[n] = true
 		}
 	})
@@ -111,7 +112,7 @@ func (s *storer) putState(n *node, at *state) {
 			s.omitted.Obligations++
 		case renumbered:
 			s.omitted.Renumbered++
-		case n.restart != nil, n.Kind == Sequence && n.steps[a.position].unless != nil:
+		case !s.Eager && (n.restart != nil || n.Kind == Sequence && n.steps[a.position].unless != nil):
 			s.omitted.Guarded++
 		default:
 			s.flag(true)
@@ -158,6 +159,9 @@ func (s *storer) putAttempt(n *node, in *state, a *attempt) {
 	}
 	if s.putState(n.steps[0].node, a.first); n.Kind == Sequence {
 		s.putState(n.steps[a.position].node, a.current)
+		if unless := n.steps[a.position].unless; unless != nil {
+			s.putState(unless.node, a.unless)
+		}
 	}
 }
 

@@ -36,6 +36,9 @@ type step struct {
 type Watcher struct {
 	// Evicted counts the keys that were dropped to stay within the limit.
 	Evicted int
+	// Eager says that a spare match is cheaper than a missed one, as for a trigger. Attempts
+	// under a restart or an unless are then stored, though that may come unseen between two runs.
+	Eager bool
 
 	bus    *event.Bus
 	root   *node

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type Recorder struct {
 	// Source names what is recorded, and Comments go into each file.
 	Source   string
 	Comments []string
+	// Log is told of each step.
+	Log *slog.Logger
 	// Manual is set from outside to trigger by hand.
 	Manual *atomic.Bool
 	// Payload finds the bytes that Truncate cuts.
@@ -45,9 +48,10 @@ type Recorder struct {
 	pump *event.Pump
 	ring ring
 
-	saved savedList
-	spent bool
-	limit string // why Save wants no more recordings
+	saved    savedList
+	spent    bool
+	limit    string // why Save wants no more recordings
+	declined string // why it did not keep the last
 
 	waiting, history, after window
 	room                    window // what may still be stored after the trigger
@@ -229,7 +233,7 @@ func (r *Recorder) attachMarks(f *hw.Frame) {
 func (r *Recorder) fire() {
 	r.ring.cut(r.history)
 	r.current.Trigger, r.current.TriggerFrame, r.triggerTime = r.fired, new(int(r.ring.last.number)), r.ring.last.time
-	log().Info("triggered", "frame", *r.current.TriggerFrame, "by", r.fired)
+	r.log().Info("triggered", "frame", *r.current.TriggerFrame, "by", r.fired)
 	r.current.Early = !r.ring.forgot && r.ring.frames < r.history.frames && r.ring.bytes < r.history.bytes
 	if r.fired, r.filling = "", true; r.Buffer > 0 && r.history.bytes == r.Buffer {
 		r.room.bytes = min(r.room.bytes, r.Buffer-r.ring.bytes)

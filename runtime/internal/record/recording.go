@@ -53,9 +53,13 @@ type Recording struct {
 	// Comments are for the file as a whole.
 	Comments []string
 
-	ring  *ring
-	limit string
+	ring     *ring
+	limit    string
+	declined string
 }
+
+// Decline says why Save has not kept a recording that does not count. That becomes a note of the result.
+func (r *Recording) Decline(reason string) { r.declined = reason }
 
 // MakeLast ends the run once this recording is saved, unless the reason is empty. That becomes the result's Limit.
 func (r *Recording) MakeLast(reason string) { r.limit = reason }

@@ -55,6 +55,9 @@ func (r *Recorder) Result(judged *judge.Result) *Result {
 	if r.saved.count > len(r.saved.latest) {
 		result.Notes = append(result.Notes, fmt.Sprintf("only the last %d of %d recordings are listed", len(r.saved.latest), r.saved.count))
 	}
+	if r.declined != "" {
+		result.Notes = append(result.Notes, r.declined)
+	}
 	if r.undecided > 0 {
 		result.Notes = append(result.Notes, "the capture does not show whether a filter held for "+event.Plural(r.undecided, "frame")+"; it was taken not to")
 	}

@@ -13,7 +13,7 @@ import (
 // maxListed is how many recordings of an endless run are described in its result.
 const maxListed = 1000
 
-func log() *slog.Logger { return slog.With(slog.String("category", "record")) }
+func (r *Recorder) log() *slog.Logger { return r.Log.With("category", "record") }
 
 // savedList describes the recordings of this run.
 type savedList struct {
@@ -56,7 +56,9 @@ func (r *Recorder) finish() {
 }
 
 // LogArmed logs that the recorder waits for its next recording.
-func (r *Recorder) LogArmed() { log().Info("armed", "mode", r.Mode, "recording", r.Tally.Numbered+1) }
+func (r *Recorder) LogArmed() {
+	r.log().Info("armed", "mode", r.Mode, "recording", r.Tally.Numbered+1)
+}
 
 // Close saves what the buffer holds. After the clean end of a file, that is left out if it only waits for a further trigger.
 func (r *Recorder) Close(clean bool) {
@@ -105,10 +107,13 @@ func (r *Recorder) save() {
 		r.bus.Fail(err)
 		return
 	}
+	if r.declined = recording.declined; r.declined != "" {
+		return
+	}
 	r.saved.add(*info, r.Repeat == 0)
 	r.Tally.add(recording.Counts)
 	if r.spent = recording.Counts; !r.closed && !r.Finished(r.Tally) {
 		r.limit = recording.limit
 	}
-	log().Info("saved", "file", info.File, "frames", info.Frames, "bytes", info.Bytes)
+	r.log().Info("saved", "file", info.File, "frames", info.Frames, "bytes", info.Bytes)
 }

@@ -15,6 +15,8 @@ type State struct {
 	Rearm    bool          `json:"rearm,omitempty"`
 	Patterns [][]byte      `json:"patterns"`
 	Omitted  match.Omitted `json:"omitted"`
+	// Trackers holds what each tracker stored, by its first header.
+	Trackers map[string][]byte `json:"trackers,omitempty"`
 	// Conditions holds the matches and the unknowns of each trigger that is a plain condition.
 	Conditions [][2]int `json:"conditions"`
 }

@@ -27,6 +27,7 @@ type Conn struct {
 	gaps        int
 	protocol    uint16
 	resolved    resolution
+	turned      uint8 // 1 if conn.direction is the other way round, to agree with an earlier run
 	provisional bool
 	closing     bool // a DREQ was seen
 	ended       bool
@@ -70,7 +71,7 @@ func (c *Conn) supply(p *lang.Packet, f *flow, response bool) {
 	nums, states := (*[connFields]uint64)(p.Nums[h.FirstSlot:]), (*[connFields]lang.State)(p.States[h.FirstSlot:])
 	*states = alwaysKnown
 	set := func(field connField, value uint64) { nums[field], states[field] = value, lang.Known }
-	nums[connID], nums[connDirection], nums[connDestQP] = uint64(c.ID), uint64(f.direction), uint64(f.key.qp)
+	nums[connID], nums[connDirection], nums[connDestQP] = uint64(c.ID), uint64(f.direction^c.turned), uint64(f.key.qp)
 	nums[connResolved], nums[connProvisional], nums[connProtocol] = uint64(c.resolved), bit(c.provisional), uint64(c.protocol)
 	nums[connLossless], nums[connOutOfOrder], nums[connSkew] = bit(t.lossless()), bit(t.OutOfOrder), uint64(t.Skew)
 	if mtu := t.pathMTU(f); mtu != 0 {
@@ -105,13 +106,14 @@ var alwaysKnown = [connFields]lang.State{
 
 // separate makes a flow a connection of its own.
 func (t *tracking) separate(f *flow, c *Conn) {
-	t.conns++
-	*c = Conn{ID: t.conns, tracking: t, flows: [2]*flow{f}}
+	*c = Conn{tracking: t, flows: [2]*flow{f}}
+	t.number(c)
 	f.conn, f.peer, f.direction = c, nil, 0
 }
 
 // join makes one connection of two flows, under the number and with the direction of the first.
 func (t *tracking) join(first, second *flow, how resolution) {
+	t.settleNumbers(first, second)
 	c, merged := first.conn, second.conn
 	if second.assembly != nil {
 		t.notify(merged, func(o Observer) { o.Closed(merged) })

@@ -85,6 +85,9 @@ type flowTable struct {
 	packets int
 	conns   int
 	warmth  int64 // keeps the compiler from dropping what warm reads
+
+	// earlier holds the flows of the run that this one resumes, until they are paired or ended.
+	earlier map[flowKey]*earlierConn
 }
 
 func (t *tracking) flowOf(key *flowKey) *flow {
@@ -171,6 +174,7 @@ func (t *tracking) forget(c *Conn) {
 		t.all[f.place], last.place = last, f.place
 		t.all[len(t.all)-1] = nil
 		t.all, f.place, f.held, f.candidates = t.all[:len(t.all)-1], -1, nil, nil
+		t.disown(f.key)
 	}
 }
 

@@ -121,7 +121,10 @@ func (t *tracking) manage(r *handshakeReader, p *lang.Packet, along path) {
 			t.offered(r, p, commKey{along.reversed(), id}, 1)
 		}
 	case cmDisconnect:
-		if f := t.flows.get(&flowKey{along, uint32(number(r.qp, p))}); f != nil {
+		key := flowKey{along, uint32(number(r.qp, p))}
+		if f := t.flows.get(&key); f == nil {
+			t.disown(key)
+		} else {
 			if len(t.closing) == maxHandshakes {
 				clear(t.closing)
 			}
@@ -194,6 +197,7 @@ func (t *tracking) establish(h *handshake, p *lang.Packet) {
 			f.started && uint32(f.first&psnMask) != h.sides[1-side].startPSN) {
 			t.forget(f.conn)
 		}
+		t.disown(key)
 	}
 	active := t.flowOf(&keys[0])
 	passive := t.flowOf(&keys[1])

@@ -26,6 +26,7 @@ func Tracker(settings func(*runtime.Feed) (Settings, error), uppers ...Upper) ru
 			"lrh", "grh", "ip", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
 			"immdt", "ieth", "payload", "icrc", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
 		},
+		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
 		AlsoReads: func(h *lang.Header) bool { return h.ByName[protocolField] != nil },
 		Start: func(feed *runtime.Feed) (runtime.Tracking, error) {
 			stated, err := settings(feed)

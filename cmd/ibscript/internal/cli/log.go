@@ -23,7 +23,7 @@ type ownLog struct {
 	started bool
 }
 
-// installLog makes the log slog's default, which is how the libraries reach it.
+// installLog makes the log slog's default, which is how the commands reach it.
 func installLog(stderr *term.Output, args []string) ownLog {
 	log := logging.New(unbuffered{stderr})
 	slog.SetDefault(slog.New(log.Handler()))

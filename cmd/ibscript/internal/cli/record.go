@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"runtime/debug"
 	"sync/atomic"
@@ -100,7 +101,8 @@ func (r *recorder) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	to := &destination{path: r.output, repeat: script.Setup().Repeat, force: r.force, input: statInput(r.input), files: &r.files}
+	setup := script.Setup()
+	to := &destination{path: r.output, repeat: setup.Repeat, mode: setup.Mode, force: r.force, input: statInput(r.input), files: &r.files}
 	if r.stateDir == "" {
 		return r.runTo(ctx, script, to)
 	}
@@ -188,7 +190,7 @@ func (r *recorder) record(ctx context.Context, script *runtime.Script, to *desti
 		return nil, fileError(r.input, err)
 	}
 	r.offerEnter(ctx, mode, source)
-	options := runtime.RecordOptions{Path: r.input, Manual: &r.manual, Save: to.save}
+	options := runtime.RecordOptions{Path: r.input, Log: slog.Default(), Manual: &r.manual, Save: to.save}
 	if to.state != nil {
 		options.Resume, options.Checkpoint = to.state.kept.Run, to.state.checkpoint
 	}

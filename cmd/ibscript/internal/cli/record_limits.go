@@ -31,19 +31,21 @@ type ownFile struct {
 	Path     string `json:"path"`
 	Size     int64  `json:"size"`
 	Modified int64  `json:"modified"`
+	// Spare marks a buffer that was saved at a stop, with no trigger in it.
+	Spare bool `json:"spare,omitempty"`
 }
 
-func newOwnFile(name string, info fs.FileInfo) ownFile {
+func newOwnFile(name string, info fs.FileInfo, spare bool) ownFile {
 	if absolute, err := filepath.Abs(name); err == nil {
 		name = absolute
 	}
-	return ownFile{name, info.Size(), info.ModTime().UnixNano()}
+	return ownFile{name, info.Size(), info.ModTime().UnixNano(), spare}
 }
 
 // intact reports whether the file is as it was saved. One that was changed or replaced is somebody else's.
 func (f ownFile) intact() bool {
 	info, err := os.Stat(f.Path)
-	return err == nil && newOwnFile(f.Path, info) == f
+	return err == nil && newOwnFile(f.Path, info, f.Spare) == f
 }
 
 // ownFiles keeps the recordings within --max-files and --max-disk, of which 0 is no limit.
@@ -128,8 +130,13 @@ func (c *byteCounter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// makeRoom deletes what must go before a recording is written, or says why it cannot be.
-func (o *ownFiles) makeRoom(recording *runtime.Recording) error {
+var errOnlySpare = errors.New("the buffer is not saved: nothing triggered, and a recording with a trigger would have to go for it")
+
+func isSpare(f ownFile) bool { return f.Spare }
+
+// makeRoom deletes what must go before a recording is written, or says why it cannot be. Spare
+// files go first, and nothing else goes for one, or a few restarts would wipe out all that was caught.
+func (o *ownFiles) makeRoom(recording *runtime.Recording, spare bool) error {
 	var size byteCounter
 	if o.maxDisk > 0 {
 		if err := recording.Write(&size); err != nil {
@@ -142,12 +149,20 @@ func (o *ownFiles) makeRoom(recording *runtime.Recording) error {
 	if limit := o.blocking(int64(size)); limit != "" && !o.rotate {
 		return fmt.Errorf("a recording of %s is not saved: %s leaves no room for it; %s", diskSize(size), limit, limitAdvice)
 	}
-	for ; o.exceeded(int64(size)) != ""; o.list = o.list[1:] {
-		if err := os.Remove(o.list[0].Path); err != nil {
+	if spare {
+		rest := *o
+		if rest.list = slices.DeleteFunc(slices.Clone(o.list), isSpare); rest.exceeded(int64(size)) != "" {
+			return errOnlySpare
+		}
+	}
+	for o.exceeded(int64(size)) != "" {
+		oldest := max(0, slices.IndexFunc(o.list, isSpare))
+		if err := os.Remove(o.list[oldest].Path); err != nil {
 			return fmt.Errorf("a recording is not saved, because the oldest cannot be deleted: %w", err)
 		}
 		o.rotated++
-		logging.For(logging.Record).Info("rotated", "deleted", o.list[0].Path)
+		logging.For(logging.Record).Info("rotated", "deleted", o.list[oldest].Path)
+		o.list = slices.Delete(o.list, oldest, oldest+1)
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ const maxRescues = 10
 type destination struct {
 	path   string
 	repeat int // as in runtime.Setup
+	mode   runtime.Mode
 	force  bool
 	input  fs.FileInfo // nil if there is none to protect
 
@@ -135,7 +136,10 @@ func (d *destination) save(recording *runtime.Recording) (string, error) {
 	if d.stream != nil {
 		return d.path, recording.Write(d.stream)
 	}
-	if err := d.files.makeRoom(recording); err != nil {
+	if err := d.files.makeRoom(recording, d.isSpare(recording)); errors.Is(err, errOnlySpare) {
+		recording.Decline(err.Error())
+		return "", nil
+	} else if err != nil {
 		return "", err
 	}
 	name, err := d.writeSomewhere(recording)
@@ -153,6 +157,10 @@ func (d *destination) save(recording *runtime.Recording) (string, error) {
 		recording.MakeLast(d.files.reached())
 	}
 	return name, nil
+}
+
+func (d *destination) isSpare(recording *runtime.Recording) bool {
+	return recording.TriggerFrame == nil && d.mode != runtime.Snapshot
 }
 
 // writeSomewhere puts a recording elsewhere if its file can no longer be written, so that the run goes on.
@@ -185,7 +193,7 @@ func (d *destination) writeFile(name string, recording *runtime.Recording) error
 	if err != nil {
 		return err
 	}
-	own := newOwnFile(name, info)
+	own := newOwnFile(name, info, d.isSpare(recording))
 	if d.state != nil {
 		d.state.announce(own, recording.Counts)
 	}

@@ -1,0 +1,120 @@
+package transport
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// A recorder's state holds the connections' numbers as unsigned varints. Later releases must read this form:
+//
+//	numbers    = highest {connection}
+//	connection = id count {flow}         one flow or two, by direction
+//	flow       = src dst network qp      a host is its high and its low half
+
+// earlierConn is a connection of an earlier run. A flow that is met again takes its number and
+// direction, and nothing else, since the queue pairs may have been put to another use in the meantime.
+type earlierConn struct {
+	id   int
+	keys []flowKey
+}
+
+// Store implements runtime.Keeper. It leaves out the connections that were closed.
+func (t *tracking) Store() []byte {
+	out := binary.AppendUvarint(nil, uint64(t.conns))
+	for _, f := range t.all {
+		switch {
+		case f.direction != f.conn.turned, f.conn.closing, t.earlier[f.key] != nil:
+		case f.peer == nil:
+			out = appendConn(out, f.conn.ID, f.key)
+		default:
+			out = appendConn(out, f.conn.ID, f.key, f.peer.key)
+		}
+	}
+	closing := func(key flowKey) bool {
+		f := t.flows.get(&key)
+		return f != nil && f.conn.closing
+	}
+	room := maxFlows - len(t.all)
+	for key, e := range t.earlier {
+		if key == e.keys[0] && room > 0 && !slices.ContainsFunc(e.keys, closing) {
+			out, room = appendConn(out, e.id, e.keys...), room-len(e.keys)
+		}
+	}
+	return out
+}
+
+func appendConn(out []byte, id int, keys ...flowKey) []byte {
+	out = append(binary.AppendUvarint(out, uint64(id)), byte(len(keys)))
+	for _, k := range keys {
+		for _, word := range [...]uint64{k.src.high, k.src.low, k.dst.high, k.dst.low, uint64(k.network), uint64(k.qp)} {
+			out = binary.AppendUvarint(out, word)
+		}
+	}
+	return out
+}
+
+// Restore implements runtime.Keeper. New connections are numbered above all earlier ones.
+func (t *tracking) Restore(stored []byte) bool {
+	whole := true
+	upTo := func(limit uint64) uint64 {
+		value, size := binary.Uvarint(stored)
+		if whole = whole && size > 0 && value <= limit; !whole {
+			return 0
+		}
+		stored = stored[size:]
+		return value
+	}
+	getHost := func() host { return host{upTo(math.MaxUint64), upTo(math.MaxUint64)} }
+	t.conns, t.earlier = int(upTo(math.MaxInt/2)), map[flowKey]*earlierConn{}
+	for whole && len(stored) > 0 {
+		e := &earlierConn{id: int(upTo(uint64(t.conns)))}
+		for range upTo(2) {
+			key := flowKey{path{getHost(), getHost(), uint32(upTo(math.MaxUint32))}, uint32(upTo(math.MaxUint32))}
+			whole = whole && t.earlier[key] == nil
+			e.keys, t.earlier[key] = append(e.keys, key), e
+		}
+	}
+	return whole
+}
+
+// number gives a connection of one flow its conn.id and conn.direction.
+func (t *tracking) number(c *Conn) {
+	key := c.flows[0].key
+	if e := t.earlier[key]; e != nil {
+		c.ID, c.turned = e.id, uint8(slices.Index(e.keys, key))
+		return
+	}
+	t.conns++
+	c.ID, c.turned = t.conns, 0
+}
+
+// settleNumbers precedes the joining of two flows. The pair does not keep an earlier run's
+// number if either flow had another peer then.
+func (t *tracking) settleNumbers(first, second *flow) {
+	a, b := t.earlier[first.key], t.earlier[second.key]
+	if a == nil && b == nil {
+		return
+	}
+	for _, f := range [...]*flow{first, second} {
+		if e := t.earlier[f.key]; e != nil && len(e.keys) == 2 && a != b {
+			t.disown(f.key)
+		}
+		delete(t.earlier, f.key)
+	}
+	first.conn.ID = min(first.conn.ID, second.conn.ID)
+}
+
+// disown ends the earlier run's connection that a flow was part of. Flows that took its number get new ones.
+func (t *tracking) disown(key flowKey) {
+	e := t.earlier[key]
+	if e == nil {
+		return
+	}
+	for _, key := range e.keys {
+		delete(t.earlier, key)
+		if f := t.flows.get(&key); f != nil {
+			t.number(f.conn)
+		}
+	}
+}
