@@ -8,6 +8,7 @@ import (
 
 // PortOptions give each port a kernel buffer of BufferSize bytes, or
 // DefaultPortBuffer for 0. NoPromiscuous leaves out frames for other hosts.
+// Batched lets frames come about 10 ms late, which is cheaper for the kernel.
 type PortOptions = live.Options
 
 // The sizes of a port's kernel buffer, in bytes.

@@ -90,9 +90,11 @@ func numbered(number, size int, tags ...byte) []byte {
 
 func numberOf(f hw.Frame) int { return int(binary.BigEndian.Uint32(f.Data[len(f.Data)-4:])) }
 
-func TestPortsKeepEveryByte(t *testing.T) {
+func TestPortsKeepEveryByte(t *testing.T) { onBothRings(t, portsKeepEveryByte) }
+
+func portsKeepEveryByte(t *testing.T, options hw.PortOptions) {
 	lab := testenv.Lab(t, 2)
-	l := listen(t, lab.Near, hw.PortOptions{BufferSize: 1 << 20}, "port0")
+	l := listen(t, lab.Near, options, "port0")
 	arrive, leave, elsewhere := testenv.Sender(t, lab.Far, "wire0"), testenv.Sender(t, lab.Near, "port0"), testenv.Sender(t, lab.Far, "wire1")
 	for _, tags := range [][]byte{nil, {0x81, 0, 0x60, 100}, {0x81, 0, 0, 0}, {0x81, 0, 0xf0, 0}, {0x88, 0xa8, 0, 7, 0x81, 0, 0x20, 9}} {
 		for _, size := range []int{60, 1514, 4200, 4281, 4282, 4283, 4286, 4287, 9014} {
@@ -109,19 +111,23 @@ func TestPortsKeepEveryByte(t *testing.T) {
 	l.expectEnd()
 }
 
-func TestLoopbackIsHeardOnce(t *testing.T) {
+func TestLoopbackIsHeardOnce(t *testing.T) { onBothRings(t, loopbackIsHeardOnce) }
+
+func loopbackIsHeardOnce(t *testing.T, options hw.PortOptions) {
 	lab := testenv.Lab(t, 0)
 	if err := lab.Near.IP("link set lo up"); err != nil {
 		t.Fatal(err)
 	}
-	l := listen(t, lab.Near, hw.PortOptions{BufferSize: 1 << 20}, "lo")
+	l := listen(t, lab.Near, options, "lo")
 	testenv.Sender(t, lab.Near, "lo")(numbered(1, 60), numbered(2, 65000))
 	l.expect(0, numbered(1, 60))
 	l.expect(0, numbered(2, 65000))
 	l.expectEnd()
 }
 
-func TestLinkWithoutEthernetIsCooked(t *testing.T) {
+func TestLinkWithoutEthernetIsCooked(t *testing.T) { onBothRings(t, linkWithoutEthernetIsCooked) }
+
+func linkWithoutEthernetIsCooked(t *testing.T, options hw.PortOptions) {
 	lab := testenv.Lab(t, 0)
 	var tun *os.File
 	if err := lab.Near.Do(func() (err error) {
@@ -135,7 +141,7 @@ func TestLinkWithoutEthernetIsCooked(t *testing.T) {
 		testenv.Missing(t, "a tun device ("+err.Error()+")")
 	}
 	defer tun.Close()
-	l := listen(t, lab.Near, hw.PortOptions{BufferSize: 1 << 20}, "tun0")
+	l := listen(t, lab.Near, options, "tun0")
 	for _, size := range []int{40, 3000} {
 		packet := append([]byte{0x45}, make([]byte, size)...)
 		_, err := unix.Write(int(tun.Fd()), packet)
@@ -147,9 +153,11 @@ func TestLinkWithoutEthernetIsCooked(t *testing.T) {
 	}
 }
 
-func TestPortsAreMergedInTimeOrder(t *testing.T) {
+func TestPortsAreMergedInTimeOrder(t *testing.T) { onBothRings(t, portsAreMergedInTimeOrder) }
+
+func portsAreMergedInTimeOrder(t *testing.T, options hw.PortOptions) {
 	lab := testenv.Lab(t, 2)
-	l := listen(t, lab.Near, hw.PortOptions{BufferSize: 16 << 20}, "port1", "port0")
+	l := listen(t, lab.Near, options, "port1", "port0")
 	send := []func(...[]byte){testenv.Sender(t, lab.Far, "wire1"), testenv.Sender(t, lab.Far, "wire0")}
 	const frames = 3000
 	done := make(chan struct{})
@@ -176,12 +184,14 @@ func TestPromiscuousUnlessTold(t *testing.T) {
 	}
 }
 
-func TestCarrierAmongFrames(t *testing.T) {
+func TestCarrierAmongFrames(t *testing.T) { onBothRings(t, carrierAmongFrames) }
+
+func carrierAmongFrames(t *testing.T, options hw.PortOptions) {
 	lab := testenv.Lab(t, 2)
 	if err := lab.Near.IP("link set port1 down"); err != nil {
 		t.Fatal(err)
 	}
-	l := listen(t, lab.Near, hw.PortOptions{BufferSize: 1 << 20}, "port0", "port1")
+	l := listen(t, lab.Near, options, "port0", "port1")
 	down, up := []byte("ibs\x01\x00"), []byte("ibs\x01\x01")
 	l.expect(1, down)
 	l.must(lab.Near.IP("link set port1 up"))

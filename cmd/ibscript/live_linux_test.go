@@ -149,6 +149,27 @@ func TestCtrlCEndsVerifyAfterAllThatCame(t *testing.T) {
 	}
 }
 
+func TestCtrlCSavesWhatTheKernelHolds(t *testing.T) {
+	t.Parallel()
+	lab, frames := testenv.Lab(t, 1), bytesOf(t, labCapture(t, "rc-ops-cm"))
+	run := recordOn(t, lab, "-s", "triggers/manual.star")
+	run.stall(func() {
+		testenv.Sender(t, lab.Far, "wire0")(frames...)
+		run.signal(os.Interrupt)
+	})
+	if got := run.recorded(3); got.Complete || got.FramesStored != len(frames) {
+		t.Errorf("got %+v, want %d frames", got, len(frames))
+	}
+}
+
+func TestListeningWaitsForTheBreakout(t *testing.T) {
+	t.Parallel()
+	out, err := testenv.Lab(t, 1).Near.Command(t.Context(), "ibscript", "show", "-i", "port0", "--breakout=absent").CombinedOutput()
+	if exitCode(err) != 2 || strings.Contains(string(out), "listening:") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 func TestKernelDropsAreNotBlamedOnTheWire(t *testing.T) {
 	for _, capture := range []string{"rc-ops-cm", "rc-pipelined", "rc-multi-qp", "perftest-read", "srp-queued", "srp-discovery", "rc-long"} {
 		t.Run(capture, func(t *testing.T) {

@@ -36,6 +36,8 @@ type capture struct {
 	watcher *linkWatcher
 
 	last    *port // lent the latest frame, or nil after silence
+	start   int64 // when all ports were listening, until what came earlier has been skipped
+	held    bool  // the kernel withholds a frame that may be the next
 	clock   int64 // the latest time given out
 	bytes   int64
 	frames  uint64
@@ -74,8 +76,15 @@ func (c *capture) Next(f *frame.Frame) error {
 
 // ready fills f with the earliest frame or change, if there is one from before the end.
 func (c *capture) ready(f *frame.Frame) bool {
+	if c.start != 0 {
+		c.skipEarly()
+	}
 	end := c.end.Load()
 	p, s := c.earliest()
+	if c.held = c.withheld(p); c.held || s != nil && s.time() < c.start {
+		return false
+	}
+	c.start = 0
 	if s != nil && s.time() > end {
 		s = nil
 	}
@@ -120,6 +129,16 @@ func (c *capture) earliest() (from *port, first *slot) {
 	return from, first
 }
 
+// withheld reports whether the kernel keeps back a frame of any port but one.
+func (c *capture) withheld(except *port) bool {
+	for _, p := range c.ports {
+		if p != except && p.withholding() {
+			return true
+		}
+	}
+	return false
+}
+
 func (c *capture) readyAfterNap(f *frame.Frame) bool {
 	pause := unix.NsecToTimespec(int64(nap))
 	_ = unix.Nanosleep(&pause, nil) // a shorter nap does no harm
@@ -133,8 +152,7 @@ func (c *capture) delivered(f *frame.Frame) error {
 	}
 	f.Time = c.clock
 	if c.frames++; c.frames%floodFrames == 0 {
-		// A small ring would overflow during the nap.
-		c.flooded = f.Time-c.counted < int64(floodTime) && c.last != nil && c.last.slots >= 4*floodFrames
+		c.flooded = f.Time-c.counted < int64(floodTime) && c.last != nil && c.last.naps
 		c.counted = f.Time
 	}
 	return c.failure
@@ -142,6 +160,10 @@ func (c *capture) delivered(f *frame.Frame) error {
 
 // idle reports silence up to a time, with the drops that came before it.
 func (c *capture) idle(f *frame.Frame, quiet, end int64) {
+	if c.held {
+		*f = frame.Frame{}
+		return
+	}
 	*f = frame.Frame{Time: quiet}
 	coming := c.watcher.waiting.Load() != 0
 	for _, p := range c.ports {
@@ -159,6 +181,11 @@ func (c *capture) idle(f *frame.Frame, quiet, end int64) {
 }
 
 func (c *capture) sleep() {
+	for i, p := range c.ports {
+		if c.polled[i].Events = unix.POLLIN; c.held && !p.withholding() && p.peek() != nil {
+			c.polled[i].Events = 0 // its frames wait for another port's
+		}
+	}
 	timeout := unix.NsecToTimespec(int64(patience))
 	if _, err := unix.Ppoll(c.polled, &timeout, nil); err != nil && !errors.Is(err, unix.EINTR) {
 		c.failure = fmt.Errorf("cannot wait for frames: %w", err)
@@ -172,7 +199,7 @@ func (c *capture) sleep() {
 }
 
 func (c *capture) releaseBatch(p *port) {
-	if p.read-p.released >= p.batch {
+	if p.spent() {
 		c.release(p)
 	}
 }

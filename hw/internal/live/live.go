@@ -26,6 +26,9 @@ type Options struct {
 	BufferSize int
 	// NoPromiscuous leaves out frames that are addressed to other hosts.
 	NoPromiscuous bool
+	// Batched lets the kernel keep frames back for about 10 ms, if the buffer has 16 MB.
+	// That costs it less, and the buffer holds more short frames.
+	Batched bool
 }
 
 // Capture is a set of open ports.

@@ -56,15 +56,15 @@ func (c *capture) open(names []string, options Options) error {
 			return fmt.Errorf("cannot listen on %s: %w", p.link.name, err)
 		}
 	}
-	c.skipUntil(time.Now().UnixNano())
+	c.start = time.Now().UnixNano()
 	go c.watcher.follow(links)
 	return nil
 }
 
-// skipUntil passes over what one port heard before all were listening, which would be half a conversation.
-func (c *capture) skipUntil(start int64) {
+// skipEarly passes over what one port heard before all were listening, which would be half a conversation.
+func (c *capture) skipEarly() {
 	var skipped frame.Frame
-	for p, s := c.earliest(); s != nil && s.time() < start; p, s = c.earliest() {
+	for p, s := c.earliest(); s != nil && s.time() < c.start; p, s = c.earliest() {
 		p.take(&skipped, s)
 		c.releaseBatch(p)
 	}

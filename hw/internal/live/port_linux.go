@@ -24,7 +24,7 @@ type port struct {
 	link     link
 	channel  int
 	linkType frame.LinkType
-	long     []byte // holds a frame that is too long for a slot
+	long     []byte // holds a frame that is too long for its place in the ring
 }
 
 // openPort prepares a socket that hears nothing until listen.
@@ -39,7 +39,7 @@ func openPort(l link, channel int, options Options) (*port, error) {
 	if p.fd, err = unix.Socket(unix.AF_PACKET, kind|unix.SOCK_CLOEXEC, 0); err != nil {
 		return nil, fmt.Errorf("cannot open a packet socket: %w", err)
 	}
-	err = p.allocate(cmp.Or(options.BufferSize, DefaultBuffer), l.mtu)
+	err = p.allocate(cmp.Or(options.BufferSize, DefaultBuffer), l.mtu, options.Batched)
 	if err == nil && l.hardware == unix.ARPHRD_LOOPBACK {
 		err = p.ignoreOutgoing()
 	} else if err == nil && !options.NoPromiscuous {
@@ -70,14 +70,19 @@ func (p *port) listen() error {
 }
 
 // take fills f from the slot that peek returned.
-func (p *port) take(f *frame.Frame, s *slot) {
+func (p *port) take(f *frame.Frame, next *slot) {
+	s := *next // advance may reuse it
 	*f = frame.Frame{Length: int(s.Len), Time: s.time(), LinkType: p.linkType, Channel: p.channel}
 	if p.drops.within(p.read) {
 		f.Lost = p.drops.leave(p.read)
 	}
 	memory, start, end := p.advance(), int(s.Mac), int(s.Mac)+int(s.Snaplen)
+	p.read++
 	if s.Status&unix.TP_STATUS_COPY != 0 && p.receiveLong(f.Length) {
 		memory, start, end = p.long, cookedSize, cookedSize+f.Length
+	} else if end+frame.Slack > len(memory) { // the ring ends within the slack
+		p.long = slices.Grow(append(p.long[:0], memory[:end]...), frame.Slack)
+		memory = p.long
 	}
 	added := 0
 	if p.linkType == frame.LinkLinuxSLL {
@@ -85,7 +90,7 @@ func (p *port) take(f *frame.Frame, s *slot) {
 		putCooked(memory[start-added:], &s.from)
 	} else if s.Status&unix.TP_STATUS_VLAN_VALID != 0 && end-start >= addressesSize {
 		added = tagSize
-		putTag(memory[start-added:], s)
+		putTag(memory[start-added:], &s)
 	}
 	f.Data, f.Length = memory[start-added:end:end+frame.Slack], f.Length+added
 }

@@ -3,25 +3,11 @@ package live
 import (
 	"errors"
 	"fmt"
-	"sync/atomic"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/ibscript/ibscript/hw/internal/frame"
 )
 
-const (
-	blockSize = MinBuffer
-	// slotOverhead holds the kernel's header, the headroom, and an Ethernet header with two tags.
-	slotOverhead = 96
-	// maxSlotMTU fits the largest RoCE packet in a tunnel. Longer frames go through the socket's queue.
-	maxSlotMTU = 4096 + 160
-	// maxBatch is how many slots are handed back at a time.
-	maxBatch = 128
-)
-
-// A slot is the head of one frame's place in the ring.
+// A slot is the head of one frame in the ring.
 type slot struct {
 	unix.Tpacket2Hdr
 	from unix.RawSockaddrLinklayer
@@ -29,39 +15,40 @@ type slot struct {
 
 func (s *slot) time() int64 { return int64(s.Sec)*1e9 + int64(s.Nsec) }
 
-// A ring is a socket's TPACKET_V2 buffer. Version 3 packs frames closer,
-// but holds each back until a timer retires its block, for up to several milliseconds.
-type ring struct {
-	fd             int
-	memory         []byte
-	slotSize       int
-	slots, batch   uint64
-	read, released uint64 // counts of frames
-	readAt, freeAt int    // offsets of the next slots to read and to release
-	drops          dropLedger
+// A layout is one of the kernel's ways of placing frames in a ring.
+type layout interface {
+	// peek returns the next frame's head, or nil if it has not been handed over.
+	peek() *slot
+	// advance returns the memory from that frame's head on, which is the reader's until handBack.
+	advance() []byte
+	// withholding reports whether the kernel has stored a frame that peek has not found.
+	withholding() bool
+	// spent reports whether enough has been read to be worth handing back.
+	spent() bool
+	handBack()
+	// limits returns how many frames in all could be accepted before and after the last handBack.
+	limits() (from, to uint64)
 }
 
-func (r *ring) allocate(size, mtu int) (err error) {
-	r.slotSize = (min(max(mtu, 1500), maxSlotMTU) + slotOverhead + unix.TPACKET_ALIGNMENT - 1) &^ (unix.TPACKET_ALIGNMENT - 1)
-	if blockSize%r.slotSize < frame.Slack { // the last slot's slack must be mapped too
-		r.slotSize += unix.TPACKET_ALIGNMENT
-	}
-	blocks := size / blockSize
-	r.slots = uint64(blocks * (blockSize / r.slotSize))
-	r.batch = min(maxBatch, r.slots/4)
-	if err := errors.Join(
-		unix.SetsockoptInt(r.fd, unix.SOL_PACKET, unix.PACKET_VERSION, unix.TPACKET_V2),
-		unix.SetsockoptInt(r.fd, unix.SOL_PACKET, unix.PACKET_RESERVE, tagSize),
-		unix.SetsockoptInt(r.fd, unix.SOL_PACKET, unix.PACKET_COPY_THRESH, 1),
-	); err != nil {
+// A ring is a socket's buffer, shared with the kernel.
+type ring struct {
+	layout
+	fd     int
+	memory []byte
+	read   uint64 // frames
+	drops  dropLedger
+	// naps is set if the kernel wakes the reader for each frame, and has room for those of a nap.
+	naps bool
+}
+
+func (r *ring) allocate(size, mtu int, batched bool) (err error) {
+	if err := unix.SetsockoptInt(r.fd, unix.SOL_PACKET, unix.PACKET_RESERVE, tagSize); err != nil {
 		return err
 	}
-	if unix.SetsockoptInt(r.fd, unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, size) != nil {
-		_ = unix.SetsockoptInt(r.fd, unix.SOL_SOCKET, unix.SO_RCVBUF, size) // as much as net.core.rmem_max allows
-	}
-	request := unix.TpacketReq{Block_size: blockSize, Block_nr: uint32(blocks), Frame_size: uint32(r.slotSize), Frame_nr: uint32(r.slots)}
-	if err = unix.SetsockoptTpacketReq(r.fd, unix.SOL_PACKET, unix.PACKET_RX_RING, &request); err == nil {
-		r.memory, err = unix.Mmap(r.fd, 0, blocks*blockSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if batched && size >= minBatchedBuffer {
+		err = r.allocateBlocks(size)
+	} else {
+		err = r.allocateSlots(size, mtu)
 	}
 	if err != nil {
 		return fmt.Errorf("the kernel refuses a buffer of %d bytes: %w", size, err)
@@ -69,51 +56,27 @@ func (r *ring) allocate(size, mtu int) (err error) {
 	return nil
 }
 
-func (r *ring) slotAt(offset int) *slot { return (*slot)(unsafe.Pointer(&r.memory[offset])) }
-
-// after returns the offset of the slot that follows one. No slot straddles blocks.
-func (r *ring) after(offset int) int {
-	if offset += r.slotSize; offset%blockSize+r.slotSize > blockSize {
-		offset += blockSize - offset%blockSize
+func (r *ring) mapMemory(version int, request *unix.TpacketReq3) (err error) {
+	if err = unix.SetsockoptInt(r.fd, unix.SOL_PACKET, unix.PACKET_VERSION, version); err != nil {
+		return err
 	}
-	if offset == len(r.memory) {
-		return 0
+	// Version 2 reads only the start of the request.
+	if err = unix.SetsockoptTpacketReq3(r.fd, unix.SOL_PACKET, unix.PACKET_RX_RING, request); err != nil {
+		return err
 	}
-	return offset
+	r.memory, err = unix.Mmap(r.fd, 0, int(request.Block_nr*request.Block_size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	return err
 }
 
-// peek returns the next frame's slot, or nil if it has not arrived.
-func (r *ring) peek() *slot {
-	if s := r.slotAt(r.readAt); atomic.LoadUint32(&s.Status)&unix.TP_STATUS_USER != 0 {
-		return s
-	}
-	return nil
-}
-
-// advance returns the memory from the next frame's slot on, which is the reader's until release.
-func (r *ring) advance() []byte {
-	memory := r.memory[r.readAt:]
-	r.read, r.readAt = r.read+1, r.after(r.readAt)
-	return memory
-}
-
-// release hands back the slots that were read, and takes the kernel's counts.
+// release hands back what was read, and takes the kernel's counts.
 func (r *ring) release() error {
-	limit := r.released + r.slots
-	if r.released < r.read {
-		// The first goes last, so that the kernel's limit moves in one step.
-		first := r.slotAt(r.freeAt)
-		for r.freeAt = r.after(r.freeAt); r.freeAt != r.readAt; r.freeAt = r.after(r.freeAt) {
-			atomic.StoreUint32(&r.slotAt(r.freeAt).Status, unix.TP_STATUS_KERNEL)
-		}
-		atomic.StoreUint32(&first.Status, unix.TP_STATUS_KERNEL)
-		r.released = r.read
-	}
+	r.handBack()
 	counts, err := unix.GetsockoptTpacketStats(r.fd, unix.SOL_PACKET, unix.PACKET_STATISTICS)
 	if err != nil {
 		return fmt.Errorf("cannot read the kernel's drop count: %w", err)
 	}
-	r.drops.add(uint64(counts.Packets-counts.Drops), uint64(counts.Drops), limit, r.released+r.slots)
+	from, to := r.limits()
+	r.drops.add(uint64(counts.Packets-counts.Drops), uint64(counts.Drops), from, to)
 	return nil
 }
 

@@ -90,9 +90,14 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	interrupted.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { interrupted.Store(true) })()
 	var end error
+	draining := false
 	for !p.bus.halted && end == nil {
-		if interrupted.Load() {
-			end = ctx.Err()
+		if !draining && interrupted.Load() {
+			if port, ok := source.(drainer); ok && port.Drain() {
+				draining = true
+			} else {
+				end = ctx.Err()
+			}
 		} else if end = source.Next(&p.Frame); end == nil {
 			p.handle()
 		} else if errors.Is(end, hw.ErrIdle) {
@@ -100,7 +105,7 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 			p.idle()
 		}
 	}
-	if end != nil && !errors.Is(end, io.EOF) && ctx.Err() != nil {
+	if end != nil && (draining || !errors.Is(end, io.EOF)) && ctx.Err() != nil {
 		end = errors.New("the run was interrupted")
 	}
 	p.bus.Stop()
@@ -171,6 +176,9 @@ func (p *Pump) handle() {
 		p.AfterFrame()
 	}
 }
+
+// A drainer holds frames that would be lost with it. If Drain returns true, it ends after those that have arrived.
+type drainer interface{ Drain() bool }
 
 // described is a source that knows its file.
 type described interface{ Info() hw.Info }

@@ -91,7 +91,8 @@ func (a *app) addBreakout(capture hw.Capture) (hw.Capture, error) {
 		a.breakout.toldOfFiles = true
 		a.tell("breakout:", "the outputs are driven, but the inputs are not read: they have no place in a file's time")
 	}
-	return &breakoutCapture{Capture: attached, Outputs: module, finish: sync.OnceFunc(func() {
+	ports, _ := capture.(*livePorts)
+	return &breakoutCapture{Capture: attached, Outputs: module, ports: ports, finish: sync.OnceFunc(func() {
 		stopListening()
 		logging.For(logging.USB).Info("released the pins")
 		for _, warning := range module.Warnings() {
@@ -123,8 +124,11 @@ func releaseOnSignal(module *hw.Breakout, signals chan os.Signal) {
 type breakoutCapture struct {
 	hw.Capture
 	hw.Outputs
+	ports  *livePorts // or nil
 	finish func()
 }
+
+func (c *breakoutCapture) Drain() bool { return c.ports != nil && c.ports.Drain() }
 
 func (c *breakoutCapture) Close() error {
 	defer c.finish()

@@ -45,11 +45,7 @@ func (a *app) openInput(ctx context.Context, path string) (hw.Capture, error) {
 // openSource is openInput. With follow, a silent pipe does not hold up the run.
 func (a *app) openSource(ctx context.Context, path string, follow bool) (hw.Capture, error) {
 	if a.ports.given() {
-		ports, err := a.openPorts(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return a.addBreakout(ports)
+		return a.openPorts(ctx)
 	}
 	if follow {
 		return a.followTrace(ctx, path)

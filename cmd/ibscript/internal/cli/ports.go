@@ -105,6 +105,7 @@ func (b *bufferSize) Set(text string) error {
 	return errors.New("give a size with its unit, from 64KB to 2047MB")
 }
 
+// openPorts opens the ports and the breakout, and then says that traffic may start.
 func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 	p := &a.ports
 	parent := p.until
@@ -112,7 +113,10 @@ func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 		parent = context.WithoutCancel(ctx) // the run notices its own interruption
 	}
 	until, end := context.WithCancel(parent)
-	capture, err := hw.OpenPorts(until, p.names, hw.PortOptions{BufferSize: int(p.buffer), NoPromiscuous: p.noPromiscuous})
+	capture, err := hw.OpenPorts(until, p.names, hw.PortOptions{
+		BufferSize: int(p.buffer), NoPromiscuous: p.noPromiscuous,
+		Batched: a.breakout.module == "", // only pins cannot wait
+	})
 	if err != nil {
 		end()
 		return nil, explainPorts(err)
@@ -120,16 +124,23 @@ func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 	if p.timeout > 0 {
 		time.AfterFunc(p.timeout, end)
 	}
-	channels := p.names
-	if len(channels) > 1 {
-		channels = nil
-		for channel, name := range p.names {
-			channels = append(channels, fmt.Sprintf("%s (channel %d)", name, channel))
-		}
-	}
 	logging.For(logging.Live).Info("opened", "ports", p.names, "buffer", cmp.Or(int(p.buffer), hw.DefaultPortBuffer), "promiscuous", !p.noPromiscuous)
-	a.tell("listening:", lang.Printable(strings.Join(channels, ", ")))
-	return &livePorts{Capture: capture, app: a, end: end}, nil
+	source, err := a.addBreakout(&livePorts{Capture: capture, app: a, end: end})
+	if err == nil {
+		a.tell("listening:", lang.Printable(p.channels()))
+	}
+	return source, err
+}
+
+func (p *portFlags) channels() string {
+	if len(p.names) == 1 {
+		return p.names[0]
+	}
+	var channels []string
+	for channel, name := range p.names {
+		channels = append(channels, fmt.Sprintf("%s (channel %d)", name, channel))
+	}
+	return strings.Join(channels, ", ")
 }
 
 // explainPorts adds what to do.
@@ -202,6 +213,12 @@ func (l *livePorts) logDrops(now int64) {
 		logging.For(logging.Live).Info("the kernel dropped frames", "more", total-l.dropped, "total", total)
 		l.dropped = total
 	}
+}
+
+// Drain lets an interrupted run read the frames that the kernel holds.
+func (l *livePorts) Drain() bool {
+	l.end()
+	return true
 }
 
 func (l *livePorts) Close() error {
