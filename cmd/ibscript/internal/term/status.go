@@ -3,19 +3,23 @@ package term
 import (
 	"fmt"
 	"io"
+	"math"
+	"os"
 	"strings"
 	"sync"
 	"time"
+
+	xterm "golang.org/x/term"
 
 	"github.com/ibscript/ibscript/runtime"
 )
 
 const (
 	// rateWindow is the time over which rates are taken, and between two reports that are not redrawn.
-	rateWindow = time.Second
-	// maxStatusParts keeps the display within a small terminal, where it could not be erased otherwise.
+	rateWindow     = time.Second
 	maxStatusParts = 12
-	lineUp         = "\x1b[A"
+	// eraseBelow starts from the second column, since tmux saves a screen that is erased from its corner.
+	eraseBelow = eraseLine + "\x1b[C\x1b[J\r"
 )
 
 var phaseColors = map[runtime.Phase]string{"armed": "yellow", "triggered": "green", "recording": "green", "saving": "cyan"}
@@ -38,7 +42,7 @@ type Status struct {
 	printed timedStatus
 
 	lock  sync.Mutex
-	drawn int // lines
+	drawn bool
 }
 
 // NewStatus starts a display. The gauges are the names of those in each status.
@@ -74,21 +78,58 @@ func (s *Status) draw(now timedStatus) {
 		return
 	}
 	s.printed = now
-	lines := s.lines(s.recent[0], now)
+	width, height := windowSize(s.screen)
+	lines := s.lines(s.recent[0], now, width)
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if !s.redraws {
 		fmt.Fprintln(s.screen, strings.Join(lines, "\n"))
 		return
 	}
-	fmt.Fprint(s.screen, s.erasure(), noWrap, strings.Join(lines, "\n"), wrap)
-	s.drawn = len(lines)
+	fmt.Fprint(s.screen, panel(lines, width, height))
+	s.drawn = true
 }
 
-func (s *Status) lines(then, now timedStatus) []string {
+// windowSize returns a size without bounds if it is not known.
+func windowSize(screen io.Writer) (width, height int) {
+	if file, ok := screen.(*os.File); ok {
+		if width, height, err := xterm.GetSize(int(file.Fd())); err == nil && width > 0 && height > 0 {
+			return width, height
+		}
+	}
+	return math.MaxInt, math.MaxInt
+}
+
+// panel draws what fits of the lines below the cursor, and leaves that where it was. What
+// others write, such as the log or the echo of Enter, then lands above the next panel.
+func panel(lines []string, width, height int) string {
+	text := eraseBelow + noWrap
+	lines = lines[:min(len(lines), height-1)]
+	for _, line := range lines {
+		text += "\n" + clip(line, width)
+	}
+	return text + strings.Repeat("\x1b[A", len(lines)) + "\r" + wrap
+}
+
+// clip cuts a line to a width, and keeps its changes of colour.
+func clip(line string, width int) string {
+	escaped := false
+	return strings.Map(func(r rune) rune {
+		if escaped || r == '\x1b' {
+			escaped = r != 'm'
+		} else if width--; width < 0 {
+			return -1
+		}
+		return r
+	}, line)
+}
+
+func (s *Status) lines(then, now timedStatus, width int) []string {
+	const besideBar = 44
+	bar := min(barWidth, max(width-besideBar, 5))
 	rate := func(from, to int64) float64 { return float64(to-from) / max(now.at.Sub(then.at).Seconds(), 1e-3) }
 	buffer := fmt.Sprintf("%s [%-*s] %3.0f%%  %.1f MB held", s.palette.Paint(phaseColors[now.Phase], fmt.Sprintf("%-9s", now.Phase)),
-		barWidth, strings.Repeat("#", int(now.Filled*barWidth)), 100*now.Filled, float64(now.Held)/(1<<20))
+		bar, strings.Repeat("#", int(now.Filled*float64(bar))), 100*now.Filled, float64(now.Held)/(1<<20))
 	traffic := fmt.Sprintf("%s (%s/s, %sb/s)", Count(now.Frames, "frame"),
 		scaled(rate(int64(then.Frames), int64(now.Frames)), ""), scaled(8*rate(then.Bytes, now.Bytes), " "))
 	for i, name := range s.gauges {
@@ -120,16 +161,6 @@ func scaled(value float64, gap string) string {
 	return fmt.Sprintf("%.3g%s%s", value, gap, prefixes[0])
 }
 
-// erasure returns what removes the display, which then counts as gone.
-func (s *Status) erasure() string {
-	if s.drawn == 0 {
-		return ""
-	}
-	text := eraseLine + strings.Repeat(lineUp+eraseLine, s.drawn-1)
-	s.drawn = 0
-	return text
-}
-
 // Stop removes the display.
 func (s *Status) Stop() {
 	close(s.latest)
@@ -139,7 +170,12 @@ func (s *Status) Stop() {
 	s.erase()
 }
 
-func (s *Status) erase() { fmt.Fprint(s.screen, s.erasure()) }
+func (s *Status) erase() {
+	if s.drawn {
+		fmt.Fprint(s.screen, eraseBelow)
+		s.drawn = false
+	}
+}
 
 // Beside returns a writer to w whose lines do not mix with the display.
 func (s *Status) Beside(w io.Writer) io.Writer { return beside{&s.lock, s.erase, w} }
