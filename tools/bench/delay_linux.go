@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -39,7 +38,6 @@ func (d outputDelay) measure(b *bench) (_ result, err error) {
 		return result{}, err
 	}
 	defer func() { err = errors.Join(err, lab.Close()) }()
-	slog.SetLogLoggerLevel(slog.LevelWarn) // the recorder tells of each step
 	engine, err := stdlib.NewEngine(stdlib.Options{})
 	if err != nil {
 		return result{}, err

@@ -87,11 +87,8 @@ func (r replayRate) measure(b *bench) (_ result, err error) {
 		measured: fmt.Sprintf("%.2fx", ours.rate/peer.rate), target: ">= 1x", met: ours.rate >= peer.rate,
 	}
 	if ours.topSpeed && peer.topSpeed {
-		// The sender's speed varies from run to run, so equals would otherwise miss every other time.
-		ourBest, peerWorst := found[0][b.runs-1].rate, found[1][0].rate
-		res.met, res.target = ourBest >= peerWorst, ">= 1x, or a tie"
 		res.note = fmt.Sprintf("neither dropped a frame at tcpreplay's top speed, so the ratio compares only how much each slows the sender; "+
-			"runs gave %.0f to %.0f beside %.0f to %.0f, and ranges that overlap are a tie", found[0][0].rate, ourBest, peerWorst, found[1][b.runs-1].rate)
+			"runs gave %.0f to %.0f beside %.0f to %.0f", found[0][0].rate, found[0][b.runs-1].rate, found[1][0].rate, found[1][b.runs-1].rate)
 	}
 	return res, nil
 }

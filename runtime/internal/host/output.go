@@ -53,6 +53,10 @@ func (r *Run) output(c call) (starlark.Value, error) {
 	text := "output " + name + " " + shape
 	r.links = append(r.links, func() {
 		if w := r.watch(cond); w != nil {
+			// After a restart, the scope fires together with the trigger.
+			if w.watcher != nil {
+				w.watcher.Eager = true
+			}
 			w.subscribe(func(p *lang.Packet, truth lang.Truth) {
 				if truth == lang.True {
 					r.drive(use)
