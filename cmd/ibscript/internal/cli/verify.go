@@ -32,6 +32,8 @@ type verifier struct {
 	maxKeys          int
 	junit            junitFile
 	slurm            slurmFlags
+	files            traceFiles
+	replays          replays
 	open             func(ctx context.Context, path string) (hw.Capture, error)
 }
 
@@ -75,6 +77,8 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
 	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
 	v.junit.register(cmd)
+	v.files = traceFiles{new(htmlFile)}
+	v.files.register(cmd)
 	v.slurm.register(cmd)
 	completeFlag(cmd, "fail-on", oneOf("error", "warning", "info"))
 	completeFlag(cmd, "require", a.completeRules(&v.scripts, ""))
@@ -138,15 +142,20 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	if !v.ports.given() {
 		traces = expandFolders(paths)
 	}
+	defer v.files.abort()
+	if err := v.files.prepare(v, traces.paths); err != nil {
+		return err
+	}
+	defer v.replays.close()
 	reporter := &traceReporter{
-		verifier: v, text: term.Report{Output: v.out, Rules: script.Rules(), Verbose: v.verbose}, several: len(traces.paths) > 1,
+		verifier: v, script: script, text: term.Report{Output: v.out, Rules: script.Rules(), Verbose: v.verbose}, several: len(traces.paths) > 1,
 	}
 	if !v.slurm.given() {
 		v.judgeHere(ctx, script, traces, reporter.add)
 	} else if err = v.judgeOnCluster(ctx, traces, &inputs, reporter.add); reporter.results == nil {
 		return err
 	}
-	return errors.Join(err, reporter.finish())
+	return errors.Join(err, reporter.finish(ctx))
 }
 
 // judgement is what came of one trace. It holds only plain data, since it may come from a node.
@@ -194,6 +203,9 @@ func (v *verifier) judge(ctx context.Context, script *runtime.Script, path strin
 	if err != nil {
 		return notJudged(path, err)
 	}
+	if v.files.wanted() {
+		trace = v.replays.keep(path, trace)
+	}
 	defer trace.Close()
 	progress := term.StartProgress(os.Stderr, filepath.Base(path), trace.Progress)
 	defer progress.Stop()
@@ -227,6 +239,7 @@ func notJudged(path string, err error) judgement {
 // traceReporter writes the judgements of a run, wherever they were made.
 type traceReporter struct {
 	*verifier
+	script   *runtime.Script
 	text     term.Report
 	several  bool
 	results  []*runtime.Result
@@ -249,12 +262,12 @@ func (r *traceReporter) add(j judgement) {
 }
 
 // finish writes what is said of the whole run, and sets the exit code.
-func (r *traceReporter) finish() error {
+func (r *traceReporter) finish(ctx context.Context) error {
 	report := runtime.NewReport(r.results...)
 	if r.exit = verdictExits[report.Verdict]; r.unjudged > 0 {
 		r.exit = exitError
 	}
-	saveErr := r.junit.save(traceSuites(report))
+	saveErr := errors.Join(r.junit.save(traceSuites(report)), r.files.write(ctx, judged{r.verifier, r.script, report}))
 	if r.json {
 		return errors.Join(saveErr, r.printJSON(report))
 	}
