@@ -19,6 +19,14 @@ type (
 	Bucket = judge.Bucket
 	// Metric is a figure that a script reports.
 	Metric = judge.Metric
+	// Comparison says how a trace differs from its baseline: its Changes, FixedFindings, and the figures that moved.
+	Comparison = judge.Comparison
+	// Changes counts findings that are New, Fixed, Unchanged or Unconfirmed.
+	Changes = judge.Changes
+	// RuleChanges is the Changes of the rule with an ID.
+	RuleChanges = judge.RuleChanges
+	// Move is the Old and New value of a metric, or of a Statistic of a histogram.
+	Move = judge.Move
 	// Verdict is the outcome of a run.
 	Verdict = judge.Verdict
 	// Severity says how much a finding matters. Smaller is graver.
@@ -37,6 +45,12 @@ const (
 	Error   = judge.Error
 	Warning = judge.Warning
 	Info    = judge.Info
+)
+
+// The values of a finding's Baseline.
+const (
+	FindingNew       = judge.FindingNew
+	FindingUnchanged = judge.FindingUnchanged
 )
 
 // ParseSeverity reads "error", "warning" or "info".

@@ -63,6 +63,8 @@ type Finding struct {
 	Message string `json:"message"`
 	Related []int  `json:"related"`
 	Waived  bool   `json:"waived,omitempty"`
+	// Baseline is "new" or "unchanged" once the result has been compared with an earlier one.
+	Baseline string `json:"baseline,omitempty"`
 }
 
 // RuleResult holds a rule's counts, which are whole however few findings are listed.
@@ -117,6 +119,8 @@ type Result struct {
 	Marks      []Mark       `json:"marks,omitempty"`
 	Histograms []Histogram  `json:"histograms,omitempty"`
 	Metrics    []Metric     `json:"metrics,omitempty"`
+	// Baseline is nil until the result has been compared with an earlier one.
+	Baseline *Comparison `json:"baseline,omitempty"`
 }
 
 func newResult(s event.Summary) *Result {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -63,10 +62,9 @@ type exporter struct {
 	writer  *hw.Writer
 	written int
 
-	matched     int      // the latest packet to match
-	chosen      []uint64 // a bit for each frame
-	spool       *os.File // a pipe's frames, for the second pass
-	spoolWriter *hw.Writer
+	matched int      // the latest packet to match
+	chosen  []uint64 // a bit for each frame
+	spool   spool    // a pipe's frames, for the second pass
 }
 
 func (v *viewer) newExporter(file *showFile) *exporter {
@@ -79,7 +77,7 @@ func (v *viewer) newExporter(file *showFile) *exporter {
 			return e.failed(e.write(*raw, f.Number))
 		}
 	} else if !v.canReread() {
-		v.query.AfterFrame = func(raw *hw.Frame, _ *lang.Frame) error { return e.keep(raw) }
+		v.query.AfterFrame = func(raw *hw.Frame, _ *lang.Frame) error { return e.spool.add(raw) }
 	}
 	return e
 }
@@ -127,33 +125,16 @@ func (e *exporter) write(f hw.Frame, number int) error {
 	return e.writer.Flush() // standard output may feed a live pipe
 }
 
-func (e *exporter) keep(f *hw.Frame) (err error) {
-	if e.spool == nil {
-		if e.spool, err = os.CreateTemp("", "ibscript-*.pcapng"); err != nil {
-			return spoolError(err)
-		}
-		e.spoolWriter = hw.NewWriter(e.spool, hw.WriterOptions{})
+// reopen starts the second pass.
+func (e *exporter) reopen() (hw.Capture, error) {
+	if !e.canReread() {
+		return e.spool.open()
 	}
-	return spoolError(e.spoolWriter.Write(f))
+	return hw.Open(e.path)
 }
 
-func spoolError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return outputError{fmt.Errorf("cannot keep the stream for the export: %w; set TMPDIR to a folder with room", err)}
-}
-
-// copyChosen is the second pass.
 func (e *exporter) copyChosen(frames int) error {
-	path := e.path
-	if e.spool != nil {
-		if err := e.spoolWriter.Flush(); err != nil {
-			return spoolError(err)
-		}
-		path = e.spool.Name()
-	}
-	source, err := hw.Open(path)
+	source, err := e.reopen()
 	if err != nil {
 		return err
 	}
@@ -191,7 +172,6 @@ func (e *exporter) end(summary runtime.Summary, failure error) error {
 }
 
 func (e *exporter) close() {
-	if e.showFile.close(); e.spool != nil {
-		_, _ = e.spool.Close(), os.Remove(e.spool.Name()) // the export no longer depends on it
-	}
+	e.showFile.close()
+	e.spool.close()
 }
