@@ -39,6 +39,7 @@ type Config struct {
 type Engine struct {
 	env     host.Env
 	subject event.Subject
+	told    []event.Declaration // for the trackers of a scan
 }
 
 // New returns an engine.
@@ -46,13 +47,17 @@ func New(config Config) (*Engine, error) {
 	if config.Program == nil {
 		return nil, errors.New("runtime: the configuration has no Program")
 	}
-	e := &Engine{subject: event.Subject{Name: config.SubjectName}, env: host.Env{
+	return newEngine(host.Env{
 		Program: config.Program, Shipped: config.Scripts, Builtins: config.Builtins, Trackers: config.Trackers,
 		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer, Declarer: config.Declarer,
-	}}
-	if config.Subject != "" {
+	}, nil)
+}
+
+func newEngine(env host.Env, told []event.Declaration) (*Engine, error) {
+	e := &Engine{env: env, subject: event.Subject{Name: env.SubjectName}, told: told}
+	if env.Subject != "" {
 		var err error
-		if e.subject.Condition, err = config.Program.Condition(lang.Plain("subject", config.Subject)); err != nil {
+		if e.subject.Condition, err = env.Program.Condition(lang.Plain("subject", env.Subject)); err != nil {
 			return nil, err
 		}
 	}

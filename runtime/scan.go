@@ -34,6 +34,10 @@ var ErrStop = errors.New("the scan was stopped")
 type Summary struct {
 	// Frames counts those that were read, and Matched the events that met the filter.
 	Frames, Matched int
+	// Dropped counts the frames that the source says it lost.
+	Dropped int
+	// Origin is the timestamp from which the events count time, in nanoseconds since the Unix epoch.
+	Origin int64
 	// Complete is false when the trace breaks off at Offset, or the scan was interrupted. Problem says which.
 	Complete bool
 	Offset   *int64
@@ -45,12 +49,9 @@ type Summary struct {
 // Scan calls visit, unless it is nil, with each event that a query chooses. The
 // event is borrowed until visit returns. An error from visit ends the scan, and is returned unless it is [ErrStop].
 func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*lang.Packet) error) (Summary, error) {
-	bus := event.NewBus(e.env.Program)
-	pump := event.NewPump(bus, e.subject, e.env.Trackers)
-	if declarer := e.env.Declarer; declarer.New != nil {
-		if err := pump.Link(declarer.New()); err != nil {
-			return Summary{}, err
-		}
+	bus, pump, err := e.start()
+	if err != nil {
+		return Summary{}, err
 	}
 	level, err := q.prepare(bus)
 	if err != nil {
@@ -89,10 +90,65 @@ func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func
 		return event.Action{Test: test, Do: found}
 	})
 	read, err := pump.Run(ctx, source)
-	if note := pump.Irrelevance(); note != "" && read.Complete && !stopped && err == nil {
+	summary := summarize(pump, read, !stopped && err == nil)
+	summary.Matched = matched
+	return summary, err
+}
+
+// Tap listens to the events of one level. What it holds must be compiled against the engine's program.
+type Tap struct {
+	// Level is the kind of event. Nil means packets.
+	Level *lang.Level
+	// Uses is what it will read from the events.
+	Uses []lang.Usage
+	// Bind is asked when a shape appears, and returns what to do with each event of that shape, or nil
+	// for nothing. It may be asked again. The event is borrowed.
+	Bind func(*lang.Shape) func(*lang.Packet)
+}
+
+// ScanLevels reads a source once, for any number of taps. Its summary has no Matched.
+func (e *Engine) ScanLevels(ctx context.Context, source hw.Source, taps ...Tap) (Summary, error) {
+	bus, pump, err := e.start()
+	if err != nil {
+		return Summary{}, err
+	}
+	for _, tap := range taps {
+		level, err := Query{Level: bus.Level(tap.Level), Uses: tap.Uses}.prepare(bus)
+		if err != nil {
+			return Summary{}, err
+		}
+		bus.Listen(level, func(s *lang.Shape) event.Action {
+			do := tap.Bind(s)
+			if do == nil {
+				return event.Action{}
+			}
+			return event.Action{Test: lang.Fixed(lang.True), Do: func(p *lang.Packet, _ lang.Truth) { do(p) }}
+		})
+	}
+	read, err := pump.Run(ctx, source)
+	return summarize(pump, read, err == nil), err
+}
+
+// start prepares a run that has no script.
+func (e *Engine) start() (*event.Bus, *event.Pump, error) {
+	bus := event.NewBus(e.env.Program)
+	pump := event.NewPump(bus, e.subject, e.env.Trackers)
+	declarations, err := e.env.Declarer.Start(e.told)
+	if err == nil {
+		err = pump.Link(declarations)
+	}
+	return bus, pump, err
+}
+
+func summarize(pump *event.Pump, read event.Summary, toTheEnd bool) Summary {
+	if note := pump.Irrelevance(); note != "" && read.Complete && toTheEnd {
 		read.Notes = append(read.Notes, note)
 	}
-	return Summary{read.Frames, matched, read.Complete, read.Offset, read.Problem, read.Notes}, err
+	origin, _ := pump.Origin()
+	return Summary{
+		Frames: read.Frames, Dropped: read.Dropped, Origin: origin,
+		Complete: read.Complete, Offset: read.Offset, Problem: read.Problem, Notes: read.Notes,
+	}
 }
 
 // prepare tells the bus what the query reads, and returns its level.

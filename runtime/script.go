@@ -78,6 +78,10 @@ func (s *Script) Rules() []RuleInfo { return slices.Clone(s.compiled.Rules) }
 // Params describes the script's parameters, in order of declaration.
 func (s *Script) Params() []ParamInfo { return slices.Clone(s.compiled.Params) }
 
+// Engine returns an engine whose scans read a trace as the script does: with the decoders
+// that it loads, and with what its top level tells the trackers.
+func (s *Script) Engine() (*Engine, error) { return newEngine(s.compiled.Reading()) }
+
 // RunOptions adjusts one run.
 type RunOptions struct {
 	// Path names the trace in the result.

@@ -72,6 +72,7 @@ type Script struct {
 	decoders     map[reference]bool
 	handlers     map[place]handlerFacts
 	mentions     lang.HeaderSet
+	told         []event.Declaration
 	namesTrigger bool // the text calls trigger() with no condition, as a handler does
 	badSetup     error
 	sealed       bool
@@ -95,9 +96,25 @@ func newScript(env Env, options Options) *Script {
 	s.options.Params = maps.Clone(options.Params)
 	maps.Copy(s.predeclared, env.Builtins)
 	for _, name := range env.Declarer.Builtins {
-		s.predeclared[name] = function((*Run).tellTrackers).builtin(name)
+		s.predeclared[name] = function((*Run).tellAndRemember).builtin(name)
 	}
 	return s
+}
+
+// tellAndRemember keeps what the top level tells the trackers while it is compiled.
+func (r *Run) tellAndRemember(c call) (starlark.Value, error) {
+	value, err := r.tellTrackers(c)
+	if s := r.script; err == nil && !s.sealed {
+		s.told = append(s.told, r.declarationOf(c))
+	}
+	return value, err
+}
+
+// Reading returns the environment with the script's decoders, and all that its trackers are told.
+func (s *Script) Reading() (Env, []event.Declaration) {
+	env := s.env
+	env.Program = s.Program
+	return env, slices.Concat(s.options.Declared, s.told)
 }
 
 // Compile compiles script files, and the scripts in folders.

@@ -1,0 +1,272 @@
+package stats
+
+// Format is the version of a report's JSON.
+const Format = 1
+
+// Report is what a trace holds. Times are nanoseconds since the first frame, and text is as the trace has it.
+type Report struct {
+	Format int    `json:"format"`
+	Path   string `json:"path"`
+	// Complete is false when the trace breaks off at Offset, or the run was interrupted. Problem says which.
+	Complete bool     `json:"complete"`
+	Offset   *int64   `json:"offset,omitempty"`
+	Problem  string   `json:"problem,omitempty"`
+	Notes    []string `json:"notes"`
+	// Filter narrows all but File and Marks.
+	Filter string `json:"filter,omitempty"`
+
+	File  File  `json:"file"`
+	Marks Marks `json:"marks"`
+	// Errors lists each kind that was looked for, also with a count of 0.
+	Errors []Fault `json:"errors"`
+	// Traffic, Connections and Rates are nil for a log, and with a filter above packets.
+	Traffic     *Traffic     `json:"traffic,omitempty"`
+	Connections *Connections `json:"connections,omitempty"`
+	Rates       *Rates       `json:"rates,omitempty"`
+	// Latency has the kinds of which there are values.
+	Latency []Latency `json:"latency"`
+	Timings []Timing  `json:"timings,omitempty"`
+	Log     *Log      `json:"log,omitempty"`
+	Plots   *Plots    `json:"plots,omitempty"`
+}
+
+// File describes the whole trace.
+type File struct {
+	Format      string `json:"format"`
+	Compression string `json:"compression,omitempty"`
+	// Size is 0 for a pipe or a port.
+	Size     int64 `json:"size"`
+	Frames   int   `json:"frames"`
+	Bytes    int   `json:"bytes"`
+	Captured int   `json:"captured_bytes"`
+	// Origin is the first frame's timestamp, in nanoseconds since the Unix epoch.
+	Origin int64 `json:"origin_ns"`
+	// Start is the earliest time, which is negative if the clock stepped back, and Duration runs from there to the latest.
+	Start    int64 `json:"start_ns"`
+	Duration int64 `json:"duration_ns"`
+	// StepsBack counts the frames that are older than the one before.
+	StepsBack  int         `json:"steps_back"`
+	Interfaces []Interface `json:"interfaces"`
+	Comments   []string    `json:"comments"`
+}
+
+// Interface is a port that the capture declares.
+type Interface struct {
+	Name       string `json:"name,omitempty"`
+	LinkType   string `json:"link_type"`
+	SnapLength int    `json:"snap_length"`
+}
+
+// Marks are the comments on frames, a recording's trigger among them.
+type Marks struct {
+	Rows    []Mark `json:"rows"`
+	Omitted int    `json:"omitted"`
+}
+
+// Mark is one comment on a frame.
+type Mark struct {
+	Frame   int    `json:"frame"`
+	Time    int64  `json:"time_ns"`
+	Text    string `json:"text"`
+	Trigger bool   `json:"trigger,omitempty"`
+}
+
+// Fault counts one kind of error.
+type Fault struct {
+	ID         string `json:"id"`
+	Label      string `json:"label"`
+	Count      int    `json:"count"`
+	FirstFrame int    `json:"first_frame,omitempty"`
+}
+
+// Volume counts frames, their bytes as the capture gives their length, and the transport payload among those.
+type Volume struct {
+	Frames  int `json:"frames"`
+	Bytes   int `json:"bytes"`
+	Payload int `json:"payload_bytes"`
+}
+
+// Traffic divides the frames in several ways.
+type Traffic struct {
+	Volume
+	Channels Table `json:"channels"`
+	Lanes    Table `json:"virtual_lanes"`
+	Opcodes  Table `json:"opcodes"`
+	QPs      Table `json:"queue_pairs"`
+	MADs     Table `json:"mad_types"`
+}
+
+// Table has its rows with the most frames first.
+type Table struct {
+	Rows    []Row   `json:"rows"`
+	Omitted Omitted `json:"omitted"`
+}
+
+// Row is the traffic of one name.
+type Row struct {
+	Name string `json:"name"`
+	Volume
+}
+
+// Omitted is what a table leaves out.
+type Omitted struct {
+	Rows int `json:"rows"`
+	// Overflow says that there were too many rows to keep, so that Rows is a lower bound.
+	Overflow bool `json:"overflow,omitempty"`
+	Volume
+}
+
+// Connections lists the troubled first, and then the busiest.
+type Connections struct {
+	Count int `json:"count"`
+	// Resolved counts them by how they were paired, as conn.resolved names it.
+	Resolved map[string]int `json:"resolved"`
+	Rows     []Connection   `json:"rows"`
+	Omitted  Omitted        `json:"omitted"`
+}
+
+// Connection is both directions between the ends A and B, of which A connected or was seen first.
+type Connection struct {
+	ID          int    `json:"id"`
+	Service     string `json:"service"`
+	A           string `json:"a"`
+	B           string `json:"b"`
+	Resolved    string `json:"resolved"`
+	Provisional bool   `json:"provisional,omitempty"`
+	Protocol    string `json:"protocol,omitempty"`
+	MTU         int    `json:"mtu,omitempty"`
+	FirstFrame  int    `json:"first_frame"`
+	LastFrame   int    `json:"last_frame"`
+	Volume
+	Resends int `json:"resends"`
+	Gaps    int `json:"gaps"`
+	NAKs    int `json:"naks"`
+	RNRNAKs int `json:"rnr_naks"`
+}
+
+// Latency sums up one Kind: "ack", "message", "mad" or "io". Percentiles are within 1%.
+type Latency struct {
+	Kind  string `json:"kind"`
+	Label string `json:"label"`
+	Count int    `json:"count"`
+	Min   int64  `json:"min_ns"`
+	Mean  int64  `json:"mean_ns"`
+	P50   int64  `json:"p50_ns"`
+	P90   int64  `json:"p90_ns"`
+	P99   int64  `json:"p99_ns"`
+	P999  int64  `json:"p999_ns"`
+	Max   int64  `json:"max_ns"`
+	// MaxFrame is the last frame of the slowest.
+	MaxFrame int `json:"max_frame"`
+}
+
+// Rates is traffic over time. Of a very long silence, only the first and last interval are listed.
+type Rates struct {
+	Interval int64 `json:"interval_ns"`
+	// LinkRate is in bits per second, if it was given.
+	LinkRate float64 `json:"link_rate,omitempty"`
+	// Mean runs from the earliest frame that was counted to the latest.
+	Mean Rate   `json:"mean"`
+	Rows []Rate `json:"rows"`
+}
+
+// Rate is the traffic of the interval that begins at Time.
+type Rate struct {
+	Time int64 `json:"time_ns"`
+	Volume
+	Speed
+	Resends int `json:"resends"`
+	// NAKs includes RNR NAKs.
+	NAKs int `json:"naks"`
+}
+
+// Speed is a volume over a time. It is 0 over no time.
+type Speed struct {
+	FramesPerSecond      float64 `json:"frames_per_s"`
+	BitsPerSecond        float64 `json:"bits_per_s"`
+	PayloadBitsPerSecond float64 `json:"payload_bits_per_s"`
+	// Utilisation is the share of the link rate, with each frame's framing; 1 is all of it.
+	Utilisation *float64 `json:"utilisation,omitempty"`
+}
+
+// Timing measures from one frame to another. It counts the frames after the earlier, through the later.
+type Timing struct {
+	From     Mark  `json:"from"`
+	To       Mark  `json:"to"`
+	Duration int64 `json:"duration_ns"`
+	Volume
+	Speed
+}
+
+// Log sums up a diagnostic log.
+type Log struct {
+	Entries int `json:"entries"`
+	// Others counts the lines that are no entries.
+	Others  int     `json:"other_lines"`
+	Modules []Tally `json:"modules"`
+	Levels  []Tally `json:"levels"`
+}
+
+// Tally counts the entries of one name.
+type Tally struct {
+	Name  string `json:"name"`
+	Count int    `json:"count"`
+}
+
+// Plots is data to draw, of a bounded size.
+type Plots struct {
+	// Rates has up to about 2,000 intervals. It is nil when the report's is.
+	Rates   *Rates        `json:"rates,omitempty"`
+	Latency []LatencyPlot `json:"latency"`
+	// PSN has the connections of [Options.Focus], then the troubled, then the busiest.
+	PSN []PSNPlot `json:"psn"`
+	// OmittedConnections counts those that have no plot.
+	OmittedConnections int `json:"omitted_connections"`
+}
+
+// LatencyPlot has a column entry for each interval in which something of its kind ended.
+type LatencyPlot struct {
+	Kind     string  `json:"kind"`
+	Label    string  `json:"label"`
+	Interval int64   `json:"interval_ns"`
+	Time     []int64 `json:"time_ns"`
+	Count    []int   `json:"count"`
+	Min      []int64 `json:"min_ns"`
+	Mean     []int64 `json:"mean_ns"`
+	Max      []int64 `json:"max_ns"`
+}
+
+// PSNPlot is one connection, with a series for each end that sent requests.
+type PSNPlot struct {
+	Connection Connection  `json:"connection"`
+	Directions []PSNSeries `json:"directions"`
+	// Focus lists the frames of [Options.Focus] that belong to it.
+	Focus []int `json:"focus,omitempty"`
+}
+
+// PSNSeries is the requests of one end and the responses to them, as columns in order of time.
+type PSNSeries struct {
+	Requester string  `json:"requester"`
+	Responder string  `json:"responder"`
+	Time      []int64 `json:"time_ns"`
+	// PSN goes on counting past a wrap; the wire has its low 24 bits.
+	PSN   []int64     `json:"psn"`
+	Frame []int       `json:"frame"`
+	Kind  []PointKind `json:"kind"`
+	// Packets counts all that the series stands for, and OmittedMarks the resends, gaps and NAKs that it lacks.
+	Packets      int `json:"packets"`
+	OmittedMarks int `json:"omitted_marks"`
+}
+
+// PointKind says what a packet in a [PSNSeries] is.
+type PointKind int
+
+// The kinds of point. All from Resend on are marks.
+const (
+	Request  PointKind = iota
+	Response           // an ACK, or a response to a read or an atomic
+	Resend             // a request that repeats a PSN, or fills a gap
+	Gap                // a packet that skips PSNs
+	NAK
+	RNRNAK
+)
