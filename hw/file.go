@@ -27,7 +27,7 @@ type Interface = capfile.Interface
 // that breaks off it matches io.ErrUnexpectedEOF.
 type FormatError = capfile.FormatError
 
-// Open opens a pcap, pcapng or ERF file, plain or compressed with gzip or zstd.
+// Open opens a pcap, pcapng or ERF file or an ibdiagnet debug log, plain or compressed with gzip or zstd.
 // The path "-" is standard input.
 func Open(path string) (*Reader, error) { return capfile.Open(path) }
 

@@ -1,7 +1,7 @@
 // Package hw moves frames in and out of capture files. It knows no protocol
 // and no script.
 //
-// [Open] and [NewReader] stream pcap, pcapng and ERF, plain or compressed with
+// [Open] and [NewReader] stream pcap, pcapng, ERF and ibdiagnet's debug log, plain or compressed with
 // gzip or zstd. [NewWriter] writes pcapng, and [CreateFile] gives it a file
 // that appears whole or not at all. [Frames] serves frames from memory.
 package hw
@@ -48,6 +48,7 @@ const (
 	LinkEthernet    = frame.LinkEthernet    // 1
 	LinkRaw         = frame.LinkRaw         // 101: IPv4 or IPv6
 	LinkLinuxSLL    = frame.LinkLinuxSLL    // 113
+	LinkLog         = frame.LinkLog         // 161: an entry of an ibdiagnet debug log, or another of its lines
 	LinkReport      = frame.LinkReport      // 162: a carrier change, the breakout's pins or a time, from a live source
 	LinkERF         = frame.LinkERF         // 197: a whole ERF record that holds no known packet
 	LinkIPoIB       = frame.LinkIPoIB       // 242

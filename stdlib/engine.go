@@ -5,6 +5,7 @@ import (
 
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
+	"github.com/ibscript/ibscript/stdlib/internal/logtxn"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
 	"github.com/ibscript/ibscript/stdlib/internal/pins"
 	"github.com/ibscript/ibscript/stdlib/internal/srp"
@@ -28,11 +29,11 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	return runtime.New(runtime.Config{
 		Program:     program,
 		Scripts:     scripts.FS,
-		Subject:     "lrh || roce || link.kind == FLOW_CONTROL",
+		Subject:     "lrh || roce || link.kind == FLOW_CONTROL || log",
 		SubjectName: "InfiniBand or RoCE",
 		Payload:     "payload",
 		Prefer:      Carriers(),
-		Trackers:    []runtime.Tracker{mad.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf), pins.Tracker()},
+		Trackers:    []runtime.Tracker{mad.Tracker(), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf), pins.Tracker()},
 		Declarer:    declarer(stated),
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	})

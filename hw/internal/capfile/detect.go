@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ibscript/ibscript/hw/internal/erf"
+	"github.com/ibscript/ibscript/hw/internal/textlog"
 )
 
 const (
@@ -52,8 +53,15 @@ func (r *Reader) start() error {
 			return r.startPcap(layout)
 		}
 	}
+	// ERF has no magic, and UTF-16 could pass for it.
+	if textlog.IsUTF16(magic) && r.startLog() {
+		return nil
+	}
 	if !isText(r.in.peek(erf.HeaderSize)) && erf.Detect(r.in.peek) {
 		r.startERF()
+		return nil
+	}
+	if r.startLog() {
 		return nil
 	}
 	return r.notACapture()
@@ -73,7 +81,7 @@ func (r *Reader) notACapture() error {
 		}
 	}
 	if isText(head[:min(len(head), 512)]) && len(head) >= 4 {
-		return r.refuse("not a capture: it looks like text", formatsAdvice)
+		return r.refuse("not a capture: it looks like text", formatsAdvice+", or the log ibdiagnet2.debug")
 	}
 	if len(head) < erf.HeaderSize {
 		return r.refuse("not a capture, or one cut off in its header: the file is shorter than any capture", formatsAdvice)

@@ -1,4 +1,4 @@
-// Package capfile reads pcap, pcapng and raw ERF as streams, and writes pcapng.
+// Package capfile reads pcap, pcapng, raw ERF and logs as streams, and writes pcapng.
 package capfile
 
 import (
@@ -18,7 +18,7 @@ const MaxRecordSize = 16 << 20
 
 // Info describes a capture as far as it has been read.
 type Info struct {
-	// Format is "pcap", "pcapng" or "erf".
+	// Format is "pcap", "pcapng", "erf" or "ibdiagnet log".
 	Format string
 	// Compression is "gzip", "zstd" or empty.
 	Compression string

@@ -14,6 +14,7 @@ const (
 	LinkEthernet    LinkType = 1
 	LinkRaw         LinkType = 101
 	LinkLinuxSLL    LinkType = 113
+	LinkLog         LinkType = 161 // LINKTYPE_USER14
 	LinkReport      LinkType = 162 // LINKTYPE_USER15
 	LinkERF         LinkType = 197
 	LinkIPoIB       LinkType = 242
@@ -32,6 +33,7 @@ var linkNames = map[LinkType]string{
 	108:             "OpenBSD loopback",
 	LinkLinuxSLL:    "Linux cooked",
 	127:             "IEEE 802.11 radiotap",
+	LinkLog:         "ibdiagnet log",
 	LinkReport:      "ibscript report",
 	187:             "Bluetooth HCI",
 	189:             "Linux USB",

@@ -23,11 +23,15 @@ const (
 	shownKinds = 4
 )
 
+// logLineHeader, if a decoder declares it, holds a line of a log that is no entry.
+const logLineHeader = "log_line"
+
 // census counts the frames that are the subject, and what the others are.
 type census struct {
 	subject   Subject
 	relevant  int
 	others    map[string]*int
+	logLines  int
 	undecoded int
 	linkType  hw.LinkType // of the first frame that no decoder claims
 }
@@ -37,6 +41,7 @@ func (c *census) listen(bus *Bus) {
 	if c.subject.Condition != nil {
 		bus.Need(nil, c.subject.Condition.Headers)
 	}
+	c.countLogLines(bus)
 	bus.Listen(nil, func(s *lang.Shape) Action {
 		if s.Unclaimed {
 			return Action{Test: lang.Fixed(lang.True), Do: c.noteUndecoded}
@@ -53,6 +58,22 @@ func (c *census) listen(bus *Bus) {
 				c.relevant++
 			}
 		}}
+	})
+}
+
+func (c *census) countLogLines(bus *Bus) {
+	header := bus.Program.Header(logLineHeader)
+	if header == nil {
+		return
+	}
+	var needs lang.HeaderSet
+	needs.Add(header)
+	bus.Need(nil, needs)
+	bus.Listen(nil, func(s *lang.Shape) Action {
+		if lang.Find(s, header, 0).Present() != lang.True {
+			return Action{}
+		}
+		return Action{Tally: &c.logLines}
 	})
 }
 
@@ -79,6 +100,10 @@ func (c *census) noteUndecoded(p *lang.Packet, _ lang.Truth) {
 
 // checkLinkTypes refuses a trace of which nothing could be decoded, and notes one of which a part could not.
 func (c *census) checkLinkTypes(source hw.Source, s *Summary) error {
+	if c.logLines > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("besides its entries the log holds %s; list such lines with show -Y %s",
+			Plural(c.logLines, "other line"), logLineHeader))
+	}
 	if c.undecoded == 0 {
 		return nil
 	}

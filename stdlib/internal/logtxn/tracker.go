@@ -1,0 +1,97 @@
+// Package logtxn supplies the txn level from the entries of an ibdiagnet debug log.
+package logtxn
+
+import (
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
+	"github.com/ibscript/ibscript/stdlib/internal/mad"
+)
+
+// Tracker supplies txn from log.
+func Tracker() runtime.Tracker {
+	return runtime.Tracker{Supplies: []string{"txn"}, Reads: []string{"log"}, Start: start}
+}
+
+type tracker struct {
+	*matcher
+	finder fields.Finder
+	header *lang.Header
+	event  *lang.Packet
+	parts  []lang.Part
+
+	start, end, firstFrame, lastFrame, requestFrame, responseFrame           *lang.Field
+	answered, noResponse, noRequest, retries, latency, waited, status, doubt *lang.Field
+}
+
+func start(feed *runtime.Feed) (runtime.Tracking, error) {
+	t := &tracker{finder: fields.Finder{Program: feed.Program, For: "transactions"}, header: feed.Program.Header("txn"), event: feed.Decoder.NewPacket()}
+	t.matcher = newMatcher(feed, t.emit)
+	f := func(name string) *lang.Field { return t.finder.Field("txn", name) }
+	t.start, t.end, t.firstFrame, t.lastFrame = f("start"), f("end"), f("first_frame"), f("last_frame")
+	t.requestFrame, t.responseFrame, t.retries = f("request_frame"), f("response_frame"), f("retries")
+	t.answered, t.noResponse, t.noRequest = f("answered"), f("no_response"), f("no_request")
+	t.latency, t.waited, t.status, t.doubt = f("latency"), f("waited"), f("status"), f("doubt")
+	for _, name := range []string{"kind", "pid", "tid", "status"} {
+		t.finder.Field("log", name)
+	}
+	return t, t.finder.Err
+}
+
+func (t *tracker) Bind(shape *lang.Shape) func(*lang.Packet) {
+	log := lang.Find(shape, t.feed.Program.Header("log"), 0)
+	if log.Present() != lang.True {
+		return nil
+	}
+	reader := func(name string) *lang.Reader { return log.Reader(t.finder.Field("log", name)) }
+	kind, pid, tid, status := reader("kind"), reader("pid"), reader("tid"), reader("status")
+	return func(p *lang.Packet) {
+		if !p.Shape.Truncated || tid.First(p).State == lang.Known || status.First(p).State == lang.Known {
+			t.add(entry{kind: kind.First(p).Num, pid: pid.First(p).Num, tid: tid.First(p).Num, status: status.First(p).Num, packet: p})
+		}
+	}
+}
+
+func (t *tracker) emit(x *txn) {
+	p := t.event
+	t.feed.Decoder.Clear(p)
+	p.Supply(t.header)
+	p.Frame, p.Frames, t.parts = x.last, x.frames, t.parts[:0]
+	p.Set(t.start, uint64(x.start))
+	p.Set(t.end, uint64(x.last.Time))
+	p.Set(t.firstFrame, uint64(x.frames[0]))
+	p.Set(t.lastFrame, uint64(x.last.Number))
+	p.Set(t.doubt, uint64(x.doubt))
+	p.SetBool(t.noRequest, !x.request.seen())
+	if x.request.seen() {
+		p.Set(t.requestFrame, uint64(x.request.frame.Number))
+		p.Set(t.retries, x.retries)
+		p.Set(t.waited, uint64(x.waited))
+		t.parts = append(t.parts, x.request.part(lang.Request, 0))
+	}
+	t.setOutcome(x)
+	t.feed.Decoder.Compose(p, t.parts...)
+	t.feed.Emit(t.header.Level, p)
+}
+
+func (t *tracker) setOutcome(x *txn) {
+	p, answered := t.event, x.response.seen() && !x.timedOut()
+	p.SetBool(t.noResponse, !answered)
+	if p.SetBool(t.answered, answered); !x.response.seen() && (!x.abandoned || x.doubt != mad.NoDoubt) {
+		p.SetUnknown(t.answered)
+	}
+	if !x.response.seen() {
+		return
+	}
+	t.parts = append(t.parts, x.response.part(lang.Response, 1))
+	if p.Set(t.status, x.status); !x.hasStatus {
+		p.SetUnknown(t.status)
+	}
+	if !answered {
+		return
+	}
+	p.Set(t.responseFrame, uint64(x.response.frame.Number))
+	if p.Set(t.latency, uint64(max(0, x.response.frame.Time-x.start))); !x.request.seen() {
+		p.SetUnknown(t.latency)
+	}
+}

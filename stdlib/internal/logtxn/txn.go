@@ -1,0 +1,62 @@
+package logtxn
+
+import (
+	"container/list"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib/internal/mad"
+)
+
+const (
+	// The kernel hands a request back with ETIMEDOUT when its tries are used up. ibis has a code of its own.
+	kernelTimeout = 110
+	ibisTimeout   = 0xfe
+
+	keptBytes  = 1 << 10 // of an entry
+	keptFrames = 64
+)
+
+// side is the entry that stands for a request or for a response.
+type side struct {
+	frame lang.Frame
+	data  []byte
+}
+
+func (s *side) seen() bool { return s.frame.Number != 0 }
+
+func (s *side) take(p *lang.Packet) {
+	s.frame, s.data = p.Frame, append(s.data[:0], p.Data[:min(len(p.Data), keptBytes)]...)
+}
+
+func (s *side) part(as lang.Side, rank int) lang.Part {
+	return lang.Part{LinkType: s.frame.LinkType, Data: s.data, Length: s.frame.Length, Side: as, Rank: rank}
+}
+
+// txn is the entries of one TID.
+type txn struct {
+	tid               uint64
+	request, response side
+	frames            []int
+	last              lang.Frame
+	start, tried      int64
+	waited            int64
+	retries, status   uint64
+	hasStatus         bool
+	abandoned         bool // its process went on for long without the answer
+	doubt             mad.Doubt
+
+	owner, receiver *process
+	inAll, inOwner  *list.Element
+	alarm           runtime.Alarm
+}
+
+func (x *txn) timedOut() bool {
+	return x.hasStatus && (x.status == kernelTimeout || x.status == ibisTimeout)
+}
+
+func (x *txn) join(p *lang.Packet) {
+	if x.last = p.Frame; len(x.frames) < keptFrames {
+		x.frames = append(x.frames, p.Frame.Number)
+	}
+}
