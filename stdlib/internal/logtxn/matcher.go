@@ -25,7 +25,8 @@ var tooManyOpen = fmt.Sprintf("more than %d MADs of the log, or %d with one TID,
 
 // The values of the enum log_kind.
 const (
-	kindSend = 1 + iota
+	kindOther = iota
+	kindSend
 	kindReceive
 	kindStatus
 )

@@ -46,8 +46,15 @@ func (t *tracker) Bind(shape *lang.Shape) func(*lang.Packet) {
 	reader := func(name string) *lang.Reader { return log.Reader(t.finder.Field("log", name)) }
 	kind, pid, tid, status := reader("kind"), reader("pid"), reader("tid"), reader("status")
 	return func(p *lang.Packet) {
-		if !p.Shape.Truncated || tid.First(p).State == lang.Known || status.First(p).State == lang.Known {
-			t.add(entry{kind: kind.First(p).Num, pid: pid.First(p).Num, tid: tid.First(p).Num, status: status.First(p).Num, packet: p})
+		e := entry{kind: kind.First(p).Num, pid: pid.First(p).Num, packet: p}
+		number := tid.First(p)
+		if e.tid = number.Num; e.kind == kindStatus {
+			number = status.First(p)
+			e.status = number.Num
+		}
+		// A stored entry may have been cut before its number.
+		if e.kind == kindOther || number.State == lang.Known {
+			t.add(e)
 		}
 	}
 }

@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -145,46 +143,6 @@ func (v *viewer) run(ctx context.Context) error {
 		}
 		v.exit = exitInconclusive
 	}
-	return nil
-}
-
-func levelNames(program *lang.Program) (names []string) {
-	for _, level := range program.Levels() {
-		names = append(names, level.Name)
-	}
-	return names
-}
-
-// chooseEvents gives the query its level and its filter.
-func (v *viewer) chooseEvents(program *lang.Program) (err error) {
-	for _, level := range program.Levels() {
-		if level.Name == v.level || level.Header != nil && level.Header.Name == v.level {
-			v.query.Level = level
-		}
-	}
-	if names := levelNames(program); v.level != "" && v.query.Level == nil {
-		return noSuch("level", v.level, names, "the levels are "+strings.Join(names, ", "))
-	}
-	for _, filter := range v.filters {
-		if v.query.Filter, err = program.Condition(lang.Plain("-Y", filter)); err != nil {
-			return err
-		}
-		err = v.use("-Y", filter, v.query.Filter.Usage)
-	}
-	return err
-}
-
-// use tells the query what a flag reads, and raises its level to suit unless --level fixes it.
-func (v *viewer) use(flag, text string, usage lang.Usage) error {
-	level, related := lang.JoinLevels(v.query.Level, usage.Level)
-	switch {
-	case v.level != "" && (!related || level != v.query.Level):
-		return fmt.Errorf("%s %q belongs to %s events, but --level is %s; leave --level out", flag, text, usage.Level.Name, v.level)
-	case !related:
-		return fmt.Errorf("%s %q belongs to %s events, and what comes before it to %s events; show them in separate runs",
-			flag, text, usage.Level.Name, v.query.Level.Name)
-	}
-	v.query.Level, v.query.Uses = level, append(v.query.Uses, usage)
 	return nil
 }
 
