@@ -6,6 +6,7 @@ type (
 	// Report is the results of several Traces under one Verdict. Its JSON is that of `ibscript verify --json`.
 	Report = judge.Report
 	// Result is what verifying one trace gives: its Verdict, Rules, Findings and figures.
+	// Its Compare method sets it against an earlier one.
 	Result = judge.Result
 	// RuleResult counts what one rule Exercised, its Findings, and what stayed Unknown or Pending.
 	RuleResult = judge.RuleResult
@@ -32,6 +33,9 @@ type (
 	// Severity says how much a finding matters. Smaller is graver.
 	Severity = judge.Severity
 )
+
+// ReportFormat is the Format of the reports that this version writes.
+const ReportFormat = judge.Format
 
 // The verdicts.
 const (

@@ -140,18 +140,21 @@ func (b *Board) Conclude(end Ending) *Result {
 		}
 	}
 
-	result.Verdict = Inconclusive
+	switch {
+	case !end.Complete:
+		result.Doubt = "the trace was not read to its end"
+	case end.Doubt != "":
+		result.Doubt = end.Doubt
+	case len(b.Rules) == 0:
+		result.Doubt = "the script declares no rule"
+	case !exercised:
+		result.Doubt = "no rule was exercised"
+	}
 	switch {
 	case failed:
 		result.Verdict = Fail
-	case !end.Complete:
-		result.Reason = "the trace was not read to its end"
-	case end.Doubt != "":
-		result.Reason = end.Doubt
-	case len(b.Rules) == 0:
-		result.Reason = "the script declares no rule"
-	case !exercised:
-		result.Reason = "no rule was exercised"
+	case result.Doubt != "":
+		result.Verdict, result.Reason = Inconclusive, result.Doubt
 	default:
 		result.Verdict = Pass
 	}

@@ -119,6 +119,8 @@ type Result struct {
 	Marks      []Mark       `json:"marks,omitempty"`
 	Histograms []Histogram  `json:"histograms,omitempty"`
 	Metrics    []Metric     `json:"metrics,omitempty"`
+	// Doubt says why the trace could not pass, whatever its findings.
+	Doubt string `json:"-"`
 	// Baseline is nil until the result has been compared with an earlier one.
 	Baseline *Comparison `json:"baseline,omitempty"`
 }
@@ -135,6 +137,8 @@ type Report struct {
 	Format  int       `json:"format"`
 	Verdict Verdict   `json:"verdict"`
 	Traces  []*Result `json:"traces"`
+	// Missing names the traces of a baseline that this run lacks.
+	Missing []string `json:"missing_traces,omitempty"`
 }
 
 // NewReport fails if any trace does, and passes only if all do.

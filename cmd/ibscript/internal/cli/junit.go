@@ -117,7 +117,18 @@ func ruleCase(trace *runtime.Result, rule runtime.RuleResult) junitCase {
 	var findings strings.Builder
 	for _, finding := range trace.Findings {
 		if finding.Rule == rule.ID {
+			if finding.Baseline != "" {
+				findings.WriteString(finding.Baseline + ": ")
+			}
 			fmt.Fprintln(&findings, term.Finding(finding))
+		}
+	}
+	count := term.Count(rule.Findings, "finding")
+	if trace.Baseline != nil {
+		for _, changes := range trace.Baseline.Rules {
+			if changes.ID == rule.ID {
+				count += " (" + term.Changes(changes.Changes) + ")"
+			}
 		}
 	}
 	c := junitCase{Name: rule.ID, Class: trace.Path}
@@ -125,7 +136,7 @@ func ruleCase(trace *runtime.Result, rule runtime.RuleResult) junitCase {
 	case rule.Failed && rule.Findings == 0:
 		c.Failure = newJUnitProblem("required, but not exercised", rule.Doc)
 	case rule.Failed:
-		c.Failure = newJUnitProblem(term.Count(rule.Findings, "finding")+": "+rule.Doc, findings.String())
+		c.Failure = newJUnitProblem(count+": "+rule.Doc, findings.String())
 	case rule.Findings > 0 && rule.Waived != "":
 		c.Skipped, c.Output = newJUnitProblem("waived: "+rule.Waived, ""), findings.String()
 	case rule.Findings > 0:

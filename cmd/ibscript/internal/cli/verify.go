@@ -30,6 +30,8 @@ type verifier struct {
 	require, waivers []string
 	maxFindings      int
 	maxKeys          int
+	force            bool
+	baseline         baselineFile
 	junit            junitFile
 	slurm            slurmFlags
 	files            traceFiles
@@ -49,6 +51,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Example: `  ibscript verify run.pcap
   ibscript verify -s checks -s acme.star -p limit=2ms --json *.pcapng
   ibscript verify --junit results.xml captures/
+  ibscript verify --baseline last.json --extract failures/ run.pcap
   ibscript verify --slurm 16 captures/
   tcpdump -i eth0 -w - udp port 4791 | ibscript verify -`,
 		Args: func(cmd *cobra.Command, paths []string) error {
@@ -77,8 +80,10 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
 	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
 	v.junit.register(cmd)
-	v.files = traceFiles{new(htmlFile)}
+	v.files = traceFiles{new(htmlFile), new(annotatedFiles), new(extractFolder)}
 	v.files.register(cmd)
+	flags.BoolVar(&v.force, "force", false, "replace the files of --annotate and --extract if they exist")
+	v.baseline.register(cmd)
 	v.slurm.register(cmd)
 	completeFlag(cmd, "fail-on", oneOf("error", "warning", "info"))
 	completeFlag(cmd, "require", a.completeRules(&v.scripts, ""))
@@ -141,6 +146,9 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	traces := traceList{paths: paths}
 	if !v.ports.given() {
 		traces = expandFolders(paths)
+	}
+	if err := v.baseline.load(traces.paths); err != nil {
+		return err
 	}
 	defer v.files.abort()
 	if err := v.files.prepare(v, traces.paths); err != nil {
@@ -214,8 +222,10 @@ func (v *verifier) judge(ctx context.Context, script *runtime.Script, path strin
 		return notJudged(path, err)
 	}
 	// The breakout may fail while its last pulses go out.
-	if err := trace.Close(); err != nil && result.Verdict == runtime.Pass {
-		result.Verdict, result.Reason = runtime.Inconclusive, "the source failed as it was closed"
+	if err := trace.Close(); err != nil && result.Doubt == "" {
+		if result.Doubt = "the source failed as it was closed"; result.Verdict == runtime.Pass {
+			result.Verdict, result.Reason = runtime.Inconclusive, result.Doubt
+		}
 	}
 	logging.For(logging.Capture).Info("judged", "trace", path, "frames", result.Frames, "dropped", result.Dropped, "verdict", result.Verdict)
 	return judgement{Result: result}
@@ -234,48 +244,4 @@ func notJudged(path string, err error) judgement {
 		j.Error = &traceError{fileError(path, err).Error(), errors.As(err, new(lang.Diagnostics))}
 	}
 	return j
-}
-
-// traceReporter writes the judgements of a run, wherever they were made.
-type traceReporter struct {
-	*verifier
-	script   *runtime.Script
-	text     term.Report
-	several  bool
-	results  []*runtime.Result
-	unjudged int
-}
-
-func (r *traceReporter) add(j judgement) {
-	r.results = append(r.results, j.Result)
-	switch {
-	case j.Error != nil:
-		r.fail(j.Error)
-		r.unjudged++
-	case !r.json:
-		r.text.Marks(j.Result.Marks)
-		r.text.Trace(j.Result)
-		if r.several {
-			r.out.Line("")
-		}
-	}
-}
-
-// finish writes what is said of the whole run, and sets the exit code.
-func (r *traceReporter) finish(ctx context.Context) error {
-	report := runtime.NewReport(r.results...)
-	if r.exit = verdictExits[report.Verdict]; r.unjudged > 0 {
-		r.exit = exitError
-	}
-	if ctx.Err() != nil {
-		ctx = context.WithoutCancel(ctx) // what was judged before Ctrl-C is still written
-	}
-	saveErr := errors.Join(r.junit.save(traceSuites(report)), r.files.write(ctx, judged{r.verifier, r.script, report}))
-	if r.json {
-		return errors.Join(saveErr, r.printJSON(report))
-	}
-	if r.several {
-		r.text.Total(report, r.unjudged)
-	}
-	return saveErr
 }

@@ -36,6 +36,7 @@ func (r Report) Trace(result *runtime.Result) {
 		}
 	}
 	r.figures(result)
+	r.comparison(result.Baseline)
 	if r.Verbose {
 		r.everyRule(result.Rules)
 	}
@@ -50,6 +51,9 @@ func (r Report) Trace(result *runtime.Result) {
 	}
 	r.tally(result.Rules)
 	details := Count(result.Frames, "frame") + ", " + countFindings(result.Rules)
+	if result.Baseline != nil {
+		details += "; " + Changes(result.Baseline.Changes)
+	}
 	if result.Reason != "" {
 		details += "; " + lang.Printable(result.Reason)
 	}
@@ -85,7 +89,7 @@ func (r Report) findings(rule runtime.RuleResult, all []runtime.Finding) {
 	listed := 0
 	for _, finding := range all {
 		if finding.Rule == rule.ID {
-			r.Line("  %s%s%s", r.place(finding), lang.Printable(finding.Message), related(finding.Related))
+			r.Line("  %s%s%s%s", r.standing(finding), r.place(finding), lang.Printable(finding.Message), related(finding.Related))
 			listed++
 		}
 	}

@@ -1,0 +1,157 @@
+package extract
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// What counts against a selection on which the rule fires.
+const (
+	flawNumbers  = 1 // the message has other figures
+	flawInvented = 2 // for each finding that the trace lacks
+	flawWording  = 8 // the message tells another story
+)
+
+type place struct {
+	rule  string
+	frame int
+}
+
+// knownFindings are those of the whole trace.
+type knownFindings struct {
+	listed map[place]bool
+	// cutAfter is the last listed frame of each rule that has more findings.
+	cutAfter map[string]int
+}
+
+func newKnownFindings(result *runtime.Result) knownFindings {
+	known := knownFindings{map[place]bool{}, map[string]int{}}
+	count, last := map[string]int{}, map[string]int{}
+	for _, f := range result.Findings {
+		known.listed[place{f.Rule, f.Frame}], last[f.Rule] = true, f.Frame
+		count[f.Rule]++
+	}
+	for _, rule := range result.Rules {
+		if rule.Findings > count[rule.ID] {
+			known.cutAfter[rule.ID] = last[rule.ID]
+		}
+	}
+	return known
+}
+
+func (k knownFindings) mayHave(p place) bool {
+	last, cut := k.cutAfter[p.rule]
+	return k.listed[p] || cut && p.frame > last
+}
+
+// search tries the selections of one round, and finishes the job at a flawless one.
+func (c *cutter) search(ctx context.Context, j *job, radii []int, first bool) error {
+	for _, clock := range []bool{false, true} {
+		for _, radius := range radii {
+			for _, s := range c.selections(j, radius, clock) {
+				if !first && c.effort > maxEffort {
+					return nil
+				}
+				if err := c.try(ctx, j, s); err != nil {
+					return err
+				}
+				if j.best.frames != nil && j.flaws == 0 {
+					return c.finish(j)
+				}
+			}
+		}
+		// A message may give times since the first frame, which no selection puts right.
+		if j.best.frames != nil && j.flaws == flawNumbers {
+			return c.finish(j)
+		}
+	}
+	return nil
+}
+
+// try judges the very bytes that would be saved, and keeps the selection if it is the best so far.
+func (c *cutter) try(ctx context.Context, j *job, s selection) error {
+	id := sha256.Sum256(fmt.Append(nil, s))
+	if j.tried[id] {
+		return nil
+	}
+	file, err := c.render(j, s, true)
+	if file == nil || err != nil {
+		return err
+	}
+	j.tried[id] = true
+	reader, err := hw.NewReader(bytes.NewReader(file))
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	c.effort += len(s.frames) + trialEffort
+	result, err := c.Script.Verify(ctx, reader, runtime.RunOptions{})
+	if errors.As(err, new(*runtime.ScriptError)) || errors.As(err, new(*hw.FormatError)) {
+		return ctx.Err() // the script needs frames that the selection lacks
+	} else if err != nil || ctx.Err() != nil {
+		return errors.Join(err, ctx.Err())
+	}
+	if flaws, invented, recurs := c.assess(j, s, result); recurs && (j.best.frames == nil || flaws < j.flaws) {
+		j.best, j.flaws, j.invented = s, flaws, invented
+	}
+	return nil
+}
+
+func (c *cutter) assess(j *job, s selection, result *runtime.Result) (flaws, invented int, recurs bool) {
+	original := func(frame int) int {
+		if frame < 1 || frame > len(s.frames) {
+			return 0
+		}
+		return s.frames[frame-1]
+	}
+	idle := map[string]bool{} // --require finds fault with any small capture
+	for _, rule := range result.Rules {
+		idle[rule.ID] = rule.Exercised == 0
+	}
+	flaws = flawWording
+	for _, f := range result.Findings {
+		switch at := (place{f.Rule, original(f.Frame)}); {
+		case at == place{j.Rule, j.Frame}:
+			flaws, recurs = min(flaws, messageFlaws(f.Message, j.Message, original)), true
+		case !c.known.mayHave(at) && !idle[f.Rule]:
+			invented++
+		}
+	}
+	return flaws + invented*flawInvented, invented, recurs
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// messageFlaws compares a message with the one wanted, allowing for frames having other numbers.
+func messageFlaws(got, want string, original func(int) int) int {
+	if !slices.Equal(digits.Split(got, -1), digits.Split(want, -1)) {
+		return flawWording
+	}
+	same := func(got, want string) bool {
+		frame, _ := strconv.Atoi(got) // too long a number is no frame
+		return got == want || strconv.Itoa(original(frame)) == want
+	}
+	if slices.EqualFunc(digits.FindAllString(got, -1), digits.FindAllString(want, -1), same) {
+		return 0
+	}
+	return flawNumbers
+}
+
+func (c *cutter) finish(j *job) error {
+	s, reproduces := c.settleFor(j), j.best.frames != nil
+	file, err := c.render(j, s, reproduces)
+	if err != nil {
+		return err
+	}
+	j.done, j.tried, j.best = true, nil, selection{}
+	return c.save(Extract{Finding: j.index, Pcapng: file, Frames: len(s.frames), Reproduces: reproduces, Invented: j.invented})
+}
