@@ -99,6 +99,8 @@ func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func
 type Tap struct {
 	// Level is the kind of event. Nil means packets.
 	Level *lang.Level
+	// Filter is the condition to meet. Nil means every event.
+	Filter *lang.Condition
 	// Uses is what it will read from the events.
 	Uses []lang.Usage
 	// Bind is asked when a shape appears, and returns what to do with each event of that shape, or nil
@@ -113,20 +115,33 @@ func (e *Engine) ScanLevels(ctx context.Context, source hw.Source, taps ...Tap) 
 		return Summary{}, err
 	}
 	for _, tap := range taps {
-		level, err := Query{Level: bus.Level(tap.Level), Uses: tap.Uses}.prepare(bus)
+		level, err := Query{Level: bus.Level(tap.Level), Filter: tap.Filter, Uses: tap.Uses}.prepare(bus)
 		if err != nil {
 			return Summary{}, err
 		}
-		bus.Listen(level, func(s *lang.Shape) event.Action {
-			do := tap.Bind(s)
-			if do == nil {
-				return event.Action{}
-			}
-			return event.Action{Test: lang.Fixed(lang.True), Do: func(p *lang.Packet, _ lang.Truth) { do(p) }}
-		})
+		bus.Listen(level, tap.listen)
 	}
 	read, err := pump.Run(ctx, source)
 	return summarize(pump, read, err == nil), err
+}
+
+func (t Tap) listen(s *lang.Shape) event.Action {
+	test := lang.Fixed(lang.True)
+	if t.Filter != nil {
+		test = t.Filter.Bind(s)
+	}
+	if test.Fixed && test.Result != lang.True {
+		return event.Action{}
+	}
+	do := t.Bind(s)
+	if do == nil {
+		return event.Action{}
+	}
+	return event.Action{Test: test, Do: func(p *lang.Packet, truth lang.Truth) {
+		if truth == lang.True {
+			do(p)
+		}
+	}}
 }
 
 // start prepares a run that has no script.

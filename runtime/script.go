@@ -19,6 +19,8 @@ type (
 	ParamInfo = host.ParamInfo
 	// Waiver keeps the findings of the rules that match a Pattern, such as "rc.*", out of the verdict, for a Reason.
 	Waiver = judge.Waiver
+	// Distribution gathers values in bounded memory, with Add, for a Mean and any Percentile within 1%.
+	Distribution = judge.Distribution
 	// ScriptError is a failure of running Starlark code: its Message, Backtrace and the Frame being handled.
 	ScriptError = host.ScriptError
 )

@@ -32,6 +32,12 @@ func suiteRows(frames int) []row {
 			peer:    job{tsharkSummary(), tracegen.Mixed(frames), allFrames},
 			atLeast: 25, slowPeer: true,
 		}},
+		{"stats", speedup{
+			ours:    job{statsReport(), tracegen.Mixed(frames), allFrames},
+			peer:    job{tsharkIOStat(), tracegen.Mixed(frames), allFrames},
+			atLeast: 25, slowPeer: true,
+		}},
+		{"memory-stats", flatMemory{job{statsReport(), tracegen.Mixed(frames), allFrames}, 100 * megabyte}},
 		{"line-rate", lineRate{checks(kilobyteFrames(max(frames/10, 1))), 10}},
 		{"memory-connection", connectionMemory{idle(fewConnections), idle(manyConnections), 4 << 10}},
 		{"connections", speedup{ours: busy(manyConnections), peer: busy(fewConnections), atLeast: 1.0 / 3}},

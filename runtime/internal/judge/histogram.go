@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"maps"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -38,7 +38,7 @@ type Distribution struct {
 	Min, Max   int64
 	Sum        float64
 
-	cells map[int64]*cell // by the value with its trailing bits cleared
+	negative, positive []cell // by the magnitude's length and leading bits
 }
 
 type cell struct {
@@ -52,17 +52,35 @@ func magnitude(value int64) uint64 { return uint64(max(value, -value, 0)) }
 func (d *Distribution) Add(value int64) {
 	value = max(value, -math.MaxInt64)
 	if d.Count++; d.Count == 1 {
-		d.Min, d.Max, d.cells = value, value, map[int64]*cell{}
+		d.Min, d.Max = value, value
 	}
 	d.Min, d.Max, d.Sum = min(d.Min, value), max(d.Max, value), d.Sum+float64(value)
-	unit := int64(1) << max(0, bits.Len64(magnitude(value))-precision)
-	c := d.cells[value/unit*unit]
-	if c == nil {
-		c = &cell{greatest: value}
-		d.cells[value/unit*unit] = c
+	cells, size := &d.positive, magnitude(value)
+	if value < 0 {
+		cells = &d.negative
 	}
-	c.count++
-	c.greatest = max(c.greatest, value)
+	dropped := max(0, bits.Len64(size)-precision)
+	at := dropped<<(precision-1) + int(size>>dropped)
+	if at >= len(*cells) {
+		*cells = append(*cells, make([]cell, at+1-len(*cells))...)
+	}
+	c := &(*cells)[at]
+	if c.count++; c.count == 1 || value > c.greatest {
+		c.greatest = value
+	}
+}
+
+// cells yields those that hold values, the lowest first.
+func (d *Distribution) cells() iter.Seq[cell] {
+	return func(yield func(cell) bool) {
+		for _, half := range []iter.Seq2[int, cell]{slices.Backward(d.negative), slices.All(d.positive)} {
+			for _, c := range half {
+				if c.count > 0 && !yield(c) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Mean returns the average, or 0 with no values.
@@ -74,9 +92,9 @@ func (d *Distribution) Percentile(percent float64) int64 {
 		return d.Min
 	}
 	rank := int(math.Ceil(percent * float64(d.Count) / 100))
-	for _, key := range slices.Sorted(maps.Keys(d.cells)) {
-		if rank -= d.cells[key].count; rank <= 0 {
-			return d.cells[key].greatest
+	for c := range d.cells() {
+		if rank -= c.count; rank <= 0 {
+			return c.greatest
 		}
 	}
 	return d.Max
@@ -88,11 +106,11 @@ func (d *Distribution) Histogram() Histogram {
 		Name: d.Name, Unit: d.Unit, Count: d.Count, Min: d.Min, Max: d.Max, Mean: d.Mean(),
 		P50: d.Percentile(50), P90: d.Percentile(90), P99: d.Percentile(99), Buckets: []Bucket{},
 	}
-	for _, key := range slices.Sorted(maps.Keys(d.cells)) {
-		if n := len(h.Buckets); n == 0 || key > h.Buckets[n-1].High {
-			h.Buckets = append(h.Buckets, bucketOf(key))
+	for c := range d.cells() {
+		if n := len(h.Buckets); n == 0 || c.greatest > h.Buckets[n-1].High {
+			h.Buckets = append(h.Buckets, bucketOf(c.greatest))
 		}
-		h.Buckets[len(h.Buckets)-1].Count += d.cells[key].count
+		h.Buckets[len(h.Buckets)-1].Count += c.count
 	}
 	return h
 }

@@ -34,7 +34,7 @@ func (f flagFunc) Set(text string) error { return f.set(text) }
 func (a *app) addToldFlags(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		switch cmd.Name() {
-		case "show", "repl":
+		case "show", "stats", "repl":
 			cmd.PreRunE = a.checkAssignments
 			fallthrough
 		case "verify", "record", "test":

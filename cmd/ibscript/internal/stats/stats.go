@@ -2,12 +2,19 @@
 package stats
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"math"
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
+
+// DefaultTop is what a Top of 0 means.
+const DefaultTop = 10
 
 // Options says what to collect. The zero value suits a screen.
 type Options struct {
@@ -21,17 +28,148 @@ type Options struct {
 	Interval time.Duration
 	// LinkRate, in bits per second, adds the utilisation.
 	LinkRate float64
+	// Between names the stretches to time.
+	Between []Stretch
 	// Plots adds data to draw.
 	Plots bool
 	// Focus numbers frames whose connections are to be plotted, with the packets around them.
 	Focus []int
 }
 
-// Collect reads a source to its end. One that breaks off, or a cancelled context, gives a report that is not Complete.
+// Collector is ready to read one trace.
+type Collector struct {
+	options Options
+	engine  *runtime.Engine
+	compiler
+	filter *lang.Condition
+	taps   []runtime.Tap
+
+	file      fileFacts
+	traffic   traffic
+	faults    []*Fault
+	latencies []*latency
+	log       logCounts
+}
+
+// Collect is [New] and then [Collector.Read].
 func Collect(ctx context.Context, engine *runtime.Engine, source hw.Capture, o Options) (*Report, error) {
-	summary, err := engine.ScanLevels(ctx, source)
+	c, err := New(engine, o)
 	if err != nil {
 		return nil, err
 	}
-	return &Report{Format: Format, Path: o.Path, Complete: summary.Complete, Problem: summary.Problem, File: File{Frames: summary.Frames}}, nil
+	return c.Read(ctx, source)
+}
+
+// New checks the options, before a trace is opened.
+func New(engine *runtime.Engine, o Options) (c *Collector, err error) {
+	if o.Top = cmp.Or(o.Top, DefaultTop); o.Top < 0 {
+		o.Top = math.MaxInt
+	}
+	c = &Collector{options: o, engine: engine, compiler: compiler{program: engine.Program()}}
+	if o.Filter != "" {
+		if c.filter, err = c.program.Condition(lang.Plain("-Y", o.Filter)); err != nil {
+			return nil, err
+		}
+	}
+	c.listenToFrames()
+	c.listenToFaults()
+	c.listenToLatencies()
+	c.listenToLog()
+	if c.err != nil {
+		return nil, fmt.Errorf("a decoder replaces a header that the statistics read: %w", c.err)
+	}
+	if c.latencies == nil {
+		return nil, fmt.Errorf(`-Y %q chooses %s events, of which there are no statistics; "ibscript show --count" counts them`, o.Filter, c.filter.Level.Name)
+	}
+	return c, nil
+}
+
+// reaches reports whether the filter can be asked of a level's events. Nil means packets.
+func (c *Collector) reaches(level *lang.Level) bool {
+	return c.filter == nil || c.filter.Level == nil || cmp.Or(level, c.program.Levels()[0]).Encloses(c.filter.Level)
+}
+
+// listen adds a tap for the events that the filter chooses, and reports whether there can be any.
+func (c *Collector) listen(tap runtime.Tap) bool {
+	if c.err != nil || !c.reaches(tap.Level) {
+		return false
+	}
+	if c.filter != nil {
+		bind := tap.Bind
+		tap.Uses = append(tap.Uses, c.filter.Usage)
+		tap.Bind = func(s *lang.Shape) func(*lang.Packet) { return c.narrow(s, bind) }
+	}
+	c.taps = append(c.taps, tap)
+	return true
+}
+
+func (c *Collector) narrow(s *lang.Shape, bind func(*lang.Shape) func(*lang.Packet)) func(*lang.Packet) {
+	if c.filter == nil {
+		return bind(s)
+	}
+	test := c.filter.Bind(s)
+	if test.Is(lang.False) {
+		return nil
+	}
+	do := bind(s)
+	if do == nil {
+		return nil
+	}
+	return func(p *lang.Packet) {
+		if test.Eval(p) == lang.True {
+			do(p)
+		}
+	}
+}
+
+// listenToFrames sees every frame, since the facts of the file are not narrowed.
+func (c *Collector) listenToFrames() {
+	c.file.begin(c.options.Between, &c.traffic.total)
+	tap, counts := runtime.Tap{}, c.reaches(nil)
+	if counts {
+		if tap.Uses = c.traffic.begin(&c.compiler, c.options); c.filter != nil {
+			tap.Uses = append(tap.Uses, c.filter.Usage)
+		}
+	}
+	tap.Bind = func(s *lang.Shape) func(*lang.Packet) {
+		var count func(*lang.Packet)
+		if counts {
+			count = c.narrow(s, c.traffic.bind)
+		}
+		return func(p *lang.Packet) {
+			if count != nil {
+				count(p)
+			}
+			c.file.add(&p.Frame)
+		}
+	}
+	c.taps = append(c.taps, tap)
+}
+
+// Read reads a source to its end. One that breaks off, or a cancelled context, gives a report that is not Complete.
+func (c *Collector) Read(ctx context.Context, source hw.Capture) (*Report, error) {
+	summary, err := c.engine.ScanLevels(ctx, source, c.taps...)
+	if err != nil {
+		return nil, err
+	}
+	o := c.options
+	r := &Report{
+		Format: Format, Path: o.Path, Filter: o.Filter, Notes: append([]string{}, summary.Notes...),
+		Complete: summary.Complete, Offset: summary.Offset, Problem: summary.Problem,
+	}
+	if o.Plots {
+		r.Plots = &Plots{Latency: []LatencyPlot{}, PSN: []PSNPlot{}}
+	}
+	c.file.report(r, source, summary, o.Top)
+	c.log.report(r)
+	c.reportFaults(r, summary.Dropped)
+	c.reportLatencies(r)
+	switch {
+	case c.log.isAll(r):
+	case c.reaches(nil):
+		c.traffic.report(r, o)
+	default:
+		r.Notes = append(r.Notes, fmt.Sprintf("the filter chooses %s events, so packets are not counted", c.filter.Level.Name))
+	}
+	return r, c.file.reportTimings(r, o.LinkRate)
 }

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/stats"
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/lang"
+)
+
+// summarizer holds the flags of stats.
+type summarizer struct {
+	*app
+	options   stats.Options
+	filters   []string
+	json, all bool
+	html      htmlFile
+}
+
+func (a *app) statsCommand() *cobra.Command {
+	s := &summarizer{app: a}
+	cmd := &cobra.Command{
+		Use:   "stats [flags] (TRACE | -i PORT)",
+		Short: "Sum up a capture: errors, traffic, connections, latency and rates",
+		Example: `  ibscript stats run.pcap
+  ibscript stats -Y 'ip.src == 10.0.0.1' --link-rate 100G --interval 10ms run.pcap
+  ibscript stats --between trigger,end recording.pcapng
+  ibscript stats --html run.html run.pcap
+  ibscript stats -i eth0 --timeout 10s`,
+		Args: a.portsOr(needOneTrace),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			s.options.Path = a.inputs(paths)[0]
+			return s.run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&s.filters, "filter", "Y", nil, "count only what matches `CONDITION`")
+	flags.BoolVar(&s.json, "json", false, "print the report as JSON")
+	flags.Var(flagFunc{"int", s.setTop}, "top", "list `N` rows of each table (default "+strconv.Itoa(stats.DefaultTop)+")")
+	flags.BoolVar(&s.all, "all", false, "list every row")
+	flags.Var(flagFunc{"duration", s.setInterval}, "interval", "give the rates for each `TIME`, such as 10ms (default: up to 20 intervals)")
+	flags.Var(flagFunc{"rate", s.setLinkRate}, "link-rate", "give the utilisation of a link that carries `BITS` of data a second, such as 100G")
+	flags.Var(flagFunc{"points", s.addStretch}, "between", "time the stretch `A,B`, each a frame's number, start, end, trigger, mark or mark:TEXT (repeatable)")
+	s.html.register(cmd)
+	a.addLiveFlags(cmd)
+	completeFlag(cmd, "filter", a.completeFields)
+	for _, flag := range []string{"top", "interval", "link-rate", "between"} {
+		completeFlag(cmd, flag, cobra.NoFileCompletions)
+	}
+	return cmd
+}
+
+func (s *summarizer) setTop(text string) (err error) {
+	if s.options.Top, err = strconv.Atoi(text); err != nil || s.options.Top < 1 {
+		return errors.New("give a number from 1, or use --all")
+	}
+	return nil
+}
+
+func (s *summarizer) setInterval(text string) (err error) {
+	if s.options.Interval, err = time.ParseDuration(text); err != nil || s.options.Interval <= 0 {
+		return errors.New("give a time above zero with its unit, such as 200us or 1s")
+	}
+	return nil
+}
+
+func (s *summarizer) setLinkRate(text string) error {
+	digits := strings.TrimRight(text, "kMGTbit/sp")
+	prefix := strings.TrimPrefix(text, digits)
+	for _, unit := range []string{"bit/s", "b/s", "bps"} {
+		prefix = strings.TrimSuffix(prefix, unit)
+	}
+	rate, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	rate *= map[string]float64{"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}[prefix]
+	if s.options.LinkRate = rate; err == nil && rate >= 1e3 && rate <= 1e15 {
+		return nil
+	}
+	return errors.New("give bits a second with k, M, G or T, such as 100G or 2.5Gb/s")
+}
+
+func (s *summarizer) addStretch(text string) error {
+	stretch, err := stats.ParseStretch(text)
+	s.options.Between = append(s.options.Between, stretch)
+	return err
+}
+
+func (s *summarizer) checkFlags() error {
+	switch {
+	case len(s.filters) > 1:
+		return usagef("-Y is given twice; join the conditions with && or ||")
+	case len(s.filters) == 1 && strings.TrimSpace(s.filters[0]) == "":
+		return usagef("-Y is empty; give a condition, or leave it out")
+	case s.all && s.options.Top != 0:
+		return usagef("--top and --all each say how many rows to list; give one of them")
+	case s.all:
+		s.options.Top = -1
+	}
+	s.options.Filter, s.options.Plots = strings.Join(s.filters, ""), s.html.wanted()
+	return nil
+}
+
+func (s *summarizer) run(ctx context.Context) error {
+	if err := s.checkFlags(); err != nil {
+		return err
+	}
+	engine, err := s.engine()
+	if err != nil {
+		return err
+	}
+	collector, err := stats.New(engine, s.options)
+	if err != nil {
+		return err
+	}
+	path := s.options.Path
+	defer s.html.abort()
+	if err := s.html.create([]string{path}); err != nil {
+		return err
+	}
+	report, err := s.read(ctx, collector)
+	if errors.Is(err, errInterrupted) {
+		s.tell("ibscript:", lang.Printable(path+": "+err.Error()))
+		s.exit = exitInconclusive
+		return nil
+	} else if err != nil {
+		return fileError(path, err)
+	}
+	if s.html.wanted() {
+		if err := s.html.saveStats(report); err != nil {
+			return err
+		}
+	}
+	return s.print(report)
+}
+
+func (s *summarizer) read(ctx context.Context, collector *stats.Collector) (*stats.Report, error) {
+	source, err := s.openInput(ctx, s.options.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	defer term.StartProgress(os.Stderr, filepath.Base(s.options.Path), source.Progress).Stop()
+	return collector.Read(ctx, source)
+}
+
+func (s *summarizer) print(report *stats.Report) (err error) {
+	if report.Plots = nil; s.json {
+		err = s.printJSON(report)
+	} else {
+		s.out.Stats(report)
+	}
+	if !report.Complete {
+		// A failure of the breakout is the command's error, and is told as such.
+		if s.breakout.release(); s.breakout.failure == nil {
+			s.tell("ibscript:", lang.Printable(report.Path+": "+report.Problem))
+		}
+		s.exit = exitInconclusive
+	}
+	return err
+}
