@@ -47,7 +47,7 @@ type Extract struct {
 	Frames int
 	// Reproduces says that the rule fires at the finding's frame.
 	Reproduces bool
-	// Invented counts the findings in it that the trace does not have.
+	// Invented counts the findings in it that the trace does not have, but for remarks on what it admits to leaving out.
 	Invented int
 }
 
@@ -57,6 +57,7 @@ type job struct {
 	runtime.Finding
 	anchors   []int // its frame and the related ones, sorted
 	talks     []*conversation
+	aboutMAD  bool
 	handshake []*conversation
 	requests  []int // the frames that begin the handshakes
 
@@ -80,6 +81,7 @@ type cutter struct {
 	save     func(Extract) error
 	info     hw.Info
 	lastTime int64
+	exchange exchangeFinder
 	known    knownFindings
 	held     int
 	effort   int

@@ -50,17 +50,24 @@ func (c *cutter) around(j *job, radius int) (frames []int) {
 
 func (j *job) handshakeFrames() []int { return near(j.handshake, j.requests, handshakeRadius) }
 
+func (c *cutter) exchangeFor(j *job) []int {
+	if j.aboutMAD {
+		return c.exchange.frames
+	}
+	return nil
+}
+
 // reach returns the frames of every selection up to a radius.
 func (c *cutter) reach(j *job, radius int) []int {
-	return union(c.around(j, radius), near(j.talks, j.anchors, radius), j.handshakeFrames())
+	return union(c.around(j, radius), near(j.talks, j.anchors, radius), j.handshakeFrames(), c.exchangeFor(j))
 }
 
 // selections lists the candidates of one radius, the most wanted first.
 func (c *cutter) selections(j *job, radius int, clock bool) (all []selection) {
 	own, everyone := union(c.around(j, 0), near(j.talks, j.anchors, radius)), c.around(j, radius)
-	scopes := [][]int{own, everyone}
+	scopes := [][]int{own, union(own, c.exchangeFor(j)), everyone}
 	if j.talks == nil {
-		scopes = scopes[1:]
+		scopes = [][]int{everyone}
 	}
 	for _, extra := range [][]int{j.handshakeFrames(), nil} {
 		for _, scope := range scopes {
@@ -70,6 +77,19 @@ func (c *cutter) selections(j *job, radius int, clock bool) (all []selection) {
 		}
 	}
 	return all
+}
+
+// trimmed returns a selection with less context after the anchors, or else before them.
+func (j *job) trimmed(s selection, radius int, after bool) selection {
+	first, _ := slices.BinarySearch(s.frames, j.anchors[0])
+	last, _ := slices.BinarySearch(s.frames, slices.Max(j.anchors))
+	if after {
+		s.frames = s.frames[:min(last+radius+1, len(s.frames))]
+		return s
+	}
+	handshake := slices.DeleteFunc(j.handshakeFrames(), func(frame int) bool { return !slices.Contains(s.frames, frame) })
+	s.frames = union(handshake, s.frames[max(0, first-radius):])
+	return s
 }
 
 // settleFor returns the best selection, or else the surroundings of a finding that would not recur.

@@ -42,9 +42,9 @@ func (t *conversation) add(number int, isAnchor bool) {
 
 // surveyor reads which conversation a packet is part of.
 type surveyor struct {
-	engine               *runtime.Engine
-	uses                 []lang.Usage
-	conn, tid, handshake *lang.Getter
+	engine                       *runtime.Engine
+	uses                         []lang.Usage
+	conn, tid, method, handshake *lang.Getter
 }
 
 func newSurveyor(script *runtime.Script) (*surveyor, error) {
@@ -53,7 +53,7 @@ func newSurveyor(script *runtime.Script) (*surveyor, error) {
 		return nil, err
 	}
 	s := &surveyor{engine: engine}
-	for text, getter := range map[string]**lang.Getter{"conn.id": &s.conn, "mad.tid": &s.tid, "conn.handshake_frame": &s.handshake} {
+	for text, getter := range map[string]**lang.Getter{"conn.id": &s.conn, "mad.tid": &s.tid, "mad.method": &s.method, "conn.handshake_frame": &s.handshake} {
 		// A user's decoders may have replaced the field. Selections then go by position alone.
 		if field, err := engine.Program().Expr(lang.Plain("--extract", text)); err == nil {
 			*getter, s.uses = field.Getter(), append(s.uses, field.Usage)
@@ -76,6 +76,29 @@ func (s *surveyor) key(p *lang.Packet) (talkKey, bool) {
 	}
 	tid, ok := read(s.tid, p)
 	return talkKey{true, uint64(uint32(tid))}, ok // the kernel rewrites the upper half
+}
+
+// exchangeFinder looks for one MAD with its response. That shows that the capture sees both
+// directions, without which a missing response proves nothing.
+type exchangeFinder struct {
+	requests map[talkKey]int
+	frames   []int
+}
+
+func (e *exchangeFinder) add(s *surveyor, p *lang.Packet) {
+	const responseBit, maxRequests = 0x80, 4096
+	method, ok := read(s.method, p)
+	if !ok {
+		return
+	}
+	if e.requests == nil || len(e.requests) == maxRequests {
+		e.requests = map[talkKey]int{}
+	}
+	if key, _ := s.key(p); method&responseBit == 0 {
+		e.requests[key] = p.Frame.Number
+	} else if request := e.requests[key]; request > 0 {
+		e.frames, e.requests = []int{request, p.Frame.Number}, nil
+	}
 }
 
 // scan visits the packets that were judged.
@@ -121,9 +144,13 @@ func (c *cutter) survey(ctx context.Context, jobs []*job) error {
 		}
 	}
 	err = c.scan(ctx, s, func(p *lang.Packet) {
+		if c.exchange.frames == nil {
+			c.exchange.add(s, p)
+		}
 		for _, j := range anchored[p.Frame.Number] {
 			if key, ok := s.key(p); ok {
 				join(&j.talks, key)
+				j.aboutMAD = j.aboutMAD || key.isMAD
 			}
 			if request, ok := read(s.handshake, p); ok {
 				opened[int(request)] = append(opened[int(request)], j)

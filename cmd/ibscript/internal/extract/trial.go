@@ -16,9 +16,10 @@ import (
 
 // What counts against a selection on which the rule fires.
 const (
-	flawNumbers  = 1 // the message has other figures
-	flawInvented = 2 // for each finding that the trace lacks
-	flawWording  = 8 // the message tells another story
+	flawNumbers  = 1  // the message has other figures, such as a time since the first frame
+	flawRemark   = 2  // a selection that says it is filtered draws an info, as for the gap after a handshake
+	flawInvented = 4  // for each other finding that the trace lacks
+	flawWording  = 16 // the message tells another story
 )
 
 type place struct {
@@ -53,28 +54,35 @@ func (k knownFindings) mayHave(p place) bool {
 	return k.listed[p] || cut && p.frame > last
 }
 
-// search tries the selections of one round, and finishes the job at a flawless one.
+// search tries the selections of one round, and finishes the job if one is good enough.
 func (c *cutter) search(ctx context.Context, j *job, radii []int, first bool) error {
-	for _, clock := range []bool{false, true} {
-		for _, radius := range radii {
-			for _, s := range c.selections(j, radius, clock) {
-				if !first && c.effort > maxEffort {
-					return nil
-				}
-				if err := c.try(ctx, j, s); err != nil {
-					return err
-				}
-				if j.best.frames != nil && j.flaws == 0 {
-					return c.finish(j)
-				}
+	for _, radius := range radii {
+		for _, s := range slices.Concat(c.selections(j, radius, false), c.selections(j, radius, true)) {
+			if !first && c.effort > maxEffort {
+				return nil
+			}
+			if err := c.try(ctx, j, s); err != nil {
+				return err
+			}
+			if j.best.frames != nil && j.flaws == 0 {
+				return c.trim(ctx, j)
 			}
 		}
-		// A message may give times since the first frame, which no selection puts right.
-		if j.best.frames != nil && j.flaws == flawNumbers {
-			return c.finish(j)
-		}
+	}
+	if j.best.frames != nil && j.flaws < flawInvented {
+		return c.trim(ctx, j)
 	}
 	return nil
+}
+
+// trim finishes a job, without the context that it needs on one side only.
+func (c *cutter) trim(ctx context.Context, j *job) error {
+	for _, after := range []bool{true, false} {
+		if err := c.try(ctx, j, j.trimmed(j.best, rounds[0][0], after)); err != nil {
+			return err
+		}
+	}
+	return c.finish(j)
 }
 
 // try judges the very bytes that would be saved, and keeps the selection if it is the best so far.
@@ -100,7 +108,8 @@ func (c *cutter) try(ctx context.Context, j *job, s selection) error {
 	} else if err != nil || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
-	if flaws, invented, recurs := c.assess(j, s, result); recurs && (j.best.frames == nil || flaws < j.flaws) {
+	flaws, invented, recurs := c.assess(j, s, result)
+	if recurs && (j.best.frames == nil || flaws < j.flaws || flaws == j.flaws && len(s.frames) < len(j.best.frames)) {
 		j.best, j.flaws, j.invented = s, flaws, invented
 	}
 	return nil
@@ -118,15 +127,19 @@ func (c *cutter) assess(j *job, s selection, result *runtime.Result) (flaws, inv
 		idle[rule.ID] = rule.Exercised == 0
 	}
 	flaws = flawWording
+	remarks := 0
 	for _, f := range result.Findings {
 		switch at := (place{f.Rule, original(f.Frame)}); {
 		case at == place{j.Rule, j.Frame}:
 			flaws, recurs = min(flaws, messageFlaws(f.Message, j.Message, original)), true
-		case !c.known.mayHave(at) && !idle[f.Rule]:
+		case c.known.mayHave(at) || idle[f.Rule]:
+		case s.filtered && f.Severity == runtime.Info:
+			remarks = flawRemark
+		default:
 			invented++
 		}
 	}
-	return flaws + invented*flawInvented, invented, recurs
+	return flaws + remarks + invented*flawInvented, invented, recurs
 }
 
 var digits = regexp.MustCompile(`\d+`)
