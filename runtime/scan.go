@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
@@ -49,7 +50,7 @@ type Summary struct {
 // Scan calls visit, unless it is nil, with each event that a query chooses. The
 // event is borrowed until visit returns. An error from visit ends the scan, and is returned unless it is [ErrStop].
 func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*lang.Packet) error) (Summary, error) {
-	bus, pump, err := e.start()
+	bus, pump, err := e.start(e.env.Trackers)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -103,14 +104,39 @@ type Tap struct {
 	Filter *lang.Condition
 	// Uses is what it will read from the events.
 	Uses []lang.Usage
+	// Outline promises that it reads only the numbers that trackers supply, and the first of the event's
+	// Frames. If all taps of a level do, its tracker may leave out the rest.
+	Outline bool
 	// Bind is asked when a shape appears, and returns what to do with each event of that shape, or nil
 	// for nothing. It may be asked again. The event is borrowed.
 	Bind func(*lang.Shape) func(*lang.Packet)
 }
 
+// Outliner is a [Tracking] that can do less for a level whose taps all want only an outline.
+type Outliner interface{ Outline(*lang.Level) }
+
+// outlining returns trackers that are told of such levels when they start.
+func outlining(trackers []Tracker, taps []Tap) []Tracker {
+	trackers = slices.Clone(trackers)
+	for i, tracker := range trackers {
+		trackers[i].Start = func(feed *Feed) (Tracking, error) {
+			tracking, err := tracker.Start(feed)
+			if outliner, ok := tracking.(Outliner); ok && err == nil {
+				for _, level := range feed.Program.Levels()[1:] {
+					if !slices.ContainsFunc(taps, func(t Tap) bool { return t.Level == level && !t.Outline }) {
+						outliner.Outline(level)
+					}
+				}
+			}
+			return tracking, err
+		}
+	}
+	return trackers
+}
+
 // ScanLevels reads a source once, for any number of taps. Its summary has no Matched.
 func (e *Engine) ScanLevels(ctx context.Context, source hw.Source, taps ...Tap) (Summary, error) {
-	bus, pump, err := e.start()
+	bus, pump, err := e.start(outlining(e.env.Trackers, taps))
 	if err != nil {
 		return Summary{}, err
 	}
@@ -145,9 +171,9 @@ func (t Tap) listen(s *lang.Shape) event.Action {
 }
 
 // start prepares a run that has no script.
-func (e *Engine) start() (*event.Bus, *event.Pump, error) {
+func (e *Engine) start(trackers []Tracker) (*event.Bus, *event.Pump, error) {
 	bus := event.NewBus(e.env.Program)
-	pump := event.NewPump(bus, e.subject, e.env.Trackers)
+	pump := event.NewPump(bus, e.subject, trackers)
 	declarations, err := e.env.Declarer.Start(e.told)
 	if err == nil {
 		err = pump.Link(declarations)

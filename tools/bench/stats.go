@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/ibscript/ibscript/tools/internal/tracegen"
 )
 
 func statsReport() command { return command{ibscript, []string{"stats", "--json"}, framesOverTime} }
@@ -33,6 +35,14 @@ func framesOverTime(stdout []byte) (frames int, err error) {
 		frames += row.Frames
 	}
 	return frames, nil
+}
+
+// framesInTime is 0 for the single frame that measures start-up, since tshark lists no interval for a trace that takes no time.
+func framesInTime(f tracegen.Facts) int {
+	if f.Frames == 1 {
+		return 0
+	}
+	return f.Frames
 }
 
 var ioStatRow = regexp.MustCompile(`<>[^|]*\| *(\d+) `)

@@ -34,7 +34,7 @@ func suiteRows(frames int) []row {
 		}},
 		{"stats", speedup{
 			ours:    job{statsReport(), tracegen.Mixed(frames), allFrames},
-			peer:    job{tsharkIOStat(), tracegen.Mixed(frames), allFrames},
+			peer:    job{tsharkIOStat(), tracegen.Mixed(frames), framesInTime},
 			atLeast: 25, slowPeer: true,
 		}},
 		{"memory-stats", flatMemory{job{statsReport(), tracegen.Mixed(frames), allFrames}, 100 * megabyte}},

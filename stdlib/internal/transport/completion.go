@@ -7,7 +7,8 @@ func (t *tracking) ended(m *Message) {
 	if m.flow != nil {
 		m.Conn, m.Direction = m.flow.conn, int(m.flow.direction)
 	}
-	if m.Op == Read {
+	if m.Op == Read && m.Conn.protocol != 0 {
+		m.observed = true
 		t.notify(m.Conn, func(o Observer) { o.Fetched(m) })
 	}
 	if t.assembles.assigned {

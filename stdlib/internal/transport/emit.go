@@ -11,12 +11,12 @@ import (
 type emitter struct {
 	*tracking
 	message, episode writer
+	msg              messageFields
 	event            *lang.Packet
 }
 
 var (
 	spanFields    = []string{"start", "end", "first_frame", "last_frame"}
-	messageFields = []string{"op", "length", "packets", "retransmits", "status", "latency", "complete", "immediate", "invalidate", "original", "data"}
 	episodeFields = []string{
 		"kind", "connection", "psn", "count", "request_frame", "opcode", "va", "r_key", "dma_length", "damaged_frame", "late_frame",
 		"unsent", "nak_frame", "nak_psn", "syndrome", "naks", "rnr_naks", "resend_frame", "resend_psn", "waited", "rounds", "longest_wait", "resent",
@@ -25,10 +25,7 @@ var (
 )
 
 func newEmitter(t *tracking) *emitter {
-	e := &emitter{tracking: t, event: t.feed.Decoder.NewPacket()}
-	for _, name := range slices.Concat(spanFields, messageFields) {
-		t.finder.Field("msg", name)
-	}
+	e := &emitter{tracking: t, event: t.feed.Decoder.NewPacket(), msg: findMessageFields(t.finder)}
 	for _, name := range slices.Concat(spanFields, episodeFields) {
 		t.finder.Field("episode", name)
 	}
@@ -85,58 +82,6 @@ func (e *emitter) blank(headers ...*lang.Header) {
 			p.Set(h.Fields[connProtocol], 0)
 		}
 	}
-}
-
-func (e *emitter) emitMessage(m *Message) {
-	l, p := e.message, e.event
-	e.begin(l, moment{m.First.Number, m.First.Time}, &m.Last, m.Frames)
-	if m.flow != nil {
-		m.flow.conn.supply(p, m.flow, false)
-	}
-	l.set("op", int64(m.Op))
-	l.set("status", int64(m.status))
-	l.setCount("packets", m.packets)
-	l.setCount("retransmits", m.retransmits)
-	l.setBool("complete", m.Complete)
-	if l.setCount("length", m.Length); !m.LengthKnown {
-		l.unknown("length")
-	}
-	if m.answered {
-		l.set("latency", max(0, m.Last.Time-m.First.Time))
-	} else if m.status == statusUnanswered {
-		l.unknown("latency")
-	}
-	switch m.lastOpcode & 0x1f {
-	case 0x03, 0x05, 0x09, 0x0b:
-		l.set("immediate", int64(m.extra))
-	case 0x16, 0x17:
-		l.set("invalidate", int64(m.extra))
-	}
-	frame := m.First.Part()
-	frame.Rank = 1
-	parts := []lang.Part{frame}
-	if m.Op.atomic() {
-		if l.set("original", int64(m.result)); !m.answered || m.status != statusOK {
-			l.unknown("original")
-		}
-	} else if m.Op != Flush {
-		parts = e.addData(m, parts)
-	}
-	e.feed.Decoder.Compose(p, parts...)
-	e.feed.Emit(l.header.Level, p)
-}
-
-func (e *emitter) addData(m *Message, parts []lang.Part) []lang.Part {
-	field, length := e.message.header.ByName["data"], max(m.Length, len(m.Data))
-	if !m.LengthKnown {
-		length = max(length, len(m.Data)+1)
-	}
-	e.event.SetBytes(field, m.Data, length)
-	// Nothing can be laid over a message whose size or start is not known.
-	if m.LengthKnown && (m.Complete || len(m.Data) > 0) {
-		parts = append(parts, lang.Part{Root: field, Data: m.Data, Length: length})
-	}
-	return parts
 }
 
 func (e *emitter) emitEpisode(x *episode) {

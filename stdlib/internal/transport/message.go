@@ -29,6 +29,8 @@ const (
 	maxPending       = 4096 // messages that wait for an answer
 	maxWaiting       = 4096 // packets behind a gap
 	maxMessageFrames = 1 << 16
+	shortQueue       = 16
+	maxSpare         = 1024 // emitted messages, of all directions, that wait to be used again
 )
 
 // progress is how far a message has got.
@@ -43,6 +45,8 @@ type progress struct {
 	extra                uint32
 	lastOpcode           uint8
 	dataCut              bool // Data lacks a byte, so that no more can be added
+	outlined             bool // it keeps no bytes and no frame numbers
+	observed             bool // an observer may have kept it
 }
 
 // assembly puts the requests of a flow together, in the order of their PSNs.
@@ -136,7 +140,7 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 		t.sent(f)
 	}
 	if a.open == nil {
-		a.open = newMessage(p)
+		a.open = t.newMessage(p, f.conn.protocol)
 		a.open.flow, a.open.psn, a.open.end = f, at, at
 	}
 	m := a.open
@@ -150,8 +154,26 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 	return m
 }
 
-func newMessage(p *packet) *Message {
-	m := &Message{Op: p.role.op, First: Frame{*p.frame, slices.Clone(p.raw)}, HasStart: p.role.starts, Complete: true, LengthKnown: true}
+// Outline spares the bytes and frames of messages, unless a protocol needs them.
+func (t *tracking) Outline(level *lang.Level) {
+	if level == t.emitter.message.header.Level {
+		t.outlines = true
+	}
+}
+
+func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
+	if last := len(t.spare) - 1; last >= 0 {
+		m, t.spare = t.spare[last], t.spare[:last]
+		*m = Message{}
+	} else {
+		m = &Message{}
+	}
+	m.Op, m.First.Frame, m.HasStart, m.Complete, m.LengthKnown = p.role.op, *p.frame, p.role.starts, true, true
+	// An assignment may give the connection a protocol halfway through the message.
+	m.outlined = t.outlines && protocol == 0 && t.matchers == nil
+	if m.dataCut = m.outlined; !m.outlined {
+		m.First.Data = slices.Clone(p.raw)
+	}
 	m.VA, m.RKey, m.Length = p.va, p.rKey, int(p.size)
 	if m.Op.atomic() {
 		m.Length = 8
@@ -195,7 +217,7 @@ func (m *Message) take(p *packet) {
 }
 
 func (m *Message) touch(frame *lang.Frame) {
-	if len(m.Frames) < maxMessageFrames {
+	if !m.outlined && len(m.Frames) < maxMessageFrames {
 		m.Frames = append(m.Frames, frame.Number)
 	}
 	if frame.Number > m.Last.Number {
@@ -208,7 +230,10 @@ func (t *tracking) sent(f *flow) {
 	a := f.assembly
 	m := a.open
 	a.open, m.Conn, m.Direction = nil, f.conn, int(f.direction)
-	t.notify(f.conn, func(o Observer) { o.Sent(m) })
+	if f.conn.protocol != 0 {
+		m.observed = true
+		t.notify(f.conn, func(o Observer) { o.Sent(m) })
+	}
 	if f.unreliable {
 		if !m.Complete {
 			m.status = statusIncomplete
@@ -225,8 +250,13 @@ func (t *tracking) sent(f *flow) {
 
 func (a *assembly) pop() *Message {
 	m := a.pending[0]
-	a.pending[0] = nil
-	a.pending = a.pending[1:]
+	// Moving a short queue up lets it stay in its array.
+	if last := len(a.pending) - 1; last < shortQueue {
+		copy(a.pending, a.pending[1:])
+		a.pending[last], a.pending = nil, a.pending[:last]
+	} else {
+		a.pending[0], a.pending = nil, a.pending[1:]
+	}
 	a.discharge(m)
 	return m
 }
@@ -274,7 +304,7 @@ func (a *assembly) resent(at int64, p *packet) {
 }
 
 func (t *tracking) datagram(p *packet) {
-	m := newMessage(p)
+	m := t.newMessage(p, 0)
 	m.take(p)
 	t.ended(m)
 }

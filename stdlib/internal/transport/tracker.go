@@ -58,6 +58,9 @@ type tracking struct {
 	// assembles says whether anything listens to messages: of an unassigned connection, and of another.
 	assembles struct{ unassigned, assigned bool }
 
+	outlines bool // the listeners read only the numbers of a message
+	spare    []*Message
+
 	packet  packet
 	key     flowKey
 	goodCRC bool
@@ -215,7 +218,9 @@ func (t *tracking) notify(c *Conn, tell func(Observer)) {
 
 func (t *tracking) emitEnded() {
 	for _, m := range t.messages {
-		t.emitter.emitMessage(m)
+		if t.emitter.emitMessage(m); !m.observed && m.outlined && len(t.spare) < maxSpare {
+			t.spare = append(t.spare, m)
+		}
 	}
 	for _, notice := range t.notices {
 		notice()

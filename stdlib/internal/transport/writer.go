@@ -2,7 +2,7 @@ package transport
 
 import "github.com/ibscript/ibscript/lang"
 
-// writer sets the fields of a supplied header by name, which is fast enough for all but conn and rc.
+// writer sets the fields of a supplied header by name, which is fast enough for all but conn, rc and msg.
 type writer struct {
 	packet *lang.Packet
 	header *lang.Header

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
@@ -94,7 +95,8 @@ func (c *Collector) listen(tap runtime.Tap) bool {
 	if c.err != nil || !c.reaches(tap.Level) {
 		return false
 	}
-	if c.filter != nil {
+	if tap.Outline = true; c.filter != nil {
+		tap.Outline = !slices.ContainsFunc(c.program.Headers(), func(h *lang.Header) bool { return c.filter.Headers.Has(h) && h.Name != "conn" })
 		bind := tap.Bind
 		tap.Uses = append(tap.Uses, c.filter.Usage)
 		tap.Bind = func(s *lang.Shape) func(*lang.Packet) { return c.narrow(s, bind) }

@@ -1,0 +1,92 @@
+package transport
+
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
+)
+
+type messageFields struct {
+	start, end, firstFrame, lastFrame, op, length, packets, retransmits *lang.Field
+	status, latency, complete, immediate, invalidate, original, data    *lang.Field
+}
+
+func findMessageFields(finder *fields.Finder) messageFields {
+	field := func(name string) *lang.Field { return finder.Field("msg", name) }
+	return messageFields{
+		start: field("start"), end: field("end"), firstFrame: field("first_frame"), lastFrame: field("last_frame"),
+		op: field("op"), length: field("length"), packets: field("packets"), retransmits: field("retransmits"),
+		status: field("status"), latency: field("latency"), complete: field("complete"),
+		immediate: field("immediate"), invalidate: field("invalidate"), original: field("original"), data: field("data"),
+	}
+}
+
+func (e *emitter) emitMessage(m *Message) {
+	p := e.event
+	e.feed.Decoder.Clear(p)
+	p.Supply(e.message.header)
+	if p.Frame = m.Last; m.flow != nil {
+		m.flow.conn.supply(p, m.flow, false)
+	}
+	if e.msg.setNumbers(p, m); e.outlines {
+		p.Frames = append(p.Frames[:0], m.First.Number)
+	} else {
+		e.addBytes(m)
+	}
+	e.feed.Emit(e.message.header.Level, p)
+}
+
+func (f *messageFields) setNumbers(p *lang.Packet, m *Message) {
+	p.Set(f.start, uint64(m.First.Time))
+	p.Set(f.end, uint64(m.Last.Time))
+	p.Set(f.firstFrame, uint64(m.First.Number))
+	p.Set(f.lastFrame, uint64(m.Last.Number))
+	p.Set(f.op, uint64(m.Op))
+	p.Set(f.status, uint64(m.status))
+	p.Set(f.packets, uint64(m.packets))
+	p.Set(f.retransmits, uint64(m.retransmits))
+	p.SetBool(f.complete, m.Complete)
+	if p.Set(f.length, uint64(m.Length)); !m.LengthKnown {
+		p.SetUnknown(f.length)
+	}
+	if m.answered {
+		p.Set(f.latency, uint64(max(0, m.Last.Time-m.First.Time)))
+	} else if m.status == statusUnanswered {
+		p.SetUnknown(f.latency)
+	}
+	switch m.lastOpcode & 0x1f {
+	case 0x03, 0x05, 0x09, 0x0b:
+		p.Set(f.immediate, uint64(m.extra))
+	case 0x16, 0x17:
+		p.Set(f.invalidate, uint64(m.extra))
+	}
+	if m.Op.atomic() {
+		if p.Set(f.original, m.result); !m.answered || m.status != statusOK {
+			p.SetUnknown(f.original)
+		}
+	}
+}
+
+// addBytes gives the event its frames, the headers of the first, and the data.
+func (e *emitter) addBytes(m *Message) {
+	p := e.event
+	p.Frames = append(p.Frames[:0], m.Frames...)
+	slices.Sort(p.Frames)
+	p.Frames = slices.Compact(p.Frames)
+	frame := m.First.Part()
+	frame.Rank = 1
+	parts := []lang.Part{frame}
+	if !m.Op.atomic() && m.Op != Flush {
+		length := max(m.Length, len(m.Data))
+		if !m.LengthKnown {
+			length = max(length, len(m.Data)+1)
+		}
+		p.SetBytes(e.msg.data, m.Data, length)
+		// Nothing can be laid over a message whose size or start is not known.
+		if m.LengthKnown && (m.Complete || len(m.Data) > 0) {
+			parts = append(parts, lang.Part{Root: e.msg.data, Data: m.Data, Length: length})
+		}
+	}
+	e.feed.Decoder.Compose(p, parts...)
+}
