@@ -19,6 +19,7 @@ type tester struct {
 	options        runtime.TestOptions
 	pattern, shard string
 	junit          junitFile
+	html           htmlFile
 	slurm          slurmFlags
 	json, verbose  bool
 }
@@ -55,6 +56,7 @@ func (a *app) testCommand() *cobra.Command {
 	flags.BoolVar(&t.json, "json", false, "write the result as JSON")
 	flags.BoolVarP(&t.verbose, "verbose", "v", false, "list every test, with what it prints")
 	t.junit.register(cmd)
+	t.html.register(cmd)
 	t.slurm.register(cmd)
 	return cmd
 }
@@ -84,6 +86,10 @@ func (t *tester) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer t.junit.abort()
+	if err := t.html.create(paths); err != nil {
+		return err
+	}
+	defer t.html.abort()
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
@@ -126,7 +132,7 @@ func (t *tester) report(report runtime.TestReport) error {
 	if t.exit = verdictExits[report.Verdict]; report.Errors > 0 {
 		t.exit = exitError
 	}
-	saveErr := t.junit.save(testSuites(report))
+	saveErr := errors.Join(t.junit.save(testSuites(report)), t.html.saveTests(report))
 	if t.json {
 		return errors.Join(saveErr, t.printJSON(report))
 	}

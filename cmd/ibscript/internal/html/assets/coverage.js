@@ -1,0 +1,26 @@
+// What the verdict does not cover: rules that saw nothing, and events that could not be judged.
+
+function coverageSection() {
+  if (!report.rules.length) return null;
+  return section("coverage", "Coverage", filtered(() => {
+    const rules = report.rules.filter((rule) => matches(rule.id, rule.doc));
+    const idle = rules.filter((rule) => !rule.exercised && !rule.findings);
+    const doubtful = rules.filter((rule) => rule.unknown || rule.pending);
+    if (!rules.length) return nothingMatches();
+    return [
+      idle.length && card(`${plural(idle.length, "rule")} not exercised`,
+        el("p.muted", "Nothing in the traffic put these rules to the test, so the verdict says nothing about them."),
+        el("ul.chips", idle.map((rule) => el("li", { title: rule.doc }, rule.id)))),
+      doubtful.length && card("Events that could not be judged",
+        table(["Rule", "Unknown", "Open at the end", "Reason"], doubtful.map((rule) =>
+          [el("code", { title: rule.doc }, rule.id), number(rule.unknown), number(rule.pending), rule.reasons?.join("; ") ?? ""]))),
+      fold(".card", el("h3", `Counts of ${plural(rules.length, "rule")}`), () => el("", table(["Rule", "Result", "Exercised", "Findings", "Unknown", "What it checks"],
+        rules.map((rule) => [el("code", rule.id), outcomeOf(rule), number(rule.exercised), number(rule.findings), number(rule.unknown), rule.doc]), 200))),
+    ];
+  }));
+}
+
+function outcomeOf(rule) {
+  if (rule.findings) return badge(kindOf(rule));
+  return rule.exercised ? badge("pass", "held") : badge("idle", "not exercised");
+}

@@ -1,0 +1,51 @@
+// The list of traces, and the plots, figures and tables of the one that is chosen.
+
+function tracesSection() {
+  if (report.traces.length < 2) return null;
+  return section("traces", "Traces", filtered(() => {
+    const rows = report.traces.filter((trace) => matches(trace.path, trace.verdict)).map((trace) => [
+      badge(trace.verdict), el("a", { href: `#trace-${trace.number}` }, trace.path), number(trace.frames), number(trace.findings), trace.warnings?.join(" ") ?? ""]);
+    return rows.length ? card("", table(["Verdict", "Trace", "Frames", "Findings", "Remarks"], rows, 12)) : nothingMatches();
+  }));
+}
+
+function traceSection() {
+  return report.traces.length ? fill(el("section", { id: "traffic" }), traceView(0)) : null;
+}
+
+function showTrace(id) {
+  const index = report.traces.findIndex((trace) => `trace-${trace.number}` === id);
+  return index < 0 ? null : fill(document.getElementById("traffic"), traceView(index));
+}
+
+function traceView(index) {
+  const trace = report.traces[index], findings = report.findings.filter((finding) => finding.trace === index && finding.frame);
+  const findingsOn = (plot) => (plot.unit === "psn" ? findings.filter((finding) => plot.focus?.includes(finding.frame)) : findings);
+  const tables = el(".grid");
+  filter.redrawTables = () => fill(tables, trace.tables?.map(tableCard));
+  filter.redrawTables();
+  return [
+    el("h2", "Traffic ", report.traces.length > 1 && el("span.muted", trace.path)),
+    report.traces.length > 1 && trace.notes?.map((note) => el("p.notice", note)),
+    trace.plots && el("p.muted.hint", "Drag across a plot to zoom. Keys: + and − zoom, ← → pan, comma and full stop step through the points, 0 resets."),
+    el(".grid", trace.plots?.map((plot) => plotCard(plot, findingsOn(plot))), trace.histograms?.map(histogramCard)),
+    tables,
+    trace.opening && fold(".card.opening", el("h3", `The first ${plural(trace.opening.steps.length, "frame")}`), () => exchangeView(trace, trace.opening)),
+  ];
+}
+
+filter.listeners.push(() => filter.redrawTables?.());
+
+function tableCard({ title, columns, rows, note }) {
+  const chosen = rows.filter((row) => matches(title, ...row));
+  return chosen.length && el(`.card.${columns.length > 5 ? "wide" : ""}`, el("h3", title), table(columns, chosen, 15), note && el("p.muted", note));
+}
+
+function histogramCard({ name, summary, bars }) {
+  const tallest = Math.max(1, ...(bars ?? []).map((bar) => bar.count));
+  return card(name, el("p.muted", summary), el(".histogram", bars?.map(({ span, count }) => {
+    const bar = el(".bar");
+    bar.style.width = count ? `max(2px, ${(100 * count) / tallest}%)` : 0;
+    return [el("span", span), el("", bar), el("span", number(count))];
+  })));
+}

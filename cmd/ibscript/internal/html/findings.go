@@ -1,0 +1,159 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// A rule's counts are summed over all traces, whether or not the page lists those.
+type rule struct {
+	ID        text             `json:"id"`
+	Doc       text             `json:"doc,omitempty"`
+	Severity  runtime.Severity `json:"severity"`
+	Why       text             `json:"why,omitempty"`
+	Causes    []text           `json:"causes,omitempty"`
+	Next      text             `json:"next,omitempty"`
+	Source    text             `json:"source,omitempty"`
+	Exercised int              `json:"exercised"`
+	Findings  int              `json:"findings"`
+	Unknown   int              `json:"unknown"`
+	Pending   int              `json:"pending"`
+	Failed    bool             `json:"failed,omitempty"`
+	// Unmet counts the traces in which the rule was required but not exercised.
+	Unmet   int    `json:"unmet,omitempty"`
+	Waived  text   `json:"waived,omitempty"`
+	Reasons []text `json:"reasons,omitempty"`
+}
+
+// rank puts first the rules that explain the verdict.
+func (r *rule) rank() int {
+	switch {
+	case r.Failed:
+		return 0
+	case r.Findings > 0 && r.Waived == "":
+		return 1
+	case r.Findings > 0:
+		return 2
+	}
+	return 3
+}
+
+func sumRules(infos []runtime.RuleInfo, results []*runtime.Result) (rules []*rule) {
+	byID := map[string]*rule{}
+	find := func(info runtime.RuleInfo) *rule {
+		if byID[info.ID] == nil {
+			r := &rule{ID: text(info.ID), Doc: text(info.Doc), Severity: info.Severity,
+				Why: text(info.Why), Causes: texts(info.Causes), Next: text(info.Next), Source: text(info.Source)}
+			byID[info.ID], rules = r, append(rules, r)
+		}
+		return byID[info.ID]
+	}
+	for _, info := range infos {
+		find(info)
+	}
+	for _, result := range results {
+		for _, counts := range result.Rules {
+			find(runtime.RuleInfo{ID: counts.ID, Doc: counts.Doc, Severity: counts.Severity}).add(counts)
+		}
+	}
+	for _, r := range rules {
+		if r.rank() == 3 {
+			r.Why, r.Causes, r.Next = "", nil, "" // advice is for what went wrong
+		}
+	}
+	slices.SortStableFunc(rules, func(a, b *rule) int { return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.Severity, b.Severity)) })
+	return rules
+}
+
+func (r *rule) add(counts runtime.RuleResult) {
+	r.Exercised += counts.Exercised
+	r.Findings += counts.Findings
+	r.Unknown += counts.Unknown
+	r.Pending += counts.Pending
+	r.Failed = r.Failed || counts.Failed
+	r.Waived = cmp.Or(r.Waived, text(counts.Waived))
+	if counts.Failed && counts.Findings == 0 {
+		r.Unmet++
+	}
+	for _, reason := range texts(counts.UnknownReasons) {
+		if len(r.Reasons) < maxListed && !slices.Contains(r.Reasons, reason) {
+			r.Reasons = append(r.Reasons, reason)
+		}
+	}
+}
+
+type finding struct {
+	// ID is for links: the trace's place on the command line and the finding's in --json, both from 1.
+	ID       string  `json:"id"`
+	Rule     int     `json:"rule"`
+	Trace    int     `json:"trace"`
+	Frame    int     `json:"frame"`
+	Time     string  `json:"time"`
+	At       float64 `json:"at"` // places it on a plot
+	Message  text    `json:"message"`
+	Related  []int   `json:"related,omitempty"`
+	Baseline text    `json:"baseline,omitempty"`
+	Ladder   *ladder `json:"ladder,omitempty"`
+}
+
+const (
+	maxFindings = 10_000
+	maxRelated  = 100
+)
+
+// chooseFindings lists what fits, in order of importance. The rules take turns, and within a rule the
+// traces do, so that a flood of one kind cannot crowd out another. What a baseline already had comes last.
+func chooseFindings(rules []*rule, traces []*trace) (chosen []*finding) {
+	ruleIndex := map[string]int{}
+	for i, r := range rules {
+		ruleIndex[string(r.ID)] = i
+	}
+	type candidate struct{ old, turn, rule, trace, index int }
+	var candidates []candidate
+	inTurn := func(a, b candidate) int {
+		return cmp.Or(a.old-b.old, a.turn-b.turn, a.rule-b.rule, a.trace-b.trace)
+	}
+	for t, tr := range traces {
+		turns := map[[2]int]int{}
+		for i, f := range tr.result.Findings {
+			r, listed := ruleIndex[f.Rule]
+			c := candidate{rule: r, trace: t, index: i}
+			if f.Baseline == "unchanged" {
+				c.old = 1
+			}
+			if c.turn = turns[[2]int{r, c.old}]; listed && c.turn <= maxFindings/len(traces) {
+				turns[[2]int{r, c.old}]++
+				candidates = append(candidates, c)
+			}
+		}
+	}
+	slices.SortFunc(candidates, inTurn)
+	turns := make([]int, len(rules))
+	for i := range candidates {
+		c := &candidates[i]
+		c.turn = turns[c.rule]
+		turns[c.rule]++
+	}
+	slices.SortFunc(candidates, inTurn)
+	room := budget(findingBytes)
+	for _, c := range candidates[:min(len(candidates), maxFindings)] {
+		tr := traces[c.trace]
+		from := tr.result.Findings[c.index]
+		f := &finding{
+			ID: fmt.Sprintf("finding-%d-%d", tr.Number, c.index+1), Rule: c.rule, Trace: c.trace, Frame: from.Frame,
+			Time: lang.FormatDuration(from.Time), At: float64(from.Time), Message: text(from.Message),
+			Related: from.Related[:min(len(from.Related), maxRelated)], Baseline: text(from.Baseline),
+		}
+		if more := len(from.Related) - maxRelated; more > 0 {
+			f.Message += text(fmt.Sprintf(" (%d related frames left out)", more))
+		}
+		if room.take(f) {
+			chosen = append(chosen, f)
+		}
+	}
+	return chosen
+}

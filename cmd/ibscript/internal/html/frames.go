@@ -1,0 +1,221 @@
+package html
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// A frame is one rung of a ladder.
+type frame struct {
+	Time string `json:"time"`
+	From text   `json:"from,omitempty"`
+	To   text   `json:"to,omitempty"`
+	// Label is the frame's summary, Tone its kind, and Gap the PSNs that it skips.
+	Label []text `json:"label"`
+	Tone  string `json:"tone,omitempty"`
+	Gap   uint64 `json:"gap,omitempty"`
+	// Tree indexes the page's lines. Head and Tail are the bytes that are kept from each end of those Captured.
+	Tree     []int  `json:"tree,omitempty"`
+	Captured int    `json:"captured"`
+	Head     []byte `json:"head,omitempty"`
+	Tail     []byte `json:"tail,omitempty"`
+
+	fields               []field
+	headers              []*lang.Header
+	payloadBit, dataBits int
+}
+
+// A field is a line of a tree before its words are shared.
+type field struct {
+	depth, bit, bits        int
+	label, text, doc, color string
+}
+
+// A line is depth, bit and bits, then label, text, doc and color as indexes of the page's words.
+type line [7]int
+
+const (
+	maxFields    = 400
+	keptBytes    = 384 // holds a MAD
+	keptOfAnchor = 4400
+	tailBytes    = 16 // holds the CRCs
+)
+
+// describer turns packets into frames.
+type describer struct {
+	*fields
+	summary, tree    *lang.View
+	tones            []tone
+	gap, route, back *lang.Getter
+	hasSRP           *lang.Condition
+	sawSRP           bool
+}
+
+type tone struct {
+	name string
+	test *lang.Condition
+	is   *lang.Matcher
+}
+
+func newDescriber(program *lang.Program) (*describer, error) {
+	d := &describer{fields: newFields(program), summary: program.SummaryView(), tree: program.TreeView(false)}
+	d.gap, d.route, d.back = d.getter("rc.gap"), d.getter("mad.mgmt_class == SUBN_DIRECTED_ROUTE"), d.getter("mad.response")
+	d.hasSRP = d.condition("srp")
+	d.tones = []tone{
+		{name: "bad", test: d.condition("aeth.kind != ACK || !icrc.ok || !vcrc.ok || mad.status != 0 || frame.malformed")},
+		{name: "resent", test: d.condition("rc.retransmit || rc.late || rc.duplicate || cm.repeat")},
+		{name: "reply", test: d.condition("aeth || rc.read_index >= 0 || mad.response")},
+		{name: "srp", test: d.condition("conn.protocol == SRP")},
+	}
+	if d.err != nil {
+		return nil, d.err
+	}
+	for i := range d.tones {
+		d.tones[i].is = d.tones[i].test.Matcher()
+	}
+	return d, nil
+}
+
+func (d *describer) describe(p *lang.Packet, isAnchor bool) *frame {
+	f := &frame{Time: seconds(p.Frame.Time), Captured: len(p.Data)}
+	for _, t := range d.tones {
+		switch {
+		case t.is.Eval(p) != lang.True:
+		case t.name == "srp":
+			d.sawSRP = true
+		case f.Tone == "":
+			f.Tone = t.name
+		}
+	}
+	if gap := d.gap.First(p); gap.State == lang.Known {
+		f.Gap = gap.Num
+	}
+	d.label(f, p)
+	for _, l := range d.tree.Lines(p) {
+		if l.Kind == lang.HeaderLine {
+			f.headers = append(f.headers, l.Header)
+		}
+		if l.Kind == lang.FieldLine && l.Header.Name == "payload" && l.Bits > 0 {
+			f.payloadBit, f.dataBits = l.Bit, l.Bits
+		}
+		f.addField(l, l.Bit, l.Bits)
+	}
+	kept := keptBytes
+	if isAnchor {
+		kept = keptOfAnchor
+	}
+	if len(p.Data) <= kept+2*tailBytes {
+		f.Head = slices.Clone(p.Data)
+	} else {
+		f.Head, f.Tail = slices.Clone(p.Data[:kept]), slices.Clone(p.Data[(len(p.Data)-tailBytes)&^0xf:])
+	}
+	return f
+}
+
+func (f *frame) addField(l *lang.Line, bit, bits int) {
+	switch {
+	case len(f.fields) < maxFields:
+		f.fields = append(f.fields, field{l.Depth, bit, bits, l.Label, clip(string(l.Text), maxText), l.Doc, l.Color})
+	case len(f.fields) == maxFields:
+		f.fields = append(f.fields, field{label: "Further fields are left out"})
+	}
+}
+
+// label names a frame's ends, and sums up what else it says.
+func (d *describer) label(f *frame, p *lang.Packet) {
+	from, to, pair := d.ends(p)
+	if pair >= 0 {
+		prefix := ""
+		if pair == 0 {
+			prefix = "LID "
+		}
+		f.From, f.To = text(prefix+lang.FormatRaw(from)), text(prefix+lang.FormatRaw(to))
+	}
+	// A directed route has no addresses: both LIDs are the permissive one.
+	if route := d.route.First(p); route.State == lang.Known && route.Num != 0 {
+		if f.From, f.To = "requester", "directed route"; d.back.First(p).Num != 0 {
+			f.From, f.To = f.To, f.From
+		}
+	}
+	isMAD := d.transaction.First(p).State == lang.Known
+	for _, l := range d.summary.Lines(p) {
+		words := string(l.Text)
+		switch {
+		case l.Kind == lang.NoticeLine:
+			f.Label = append(f.Label, text(l.Label+": "+words))
+		case l.Header.Name == "conn", l.Header.Name == "bth" && isMAD:
+		case slices.Contains([]string{"lrh", "grh", "ip"}, l.Header.Name) && strings.Count(words, " > ") == 1 && !strings.HasSuffix(words, " CE"):
+		default:
+			f.Label = append(f.Label, text(words))
+		}
+	}
+	for comment := range strings.Lines(p.Frame.Comment) {
+		if len(f.Label) < maxListed {
+			f.Label = append(f.Label, text("comment: "+strings.TrimSuffix(comment, "\n")))
+		}
+	}
+}
+
+// addMessage adds to a message's first frame the headers that only the whole message has, such as SRP's.
+func (d *describer) addMessage(f *frame, message *lang.Packet) {
+	isNew := func(l *lang.Line) bool {
+		return l.Header != nil && l.Header.Name != "msg" && !slices.Contains(f.headers, l.Header)
+	}
+	var parts []string
+	for _, l := range d.summary.Lines(message) {
+		if isNew(l) {
+			parts = append(parts, string(l.Text))
+		}
+	}
+	if len(parts) > 0 {
+		f.Label = slices.Insert(f.Label, 0, text(strings.Join(parts, " ")))
+	}
+	buffers := d.program.Buffers(message)
+	start, wanted := buffers[len(buffers)-1].Start*8, false // the reassembled data, which begins with this frame's payload
+	for _, l := range d.tree.Lines(message) {
+		if l.Depth == 0 {
+			wanted = isNew(l)
+		}
+		switch offset := l.Bit - start; {
+		case !wanted:
+		case offset >= 0 && offset+l.Bits <= f.dataBits:
+			f.addField(l, f.payloadBit+offset, l.Bits)
+		default:
+			f.addField(l, 0, 0)
+		}
+	}
+}
+
+// sharer stores each word and each line of the page's trees once.
+type sharer struct {
+	page  *content
+	words map[string]int
+	lines map[line]int
+}
+
+// share gives a frame its tree and bytes if they fit, and otherwise takes them away.
+func (s *sharer) share(f *frame, room *budget) bool {
+	fits := room.spend((len(f.Head)+len(f.Tail))*4/3 + 40 + 7*len(f.fields))
+	word := func(w string) int { return intern(s.words, &s.page.Words, w, text(w), room, &fits) }
+	for _, from := range f.fields {
+		l := line{from.depth, from.bit, from.bits, word(from.label), word(from.text), word(from.doc), word(from.color)}
+		f.Tree = append(f.Tree, intern(s.lines, &s.page.Lines, l, l, room, &fits))
+	}
+	if f.fields = nil; !fits {
+		f.Tree, f.Head, f.Tail = nil, nil, nil
+	}
+	return fits
+}
+
+func intern[K comparable, V any](index map[K]int, list *[]V, key K, value V, room *budget, fits *bool) int {
+	i, known := index[key]
+	if !known && *fits {
+		if *fits = room.take(value); *fits {
+			i = len(*list)
+			index[key], *list = i, append(*list, value)
+		}
+	}
+	return i
+}

@@ -1,0 +1,119 @@
+// Package html writes reports for a browser, each one file that needs nothing else.
+//
+// Go gathers a [Page] within a size budget and embeds it as JSON; the scripts in assets draw it.
+// Every time and 64-bit value travels as text, because JavaScript would round it.
+package html
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	stdhtml "html"
+	"io"
+	"io/fs"
+	"strings"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// Page is a report that is ready to be written.
+type Page struct{ content content }
+
+type content struct {
+	Command string `json:"command"`
+	Verdict string `json:"verdict,omitempty"`
+	Title   text   `json:"title"`
+	Summary text   `json:"summary"`
+	Tiles   []tile `json:"tiles,omitempty"`
+
+	Rules    []*rule    `json:"rules,omitempty"`
+	Findings []*finding `json:"findings,omitempty"`
+	Traces   []*trace   `json:"traces,omitempty"`
+	Tests    []test     `json:"tests,omitempty"`
+
+	// Frames share their Lines, and lines their Words.
+	Lines []line `json:"lines,omitempty"`
+	Words []text `json:"words,omitempty"`
+
+	LeftOut []text `json:"leftOut,omitempty"`
+}
+
+// A tile is one figure under the verdict, which leads to a section.
+type tile struct {
+	Value   text   `json:"value"`
+	Label   text   `json:"label"`
+	Tone    string `json:"tone,omitempty"`
+	Section string `json:"section"`
+}
+
+// count adds a tile, unless there is nothing to count.
+func (c *content) count(n int, one, many, tone, section string) {
+	if n == 1 {
+		many = one
+	}
+	if n > 0 {
+		c.Tiles = append(c.Tiles, tile{text(fmt.Sprint(n)), text(many), tone, section})
+	}
+}
+
+// leaveOut tells the reader of n things, if there are any.
+func (c *content) leaveOut(n int, what string) {
+	if n > 0 {
+		c.LeftOut = append(c.LeftOut, text(fmt.Sprintf("%s: %d.", what, n)))
+	}
+}
+
+const skeleton = `<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src '%[1]s'; style-src '%[2]s'; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>%[3]s</title>
+<style>%[4]s</style>
+</head>
+<body>
+<noscript><h1>%[3]s</h1><p>%[5]s</p><p>The rest of this report needs JavaScript. If a CI server blocks it, download the file and open it from disk.</p></noscript>
+<script type="application/json" id="data">%[6]s</script>
+<script type="text/plain" id="licence">%[7]s</script>
+<script>%[8]s</script>
+</body>
+</html>
+`
+
+// Write writes the page. The same page always gives the same bytes.
+func (p *Page) Write(w io.Writer) error {
+	data, err := json.Marshal(&p.content) // escapes "<", so no text can end the element
+	if err != nil {
+		return err
+	}
+	style := joinAssets("assets/uplot/*.css", "assets/*.css")
+	script := joinAssets("assets/uplot/*.js") + "(() => {\n\"use strict\";\n" + joinAssets("assets/*.js") + "start();\n})();\n"
+	title := strings.TrimSpace(strings.ToUpper(p.content.Verdict)+" "+p.content.Title.shown()) + " · ibscript " + p.content.Command
+	_, err = fmt.Fprintf(w, skeleton, digest(script), digest(style), stdhtml.EscapeString(title), style,
+		stdhtml.EscapeString(p.content.Summary.shown()), data, joinAssets("assets/uplot/LICENSE"), script)
+	return err
+}
+
+func joinAssets(patterns ...string) string {
+	var all strings.Builder
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(assets, pattern) // the patterns are constant, and the files embedded
+		for _, name := range names {
+			data, _ := assets.ReadFile(name)
+			all.Write(data)
+			all.WriteByte('\n')
+		}
+	}
+	// A browser drops the carriage returns of a Windows checkout before it takes the digest.
+	return strings.ReplaceAll(all.String(), "\r", "")
+}
+
+func digest(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
