@@ -84,10 +84,12 @@ func (cs *connections) count(l *layout, p *lang.Packet, one *load, kind PointKin
 	if skips {
 		s.gaps++
 	}
-	if kind == NAK {
+	switch kind {
+	case NAK:
 		s.naks++
-	} else if kind == RNRNAK {
+	case RNRNAK:
 		s.rnrNAKs++
+	default:
 	}
 	if cs.plotter != nil {
 		response := kind != Request

@@ -8,6 +8,9 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
+// notACK lets one load rule out nearly all packets.
+const notACK = "aeth.syndrome >= 0x20 && "
+
 // faultKinds are counted among the events of a header's level; "" is packets.
 var faultKinds = []struct{ id, label, header, when string }{
 	{"bad_icrc", "bad ICRCs", "", "icrc && !icrc.ok"},
@@ -16,12 +19,12 @@ var faultKinds = []struct{ id, label, header, when string }{
 	{"malformed", "malformed frames", "", "frame.malformed"},
 	{"truncated", "truncated frames", "", "frame.truncated"},
 	{"flagged", "frames flagged by the capture", "", "frame.errors != 0"},
-	{"nak_sequence", "NAKs: PSN sequence error", "", "aeth.reason == PSN_SEQUENCE_ERROR"},
-	{"nak_invalid_request", "NAKs: invalid request", "", "aeth.reason == INVALID_REQUEST"},
-	{"nak_access", "NAKs: remote access error", "", "aeth.reason == REMOTE_ACCESS_ERROR"},
-	{"nak_operation", "NAKs: remote operational error", "", "aeth.reason == REMOTE_OPERATIONAL_ERROR"},
-	{"nak_other", "NAKs: other reasons", "", "aeth.reason > REMOTE_OPERATIONAL_ERROR"},
-	{"rnr_nak", "RNR NAKs", "", "aeth.kind == RNR_NAK"},
+	{"nak_sequence", "NAKs: PSN sequence error", "", notACK + "aeth.reason == PSN_SEQUENCE_ERROR"},
+	{"nak_invalid_request", "NAKs: invalid request", "", notACK + "aeth.reason == INVALID_REQUEST"},
+	{"nak_access", "NAKs: remote access error", "", notACK + "aeth.reason == REMOTE_ACCESS_ERROR"},
+	{"nak_operation", "NAKs: remote operational error", "", notACK + "aeth.reason == REMOTE_OPERATIONAL_ERROR"},
+	{"nak_other", "NAKs: other reasons", "", notACK + "aeth.reason > REMOTE_OPERATIONAL_ERROR"},
+	{"rnr_nak", "RNR NAKs", "", notACK + "aeth.kind == RNR_NAK"},
 	{"resend", "resent requests", "", "rc.retransmit"},
 	{"gap", "gaps in the PSNs", "", "rc.gap > 0"},
 	{"duplicate", "duplicated frames", "", "rc.duplicate"},
@@ -58,7 +61,7 @@ func (c *Collector) reportFaults(r *Report, dropped int) {
 		r.Errors = append(r.Errors, *fault)
 	}
 	r.Errors = append(r.Errors, Fault{ID: "dropped", Label: "frames that the capture dropped", Count: dropped})
-	if c.log.isAll(r) {
+	if r.File.Log {
 		r.Errors = slices.DeleteFunc(r.Errors, func(f Fault) bool { return f.Count == 0 && !strings.HasPrefix(f.ID, "mad_") })
 	}
 }

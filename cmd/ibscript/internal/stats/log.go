@@ -36,10 +36,8 @@ func counting(count *int) func(*lang.Shape) func(*lang.Packet) {
 	return func(*lang.Shape) func(*lang.Packet) { return func(*lang.Packet) { *count++ } }
 }
 
-// isAll reports whether the trace is a log and nothing else.
-func (l *logCounts) isAll(r *Report) bool { return l.records > 0 && l.records == r.File.Frames }
-
 func (l *logCounts) report(r *Report) {
+	r.File.Log = l.records > 0 && l.records == r.File.Frames
 	if l.records > 0 && l.counted {
 		r.Log = &Log{l.entries, l.others, tallies(l.modules[:], l.moduleNames), tallies(l.levels[:], l.levelNames)}
 	}

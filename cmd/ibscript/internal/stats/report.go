@@ -34,6 +34,8 @@ type Report struct {
 type File struct {
 	Format      string `json:"format"`
 	Compression string `json:"compression,omitempty"`
+	// Log says that it is a diagnostic log, whose frames are its entries and other lines.
+	Log bool `json:"log,omitempty"`
 	// Size is 0 for a pipe or a port.
 	Size     int64 `json:"size"`
 	Frames   int   `json:"frames"`

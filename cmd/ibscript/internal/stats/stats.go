@@ -167,7 +167,7 @@ func (c *Collector) Read(ctx context.Context, source hw.Capture) (*Report, error
 	c.reportFaults(r, summary.Dropped)
 	c.reportLatencies(r)
 	switch {
-	case c.log.isAll(r):
+	case r.File.Log:
 	case c.reaches(nil):
 		c.traffic.report(r, o)
 	default:

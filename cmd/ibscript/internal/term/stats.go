@@ -48,7 +48,10 @@ func (w statsWriter) file() {
 		format += ", " + Count(int(f.Size), "byte")
 	}
 	rows := [][]string{{"format", format}}
-	if w.Log == nil || w.Traffic != nil {
+	// A log gives no zone, and may give no year.
+	clock := "Jan 2 15:04:05.999999"
+	if !f.Log {
+		clock = "2006-01-02 15:04:05.999999999 UTC"
 		for _, port := range f.Interfaces[:min(len(f.Interfaces), stats.DefaultTop)] {
 			text := strings.TrimPrefix(lang.Printable(port.Name)+", "+port.LinkType, ", ")
 			if port.SnapLength > 0 {
@@ -66,7 +69,7 @@ func (w statsWriter) file() {
 		rows = append(rows, []string{"frames", frames})
 	}
 	if f.Frames > 0 {
-		rows = append(rows, []string{"start", time.Unix(0, f.Origin).Add(time.Duration(f.Start)).UTC().Format("2006-01-02 15:04:05.999999999 UTC")},
+		rows = append(rows, []string{"start", time.Unix(0, f.Origin).Add(time.Duration(f.Start)).UTC().Format(clock)},
 			[]string{"duration", lang.FormatDuration(f.Duration)})
 	}
 	if f.StepsBack > 0 {

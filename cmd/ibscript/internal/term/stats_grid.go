@@ -55,11 +55,4 @@ func unlessZero(n int) string {
 
 func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
-// withPrefix gives a number with a decimal prefix to its unit: "2.50 Gb/s".
-func withPrefix(value float64, unit string) string {
-	prefixes := []string{"", "k", "M", "G", "T"}
-	for len(prefixes) > 1 && value >= 999.995 {
-		value, prefixes = value/1000, prefixes[1:]
-	}
-	return strings.TrimSpace(fmt.Sprintf("%.2f %s%s", value, prefixes[0], unit))
-}
+func bitRate(bits float64) string { return scaled(bits, " ") + "b/s" }

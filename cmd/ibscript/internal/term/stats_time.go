@@ -32,7 +32,7 @@ var speedTitles = []string{">frames", ">bytes", ">frames/s", ">throughput", ">pa
 func speedCells(v stats.Volume, s stats.Speed) []string {
 	cells := []string{strconv.Itoa(v.Frames), strconv.Itoa(v.Bytes), "", "", "", ""}
 	if s.FramesPerSecond > 0 {
-		cells[2], cells[3], cells[4] = withPrefix(s.FramesPerSecond, ""), withPrefix(s.BitsPerSecond, "b/s"), withPrefix(s.PayloadBitsPerSecond, "b/s")
+		cells[2], cells[3], cells[4] = scaled(s.FramesPerSecond, ""), bitRate(s.BitsPerSecond), bitRate(s.PayloadBitsPerSecond)
 	}
 	if s.Utilisation != nil {
 		cells[5] = percent(*s.Utilisation)
@@ -47,7 +47,7 @@ func (w statsWriter) rates() {
 	}
 	detail := ": every " + lang.FormatDuration(r.Interval)
 	if r.LinkRate > 0 {
-		detail += ", on a link of " + withPrefix(r.LinkRate, "b/s")
+		detail += ", on a link of " + bitRate(r.LinkRate)
 	}
 	w.heading("Rates", detail)
 	table := newGrid(">from", speedTitles...)
