@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -19,8 +20,12 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
-// largeExtract is the size from which an extract is remarked on.
-const largeExtract = 1 << 20
+const (
+	// largeExtract is the size from which an extract is remarked on.
+	largeExtract = 1 << 20
+	// extractMemory is what the collector aims to stay within.
+	extractMemory = 768 << 20
+)
 
 var (
 	extractName = regexp.MustCompile(`-frame\d+(-\d+)*\.pcapng$`)
@@ -92,6 +97,10 @@ func (e *extractFolder) commandLine(v *verifier) (string, error) {
 }
 
 func (e *extractFolder) write(ctx context.Context, run judged) (failures error) {
+	// Each trial leaves garbage, and the collector is tuned to let a large heap grow fivefold.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(extractMemory))
+	}
 	for i, result := range run.report.Traces {
 		if err := e.cut(ctx, run, result, e.stems[i]); ctx.Err() != nil {
 			return errors.Join(failures, errors.New("interrupted before every extract was written"))

@@ -19,10 +19,11 @@ const (
 	maxHeld, maxSize = 256 << 20, 64 << 20
 	frameOverhead    = 200
 	// maxEffort is how many frames may be judged for one trace before only the first round goes on.
-	// Starting the script counts as trialEffort frames.
-	maxEffort, trialEffort = 30_000_000, 5_000
+	maxEffort = 10_000_000
+	// maxStreak is how many searches in vain a rule gets in a round before less is asked of it.
+	maxStreak = 4
 	// maxWide is how many findings of a rule get the last round.
-	maxWide = 16
+	maxWide = 4
 )
 
 // rounds lists, for each pass, how many frames to try on either side of those that a finding names.
@@ -85,6 +86,7 @@ type cutter struct {
 	known    knownFindings
 	held     int
 	effort   int
+	streaks  map[string]streak // by rule
 }
 
 // Each calls save once for each finding, in no set order.
@@ -105,6 +107,7 @@ func Each(ctx context.Context, trace Trace, save func(Extract) error) error {
 		return err
 	}
 	for round, radii := range rounds {
+		c.streaks = map[string]streak{}
 		err := c.pass(ctx, c.entrants(jobs, round),
 			func(j *job) []int { return c.reach(j, slices.Max(radii)) },
 			func(j *job) error { return c.search(ctx, j, radii, round == 0) })

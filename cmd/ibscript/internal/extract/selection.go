@@ -3,6 +3,8 @@ package extract
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -21,6 +23,14 @@ type selection struct {
 	filtered bool
 	// clock ends the file with the trace's last time, so that deadlines pass.
 	clock bool
+}
+
+func (s selection) id() [sha256.Size]byte {
+	spelt := fmt.Append(nil, s.filtered, s.clock)
+	for _, frame := range s.frames {
+		spelt = binary.AppendUvarint(spelt, uint64(frame))
+	}
+	return sha256.Sum256(spelt)
 }
 
 // near returns the frames of conversations that are within radius of an anchor.

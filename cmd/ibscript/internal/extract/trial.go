@@ -3,9 +3,7 @@ package extract
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -54,23 +52,47 @@ func (k knownFindings) mayHave(p place) bool {
 	return k.listed[p] || cut && p.frame > last
 }
 
+// A streak is a rule's latest searches of one round that found nothing flawless.
+type streak struct {
+	length int
+	fewest int // flaws of any of them, or 0 if none reproduced
+}
+
 // search tries the selections of one round, and finishes the job if one is good enough.
 func (c *cutter) search(ctx context.Context, j *job, radii []int, first bool) error {
+	past, enough := c.streaks[j.Rule], 0
+	if past.length >= maxStreak { // the rule's other findings are likely to fare the same
+		if enough = past.fewest; enough == 0 && !first {
+			return nil
+		} else if enough == 0 {
+			radii = radii[len(radii)-1:]
+		}
+	}
+	if err := c.tryUntil(ctx, j, radii, enough, first); err != nil {
+		return err
+	}
+	found := j.best.frames != nil
+	if past.length++; found && j.flaws == 0 {
+		past = streak{}
+	} else if found && (past.fewest == 0 || j.flaws < past.fewest) {
+		past.fewest = j.flaws
+	}
+	if c.streaks[j.Rule] = past; found && j.flaws < flawInvented {
+		return c.trim(ctx, j)
+	}
+	return nil
+}
+
+func (c *cutter) tryUntil(ctx context.Context, j *job, radii []int, flaws int, first bool) error {
 	for _, radius := range radii {
 		for _, s := range slices.Concat(c.selections(j, radius, false), c.selections(j, radius, true)) {
-			if !first && c.effort > maxEffort {
+			if j.best.frames != nil && j.flaws <= flaws || !first && c.effort > maxEffort {
 				return nil
 			}
 			if err := c.try(ctx, j, s); err != nil {
 				return err
 			}
-			if j.best.frames != nil && j.flaws == 0 {
-				return c.trim(ctx, j)
-			}
 		}
-	}
-	if j.best.frames != nil && j.flaws < flawInvented {
-		return c.trim(ctx, j)
 	}
 	return nil
 }
@@ -87,7 +109,7 @@ func (c *cutter) trim(ctx context.Context, j *job) error {
 
 // try judges the very bytes that would be saved, and keeps the selection if it is the best so far.
 func (c *cutter) try(ctx context.Context, j *job, s selection) error {
-	id := sha256.Sum256(fmt.Append(nil, s))
+	id := s.id()
 	if j.tried[id] {
 		return nil
 	}
@@ -101,7 +123,7 @@ func (c *cutter) try(ctx context.Context, j *job, s selection) error {
 		return err
 	}
 	defer reader.Close()
-	c.effort += len(s.frames) + trialEffort
+	c.effort += len(s.frames)
 	result, err := c.Script.Verify(ctx, reader, runtime.RunOptions{})
 	if errors.As(err, new(*runtime.ScriptError)) || errors.As(err, new(*hw.FormatError)) {
 		return ctx.Err() // the script needs frames that the selection lacks
