@@ -33,8 +33,14 @@ type fields struct {
 	uses    []lang.Usage
 	err     error
 
-	handshake, cmStart, connection, transaction *lang.Getter
-	addresses                                   [][2]*lang.Getter
+	handshake, cmStart, connection, transaction, destQP *lang.Getter
+	addresses                                           [][2]*lang.Getter
+
+	// targets remembers the connections of recent queue pairs, because a damaged frame is given none.
+	targets [4093]struct {
+		target   uint64
+		exchange exchange
+	}
 }
 
 // addressFields name a frame's sender and receiver, the most telling pair first.
@@ -43,6 +49,7 @@ var addressFields = [][2]string{{"lrh.slid", "lrh.dlid"}, {"grh.sgid", "grh.dgid
 func newFields(program *lang.Program) *fields {
 	f := &fields{program: program}
 	f.handshake, f.cmStart, f.connection = f.getter("conn.handshake_frame"), f.getter("cm.first_frame"), f.getter("conn.id")
+	f.destQP = f.getter("bth.dest_qp")
 	f.transaction = f.getter("mad.tid & 0xffffffff") // the kernel owns the upper half
 	for _, pair := range addressFields {
 		f.addresses = append(f.addresses, [2]*lang.Getter{f.getter(pair[0]), f.getter(pair[1])})
@@ -69,12 +76,23 @@ func (f *fields) condition(source string) *lang.Condition {
 	return c
 }
 
+func (f *fields) matcher(source string) *lang.Matcher {
+	if c := f.condition(source); c != nil {
+		return c.Matcher()
+	}
+	return nil
+}
+
 func (f *fields) exchangeOf(p *lang.Packet) exchange {
+	from, to, pair := f.ends(p)
+	target := hashOf(to)*31 + f.destQP.First(p).Num
+	known := &f.targets[target%uint64(len(f.targets))]
 	if id := f.connection.First(p); id.State == lang.Known {
+		known.target, known.exchange = target, exchange{byConnection, id.Num}
 		if start := f.handshake.First(p); start.State == lang.Known {
-			return exchange{byHandshake, start.Num}
+			known.exchange = exchange{byHandshake, start.Num}
 		}
-		return exchange{byConnection, id.Num}
+		return known.exchange
 	}
 	if start := f.cmStart.First(p); start.State == lang.Known {
 		return exchange{byHandshake, start.Num}
@@ -82,7 +100,10 @@ func (f *fields) exchangeOf(p *lang.Packet) exchange {
 	if tid := f.transaction.First(p); tid.State == lang.Known {
 		return exchange{byTransaction, tid.Num}
 	}
-	if from, to, i := f.ends(p); i >= 0 {
+	if pair >= 0 && known.target == target {
+		return known.exchange
+	}
+	if pair >= 0 {
 		return exchange{byAddresses, hashOf(from) + hashOf(to)}
 	}
 	return exchange{}

@@ -12,6 +12,8 @@ type frame struct {
 	Time string `json:"time"`
 	From text   `json:"from,omitempty"`
 	To   text   `json:"to,omitempty"`
+	// Back says that the sender is the side that was connected to, or asked.
+	Back bool `json:"back,omitempty"`
 	// Label is the frame's summary, Tone its kind, and Gap the PSNs that it skips.
 	Label []text `json:"label"`
 	Tone  string `json:"tone,omitempty"`
@@ -37,62 +39,57 @@ type field struct {
 type line [7]int
 
 const (
-	maxFields    = 400
-	keptBytes    = 384 // holds a MAD
-	keptOfAnchor = 4400
-	tailBytes    = 16 // holds the CRCs
+	maxFieldsHeld = 400_000 // of one trace, which is more than a page has room for
+	maxFields     = 400
+	keptBytes     = 384 // holds a MAD
+	keptOfAnchor  = 4400
+	tailBytes     = 16 // holds the CRCs
 )
 
 // describer turns packets into frames.
 type describer struct {
 	*fields
-	summary, tree    *lang.View
-	tones            []tone
-	gap, route, back *lang.Getter
-	hasSRP           *lang.Condition
-	sawSRP           bool
+	summary, tree     *lang.View
+	tones             []tone
+	gap               *lang.Getter
+	routed, back, srp *lang.Matcher
+	hasSRP            *lang.Condition
+	fieldsHeld        int
+	sawSRP            bool
 }
 
 type tone struct {
 	name string
-	test *lang.Condition
 	is   *lang.Matcher
 }
 
 func newDescriber(program *lang.Program) (*describer, error) {
 	d := &describer{fields: newFields(program), summary: program.SummaryView(), tree: program.TreeView(false)}
-	d.gap, d.route, d.back = d.getter("rc.gap"), d.getter("mad.mgmt_class == SUBN_DIRECTED_ROUTE"), d.getter("mad.response")
-	d.hasSRP = d.condition("srp")
+	d.gap, d.hasSRP = d.getter("rc.gap"), d.condition("srp")
+	d.routed, d.back, d.srp = d.matcher("mad.mgmt_class == SUBN_DIRECTED_ROUTE"), d.matcher("conn.direction == 1 || mad.response"), d.matcher("conn.protocol == SRP")
 	d.tones = []tone{
-		{name: "bad", test: d.condition("aeth.kind != ACK || !icrc.ok || !vcrc.ok || mad.status != 0 || frame.malformed")},
-		{name: "resent", test: d.condition("rc.retransmit || rc.late || rc.duplicate || cm.repeat")},
-		{name: "reply", test: d.condition("aeth || rc.read_index >= 0 || mad.response")},
-		{name: "srp", test: d.condition("conn.protocol == SRP")},
+		{"bad", d.matcher("aeth.kind != ACK || icrc.ok == 0 || vcrc.ok == 0 || mad.status != 0 || frame.malformed")},
+		{"resent", d.matcher("rc.retransmit || rc.late || rc.duplicate || cm.repeat")},
+		{"reply", d.matcher("aeth || rc.read_index >= 0 || mad.response")},
 	}
-	if d.err != nil {
-		return nil, d.err
-	}
-	for i := range d.tones {
-		d.tones[i].is = d.tones[i].test.Matcher()
-	}
-	return d, nil
+	return d, d.err
 }
 
 func (d *describer) describe(p *lang.Packet, isAnchor bool) *frame {
-	f := &frame{Time: seconds(p.Frame.Time), Captured: len(p.Data)}
+	f := &frame{Time: seconds(p.Frame.Time), Captured: len(p.Data), Back: d.back.Eval(p) == lang.True}
 	for _, t := range d.tones {
-		switch {
-		case t.is.Eval(p) != lang.True:
-		case t.name == "srp":
-			d.sawSRP = true
-		case f.Tone == "":
+		if f.Tone == "" && t.is.Eval(p) == lang.True {
 			f.Tone = t.name
 		}
 	}
+	d.sawSRP = d.sawSRP || d.srp.Eval(p) == lang.True
 	if gap := d.gap.First(p); gap.State == lang.Known {
 		f.Gap = gap.Num
 	}
 	d.label(f, p)
+	if d.fieldsHeld > maxFieldsHeld && !isAnchor {
+		return f
+	}
 	for _, l := range d.tree.Lines(p) {
 		if l.Kind == lang.HeaderLine {
 			f.headers = append(f.headers, l.Header)
@@ -102,6 +99,7 @@ func (d *describer) describe(p *lang.Packet, isAnchor bool) *frame {
 		}
 		f.addField(l, l.Bit, l.Bits)
 	}
+	d.fieldsHeld += len(f.fields)
 	kept := keptBytes
 	if isAnchor {
 		kept = keptOfAnchor
@@ -117,7 +115,7 @@ func (d *describer) describe(p *lang.Packet, isAnchor bool) *frame {
 func (f *frame) addField(l *lang.Line, bit, bits int) {
 	switch {
 	case len(f.fields) < maxFields:
-		f.fields = append(f.fields, field{l.Depth, bit, bits, l.Label, clip(string(l.Text), maxText), l.Doc, l.Color})
+		f.fields = append(f.fields, field{l.Depth, bit, bits, l.Label, clip(string(l.Text), maxText/2), l.Doc, l.Color})
 	case len(f.fields) == maxFields:
 		f.fields = append(f.fields, field{label: "Further fields are left out"})
 	}
@@ -134,8 +132,8 @@ func (d *describer) label(f *frame, p *lang.Packet) {
 		f.From, f.To = text(prefix+lang.FormatRaw(from)), text(prefix+lang.FormatRaw(to))
 	}
 	// A directed route has no addresses: both LIDs are the permissive one.
-	if route := d.route.First(p); route.State == lang.Known && route.Num != 0 {
-		if f.From, f.To = "requester", "directed route"; d.back.First(p).Num != 0 {
+	if d.routed.Eval(p) == lang.True {
+		if f.From, f.To = "requester", "directed route"; f.Back {
 			f.From, f.To = f.To, f.From
 		}
 	}
@@ -160,6 +158,9 @@ func (d *describer) label(f *frame, p *lang.Packet) {
 
 // addMessage adds to a message's first frame the headers that only the whole message has, such as SRP's.
 func (d *describer) addMessage(f *frame, message *lang.Packet) {
+	if f.fields == nil {
+		return
+	}
 	isNew := func(l *lang.Line) bool {
 		return l.Header != nil && l.Header.Name != "msg" && !slices.Contains(f.headers, l.Header)
 	}
@@ -177,6 +178,9 @@ func (d *describer) addMessage(f *frame, message *lang.Packet) {
 	for _, l := range d.tree.Lines(message) {
 		if l.Depth == 0 {
 			wanted = isNew(l)
+		}
+		if wanted && l.Color == "red" {
+			f.Tone = "bad"
 		}
 		switch offset := l.Bit - start; {
 		case !wanted:
@@ -196,7 +200,7 @@ type sharer struct {
 }
 
 // share gives a frame its tree and bytes if they fit, and otherwise takes them away.
-func (s *sharer) share(f *frame, room *budget) bool {
+func (s *sharer) share(f *frame, room *budget) {
 	fits := room.spend((len(f.Head)+len(f.Tail))*4/3 + 40 + 7*len(f.fields))
 	word := func(w string) int { return intern(s.words, &s.page.Words, w, text(w), room, &fits) }
 	for _, from := range f.fields {
@@ -206,7 +210,6 @@ func (s *sharer) share(f *frame, room *budget) bool {
 	if f.fields = nil; !fits {
 		f.Tree, f.Head, f.Tail = nil, nil, nil
 	}
-	return fits
 }
 
 func intern[K comparable, V any](index map[K]int, list *[]V, key K, value V, room *budget, fits *bool) int {

@@ -69,7 +69,7 @@ func ratePlots(r *stats.Rates) []plot {
 	if r == nil || len(r.Rows) < 2 {
 		return nil
 	}
-	wire, payload := &series{Name: "frames", Tone: "blue", Shape: "area"}, &series{Name: "payload", Tone: "teal", Shape: "line"}
+	wire, payload := &series{Name: "frames", Tone: "blue", Shape: "area"}, &series{Name: "payload", Tone: "green", Shape: "line"}
 	frames := &series{Name: "frames", Tone: "blue", Shape: "area"}
 	add := func(time int64, s stats.Speed) {
 		wire.add(time, int64(math.Round(s.BitsPerSecond)))
@@ -90,7 +90,7 @@ func ratePlots(r *stats.Rates) []plot {
 }
 
 func latencyPlot(l stats.LatencyPlot) plot {
-	return plot{Title: text("Latency: " + l.Label), Unit: "ns", Note: text("of each " + lang.FormatDuration(l.Interval)), Series: []*series{
+	return plot{Title: text("Latency: " + l.Label), Unit: "ns", Note: text("in steps of " + lang.FormatDuration(l.Interval)), Series: []*series{
 		{Name: "slowest", Tone: "violet", Shape: "ring", X: l.Time, Y: l.Max},
 		{Name: "mean", Tone: "blue", Shape: "dot", X: l.Time, Y: l.Mean},
 	}}
@@ -100,7 +100,7 @@ func psnPlot(connection stats.PSNPlot, from stats.PSNSeries) plot {
 	kinds := [...]series{
 		stats.Request:  {Name: "request", Tone: "blue", Shape: "dot"},
 		stats.Response: {Name: "response", Tone: "green", Shape: "ring"},
-		stats.Resend:   {Name: "resend", Tone: "amber", Shape: "mark"},
+		stats.Resend:   {Name: "resend", Tone: "orange", Shape: "mark"},
 		stats.Gap:      {Name: "after a gap", Tone: "teal", Shape: "mark"},
 		stats.NAK:      {Name: "NAK", Tone: "red", Shape: "mark"},
 		stats.RNRNAK:   {Name: "RNR NAK", Tone: "violet", Shape: "mark"},

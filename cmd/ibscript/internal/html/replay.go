@@ -51,7 +51,7 @@ func (r *replay) addLadders(ctx context.Context) {
 		r.room, total = r.room-share, total-len(ladders)
 		frames, err := r.read(ctx, t, ladders)
 		if err != nil {
-			t.Warnings = append(t.Warnings, text(fmt.Sprintf("Its frames are not shown, because it could not be read again: %v", err)))
+			t.Warnings = append(t.Warnings, text(fmt.Sprintf("Its frames are not shown, because it could not be read again: %s", clip(err.Error(), 100))))
 			ladders = nil
 		}
 		for j, l := range r.keep(t, ladders, frames, &share) {
@@ -164,7 +164,12 @@ func (r *replay) keep(t *trace, ladders []*ladder, frames map[int]*frame, room *
 		}
 	}
 	for _, n := range append(anchors, others...) {
-		if f := t.Shown[n]; f != nil && f.fields != nil && !r.share(f, room) {
+		if f := t.Shown[n]; f != nil && f.fields != nil {
+			r.share(f, room)
+		}
+	}
+	for _, f := range t.Shown {
+		if f.Tree == nil {
 			r.bare++
 		}
 	}

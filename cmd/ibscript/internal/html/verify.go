@@ -150,7 +150,9 @@ func newTrace(number int, r *runtime.Result) *trace {
 	warn(r.Problem != "", "Incomplete: %s.", r.Problem)
 	warn(r.Dropped > 0, "The capture dropped %s, so a gap in it may not be the fabric's.", term.Count(r.Dropped, "frame"))
 	warn(r.Evicted > 0, "The rules had no room for %s; see --max-keys.", term.Count(r.Evicted, "key"))
-	warn(r.Baseline != nil && r.Baseline.Path == "", "The baseline has no trace to compare with this one.")
+	if r.Baseline != nil && r.Baseline.Path == "" {
+		t.Notes = append(t.Notes, "The baseline has no trace to compare with this one.")
+	}
 	return t
 }
 

@@ -4,7 +4,7 @@ function coverageSection() {
   if (!report.rules.length) return null;
   return section("coverage", "Coverage", filtered(() => {
     const rules = report.rules.filter((rule) => matches(rule.id, rule.doc));
-    const idle = rules.filter((rule) => !rule.exercised && !rule.findings);
+    const idle = rules.filter((rule) => !rule.exercised && !rule.findings).sort((a, b) => (a.id < b.id ? -1 : 1));
     const doubtful = rules.filter((rule) => rule.unknown || rule.pending);
     if (!rules.length) return nothingMatches();
     return [

@@ -22,7 +22,7 @@ function fill(node, ...children) {
   return node;
 }
 
-const number = (n) => n.toLocaleString("en-US");
+const number = (n) => String(n).replace(/\B(?=(\d{3})+$)/g, ",");
 const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const badge = (tone, words = tone) => el(`span.badge.${tone}`, words);
 const button = (label, onclick, attributes) => el("button", { type: "button", onclick, ...attributes }, label);
@@ -57,10 +57,12 @@ function paged(list, items, size, render) {
   return more;
 }
 
-// table aligns to the right the columns that hold figures.
-function table(columns, rows, size = 25) {
+// table drops the columns that are empty, and aligns to the right those that hold figures.
+function table(titles, cells, size = 25) {
+  const used = titles.map((_, i) => cells.some((row) => row[i])), keep = (row) => row.filter((_, i) => used[i]);
+  const columns = keep(titles), rows = cells.map(keep);
   const isFigure = (cell) => typeof cell === "string" && /^(-?[\d,.]+ ?[a-zA-Z%/]{0,8})?$/.test(cell);
-  const kinds = columns.map((_, i) => (rows.some((row) => row[i]) && rows.every((row) => isFigure(row[i] ?? "")) ? ".figure" : ""));
+  const kinds = columns.map((_, i) => (rows.every((row) => isFigure(row[i] ?? "")) ? ".figure" : ""));
   const body = el("tbody");
   const more = paged(body, rows, size, (row) => el("tr", row.map((cell, i) => el(`td${kinds[i]}`, cell))));
   const head = columns.some(Boolean) && el("thead", el("tr", columns.map((name, i) => el(`th${kinds[i]}`, { scope: "col" }, name))));

@@ -57,7 +57,7 @@ function findingRow(finding) {
   const trace = report.traces[finding.trace];
   const row = fold(".finding", [
     el("span.place", finding.frame ? [el("b", `Frame ${finding.frame}`), el("span.muted", finding.time)] : el("b", "Whole trace")),
-    el("span.message", finding.baseline && badge(finding.baseline), report.traces.length > 1 && el("span.path", trace.path), finding.message),
+    el("span.message", report.traces.length > 1 && el("span.path", trace.path), finding.baseline && badge(finding.baseline), finding.message),
   ], () => el(".body",
     finding.ladder ? exchangeView(trace, finding.ladder, finding) : finding.frame > 0 && el("p.remark",
       "This report has no ladder for this finding.", finding.related && ` Related frames: ${finding.related.join(", ")}.`),

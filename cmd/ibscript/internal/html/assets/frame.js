@@ -3,26 +3,40 @@
 function frameView(n, frame) {
   const title = el("h4", `Frame ${n} `, el("span.muted", `${frame.time} s · ${plural(frame.captured, "byte")}`));
   if (!frame.tree) return [title, el("p.remark", "This frame's fields and bytes were left out to keep the report small.")];
-  const bytes = bytesView(frame), doc = el("p.doc", "Point at a field to see its meaning and its bytes.");
+  const bytes = bytesView(frame), doc = el("p.doc");
   const tree = el(".tree", { role: "tree", "aria-label": `Fields of frame ${n}` });
   const point = (item) => {
     const { bit, bits } = item.field;
     bytes.light(bit >> 3, bits ? (bit + bits + 7) >> 3 : 0);
     fill(doc, el("b", item.field.label), " ", item.field.doc, bits > 0 && el("span.muted", ` (${plural(bits, "bit")} at byte ${bit >> 3})`));
   };
+  const fields = frame.tree.map(fieldOf);
+  const hasUpperLayer = fields.some((field) => !field.depth && ["mad", "srp"].includes(field.label));
+  const startsOpen = ({ label }) => !carriers.has(label) && !(hasUpperLayer && transport.has(label));
   let members = tree;
-  for (const field of frame.tree.map(fieldOf)) {
+  for (const field of fields) {
     const item = el(`.field.ink-${field.color}`, { role: "treeitem", "aria-level": field.depth + 1, title: field.doc || undefined, tabindex: -1 },
       el("span.name", field.label), el("span.value", field.text));
     item.field = field;
     item.style.setProperty("--depth", field.depth);
     item.addEventListener("pointerenter", () => point(item));
     if (field.depth) members.append(item);
-    else tree.append(item, (members = foldable(item)));
+    else tree.append(item, (members = foldable(item, startsOpen(field))));
   }
-  rove(tree, ".field", point);
-  tree.firstChild.tabIndex = 0;
+  const choose = rove(tree, ".field", point), first = tellingField(tree);
+  choose(first);
+  requestAnimationFrame(() => { // only then has the view a size
+    tree.scrollTop = Math.max(0, first.offsetTop + 60 - tree.clientHeight);
+    point(tree.querySelector('[aria-selected="true"]'));
+  });
   return [title, tree, doc, bytes];
+}
+
+// tellingField is the one to start at: one that the decoder shows in red, or else the one that orders the exchange.
+function tellingField(tree) {
+  const open = [...tree.querySelectorAll(":not([hidden]) > .field")];
+  return open.find(({ field }) => field.color === "red" && field.depth) ??
+    open.find(({ field }) => field.bits && ["psn", "tid"].includes(field.label)) ?? open[0];
 }
 
 function fieldOf(index) {
@@ -32,9 +46,10 @@ function fieldOf(index) {
 }
 
 // The headers that only carry the packet start folded.
-const carriers = new Set(["frame", "erf", "eth", "vlan", "sll", "ip", "udp", "roce", "lrh", "conn", "deth"]);
+const carriers = new Set(["frame", "erf", "eth", "vlan", "sll", "ip", "udp", "roce", "lrh", "conn", "deth", "log_record"]);
+const transport = new Set(["bth", "payload", "icrc", "vcrc", "rc"]);
 
-function foldable(header) {
+function foldable(header, startsOpen) {
   const members = el("", { role: "group" });
   const setOpen = (open) => {
     members.hidden = !open;
@@ -48,7 +63,7 @@ function foldable(header) {
     event.preventDefault();
     setOpen(open);
   });
-  setOpen(!carriers.has(header.field.label));
+  setOpen(startsOpen);
   return members;
 }
 

@@ -19,6 +19,8 @@ function exchangeView(trace, ladder, finding) {
   });
   if (ladder.later) rungs.append(gap(`later frames of this ${ladder.of} are not shown`));
 
+  rungs.append(el(".gap.rest", { role: "presentation" }));
+
   const inspector = el(".inspector");
   const choose = rove(rungs, ".rung[data-frame]", (item) => fill(inspector, frameView(item.dataset.frame, trace.shown[item.dataset.frame])));
   choose(rungs.querySelector(`[data-frame="${focus.frame}"]`));
@@ -29,10 +31,10 @@ function exchangeView(trace, ladder, finding) {
 
 const pairOf = (frame) => [frame.from, frame.to].sort().join("\n");
 
-// Of each pair of ends, the one that first sends something other than a reply stands on the left.
+// Of each pair of ends, the one that connected or asked stands on the left.
 function leftEndsOf(frames) {
   const ends = new Map();
-  for (const frame of frames) if (!ends.has(pairOf(frame))) ends.set(pairOf(frame), frame.tone === "reply" ? frame.to : frame.from);
+  for (const frame of frames) if (!ends.has(pairOf(frame))) ends.set(pairOf(frame), frame.back ? frame.to : frame.from);
   return ends;
 }
 
@@ -48,7 +50,8 @@ function rung(n, frame, way, role, namesEnds) {
   const [, name, details] = first.match(/^([A-Z][A-Z0-9_]+(?: (?!QP|PSN|TID|LUN)[A-Z][A-Z0-9_]+)*)?(.*)$/s);
   return el(`.rung.${way}.${frame.tone ?? ""}.${role && `is-${role}`}`, { role: "option", "data-frame": n, tabindex: -1 },
     el(".when", el("b", n), el("span.muted", frame.time)),
-    el(".span", el(".label", role && el(`span.flag`, role), name && el("b", name), details, rest.map((part) => ` · ${part}`),
+    el(".span", el(".label", role && el(`span.flag`, role), name && el("b", name), details,
+      name?.startsWith("SRP") ? el(".muted", rest.join(" · ")) : rest.map((part) => ` · ${part}`),
       namesEnds && el("span.muted", ` · ${frame.from} > ${frame.to}`)), el(".arrow")));
 }
 

@@ -40,7 +40,7 @@ function verdictBanner() {
   return el(`.card.verdict.${report.verdict ?? "info"}`,
     el(".headline", report.verdict && el("span.word", report.verdict.toUpperCase()), el("", el("h1", report.title), el("p", report.summary))),
     el(".tiles", report.tiles.map((tile) =>
-      el(`a.tile.${tile.tone ?? ""}`, { href: `#${tile.section}` }, el("b", /^\d+$/.test(tile.value) ? number(BigInt(tile.value)) : tile.value), tile.label))));
+      el(`a.tile.${tile.tone ?? ""}`, { href: `#${tile.section}` }, el("b", number(tile.value)), tile.label))));
 }
 
 // warnings are what weakens the verdict, so they stand right under it.

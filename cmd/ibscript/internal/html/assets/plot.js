@@ -2,22 +2,29 @@
 
 const ink = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
-function plotCard(plot, findings) {
-  const canvas = el(".plot", { tabindex: 0, role: "application", "aria-label": `${plot.title}. Plus and minus zoom, the arrows pan, comma and full stop step through the points, 0 resets.` });
+function plotCard(plot, findings, whole) {
+  const canvas = el(".plot", { tabindex: 0, role: "application", "aria-label": `${plot.title}. Plus and minus zoom, the arrows pan, comma and full stop step through the points, F goes to a finding, 0 resets.` });
   const readout = el("p.readout", { "aria-live": "polite" }), range = el("span.range.muted");
   const control = (label, key, name) => button(label, () => canvas.act?.(key), { "aria-label": name, title: `${name} (${key})` });
   const keyOf = (tone, shape, name) => el(`span.key.${shape}.tone-${tone}`, name);
   new IntersectionObserver((entries, observer) => {
     if (!entries.some((entry) => entry.isIntersecting)) return;
     observer.disconnect();
-    drawPlot(canvas, plot, findings, readout, range);
+    drawPlot(canvas, plot, findings, whole, readout, range);
   }, { rootMargin: "600px" }).observe(canvas);
   return el(`.card.plot-card.${plot.unit === "psn" ? "wide" : ""}`,
-    el("header", el("h3", plot.title), range, el(".controls", control("+", "+", "Zoom in"), control("−", "-", "Zoom out"), control("Reset", "0", "Show all"))),
+    el("header", el("h3", plot.title), range, el(".controls", findings.length > 0 && control("To finding", "f", "Zoom to the next finding"), control("+", "+", "Zoom in"), control("−", "-", "Zoom out"), control("Reset", "0", "Show all"))),
     canvas,
     el("p.legend", plot.series.map((series) => keyOf(series.tone, series.shape, series.name)), findings.length > 0 && keyOf("finding", "rule", "finding"),
       plot.note && el("span.muted", plot.note)),
     readout);
+}
+
+// timeRangeOf is the range that a trace's plots share, so that they line up.
+function timeRangeOf(plots) {
+  const ends = plots.flatMap((plot) => plot.series.flatMap(({ x }) => [x[0], x.at(-1)]));
+  const first = Math.min(...ends), last = Math.max(...ends), margin = Math.max((last - first) / 50, 500);
+  return { min: first - margin, max: last + margin };
 }
 
 // columnsOf lays the series over one time axis. Points of one series at the same time each keep a place.
@@ -37,18 +44,17 @@ function columnsOf(plot) {
 
 function seriesOptions(series) {
   const color = () => ink(series.tone), isLine = series.shape === "line" || series.shape === "area";
-  const size = { dot: 5, ring: 7, mark: 9 }[series.shape] ?? 4;
+  const size = { dot: 5, ring: 9, mark: 9 }[series.shape] ?? 4;
   return {
     stroke: color, width: 1.5, spanGaps: true,
     fill: series.shape === "area" ? () => `${color()}22` : undefined,
     paths: isLine ? uPlot.paths.stepped({ align: 1 }) : () => null,
-    points: { show: !isLine, size, width: 1.25, fill: series.shape === "ring" ? "transparent" : color },
+    points: { show: !isLine, size, width: 1, fill: series.shape === "ring" ? "transparent" : color },
   };
 }
 
-function drawPlot(canvas, plot, findings, readout, range) {
+function drawPlot(canvas, plot, findings, whole, readout, range) {
   const { data, frames } = columnsOf(plot), times = data[0];
-  const margin = Math.max((times.at(-1) - times[0]) / 50, 500), whole = { min: times[0] - margin, max: times.at(-1) + margin };
   const axis = (unit, more) => ({
     values: tickLabels(unit), stroke: () => ink("muted"), font: `11px ${ink("sans")}`,
     grid: { stroke: () => ink("grid"), width: 1 }, ticks: { show: false }, ...more,
@@ -59,7 +65,7 @@ function drawPlot(canvas, plot, findings, readout, range) {
     ...size(), legend: { show: false }, padding: [12, 24, 0, 0],
     cursor: { y: false, points: { show: false }, bind: { dblclick: () => () => canvas.act("0") } },
     scales: { x: { time: false, ...whole }, y: { range: plot.unit === "psn" ? psnRange : (_chart, _low, high) => [0, high * 1.1 || 1] } },
-    axes: [axis("ns", { space: 110, size: 30 }), axis(plot.unit, { size: 78, space: 36 })],
+    axes: [axis("ns", { space: 96, size: 32, gap: 8 }), axis(plot.unit, { size: 78, space: 36 })],
     series: [{}, ...plot.series.map(seriesOptions)],
     hooks: {
       drawAxes: [(chart) => markFindings(chart, findings)],
@@ -68,7 +74,7 @@ function drawPlot(canvas, plot, findings, readout, range) {
     },
   }, data, canvas);
 
-  let at = -1;
+  let at = -1, nextFinding = 0;
   function tell(index) {
     const values = plot.series.map((series, s) => data[s + 1][index] !== null && ` · ${series.name} ${plot.unit === "psn" ? "PSN " : ""}${spell(data[s + 1][index], plot.unit)}`);
     const found = findings.find((finding) => finding.frame === frames[index]);
@@ -88,6 +94,14 @@ function drawPlot(canvas, plot, findings, readout, range) {
     chart.setCursor({ left: chart.valToPos(times[index], "x"), top: 10 });
     tell(index);
   }
+  function toFinding() {
+    if (!findings.length) return;
+    const finding = findings[nextFinding++ % findings.length], { shown = {} } = report.traces[finding.trace];
+    const around = [finding.at, ...(finding.related ?? []).filter((n) => shown[n]).map((n) => shown[n].time * 1e9)];
+    const first = Math.min(...around), span = Math.max(...around) - first || (whole.max - whole.min) / 100;
+    view(first - span / 2, span * 2);
+    fill(readout, `Frame ${finding.frame} at ${finding.time} · `, el("a", { href: `#${finding.id}` }, report.rules[finding.rule].id));
+  }
   canvas.act = (key) => {
     const { min, max } = chart.scales.x, span = max - min;
     // Zooming closes in on the point last read, or else on a finding.
@@ -95,7 +109,7 @@ function drawPlot(canvas, plot, findings, readout, range) {
     const action = {
       "+": () => view(centre - span / 4, span / 2), "-": () => view(min - span / 2, span * 2), 0: () => view(whole.min, Infinity),
       ArrowLeft: () => view(min - span / 4, span), ArrowRight: () => view(min + span / 4, span),
-      ",": () => moveTo(at - 1), ".": () => moveTo(at + 1),
+      f: toFinding, ",": () => moveTo(at - 1), ".": () => moveTo(at + 1),
     }[key === "=" ? "+" : key];
     action?.();
     return Boolean(action);
@@ -110,6 +124,7 @@ function markFindings(chart, findings) {
   ctx.save();
   ctx.strokeStyle = ink("finding");
   ctx.lineWidth = ratio;
+  ctx.globalAlpha = findings.length > 20 ? 0.3 : 0.8;
   ctx.setLineDash([4 * ratio, 3 * ratio]);
   ctx.beginPath();
   for (const x of new Set(findings.map((finding) => Math.round(chart.valToPos(finding.at, "x", true))))) {

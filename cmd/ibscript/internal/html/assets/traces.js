@@ -19,17 +19,19 @@ function showTrace(id) {
 }
 
 function traceView(index) {
-  const trace = report.traces[index], findings = report.findings.filter((finding) => finding.trace === index && finding.frame);
+  const trace = report.traces[index], findings = report.findings.filter((finding) => finding.trace === index && finding.frame).sort((a, b) => a.frame - b.frame);
   const findingsOn = (plot) => (plot.unit === "psn" ? findings.filter((finding) => plot.focus?.includes(finding.frame)) : findings);
-  const tables = el(".grid");
-  filter.redrawTables = () => fill(tables, trace.tables?.map(tableCard));
+  const tables = el(".grid"), whole = timeRangeOf(trace.plots ?? []), tablesFirst = report.command === "stats";
+  filter.redrawTables = () => fill(tables, trace.tables?.slice(tablesFirst ? 2 : 0).map(tableCard));
   filter.redrawTables();
   return [
     el("h2", "Traffic ", report.traces.length > 1 && el("span.muted", trace.path)),
     report.traces.length > 1 && trace.notes?.map((note) => el("p.notice", note)),
-    trace.plots && el("p.muted.hint", "Drag across a plot to zoom. Keys: + and − zoom, ← → pan, comma and full stop step through the points, 0 resets."),
-    el(".grid", trace.plots?.map((plot) => plotCard(plot, findingsOn(plot))), trace.histograms?.map(histogramCard)),
+    tablesFirst && el(".grid", trace.tables?.slice(0, 2).map(tableCard)),
+    trace.plots && el("p.muted.hint", "Drag across a plot to zoom. Keys: + and − zoom, ← → pan, comma and full stop step through the points, F goes to a finding, 0 resets."),
+    el(".grid", trace.plots?.map((plot) => plotCard(plot, findingsOn(plot), whole)), trace.histograms?.map(histogramCard)),
     tables,
+    !trace.plots && !trace.tables && !trace.opening && el("p.empty", "This report has no plots or frames of this trace."),
     trace.opening && fold(".card.opening", el("h3", `The first ${plural(trace.opening.steps.length, "frame")}`), () => exchangeView(trace, trace.opening)),
   ];
 }
