@@ -65,7 +65,7 @@ function drawPlot(canvas, plot, findings, whole, readout, range) {
     ...size(), legend: { show: false }, padding: [12, 24, 0, 0],
     cursor: { y: false, points: { show: false }, bind: { dblclick: () => () => canvas.act("0") } },
     scales: { x: { time: false, ...whole }, y: { range: plot.unit === "psn" ? psnRange : (_chart, _low, high) => [0, high * 1.1 || 1] } },
-    axes: [axis("ns", { space: 96, size: 32, gap: 8 }), axis(plot.unit, { size: 78, space: 36 })],
+    axes: [axis("ns", { space: 96, size: 32, gap: 8 }), axis(plot.unit, { size: 78, space: 32, incrs: wholeSteps })],
     series: [{}, ...plot.series.map(seriesOptions)],
     hooks: {
       drawAxes: [(chart) => markFindings(chart, findings)],

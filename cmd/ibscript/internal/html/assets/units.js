@@ -15,5 +15,8 @@ function spell(value, unit, step = Math.abs(value) / 100 || 1, size = Math.abs(v
   return `${Number((value / scale).toFixed(digits))} ${name}`;
 }
 
+// No unit has fractions, so neither has a grid.
+const wholeSteps = Array.from({ length: 16 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+
 const tickLabels = (unit) => (_plot, ticks, _axis, _space, step) =>
   ticks.map((tick) => spell(tick, unit, step, Math.max(...ticks.map(Math.abs))));
