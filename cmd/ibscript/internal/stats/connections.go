@@ -184,7 +184,7 @@ func (cs *connections) report(r *Report, top int) {
 		Omitted: Omitted{Overflow: cs.overflow.Frames > 0, Volume: cs.overflow},
 	}
 	for i, g := range groups {
-		if list.Resolved[memberName(cs.resolutions, uint64(g.latest.resolved))]++; i < top {
+		if list.Resolved[memberName(cs.resolutions, uint64(g.latest.resolved))]++; i < listed(top, len(groups)) {
 			list.Rows = append(list.Rows, cs.describe(g))
 		} else {
 			list.Omitted.Rows++

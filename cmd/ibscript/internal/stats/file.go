@@ -60,7 +60,7 @@ func (f *fileFacts) report(r *Report, source hw.Capture, summary runtime.Summary
 	r.File, r.Marks = f.File, Marks{Rows: []Mark{}}
 	trigger := slices.IndexFunc(f.marks, func(m Mark) bool { return m.Trigger })
 	for i, mark := range f.marks {
-		if i < top || i == trigger {
+		if i < listed(top, f.markCount) || i == trigger {
 			r.Marks.Rows = append(r.Marks.Rows, mark)
 		}
 	}

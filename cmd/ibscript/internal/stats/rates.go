@@ -1,17 +1,15 @@
 package stats
 
-import "time"
-
-// What a link spends on a frame besides its length, in bytes.
-const (
-	ethernetFraming   = 8 + 4 + 12 // preamble, FCS and gap
-	infiniBandFraming = 2          // the start and end delimiters
+import (
+	"slices"
+	"time"
 )
 
 // load is a volume with what the rates need besides.
 type load struct {
 	Volume
-	framing, resends, naks int
+	resends, naks int
+	wire          wire // only with a link rate
 }
 
 func (v *Volume) add(other Volume) {
@@ -20,13 +18,22 @@ func (v *Volume) add(other Volume) {
 
 func (l *load) merge(other *load) {
 	l.add(other.Volume)
-	l.framing, l.resends, l.naks = l.framing+other.framing, l.resends+other.resends, l.naks+other.naks
+	l.resends, l.naks = l.resends+other.resends, l.naks+other.naks
+	l.wire.add(other.wire, 1)
 }
 
 func (l *load) weight() int { return l.Frames }
 
+func (l *load) clone() load {
+	copied := *l
+	copied.wire = slices.Clone(l.wire)
+	return copied
+}
+
 func (l *load) since(earlier *load) load {
-	return load{Volume: Volume{l.Frames - earlier.Frames, l.Bytes - earlier.Bytes, l.Payload - earlier.Payload}, framing: l.framing - earlier.framing}
+	between := load{Volume: Volume{l.Frames - earlier.Frames, l.Bytes - earlier.Bytes, l.Payload - earlier.Payload}, wire: slices.Clone(l.wire)}
+	between.wire.add(earlier.wire, -1)
+	return between
 }
 
 func (l *load) speed(duration int64, linkRate float64) (s Speed) {
@@ -36,7 +43,7 @@ func (l *load) speed(duration int64, linkRate float64) (s Speed) {
 	perSecond := func(n int) float64 { return float64(n) * float64(time.Second) / float64(duration) }
 	s = Speed{FramesPerSecond: perSecond(l.Frames), BitsPerSecond: perSecond(8 * l.Bytes), PayloadBitsPerSecond: perSecond(8 * l.Payload)}
 	if linkRate > 0 {
-		s.Utilisation = new(perSecond(8*(l.Bytes+l.framing)) / linkRate)
+		s.Utilisation = new(perSecond(8*l.wire.busiest()) / linkRate)
 	}
 	return s
 }

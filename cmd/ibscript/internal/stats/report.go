@@ -187,7 +187,7 @@ type Speed struct {
 	FramesPerSecond      float64 `json:"frames_per_s"`
 	BitsPerSecond        float64 `json:"bits_per_s"`
 	PayloadBitsPerSecond float64 `json:"payload_bits_per_s"`
-	// Utilisation is the share of the link rate, with each frame's framing; 1 is all of it.
+	// Utilisation is the share of the link rate that the busiest direction takes, with framing; 1 is all of it.
 	Utilisation *float64 `json:"utilisation,omitempty"`
 }
 

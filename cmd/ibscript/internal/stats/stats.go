@@ -168,6 +168,9 @@ func (c *Collector) Read(ctx context.Context, source hw.Capture) (*Report, error
 	c.reportLatencies(r)
 	switch {
 	case r.File.Log:
+		if o.Interval > 0 || o.LinkRate > 0 {
+			r.Notes = append(r.Notes, "a log has no rates, so --interval and --link-rate do nothing")
+		}
 	case c.reaches(nil):
 		c.traffic.report(r, o)
 	default:

@@ -54,6 +54,14 @@ func indexed(volumes []Volume, top int, name func(uint64) string) Table {
 	return tableOf(rows, Volume{}, top)
 }
 
+// listed is how many of a table's rows to list. One more takes no more room than saying that it is left out.
+func listed(top, rows int) int {
+	if rows-1 <= top {
+		return rows
+	}
+	return top
+}
+
 func tableOf(rows []Row, overflow Volume, top int) Table {
 	slices.SortFunc(rows, func(a, b Row) int {
 		if a.Frames != b.Frames {
@@ -61,7 +69,7 @@ func tableOf(rows []Row, overflow Volume, top int) Table {
 		}
 		return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) // numbers in their order
 	})
-	shown := min(top, len(rows))
+	shown := listed(top, len(rows))
 	t := Table{Rows: rows[:shown], Omitted: Omitted{Rows: len(rows) - shown, Overflow: overflow.Frames > 0, Volume: overflow}}
 	for _, row := range rows[shown:] {
 		t.Omitted.add(row.Volume)

@@ -73,7 +73,7 @@ func (s *stopwatches) pass(here Mark) {
 	for i := range s.watches {
 		for end := range s.watches[i] {
 			if w := &s.watches[i][end]; w.frame == here.Frame || w.text == "end" {
-				w.at, w.counted = here, *s.total
+				w.at, w.counted = here, s.total.clone()
 			}
 		}
 	}

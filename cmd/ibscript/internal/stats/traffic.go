@@ -20,6 +20,7 @@ type traffic struct {
 	madNames map[madType]string
 	connections
 	overTime, plotted *timeline[load, *load]
+	directions        *directions // nil without a link rate
 
 	channel       int // the latest, with its row
 	channelVolume *Volume
@@ -40,7 +41,9 @@ func (t *traffic) begin(c *compiler, o Options) []lang.Usage {
 	t.src = addressFields{c.expr("lrh.slid"), c.expr("grh.sgid"), c.expr("ip.src")}
 	t.dst = addressFields{c.expr("lrh.dlid"), c.expr("grh.dgid"), c.expr("ip.dst")}
 	t.opcodeNames, t.madNames = c.program.Enum("opcode"), map[madType]string{}
-	t.connections.begin(c, o)
+	if t.connections.begin(c, o); o.LinkRate > 0 {
+		t.directions = newDirections()
+	}
 	if t.overTime = newTimeline[load](tableIntervals, int64(o.Interval)); o.Plots {
 		t.plotted = newTimeline[load](plotIntervals, 0)
 	}
@@ -73,7 +76,10 @@ func (t *traffic) bind(s *lang.Shape) func(*lang.Packet) {
 
 func (t *traffic) count(l *layout, p *lang.Packet) {
 	f := &p.Frame
-	one := load{Volume: Volume{Frames: 1, Bytes: f.Length}, framing: framingOf(hw.LinkType(f.LinkType))}
+	one := load{Volume: Volume{Frames: 1, Bytes: f.Length}}
+	if t.directions != nil {
+		one.wire = t.directions.charge(f.Channel, l.src.read(p), l.dst.read(p), f.Length+framingOf(hw.LinkType(f.LinkType)))
+	}
 	if l.payload != nil {
 		if _, length, state := l.payload.Bytes(p); state == lang.Known {
 			one.Payload = length
@@ -107,17 +113,6 @@ func (t *traffic) count(l *layout, p *lang.Packet) {
 	t.times.add(f.Time)
 	if t.overTime.at(f.Time).merge(&one); t.plotted != nil {
 		t.plotted.at(f.Time).merge(&one)
-	}
-}
-
-func framingOf(link hw.LinkType) int {
-	switch link {
-	case hw.LinkEthernet:
-		return ethernetFraming
-	case hw.LinkInfiniBand, hw.LinkFlowControl:
-		return infiniBandFraming
-	default:
-		return 0
 	}
 }
 
@@ -166,6 +161,7 @@ func (t *traffic) report(r *Report, o Options) {
 		MADs:     t.mads.table(o.Top, func(key madType) string { return t.madNames[key] }),
 	}
 	t.connections.report(r, o.Top)
+	r.Notes = append(r.Notes, t.directions.notes(t.total.Frames)...)
 	if r.Rates = t.ratesOf(t.overTime, o.LinkRate); o.Interval > 0 && r.Rates.Interval != int64(o.Interval) {
 		r.Notes = append(r.Notes, fmt.Sprintf("an interval of %s would give more than %d rows, so it was widened to %s",
 			lang.FormatDuration(int64(o.Interval)), givenIntervals, lang.FormatDuration(r.Rates.Interval)))

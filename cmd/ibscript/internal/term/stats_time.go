@@ -55,12 +55,15 @@ func (w statsWriter) rates() {
 	row := func(label string, rate stats.Rate, bar string) {
 		table.add(append(append([]string{label}, speedCells(rate.Volume, rate.Speed)...), unlessZero(rate.Resends), unlessZero(rate.NAKs), bar)...)
 	}
-	tallest := 1
+	tallest, folded := 1, foldedRows(r.Rows)
 	for _, rate := range r.Rows {
 		tallest = max(tallest, rate.Bytes)
 	}
 	for i, rate := range r.Rows {
-		if i > 0 && rate.Time-r.Rows[i-1].Time > r.Interval {
+		if folded[i] {
+			continue
+		}
+		if i > 0 && (folded[i-1] || rate.Time-r.Rows[i-1].Time > r.Interval) {
 			table.add("...")
 		}
 		bar := ""
@@ -71,6 +74,21 @@ func (w statsWriter) rates() {
 	}
 	row("overall", r.Mean, "")
 	table.write(w.Output)
+}
+
+// foldedRows marks all but the first and the last of each long run of empty intervals.
+func foldedRows(rows []stats.Rate) []bool {
+	const longRun = 4
+	folded, empty := make([]bool, len(rows)), 0
+	for i, rate := range rows {
+		if empty++; rate.Frames > 0 {
+			empty = 0
+		}
+		if empty >= longRun {
+			folded[i-2], folded[i-1] = true, true
+		}
+	}
+	return folded
 }
 
 // intervalStart gives a time exactly, in the greatest unit that divides the interval.
