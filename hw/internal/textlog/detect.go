@@ -38,3 +38,6 @@ func Open(peek Peeker, from io.Reader) *Reader {
 
 // isBinary allows white space, and the escapes that colour a banner.
 func isBinary(c byte) bool { return c < '\t' || c > '\r' && c < ' ' && c != 0x1b }
+
+// IsEntry reports whether a log's frame is an entry, and not one of its other lines.
+func IsEntry(data []byte) bool { return bytes.HasPrefix(data, []byte(entryStart)) }

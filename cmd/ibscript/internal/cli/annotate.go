@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,14 @@ type annotatedFiles struct {
 
 func (a *annotatedFiles) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.path, "annotate", "", "also write the trace to `FILE` as pcapng, with the findings as packet comments")
+	beforeRun(cmd, func() error {
+		for _, name := range []string{"junit", "html"} {
+			if other := cmd.Flags().Lookup(name); a.wanted() && other != nil && filepath.Clean(other.Value.String()) == filepath.Clean(a.path) {
+				return usagef("--annotate and --%s both name %s; give each its own file", name, lang.Printable(a.path))
+			}
+		}
+		return nil
+	})
 }
 
 func (a *annotatedFiles) wanted() bool { return a.path != "" }

@@ -11,7 +11,12 @@ import (
 	"github.com/ibscript/ibscript/hw"
 )
 
+const logFormat = "ibdiagnet log"
+
 var captureName = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf)(\.(gz|zst))?$`)
+
+// logName is what ibdiagnet calls its debug log, also once it is rotated or compressed.
+var logName = regexp.MustCompile(`(?i)^ibdiagnet.*\.debug(\.\d+)?(\.(gz|zst))?$`)
 
 // traceList is the traces of a run, in order. A folder that gives none keeps its place, and is refused.
 type traceList struct {
@@ -54,7 +59,7 @@ func capturesIn(root string) (paths []string, err error) {
 		return nil
 	})
 	if slices.Sort(paths); err == nil && len(paths) == 0 {
-		err = errors.New("the folder holds no capture; pcap, pcapng and ERF files are looked for in it and below it")
+		err = errors.New("the folder holds no capture; pcap, pcapng and ERF files and ibdiagnet logs are looked for in it and below it")
 	}
 	return paths, err
 }
@@ -65,7 +70,7 @@ func isCapture(path string) bool {
 	if err == nil && !info.Mode().IsRegular() {
 		return false
 	}
-	if captureName.MatchString(path) {
+	if captureName.MatchString(path) || logName.MatchString(filepath.Base(path)) {
 		return true
 	}
 	reader, err := hw.Open(path)
@@ -73,5 +78,20 @@ func isCapture(path string) bool {
 		return errors.Is(err, fs.ErrPermission)
 	}
 	defer reader.Close()
-	return true
+	return reader.Info().Format != logFormat || mostlyEntries(reader)
+}
+
+// mostlyEntries tells a log from a text that quotes one: it begins with an entry, or has mostly entries at its start.
+func mostlyEntries(log hw.Capture) bool {
+	const sample = 1000
+	var f hw.Frame
+	frames, entries := 0, 0
+	for ; frames < sample && log.Next(&f) == nil; frames++ {
+		if hw.IsLogEntry(&f) {
+			if entries++; frames == 0 {
+				return true
+			}
+		}
+	}
+	return 2*entries > frames
 }
