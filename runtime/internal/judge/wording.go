@@ -13,6 +13,8 @@ var (
 	units  = []string{"ns", "us", "ms", "s", "B", "KB", "MB", "GB"}
 	// The number after one of these says who or what, and is the same from run to run.
 	labels = []string{"status", "code", "opcode", "syndrome", "nak", "reason", "attribute", "lid", "guid", "port", "lun", "vl", "sl", "p_key"}
+	// These may stand between a label and its number.
+	joiners = []string{"=", ":", "is", "was"}
 )
 
 // wording is a message without the figures that differ between two captures of one fault.
@@ -33,7 +35,9 @@ func wording(message string) string {
 		default:
 			words = append(words, strings.TrimSuffix(word, "s"))
 		}
-		previous = strings.ToLower(word)
+		if !slices.Contains(joiners, word) {
+			previous = strings.ToLower(word)
+		}
 	}
 	return strings.Join(words, " ")
 }
