@@ -184,7 +184,7 @@ metric("level", bad)
 	b.mentions("#traffic td", "level|1|2")
 }
 
-func TestHTMLOfAHugeRunIsSmallAndQuick(t *testing.T) {
+func TestHTMLOfAHugeRunIsSmall(t *testing.T) {
 	const pcapHeader = 24
 	short := read(t, testenv.Captures(t, "lab/roce/srp-loss.pcap"))
 	long := reportInput(t, "long.pcap", append(slices.Clone(short), bytes.Repeat(short[pcapHeader:], 300)...))
@@ -194,16 +194,14 @@ func TestHTMLOfAHugeRunIsSmallAndQuick(t *testing.T) {
 	}
 	script := reportInput(t, "s.star", []byte(`rule("all.frames", "Nothing is sent").never("bth", msg = "PSN {bth.psn} " + "<" * 40)`))
 	path := writeReport(t, 1, "verify", "-s", "checks", "-s", script, "--max-findings", "0", long, folder)
-	size := len(read(t, path))
+	if size := len(read(t, path)); size >= 10_000_000 {
+		t.Errorf("the report has %d bytes, want under 10 MB", size)
+	}
 	b := newBrowser(t)
 	b.open(path, "")
 	b.mentions(".rule header", "119,599 findings") // 601 times 199 frames
 	b.mentions("#left-out", "Findings that are counted but not listed")
 	b.mentions(".finding .rung", "PSN")
-	took := evaluate[float64](b, `performance.getEntriesByType("navigation")[0].domComplete`)
-	if t.Logf("%d bytes, opened in %.0f ms", size, took); size >= 10_000_000 || took > 2000 {
-		t.Error("want under 10 MB and two seconds")
-	}
 }
 
 func TestHTMLIsDeterministicAndSparesOtherFiles(t *testing.T) {

@@ -49,13 +49,13 @@ const (
 // describer turns packets into frames.
 type describer struct {
 	*fields
-	summary, tree     *lang.View
-	tones             []tone
-	gap               *lang.Getter
-	routed, back, srp *lang.Matcher
-	hasSRP            *lang.Condition
-	fieldsHeld        int
-	sawSRP            bool
+	summary, tree *lang.View
+	tones         []tone
+	gap           *lang.Getter
+	routed, back  *lang.Matcher
+	isMessage     *lang.Condition
+	fieldsHeld    int
+	sawConnection bool
 }
 
 type tone struct {
@@ -65,8 +65,8 @@ type tone struct {
 
 func newDescriber(program *lang.Program) (*describer, error) {
 	d := &describer{fields: newFields(program), summary: program.SummaryView(), tree: program.TreeView(false)}
-	d.gap, d.hasSRP = d.getter("rc.gap"), d.condition("srp")
-	d.routed, d.back, d.srp = d.matcher("mad.mgmt_class == SUBN_DIRECTED_ROUTE"), d.matcher("conn.direction == 1 || mad.response"), d.matcher("conn.protocol == SRP")
+	d.gap, d.isMessage = d.getter("rc.gap"), d.condition("msg")
+	d.routed, d.back = d.matcher("mad.mgmt_class == SUBN_DIRECTED_ROUTE"), d.matcher("conn.direction == 1 || mad.response")
 	d.tones = []tone{
 		{"bad", d.matcher("aeth.kind != ACK || icrc.ok == 0 || vcrc.ok == 0 || mad.status != 0 || frame.malformed")},
 		{"resent", d.matcher("rc.retransmit || rc.late || rc.duplicate || cm.repeat")},
@@ -82,7 +82,7 @@ func (d *describer) describe(p *lang.Packet, isAnchor bool) *frame {
 			f.Tone = t.name
 		}
 	}
-	d.sawSRP = d.sawSRP || d.srp.Eval(p) == lang.True
+	d.sawConnection = d.sawConnection || d.connection.First(p).State == lang.Known
 	if gap := d.gap.First(p); gap.State == lang.Known {
 		f.Gap = gap.Num
 	}
@@ -156,7 +156,7 @@ func (d *describer) label(f *frame, p *lang.Packet) {
 	}
 }
 
-// addMessage adds to a message's first frame the headers that only the whole message has, such as SRP's.
+// addMessage adds to a message's first frame the headers that only the whole message has, such as SRP's or a user's own.
 func (d *describer) addMessage(f *frame, message *lang.Packet) {
 	if f.fields == nil {
 		return

@@ -65,13 +65,24 @@ func (t *trace) addPlots(from *stats.Plots, room *budget) {
 	}
 }
 
+const (
+	perPercent = 1e6 // plots hold whole numbers; units.js divides again
+	maxShare   = 1e7 // keeps the share of an absurdly slow link within them
+)
+
 func ratePlots(r *stats.Rates) []plot {
 	if r == nil || len(r.Rows) < 2 {
 		return nil
 	}
 	wire, payload := &series{Name: "frames", Tone: "blue", Shape: "area"}, &series{Name: "payload", Tone: "green", Shape: "line"}
 	frames := &series{Name: "frames", Tone: "blue", Shape: "area"}
+	used := &series{Name: "utilisation", Tone: "violet", Shape: "area"}
 	add := func(time int64, s stats.Speed) {
+		share := 0.0
+		if s.Utilisation != nil {
+			share = *s.Utilisation
+		}
+		used.add(time, int64(math.Round(min(share, maxShare)*100*perPercent)))
 		wire.add(time, int64(math.Round(s.BitsPerSecond)))
 		payload.add(time, int64(math.Round(s.PayloadBitsPerSecond)))
 		frames.add(time, int64(math.Round(s.FramesPerSecond)))
@@ -83,10 +94,15 @@ func ratePlots(r *stats.Rates) []plot {
 	}
 	add(r.Rows[len(r.Rows)-1].Time+r.Interval, stats.Speed{})
 	note := text("in steps of " + lang.FormatDuration(r.Interval))
-	return []plot{
+	plots := []plot{
 		{Title: "Throughput", Unit: "bit/s", Note: note, Series: []*series{wire, payload}},
 		{Title: "Packet rate", Unit: "/s", Note: note, Series: []*series{frames}},
 	}
+	if r.LinkRate > 0 {
+		note += text(fmt.Sprintf(", of a link of %g Gbit/s", r.LinkRate/1e9))
+		plots = append(plots, plot{Title: "Utilisation", Unit: "%", Note: note, Series: []*series{used}})
+	}
+	return plots
 }
 
 func latencyPlot(l stats.LatencyPlot) plot {

@@ -118,10 +118,10 @@ func (r *replay) read(ctx context.Context, t *trace, ladders []*ladder) (map[int
 	switch {
 	case err == nil && read == 0:
 		return nil, errChanged
-	case err != nil || !d.sawSRP:
+	case err != nil || !d.sawConnection:
 		return frames, err
 	}
-	query := runtime.Query{Filter: d.hasSRP, Everything: true, AfterFrame: stopAfter(last + reach)}
+	query := runtime.Query{Filter: d.isMessage, Everything: true, AfterFrame: stopAfter(last + reach)}
 	return frames, r.scan(ctx, t, query, func(message *lang.Packet) error {
 		if len(message.Frames) > 0 && frames[message.Frames[0]] != nil {
 			d.addMessage(frames[message.Frames[0]], message)

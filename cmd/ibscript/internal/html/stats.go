@@ -12,7 +12,7 @@ import (
 
 // Stats makes the page for a trace's statistics.
 func Stats(r *stats.Report) *Page {
-	t := &trace{Number: 1, Path: text(r.Path), Frames: r.File.Frames, Notes: texts(r.Notes)}
+	t := &trace{Number: 1, Path: traceName(r.Path), Frames: r.File.Frames, Notes: texts(r.Notes)}
 	c := content{Command: "stats", Title: t.Path, Traces: []*trace{t}}
 	c.Summary = text(term.Count(r.File.Frames, "frame") + " in " + lang.FormatDuration(r.File.Duration))
 	if r.Filter != "" {

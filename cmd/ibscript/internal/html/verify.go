@@ -94,7 +94,7 @@ func (c *content) sumUp(report runtime.Report, rules []*rule) {
 	c.Title = text(term.Count(len(report.Traces), "trace"))
 	outcome := tally([]int{verdicts[runtime.Fail], verdicts[runtime.Inconclusive], verdicts[runtime.Pass]}, "failed", "inconclusive", "passed")
 	if len(report.Traces) == 1 {
-		c.Title, outcome = text(report.Traces[0].Path), report.Traces[0].Reason
+		c.Title, outcome = traceName(report.Traces[0].Path), report.Traces[0].Reason
 	}
 	if outcome == "" {
 		outcome = fmt.Sprintf("%d of %s failed", failed, term.Count(len(rules), "rule"))
@@ -116,7 +116,7 @@ func (c *content) sumUp(report runtime.Report, rules []*rule) {
 func (c *content) addTraces(results []*runtime.Result) {
 	traces := make([]*trace, len(results))
 	for i, result := range results {
-		traces[i] = newTrace(i+1, result)
+		traces[i] = newTrace(i+1, result, len(results) == 1)
 	}
 	order := []string{string(runtime.Fail), string(runtime.Inconclusive), string(runtime.Pass)}
 	slices.SortStableFunc(traces, func(a, b *trace) int {
@@ -136,8 +136,16 @@ func (c *content) addTraces(results []*runtime.Result) {
 	c.leaveOut(omitted, "Histograms, and tables of metrics, marks and changes, that only --json lists")
 }
 
-func newTrace(number int, r *runtime.Result) *trace {
-	t := &trace{Number: number, Path: text(r.Path), Verdict: string(r.Verdict), Frames: r.Frames, Notes: texts(r.Notes), result: r}
+func traceName(path string) text {
+	if path == "-" {
+		return "standard input"
+	}
+	return text(path)
+}
+
+// newTrace leaves the reason for the verdict of a trace that is alone to the headline.
+func newTrace(number int, r *runtime.Result, alone bool) *trace {
+	t := &trace{Number: number, Path: traceName(r.Path), Verdict: string(r.Verdict), Frames: r.Frames, Notes: texts(r.Notes), result: r}
 	for _, rule := range r.Rules {
 		t.Findings += rule.Findings
 	}
@@ -146,7 +154,7 @@ func newTrace(number int, r *runtime.Result) *trace {
 			t.Warnings = append(t.Warnings, text(fmt.Sprintf(format, args...)))
 		}
 	}
-	warn(r.Reason != "", "Inconclusive: %s.", r.Reason)
+	warn(r.Reason != "" && !alone, "Inconclusive: %s.", r.Reason)
 	warn(r.Problem != "", "Incomplete: %s.", r.Problem)
 	warn(r.Dropped > 0, "The capture dropped %s, so a gap in it may not be the fabric's.", term.Count(r.Dropped, "frame"))
 	warn(r.Evicted > 0, "The rules had no room for %s; see --max-keys.", term.Count(r.Evicted, "key"))

@@ -4,6 +4,7 @@ const prefixes = {
   ns: [[1e9, "s"], [1e6, "ms"], [1e3, "us"], [1, "ns"]],
   "bit/s": [[1e9, "Gbit/s"], [1e6, "Mbit/s"], [1e3, "kbit/s"], [1, "bit/s"]],
   "/s": [[1e6, "M/s"], [1e3, "k/s"], [1, "/s"]],
+  "%": [[1e6, "%"]],
 };
 
 // spell writes a value in its unit, with the digits that tell it from a neighbour one step away.

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/ibscript/ibscript/tools/internal/tracegen"
+)
+
+var chromium = program{name: "chromium", versionArg: "--version"}
+
+const (
+	// A report under fullReport bytes has not used up the room for its findings, frames and plots.
+	fullReport, reportLimit = 7_000_000, 10_000_000
+	shortTraces             = 300
+
+	floodScript = `rule("all.frames", "Nothing is sent").never("bth", msg = "PSN {bth.psn} " + "." * 100)
+for i in range(40):
+    metric("figure %d " % i + "." * 100, i)
+`
+)
+
+func htmlRows(frames int) []row {
+	return []row{{"html-open", reportOpening{tracegen.Mixed(max(frames/25, 50_000)), 2 * time.Second}}}
+}
+
+// reportOpening limits how long a browser takes to draw a report that is as large as they get.
+type reportOpening struct {
+	trace tracegen.Spec
+	limit time.Duration
+}
+
+func (o reportOpening) measure(b *bench) (result, error) {
+	path, size, err := o.writeReport(b)
+	if err != nil {
+		return result{}, err
+	}
+	browser, err := b.find(chromium)
+	if err != nil {
+		return result{}, err
+	}
+	times := make([]time.Duration, b.runs)
+	for i := range times {
+		if times[i], err = timeOpening(browser, path); err != nil {
+			return result{}, err
+		}
+	}
+	took := median(times)
+	return result{
+		answer:   size,
+		ours:     fmt.Sprintf("a report of %.1f MB", float64(size)/1e6),
+		peer:     "headless Chromium",
+		measured: fmt.Sprintf("%.2f s", took.Seconds()),
+		target:   fmt.Sprintf("< %g s", o.limit.Seconds()),
+		met:      took < o.limit,
+	}, nil
+}
+
+// writeReport verifies one long trace and many short ones with a rule that every frame breaks.
+func (o reportOpening) writeReport(b *bench) (path string, size int, err error) {
+	long, _, err := tracegen.Cached(b.cache, o.trace)
+	if err != nil {
+		return "", 0, err
+	}
+	short, _, err := tracegen.Cached(b.cache, tracegen.Management(2000))
+	if err != nil {
+		return "", 0, err
+	}
+	if err := os.WriteFile(filepath.Join(b.scratch, "flood.star"), []byte(floodScript), 0o644); err != nil {
+		return "", 0, err
+	}
+	path = filepath.Join(b.scratch, "report.html")
+	args := []string{"verify", "-s", "checks", "-s", "flood.star", "--max-findings", "200", "--html", path, long}
+	verify := command{ibscript, append(args, slices.Repeat([]string{short}, shortTraces-1)...), func([]byte) (int, error) {
+		report, err := os.ReadFile(path)
+		return len(report), err
+	}}
+	argv, err := b.argv(verify, short)
+	if err != nil {
+		return "", 0, err
+	}
+	s, err := b.execute(verify, argv, nil)
+	if err == nil && (s.answer < fullReport || s.answer >= reportLimit) {
+		err = fmt.Errorf("the report has %d bytes; expected from %d to under %d", s.answer, fullReport, reportLimit)
+	}
+	return path, s.answer, err
+}
+
+// whenDrawn gives the milliseconds from the start of loading until the page has been painted, or 0 if it shows no ladder.
+const whenDrawn = `new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() =>
+	done(document.querySelector(".finding .rung") ? performance.now() : 0))))`
+
+// timeOpening starts a browser of its own, so that nothing is cached. Its start is not counted.
+func timeOpening(browser, path string) (time.Duration, error) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], // these stop background networking and sync
+		chromedp.ExecPath(browser), chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer stop()
+	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
+	defer stop()
+	ctx, stop = chromedp.NewContext(ctx)
+	defer stop()
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(path)}
+	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank"), chromedp.Navigate(address.String())); err != nil {
+		return 0, err
+	}
+	ms, err := chromedp.Run(ctx, chromedp.Evaluate[float64](whenDrawn, chromedp.EvalAwaitPromise))
+	if err == nil && ms == 0 {
+		err = fmt.Errorf("%s opens without a finding's ladder", path)
+	}
+	return time.Duration(ms * float64(time.Millisecond)), err
+}
