@@ -30,6 +30,14 @@ rule("a.b", "Marks a frame").never("frame.number == 4")
 	b.mentions(".plot-card h3", "10.7.0.1 QP 0x2b > 10.7.0.2 QP 0x37")
 	b.mentions("#traffic td", "TOLD")
 	b.mentions(".finding .tree", "greeting")
+
+	// What the frame has already, such as its pad, is not added again from its message.
+	first := reportInput(t, "first.star", []byte(`rule("a.b", "Marks a frame").never("frame.number == 1")`))
+	b.open(writeReport(t, 1, "verify", "-s", first, testenv.Captures(t, "lab/roce/uc-loss.pcap")), "")
+	b.mentions(".finding .tree", "bth")
+	if pads := evaluate[int](b, `document.querySelectorAll('.finding .field[title^="Fills the payload"]').length`); pads != 1 {
+		t.Errorf("the pad is shown %d times", pads)
+	}
 }
 
 func TestHTMLPlotsUtilisation(t *testing.T) {

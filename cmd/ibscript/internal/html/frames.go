@@ -91,7 +91,7 @@ func (d *describer) describe(p *lang.Packet, isAnchor bool) *frame {
 		return f
 	}
 	for _, l := range d.tree.Lines(p) {
-		if l.Kind == lang.HeaderLine {
+		if l.Depth == 0 && l.Header != nil {
 			f.headers = append(f.headers, l.Header)
 		}
 		if l.Kind == lang.FieldLine && l.Header.Name == "payload" && l.Bits > 0 {
