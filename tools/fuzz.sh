@@ -11,7 +11,8 @@ for package in $("$go" list ./...); do
 	listing=$("$go" test -list '^Fuzz' "$package")
 	for target in $(grep '^Fuzz' <<<"$listing"); do
 		echo "== $package $target"
-		"$go" test -run '^$' -fuzz "^$target\$" -fuzztime "$fuzztime" "$package"
+		# Left alone, shrinking each new input would take most of the time.
+		"$go" test -run '^$' -fuzz "^$target\$" -fuzztime "$fuzztime" -fuzzminimizetime 10x "$package"
 		found=$((found + 1))
 	done
 done
