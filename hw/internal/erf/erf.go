@@ -39,7 +39,7 @@ const (
 	extensionSize = 8
 	ethernetPad   = 2
 
-	flagInterface = 0x03
+	flagInterface = 0x43 // the third bit lies apart from the first two
 	flagVarying   = 0x04
 	flagReceive   = 0x10
 	flagInternal  = 0x20
@@ -66,6 +66,10 @@ func (h Header) Valid() bool {
 }
 
 func (h Header) wireLength() int { return int(binary.BigEndian.Uint16(h[14:])) }
+
+func (h Header) channel() int { return int(h[9]&0x03 | h[9]&0x40>>4) }
+
+func channelFlags(channel int) byte { return byte(channel&0x03 | channel&0x04<<4) }
 
 // time rounds to the nearest nanosecond, as Wireshark does.
 func (h Header) time() int64 {
@@ -122,7 +126,7 @@ func Unwrap(f *frame.Frame) {
 	}
 	flags := h[9]
 	f.Time = h.time()
-	f.Channel = int(flags & flagInterface)
+	f.Channel = h.channel()
 	if flags&flagReceive != 0 {
 		f.Errors |= frame.ErrorReceive
 	}
@@ -179,7 +183,7 @@ func AppendEnvelope(dst []byte, f *frame.Frame) ([]byte, error) {
 		fraction := (uint64(f.Time%second)<<32 + second/2) / second
 		binary.LittleEndian.PutUint64(h, uint64(f.Time/second)<<32|fraction)
 	}
-	h[9] = h[9]&^(flagInterface|flagReceive|flagInternal) | byte(f.Channel)&flagInterface
+	h[9] = h[9]&^(flagInterface|flagReceive|flagInternal) | channelFlags(f.Channel)
 	if f.Errors&frame.ErrorReceive != 0 {
 		h[9] |= flagReceive
 	}

@@ -37,10 +37,17 @@ func CheckOption(option string) error {
 		return errors.New("give one option with its value, as in --sbatch=--partition=lab")
 	}
 	if name[1] != '-' {
-		name = name[:2]
+		// Short options without a value may stand before another, as in -vW.
+		letters := strings.TrimLeft(name[1:], "HOsv")
+		if letters == "" {
+			return nil
+		}
+		name = "-" + letters[:1]
 	}
-	if slices.Contains(ownOptions, name) {
-		return fmt.Errorf("ibscript decides on %s itself, to follow its jobs", name)
+	for _, own := range ownOptions {
+		if strings.HasPrefix(own, name) { // sbatch takes abbreviations
+			return fmt.Errorf("ibscript decides on %s itself, to follow its jobs", own)
+		}
 	}
 	return nil
 }
@@ -132,13 +139,17 @@ func (c client) queue(ctx context.Context) (map[task]standing, error) {
 	return tasks, err
 }
 
-// numbersIn reads what ranges spells. Tasks that ended before they started may share a line in spite of --array.
+// numbersIn reads a list of tasks such as "1-3,7" or "1-21:2%4", which has a step and a limit on those that run at once.
+// Tasks that ended before they started may share a line in spite of --array.
 func numbersIn(text string) (numbers []int) {
+	text, _, _ = strings.Cut(text, "%")
 	for part := range strings.SplitSeq(text, ",") {
-		from, to, _ := strings.Cut(part, "-")
+		span, by, _ := strings.Cut(part, ":")
+		from, to, _ := strings.Cut(span, "-")
+		step, _ := strconv.Atoi(by)
 		first, _ := strconv.Atoi(from)
 		last, _ := strconv.Atoi(cmp.Or(to, from))
-		for n := max(first, 1); n <= last; n++ {
+		for n := max(first, 1); n <= last; n += max(step, 1) {
 			numbers = append(numbers, n)
 		}
 	}
@@ -157,14 +168,22 @@ func (c client) ownJobs() []string {
 }
 
 // meddling matches the variables that would hide jobs from squeue and scancel, hold up sbatch, or split a log.
-var meddling = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_WAIT=|SBATCH_ERROR=)`)
+var meddling = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_CLUSTERS=|SBATCH_WAIT=|SBATCH_ERROR=)`)
+
+func environment(program string) []string {
+	variables := slices.DeleteFunc(os.Environ(), meddling.MatchString)
+	if program == "squeue" { // which otherwise cuts a list of tasks at 64 bytes
+		return append(variables, "SLURM_BITSTR_LEN=0")
+	}
+	return variables
+}
 
 func call(ctx context.Context, program string, args ...string) (string, error) {
 	ctx, stop := context.WithTimeout(ctx, commandLimit)
 	defer stop()
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), meddling.MatchString)
+	cmd.Env = environment(program)
 	cmd.Stderr, cmd.WaitDelay = &complaint, time.Second
 	shieldFromTerminal(cmd)
 	out, err := cmd.Output()
