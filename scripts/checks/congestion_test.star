@@ -24,3 +24,10 @@ def test_cnp_missing_does_not_blame_the_capture():
     cannot_tell("roce.cnp-missing", run(MARKS, LATER))
     cannot_tell("roce.cnp-missing", run(MARKS, ACK))
     cannot_tell("roce.cnp-missing", run([roce(ip = {"ecn": "CE"})] * 5, ACK, LATER))
+
+def test_cnp_missing_waits_out_the_interval_and_the_skew():
+    def ending(time):
+        return verify("congestion.star", [MARKS[0], ACK, roce(time = time)], capture = {"lossless": True, "skew": 500 * us})
+
+    cannot_tell("roce.cnp-missing", ending(1500 * us))
+    finds("roce.cnp-missing@1", ending(1500 * us + 1), "no CNP")

@@ -21,6 +21,14 @@ def test_overrun_fails_once():
 def test_overrun_allows_the_last_block_the_wrap_and_vl15():
     passes("link.credit-overrun", run(sent(4094, time = 0), limit(8), data(), data(), data(15), limit(8, time = 2 * ms)))
 
+def test_overrun_allows_the_most_credit_that_a_receiver_can_give():
+    passes("link.credit-overrun", run(sent(100, time = 0), limit(105 + 2048), data(), limit(105 + 2048, time = 2 * ms)))
+
+def test_overrun_counts_a_block_for_the_vcrc():
+    # The packet has 64 bytes up to the end of its ICRC.
+    filled = native(payload = unhex("00" * 40), channel = 0)
+    finds("link.credit-overrun@3", run(sent(100, time = 0), limit(101), filled, limit(101, time = 2 * ms)), "2 blocks")
+
 def test_overrun_does_not_blame_the_capture():
     cannot_tell("link.credit-overrun", run(sent(100, time = 0), limit(104), data(), limit(200), limit(200, time = 2 * ms), lossless = True))
     cannot_tell("link.credit-overrun", run(sent(100, time = 0), limit(104), data(), limit(200, time = 2 * ms)))

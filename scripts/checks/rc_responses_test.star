@@ -55,6 +55,11 @@ def test_rnr_early_allows_a_full_wait_the_skew_and_a_sequence_nak():
         finds_all(["rc.rnr@6"], retried_after(wait))
     finds_all(["rc.rnr@7"], run(PAIRED, sends(10, 11), rnr_nak(10), nak(10), sends(10, 11), ack(11)))
 
+def test_rnr_early_has_no_doubt_of_an_exact_wait():
+    # Frames are 1 us apart besides the pause.
+    assert.eq(retried_after(10239 * us).rules["rc.rnr-early"].unknown, 0)
+    assert.eq(retried_after(10239 * us - 1).rules["rc.rnr-early"].unknown, 1)
+
 def test_read_response_fails():
     for steps, frame, says in [
         ([read(10, 8), data(10, "ONLY", 12)], 5, "12 bytes, expected 8"),

@@ -1,5 +1,5 @@
 load("_testing.star", "breaks", "datagram", "fired", "holds", "native", "roce")
-load("_testing_story.star", "finds", "judged", "passes")
+load("_testing_story.star", "cannot_tell", "finds", "judged", "passes")
 
 def test_qkey_fails():
     breaks("ud.qkey", datagram(roce, 1, q_key = 1), "0x00000001, expected 0x80010000")
@@ -28,3 +28,6 @@ def test_a_wrong_qkey_fails_once_after_a_join_or_a_sidr_reply():
 def test_an_announced_qkey_binds_only_its_target_and_not_for_ever():
     passes("ud.qkey", judged("ud.star", [SIDR_REPLY, datagram(roce, 0x30, 0x1234567), datagram(roce, 0x31, 1), datagram(roce, 0x30, 1, time = 61 * s)]))
     passes("ud.qkey", judged("ud.star", [membership("GET_RESP"), membership("DELETE_RESP"), to_group(1)]))
+
+def test_a_damaged_datagram_may_have_had_the_right_qkey():
+    cannot_tell("ud.qkey", judged("ud.star", trace([SIDR_REPLY, datagram(roce, 0x30, 1)]).corrupt(2)))
