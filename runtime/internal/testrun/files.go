@@ -94,6 +94,9 @@ func (t *traceValue) save(c call) (starlark.Value, error) {
 	if err := c.unpack("path", &path, "overwrite?", &overwrite); err != nil {
 		return nil, err
 	}
+	if t.session.readOnly {
+		return t, nil
+	}
 	if !filepath.IsAbs(path) {
 		if strings.HasPrefix(t.session.file, host.ShippedPrefix) {
 			return nil, errors.New("a shipped test has no folder to save in")

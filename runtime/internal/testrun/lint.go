@@ -8,10 +8,11 @@ import (
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
 
-// Lint loads a test file, or a library for tests, and returns its warnings. It runs no test.
+// Lint loads a test file, or a library for tests, and returns its warnings. It runs no test, and saves no file.
 func Lint(ctx context.Context, env host.Env, file string, others []lang.Source) (lang.Diagnostics, error) {
 	s := newSession(ctx, env, file, 0)
 	defer s.close()
+	s.readOnly = true
 	if _, err := s.load(); err != nil && !errors.As(err, new(skipError)) {
 		return nil, s.driver.Explain(err)
 	}

@@ -29,6 +29,8 @@ type session struct {
 	globals starlark.StringDict
 	output  cappedText
 	calls   []Call
+
+	readOnly bool // save does nothing
 }
 
 // tooSlow is why the context of a test ends when its time is up.
