@@ -101,8 +101,23 @@ func (a *app) describe(c *catalog, name string) {
 		a.describe(c, target)
 	} else if enum := c.program.Enum(name); enum != nil {
 		a.title(enum.Name, enum.Doc)
+		if users := fieldsOf(c.program, enum); users != nil {
+			a.out.Line("  used by: %s", strings.Join(users, ", "))
+		}
 		a.describeValues(enum)
 	}
+}
+
+// fieldsOf names the fields whose values an enum names.
+func fieldsOf(program *lang.Program, enum *lang.Enum) (names []string) {
+	for _, h := range program.Headers() {
+		for _, f := range h.Fields {
+			if slices.Contains(f.Type.Enums, enum) {
+				names = append(names, f.FullName())
+			}
+		}
+	}
+	return names
 }
 
 // findField follows a path such as bth.psn through embedded headers.

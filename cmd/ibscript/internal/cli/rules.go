@@ -12,12 +12,19 @@ import (
 
 func (a *app) rulesCommand() *cobra.Command {
 	var scripts scriptFlags
+	var source string
 	cmd := &cobra.Command{
 		Use:               "rules [flags] [ID]...",
 		Short:             "List the rules, or explain some",
-		Example:           "  ibscript rules\n  ibscript rules 'link.*'\n  ibscript rules -s acme.star",
+		Example:           "  ibscript rules\n  ibscript rules 'link.*'\n  ibscript rules -s acme.star\n  ibscript rules --source examples/recovery.star > mine.star",
 		ValidArgsFunction: a.completeRules(&scripts, ""),
-		RunE: func(_ *cobra.Command, patterns []string) error {
+		RunE: func(cmd *cobra.Command, patterns []string) error {
+			if cmd.Flags().Changed("source") {
+				if len(patterns) > 0 || cmd.Flags().Changed("script") || cmd.Flags().Changed("param") {
+					return usagef("--source prints one shipped file or folder; give no rule, -s or -p with it")
+				}
+				return a.printShipped(source)
+			}
 			script, err := a.compile(&scripts, runtime.Options{})
 			if err != nil {
 				return err
@@ -37,6 +44,10 @@ func (a *app) rulesCommand() *cobra.Command {
 		},
 	}
 	scripts.register(cmd)
+	cmd.Flags().StringVar(&source, "source", "", "print the shipped script at `PATH`, or list a folder: checks, examples or triggers")
+	completeFlag(cmd, "source", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return candidates("", typed, shippedFiles())
+	})
 	completeFlag(cmd, "param", a.completeParams(&scripts))
 	return cmd
 }

@@ -133,6 +133,9 @@ func (v *viewer) run(ctx context.Context) error {
 	if v.count {
 		v.out.Line("%d", summary.Matched)
 	}
+	if summary.Matched == 0 && v.abovePackets() && v.query.Level.Name == ioLevel {
+		summary.Notes = append(summary.Notes, "no SRP I/O matched; if the capture lacks the login, name the connection with --decode-as")
+	}
 	for _, note := range summary.Notes {
 		v.tell("note:", lang.Printable(v.path+": "+note))
 	}

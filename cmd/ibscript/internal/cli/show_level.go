@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ibscript/ibscript/lang"
@@ -9,6 +10,30 @@ import (
 
 // logLevel chooses a log's entries. They are frames, so it is a filter on the packet level.
 const logLevel = "log"
+
+// ioLevel has events only on connections that are known to carry SRP.
+const ioLevel = "io"
+
+// carriers are, for each level, the headers that tell only how the first frame of an event travelled.
+var carriers = map[string][]string{
+	"transaction": {"bth"},
+	"message":     {"payload"},
+	ioLevel:       {"bth", "payload", "msg"},
+}
+
+// summarizer returns what makes the parts of an event's line.
+func (v *viewer) summarizer(program *lang.Program) func(*lang.Packet) []*lang.Line {
+	view := program.SummaryView()
+	if !v.abovePackets() {
+		return view.Lines
+	}
+	omitted := carriers[v.query.Level.Name]
+	return func(p *lang.Packet) []*lang.Line {
+		return slices.DeleteFunc(view.Lines(p), func(line *lang.Line) bool {
+			return line.Kind != lang.NoticeLine && line.Header != nil && slices.Contains(omitted, line.Header.Name)
+		})
+	}
+}
 
 func levelNames(program *lang.Program) (names []string) {
 	for _, level := range program.Levels() {

@@ -27,7 +27,7 @@ func (v *viewer) newPrinter(program *lang.Program, fields, highlights []*lang.Ex
 	case v.json:
 		pr.head, pr.render = []byte(`{"format":1,"events":[`), jsonEvents(program, fields)
 	case v.csv && len(fields) == 0:
-		pr.head, pr.render = []byte("frame.number,frame.time,summary\n"), csvSummaries(program)
+		pr.head, pr.render = []byte("frame.number,frame.time,summary\n"), csvSummaries(v.summarizer(program))
 	case v.csv:
 		for _, field := range fields {
 			pr.head = append(appendCSV(pr.head, []byte(lang.Printable(field.String())), true), ',')
@@ -41,12 +41,12 @@ func (v *viewer) newPrinter(program *lang.Program, fields, highlights []*lang.Ex
 		tree := program.TreePrinter(everything, render, pr.spill)
 		pr.render = func(out []byte, p *lang.Packet) []byte { return append(tree(out, p), '\n') }
 	default:
-		summary := program.SummaryView()
+		summary := v.summarizer(program)
 		pr.render = func(out []byte, p *lang.Packet) []byte {
 			if trigger := v.provenance.TriggerFrame; trigger != nil {
 				out = palette.AppendPhase(out, &p.Frame, *trigger)
 			}
-			return palette.AppendSummary(out, &p.Frame, summary.Lines(p))
+			return palette.AppendSummary(out, &p.Frame, summary(p))
 		}
 	}
 	if above := pr.render; v.hex {
@@ -173,12 +173,11 @@ func csvColumns(fields []*lang.Expr) renderer {
 	}
 }
 
-func csvSummaries(program *lang.Program) renderer {
-	view := program.SummaryView()
+func csvSummaries(summary func(*lang.Packet) []*lang.Line) renderer {
 	var cell []byte
 	return func(out []byte, p *lang.Packet) []byte {
 		cell = cell[:0]
-		for _, line := range view.Lines(p) {
+		for _, line := range summary(p) {
 			if line.Kind == lang.NoticeLine {
 				cell = fmt.Appendf(cell, "[%s: %s]  ", line.Label, line.Text)
 			} else {
