@@ -27,12 +27,22 @@ var (
 )
 
 // TestTutorial follows the tutorial in an empty folder: it saves each file, and runs each command.
-func TestTutorial(t *testing.T) {
+func TestTutorial(t *testing.T) { followPage(t, "tutorial.md", t.TempDir()) }
+
+// TestCookbook runs each of the cookbook's commands on a copy of its samples.
+func TestCookbook(t *testing.T) {
+	folder := t.TempDir()
+	check(t, os.CopyFS(folder, os.DirFS("../../docs/samples")))
+	followPage(t, "cookbook.md", folder)
+}
+
+func followPage(t *testing.T, page, folder string) {
+	t.Helper()
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("this system has no sh")
 	}
-	folder, commands := t.TempDir(), 0
-	for _, block := range fencedBlock.FindAllStringSubmatch(string(read(t, "../../docs/tutorial.md")), -1) {
+	commands := 0
+	for _, block := range fencedBlock.FindAllStringSubmatch(string(read(t, "../../docs/"+page)), -1) {
 		language, name, text := block[1], block[2], block[3]
 		if name != "" {
 			if shipped, err := scripts.FS.ReadFile("examples/" + name); string(shipped) != text {
@@ -49,7 +59,7 @@ func TestTutorial(t *testing.T) {
 			cmd.Dir = folder
 			got, err := cmd.CombinedOutput()
 			if fails := strings.Contains(want, "FAIL "); string(got) != want || fails != (err != nil) {
-				t.Errorf("$ %s\n%s(%v)\nbut the tutorial shows\n%s", line, got, err, want)
+				t.Errorf("$ %s\n%s(%v)\nbut %s shows\n%s", line, got, err, page, want)
 			}
 			commands++
 		}

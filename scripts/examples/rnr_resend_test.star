@@ -1,0 +1,15 @@
+load("checks/_testing_rc.star", "PAIRED", "ack", "exchange", "idle", "rnr_nak", "sends")
+
+def judge(*steps):
+    return verify("rnr_resend.star", exchange([PAIRED, sends(10, 11, 12), rnr_nak(10), 20 * ms] + list(steps)))
+
+def test_resending_everything_passes():
+    assert.eq(judge(sends(10, 11, 12), ack(12), idle(2 * s)).verdict, "pass")
+
+def test_resending_only_the_refused_send_fails():
+    result = judge(sends(10), ack(10), idle(2 * s))
+    assert.eq([f.message for f in result.findings], ["PSN 10 was refused, and PSN 12 was not sent again within 1 s"])
+
+def test_a_trace_that_ends_early_proves_nothing():
+    result = judge(sends(10))
+    assert.eq((result.verdict, result.rules["rnr.resend-all"].unknown), ("inconclusive", 1))
