@@ -1,6 +1,9 @@
 package runtime
 
-import "github.com/ibscript/ibscript/runtime/internal/judge"
+import (
+	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+)
 
 type (
 	// Report is the results of several Traces under one Verdict. Its JSON is that of `ibscript verify --json`.
@@ -28,6 +31,8 @@ type (
 	RuleChanges = judge.RuleChanges
 	// Move is the Old and New value of a metric, or of a Statistic of a histogram.
 	Move = judge.Move
+	// Cost is a line of a profile: the Calls and the Time of what has a Kind, a Name and a Source.
+	Cost = event.Cost
 	// Verdict is the outcome of a run.
 	Verdict = judge.Verdict
 	// Severity says how much a finding matters. Smaller is graver.
@@ -59,6 +64,9 @@ const (
 
 // ParseSeverity reads "error", "warning" or "info".
 func ParseSeverity(name string) (Severity, bool) { return judge.ParseSeverity(name) }
+
+// SumCosts adds up the lines of several profiles, and lists the dearest first.
+func SumCosts(costs []Cost) []Cost { return event.SumCosts(costs) }
 
 // NewReport fails if any trace does, and passes only if all do.
 func NewReport(results ...*Result) Report { return judge.NewReport(results...) }

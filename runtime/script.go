@@ -90,13 +90,15 @@ type RunOptions struct {
 	Path string
 	// Output gets what the script prints. Nil discards it.
 	Output io.Writer
+	// Profile fills the result's Profile, which slows the run.
+	Profile bool
 }
 
 // Verify judges one trace. One that breaks off, or whose context is cancelled, is judged
 // as far as it goes and gives a result that is not Complete. The error is a
 // [*ScriptError], or a [*hw.FormatError] if no decoder reads the trace's link type.
 func (s *Script) Verify(ctx context.Context, source hw.Source, options RunOptions) (*Result, error) {
-	result, err := s.compiled.Verify(ctx, source, options.Output)
+	result, err := s.compiled.Verify(ctx, source, options.Output, options.Profile)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,8 @@ type Action struct {
 	Do   func(*lang.Packet, lang.Truth)
 	// Paused, if set, spares the test while it is true.
 	Paused *bool
+
+	wrap func(step) step // set by a profiler
 }
 
 // Listener chooses the action for a shape.
@@ -51,7 +53,11 @@ func (p *plan) add(action Action) {
 	}
 	last := &p.batches[len(p.batches)-1]
 	last.screen.Add(action.Test)
-	last.steps = append(last.steps, step{action.Test.Eval, action.Do, action.Paused})
+	next := step{action.Test.Eval, action.Do, action.Paused}
+	if action.wrap != nil {
+		next = action.wrap(next)
+	}
+	last.steps = append(last.steps, next)
 }
 
 func (p *plan) settle() {
@@ -113,6 +119,9 @@ func NewBus(program *lang.Program) *Bus {
 	return &Bus{Program: program, Packets: levels[0], levels: make([]level, len(levels)), Clock: Clock{next: never}}
 }
 
+// Profile has the run timed. Call it before anything listens.
+func (b *Bus) Profile(p *Profiler) { b.profile = p }
+
 // Level returns l, or for nil the packet level.
 func (b *Bus) Level(l *lang.Level) *lang.Level {
 	if l == nil {
@@ -123,6 +132,9 @@ func (b *Bus) Level(l *lang.Level) *lang.Level {
 
 // Listen adds a listener to the events of a level.
 func (b *Bus) Listen(l *lang.Level, listener Listener) {
+	if b.profile != nil {
+		listener = b.profile.listener(listener)
+	}
 	at := &b.levels[b.Level(l).Index]
 	if at.listeners = append(at.listeners, listener); l != nil && l.Header != nil {
 		at.named.Add(l.Header)

@@ -21,6 +21,7 @@ type Clock struct {
 	now, next int64
 	alarms    alarmQueue
 	set       int
+	profile   *Profiler // usually nil
 }
 
 // Now returns the time. While an alarm rings, that is the time it was set for.
@@ -35,7 +36,9 @@ func (c *Clock) Set(a *Alarm, at int64) {
 	c.set++
 	a.at, a.order = at, c.set
 	heap.Push(&c.alarms, a)
-	c.next = min(c.next, at)
+	if c.next = min(c.next, at); c.profile != nil {
+		c.profile.alarms[a] = c.profile.open
+	}
 }
 
 // Cancel unsets an alarm, and reports whether it was set.
@@ -43,7 +46,9 @@ func (c *Clock) Cancel(a *Alarm) bool {
 	if a.slot == 0 {
 		return false
 	}
-	heap.Remove(&c.alarms, a.slot-1)
+	if heap.Remove(&c.alarms, a.slot-1); c.profile != nil {
+		delete(c.profile.alarms, a)
+	}
 	return true
 }
 
@@ -58,9 +63,13 @@ func (b *Bus) advance(to int64) {
 func (b *Bus) ringUntil(to int64) {
 	for len(b.alarms) > 0 && b.alarms[0].at <= to && !b.halted {
 		a := b.alarms[0]
+		ring := a.Ring
+		if b.profile != nil {
+			ring = b.profile.charged(b.profile.alarms[a], ring)
+		}
 		b.Cancel(a)
 		b.now = max(b.now, a.at)
-		a.Ring()
+		ring()
 	}
 	if b.next = never; len(b.alarms) > 0 {
 		b.next = b.alarms[0].at

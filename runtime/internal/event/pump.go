@@ -89,6 +89,10 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	var interrupted atomic.Bool
 	interrupted.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { interrupted.Store(true) })()
+	frames := source
+	if p.bus.profile != nil {
+		frames = profiledSource{source, p.bus.profile}
+	}
 	var end error
 	draining := false
 	for !p.bus.halted && end == nil {
@@ -98,7 +102,7 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 			} else {
 				end = ctx.Err()
 			}
-		} else if end = source.Next(&p.Frame); end == nil {
+		} else if end = frames.Next(&p.Frame); end == nil {
 			p.handle()
 		} else if errors.Is(end, hw.ErrIdle) {
 			end = nil
@@ -166,7 +170,11 @@ func (p *Pump) handle() {
 	} else {
 		p.times = append(p.times, time)
 	}
-	p.decoder.Decode(p.Packet, record.Data)
+	if p.bus.profile == nil {
+		p.decoder.Decode(p.Packet, record.Data)
+	} else {
+		p.bus.profile.decode(p.decoder, p.Packet, record.Data)
+	}
 	if p.bus.advance(time); p.stages != nil {
 		p.track()
 	} else {

@@ -55,7 +55,12 @@ func (f *Feed) Heard(level *lang.Level, s *lang.Shape) bool {
 }
 
 // Later calls a function once the listeners have seen the packet at hand, to emit what that completes.
-func (f *Feed) Later(emit func()) { f.pump.later = append(f.pump.later, emit) }
+func (f *Feed) Later(emit func()) {
+	if f.profile != nil {
+		emit = f.profile.charged(f.profile.open, emit)
+	}
+	f.pump.later = append(f.pump.later, emit)
+}
 
 // Emit hands an event to the listeners of a level. Call it from [Feed.Later], an alarm or Finish.
 func (f *Feed) Emit(level *lang.Level, p *lang.Packet) {
@@ -128,6 +133,9 @@ func (p *Pump) prepare() error {
 		tracking, err := t.Start(feed)
 		if err != nil {
 			return err
+		}
+		if p.bus.profile != nil {
+			tracking = p.bus.profile.tracking(t, tracking)
 		}
 		p.stages = append(p.stages, tracking)
 	}

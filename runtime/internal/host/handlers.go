@@ -61,6 +61,9 @@ func (r *Run) on(c call) (starlark.Value, error) {
 		w.paused = &h.paused
 		w.subscribe(r.handler(h, fn))
 	})
+	if r.profile != nil {
+		r.profile.charge(r.profile.handler(fn), r.links[len(r.links)-1:])
+	}
 	return h, nil
 }
 

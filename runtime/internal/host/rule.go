@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 )
@@ -43,7 +44,12 @@ func declaring(method func(*ruleValue, call) (starlark.Value, error)) func(*rule
 		if v.run.flowing {
 			return nil, errNotTopLevel
 		}
-		return method(v, c)
+		earlier := len(v.run.links)
+		result, err := method(v, c)
+		if p := v.run.profile; p != nil {
+			p.charge(p.Account(event.CostOfRule, v.ID, v.Source), v.run.links[earlier:])
+		}
+		return result, err
 	}
 }
 

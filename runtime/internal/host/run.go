@@ -20,11 +20,12 @@ const runKey = "ibscript.run"
 
 // Run is one script applied to one trace.
 type Run struct {
-	script *Script
-	thread *starlark.Thread
-	bus    *event.Bus
-	pump   *event.Pump
-	board  *judge.Board
+	script  *Script
+	thread  *starlark.Thread
+	bus     *event.Bus
+	pump    *event.Pump
+	board   *judge.Board
+	profile *profile // usually nil
 
 	// What the top level declares.
 	globals   map[*module]starlark.StringDict // nil while the module runs
@@ -111,6 +112,9 @@ func (r *Run) declare() (err error) {
 // link compiles what was declared and puts it on a bus.
 func (r *Run) link() error {
 	r.flowing, r.bus = true, event.NewBus(r.script.Program)
+	if r.profile != nil {
+		r.bus.Profile(r.profile.Profiler)
+	}
 	subject := event.Subject{Name: r.script.env.SubjectName}
 	if value := r.script.env.Subject; value != "" {
 		subject.Condition = r.condition(text{value: value})
@@ -132,6 +136,10 @@ func (r *Run) call(fn starlark.Callable, args starlark.Tuple, about *lang.Packet
 	if r.bus.Err() != nil {
 		return
 	}
+	var caller *event.Account
+	if r.profile != nil {
+		caller = r.profile.Call(r.profile.handler(fn))
+	}
 	outer := r.current
 	if r.current = about; r.thread.CallStackDepth() == 0 {
 		r.watchdog.restart(r.thread)
@@ -139,7 +147,9 @@ func (r *Run) call(fn starlark.Callable, args starlark.Tuple, about *lang.Packet
 	if _, err := starlark.Call(r.thread, fn, args, nil); err != nil {
 		r.bus.Fail(r.script.explain(err, r.pump.Packet.Frame.Number, during))
 	}
-	r.current = outer
+	if r.current = outer; caller != nil {
+		r.profile.Switch(caller)
+	}
 }
 
 // here returns where a finding goes that names no event: the current one, or else the latest frame.
@@ -150,13 +160,13 @@ func (r *Run) here() judge.Place {
 	return judge.PlaceOf(r.pump.Packet)
 }
 
-// start returns a run that is ready for its first frame. The recorder may be nil.
-func (s *Script) start(output io.Writer, recorder *record.Recorder) (*Run, error) {
+// start returns a run that is ready for its first frame. The recorder and the profile may be nil.
+func (s *Script) start(output io.Writer, recorder *record.Recorder, profile *profile) (*Run, error) {
 	if output == nil {
 		output = io.Discard
 	}
 	r := newRun(s, output)
-	r.record.recorder = recorder
+	r.record.recorder, r.profile = recorder, profile
 	if err := r.declare(); err != nil {
 		return nil, err
 	}
@@ -173,8 +183,12 @@ func (r *Run) flow(ctx context.Context, source hw.Source) (event.Summary, error)
 }
 
 // Verify judges one trace. What the script prints goes to output.
-func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer) (*judge.Result, error) {
-	r, err := s.start(output, nil)
+func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer, profiled bool) (*judge.Result, error) {
+	var costs *profile
+	if profiled {
+		costs = newProfile()
+	}
+	r, err := s.start(output, nil, costs)
 	if err != nil {
 		return nil, err
 	}
@@ -183,6 +197,9 @@ func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer)
 		return nil, err
 	}
 	result := r.finish(summary)
+	if profiled {
+		result.Profile = costs.Costs()
+	}
 	return result, r.bus.Err()
 }
 

@@ -119,6 +119,8 @@ type Result struct {
 	Marks      []Mark       `json:"marks,omitempty"`
 	Histograms []Histogram  `json:"histograms,omitempty"`
 	Metrics    []Metric     `json:"metrics,omitempty"`
+	// Profile says where the time went, the dearest part first, if the run was asked to tell.
+	Profile []event.Cost `json:"profile,omitempty"`
 	// Doubt says why the trace could not pass, whatever its findings.
 	Doubt string `json:"-"`
 	// Baseline is nil until the result has been compared with an earlier one.

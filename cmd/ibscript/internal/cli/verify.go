@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -30,12 +29,14 @@ type verifier struct {
 	require, waivers []string
 	maxFindings      int
 	maxKeys          int
-	force            bool
+	jobs             int
+	force, profile   bool
 	baseline         baselineFile
 	junit            junitFile
 	slurm            slurmFlags
 	files            traceFiles
 	replays          replays
+	keeping          sync.Mutex // guards replays while traces are judged
 	open             func(ctx context.Context, path string) (hw.Capture, error)
 }
 
@@ -79,6 +80,8 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.StringArrayVar(&v.waivers, "waive", nil, "keep rules out of the verdict, as `PATTERN=REASON` (repeatable)")
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
 	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
+	flags.IntVarP(&v.jobs, "jobs", "j", 0, "judge `N` files at once; 0 judges one for each processor")
+	flags.BoolVar(&v.profile, "profile", false, "show the time and the calls of each rule and handler")
 	v.junit.register(cmd)
 	v.files = traceFiles{new(htmlFile), new(annotatedFiles), new(extractFolder)}
 	v.files.register(cmd)
@@ -104,6 +107,8 @@ func (v *verifier) options() (runtime.Options, error) {
 		return options, usagef("--fail-on %q: use error, warning or info", v.failOn)
 	}
 	switch {
+	case v.jobs < 0:
+		return options, usagef("--jobs %d: give a count, or 0 for one on each processor", v.jobs)
 	case v.maxKeys < 0:
 		return options, usagef("--max-keys %d: give a count above zero", v.maxKeys)
 	case v.maxFindings < 0:
@@ -163,7 +168,12 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	} else if err = v.judgeOnCluster(ctx, traces, &inputs, reporter.add); reporter.results == nil {
 		return err
 	}
-	return errors.Join(err, reporter.finish(ctx))
+	err = errors.Join(err, reporter.finish(ctx))
+	if v.profile {
+		v.flush() // the verdict comes first
+		v.log.Profile(reporter.results)
+	}
+	return err
 }
 
 // judgement is what came of one trace. It holds only plain data, since it may come from a node.
@@ -187,17 +197,6 @@ func (e *traceError) Unwrap() error {
 	return nil
 }
 
-// judgeHere hands done a judgement for each trace, in order.
-func (v *verifier) judgeHere(ctx context.Context, script *runtime.Script, traces traceList, done func(judgement)) {
-	for _, path := range traces.paths {
-		if err := traces.refused[path]; err != nil {
-			done(notJudged(path, err))
-		} else {
-			done(v.judge(ctx, script, path, v.prints()))
-		}
-	}
-}
-
 // prints is where the scripts' print goes.
 func (v *verifier) prints() io.Writer {
 	if v.json {
@@ -207,17 +206,23 @@ func (v *verifier) prints() io.Writer {
 }
 
 func (v *verifier) judge(ctx context.Context, script *runtime.Script, path string, prints io.Writer) judgement {
+	return v.judgeWatched(ctx, script, path, prints, showBar)
+}
+
+func (v *verifier) judgeWatched(ctx context.Context, script *runtime.Script, path string, prints io.Writer, watch watcher) judgement {
 	trace, err := v.open(ctx, path)
 	if err != nil {
 		return notJudged(path, err)
 	}
 	if v.files.wanted() {
+		v.keeping.Lock()
 		trace = v.replays.keep(path, trace)
+		v.keeping.Unlock()
 	}
 	defer trace.Close()
-	progress := term.StartProgress(os.Stderr, filepath.Base(path), trace.Progress)
-	defer progress.Stop()
-	result, err := script.Verify(ctx, trace, runtime.RunOptions{Path: path, Output: progress.Beside(prints)})
+	prints, stop := watch(path, trace.Progress, prints)
+	defer stop()
+	result, err := script.Verify(ctx, trace, runtime.RunOptions{Path: path, Output: prints, Profile: v.profile})
 	if err != nil {
 		return notJudged(path, err)
 	}
