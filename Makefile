@@ -1,13 +1,16 @@
 GO ?= go
 FUZZTIME ?= 30s
 BENCHFLAGS ?=
+# For dist: the default version is the git tag or commit, and the default targets are all.
+VERSION =
+TARGETS =
 GOLANGCI_LINT_VERSION := v2.15.0
 
 # Where `go install` puts programs.
 GOBIN_DIR = $(or $(shell $(GO) env GOBIN),$(firstword $(subst :, ,$(shell $(GO) env GOPATH)))/bin)
 GOLANGCI_LINT = $(GOBIN_DIR)/golangci-lint
 
-.PHONY: build test lint linter fuzz bench
+.PHONY: build test lint linter fuzz bench dist dist-check
 
 build:
 	$(GO) build -o bin/ibscript ./cmd/ibscript
@@ -32,3 +35,10 @@ fuzz:
 
 bench: build
 	$(GO) run ./tools/bench $(BENCHFLAGS)
+
+dist:
+	$(GO) run ./tools/dist -version '$(VERSION)' -targets '$(TARGETS)'
+
+# Installs what dist built, tries it, and removes it. Needs root on Debian.
+dist-check:
+	tools/packaging/check.sh

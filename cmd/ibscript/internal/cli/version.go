@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	goruntime "runtime"
 	"runtime/debug"
@@ -8,13 +9,16 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is the module's version, which the Go tools take from the tag or the commit.
+// release is set by the linker, for `make dist VERSION=…`.
+var release string
+
+// version is the release, or else the module's version, which the Go tools take from the tag or the commit.
 func version() string {
 	number := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		number = info.Main.Version
 	}
-	return fmt.Sprintf("%s %s %s/%s", number, goruntime.Version(), goruntime.GOOS, goruntime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", cmp.Or(release, number), goruntime.Version(), goruntime.GOOS, goruntime.GOARCH)
 }
 
 func (a *app) versionCommand() *cobra.Command {

@@ -1,0 +1,1 @@
+autocmd BufNewFile,BufRead *.dec set filetype=ibscriptdec
