@@ -86,7 +86,8 @@ func sourceTime(epoch string, settings []debug.BuildSetting) (time.Time, error) 
 // build returns the path of the target's program.
 func (r *release) build(t target) (string, error) {
 	path := filepath.Join(r.work, t.String(), t.program())
-	_, err := t.goTool("build", "-ldflags", r.linkFlags, "-o", path, mainPackage)
+	// The version and the time come from git, whatever GOFLAGS says.
+	_, err := t.goTool("build", "-buildvcs=auto", "-ldflags", r.linkFlags, "-o", path, mainPackage)
 	return path, err
 }
 

@@ -76,7 +76,7 @@ echo "$(wc -l <rpm.list) files, as in the .deb"
 
 echo "== go install, in a clone of the last commit"
 git clone --quiet "file://$checkout" clone
-(cd clone && GOBIN=$work/gobin go install ./cmd/ibscript)
+(cd clone && GOBIN=$work/gobin go install -buildvcs=auto ./cmd/ibscript) # the default, unless GOFLAGS changes it
 rm -rf clone
 verifies gobin/ibscript
 [[ $(gobin/ibscript version) == "ibscript version v"* ]] || fail "go install gives no version"
