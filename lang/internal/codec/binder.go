@@ -14,6 +14,7 @@ type binder struct {
 	remaining   int
 	walks, cuts int  // how many walks were begun, and how often the capture left one undecided
 	tracked     bool // the trackers have run, so that their fields can be read
+	measuring   bool // a size or a count is being evaluated
 	reads       readSet
 	locs        []layout.Loc
 
@@ -151,9 +152,10 @@ func (w *walker) readNumber(p *layout.Packet, loc layout.Loc) (uint64, layout.St
 	w.reads.add(bit, def.Type.Bits)
 	value := layout.ReadNumber(p.Data, bit, &def.Type)
 	// Only named values and narrow fields are pinned, so that noise cannot multiply the shapes.
+	// Nor may a narrow length, such as that of a pad: it changes only the offsets.
 	enums := def.Type.Enums
 	named := len(enums) > 0 && !enums[0].Flags && enums[0].ByValue[value] != nil
-	if (named || def.Type.Bits <= maxPinnedBits) && !w.tree.Instances[loc.Instance].Repeated {
+	if (named || def.Type.Bits <= maxPinnedBits && !w.measuring) && !w.tree.Instances[loc.Instance].Repeated {
 		if _, pinned := w.tree.Pinned(loc); !pinned {
 			w.tree.Pins = append(w.tree.Pins, layout.Pin{Def: def, Node: loc.Node, Value: value, Named: named})
 		}
@@ -185,7 +187,7 @@ func (w *walker) supplied(h *schema.Header) bool {
 }
 
 func (w *walker) extern(f *schema.Field) expr.Operand {
-	inner, inKey := expr.ExternField(f), true
+	inner, inKey, fromTracker := expr.ExternField(f), true, false
 	if def := f.Defs[0]; def.Computed {
 		inner = *w.value(def.Let)
 	} else if f.Header.Level == nil && f.Name == "truncated" {
@@ -193,9 +195,13 @@ func (w *walker) extern(f *schema.Field) expr.Operand {
 	} else if f.Header.Level == nil {
 		inner = expr.FrameField(f, &layout.Tree{Parts: make([]layout.Part, 1)})
 		inKey = f.Name == "link_type" || f.Name == "length" || f.Name == "captured" || f.Name == "data"
+	} else {
+		fromTracker = true
 	}
+	// What was captured of a composed event's own frame says nothing of its parts.
+	inComposedKey := f.Header.Level != nil || f.Name != "captured"
 	readable := func() bool {
-		w.reads.overflow = w.reads.overflow || !inKey
+		w.reads.overflow = w.reads.overflow || !inKey || w.tracked && !inComposedKey
 		return w.supplied(f.Header)
 	}
 	return expr.Operand{
@@ -203,12 +209,16 @@ func (w *walker) extern(f *schema.Field) expr.Operand {
 			if !readable() {
 				return 0, layout.Absent
 			}
+			if fromTracker {
+				w.reads.addSlot(f.Slot)
+			}
 			return inner.Num(p)
 		},
 		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
 			if !readable() {
 				return nil, 0, layout.Absent
 			}
+			w.reads.overflow = w.reads.overflow || fromTracker
 			return inner.Bytes(p)
 		},
 	}

@@ -24,12 +24,13 @@ const (
 type readSet struct {
 	mask     [maxKeyOffset + 8]byte
 	end      int
-	overflow bool // the walk depended on something that a key cannot hold
+	slots    []int // of the trackers' fields
+	overflow bool  // the walk depended on something that a key cannot hold
 }
 
 func (r *readSet) reset() {
 	clear(r.mask[:r.end])
-	r.end, r.overflow = 0, false
+	r.end, r.slots, r.overflow = 0, r.slots[:0], false
 }
 
 func (r *readSet) add(bit, width int) {
@@ -49,6 +50,12 @@ func (r *readSet) add(bit, width int) {
 		r.mask[i] |= mask
 	}
 	r.end = max(r.end, last+1)
+}
+
+func (r *readSet) addSlot(slot int) {
+	if !slices.Contains(r.slots, slot) {
+		r.slots = append(r.slots, slot)
+	}
 }
 
 // words covers the bits with as few loads as possible.
@@ -105,6 +112,7 @@ type cache struct {
 	used       int
 	keys       []uint64 // per entry, the words that are not inline
 	positions  []int32
+	stored     map[uint64]int32 // where offsets begin, by their hash
 	refused    int
 }
 
@@ -183,7 +191,7 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 		c.refused++
 		return
 	}
-	e := entry{lengths: lengthsOf(p), shape: p.Shape, signature: sig.id, rest: int32(len(c.keys)), pos: int32(len(c.positions))}
+	e := entry{lengths: lengthsOf(p), shape: p.Shape, signature: sig.id, rest: int32(len(c.keys))}
 	data := unsafe.Pointer(unsafe.SliceData(p.Data))
 	for i := range e.first {
 		e.first[i] = sig.first[i].load(data)
@@ -193,8 +201,8 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 	}
 	sig.probe &^= e.first[0] ^ sig.common
 	sig.common &= sig.probe
-	c.positions = append(c.positions, p.Pos...)
-	e.end = int32(len(c.positions))
+	e.pos = c.store(p.Pos)
+	e.end = e.pos + int32(len(p.Pos))
 	if c.used++; 4*c.used > len(c.entries) {
 		old := c.entries
 		c.entries = make([]entry, max(64, 2*len(old)))
@@ -205,6 +213,23 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 		}
 	}
 	c.place(&e)
+}
+
+// store returns where some offsets begin. Entries share equal ones, so that more of them stay in the processor's cache.
+func (c *cache) store(pos []int32) int32 {
+	var hash uint64
+	for _, offset := range pos {
+		hash = mix(hash, uint64(offset))
+	}
+	if at, ok := c.stored[hash]; ok && slices.Equal(c.positions[at:min(int(at)+len(pos), len(c.positions))], pos) {
+		return at
+	}
+	if c.stored == nil {
+		c.stored = map[uint64]int32{}
+	}
+	at := int32(len(c.positions))
+	c.stored[hash], c.positions = at, append(c.positions, pos...)
+	return at
 }
 
 func (c *cache) place(e *entry) {

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ibscript/ibscript/lang/internal/expr"
@@ -16,6 +17,9 @@ type Decoder struct {
 	family *layout.Family
 	empty  *layout.Shape
 	padded []byte
+
+	composed composedCache
+	parts    []Part // the wanted ones of the event being composed
 }
 
 // Part is one buffer of an event above the packet.
@@ -87,6 +91,7 @@ func (d *Decoder) finish(p *layout.Packet) {
 	if d.family.Full() {
 		d.family.Reset()
 		d.cache.reset()
+		d.composed = composedCache{}
 	}
 	shape := d.family.Intern(&d.walker.tree)
 	if d.walker.tracked {
@@ -104,30 +109,41 @@ func (d *Decoder) Clear(p *layout.Packet) {
 // Compose gives p the headers found in parts, in order, beside those already supplied. It copies
 // the parts into a buffer that p owns, so p must not be the packet that Decode fills.
 func (d *Decoder) Compose(p *layout.Packet, parts ...Part) {
+	p.Data, d.parts = p.Data[:0], d.parts[:0]
+	for _, part := range parts {
+		if site := cmp.Or(part.Root, d.schema.Root).Site; site != nil && d.walker.wants(site.Reach) {
+			p.Data, d.parts = slices.Grow(append(p.Data, part.Data...), layout.Slack), append(d.parts, part)
+		}
+	}
+	if known, ok := d.composed.find(p, d.parts); ok {
+		p.Shape, p.Pos = known.shape, append(p.Pos[:0], known.pos...)
+		return
+	}
+	result := d.walkParts(p)
+	d.composed.add(p, d.parts, &d.walker.reads, result)
+	if p.Shape, p.Pos = result.shape, result.pos; d.family.Full() {
+		d.family.Reset()
+		// The cache's memory is left alone: the frame being handled may still borrow its offsets.
+		d.cache, d.composed = cache{}, composedCache{}
+	}
+}
+
+func (d *Decoder) walkParts(p *layout.Packet) composed {
 	w := &d.walker
-	frameOffsets := w.pos
+	frame, frameOffsets := p.Frame, w.pos
 	w.pos = p.Pos
 	w.reset(p)
 	w.tracked = true
 	p.Data = p.Data[:0]
-	frame := p.Frame
-	for _, part := range parts {
+	for _, part := range d.parts {
 		root, start := part.Root, len(p.Data)
 		if root == nil {
 			root, p.Frame.LinkType, p.Frame.Length = d.schema.Root, part.LinkType, part.Length
 		}
-		if root.Site == nil || !w.wants(root.Site.Reach) {
-			continue
-		}
-		p.Data = slices.Grow(append(p.Data, part.Data...), layout.Slack)
+		p.Data = p.Data[:start+len(part.Data)]
 		w.part(root, layout.Part{Side: part.Side, Rank: part.Rank}, start, len(p.Data), part.Length)
 	}
-	p.Frame = frame
-	// The cache is left alone: the frame being handled may still borrow its offsets.
-	p.Shape, p.Pos = d.family.Intern(&w.tree).With(p.Shape.Supplied), w.pos
-	w.pos = frameOffsets
-	if d.family.Full() {
-		d.family.Reset()
-		d.cache = cache{}
-	}
+	result := composed{d.family.Intern(&w.tree).With(p.Shape.Supplied), w.pos}
+	p.Frame, w.pos = frame, frameOffsets
+	return result
 }

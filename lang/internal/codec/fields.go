@@ -53,7 +53,9 @@ func (w *walker) contents(self int32, step *schema.Step, c *cursor) outcome {
 
 // length evaluates a size or a count.
 func (w *walker) length(self int32, step *schema.Step, read expr.NumFunc, c *cursor, fromRemaining bool) (int, outcome) {
+	w.measuring = true
 	n, state := read(w.packet)
+	w.measuring = false
 	switch {
 	case state == layout.Known && n <= MaxLength:
 		return int(n), proceed
