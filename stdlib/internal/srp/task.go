@@ -108,11 +108,15 @@ func (c *channel) blindness(gaps int) doubt {
 		return oneWay
 	case c.feed.Provenance.Filtered:
 		return filtered
-	case c.gaps() != gaps:
+	case c.gaps() != gaps, c.mayHaveRestarted():
 		return dropped
 	}
 	return noDoubt
 }
+
+// mayHaveRestarted reports whether the source has dropped frames, and the target was seen ahead of the
+// initiator. The drop may hide a reconnection, after which the target's new messages look like resends.
+func (c *channel) mayHaveRestarted() bool { return c.strays > 0 && c.feed.Lost() != c.dropsBefore }
 
 // mayHaveEnded says why the initiator may rightly take an open request for finished.
 func (c *channel) mayHaveEnded(t *task) doubt {
