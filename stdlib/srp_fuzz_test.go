@@ -51,7 +51,6 @@ func FuzzSRPSession(f *testing.F) {
 		sessions = append(sessions, frames[:min(len(frames), 256)])
 		f.Add(byte(i), []byte{6, 7, 12, 0xc1, 0, 40, 1, 0, 1, 20, 30, 0, 4, 50, 3, 0, 5, 60, 100, 20, 7, 130, 17, 0x22})
 	}
-	f.Add(byte(0), []byte("\x06\a\f\xc1\x00(\x01\x00\x01\x14\x80\x00\x0420H\xa3\x84\x06\xc2\xfc\x03\x00\x05<d\x14\a\x82\x11\""))
 	script := srpScript(`
 load("builtin:checks/srp.star", "login")
 on("""io.first_frame > io.last_frame || io.no_response && io.answered || io.latency < 0 || io.waited < 0

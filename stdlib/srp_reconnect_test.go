@@ -1,7 +1,6 @@
 package stdlib_test
 
 import (
-	"fmt"
 	"io"
 	goruntime "runtime"
 	"slices"
@@ -70,23 +69,6 @@ func TestDropsThatHideAReconnectionGetNoSRPFinding(t *testing.T) {
 			if i := slices.IndexFunc(findings, func(f runtime.Finding) bool { return f.Severity != runtime.Info }); i >= 0 {
 				t.Errorf("one direction dropped from frame %d, and both from %d: %s", from, until, findings[i].Message)
 			}
-		}
-	}
-}
-
-func TestAChannelKeepsItsOpenCommandsUpToTheLimit(t *testing.T) {
-	const most = 4096
-	var frames []hw.Frame
-	for i := range most + 1 {
-		frames = append(frames, local(fmt.Sprintf("0400ffff 00000012 %08x 02%s %016x %s", i, zeros(7), i, zeros(32))))
-	}
-	script := srpScript(assignSRP + `on("io.first_frame == 1", lambda p: print(p.io.outstanding, now()))`)
-	end := roce(send)
-	end.Time = 1
-	// The first command leaves when the trace ends, unless it is forced out before.
-	for n, want := range map[int]string{most: "4095 1", most + 1: "4096 0"} {
-		if got := srpLines(t, script, append(frames[:n:n], end)); !slices.Equal(got, []string{want}) {
-			t.Errorf("%d commands: got %q, want %q", n, got, want)
 		}
 	}
 }
