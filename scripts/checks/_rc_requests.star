@@ -66,7 +66,7 @@ def _shapes():
     ).never(
         {
             FULL + " && bth.pad_count != 0": "the pad count is {bth.pad_count}, expected 0" + WHICH,
-            "(len(payload) + bth.pad_count) % 4 != 0": "{len(payload)} bytes have a pad of {bth.pad_count}, expected {(4 - len(payload) % 4) % 4}" + WHICH,
+            "transport.length % 4 != 0 && (len(payload) + bth.pad_count) % 4 != 0": "{len(payload)} bytes have a pad of {bth.pad_count}, expected {(4 - len(payload) % 4) % 4}" + WHICH,
         },
         when = "rc",
         once_per = PER_DIRECTION,

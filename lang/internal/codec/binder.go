@@ -135,7 +135,7 @@ func (w *walker) repeated(ref *schema.Ref) expr.Operand {
 	}}
 }
 
-const maxPinnedBits = 4
+const maxPinnedBits, maxPadBits = 4, 2
 
 func (w *walker) readNumber(p *layout.Packet, loc layout.Loc) (uint64, layout.State) {
 	if loc.State != layout.Known {
@@ -152,10 +152,11 @@ func (w *walker) readNumber(p *layout.Packet, loc layout.Loc) (uint64, layout.St
 	w.reads.add(bit, def.Type.Bits)
 	value := layout.ReadNumber(p.Data, bit, &def.Type)
 	// Only named values and narrow fields are pinned, so that noise cannot multiply the shapes.
-	// Nor may a narrow length, such as that of a pad: it changes only the offsets.
+	// Nor may a pad's length, which takes all its values and changes only the offsets.
 	enums := def.Type.Enums
 	named := len(enums) > 0 && !enums[0].Flags && enums[0].ByValue[value] != nil
-	if (named || def.Type.Bits <= maxPinnedBits && !w.measuring) && !w.tree.Instances[loc.Instance].Repeated {
+	pad := w.measuring && def.Type.Bits <= maxPadBits
+	if (named || def.Type.Bits <= maxPinnedBits && !pad) && !w.tree.Instances[loc.Instance].Repeated {
 		if _, pinned := w.tree.Pinned(loc); !pinned {
 			w.tree.Pins = append(w.tree.Pins, layout.Pin{Def: def, Node: loc.Node, Value: value, Named: named})
 		}

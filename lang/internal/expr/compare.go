@@ -11,9 +11,10 @@ import (
 
 // comparison tests one value, or one pair. It leaves the loops over repeated fields to its caller.
 func (c *compiler) comparison(e *schema.Expr, negate bool) Test {
-	args := make([]Operand, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = c.value(arg)
+	var room [2]Operand
+	args := room[:0]
+	for _, arg := range e.Args {
+		args = append(args, c.value(arg))
 	}
 	if result, ok := lacks(args...); ok {
 		return FixedTest(missing(result.State))

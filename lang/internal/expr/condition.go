@@ -61,7 +61,7 @@ func stateTest(e *schema.Expr, b Binder, results [3]Truth) Test {
 	switch {
 	case o.Fixed:
 		return FixedTest(results[o.State])
-	case o.source().kind != noSource && o.source().kind != fromTracker:
+	case o.source().kind != noSource && o.source().kind != fromTracker, o.place != nil:
 		return FixedTest(True)
 	}
 	read := stateOf(o, e.Type)

@@ -104,8 +104,9 @@ func fromTest(t Test) Operand {
 	case t.Fixed:
 		return Constant(uint64(t.Result))
 	}
-	return Operand{test: &t, Num: func(p *layout.Packet) (uint64, layout.State) {
-		truth := t.Eval(p)
+	eval := t.Eval
+	return Operand{test: new(t), Num: func(p *layout.Packet) (uint64, layout.State) {
+		truth := eval(p)
 		if truth == Unknown {
 			return 0, layout.Unknown
 		}
@@ -115,14 +116,15 @@ func fromTest(t Test) Operand {
 
 // stateOf reads only the state of a value. Bytes that are cut short are unknown.
 func stateOf(o Operand, t schema.Type) func(*layout.Packet) layout.State {
+	number, read := o.Num, o.Bytes
 	if t.Numeric() {
 		return func(p *layout.Packet) layout.State {
-			_, state := o.Num(p)
+			_, state := number(p)
 			return state
 		}
 	}
 	return func(p *layout.Packet) layout.State {
-		data, count, state := o.Bytes(p)
+		data, count, state := read(p)
 		if state == layout.Known && len(data) < count {
 			return layout.Unknown
 		}
@@ -169,8 +171,9 @@ func length(o Operand) Operand {
 	if o.count.kind != noSource {
 		return o.count.operand()
 	}
+	read := o.Bytes
 	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
-		_, count, state := o.Bytes(p)
+		_, count, state := read(p)
 		return uint64(count), state
 	}}
 }
@@ -254,12 +257,15 @@ func (c *compiler) fromBytes(e *schema.Expr, compute func(*layout.Packet, []byte
 }
 
 func choose(cond Test, then, otherwise Operand) Operand {
-	options := [...]Operand{False: otherwise, True: then, Unknown: lacking[layout.Unknown]}
+	unknown := &lacking[layout.Unknown]
 	if cond.Fixed {
-		return options[cond.Result]
+		return *[...]*Operand{False: &otherwise, True: &then, Unknown: unknown}[cond.Result]
 	}
+	eval := cond.Eval
+	numbers := [...]NumFunc{False: otherwise.Num, True: then.Num, Unknown: unknown.Num}
+	reads := [...]BytesFunc{False: otherwise.Bytes, True: then.Bytes, Unknown: unknown.Bytes}
 	return Operand{
-		Num:   func(p *layout.Packet) (uint64, layout.State) { return options[cond.Eval(p)].Num(p) },
-		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return options[cond.Eval(p)].Bytes(p) },
+		Num:   func(p *layout.Packet) (uint64, layout.State) { return numbers[eval(p)](p) },
+		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return reads[eval(p)](p) },
 	}
 }

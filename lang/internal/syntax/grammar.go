@@ -40,12 +40,13 @@ func isAtom(t *lexer.Token) bool { return t.Type <= NameToken && t.Type >= Addre
 
 func isPrefix(t *lexer.Token) bool { return slices.Contains([]string{"!", "-", "~", "not"}, t.Value) }
 
-// read takes a lone name or literal itself. Those are most terms, and reflection over them would dominate start-up.
+func startsSuffix(t *lexer.Token) bool { return t.Value == "." || t.Value == "[" || t.Value == "(" }
+
 func (t *termRule) read(tokens *lexer.PeekingLexer) error {
 	before := tokens.MakeCheckpoint()
-	if first := tokens.Next(); isAtom(first) && !isPrefix(first) && !slices.Contains([]string{".", "[", "("}, tokens.Peek().Value) {
-		t.Atom, t.Tokens = true, []lexer.Token{*first}
-		return nil
+	if plain, err := t.readPlain(tokens); plain || err != nil {
+		t.Tokens = tokens.Range(before.RawCursor(), tokens.RawCursor())
+		return err
 	}
 	tokens.LoadCheckpoint(before)
 	parser, err := participle.ParserForProduction[termRule](grammar())
@@ -57,6 +58,42 @@ func (t *termRule) read(tokens *lexer.PeekingLexer) error {
 		*t = *term
 	}
 	return err
+}
+
+// readPlain takes a name, a literal or a bracketed expression that has no suffix. Those
+// are most terms, and reflection over them would dominate start-up.
+func (t *termRule) readPlain(tokens *lexer.PeekingLexer) (bool, error) {
+	if err := t.Prefixes.Parse(tokens); err != nil {
+		return false, err
+	}
+	first := tokens.Next()
+	if first.Value != "(" {
+		t.Atom = isAtom(first)
+		return t.Atom && !startsSuffix(tokens.Peek()), nil
+	}
+	if !closesPlainly(*tokens) {
+		return false, nil
+	}
+	t.Group = &exprRule{}
+	if err := t.Group.Parse(tokens); err != nil && !errors.Is(err, participle.NextMatch) {
+		return false, err
+	}
+	return t.Group.First.Tokens != nil && tokens.Next().Value == ")", nil
+}
+
+// closesPlainly looks ahead for the end of an open bracket, so that what is inside need not be parsed twice.
+func closesPlainly(ahead lexer.PeekingLexer) bool {
+	for depth := 1; depth > 0; {
+		switch next := ahead.Next(); {
+		case next.EOF():
+			return false
+		case next.Value == "(":
+			depth++
+		case next.Value == ")":
+			depth--
+		}
+	}
+	return !startsSuffix(ahead.Peek())
 }
 
 type termRule struct {
