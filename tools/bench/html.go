@@ -19,10 +19,11 @@ var chromium = program{name: "chromium", versionArg: "--version"}
 const (
 	// A report under fullReport bytes has not used up the room for its findings, frames and plots.
 	fullReport, reportLimit = 7_000_000, 10_000_000
-	shortTraces             = 300
+	// Each run fits the checks to its own shapes of packet, and MADs have many. So few of the traces hold them.
+	madTraces, shortTraces = 12, 60
 
 	floodScript = `rule("all.frames", "Nothing is sent").never("bth", msg = "PSN {bth.psn} " + "." * 100)
-for i in range(40):
+for i in range(200):
     metric("figure %d " % i + "." * 100, i)
 `
 )
@@ -38,7 +39,7 @@ type reportOpening struct {
 }
 
 func (o reportOpening) measure(b *bench) (result, error) {
-	path, size, err := o.writeReport(b)
+	path, written, err := o.writeReport(b)
 	if err != nil {
 		return result{}, err
 	}
@@ -54,9 +55,10 @@ func (o reportOpening) measure(b *bench) (result, error) {
 	}
 	took := median(times)
 	return result{
-		answer:   size,
-		ours:     fmt.Sprintf("a report of %.1f MB", float64(size)/1e6),
+		answer:   written.answer,
+		ours:     fmt.Sprintf("a report of %.1f MB", float64(written.answer)/1e6),
 		peer:     "headless Chromium",
+		note:     fmt.Sprintf("writing the report took %s CPU, %s wall", rounded(written.cpu), rounded(written.wall)),
 		measured: fmt.Sprintf("%.2f s", took.Seconds()),
 		target:   fmt.Sprintf("< %g s", o.limit.Seconds()),
 		met:      took < o.limit,
@@ -64,33 +66,38 @@ func (o reportOpening) measure(b *bench) (result, error) {
 }
 
 // writeReport verifies one long trace and many short ones with a rule that every frame breaks.
-func (o reportOpening) writeReport(b *bench) (path string, size int, err error) {
-	long, _, err := tracegen.Cached(b.cache, o.trace)
+func (o reportOpening) writeReport(b *bench) (path string, s sample, err error) {
+	long, _, err := b.trace(o.trace)
 	if err != nil {
-		return "", 0, err
+		return "", s, err
 	}
-	short, _, err := tracegen.Cached(b.cache, tracegen.Management(2000))
+	mads, _, err := b.trace(tracegen.Management(300))
 	if err != nil {
-		return "", 0, err
+		return "", s, err
+	}
+	short, _, err := b.trace(tracegen.Mixed(2000))
+	if err != nil {
+		return "", s, err
 	}
 	if err := os.WriteFile(filepath.Join(b.scratch, "flood.star"), []byte(floodScript), 0o644); err != nil {
-		return "", 0, err
+		return "", s, err
 	}
 	path = filepath.Join(b.scratch, "report.html")
-	args := []string{"verify", "-s", "checks", "-s", "flood.star", "--max-findings", "200", "--html", path, long}
-	verify := command{ibscript, append(args, slices.Repeat([]string{short}, shortTraces-1)...), func([]byte) (int, error) {
+	args := []string{"verify", "-s", "checks", "-s", "flood.star", "--max-findings", "1000", "--html", path, long}
+	args = slices.Concat(args, slices.Repeat([]string{mads}, madTraces), slices.Repeat([]string{short}, shortTraces-1))
+	verify := command{ibscript, args, func([]byte) (int, error) {
 		report, err := os.ReadFile(path)
 		return len(report), err
 	}}
 	argv, err := b.argv(verify, short)
 	if err != nil {
-		return "", 0, err
+		return "", s, err
 	}
-	s, err := b.execute(verify, argv, nil)
+	s, err = b.execute(verify, argv, nil)
 	if err == nil && (s.answer < fullReport || s.answer >= reportLimit) {
 		err = fmt.Errorf("the report has %d bytes; expected from %d to under %d", s.answer, fullReport, reportLimit)
 	}
-	return path, s.answer, err
+	return path, s, err
 }
 
 // whenDrawn gives the milliseconds from the start of loading until the page has been painted, or 0 if it shows no ladder.

@@ -22,7 +22,7 @@ var scripts embed.FS
 type command struct {
 	program program
 	args    []string
-	answer  func(stdout []byte) (int, error)
+	answer  func(stdout []byte) (int, error) // nil sends the output to the null device
 }
 
 // A job is a command, its input and the answer that it must give.
@@ -48,6 +48,12 @@ type bench struct {
 	options
 	scratch   string
 	installed map[string]installation
+	traces    map[tracegen.Spec]cachedTrace
+}
+
+type cachedTrace struct {
+	path  string
+	facts tracegen.Facts
 }
 
 func newBench(opts options) (*bench, error) {
@@ -59,7 +65,7 @@ func newBench(opts options) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{options: opts, installed: map[string]installation{}}
+	b := &bench{options: opts, installed: map[string]installation{}, traces: map[tracegen.Spec]cachedTrace{}}
 	if b.scratch, err = os.MkdirTemp("", "ibscript-bench-"); err != nil {
 		return nil, err
 	}
@@ -71,9 +77,22 @@ func newBench(opts options) (*bench, error) {
 
 func (b *bench) close() error { return os.RemoveAll(b.scratch) }
 
+// trace asks the cache only once, since that generates the start of the trace to see whether it is stale.
+func (b *bench) trace(spec tracegen.Spec) (string, tracegen.Facts, error) {
+	t, known := b.traces[spec]
+	if !known {
+		var err error
+		if t.path, t.facts, err = tracegen.Cached(b.cache, spec); err != nil {
+			return "", t.facts, err
+		}
+		b.traces[spec] = t
+	}
+	return t.path, t.facts, nil
+}
+
 // run times a job on its cached trace. A wrong answer is an error.
 func (b *bench) run(j job) (sample, error) {
-	trace, facts, err := tracegen.Cached(b.cache, j.trace)
+	trace, facts, err := b.trace(j.trace)
 	if err != nil {
 		return sample{}, err
 	}
@@ -111,6 +130,9 @@ func (b *bench) execute(c command, argv []string, stdin *os.File) (sample, error
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = b.scratch, &stdout, &stderr
+	if c.answer == nil {
+		cmd.Stdout = nil
+	}
 	if stdin != nil {
 		cmd.Stdin = stdin
 	}
@@ -122,7 +144,9 @@ func (b *bench) execute(c command, argv []string, stdin *os.File) (sample, error
 	s := sample{wall: time.Since(start)}
 	if code := cmd.ProcessState.ExitCode(); code >= 0 && code <= c.program.maxExitCode {
 		s.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-		s.answer, err = c.answer(stdout.Bytes())
+		if c.answer != nil {
+			s.answer, err = c.answer(stdout.Bytes())
+		}
 	}
 	if err != nil {
 		return sample{}, fmt.Errorf("%s: %w\n%.2000s", cmd, err, stderr.Bytes())

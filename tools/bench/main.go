@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"time"
 )
 
 type options struct {
@@ -72,8 +73,9 @@ func run(out io.Writer, opts options) (bool, error) {
 	var failures []error
 	met := true
 	for _, r := range chosen {
-		fmt.Fprintln(os.Stderr, "measuring", r.name)
+		began := time.Now()
 		res, err := r.method.measure(b)
+		fmt.Fprintf(os.Stderr, "%s took %.0f s\n", r.name, time.Since(began).Seconds())
 		if reason, ok := errors.AsType[skipped](err); ok {
 			results = append(results, result{name: r.name, skipped: true, note: "skipped, because it " + string(reason)})
 			continue

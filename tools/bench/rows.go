@@ -41,17 +41,17 @@ func rows(frames int) []row {
 		{"filter", speedup{
 			ours:    job{showCount("bth.opcode == RC_RDMA_WRITE_ONLY"), mixed, writes},
 			peer:    job{tcpdumpCount(opcodeBPF(tracegen.WriteOnly)), mixed, writes},
-			atLeast: 1,
+			atLeast: 2,
 		}},
 		{"rule", speedup{
 			ours:    job{verifyScript("aligned.star"), mixed, unaligned},
 			peer:    job{tsharkLua("aligned.lua"), mixed, unaligned},
-			atLeast: 50, slowPeer: true,
+			atLeast: 100, slowPeer: true,
 		}},
 		{"handler", speedup{
 			ours:    job{verifyScript("psn.star"), mixed, skips},
 			peer:    job{tsharkLua("psn.lua"), mixed, skips},
-			atLeast: 12, slowPeer: true,
+			atLeast: 20, slowPeer: true,
 		}},
 		{"start-up", speedup{
 			ours:    job{verifyDefault(), tiny, allFrames},

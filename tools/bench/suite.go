@@ -30,7 +30,7 @@ func suiteRows(frames int) []row {
 		{"suite", speedup{
 			ours:    checks(tracegen.Mixed(frames)),
 			peer:    job{tsharkSummary(), tracegen.Mixed(frames), allFrames},
-			atLeast: 25, slowPeer: true,
+			atLeast: 60, slowPeer: true,
 		}},
 		{"stats", speedup{
 			ours:    job{statsReport(), tracegen.Mixed(frames), allFrames},
@@ -39,6 +39,7 @@ func suiteRows(frames int) []row {
 		}},
 		{"memory-stats", flatMemory{job{statsReport(), tracegen.Mixed(frames), allFrames}, 100 * megabyte}},
 		{"line-rate", lineRate{checks(kilobyteFrames(max(frames/10, 1))), 10}},
+		{"large-frames", readingPace{checks(largeFrames(max(frames/25, 1))), 2}},
 		{"memory-connection", connectionMemory{idle(fewConnections), idle(manyConnections), 4 << 10}},
 		{"connections", speedup{ours: busy(manyConnections), peer: busy(fewConnections), atLeast: 1.0 / 3}},
 	}
@@ -55,7 +56,7 @@ type lineRate struct {
 }
 
 func (l lineRate) measure(b *bench) (result, error) {
-	_, facts, err := tracegen.Cached(b.cache, l.job.trace)
+	_, facts, err := b.trace(l.job.trace)
 	if err != nil {
 		return result{}, err
 	}
@@ -72,7 +73,7 @@ func (l lineRate) measure(b *bench) (result, error) {
 		answer:   ours.answer,
 		ours:     describeCost(ours, facts.Frames),
 		peer:     fmt.Sprintf("frames of %d bytes", facts.Bytes/facts.Frames),
-		measured: fmt.Sprintf("%.1f Gb/s", gbps),
+		measured: fmt.Sprintf("%.1f Gb/s (wall %.1f)", gbps, 8*float64(facts.Bytes)/float64(ours.wall.Nanoseconds())),
 		target:   fmt.Sprintf(">= %g Gb/s", l.atLeast),
 		met:      gbps >= l.atLeast,
 	}, nil

@@ -13,10 +13,11 @@ const bufferSize = 256 << 10
 // input is a window on a stream, from which records are sliced in place.
 type input struct {
 	from     io.Reader
-	buf      []byte // has frame.Slack bytes of capacity that are never filled
-	pos, end int    // buf[pos:end] is read but not consumed
-	base     int64  // the stream offset of buf[0]
-	err      error  // why the stream gives no more
+	buf      []byte     // has frame.Slack bytes of capacity that are never filled
+	pos, end int        // buf[pos:end] is read but not consumed
+	base     int64      // the stream offset of buf[0]
+	err      error      // why the stream gives no more
+	ahead    *readAhead // if set, it reads the stream
 }
 
 func newInput(from io.Reader) input { return input{from: from, buf: newBuffer(bufferSize)} }
@@ -38,6 +39,12 @@ func (in *input) peek(n int) []byte {
 }
 
 func (in *input) fill(n int) bool {
+	if in.ahead != nil {
+		for in.end-in.pos < n && in.err == nil {
+			in.ahead.extend(in)
+		}
+		return in.end-in.pos >= n
+	}
 	rest := in.rest()
 	if n > len(in.buf) {
 		in.buf = newBuffer(max(n, min(2*len(in.buf), MaxRecordSize)))

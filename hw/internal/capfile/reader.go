@@ -53,6 +53,10 @@ type Reader struct {
 	source counter
 	size   int64
 
+	mayReadAhead bool
+	lead         int // of large frames over small
+	closed       chan struct{}
+
 	file         *os.File // set when Close is to close it
 	decompressor *decompressor
 	closing      sync.Once
@@ -72,13 +76,13 @@ func Open(path string) (*Reader, error) {
 		_ = file.Close() // nothing was written
 		return nil, err
 	}
-	r.file = file
+	r.file, r.mayReadAhead = file, r.size > 0 && r.decompressor == nil
 	return r, nil
 }
 
 // NewReader reads a capture's file header from a stream, which Close leaves open.
 func NewReader(from io.Reader) (*Reader, error) {
-	r := &Reader{source: counter{from: from}}
+	r := &Reader{source: counter{from: from}, closed: make(chan struct{})}
 	if file, ok := from.(fs.File); ok {
 		switch stat, err := file.Stat(); {
 		case err != nil: // the first read will say what is wrong
@@ -113,6 +117,8 @@ func (r *Reader) Next(f *frame.Frame) error {
 	err := r.next(f)
 	if err != nil {
 		r.err = err
+	} else if r.mayReadAhead {
+		r.weigh(f)
 	}
 	return err
 }
@@ -134,9 +140,10 @@ func (r *Reader) Progress() (done, total int64) {
 	return done, max(done, r.size) // the file may be growing
 }
 
-// Close ends decompression, and closes the file if Open opened it.
+// Close ends decompression and reading ahead, and closes the file if Open opened it.
 func (r *Reader) Close() (err error) {
 	r.closing.Do(func() {
+		close(r.closed)
 		if r.decompressor != nil {
 			close(r.decompressor.stop)
 		}
