@@ -46,11 +46,11 @@ func TestPcapngSections(t *testing.T) {
 		return m.block(5, m.u32(0, 0, 0), m.option(5, m.u64(byInterface)), m.option(7, m.u64(bySystem)))
 	}
 	first := little.section(little.option(1, []byte("one")))
-	firstPart := join(first, little.iface(1, 8, little.option(2, []byte("eth0"))),
+	firstPart := join(first, little.iface(1, 8, little.option(2, []byte("eth0\x00x"))),
 		little.packet(0, 7, payload(5)), little.block(3, little.u32(10), payload(10)[:8]),
-		statistics(little, 1, 1), statistics(little, 5, 2), big.section(big.option(1, []byte("two"))))
+		statistics(little, 1, 1), statistics(little, 5, 2), big.section(big.option(1, []byte("two\x00junk"))))
 	data := join(firstPart, big.iface(147, 0, big.option(9, []byte{12}), big.option(14, big.u64(1<<64-1))),
-		big.packet(0, 3e12+1999, payload(3), big.option(1, []byte("a")), big.option(1, []byte("b")),
+		big.packet(0, 3e12+1999, payload(3), big.option(1, []byte("a")), big.option(1, []byte("b\x00")),
 			big.option(2, big.u32(0x8100_0001)), big.option(4, big.u64(9))),
 		statistics(big, 100, 0))
 	frames, info, err := readFrom(t, bytes.NewReader(data))

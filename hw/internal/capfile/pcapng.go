@@ -141,7 +141,7 @@ func (p *pcapngReader) readPacketOptions(f *frame.Frame, options []byte) {
 	whole := p.eachOption(options, func(code uint16, value []byte) {
 		switch {
 		case code == optionComment:
-			f.Comments = append(f.Comments, string(value))
+			f.Comments = append(f.Comments, optionText(value))
 		case code == packetFlags && len(value) == 4:
 			f.Errors = frame.LinkErrors(p.u32(value) >> errorShift)
 		case code == packetID && len(value) == 8:

@@ -1,6 +1,7 @@
 package capfile
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,12 @@ func (p *pcapngReader) infoHasRoom(size int) bool {
 	return p.infoSize < maxInfoSize
 }
 
+// optionText ends a string at a zero byte, as the specification asks.
+func optionText(value []byte) string {
+	text, _, _ := bytes.Cut(value, []byte{0})
+	return string(text)
+}
+
 func (p *pcapngReader) readSection(body []byte) error {
 	const fields = 16
 	if len(body) < fields {
@@ -38,7 +45,7 @@ func (p *pcapngReader) readSection(body []byte) error {
 	p.ports = p.ports[:0]
 	whole := p.eachOption(body[fields:], func(code uint16, value []byte) {
 		if code == optionComment && p.infoHasRoom(len(value)) {
-			p.info.Comments = append(p.info.Comments, string(value))
+			p.info.Comments = append(p.info.Comments, optionText(value))
 		}
 	})
 	if !whole {
@@ -60,9 +67,9 @@ func (p *pcapngReader) readInterface(body []byte) error {
 	whole := p.eachOption(body[fields:], func(code uint16, value []byte) {
 		switch {
 		case code == interfaceName:
-			name = strings.TrimRight(string(value), "\x00")
+			name = optionText(value)
 		case code == interfaceDescription:
-			added.readLabel(string(value))
+			added.readLabel(optionText(value))
 		case code == interfaceResolution && len(value) == 1:
 			resolution = value[0]
 		case code == interfaceTimeOffset && len(value) == 8:
