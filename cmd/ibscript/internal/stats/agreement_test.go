@@ -85,7 +85,7 @@ func rowsOf(t *testing.T, program string, args ...string) (rows [][]string) {
 func nanoseconds(seconds string) int64 { return int64(must(time.ParseDuration(seconds + "s"))) }
 
 func TestFileAgreesWithCapinfos(t *testing.T) {
-	paths := forWireshark(allCaptures(t))
+	paths := append(forWireshark(allCaptures(t)), testenv.Glob(t, "cases/*.pcap*")...)
 	rows := rowsOf(t, "capinfos", append([]string{"-T", "-r", "-M", "-S", "-c", "-s", "-d", "-u", "-a"}, paths...)...)
 	for i, path := range paths {
 		f, row := collect(t, path, Options{}).File, rows[i]

@@ -133,7 +133,11 @@ func (c *Collector) listenToFrames() {
 			tap.Uses = append(tap.Uses, c.filter.Usage)
 		}
 	}
+	// An ERF record that holds no packet stays whole, but capinfos counts only its contents.
+	contents := c.expr("erf.wire_length")
+	tap.Uses = append(tap.Uses, c.takeUses()...)
 	tap.Bind = func(s *lang.Shape) func(*lang.Packet) {
+		record := bindNumber(contents, s)
 		var count func(*lang.Packet)
 		if counts {
 			count = c.narrow(s, c.traffic.bind)
@@ -142,7 +146,10 @@ func (c *Collector) listenToFrames() {
 			if count != nil {
 				count(p)
 			}
-			c.file.add(&p.Frame)
+			if c.file.add(&p.Frame); record.present {
+				uncounted := p.Frame.Length - min(int(record.Load(p)), p.Frame.Length)
+				c.file.Bytes, c.file.Captured = c.file.Bytes-uncounted, c.file.Captured-min(uncounted, p.Frame.Captured)
+			}
 		}
 	}
 	c.taps = append(c.taps, tap)
