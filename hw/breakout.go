@@ -9,12 +9,6 @@ import (
 	"github.com/ibscript/ibscript/hw/internal/usb"
 )
 
-// BreakoutSupport names the FTDI chip that has these USB ids; err says why it cannot be the
-// breakout. The name is empty for another vendor's device.
-func BreakoutSupport(vendor, product, bcdDevice uint16) (chip string, err error) {
-	return ftdi.Support(vendor, product, bcdDevice)
-}
-
 // USBAvailable loads libusb. The error says why this build or this machine cannot use USB, and what to do.
 func USBAvailable() error { return usb.Available() }
 
@@ -43,10 +37,10 @@ func OpenBreakout(options BreakoutOptions) (*Breakout, error) {
 
 var (
 	breakoutLines  = map[Output]ftdi.Line{TrigOut: ftdi.TrigOut, GPOut: ftdi.GPOut}
-	breakoutShapes = map[Shape]ftdi.Shape{PulseHigh: ftdi.PulseHigh, PulseLow: ftdi.PulseLow, Toggle: ftdi.Toggle}
+	breakoutShapes = map[OutputShape]ftdi.Shape{PulseHigh: ftdi.PulseHigh, PulseLow: ftdi.PulseLow, Toggle: ftdi.Toggle}
 )
 
-func useLine(use func(ftdi.Line, ftdi.Shape) error, output Output, shape Shape) error {
+func useLine(use func(ftdi.Line, ftdi.Shape) error, output Output, shape OutputShape) error {
 	line, isLine := breakoutLines[output]
 	form, isShape := breakoutShapes[shape]
 	if !isLine || !isShape {
@@ -56,13 +50,13 @@ func useLine(use func(ftdi.Line, ftdi.Shape) error, output Output, shape Shape) 
 }
 
 // Prepare sets an output to its resting level: high for PulseLow, otherwise low.
-func (b *Breakout) Prepare(output Output, shape Shape) error {
+func (b *Breakout) Prepare(output Output, shape OutputShape) error {
 	return useLine(b.board.Prepare, output, shape)
 }
 
 // Drive sends a pulse of 10 µs, or an edge. Beside a live capture it never waits, and
 // matches that come faster than the line can show them are merged: see Warnings.
-func (b *Breakout) Drive(output Output, shape Shape) error {
+func (b *Breakout) Drive(output Output, shape OutputShape) error {
 	return useLine(b.board.Drive, output, shape)
 }
 

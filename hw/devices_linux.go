@@ -5,6 +5,7 @@ import (
 	"syscall"
 
 	"github.com/ibscript/ibscript/hw/internal/devices"
+	"github.com/ibscript/ibscript/hw/internal/ftdi"
 )
 
 func scanDevices() Inventory {
@@ -12,7 +13,7 @@ func scanDevices() Inventory {
 	return devices.Scan(devices.Machine{
 		Root:   os.DirFS("/"),
 		Access: func(node string) error { return syscall.Access(node, readAndWrite) },
-		Chip:   BreakoutSupport,
+		Chip:   ftdi.Support,
 		LibUSB: USBAvailable,
 	})
 }

@@ -9,20 +9,20 @@ const (
 	GPOut   Output = "gp_out"
 )
 
-// Shape is what an output does at each match.
-type Shape string
+// OutputShape is what an output does at each match.
+type OutputShape string
 
 // The shapes, by their names in scripts.
 const (
-	PulseHigh Shape = "pulse_high"
-	PulseLow  Shape = "pulse_low"
-	Toggle    Shape = "toggle"
+	PulseHigh OutputShape = "pulse_high"
+	PulseLow  OutputShape = "pulse_low"
+	Toggle    OutputShape = "toggle"
 )
 
 // Outputs drives lines. A run uses its source's, if the source has these methods.
 type Outputs interface {
 	// Prepare is called before the first frame for each use of an output, and sets its resting level.
-	Prepare(Output, Shape) error
+	Prepare(Output, OutputShape) error
 	// Drive is called at each match.
-	Drive(Output, Shape) error
+	Drive(Output, OutputShape) error
 }

@@ -20,6 +20,7 @@ func TestAScriptRunsAtEachLimitAndNotBeyond(t *testing.T) {
 		{"size", "4194304 bytes", 4 << 20, func(n int) string { return strings.Repeat("#", n) }},
 		{"range", "at most 100000000", 100_000_000, with("range(%d)")},
 		{"histograms", "at most 10000", 10_000, with("for i in range(%d): histogram(str(i))")},
+		{"metrics", "at most 10000", 10_000, with("for i in range(%d): metric(str(i), i)\nmetric('0', 1)")},
 		{"timers", "1000000 more timers", 1_000_000, with(
 			"left = [%d]\ndef ring():\n  if left[0]:\n    left[0] -= 1\n    timer(1, ring)\non('toy.psn == 1', lambda p: timer(1, ring))")},
 	} {

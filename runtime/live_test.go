@@ -34,12 +34,12 @@ func (w *wire) Next(f *hw.Frame) error {
 	return nil
 }
 
-func (w *wire) Prepare(line hw.Output, shape hw.Shape) error {
+func (w *wire) Prepare(line hw.Output, shape hw.OutputShape) error {
 	w.log = append(w.log, fmt.Sprint("prepare ", line, " ", shape))
 	return nil
 }
 
-func (w *wire) Drive(line hw.Output, _ hw.Shape) error {
+func (w *wire) Drive(line hw.Output, _ hw.OutputShape) error {
 	w.log = append(w.log, string(line))
 	return w.broken
 }

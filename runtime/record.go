@@ -39,9 +39,9 @@ type (
 
 // The modes.
 const (
-	Snapshot = record.Snapshot
-	Manual   = record.Manual
-	Event    = record.Event
+	ModeSnapshot = record.Snapshot
+	ModeManual   = record.Manual
+	ModeEvent    = record.Event
 )
 
 // ErrOtherSetup is wrapped by the error for a state that another setup left.

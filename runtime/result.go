@@ -51,9 +51,9 @@ const (
 
 // The severities.
 const (
-	Error   = judge.Error
-	Warning = judge.Warning
-	Info    = judge.Info
+	SeverityError   = judge.Error
+	SeverityWarning = judge.Warning
+	SeverityInfo    = judge.Info
 )
 
 // The values of a finding's Baseline.

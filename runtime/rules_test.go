@@ -73,8 +73,8 @@ func TestPolicy(t *testing.T) {
 		options runtime.Options
 		want    string
 	}{
-		{"fail on warnings", runtime.Options{FailOn: runtime.Warning, MaxFindings: 1}, "fail | a.w 2/2/0 | b.idle 0/0/0 | @1 x"},
-		{"waived", runtime.Options{FailOn: runtime.Info, MaxFindings: 1, Waivers: []runtime.Waiver{{Pattern: "a.*", Reason: "known"}}},
+		{"fail on warnings", runtime.Options{FailOn: runtime.SeverityWarning, MaxFindings: 1}, "fail | a.w 2/2/0 | b.idle 0/0/0 | @1 x"},
+		{"waived", runtime.Options{FailOn: runtime.SeverityInfo, MaxFindings: 1, Waivers: []runtime.Waiver{{Pattern: "a.*", Reason: "known"}}},
 			"pass | a.w 2/2/0 | b.idle 0/0/0 | @1 x"},
 		{"required", runtime.Options{Require: []string{"*"}, MaxFindings: -1},
 			"fail | a.w 2/2/0 | b.idle 0/1/0 | @1 x | @2 x | @2 the rule is required, but nothing in the trace exercised it"},

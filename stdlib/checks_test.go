@@ -81,10 +81,10 @@ func TestChecksOnCaptures(t *testing.T) {
 			}
 		}
 		result.Findings = slices.DeleteFunc(result.Findings, func(f runtime.Finding) bool {
-			if f.Severity == runtime.Warning && aboutTransport(f) && filepath.Base(filepath.Dir(path)) == "roce" {
+			if f.Severity == runtime.SeverityWarning && aboutTransport(f) && filepath.Base(filepath.Dir(path)) == "roce" {
 				return true // TestEachLabFaultIsOneFindingAtItsFrame has these
 			}
-			return f.Severity == runtime.Info || slices.Contains(symptoms[strings.TrimSuffix(name, ".pcap")], f.Rule)
+			return f.Severity == runtime.SeverityInfo || slices.Contains(symptoms[strings.TrimSuffix(name, ".pcap")], f.Rule)
 		})
 		if got := fired(result); !strings.HasPrefix(got, want) || len(result.Findings) != strings.Count(want, "@") {
 			t.Errorf("%s: got %q, want %q", name, got, want)

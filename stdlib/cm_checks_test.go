@@ -25,7 +25,7 @@ func TestCMFaultsAreFoundAtTheirFrames(t *testing.T) {
 		"cm-retry-rep.prefault": {"cm.timeout@3", "the REP from 10.7.0.2 to 10.7.0.1 is sent again"},
 	} {
 		result := verify(t, checks(), read(t, testenv.Captures(t, "lab", "roce", name+".pcap"))...)
-		result.Findings = slices.DeleteFunc(result.Findings, func(f runtime.Finding) bool { return f.Severity == runtime.Info })
+		result.Findings = slices.DeleteFunc(result.Findings, func(f runtime.Finding) bool { return f.Severity == runtime.SeverityInfo })
 		if got := fired(result); got != want.finding || got != "" && !strings.Contains(result.Findings[0].Message, want.says) {
 			t.Errorf("%s: got %+v, want %v", name, result.Findings, want)
 		}

@@ -178,7 +178,7 @@ func TestLegalRecoveryIsNeverAnError(t *testing.T) {
 		l := simulate(seed, loss, tapLoss)
 		for _, f := range verify(t, checks(), l.frames...).Findings {
 			symptom := slices.Contains([]string{"rc.psn-gap", "rc.nak-sequence", "rc.retransmit", "rc.read-gap", "rc.go-back-n"}, f.Rule)
-			if f.Severity != runtime.Info && (loss == 0 || !symptom) || f.Rule == "rc.go-back-n" && loss == 0 || loss+tapLoss == 0 {
+			if f.Severity != runtime.SeverityInfo && (loss == 0 || !symptom) || f.Rule == "rc.go-back-n" && loss == 0 || loss+tapLoss == 0 {
 				t.Errorf("seed %d, loss %d, at the tap %d: %s@%d: %s", seed, loss, tapLoss, f.Rule, f.Frame, f.Message)
 			}
 		}
@@ -193,7 +193,7 @@ func TestOneLossIsAtMostOneFindingOnItsSideOfTheTap(t *testing.T) {
 		found += len(findings)
 		for _, f := range findings {
 			wrongSide := []string{"lost after", "lost before"}[hop%2]
-			if len(findings) > 1 || f.Severity != runtime.Warning || strings.Contains(f.Message, wrongSide) {
+			if len(findings) > 1 || f.Severity != runtime.SeverityWarning || strings.Contains(f.Message, wrongSide) {
 				t.Errorf("hop %d: %s@%d: %s", hop+1, f.Rule, f.Frame, f.Message)
 			}
 		}

@@ -285,10 +285,10 @@ func TestAPoorViewOfAHealthyCaptureBlamesNobody(t *testing.T) {
 			for name, frames := range spoilings(t, rand.New(rand.NewPCG(5, uint64(i))), read(t, path)) {
 				for _, f := range verify(t, checks(), frames...).Findings {
 					switch {
-					case f.Severity == runtime.Info, f.Rule == "link.crc-altered":
+					case f.Severity == runtime.SeverityInfo, f.Rule == "link.crc-altered":
 					case f.Rule == "mad.unanswered" && strings.HasPrefix(name, "drops"):
 					case f.Rule == "link.icrc" && (strings.Contains(path, "corrupt-icrc.pcap") || strings.Contains(path, "_mirror_") && len(frames) < 3):
-					case f.Severity == runtime.Error || facts.Clean || facts.Healthy:
+					case f.Severity == runtime.SeverityError || facts.Clean || facts.Healthy:
 						t.Errorf("%s: %s@%d: %s", name, f.Rule, f.Frame, f.Message)
 					}
 				}

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -136,10 +135,7 @@ func TestADamagedCompressedCaptureDoesNotPass(t *testing.T) {
 
 func TestALogCutBeforeAnEntrysTextDoesNotPass(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "..", "shared", "reference", "sources", "ibdiagnet-debug.txt"))
-	if err != nil {
-		testenv.Missing(t, "the page of the ibdiagnet manual")
-	}
+	page := must(os.ReadFile(testenv.Shared(t, "reference", "sources", "ibdiagnet-debug.txt")))
 	// The page runs its entries together. A cut within an entry's text cannot be told.
 	var log []byte
 	var beforeText []bool

@@ -3,7 +3,6 @@ package stdlib_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -23,10 +22,7 @@ func scanLog(t *testing.T, log, condition string) runtime.Summary {
 }
 
 func TestTheLogInTheManual(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "..", "shared", "reference", "sources", "ibdiagnet-debug.txt"))
-	if err != nil {
-		testenv.Missing(t, "the page of the ibdiagnet manual")
-	}
+	page := must(os.ReadFile(testenv.Shared(t, "reference", "sources", "ibdiagnet-debug.txt")))
 	for condition, want := range map[string]int{
 		"log": 9,
 		"log.module == IBDIAG && log.level == DEBUG": 3,

@@ -66,7 +66,7 @@ func TestDropsThatHideAReconnectionGetNoSRPFinding(t *testing.T) {
 				frames = append(frames, f)
 			}
 			findings := verify(t, script, frames...).Findings
-			if i := slices.IndexFunc(findings, func(f runtime.Finding) bool { return f.Severity != runtime.Info }); i >= 0 {
+			if i := slices.IndexFunc(findings, func(f runtime.Finding) bool { return f.Severity != runtime.SeverityInfo }); i >= 0 {
 				t.Errorf("one direction dropped from frame %d, and both from %d: %s", from, until, findings[i].Message)
 			}
 		}

@@ -213,7 +213,7 @@ func TestAnImperfectCaptureGetsNoSRPFinding(t *testing.T) {
 		for name, frames := range imperfect(random, read(t, path)) {
 			for _, script := range scripts {
 				for _, f := range verify(t, script, frames...).Findings {
-					if f.Severity != runtime.Info {
+					if f.Severity != runtime.SeverityInfo {
 						t.Errorf("%s, %s: %s at %d: %s", filepath.Base(path), name, f.Rule, f.Frame, f.Message)
 					}
 				}

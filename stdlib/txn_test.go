@@ -127,7 +127,7 @@ func TestAPartOfACaptureGetsNoManagementError(t *testing.T) {
 		}
 		for name, part := range parts {
 			for _, f := range verify(t, script, part...).Findings {
-				if oneWay := strings.Contains(name, "channel") && strings.Contains(path, "lab/mad"); f.Severity == runtime.Error || oneWay && f.Rule == "mad.unanswered" {
+				if oneWay := strings.Contains(name, "channel") && strings.Contains(path, "lab/mad"); f.Severity == runtime.SeverityError || oneWay && f.Rule == "mad.unanswered" {
 					t.Errorf("%s, %s: %+v", path, name, f)
 				}
 			}

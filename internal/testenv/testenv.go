@@ -28,14 +28,24 @@ func Root(t testing.TB) string {
 	}
 }
 
+// Shared returns a path under ../shared, which the repository does not hold.
+// IBSCRIPT_NO_SHARED=true skips the test, even under CI=true.
+func Shared(t testing.TB, elem ...string) string {
+	t.Helper()
+	if os.Getenv("IBSCRIPT_NO_SHARED") == "true" {
+		t.Skip("needs ../shared, which IBSCRIPT_NO_SHARED leaves out")
+	}
+	path := filepath.Join(append([]string{Root(t), "..", "shared"}, elem...)...)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, path)
+	}
+	return path
+}
+
 // Captures returns a path under the capture collection, ../shared/captures.
 func Captures(t testing.TB, elem ...string) string {
 	t.Helper()
-	path := filepath.Join(append([]string{Root(t), "..", "shared", "captures"}, elem...)...)
-	if _, err := os.Stat(path); err != nil {
-		Missing(t, "the capture collection ("+path+")")
-	}
-	return path
+	return Shared(t, append([]string{"captures"}, elem...)...)
 }
 
 // Glob returns the collection's files that match any pattern, and fails if there is none.

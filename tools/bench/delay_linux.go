@@ -25,9 +25,9 @@ type outputDelay struct {
 // stopwatch is an output that tells when it was driven.
 type stopwatch chan time.Time
 
-func (stopwatch) Prepare(hw.Output, hw.Shape) error { return nil }
+func (stopwatch) Prepare(hw.Output, hw.OutputShape) error { return nil }
 
-func (s stopwatch) Drive(hw.Output, hw.Shape) error {
+func (s stopwatch) Drive(hw.Output, hw.OutputShape) error {
 	s <- time.Now()
 	return nil
 }

@@ -100,11 +100,11 @@ func (r *Run) metric(c call) (starlark.Value, error) {
 	if err := c.unpack("name", &m.Name, "value", &value, "unit?", &m.Unit); err != nil {
 		return nil, err
 	}
-	if len(r.board.Metrics) > MaxFigures {
-		return nil, errTooManyFigures
-	}
 	if m.Value = float64(value); !math.IsNaN(m.Value) {
 		r.board.SetMetric(m)
+	}
+	if len(r.board.Metrics) > MaxFigures {
+		return nil, errTooManyFigures
 	}
 	return starlark.None, nil
 }

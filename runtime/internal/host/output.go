@@ -13,7 +13,7 @@ import (
 
 type outputUse struct {
 	line  hw.Output
-	shape hw.Shape
+	shape hw.OutputShape
 }
 
 // outputs is what a script drives. Without lines, its matches are only marks.
@@ -37,7 +37,7 @@ func (o *outputs) connect(source hw.Source) error {
 func (r *Run) output(c call) (starlark.Value, error) {
 	cond, name, shape := watchArg{run: r}, "", string(hw.PulseHigh)
 	err := c.unpack("name", &name, "cond", &cond, "shape?", &shape)
-	use := outputUse{hw.Output(name), hw.Shape(shape)}
+	use := outputUse{hw.Output(name), hw.OutputShape(shape)}
 	other := slices.IndexFunc(r.outputs.uses, func(u outputUse) bool { return u.line == use.line && u.shape != use.shape })
 	switch {
 	case err != nil:

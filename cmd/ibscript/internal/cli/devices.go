@@ -12,6 +12,11 @@ import (
 	"github.com/ibscript/ibscript/lang"
 )
 
+type deviceReport struct {
+	Format int `json:"format"`
+	hw.Inventory
+}
+
 func (a *app) devicesCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -23,10 +28,7 @@ ibscript can do with each, or why it cannot. No device is opened, and nothing is
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(*cobra.Command, []string) error {
 			if asJSON {
-				return a.printJSON(struct {
-					Format int `json:"format"`
-					hw.Inventory
-				}{1, hw.Devices()})
+				return a.printJSON(deviceReport{1, hw.Devices()})
 			}
 			listDevices(a.out, hw.Devices())
 			return nil

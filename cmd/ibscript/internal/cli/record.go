@@ -152,7 +152,7 @@ func (r *recorder) runTo(ctx context.Context, script *runtime.Script, to *destin
 		result.Problem = fmt.Sprintf("the timeout of %s passed", r.timeout)
 	}
 	r.files.report(result)
-	if !result.Triggered && (result.Mode != runtime.Snapshot || result.FramesStored == 0) {
+	if !result.Triggered && (result.Mode != runtime.ModeSnapshot || result.FramesStored == 0) {
 		r.exit = exitInconclusive
 	}
 	if result.Limit != "" {
@@ -205,7 +205,7 @@ func (r *recorder) record(ctx context.Context, script *runtime.Script, to *desti
 func (r *recorder) offerEnter(ctx context.Context, mode runtime.Mode, source hw.Capture) {
 	// What is typed ahead must not change the outcome of replaying a file.
 	_, fileSize := source.Progress()
-	if mode == runtime.Snapshot || fileSize > 0 && mode != runtime.Manual || !r.log.Terminal {
+	if mode == runtime.ModeSnapshot || fileSize > 0 && mode != runtime.ModeManual || !r.log.Terminal {
 		return
 	}
 	if triggerOnEnter(ctx, &r.manual) {

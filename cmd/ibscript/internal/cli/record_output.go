@@ -121,6 +121,9 @@ func (d *destination) create(name string) (*hw.File, error) {
 	if info, err := os.Stat(name); err == nil && os.SameFile(info, d.input) {
 		return nil, fmt.Errorf("%s is the trace being read; write to another file", lang.Printable(name))
 	}
+	if suffix := filepath.Ext(name); suffix == ".gz" || suffix == ".zst" {
+		return nil, usagef("%s would not be compressed; leave out %s, and compress the file afterwards", lang.Printable(name), suffix)
+	}
 	file, err := hw.CreateFile(name, d.force)
 	switch {
 	case errors.Is(err, fs.ErrExist):
@@ -160,7 +163,7 @@ func (d *destination) save(recording *runtime.Recording) (string, error) {
 }
 
 func (d *destination) isSpare(recording *runtime.Recording) bool {
-	return recording.TriggerFrame == nil && d.mode != runtime.Snapshot
+	return recording.TriggerFrame == nil && d.mode != runtime.ModeSnapshot
 }
 
 // writeSomewhere puts a recording elsewhere if its file can no longer be written, so that the run goes on.

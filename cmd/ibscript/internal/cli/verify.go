@@ -41,7 +41,7 @@ type verifier struct {
 }
 
 func (a *app) newVerifier() *verifier {
-	return &verifier{app: a, failOn: runtime.Error.String(), maxFindings: 100, open: a.openInput}
+	return &verifier{app: a, failOn: runtime.SeverityError.String(), maxFindings: 100, open: a.openInput}
 }
 
 func (a *app) verifyCommand() *cobra.Command {

@@ -155,7 +155,7 @@ func (c *cutter) assess(j *job, s selection, result *runtime.Result) (flaws, inv
 		case at == place{j.Rule, j.Frame}:
 			flaws, recurs = min(flaws, messageFlaws(f.Message, j.Message, original)), true
 		case c.known.mayHave(at) || idle[f.Rule]:
-		case s.filtered && f.Severity == runtime.Info:
+		case s.filtered && f.Severity == runtime.SeverityInfo:
 			remarks = flawRemark
 		default:
 			invented++

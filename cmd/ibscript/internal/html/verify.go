@@ -74,7 +74,7 @@ func (c *content) sumUp(report runtime.Report, rules []*rule) {
 			changes.New, changes.Fixed, changes.Unchanged = changes.New+b.New, changes.Fixed+b.Fixed, changes.Unchanged+b.Unchanged
 		}
 	}
-	var found [runtime.Info + 1]int
+	var found [runtime.SeverityInfo + 1]int
 	var failed, waived, held, idle, unknown int
 	for _, r := range rules {
 		switch {
@@ -100,9 +100,9 @@ func (c *content) sumUp(report runtime.Report, rules []*rule) {
 		outcome = fmt.Sprintf("%d of %s failed", failed, term.Count(len(rules), "rule"))
 	}
 	c.Summary = text(term.Count(frames, "frame") + " · " + outcome)
-	c.count(found[runtime.Error], "error", "errors", "error", "findings")
-	c.count(found[runtime.Warning], "warning", "warnings", "warning", "findings")
-	c.count(found[runtime.Info], "info", "info", "info", "findings")
+	c.count(found[runtime.SeverityError], "error", "errors", "error", "findings")
+	c.count(found[runtime.SeverityWarning], "warning", "warnings", "warning", "findings")
+	c.count(found[runtime.SeverityInfo], "info", "info", "info", "findings")
 	c.count(waived, "waived", "waived", "waived", "findings")
 	c.count(changes.New, "new", "new", "new", "findings")
 	c.count(changes.Unchanged, "unchanged", "unchanged", "unchanged", "findings")

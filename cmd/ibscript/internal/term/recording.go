@@ -126,9 +126,9 @@ func (r RecordReport) outcome(result *runtime.RecordResult) {
 		word, color = "FINISHED", "green"
 	case result.Triggered:
 		word, color = "TRIGGERED", "green"
-	case result.Mode == runtime.Snapshot && result.FramesStored > 0:
+	case result.Mode == runtime.ModeSnapshot && result.FramesStored > 0:
 		word, color = "RECORDED", "green"
-	case result.Mode == runtime.Snapshot:
+	case result.Mode == runtime.ModeSnapshot:
 		word = "EMPTY"
 	}
 	r.Line("%s %s: %s seen, %s", r.Paint("bold", r.Paint(color, word)), lang.Printable(r.Source), Count(result.FramesSeen, "frame"),

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	severityColors = map[runtime.Severity]string{runtime.Error: "red", runtime.Warning: "yellow", runtime.Info: "cyan"}
+	severityColors = map[runtime.Severity]string{runtime.SeverityError: "red", runtime.SeverityWarning: "yellow", runtime.SeverityInfo: "cyan"}
 	verdictColors  = map[runtime.Verdict]string{runtime.Pass: "green", runtime.Fail: "red", runtime.Inconclusive: "yellow"}
 )
 
@@ -200,12 +200,12 @@ func countFindings(rules []runtime.RuleResult) string {
 		}
 	}
 	var parts []string
-	for _, severity := range []runtime.Severity{runtime.Error, runtime.Warning} {
+	for _, severity := range []runtime.Severity{runtime.SeverityError, runtime.SeverityWarning} {
 		if counts[severity] > 0 {
 			parts = append(parts, Count(counts[severity], severity.String()))
 		}
 	}
-	return cmp.Or(join(append(parts, some(counts[runtime.Info], "info"), some(waived, "waived"))...), "no findings")
+	return cmp.Or(join(append(parts, some(counts[runtime.SeverityInfo], "info"), some(waived, "waived"))...), "no findings")
 }
 
 // some gives "3 held", or nothing for none.
