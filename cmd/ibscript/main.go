@@ -1,3 +1,5 @@
+//go:build !cpuprofile
+
 // Command ibscript verifies InfiniBand and RoCE traffic from scripts.
 package main
 

@@ -28,6 +28,8 @@ type members []member
 type member struct {
 	name   string
 	reader *lang.Reader
+	word   lang.Word // stands in for the reader, if plain
+	plain  bool
 	header *headerView
 	side   *view
 }
@@ -120,6 +122,8 @@ func standsForBytes(h *lang.Header) bool {
 
 func (e *eventValue) value(m *member) starlark.Value {
 	switch {
+	case m.plain:
+		return starlark.MakeUint64(m.word.Load(e.packet))
 	case m.reader != nil:
 		return read(m.reader, e.packet)
 	case m.header != nil:

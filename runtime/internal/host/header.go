@@ -98,7 +98,9 @@ func (h *headerValue) Attr(name string) (starlark.Value, error) {
 	case f == nil:
 		return nil, nil
 	case f.Type.Kind != lang.KindHeader:
-		m.reader = v.place.Reader(f)
+		if m.reader = v.place.Reader(f); f.Type.Numeric() && !f.Type.Signed && !m.reader.Repeated {
+			m.word, m.plain = lang.WordOf(m.reader)
+		}
 	case f.Type.Array:
 		m.header = &headerView{place: v.place.Nested(f), list: true}
 	default:
