@@ -20,6 +20,7 @@ func writerFolder(t *testing.T) string {
 	for name, text := range map[string]string{
 		"in.pcap":     string(read(t, faultyCapture)),
 		"setup.star":  "trigger('bth')\n",
+		"loud.star":   "rule('t.bth', 'A BTH').cover('bth')\non('bth', lambda p: print('x' * 100000))\n",
 		"ugly.star":   strings.Repeat("print( 1,2 )\n", 100),
 		"a_test.star": strings.Repeat("#\n", 9) + "def test_" + strings.Repeat("long", 200) + "():\n    assert.eq(1, 1)\n",
 		"old.xml":     "<old/>",
@@ -127,6 +128,7 @@ func TestEveryCommandNoticesThatItsOutputFails(t *testing.T) {
 		"show in.pcap": 0, "show in.pcap --json": 0, "show in.pcap -w -": 0, "show in.pcap -e frame.data --raw -": 0,
 		"stats in.pcap": 0, "stats in.pcap --json": 0, "test a_test.star": 0, "test a_test.star --json": 0,
 		"record -r in.pcap -s setup.star --force -w new.pcapng": 0, "record -r in.pcap -s setup.star -w -": 2,
+		"verify -s loud.star -j 1 in.pcap in.pcap": 3, "verify -s loud.star -j 2" + strings.Repeat(" in.pcap", 20): 3,
 		"rules": 0, "demo": 0, "decoder bth": 0, "lint --json ugly.star": 0, "fmt --check ugly.star": 1, "fmt - < ugly.star": 0,
 		"repl < ugly.star": 0, "devices": 0, "version": 0, "completion bash": 0, "log-categories": 0,
 	} {

@@ -21,6 +21,11 @@ func (a *app) engine() (*runtime.Engine, error) {
 		RoCEPort: uint16(a.rocePort), Spec: specReleases[a.spec],
 		Capture: a.told.capture, Pairs: a.told.pairs, DecodeAs: a.told.decodeAs,
 	}
+	for _, path := range a.decoders {
+		if strings.HasSuffix(path, ".star") {
+			return nil, usagef("-d %q: that is a script; give it with -s", path)
+		}
+	}
 	files, err := a.userDecoders()
 	if err != nil {
 		return nil, err
@@ -72,6 +77,11 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 			return nil, usagef("-p %q: write NAME=VALUE, as in -p limit=2ms", param)
 		}
 		options.Params[name] = value
+	}
+	for _, path := range s.paths {
+		if strings.HasSuffix(path, ".dec") {
+			return nil, usagef("-s %q: that is a decoder; give it with -d", path)
+		}
 	}
 	engine, err := a.engine()
 	if err != nil {

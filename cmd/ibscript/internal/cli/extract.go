@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// largeExtract is the size from which an extract is remarked on.
+	// largeExtract is the size above which an extract is remarked on.
 	largeExtract = 1 << 20
 	// extractMemory is what the collector aims to stay within.
 	extractMemory = 768 << 20
@@ -30,8 +30,8 @@ const (
 var (
 	extractName = regexp.MustCompile(`-frame\d+(-\d+)*\.pcapng$`)
 	plainWord   = regexp.MustCompile(`^[\w./:=,+-]+$`)
-	// notForExtracts are flags that mean nothing on a file, or that shardCommand adds.
-	notForExtracts = []string{"interface", "buffer-size", "no-promiscuous", "timeout", "breakout", "no-decoder-path", "log", "verbose"}
+	// notForExtracts are flags that mean nothing on a file or for what is found, or that shardCommand adds.
+	notForExtracts = []string{"interface", "buffer-size", "no-promiscuous", "timeout", "breakout", "no-decoder-path", "log", "verbose", "jobs", "profile"}
 )
 
 // extractFolder is the output of --extract.
@@ -154,7 +154,7 @@ func remarkOn(x extract.Extract) string {
 		return "does not reproduce its finding; the rule needs more of the trace"
 	case x.Invented > 0:
 		return "also gives " + term.Count(x.Invented, "finding") + " that the whole trace does not"
-	case len(x.Pcapng) >= largeExtract:
+	case len(x.Pcapng) > largeExtract:
 		return fmt.Sprintf("is large: the rule needs %s, %d MB", term.Count(x.Frames, "frame"), len(x.Pcapng)>>20)
 	}
 	return ""

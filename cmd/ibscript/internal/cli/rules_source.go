@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,6 +32,9 @@ func (a *app) printShipped(name string) error {
 	name = path.Clean(strings.TrimPrefix(name, "builtin:"))
 	if data, err := scripts.FS.ReadFile(name); err == nil {
 		fmt.Fprint(a.out, string(data))
+		if needed := neighbours(name, nil); needed != nil {
+			a.tell("note:", "a copy needs these beside it, and --source prints each: "+strings.Join(needed, ", "))
+		}
 		return nil
 	}
 	files := shippedFiles()
@@ -42,8 +46,26 @@ func (a *app) printShipped(name string) error {
 		}
 	}
 	if rows == nil {
+		// A name without its folder is no misspelling of a longer one.
+		if at := slices.IndexFunc(names, func(file string) bool { return path.Base(file) == name }); at >= 0 {
+			return fmt.Errorf("there is no shipped file %q; did you mean %q?", name, names[at]) //nolint:staticcheck // a question, as in noSuch
+		}
 		return noSuch("shipped file", name, names, "--source lists the folders checks, examples and triggers")
 	}
 	a.out.Table("", rows)
 	return nil
+}
+
+// loadsNeighbour relies on the standard layout, which the shipped scripts keep.
+var loadsNeighbour = regexp.MustCompile(`(?m)^(?:load|decoder)\(\s*"([^"/]+)"`)
+
+// neighbours adds to found what a shipped file loads from its own folder, directly or not.
+func neighbours(name string, found []string) []string {
+	data, _ := scripts.FS.ReadFile(name) // a file that is not there loads nothing
+	for _, match := range loadsNeighbour.FindAllSubmatch(data, -1) {
+		if file := path.Join(path.Dir(name), string(match[1])); !slices.Contains(found, file) {
+			found = neighbours(file, append(found, file))
+		}
+	}
+	return found
 }

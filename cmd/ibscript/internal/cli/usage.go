@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/lang"
@@ -18,6 +20,27 @@ import (
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// flagAdvice says how to write a value of pflag's own types, whose errors are those of Go's parsers.
+var flagAdvice = map[string]string{
+	"int":      "give a whole number",
+	"bool":     "give true or false, or no value",
+	"duration": "give a time with its unit, such as 90s or 8h",
+}
+
+func plainFlagError(_ *cobra.Command, err error) error {
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		if advice := flagAdvice[bad.GetFlag().Value.Type()]; advice != "" && fromGoParser(bad.Unwrap()) {
+			return errors.New(strings.TrimSuffix(err.Error(), bad.Unwrap().Error()) + advice)
+		}
+	}
+	return err
+}
+
+// fromGoParser tells those errors from the advice of our own flags. Package time has no type for them.
+func fromGoParser(err error) bool {
+	return errors.As(err, new(*strconv.NumError)) || strings.HasPrefix(err.Error(), "time: ")
+}
 
 // noSuch says that a name is unknown, with the nearest candidate or else some advice.
 func noSuch(kind, name string, candidates []string, advice string) error {

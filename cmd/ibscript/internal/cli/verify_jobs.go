@@ -34,6 +34,12 @@ func isStream(path string) bool {
 
 // judgeHere hands done a judgement for each trace. Judgements and prints come in the order of the traces.
 func (v *verifier) judgeHere(ctx context.Context, script *runtime.Script, traces traceList, done func(judgement)) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	output := v.prints()
+	if !v.json {
+		output = stopOnFailure{output, stop}
+	}
 	judge := func(path string, prints io.Writer, watch watcher) judgement {
 		if err := traces.refused[path]; err != nil {
 			return notJudged(path, err)
@@ -43,7 +49,7 @@ func (v *verifier) judgeHere(ctx context.Context, script *runtime.Script, traces
 	width := min(v.width(traces.paths), len(traces.paths))
 	if width == 1 {
 		for _, path := range traces.paths {
-			done(judge(path, v.prints(), showBar))
+			done(judge(path, output, showBar))
 		}
 		return
 	}
@@ -62,8 +68,22 @@ func (v *verifier) judgeHere(ctx context.Context, script *runtime.Script, traces
 		}
 	}()
 	for q := range queue {
-		done(q.await(v.prints()))
+		done(q.await(output))
 	}
+}
+
+// stopOnFailure ends the run as Ctrl-C does once standard output fails, as it does behind head.
+// That is no fault of the script or the trace, and Main knows whether to speak of it.
+type stopOnFailure struct {
+	out  io.Writer
+	stop func()
+}
+
+func (s stopOnFailure) Write(text []byte) (int, error) {
+	if _, err := s.out.Write(text); err != nil {
+		s.stop()
+	}
+	return len(text), nil
 }
 
 // A watcher is told how far a trace has been read. It returns where prints go meanwhile, and what ends the watch.
