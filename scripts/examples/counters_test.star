@@ -21,3 +21,10 @@ def test_a_stuck_counter_fails():
 
 def test_no_counter_is_no_pass():
     assert.eq(verify("counters.star", traffic).verdict, "inconclusive")
+
+def test_zeros_of_another_adapter_are_no_pass():
+    assert.eq(verify("counters.star", traffic, params = {"nic": "10.0.0.9", "cnps_sent": 0}).rules_fired, ["counters.adapter"])
+
+def test_what_cannot_be_compared_is_refused():
+    assert.fails(lambda: verify("counters.star", traffic, params = {"pauses_sent": 0}), "give -p mac")
+    assert.fails(lambda: verify("counters.star", traffic, params = {"sent": "1,000"}), "whole number")
