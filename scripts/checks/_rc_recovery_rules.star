@@ -86,7 +86,11 @@ go_back_n = rule(
     "After a sequence NAK the requester resends from the named PSN, leaving nothing out",
     severity = "warning",
     why = "Going further back wastes the link and can livelock a long message. Leaving packets out draws another NAK.",
-    causes = ["The adapter restarts whole messages.", "It uses selective repeat, which its peer may not."],
+    causes = [
+        "The adapter restarts whole messages.",
+        "It uses selective repeat, which its peer may not.",
+        "The NAK was lost beyond the tap, and a very short ACK timeout caused the resend.",
+    ],
     next = "If both ends accept packets out of order, say so with --out-of-order.",
 )
 
