@@ -24,8 +24,8 @@ type port struct {
 // infoHasRoom accounts for one more entry of Info, with text of the given size.
 func (p *pcapngReader) infoHasRoom(size int) bool {
 	const entrySize = 64
-	p.infoSize = min(p.infoSize+entrySize+size, maxInfoSize)
-	return p.infoSize < maxInfoSize
+	p.infoSize = min(p.infoSize+entrySize+size, maxInfoSize+1)
+	return p.infoSize <= maxInfoSize
 }
 
 // optionText ends a string at a zero byte, as the specification asks.

@@ -177,7 +177,7 @@ func (c *cutter) pass(ctx context.Context, jobs []*job, want func(*job) []int, w
 }
 
 func (c *cutter) hold(f *hw.Frame, number int, takers []*job) {
-	if c.held > maxHeld {
+	if c.held+len(f.Data)+frameOverhead > maxHeld {
 		return // the selections that need it are passed over
 	}
 	held := &heldFrame{f.Clone(), number, len(takers)}

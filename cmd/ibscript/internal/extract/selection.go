@@ -137,8 +137,10 @@ func (c *cutter) render(j *job, s selection, reproduces bool) ([]byte, error) {
 			return nil, err
 		}
 	}
-	err := writer.Flush()
-	return file.Bytes(), err
+	if err := writer.Flush(); err != nil || file.Len() > maxSize {
+		return nil, err
+	}
+	return file.Bytes(), nil
 }
 
 func (c *cutter) fileComments(j *job, s selection, reproduces bool) []string {

@@ -127,7 +127,7 @@ func (p *picker) visit(packet *lang.Packet) error {
 		t.followers = append(t.followers, follower{l, after})
 	}
 	p.history[p.seen%len(p.history)] = sighting{of, frame}
-	if p.seen++; frame > p.last+reach {
+	if p.seen++; frame >= p.last+reach {
 		return runtime.ErrStop
 	}
 	return nil
