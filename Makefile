@@ -10,7 +10,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOBIN_DIR = $(or $(shell $(GO) env GOBIN),$(firstword $(subst :, ,$(shell $(GO) env GOPATH)))/bin)
 GOLANGCI_LINT = $(GOBIN_DIR)/golangci-lint
 
-.PHONY: build test lint linter fuzz bench dist dist-check
+.PHONY: build test lint linter fuzz limits bench dist dist-check
 
 build:
 	$(GO) build -o bin/ibscript ./cmd/ibscript
@@ -32,6 +32,9 @@ linter:
 
 fuzz:
 	GO=$(GO) tools/fuzz.sh $(FUZZTIME)
+
+limits:
+	GO=$(GO) tools/limits.sh
 
 bench: build
 	$(GO) run ./tools/bench $(BENCHFLAGS)

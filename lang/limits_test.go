@@ -32,6 +32,11 @@ func TestLimitsOnSources(t *testing.T) {
 		{"more than 64 extern", 64, func(n int) string { return numbered(n-1, "extern header h@ {}\n") }},
 		{"more than 100000 parts", 15, func(n int) string { return "header h {\na0 u8\n" + numbered(n, "let a$ = a@ + a@\n") + "}" }},
 		{"more than 100000 parts", 15, func(n int) string { return "alias a0 = frame.number\n" + numbered(n, "alias a$ = a@ + a@\n") }},
+		{"more than 100000 parts", 100_000, func(n int) string {
+			// A let's name is a part too: a has 1,000 and g has 2. The last operand makes 99,999 into n.
+			return "header h {\nf u64\nlet g = f\nlet a = f" + repeat(" | f", 499) +
+				"\nlet b = a" + repeat(" | a", 98) + repeat(" | f", 450) + " | " + map[int]string{100_000: "f", 100_001: "g"}[n] + "\n}"
+		}},
 		{"more than 50000 levels", 50_000, func(n int) string {
 			return "const A = " + repeat("-", 25_000) + "B\nconst B = " + repeat("-", n-25_002) + "1"
 		}},

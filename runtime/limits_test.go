@@ -2,6 +2,7 @@ package runtime_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +22,8 @@ func TestAScriptRunsAtEachLimitAndNotBeyond(t *testing.T) {
 		{"range", "at most 100000000", 100_000_000, with("range(%d)")},
 		{"histograms", "at most 10000", 10_000, with("for i in range(%d): histogram(str(i))")},
 		{"metrics", "at most 10000", 10_000, with("for i in range(%d): metric(str(i), i)\nmetric('0', 1)")},
+		{"parts of a pattern", "more than 1000000 parts", 1_000_000, with(
+			"n = %d - 1\nthousand = sequence(*['toy'] * 999)\nsequence(*([thousand] * (n // 1000) + ['toy'] * (n %% 1000)))")},
 		{"timers", "1000000 more timers", 1_000_000, with(
 			"left = [%d]\ndef ring():\n  if left[0]:\n    left[0] -= 1\n    timer(1, ring)\non('toy.psn == 1', lambda p: timer(1, ring))")},
 	} {
@@ -57,5 +60,16 @@ func TestAResultListsUpToEachLimit(t *testing.T) {
 			result, _ := verify(t, compile(t, runtime.Options{}, text), numbered(99)...)
 			equal(t, limit.listed(result), min(n, limit.most))
 		}
+	}
+}
+
+func TestAPatternKeepsKeysUpToTheLimit(t *testing.T) {
+	const most = 250_000
+	script := compile(t, runtime.Options{}, "rule('r').never(counter('toy', 2, per = 'frame.number'), msg = 'x')")
+	list := slices.Repeat(frames{ack(1, 1)}, most+1)
+	for n, evicted := range map[int]int{most: 0, most + 1: most / 8} {
+		result, _ := verify(t, script, list[:n]...)
+		equal(t, result.Evicted, evicted)
+		equal(t, result.Rules[0].Unknown, evicted)
 	}
 }

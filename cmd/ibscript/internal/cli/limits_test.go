@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/extract"
+	"github.com/ibscript/ibscript/hw"
+)
+
+func TestADiskIsFilledUpToTheLimit(t *testing.T) {
+	const gb, recording = 1 << 30, 1000
+	for total, reserve := range map[int64]int64{100 * gb: gb, 20 * gb: gb, 10 * gb: gb / 2} {
+		if nearlyFull(reserve+recording, total, recording) || !nearlyFull(reserve+recording-1, total, recording) {
+			t.Errorf("a disk of %d bytes does not keep just %d free", total, reserve)
+		}
+	}
+}
+
+func TestAnExtractIsRemarkedOnBeyondTheLimit(t *testing.T) {
+	for extra := range 2 {
+		remark := remarkOn(extract.Extract{Pcapng: make([]byte, 1<<20+extra), Frames: 1, Reproduces: true})
+		if strings.HasPrefix(remark, "is large") != (extra > 0) {
+			t.Errorf("%d bytes past 1 MB: %q", extra, remark)
+		}
+	}
+}
+
+func TestALogInAFolderIsJudgedByItsLinesUpToTheLimit(t *testing.T) {
+	const entry = "[May 02 01:00:00 000000][1][0x01 0x10] -> (a.cpp,1,f): text\n"
+	for others, want := range map[int]bool{499: true, 500: false} {
+		log, err := hw.NewReader(strings.NewReader(strings.Repeat("prose\n", others) + strings.Repeat(entry, 2000)))
+		if err != nil || mostlyEntries(log) != want {
+			t.Errorf("after %d other lines, want %t: %v", others, want, err)
+		}
+	}
+}
+
+// endlessPipe repeats a frame.
+type endlessPipe struct {
+	hw.Capture
+	data []byte
+}
+
+func (p *endlessPipe) Next(f *hw.Frame) error {
+	*f = hw.Frame{Data: p.data}
+	return nil
+}
+
+func TestAPipeIsHeldForItsOriginUpToTheLimit(t *testing.T) {
+	const most = 256 // frames of 1 MB
+	for _, frame := range []int{most, most + 1} {
+		v := viewer{origin: timeOrigin{text: "far", frame: frame}}
+		v.path = stdinPath
+		_, err := v.findOrigin(&endlessPipe{data: make([]byte, 1<<20-heldOverhead)})
+		if (err != nil) != (frame > most) || err != nil && !strings.Contains(err.Error(), "first 256 MB") {
+			t.Errorf("frame %d: %v", frame, err)
+		}
+	}
+}
