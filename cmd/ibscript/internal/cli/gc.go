@@ -12,6 +12,8 @@ const (
 	smallGoal    = 28 << 20
 	smallPercent = 100 * smallGoal / (4 << 20)
 	largePercent = 400
+	// largeRoom bounds the garbage of a large heap, until that is less than the heap itself.
+	largeRoom = 512 << 20
 )
 
 // tuneCollector keeps a small heap at one size, so that a short run has no collection and a long one
@@ -33,7 +35,7 @@ func setCollector(percent int) {
 
 func percentFor(live int) int {
 	if live > smallGoal*2/3 {
-		return largePercent
+		return min(largePercent, max(100, largeRoom/(live/100)))
 	}
 	return min(smallPercent, 100*(smallGoal-live)/live)
 }
