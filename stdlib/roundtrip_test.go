@@ -35,6 +35,27 @@ func sample(random *rand.Rand, f *lang.Field) (s lang.Setting, cond string, ok b
 	return s, fmt.Sprintf(`%s[0:%d] == x"%x"`, s.Path, len(s.Bytes), s.Bytes), true
 }
 
+func variesInLength(f *lang.Field) bool {
+	for _, def := range f.Defs {
+		if def.Type.Bits == 0 && !def.Computed {
+			return true
+		}
+	}
+	return false
+}
+
+func TestALengthThatIsSetPadsContentsThatAreNot(t *testing.T) {
+	data := must(program().BuildHeader("srp_cmd", []lang.Setting{{Path: "additional_cdb_words", Kind: lang.SetNumber, Number: 3}}))
+	// SRP: 32 bytes with the type, which this header leaves out, then a CDB of 16 bytes and 3 words.
+	if want := 31 + 16 + 3*4; len(data) != want {
+		t.Errorf("got %d bytes, want %d", len(data), want)
+	}
+	// Here the payload's length also reads total_length, which measures the payload.
+	if _, err := program().Build([]lang.Setting{{Path: "ip.ihl", Kind: lang.SetNumber}}, stdlib.Carriers()...); err != nil {
+		t.Error(err)
+	}
+}
+
 // TestEveryLayoutRoundTrips sets each field alone, and then several together. A header that lies
 // in no frame is encoded alone, and decoded under a link type of its own.
 func TestEveryLayoutRoundTrips(t *testing.T) {
@@ -80,8 +101,8 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 				if err := roundTrip([]lang.Setting{s}, cond); err != nil {
 					t.Errorf("%s: %v", cond, err)
 				}
-				// Fields of exclusive branches are refused together.
-				if f.Defs[0].Default == nil && roundTrip(append(list, s), append(conds, cond)...) == nil {
+				// Fields of exclusive branches are refused together. Bytes are written as given, even where another setting states more.
+				if f.Defs[0].Default == nil && !variesInLength(f) && roundTrip(append(list, s), append(conds, cond)...) == nil {
 					list, conds = append(list, s), append(conds, cond)
 				}
 			}

@@ -7,21 +7,24 @@ import (
 )
 
 // extent returns the bytes or elements that a field takes when it holds used and its layout says declared.
-// A length that was set, or that has a default of its own, may be wrong: it stretches the field only if fill is true.
+// A length that was set, or that has a default of its own, may be wrong: it stretches the field only if fill is true,
+// or if it was set and the field's contents were not.
 func (p *pen) extent(c *cell, declared *schema.Expr, used uint64, fill bool) uint64 {
 	var v value
 	levers := p.reads(func() { v = p.eval(declared, c.owner) })
 	if !v.known() {
 		return used
 	}
-	stated := slices.ContainsFunc(levers, func(l *cell) bool { return l.origin == given || l.def != nil && isDerived(l.def.Default) })
+	isGiven := slices.ContainsFunc(levers, func(l *cell) bool { return l.origin == given })
+	measured := slices.ContainsFunc(levers, func(l *cell) bool { return l.origin != given && l.def != nil && isDerived(l.def.Default) })
+	stated := isGiven || measured
 	if int64(v.num) < int64(used) && !stated {
 		if !p.infer(levers, declared, c.owner, used) {
 			p.fail("%s has room for %d, but needs %d", c.name(), max(0, int64(v.num)), used)
 		}
 		v, p.unsettled = p.eval(declared, c.owner), true
 	}
-	if int64(v.num) > int64(used) && (fill || !stated) {
+	if int64(v.num) > int64(used) && (fill || !stated || !measured && !c.isSet()) {
 		return v.num
 	}
 	return used
