@@ -28,13 +28,22 @@ type Capture struct {
 	Lossless, OutOfOrder *bool
 	// Skew is how much earlier than its cause a frame may have been recorded.
 	Skew *time.Duration
+	// Exact says that the capture is perfect, as a simulation's is: every frame, whole and in order.
+	// It implies Lossless and, unless one is stated, a Skew of zero.
+	Exact *bool
+	// OneWay says that the capture holds one direction only, so that no answer is expected.
+	OneWay *bool
 }
 
 // over returns c, with what it leaves open taken from weaker.
 func (c Capture) over(weaker Capture) Capture {
 	return Capture{
-		cmp.Or(c.MTU, weaker.MTU), cmp.Or(c.Lossless, weaker.Lossless),
-		cmp.Or(c.OutOfOrder, weaker.OutOfOrder), cmp.Or(c.Skew, weaker.Skew),
+		MTU:        cmp.Or(c.MTU, weaker.MTU),
+		Lossless:   cmp.Or(c.Lossless, weaker.Lossless),
+		OutOfOrder: cmp.Or(c.OutOfOrder, weaker.OutOfOrder),
+		Skew:       cmp.Or(c.Skew, weaker.Skew),
+		Exact:      cmp.Or(c.Exact, weaker.Exact),
+		OneWay:     cmp.Or(c.OneWay, weaker.OneWay),
 	}
 }
 
@@ -79,7 +88,8 @@ func (s *statements) addPair(p Pair) error {
 
 // statements copies what the options say about traces.
 func (o Options) statements() (s statements, err error) {
-	s.capture = Capture{o.Capture.MTU, clone(o.Capture.Lossless), clone(o.Capture.OutOfOrder), clone(o.Capture.Skew)}
+	c := o.Capture
+	s.capture = Capture{c.MTU, clone(c.Lossless), clone(c.OutOfOrder), clone(c.Skew), clone(c.Exact), clone(c.OneWay)}
 	for _, p := range o.Pairs {
 		p.A.Address, p.B.Address = p.A.Address.Unmap(), p.B.Address.Unmap()
 		if err := s.addPair(p); err != nil {
@@ -117,9 +127,19 @@ func settingsOf(f *runtime.Feed) (transport.Settings, error) {
 
 // capture returns the settings in force, without pairs and assignments.
 func (t *told) capture() transport.Settings {
-	defaults := Capture{Lossless: new(false), OutOfOrder: new(false), Skew: new(DefaultSkew)}
-	c := t.options.capture.over(t.test.capture).over(t.script.capture).over(defaults)
-	return transport.Settings{MTU: c.MTU, Lossless: *c.Lossless, OutOfOrder: *c.OutOfOrder, Skew: int64(*c.Skew)}
+	no := new(false)
+	c := t.options.capture.over(t.test.capture).over(t.script.capture)
+	c = c.over(Capture{Lossless: no, OutOfOrder: no, Exact: no, OneWay: no})
+	skew := DefaultSkew
+	switch {
+	case c.Skew != nil:
+		skew = *c.Skew
+	case *c.Exact:
+		skew = 0
+	}
+	return transport.Settings{
+		MTU: c.MTU, Lossless: *c.Lossless || *c.Exact, OutOfOrder: *c.OutOfOrder, Skew: int64(skew), Exact: *c.Exact, OneWay: *c.OneWay,
+	}
 }
 
 // Link implements runtime.Declarations. The strongest pairs and assignments come first.

@@ -128,13 +128,14 @@ func (t *told) declareCapture(party *statements, d runtime.Declaration) error {
 		return errors.New("name each setting, as in capture(mtu = 1024)")
 	}
 	var mtu optional[int]
-	var lossless, outOfOrder optional[bool]
+	var lossless, outOfOrder, exact, oneWay optional[bool]
 	var skew skewArg
-	err := starlark.UnpackArgs(d.Name, nil, d.Kwargs, "mtu??", &mtu, "lossless??", &lossless, "out_of_order??", &outOfOrder, "skew??", &skew)
+	err := starlark.UnpackArgs(d.Name, nil, d.Kwargs, "mtu??", &mtu, "lossless??", &lossless, "out_of_order??", &outOfOrder, "skew??", &skew,
+		"exact??", &exact, "one_way??", &oneWay)
 	if err != nil {
 		return err
 	}
-	stated := Capture{Lossless: lossless.value, OutOfOrder: outOfOrder.value, Skew: skew.value}
+	stated := Capture{Lossless: lossless.value, OutOfOrder: outOfOrder.value, Skew: skew.value, Exact: exact.value, OneWay: oneWay.value}
 	if mtu.value != nil {
 		if stated.MTU = *mtu.value; stated.MTU == 0 {
 			return errMTU
@@ -181,6 +182,7 @@ func captureFields(s transport.Settings) starlark.StringDict {
 	fields := starlark.StringDict{
 		"mtu": starlark.None, "skew": starlark.MakeInt64(s.Skew),
 		"lossless": starlark.Bool(s.Lossless), "out_of_order": starlark.Bool(s.OutOfOrder),
+		"exact": starlark.Bool(s.Exact), "one_way": starlark.Bool(s.OneWay),
 	}
 	if s.MTU != 0 {
 		fields["mtu"] = starlark.MakeInt(s.MTU)
@@ -199,7 +201,11 @@ func (c captureValue) AttrNames() []string { return captureFields(c.told.capture
 
 func (c captureValue) String() string {
 	f := captureFields(c.told.capture())
-	return fmt.Sprintf("struct(lossless = %s, mtu = %s, out_of_order = %s, skew = %s)", f["lossless"], f["mtu"], f["out_of_order"], f["skew"])
+	var settings []string
+	for _, name := range f.Keys() {
+		settings = append(settings, name+" = "+f[name].String())
+	}
+	return "struct(" + strings.Join(settings, ", ") + ")"
 }
 
 func (c captureValue) Attr(name string) (starlark.Value, error) {

@@ -14,6 +14,8 @@ type Settings struct {
 	// MTU is the path MTU of connections that have no handshake. Zero infers it.
 	MTU                  int
 	Lossless, OutOfOrder bool
+	// Exact says that the capture is perfect, and OneWay that it holds one direction only.
+	Exact, OneWay bool
 	// Skew is in nanoseconds. Zero allows none.
 	Skew        int64
 	Pairs       []Pair

@@ -53,6 +53,8 @@ func (t *toldFlags) register(cmd *cobra.Command) {
 	flags.Var(flagFunc{"duration", t.setSkew}, "skew", "allow a frame to be recorded up to `TIME` before its cause (default "+stdlib.DefaultSkew.String()+")")
 	flags.VarPF(switchFlag(&t.capture.Lossless), "lossless", "", "state that the capture holds every frame").NoOptDefVal = "true"
 	flags.VarPF(switchFlag(&t.capture.OutOfOrder), "out-of-order", "", "state that the fabric may reorder packets").NoOptDefVal = "true"
+	flags.VarPF(switchFlag(&t.capture.Exact), "exact", "", "state that the capture is perfect, as a simulation's is, so that a doubt is an error").NoOptDefVal = "true"
+	flags.VarPF(switchFlag(&t.capture.OneWay), "one-way", "", "state that the capture holds one direction only").NoOptDefVal = "true"
 	completeFlag(cmd, "mtu", oneOf("256", "512", "1024", "2048", "4096"))
 	for _, flag := range []string{"connect", "apart", "skew"} {
 		completeFlag(cmd, flag, cobra.NoFileCompletions)
