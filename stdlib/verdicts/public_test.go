@@ -1,0 +1,158 @@
+package verdicts
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// publicFacts is what an independent parser found in a public capture.
+type publicFacts struct {
+	Healthy  bool
+	IBFrames int `json:"ib_frames"`
+	Opcodes  map[string]int
+	Faults   []struct{ Frame int }
+}
+
+// judgeable reports whether most packets have a standard opcode. Those from 0x40 to 0x5f are a vendor's here.
+func (f publicFacts) judgeable() bool {
+	vendor := 0
+	for opcode, count := range f.Opcodes {
+		if opcode >= "0x40" && opcode <= "0x5f" {
+			vendor += count
+		}
+	}
+	return f.IBFrames > 2*vendor
+}
+
+func publicCaptures(t *testing.T) []string { return testenv.Glob(t, "public/*.pcap*", "public/*.erf") }
+
+func TestPublicWhole(t *testing.T) {
+	eachCapture(t, publicCaptures(t), func(t *testing.T, path string) {
+		facts := readJSON[publicFacts](t, factsPath(path))
+		got := plain.verify(t, readFrames(t, path))
+		for _, fault := range facts.Faults {
+			if !got.pointsAt([]int{fault.Frame}, runtime.SeverityError) {
+				t.Errorf("no error points at frame %d: %s", fault.Frame, got)
+			}
+		}
+		switch {
+		case got.failed() == facts.Healthy:
+			t.Errorf("healthy is %t, got %s", facts.Healthy, got)
+		case facts.IBFrames == 0 && got.passed():
+			t.Errorf("there is nothing to judge, got %s", got)
+		case facts.Healthy && facts.judgeable() && !got.passed():
+			t.Errorf("want a pass, got %s", got)
+		}
+	})
+}
+
+// views yields a capture as poor sniffers would have recorded it, each view with its name.
+type views = iter.Seq2[string, []hw.Frame]
+
+func TestHealthyPublicNeverFails(t *testing.T) {
+	harms := map[string]func([]hw.Frame) views{"cut": cut, "snapped": snapped, "thinned": thinned, "one-way": oneWay}
+	eachCapture(t, publicCaptures(t), func(t *testing.T, path string) {
+		if !readJSON[publicFacts](t, factsPath(path)).Healthy {
+			return
+		}
+		frames := readFrames(t, path)
+		for name, harm := range harms {
+			t.Run(name, func(t *testing.T) {
+				for view, kept := range harm(frames) {
+					got := plain.verify(t, kept)
+					if got.failed() {
+						t.Errorf("%s: %s", view, got)
+					}
+				}
+			})
+		}
+	})
+}
+
+// cut tries every frame near either end, and some between.
+func cut(frames []hw.Frame) views {
+	return func(yield func(string, []hw.Frame) bool) {
+		step := 1 + len(frames)/30
+		for at := 1; at < len(frames); at++ {
+			if min(at, len(frames)-at) > 8 && at%step != 0 {
+				continue
+			}
+			if !yield(fmt.Sprint("up to frame ", at), frames[:at]) || !yield(fmt.Sprint("after frame ", at), frames[at:]) {
+				return
+			}
+		}
+	}
+}
+
+func snapped(frames []hw.Frame) views {
+	return func(yield func(string, []hw.Frame) bool) {
+		for _, length := range []int{40, 54, 58, 60, 64, 68, 80, 96, 128, 200, 256, 320, 512, 1024} {
+			kept := slices.Clone(frames)
+			for i, f := range kept {
+				kept[i].Data = f.Data[:min(len(f.Data), length)]
+			}
+			if !yield(fmt.Sprint("snap length ", length), kept) {
+				return
+			}
+		}
+	}
+}
+
+func thinned(frames []hw.Frame) views {
+	return func(yield func(string, []hw.Frame) bool) {
+		for _, percent := range []int{2, 10, 30, 50, 90} {
+			for seed := range uint64(5) {
+				random := rand.New(rand.NewPCG(seed, uint64(percent)))
+				var kept []hw.Frame
+				var numbers []int
+				for i, f := range frames {
+					if random.IntN(100) >= percent {
+						kept, numbers = append(kept, f), append(numbers, i+1)
+					}
+				}
+				if !yield(fmt.Sprintf("%d%% missed, seed %d, which keeps %v", percent, seed, numbers[:min(len(numbers), 60)]), kept) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func oneWay(frames []hw.Frame) views {
+	bySender := map[string][]hw.Frame{}
+	for _, f := range frames {
+		name := "from " + sender(f)
+		bySender[name] = append(bySender[name], f)
+	}
+	return maps.All(bySender)
+}
+
+// sender names a frame's source. The end of a GID stands for it, so that RoCEv1 and IPv4 name a host alike.
+func sender(f hw.Frame) string {
+	if f.LinkType == hw.LinkInfiniBand {
+		return fmt.Sprintf("LID %x on channel %d", f.Data[6:8], f.Channel)
+	}
+	if f.LinkType != hw.LinkEthernet {
+		return "others"
+	}
+	typed := f.Data[12:]
+	if binary.BigEndian.Uint16(typed) == 0x8100 {
+		typed = typed[4:]
+	}
+	switch header := typed[2:]; binary.BigEndian.Uint16(typed) {
+	case 0x0800:
+		return fmt.Sprint(header[12:16])
+	case 0x86dd, 0x8915:
+		return fmt.Sprint(header[20:24])
+	}
+	return "others"
+}
