@@ -31,6 +31,7 @@ linters:
           allow:
             - github.com/ibscript/ibscript/lang
             - github.com/ibscript/ibscript/internal/testenv
+            - github.com/ibscript/ibscript/internal/textfile
           deny:
             - pkg: github.com/ibscript/ibscript
               desc: lang imports no other folder
@@ -40,6 +41,7 @@ linters:
           allow:
             - github.com/ibscript/ibscript/hw
             - github.com/ibscript/ibscript/internal/testenv
+            - github.com/ibscript/ibscript/internal/textfile
           deny:
             - pkg: github.com/ibscript/ibscript
               desc: hw imports no other folder
@@ -60,6 +62,8 @@ linters:
             - github.com/ibscript/ibscript/lang
             - github.com/ibscript/ibscript/hw
             - github.com/ibscript/ibscript/internal/testenv
+            - github.com/ibscript/ibscript/internal/textfile
+            - github.com/ibscript/ibscript/internal/sourcename
           deny:
             - pkg: github.com/ibscript/ibscript
               desc: runtime knows no protocol, and imports only lang and hw

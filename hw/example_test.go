@@ -55,7 +55,7 @@ func Example() {
 func ExampleNewReader() {
 	_, err := hw.NewReader(strings.NewReader("These are my notes, not my capture."))
 	fmt.Println(err)
-	// Output: not a capture: it looks like text (at byte offset 0); give a pcap, pcapng or ERF file, plain or compressed with gzip or zstd, or the log ibdiagnet2.debug
+	// Output: not a capture: it looks like text (at byte offset 0); give a pcap, pcapng or ERF file, plain or compressed with gzip, zstd, xz, bzip2 or lz4, or the log ibdiagnet2.debug
 }
 
 func ExampleFormatError() {

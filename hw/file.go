@@ -27,8 +27,12 @@ type Interface = capfile.Interface
 // that breaks off it matches io.ErrUnexpectedEOF.
 type FormatError = capfile.FormatError
 
-// Open opens a pcap, pcapng or ERF file or an ibdiagnet debug log, plain or compressed with gzip or zstd.
-// The path "-" is standard input.
+// ErrNoCapture matches the error for input that shows no sign of being a capture, such as text or a
+// picture. A damaged capture, one in a format that is not read, and an archive do not match it.
+var ErrNoCapture = capfile.ErrNoCapture
+
+// Open opens a pcap, pcapng or ERF file or an ibdiagnet debug log, plain or compressed with gzip,
+// zstd, xz, bzip2 or lz4. The path "-" is standard input.
 func Open(path string) (*Reader, error) { return capfile.Open(path) }
 
 // NewReader is Open for a stream. It yields each frame as soon as its bytes

@@ -41,7 +41,7 @@ func TestErrorsInEmbeddedTextUseTheOuterSource(t *testing.T) {
 }
 
 func TestOddSourcesGetOneCleanError(t *testing.T) {
-	for text, want := range map[string]string{"\xff\xfeh\x00": "UTF-16", "\x1b": "unexpected character", " ": "empty"} {
+	for text, want := range map[string]string{"\x1b": "unexpected character", " ": "empty"} {
 		_, err := compile(t).Condition(lang.Plain("-Y", text))
 		if list := diagnostics(t, err); len(list) != 1 || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\x1b") {
 			t.Errorf("%q gave %v", text, err)

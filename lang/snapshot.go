@@ -56,8 +56,10 @@ func parseAll(sources []Source, snapshot []byte) ([]check.File, diag.List) {
 	files, problems := make([]check.File, len(sources)), make([]diag.List, len(sources))
 	var group sync.WaitGroup
 	for i, source := range sources {
-		if files[i] = (check.File{Source: &source, Syntax: known[fingerprintOf(&source)]}); files[i].Syntax == nil {
-			group.Go(func() { files[i].Syntax = syntax.ParseFile(&source, &problems[i]) })
+		file := decoded(source)
+		files[i] = check.File{Source: file, Syntax: known[fingerprintOf(file)]}
+		if files[i].Syntax == nil {
+			group.Go(func() { files[i].Syntax = syntax.ParseFile(file, &problems[i]) })
 		}
 	}
 	group.Wait()

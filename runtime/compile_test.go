@@ -57,7 +57,7 @@ func TestMistakesFailAtLoad(t *testing.T) {
 		"rule('a').cover('toy', msg = '{toy.pns}')":                    {`did you mean "psn"?`},
 		"stop()":                 {"from a handler"},
 		"max(range(1000000000))": {"at most"},
-		"\xff\xfex\x00":          {"UTF-16"},
+		"\xff\xfex\x00":          {`"x" is not defined`},
 		"#" + strings.Repeat("x", lang.MaxSourceBytes): {"larger than the limit"},
 	} {
 		contains(t, loadError(t, runtime.Options{}, script), want...)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/testrun"
@@ -51,7 +52,7 @@ func lintScript(ctx context.Context, env host.Env, script lang.Source, others []
 		}
 		return warnings
 	}
-	if strings.HasSuffix(script.Name, "_test.star") {
+	if sourcename.IsTest(script.Name) {
 		return asTest()
 	}
 	warnings, err := host.Lint(env, script, others)

@@ -2,6 +2,7 @@ package capfile
 
 import (
 	"bufio"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
 )
 
 const (
@@ -39,11 +42,17 @@ func compressionOf(head []byte) string {
 		return "gzip"
 	case string(head) == "\x28\xb5\x2f\xfd", head[0]>>4 == 5 && string(head[1:]) == "\x2a\x4d\x18":
 		return "zstd" // the second is a skippable frame, with which pzstd begins
+	case string(head) == "\xfd7zX":
+		return "xz"
+	case string(head[:3]) == "BZh" && '1' <= head[3] && head[3] <= '9':
+		return "bzip2"
+	case string(head) == "\x04\x22\x4d\x18", string(head) == "\x02\x21\x4c\x18":
+		return "lz4" // the second is the legacy format of lz4 -l
 	}
 	return ""
 }
 
-// decompressor runs gzip or zstd on its own goroutine, a few buffers ahead of Read.
+// decompressor inflates a stream on its own goroutine, a few buffers ahead of Read.
 type decompressor struct {
 	full    chan chunk
 	free    chan []byte
@@ -66,10 +75,9 @@ func startDecompressor(compression string, from input) *decompressor {
 	for range chunksAhead {
 		d.free <- make([]byte, bufferSize)
 	}
-	run := d.gunzip
-	if compression == "zstd" {
-		run = d.unzstd
-	}
+	run := map[string]func(*input) error{
+		"gzip": d.gunzip, "zstd": d.unzstd, "xz": d.unxz, "bzip2": d.bunzip2, "lz4": d.unlz4,
+	}[compression]
 	go func() {
 		err := run(&from)
 		d.full <- chunk{err: classify(err, from.err)}
@@ -132,6 +140,34 @@ func (w wholeReads) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+func (d *decompressor) unxz(from *input) error {
+	decoder, err := xz.NewReader(&endsOnce{from: from})
+	if err != nil {
+		return err
+	}
+	return d.pump(decoder)
+}
+
+// endsOnce fails a read that follows the end. The xz decoder takes a cut in or before
+// a block's header for the end of a stream, and then looks for the next stream.
+type endsOnce struct {
+	from  io.Reader
+	ended bool
+}
+
+func (e *endsOnce) Read(p []byte) (int, error) {
+	if e.ended {
+		return 0, errStreamCut
+	}
+	n, err := e.from.Read(p)
+	e.ended = errors.Is(err, io.EOF)
+	return n, err
+}
+
+func (d *decompressor) bunzip2(from *input) error { return d.pump(bzip2.NewReader(from)) }
+
+func (d *decompressor) unlz4(from *input) error { return d.pump(lz4.NewReader(from)) }
 
 // pump passes on each read at once, so that a slow pipe delays no frame.
 func (d *decompressor) pump(from io.Reader) error {

@@ -17,7 +17,7 @@ type FormatError struct {
 	// Advice says what to do about it.
 	Advice string
 	// Err is io.ErrUnexpectedEOF for input that breaks off, the error of a
-	// failed read, or nil.
+	// failed read, ErrNoCapture, or nil.
 	Err error
 }
 

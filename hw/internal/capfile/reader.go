@@ -20,7 +20,7 @@ const MaxRecordSize = 16 << 20
 type Info struct {
 	// Format is "pcap", "pcapng", "erf" or "ibdiagnet log".
 	Format string
-	// Compression is "gzip", "zstd" or empty.
+	// Compression is "gzip", "zstd", "xz", "bzip2", "lz4" or empty.
 	Compression string
 	// Comments are those of the pcapng section headers.
 	Comments []string

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"slices"
+
+	"github.com/ibscript/ibscript/internal/textfile"
 )
 
 // maxBanner is how far into a stream its first entry is sought.
@@ -18,7 +20,7 @@ func Open(peek Peeker, from io.Reader) *Reader {
 	for want := 2; ; {
 		start := peek(want)
 		start = start[:min(len(start), maxBanner)]
-		text, _ := io.ReadAll(asUTF8(start, bytes.NewReader(start))) // memory does not fail
+		text := []byte(textfile.Decode(string(start)))
 		// Rotating a log under its writer leaves NULs at the start.
 		text = bytes.TrimLeft(text, "\x00")
 		binary := slices.IndexFunc(text, isBinary)
@@ -27,7 +29,7 @@ func Open(peek Peeker, from io.Reader) *Reader {
 		}
 		if at := findHead(text, 0); at >= 0 {
 			first, _ := parseHead(text[at:])
-			return newReader(asUTF8(start, from), first.stamp)
+			return newReader(textfile.NewReader(from), first.stamp)
 		}
 		if binary >= 0 || len(start) < want || len(start) == maxBanner {
 			return nil

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/ibscript/ibscript/hw/internal/frame"
 )
@@ -57,7 +58,8 @@ func (r *Reader) split(data []byte, atEOF bool) (advance int, piece []byte, _ er
 		return maxPiece, line[:maxPiece], nil
 	case atEOF && len(line) > 0:
 		r.open = true
-		return len(line), line, nil
+		// A cut may have left half a character.
+		return len(line), bytes.TrimSuffix(line, []byte(string(utf8.RuneError))), nil
 	}
 	return 0, nil, nil
 }
@@ -89,9 +91,9 @@ func (r *Reader) Next(f *frame.Frame) error {
 	return io.EOF
 }
 
-// clean drops a byte-order mark and trailing space. A text field ends at a NUL, so each run of them becomes a symbol.
+// clean drops trailing space. A text field ends at a NUL, so each run of them becomes a symbol.
 func (r *Reader) clean(piece []byte) []byte {
-	piece = bytes.TrimRight(bytes.TrimPrefix(piece, []byte(utf8Mark)), " \t\r")
+	piece = bytes.TrimRight(piece, " \t\r")
 	if bytes.IndexByte(piece, 0) < 0 {
 		return piece
 	}

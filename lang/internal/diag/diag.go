@@ -57,9 +57,9 @@ func At(pos Pos, message, hint string) Diagnostic {
 	return Diagnostic{
 		File:       pos.Source.Name,
 		Line:       1 + strings.Count(text[:lineStart], "\n"),
-		Column:     1 + utf8.RuneCountInString(strings.TrimPrefix(text[lineStart:start], "\ufeff")),
+		Column:     1 + utf8.RuneCountInString(text[lineStart:start]),
 		Width:      utf8.RuneCountInString(text[start:end]),
-		SourceLine: strings.TrimPrefix(strings.TrimSuffix(line, "\r"), "\ufeff"),
+		SourceLine: strings.TrimSuffix(line, "\r"),
 		Message:    message,
 		Hint:       hint,
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ibscript/ibscript/internal/textfile"
 	"github.com/ibscript/ibscript/lang/internal/check"
 	"github.com/ibscript/ibscript/lang/internal/diag"
 	"github.com/ibscript/ibscript/lang/internal/schema"
@@ -34,7 +35,7 @@ func usedNames(sch *schema.Schema, files []check.File, scripts []diag.Source) us
 		}
 	}
 	for _, script := range scripts {
-		for _, word := range words(script.Text) {
+		for _, word := range words(textfile.Decode(script.Text)) {
 			first, _, _ := strings.Cut(word, ".")
 			used.enums[first], used.consts[first] = true, true
 		}

@@ -52,15 +52,9 @@ type scanner struct {
 // Scan cuts a range of text into tokens, comments and newlines included.
 func Scan(pos diag.Pos, problems *diag.List) []lexer.Token {
 	s := scanner{source: pos.Source, text: pos.Source.Text[:pos.End], at: pos.Start, problems: problems}
-	switch text := pos.Text(); {
-	case len(text) > MaxSourceBytes:
+	if len(pos.Text()) > MaxSourceBytes {
 		s.fail(0, fmt.Sprintf("the source is larger than %d MB", MaxSourceBytes>>20), "split it")
 		return s.tokens
-	case strings.HasPrefix(text, "\xff\xfe"), strings.HasPrefix(text, "\xfe\xff"):
-		s.fail(0, "the source is UTF-16", "save it as UTF-8")
-		return s.tokens
-	case strings.HasPrefix(text, "\ufeff"):
-		s.at += len("\ufeff")
 	}
 	s.tokens = make([]lexer.Token, 0, (pos.End-pos.Start)/5+4)
 	for s.at < len(s.text) && !problems.Full() {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -99,11 +100,12 @@ func (f finder) scripts(wanted string) ([]string, error) {
 	var names []string
 	for _, entry := range f.list(name) {
 		base := entry.Name()
-		if strings.HasSuffix(base, ".star") && !strings.HasSuffix(base, "_test.star") && base[0] != '_' && base[0] != '.' {
+		if sourcename.IsScript(base) && !sourcename.IsTest(base) && base[0] != '_' && base[0] != '.' {
 			names = append(names, path.Join(filepath.ToSlash(name), base))
 		}
 	}
-	if slices.Sort(names); names == nil {
+	slices.Sort(names)
+	if names == nil {
 		return nil, fmt.Errorf("the folder %s holds no .star script", wanted)
 	}
 	return names, nil

@@ -7,6 +7,8 @@ import (
 
 	"go.starlark.net/syntax"
 
+	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/internal/textfile"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/starlint"
 )
@@ -41,15 +43,16 @@ func (s *Script) lintNames(m *module, others []lang.Source) lang.Diagnostics {
 	}
 	var loaders []string
 	note := func(other lang.Source) {
-		if other.Name != m.source.Name && strings.Contains(other.Text, "load(") && strings.Contains(other.Text, path.Base(name)) {
-			loaders = append(loaders, other.Text)
+		text := textfile.Decode(other.Text)
+		if other.Name != m.source.Name && strings.Contains(text, "load(") && strings.Contains(text, path.Base(name)) {
+			loaders = append(loaders, text)
 		}
 	}
 	for _, other := range others {
 		note(other)
 	}
 	for _, entry := range s.finder.list(prefix + path.Dir(name)) {
-		if entry.Type().IsRegular() && strings.HasSuffix(entry.Name(), ".star") && entry.Name() != path.Base(name) {
+		if entry.Type().IsRegular() && sourcename.IsScript(entry.Name()) && entry.Name() != path.Base(name) {
 			other, _ := s.finder.read(prefix + path.Join(path.Dir(name), entry.Name())) // what cannot be read loads nothing
 			note(other)
 		}

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/ibscript/ibscript/internal/textfile"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -24,15 +25,14 @@ type module struct {
 
 // parseSyntax reads a file without resolving its names.
 func parseSyntax(source lang.Source) (*module, error) {
-	switch {
-	case len(source.Text) > lang.MaxSourceBytes:
+	if len(source.Text) > lang.MaxSourceBytes {
 		return nil, fmt.Errorf("%s: the script is larger than the limit of %d bytes; split it and use load", source.Name, lang.MaxSourceBytes)
-	case strings.HasPrefix(source.Text, "\xff\xfe"), strings.HasPrefix(source.Text, "\xfe\xff"):
-		return nil, fmt.Errorf("%s: the script is saved as UTF-16; save it as UTF-8", source.Name)
-	case strings.Contains(source.Text, "\x00"):
+	}
+	source.Text = textfile.Decode(source.Text)
+	if strings.Contains(source.Text, "\x00") {
 		return nil, fmt.Errorf("%s: this is a binary file, not a script; was a capture given in its place?", source.Name)
 	}
-	source.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source.Text, "\ufeff"))
+	source.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source.Text)
 	m := &module{source: &source}
 	var err error
 	m.tree, err = dialect.Parse(source.Name, source.Text, 0)

@@ -18,13 +18,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
 
 // DefaultTimeout is how long a test may run unless the options say otherwise.
 const DefaultTimeout = 2 * time.Minute
-
-const fileSuffix = "_test.star"
 
 // Options choose tests and say how they run.
 type Options struct {
@@ -155,7 +154,7 @@ func walk(files fs.FS, root string, fullName func(string) string) (found []strin
 		if hidden && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if !hidden && !entry.IsDir() && (name == root || strings.HasSuffix(name, fileSuffix)) {
+		if !hidden && !entry.IsDir() && (name == root || sourcename.IsTest(name)) {
 			found = append(found, fullName(name))
 		}
 		return nil

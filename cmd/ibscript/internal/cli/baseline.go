@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/textfile"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -52,7 +53,7 @@ func readBaseline(name string) ([]*runtime.Result, error) {
 	defer file.Close()
 	const advice = "write one with verify --json"
 	var report runtime.Report
-	decoder := json.NewDecoder(file)
+	decoder := json.NewDecoder(textfile.NewReader(file))
 	err = decoder.Decode(&report)
 	info, _ := file.Stat() // only for a better message
 	switch {

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -71,7 +71,7 @@ func (f decoderFile) expand() (files decoderFiles, err error) {
 	}
 	entries, err := os.ReadDir(f.path)
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".dec") && name[0] != '.' {
+		if name := entry.Name(); sourcename.IsDecoder(name) && name[0] != '.' {
 			files = append(files, decoderFile{filepath.Join(f.path, name), f.origin})
 		}
 	}

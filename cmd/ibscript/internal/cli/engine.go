@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -22,7 +23,7 @@ func (a *app) engine() (*runtime.Engine, error) {
 		Capture: a.told.capture, Pairs: a.told.pairs, DecodeAs: a.told.decodeAs,
 	}
 	for _, path := range a.decoders {
-		if strings.HasSuffix(path, ".star") {
+		if sourcename.IsScript(path) {
 			return nil, usagef("-d %q: that is a script; give it with -s", path)
 		}
 	}
@@ -79,7 +80,7 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 		options.Params[name] = value
 	}
 	for _, path := range s.paths {
-		if strings.HasSuffix(path, ".dec") {
+		if sourcename.IsDecoder(path) {
 			return nil, usagef("-s %q: that is a decoder; give it with -d", path)
 		}
 	}

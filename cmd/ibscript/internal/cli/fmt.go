@@ -11,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -89,7 +90,7 @@ func (f *formatter) format(source lang.Source) error {
 
 // formatted tells the language of standard input by which of the two reads further.
 func formatted(source lang.Source) (string, error) {
-	if source.Name != stdinName && !isDecoderName(source.Name) {
+	if source.Name != stdinName && !sourcename.IsDecoder(source.Name) {
 		return runtime.FormatScript(source)
 	}
 	text, err := lang.FormatSource(source)

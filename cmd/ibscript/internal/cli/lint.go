@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -53,7 +54,7 @@ func sourceFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDir
 func (a *app) lint(ctx context.Context, paths []string, asJSON bool) error {
 	var decoders, scripts []lang.Source
 	for _, source := range a.readSources(paths) {
-		if isDecoderName(source.Name) {
+		if sourcename.IsDecoder(source.Name) {
 			decoders = append(decoders, source)
 		} else {
 			scripts = append(scripts, source)

@@ -10,14 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib"
 )
-
-func isDecoderName(name string) bool { return strings.HasSuffix(name, ".dec") }
-func isSourceName(name string) bool  { return isDecoderName(name) || strings.HasSuffix(name, ".star") }
 
 // readSources reads the decoders and scripts that paths stand for, each once. It reports those it cannot read, and goes on.
 func (a *app) readSources(paths []string) (sources []lang.Source) {
@@ -67,12 +65,12 @@ func sourcesOnDisk(root string) (sources []lang.Source, err error) {
 				problems = append(problems, fileError(filepath.Clean(name), err))
 			case hidden && entry.IsDir():
 				return fs.SkipDir
-			case !hidden && isSourceName(name) && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink):
+			case !hidden && sourcename.IsSource(name) && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink):
 				read(filepath.Clean(name))
 			}
 			return nil
 		})
-	case isSourceName(root):
+	case sourcename.IsSource(root):
 		read(root)
 	default:
 		return nil, fmt.Errorf("%s: the name ends in neither .dec nor .star", root)
@@ -83,7 +81,7 @@ func sourcesOnDisk(root string) (sources []lang.Source, err error) {
 func shippedSources(root string) (sources []lang.Source) {
 	all := stdlib.Decoders()
 	names, _ := fs.Glob(scripts.FS, "*/*") // reading what is embedded cannot fail
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !isSourceName(name) }) {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !sourcename.IsSource(name) }) {
 		text, _ := fs.ReadFile(scripts.FS, name)
 		all = append(all, lang.Source{Name: name, Text: string(text)})
 	}

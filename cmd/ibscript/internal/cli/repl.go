@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/textfile"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -81,7 +82,7 @@ func (a *app) consoleRenderer(program *lang.Program, detail int) func([]byte, *l
 
 // runLines runs standard input with no prompt. A statement that fails does not stop the next.
 func (a *app) runLines(ctx context.Context, console *runtime.Console) error {
-	lines := bufio.NewScanner(&pipe{ctx: ctx, file: os.Stdin, beforeWait: func() { _ = a.out.Flush() }})
+	lines := bufio.NewScanner(textfile.NewReader(&pipe{ctx: ctx, file: os.Stdin, beforeWait: func() { _ = a.out.Flush() }}))
 	lines.Buffer(nil, lang.MaxSourceBytes)
 	report := func(err error) {
 		if err != nil && ctx.Err() == nil && a.out.Flush() == nil {
@@ -89,11 +90,12 @@ func (a *app) runLines(ctx context.Context, console *runtime.Console) error {
 			a.exit = exitError
 		}
 	}
-	for mark := "\ufeff"; lines.Scan() && ctx.Err() == nil; mark = "" {
+	for lines.Scan() && ctx.Err() == nil {
 		if strings.Contains(lines.Text(), "\x00") {
 			return usagef("standard input is binary, not statements; name a capture as the argument")
 		}
-		if report(console.Feed(ctx, strings.TrimPrefix(lines.Text(), mark))); a.out.Flush() != nil {
+		report(console.Feed(ctx, lines.Text()))
+		if a.out.Flush() != nil {
 			return errOutput
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/textfile"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -99,7 +100,7 @@ func readCategories(path string) (Overrides, error) {
 	}
 	levels, names := Overrides{}, append([]string{mainLevel}, CategoryNames...)
 	var problems []error
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for i, line := range strings.Split(text, "\n") {
 		if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) == "" {
 			continue
 		}
@@ -118,7 +119,7 @@ func readSmallText(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, limit+1))
+	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), limit+1))
 	if len(text) > limit || slices.Contains(text, 0) {
 		return "", errors.New("this is not a categories file, which is text of at most 64 KiB")
 	}

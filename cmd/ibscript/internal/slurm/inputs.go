@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ibscript/ibscript/internal/sourcename"
 )
 
 // input is what was at a path. A missing file counts too: once made, it would be used in place of a shipped one.
@@ -113,7 +115,7 @@ func folderState(path string) string {
 	}
 	hash := sha256.New()
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ".star") {
+		if sourcename.IsScript(entry.Name()) {
 			fmt.Fprintf(hash, "%q", entry.Name())
 		}
 	}
