@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"archive/zip"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,87 +12,178 @@ import (
 	"github.com/ibscript/ibscript/hw"
 )
 
-const logFormat = "ibdiagnet log"
+const (
+	logFormat = "ibdiagnet log"
+	// rotated and packed may follow the name of a capture or a log. Some of these packings cannot be read.
+	rotated = `([._-]?\d+)*`
+	packed  = `(\.(gz|zstd?|xz|bz2|lz4|lzma|lzo?|z|br|sz|gpg|age))*`
+)
 
-var captureName = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf)(\.(gz|zst))?$`)
+var (
+	captureName = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf|ibt|snoop)` + rotated + packed + `$`)
+	// logName is what ibdiagnet calls its debug log.
+	logName     = regexp.MustCompile(`(?i)^ibdiagnet.*\.debug` + rotated + packed + `$`)
+	archiveName = regexp.MustCompile(`(?i)\.(zip|7z|rar|tar|tgz|tbz2?|txz|tzst)` + rotated + packed + `$`)
+)
 
-// logName is what ibdiagnet calls its debug log, also once it is rotated or compressed.
-var logName = regexp.MustCompile(`(?i)^ibdiagnet.*\.debug(\.\d+)?(\.(gz|zst))?$`)
-
-// traceList is the traces of a run, in order. A folder that gives none keeps its place, and is refused.
+// traceList is the traces of a run, in order. What cannot be one keeps its place, and is refused.
 type traceList struct {
 	paths   []string
 	refused map[string]error
 }
 
-// expandFolders replaces each folder with its captures.
+// expandFolders replaces each folder with the captures in it and below it, sorted.
 func expandFolders(given []string) traceList {
 	traces := traceList{refused: map[string]error{}}
 	for _, path := range given {
-		found, err := capturesIn(path)
-		if err != nil {
-			found, traces.refused[path] = []string{path}, err
+		if path == stdinPath || !isFolder(path) {
+			traces.paths = append(traces.paths, path)
+			continue
 		}
-		traces.paths = append(traces.paths, found...)
+		search := folderSearch{traceList: traceList{refused: traces.refused}, entered: map[string]bool{}}
+		search.run(path)
+		traces.paths = append(traces.paths, search.paths...)
 	}
 	return traces
 }
 
-// capturesIn returns the captures under a folder, sorted, and any other path alone.
-func capturesIn(root string) (paths []string, err error) {
-	if info, err := os.Stat(root); root == stdinPath || err != nil || !info.IsDir() {
-		return []string{root}, nil
-	}
-	top := root + string(filepath.Separator) // so that a link to a folder is followed
-	err = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Clean(name)
-		if path == stdinPath {
-			path = "./" + path
-		}
-		switch hidden := name != top && filepath.Base(name)[0] == '.'; {
-		case err != nil:
-			paths = append(paths, path) // opening it gives the error in its turn
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case !hidden && !entry.IsDir() && isCapture(path):
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	if slices.Sort(paths); err == nil && len(paths) == 0 {
-		err = errors.New("the folder holds no capture; pcap, pcapng and ERF files and ibdiagnet logs are looked for in it and below it")
-	}
-	return paths, err
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
-// isCapture goes by the name too, so that a damaged capture is reported and not passed over.
-func isCapture(path string) bool {
-	info, err := os.Stat(path)
-	if err == nil && !info.Mode().IsRegular() {
-		return false
+// folderSearch lists all that may be or hold a capture. What cannot be read is listed too, and gives its error in its turn.
+type folderSearch struct {
+	traceList
+	entered map[string]bool // by real path
+	links   []string        // to folders
+}
+
+func (s *folderSearch) run(root string) {
+	s.enter(root)
+	// Links come last, so that a folder keeps its own name. One that leads above the root would widen the search.
+	top := realPath(root)
+	for i := 0; i < len(s.links); i++ {
+		below, err := filepath.Rel(realPath(s.links[i]), top)
+		if err != nil || !filepath.IsLocal(below) {
+			s.enter(s.links[i])
+		}
 	}
-	if captureName.MatchString(path) || logName.MatchString(filepath.Base(path)) {
+	if len(s.paths) == 0 {
+		s.refuse(root, errors.New("the folder holds no capture; pcap, pcapng and ERF files and ibdiagnet logs are looked for in it and below it"))
+	}
+	slices.Sort(s.paths)
+}
+
+// realPath is absolute and has no links, as far as the system tells.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return path
+}
+
+func (s *folderSearch) refuse(path string, why error) {
+	s.paths = append(s.paths, path)
+	s.refused[path] = why
+}
+
+func (s *folderSearch) enter(folder string) {
+	key := realPath(folder)
+	if s.entered[key] {
+		return
+	}
+	s.entered[key] = true
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		s.refuse(folder, err)
+	}
+	for _, entry := range entries {
+		if entry.Name()[0] != '.' {
+			s.visit(filepath.Join(folder, entry.Name()), entry.Type() == fs.ModeSymlink)
+		}
+	}
+}
+
+func (s *folderSearch) visit(path string, isLink bool) {
+	if path == stdinPath {
+		path = "./" + path
+	}
+	info, err := os.Stat(path)
+	switch {
+	case isLink && errors.Is(err, fs.ErrNotExist):
+		s.refuse(path, errors.New("this link leads nowhere, and may stand for a capture; mend or remove it"))
+	case err != nil:
+		s.refuse(path, err)
+	case info.IsDir() && isLink:
+		s.links = append(s.links, path)
+	case info.IsDir():
+		s.enter(path)
+	case !info.Mode().IsRegular() && hasCaptureName(path):
+		s.refuse(path, errors.New("this is a pipe or a device; to read it, name it on the command line"))
+	case info.Mode().IsRegular() && mayHoldCapture(path):
+		s.paths = append(s.paths, path)
+	}
+}
+
+func hasCaptureName(path string) bool {
+	return captureName.MatchString(path) || logName.MatchString(filepath.Base(path))
+}
+
+// mayHoldCapture goes by the name too, so that a damaged capture is reported and not passed over.
+func mayHoldCapture(path string) bool {
+	if hasCaptureName(path) {
 		return true
 	}
 	reader, err := hw.Open(path)
-	if err != nil {
-		return errors.Is(err, fs.ErrPermission)
+	if err == nil {
+		defer reader.Close()
+		return isTrace(reader)
 	}
-	defer reader.Close()
-	return reader.Info().Format != logFormat || mostlyEntries(reader)
+	// An office document is a zip archive too, so those are looked into.
+	if archive, notZip := zip.OpenReader(path); notZip == nil {
+		defer archive.Close()
+		return slices.ContainsFunc(archive.File, memberMayHoldCapture)
+	}
+	return archiveName.MatchString(path) || !errors.Is(err, hw.ErrNoCapture)
 }
 
-// mostlyEntries tells a log from a text that quotes one: it begins with an entry, or has mostly entries at its start.
-func mostlyEntries(log hw.Capture) bool {
+func memberMayHoldCapture(member *zip.File) bool {
+	if hasCaptureName(member.Name) || archiveName.MatchString(member.Name) {
+		return true
+	}
+	content, err := member.Open()
+	if err != nil {
+		return true
+	}
+	defer content.Close()
+	reader, err := hw.NewReader(content)
+	if err != nil {
+		return !errors.Is(err, hw.ErrNoCapture)
+	}
+	defer reader.Close()
+	return isTrace(reader)
+}
+
+// isTrace tells a log from a text that quotes one: it begins with an entry, or has mostly entries at its start.
+func isTrace(capture hw.Capture) bool {
+	if capture.Info().Format != logFormat {
+		return true
+	}
 	const sample = 1000
 	var f hw.Frame
 	frames, entries := 0, 0
-	for ; frames < sample && log.Next(&f) == nil; frames++ {
-		if hw.IsLogEntry(&f) {
-			if entries++; frames == 0 {
-				return true
-			}
+	for ; frames < sample && capture.Next(&f) == nil; frames++ {
+		if !hw.IsLogEntry(&f) {
+			continue
 		}
+		if frames == 0 {
+			return true
+		}
+		entries++
 	}
 	return 2*entries > frames
 }
