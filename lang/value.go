@@ -111,11 +111,25 @@ func (p *Program) Template(text Text) (*Template, error) {
 type Formatter struct {
 	bind     func(*Shape) display.Printer
 	printers PerShape[display.Printer]
+	template *Template // nil if it prints something else
 }
 
 // Formatter returns a printer of the template for one goroutine.
 func (t *Template) Formatter() *Formatter {
-	return &Formatter{bind: func(s *Shape) display.Printer { return display.Template(t.template, expr.On(s)) }}
+	return &Formatter{template: t, bind: func(s *Shape) display.Printer { return display.Template(t.template, expr.On(s)) }}
+}
+
+// Exprs returns the expressions between the braces of the template that f prints, if it prints one.
+func (f *Formatter) Exprs() (exprs []*Expr) {
+	if f == nil || f.template == nil {
+		return nil
+	}
+	for _, part := range f.template.template.Parts {
+		if part.Value != nil {
+			exprs = append(exprs, &Expr{f.template.Usage, part.Written, part.Value})
+		}
+	}
+	return exprs
 }
 
 // Formatter returns a printer of the expression's values as its display rules and enums show them.

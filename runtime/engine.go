@@ -23,6 +23,9 @@ type Config struct {
 	// Subject is a condition on packets. A trace in which none meets it cannot
 	// pass, and is said to hold no SubjectName traffic. Empty means any packet.
 	Subject, SubjectName string
+	// Identity gives the subject of a finding whose rule declares none. Each list holds templates that say
+	// one thing about an event, such as its two ends; the first whose values are all known is used.
+	Identity [][]string
 	// Payload names the bytes that a recording's "truncate" cuts.
 	Payload string
 	// Prefer lists the headers that a built packet is carried in when nothing else decides.
@@ -50,6 +53,7 @@ func New(config Config) (*Engine, error) {
 	return newEngine(host.Env{
 		Program: config.Program, Shipped: config.Scripts, Builtins: config.Builtins, Trackers: config.Trackers,
 		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer, Declarer: config.Declarer,
+		Identity: config.Identity,
 	}, nil)
 }
 

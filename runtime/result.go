@@ -13,8 +13,10 @@ type (
 	Result = judge.Result
 	// RuleResult counts what one rule Exercised, its Findings, and what stayed Unknown or Pending.
 	RuleResult = judge.RuleResult
-	// Finding is one incident: its Rule, Severity, Frame, Time, Message and Related frames.
+	// Finding is one incident: its Rule, Severity, Frame, Time, Message, Subject, Values and Related frames.
 	Finding = judge.Finding
+	// Unlisted is the Count of the findings of one Subject and Severity that a result does not list.
+	Unlisted = judge.Unlisted
 	// Mark is a remark on a frame: its Frame, Time and Text.
 	Mark = judge.Mark
 	// Histogram summarises the values that a script gathered.

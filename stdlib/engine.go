@@ -16,6 +16,18 @@ import (
 // DefaultChecks is the path under which an engine finds all the shipped checks.
 const DefaultChecks = runtime.ShippedPrefix + "checks"
 
+// identity is what stays the same between two captures of one fault: the hosts, what was asked and how it was refused.
+var identity = [][]string{
+	{"{ip.src} > {ip.dst}", "LID {lrh.slid:dec} > {lrh.dlid:dec}", "{grh.sgid} > {grh.dgid}", "{eth.src} > {eth.dst}"},
+	{"{mad.mgmt_class} {mad.attr_id}"},
+	{"route {smp_route.initial_path}"},
+	{"port {smp.port:dec}"},
+	{"status {choose(mad.status != 0, mad.status):hex}", "status {choose(txn.status != 0, txn.status):hex}", "status {io.status}"},
+	{"{cm_rej.reason}"},
+	{"{episode.kind}", "{io.kind}", "{cm_silence.message}"},
+	{"syndrome {choose(episode.naks > 0, episode.syndrome):hex}", "NAK {choose(aeth.kind == NAK, aeth.reason)}", "{choose(aeth.kind == RNR_NAK, aeth.kind)}"},
+}
+
 // NewEngine returns an engine that has the built-in decoders and the shipped scripts.
 func NewEngine(o Options) (*runtime.Engine, error) {
 	program, err := Program(o)
@@ -31,6 +43,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		Scripts:     scripts.FS,
 		Subject:     "lrh || roce || link.kind == FLOW_CONTROL || log",
 		SubjectName: "InfiniBand or RoCE",
+		Identity:    identity,
 		Payload:     "payload",
 		Prefer:      Carriers(),
 		Trackers:    []runtime.Tracker{mad.Tracker(), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf), pins.Tracker()},

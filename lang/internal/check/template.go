@@ -63,7 +63,7 @@ func (s scope) placeholder(span diag.Span) (p schema.TemplatePart) {
 		p.Format, span.End = format, span.Start+colon
 	}
 	if e := syntax.ParseExpr(s.pos(span), s.problems); e != nil {
-		p.Value = s.printable(e)
+		p.Value, p.Written = s.printable(e), strings.TrimSpace(s.pos(span).Text())
 	}
 	return p
 }

@@ -59,4 +59,6 @@ type TemplatePart struct {
 	Text   string
 	Value  *Expr
 	Format Format
+	// Written is the value as the template spells it.
+	Written string
 }

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 
 	"go.starlark.net/starlark"
@@ -21,6 +22,7 @@ func (v *ruleValue) cover(c call) (starlark.Value, error) {
 	if coverage.Goal < 1 {
 		return nil, fmt.Errorf("at_least is %d, so the rule could never fail", coverage.Goal)
 	}
+	v.clauses++
 	r.links = append(r.links, func() {
 		w := r.watch(cond)
 		if w == nil {
@@ -35,7 +37,10 @@ func (v *ruleValue) cover(c call) (starlark.Value, error) {
 			whole := end.Complete && !r.stopped && !r.bus.Filtered && end.Dropped == 0 && r.record.recorder == nil
 			v.noteEvictions(w.evicted())
 			shortfall := fmt.Sprintf("expected at least %s with %s; got %d", event.Plural(coverage.Goal, "event"), cond, coverage.Seen)
-			coverage.Conclude(end.Last, whole && w.evicted() == 0, cmp.Or(r.interpolate(message.value, nil), shortfall))
+			coverage.Conclude(end.Last, whole && w.evicted() == 0, cond.String(), judge.Details{
+				Message: cmp.Or(r.interpolate(message.value, nil), shortfall),
+				Values:  map[string]json.RawMessage{"at_least": jsonInt(coverage.Goal), "seen": jsonInt(coverage.Seen)},
+			})
 		})
 	})
 	return v, nil

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -16,14 +18,17 @@ type expectDecl struct {
 	*ruleValue
 	after, then stepArg
 	per         keyArg
-	message     text
+	words       wording
 }
 
 func (v *ruleValue) expect(c call) (starlark.Value, error) {
 	r := v.run
-	d := &expectDecl{v, r.stepArg(), r.stepArg(), keyArg{run: r}, r.text("")}
+	d := &expectDecl{v, r.stepArg(), r.stepArg(), keyArg{run: r}, wording{}}
+	var message string
+	var args wordingArgs
 	within, unless := timeArg{run: r}, r.stepArg()
-	err := c.unpack("after", &d.after, "then", &d.then, "per??", &d.per, "within??", &within, "unless??", &unless, "msg??", &d.message.value)
+	err := c.unpack("after", &d.after, "then", &d.then, "per??", &d.per, "within??", &within, "unless??", &unless, "msg??", &message,
+		"subject??", &args.subject, "context??", &args.context)
 	switch {
 	case err != nil:
 		return nil, err
@@ -38,13 +43,15 @@ func (v *ruleValue) expect(c call) (starlark.Value, error) {
 	if unless.cond.set {
 		d.then.unless = &unless
 	}
+	d.words = r.wording(message, args)
+	v.clauses++
 	r.links = append(r.links, d.link)
 	return v, unless.plain(`"unless"`)
 }
 
 func (d *expectDecl) link() {
 	r := d.run
-	l := &linker{r, d.message, true}
+	l := &linker{r, d.words.message, true}
 	spec := match.Expectation{After: *l.step(&d.after, d.per), Then: *l.step(&d.then, d.per)}
 	if l.checkKeys([]match.Step{spec.After, spec.Then}, nil); !l.ok {
 		return
@@ -56,21 +63,10 @@ func (d *expectDecl) link() {
 			return
 		}
 	}
-	formatter := r.formatterAt(levels, d.message)
-	spec.Describe = keyText(spec.After.Per)
-	if formatter != nil {
-		spec.Describe = formatter.Append
-	}
+	rep := d.newReporter(d.words, levels, d.after.cond.String()+" then "+d.then.cond.String(), nil)
+	spec.Describe, spec.Missed = d.describe(rep, spec.After.Per)
 	spec.Asked = func() { d.Exercised++ }
 	spec.Unsure = func() { d.Unknown++ }
-	spec.Missed = func(miss match.Miss) {
-		d.Report(judge.Place{Frame: miss.Frame, Time: miss.Time}, func() (string, []int) {
-			if formatter != nil {
-				return string(miss.Text), miss.Frames
-			}
-			return fmt.Sprintf("expected %s within %s%s; got none", d.then.cond, lang.FormatDuration(miss.Within), miss.Text), miss.Frames
-		})
-	}
 	x.Start(spec)
 	r.expecters = append(r.expecters, x)
 	r.closers = append(r.closers, func(judge.Ending) {
@@ -78,6 +74,56 @@ func (d *expectDecl) link() {
 		d.noteEvictions(x.Evicted)
 	})
 }
+
+// describe returns the two halves of a finding. The event that opens an obligation is gone when the deadline
+// passes, so the first notes what the second needs: the subject, the context, the message and each value.
+func (d *expectDecl) describe(rep *reporter, per []*lang.Expr) (note func([]byte, *lang.Packet) []byte, missed func(match.Miss)) {
+	message, values := keyText(per), rep.values
+	if rep.message != nil {
+		message = rep.message.Append
+	}
+	if len(rep.message.Exprs()) == 0 {
+		values = append(newValueList(per), values...)
+	}
+	parts := []func([]byte, *lang.Packet) []byte{rep.appendSubject, rep.appendContext, message}
+	for _, value := range values {
+		parts = append(parts, value.json.Append)
+	}
+	note = func(out []byte, p *lang.Packet) []byte {
+		for _, part := range parts {
+			start := len(out)
+			out = part(append(out, make([]byte, lengthSize)...), p)
+			binary.LittleEndian.PutUint32(out[start:], uint32(len(out)-start-lengthSize))
+		}
+		return out
+	}
+	missed = func(miss match.Miss) {
+		rest := miss.Text
+		next := func() string {
+			end := lengthSize + binary.LittleEndian.Uint32(rest)
+			part := rest[lengthSize:end]
+			rest = rest[end:]
+			return string(part)
+		}
+		in := judge.Incident{Place: judge.Place{Frame: miss.Frame, Time: miss.Time}, Severity: d.Severity, Subject: next()}
+		d.Report(in, func() judge.Details {
+			context := next()
+			details := judge.Details{Message: next(), Values: map[string]json.RawMessage{}, Related: miss.Frames}
+			if rep.message == nil {
+				details.Message = fmt.Sprintf("expected %s within %s%s; got none", d.then.cond, lang.FormatDuration(miss.Within), details.Message)
+			}
+			details.Message += context
+			for _, value := range values {
+				details.Values[value.name] = json.RawMessage(next())
+			}
+			return details
+		})
+	}
+	return note, missed
+}
+
+// lengthSize is the bytes that give the length of each part of an obligation's note.
+const lengthSize = 4
 
 // keyText appends " for a = 1, b = 2".
 func keyText(per []*lang.Expr) func([]byte, *lang.Packet) []byte {

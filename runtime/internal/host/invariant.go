@@ -33,8 +33,10 @@ func (v *ruleValue) invariant(c call, holds bool) (starlark.Value, error) {
 	in := &invariant{ruleValue: v, holds: holds, when: watchArg{run: r}}
 	var cond starlark.Value
 	var message, doubt string
-	var related, oncePer stringList
-	err := c.unpack("cond", &cond, "when??", &in.when, "msg??", &message, "related?", &related, "doubt??", &doubt, "once_per?", &oncePer)
+	var shared wordingArgs
+	var oncePer stringList
+	err := c.unpack("cond", &cond, "when??", &in.when, "msg??", &message, "related?", &shared.related, "doubt??", &doubt, "once_per?", &oncePer,
+		"at??", &shared.at, "error_if??", &shared.errorIf, "subject??", &shared.subject, "context??", &shared.context)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +48,8 @@ func (v *ruleValue) invariant(c call, holds bool) (starlark.Value, error) {
 	}
 	for _, pair := range pairs {
 		own, ok := starlark.AsString(pair[1])
-		next := clause{watchArg{run: r}, r.wording(own, related)}
+		next := clause{watchArg{run: r}, r.wording(own, shared)}
+		next.words.shared = len(pairs) > 1
 		if err := next.cond.Unpack(pair[0]); err != nil {
 			return nil, err
 		}
@@ -58,6 +61,8 @@ func (v *ruleValue) invariant(c call, holds bool) (starlark.Value, error) {
 	if in.clauses == nil {
 		return nil, errors.New("the dict is empty, so the rule could never fail")
 	}
+	v.clauses += len(in.clauses)
+	v.Escalates = v.Escalates || shared.errorIf != "" && v.Severity != judge.Error
 	if in.clauses[0].cond.plain() && in.when.plain() {
 		r.links = append(r.links, in.linkPlain)
 	} else if doubt != "" || oncePer != nil {
@@ -102,7 +107,7 @@ func (in *invariant) linkPlain() {
 		r.bus.Need(level, cond.Headers)
 	}
 	var gates, violations []judge.Binder
-	var messages []judge.Message
+	var reporters []*reporter
 	for i, c := range in.clauses {
 		cond := conds[i]
 		gate, violation := neverGate(cond), judge.Binder(cond.Bind)
@@ -114,18 +119,29 @@ func (in *invariant) linkPlain() {
 			violation = func(s *lang.Shape) lang.Test { return lang.And(gate(s), alone(s)) }
 		}
 		gates, violations = append(gates, gate), append(violations, violation)
-		messages = append(messages, r.message(c.words, []*lang.Level{level}, expectation(c.cond, in.holds, cond)))
+		reporters = append(reporters, in.reporter(c, []*lang.Level{level}, cond))
 	}
 	if in.when.set {
 		gates = []judge.Binder{conds[len(conds)-1].Bind}
 	}
-	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), r.weigher(in.weighing, level), func(p *lang.Packet) (string, []int) {
+	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), r.weigher(in.weighing, level), func(p *lang.Packet) {
 		first := 0
-		for first < len(messages)-1 && violations[first](p.Shape).Eval(p) != lang.True {
+		for first < len(reporters)-1 && violations[first](p.Shape).Eval(p) != lang.True {
 			first++
 		}
-		return messages[first](p)
+		reporters[first].report(p, nil)
 	}))
+}
+
+// reporter compiles the wording of a clause. Its condition is nil if it has a memory.
+func (in *invariant) reporter(c clause, levels []*lang.Level, cond *lang.Condition) *reporter {
+	var fields []*lang.Expr
+	if cond != nil {
+		fields = cond.Fields()
+	}
+	rep := in.newReporter(c.words, levels, c.cond.String(), fields)
+	rep.fallback = expectation(c.cond, in.holds, cond)
+	return rep
 }
 
 func anyOf(binders []judge.Binder) judge.Binder {
@@ -169,20 +185,19 @@ func (in *invariant) linkPatterns() {
 	if cond.cond != nil && !r.readAt(levels, arg.text, cond.cond.Usage) {
 		return
 	}
-	message := r.message(in.clauses[0].words, levels, expectation(arg, in.holds, cond.cond))
+	rep := in.reporter(in.clauses[0], levels, cond.cond)
 	outcome := func(p *lang.Packet, truth lang.Truth) {
 		if truth == lang.Unknown {
 			in.Unknown++
 		} else if (truth == lang.True) != in.holds {
-			in.Report(judge.PlaceOf(p), func() (string, []int) {
-				text, related := message(p)
+			rep.report(p, func() (related []int) {
 				if when != nil {
 					related = append(related, when.trail()...)
 				}
 				if truth == lang.True {
 					related = append(related, cond.trail()...)
 				}
-				return text, related
+				return related
 			})
 		}
 	}

@@ -1,8 +1,6 @@
 package host
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -24,6 +22,15 @@ type ruleValue struct {
 	run    *Run
 	bound  boundMethods[*ruleValue]
 	signal match.Signal // fires at each finding
+
+	subject, context ruleText
+	clauses          int // conditions declared by never, always, expect and cover
+}
+
+// ruleText is a template that serves all of a rule's findings.
+type ruleText struct {
+	text
+	formatter *lang.Formatter // for handlers; nil if the text is empty
 }
 
 var ruleMethods = methods[*ruleValue]{
@@ -36,6 +43,9 @@ var ruleMethods = methods[*ruleValue]{
 	"report":   (*ruleValue).report,
 	"unknown":  (*ruleValue).unknown,
 	"withdraw": (*ruleValue).withdraw,
+
+	"inconclusive": (*ruleValue).inconclusive,
+	"caveat":       (*ruleValue).caveat,
 }
 
 // declaring restricts a rule's method to the top level.
@@ -55,9 +65,11 @@ func declaring(method func(*ruleValue, call) (starlark.Value, error)) func(*rule
 
 func (r *Run) rule(c call) (starlark.Value, error) {
 	var info judge.RuleInfo
+	var subject, context string
 	severity := judge.Error.String()
 	err := c.unpack("id", &info.ID, "doc?", &info.Doc, "severity?", &severity,
-		"why?", &info.Why, "causes?", (*stringList)(&info.Causes), "next?", &info.Next)
+		"why?", &info.Why, "causes?", (*stringList)(&info.Causes), "next?", &info.Next,
+		"spec??", &info.Spec, "subject??", &subject, "context??", &context)
 	if err != nil {
 		return nil, err
 	}
@@ -73,13 +85,33 @@ func (r *Run) rule(c call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &ruleValue{Rule: rule, run: r}
+	v := &ruleValue{Rule: rule, run: r, subject: r.ruleText(subject), context: r.ruleText(context)}
+	r.links = append(r.links, func() {
+		v.subject.link(r)
+		v.context.link(r)
+	})
 	rule.OnFinding = func() {
 		if r.flowing {
 			v.signal.Fire(r.bus.Occasion())
 		}
 	}
 	return v, nil
+}
+
+func (r *Run) ruleText(value string) ruleText {
+	if value == "" {
+		return ruleText{}
+	}
+	return ruleText{text: r.text(value)}
+}
+
+func (t *ruleText) link(r *Run) {
+	if t.value == "" {
+		return
+	}
+	if template := r.template(t.text); template != nil {
+		t.formatter = template.Formatter()
+	}
 }
 
 func (v *ruleValue) String() string        { return "<rule " + v.ID + ">" }
@@ -95,7 +127,7 @@ func (v *ruleValue) Attr(name string) (starlark.Value, error) {
 	case "id":
 		return starlark.String(v.ID), nil
 	case "findings":
-		return starlark.MakeInt(v.Found), nil
+		return starlark.MakeInt(v.Found()), nil
 	case "exercised":
 		count = &v.Exercised
 	case "unknowns":
@@ -113,65 +145,6 @@ func (r *Run) settle() {
 	}
 }
 
-// finding is the arguments with which a handler describes one.
-type finding struct {
-	message     string
-	at, related starlark.Value
-}
-
-func (v *ruleValue) check(c call) (starlark.Value, error) {
-	// Most checks hold, and unpacking by name would cost more than the rest of the call.
-	if len(c.args) == 2 && len(c.kwargs) == 0 && c.args[0] == starlark.True {
-		v.Exercised++
-		return starlark.True, nil
-	}
-	var ok starlark.Value
-	var f finding
-	if err := c.unpack("ok", &ok, "msg?", &f.message, "at?", &f.at, "related?", &f.related); err != nil {
-		return nil, err
-	}
-	switch ok.(type) {
-	case starlark.NoneType:
-		v.CannotTell("", 1)
-		return ok, nil
-	case starlark.String:
-		return nil, errors.New("got a string, which would always hold; for a condition write p.matches(…), or use .always(…)")
-	}
-	if v.Exercised++; ok.Truth() {
-		return ok, nil
-	}
-	return ok, v.file(f)
-}
-
-func (v *ruleValue) report(c call) (starlark.Value, error) {
-	var f finding
-	if err := c.unpack("msg", &f.message, "at?", &f.at, "related?", &f.related); err != nil {
-		return nil, err
-	}
-	return starlark.None, v.file(f)
-}
-
-func (v *ruleValue) file(f finding) error {
-	about, place := v.run.current, v.run.here()
-	if e, ok := f.at.(*eventValue); ok {
-		about, place = e.packet, judge.PlaceOf(e.packet)
-	} else if at, err := frameNumbers(f.at); err != nil {
-		return fmt.Errorf("at: %w", err)
-	} else if len(at) > 0 {
-		if place.Frame = at[0]; v.run.flowing {
-			place.Time = v.run.timeOf(at[0])
-		}
-	}
-	related, err := frameNumbers(f.related)
-	if err != nil {
-		return fmt.Errorf("related: %w", err)
-	}
-	v.Report(place, func() (string, []int) {
-		return v.run.interpolate(cmp.Or(f.message, v.Doc, "the check failed"), about), related
-	})
-	return nil
-}
-
 func frameNumbers(v starlark.Value) (frames []int, err error) {
 	for _, item := range items(v) {
 		var frame int
@@ -187,20 +160,33 @@ func frameNumbers(v starlark.Value) (frames []int, err error) {
 	return frames, nil
 }
 
-// interpolate fills in a handler's message. Literal ones were checked at load; a computed one
-// that is no template, perhaps because it quotes text from the wire, stands as it is.
+// interpolate fills in a handler's text about an event, which may be nil.
 func (r *Run) interpolate(message string, about *lang.Packet) string {
-	if !strings.ContainsAny(message, "{}") || !r.flowing || r.pump.Packet == nil {
+	formatter := r.handlerFormatter(message)
+	if formatter == nil {
 		return message
+	}
+	return formatter.String(r.orBlank(about))
+}
+
+// handlerFormatter returns nil for a text that stands as it is. Literal ones were checked at load;
+// a computed one may be no template, perhaps because it quotes text from the wire.
+func (r *Run) handlerFormatter(message string) *lang.Formatter {
+	if !strings.ContainsAny(message, "{}") || !r.flowing || r.pump.Packet == nil {
+		return nil
 	}
 	formatter, err := r.lateFormatter(message)
 	if err != nil {
-		return message
+		return nil
 	}
-	if about == nil {
-		about = r.pump.Blank()
+	return formatter
+}
+
+func (r *Run) orBlank(event *lang.Packet) *lang.Packet {
+	if event == nil {
+		return r.pump.Blank()
 	}
-	return formatter.String(about)
+	return event
 }
 
 func (v *ruleValue) unknown(c call) (starlark.Value, error) {
@@ -222,10 +208,29 @@ func (v *ruleValue) withdraw(c call) (starlark.Value, error) {
 	return starlark.None, nil
 }
 
-// timeOf returns the time of a frame. The current event knows that of its first, however long ago that was.
-func (r *Run) timeOf(frame int) int64 {
+func (v *ruleValue) inconclusive(c call) (starlark.Value, error) {
+	return v.remark(c, "reason", v.Inconclusive)
+}
+
+func (v *ruleValue) caveat(c call) (starlark.Value, error) { return v.remark(c, "text", v.Caveat) }
+
+// remark hands on the only argument of a call, filled in as a message is.
+func (v *ruleValue) remark(c call, name string, note func(string)) (starlark.Value, error) {
+	words, err := c.oneString(name)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(words) == "" {
+		return nil, fmt.Errorf("the %s is empty; give a few words for the verdict's line", name)
+	}
+	note(v.run.interpolate(words, v.run.current))
+	return starlark.None, nil
+}
+
+// timeOf returns the time of a frame. An event, which may be nil, knows that of its first, however long ago that was.
+func (r *Run) timeOf(frame int, p *lang.Packet) int64 {
 	for _, level := range r.script.Program.Levels() {
-		if p, h := r.current, level.Header; p != nil && h != nil && p.Has(h) {
+		if h := level.Header; p != nil && h != nil && p.Has(h) {
 			if first, start := h.ByName["first_frame"], h.ByName["start"]; first != nil && start != nil && p.Nums[first.Slot] == uint64(frame) {
 				return int64(p.Nums[start.Slot])
 			}

@@ -49,6 +49,7 @@ type Run struct {
 	expecters []*match.Expecter
 	notes     []string
 	outputs   outputs
+	subjects  subjects
 	views
 
 	matchers   map[string]*lang.Matcher
@@ -119,6 +120,7 @@ func (r *Run) link() error {
 	if value := r.script.env.Subject; value != "" {
 		subject.Condition = r.condition(text{value: value})
 	}
+	r.linkIdentity()
 	r.pump = event.NewPump(r.bus, subject, r.script.env.Trackers)
 	r.problems.add(r.pump.Link(r.declarations))
 	for _, pattern := range r.patterns {
@@ -215,6 +217,12 @@ func (r *Run) finish(summary event.Summary) *judge.Result {
 		end.Doubt = event.Plural(n, "frame") + " could not be decoded"
 	}
 	end.Notes = append(end.Notes, r.notes...)
+	if summary.Dropped > 0 || r.pump.Provenance.Filtered {
+		end.Caveats = append(end.Caveats, "frames missed")
+	}
+	if r.pump.Provenance.Truncated {
+		end.Caveats = append(end.Caveats, "payloads cut")
+	}
 	result := r.board.Conclude(end)
 	for _, w := range r.watchers {
 		result.Evicted += w.Evicted

@@ -26,6 +26,7 @@ type Env struct {
 	Program              *lang.Program
 	Shipped              fs.FS
 	Subject, SubjectName string
+	Identity             [][]string
 	Payload              string
 	Prefer               []string
 	Trackers             []event.Tracker
@@ -71,6 +72,7 @@ type Script struct {
 	loads        map[reference]*module
 	decoders     map[reference]bool
 	handlers     map[place]handlerFacts
+	repeats      map[callSite]int
 	mentions     lang.HeaderSet
 	told         []event.Declaration
 	namesTrigger bool // the text calls trigger() with no condition, as a handler does
@@ -91,7 +93,7 @@ func newScript(env Env, options Options) *Script {
 		Program: env.Program, env: env, options: options, finder: finder{env.Shipped, options.Dir},
 		predeclared: maps.Clone(builtins),
 		modules:     map[string]*module{}, files: map[string]*module{}, loads: map[reference]*module{},
-		decoders: map[reference]bool{}, handlers: map[place]handlerFacts{},
+		decoders: map[reference]bool{}, handlers: map[place]handlerFacts{}, repeats: map[callSite]int{},
 	}
 	s.options.Params = maps.Clone(options.Params)
 	maps.Copy(s.predeclared, env.Builtins)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -39,6 +40,7 @@ func (s *Script) survey(r *Run) {
 		s.follow(r, fn, 0, nil)
 	}
 	for _, m := range s.modules {
+		s.numberCalls(m)
 		walk(m.tree, func(n syntax.Node) bool {
 			switch n := n.(type) {
 			case *syntax.DotExpr:
@@ -47,6 +49,7 @@ func (s *Script) survey(r *Run) {
 				checkAttributes(r, m, n)
 			case *syntax.CallExpr:
 				checkMessage(r, n)
+				noteSeverity(r, m, n)
 				callee, ok := n.Fn.(*syntax.Ident)
 				s.namesTrigger = s.namesTrigger || ok && callee.Name == "trigger" && n.Args == nil
 			case *syntax.Literal:
@@ -55,6 +58,9 @@ func (s *Script) survey(r *Run) {
 			}
 			return true
 		})
+	}
+	for _, template := range slices.Concat(s.env.Identity...) {
+		s.mention(template)
 	}
 	for _, value := range s.options.Params {
 		s.mention(value)
@@ -81,7 +87,7 @@ func (s *Script) mentionedAt(level *lang.Level) (headers lang.HeaderSet) {
 }
 
 // messageArgument is where the methods of a rule take their message.
-var messageArgument = map[string]int{"check": 1, "report": 0}
+var messageArgument = map[string]int{"check": 1, "report": 0, "inconclusive": 0, "caveat": 0}
 
 // checkMessage compiles the literal message of a call of check or report, so that a typo fails at load.
 func checkMessage(r *Run, call *syntax.CallExpr) {
@@ -92,7 +98,7 @@ func checkMessage(r *Run, call *syntax.CallExpr) {
 	index, ok := messageArgument[method.Name.Name]
 	for i, arg := range call.Args {
 		name, value := namedArgument(arg)
-		if t, literal := literalText(value); ok && literal && (name == "msg" || name == "" && i == index) {
+		if t, literal := literalText(value); ok && literal && (name == "msg" || name == "subject" || name == "" && i == index) {
 			r.template(t)
 		}
 	}

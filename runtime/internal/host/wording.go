@@ -6,22 +6,35 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
 // shownFields is how many fields a default message gives the values of.
 const shownFields = 6
 
-// wording is how a declared rule describes its findings.
-type wording struct {
-	message text
-	related []text
+// wordingArgs are the arguments of a declaration that describe its findings, beside the message.
+type wordingArgs struct {
+	related                       stringList
+	at, errorIf, subject, context string
 }
 
-func (r *Run) wording(message string, related []string) wording {
+// wording is how a declared rule describes its findings.
+type wording struct {
+	message, at, errorIf, subject, context text
+	related                                []text
+	// shared says that the subject serves several clauses.
+	shared bool
+}
+
+func (r *Run) wording(message string, args wordingArgs) wording {
 	w := wording{message: r.text(message)}
-	for _, value := range related {
-		w.related = append(w.related, text{value, w.message.stack})
+	beside := func(value string) text {
+		t := w.message
+		t.value = value
+		return t
+	}
+	w.at, w.errorIf, w.subject, w.context = beside(args.at), beside(args.errorIf), beside(args.subject), beside(args.context)
+	for _, value := range args.related {
+		w.related = append(w.related, beside(value))
 	}
 	return w
 }
@@ -66,30 +79,6 @@ func (r *Run) formatterAt(levels []*lang.Level, t text) *lang.Formatter {
 		return nil
 	}
 	return template.Formatter()
-}
-
-// message compiles a wording. Fallback words the finding if the script does not.
-func (r *Run) message(w wording, levels []*lang.Level, fallback func(*lang.Packet) string) judge.Message {
-	describe := fallback
-	if formatter := r.formatterAt(levels, w.message); formatter != nil {
-		describe = formatter.String
-	}
-	var related []*lang.Getter
-	for _, t := range w.related {
-		if e := r.numberAt(levels, t, "a related frame"); e != nil {
-			related = append(related, e.Getter())
-		}
-	}
-	return func(p *lang.Packet) (_ string, frames []int) {
-		for _, getter := range related {
-			for _, value := range getter.All(p) {
-				if value.State == lang.Known {
-					frames = append(frames, int(value.Num))
-				}
-			}
-		}
-		return describe(p), frames
-	}
 }
 
 // expectation words a finding as what was expected, beside the values of the fields that a condition, if any, reads.

@@ -2,9 +2,11 @@ package judge
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/event"
@@ -47,7 +49,7 @@ func (b *Board) Add(info RuleInfo) (*Rule, error) {
 	if earlier := b.byID[info.ID]; earlier != nil {
 		return nil, fmt.Errorf("%q is already declared at %s; give this rule another id", info.ID, earlier.Source)
 	}
-	r := &Rule{RuleInfo: info, keep: cmp.Or(b.MaxFindings, DefaultMaxFindings)}
+	r := &Rule{RuleInfo: info, keep: cmp.Or(b.MaxFindings, DefaultMaxFindings), unlisted: map[kind]int{}}
 	b.Rules, b.byID[info.ID] = append(b.Rules, r), r
 	return r, nil
 }
@@ -116,22 +118,31 @@ type Ending struct {
 	Last Place
 	// Doubt, if not empty, says why the trace cannot pass even if it is whole.
 	Doubt string
+	// Caveats are the limits of the trace that its source tells of.
+	Caveats []string
 }
 
 // Conclude reaches the verdict.
 func (b *Board) Conclude(end Ending) *Result {
 	result := newResult(end.Summary)
-	if result.Metrics, result.Marks = b.Metrics, b.marks; b.marked > maxMarks {
+	result.Metrics, result.Marks, result.FailOn = b.Metrics, b.marks, b.FailOn
+	result.Caveats = addNew(nil, end.Caveats)
+	if b.marked > maxMarks {
 		result.Notes = append(result.Notes, fmt.Sprintf("only the first %d of %d marks are listed", maxMarks, b.marked))
 	}
 	for _, h := range b.Histograms {
 		result.Histograms = append(result.Histograms, h.Histogram())
 	}
 	failed, exercised := false, false
+	var doubts []string
 	for _, r := range b.Rules {
 		counts, findings := b.conclude(r, end.Last)
 		result.Rules, result.Findings = append(result.Rules, counts), append(result.Findings, findings...)
 		failed, exercised = failed || counts.Failed, exercised || r.Exercised > 0
+		result.Caveats = addNew(result.Caveats, r.caveats)
+		if counts.Waived == "" {
+			doubts = addNew(doubts, r.doubts)
+		}
 	}
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return a.Frame - b.Frame })
 	for _, w := range b.Waivers {
@@ -145,6 +156,8 @@ func (b *Board) Conclude(end Ending) *Result {
 		result.Doubt = "the trace was not read to its end"
 	case end.Doubt != "":
 		result.Doubt = end.Doubt
+	case doubts != nil:
+		result.Doubt = strings.Join(doubts, "; ")
 	case len(b.Rules) == 0:
 		result.Doubt = "the script declares no rule"
 	case !exercised:
@@ -161,18 +174,31 @@ func (b *Board) Conclude(end Ending) *Result {
 	return result
 }
 
-func (b *Board) conclude(r *Rule, last Place) (RuleResult, []Finding) {
-	findings := slices.Clone(r.findings)
-	counts := RuleResult{
-		ID: r.ID, Doc: r.Doc, Severity: r.Severity, Exercised: r.Exercised, Findings: r.Found, Unknown: r.Unknown,
-		Pending: r.Pending, UnknownReasons: r.reasons, Failed: r.Found > 0 && r.Severity <= b.FailOn,
+// addNew appends the texts that a list lacks.
+func addNew(list, texts []string) []string {
+	for _, text := range texts {
+		if !slices.Contains(list, text) {
+			list = append(list, text)
+		}
 	}
+	return list
+}
+
+func (b *Board) conclude(r *Rule, last Place) (RuleResult, []Finding) {
+	findings, unlisted := r.list()
+	counts := RuleResult{
+		ID: r.ID, Doc: r.Doc, Severity: r.Severity, Exercised: r.Exercised, Unknown: r.Unknown, Pending: r.Pending,
+		Findings: r.Found(), Errors: r.found[Error], Warnings: r.found[Warning], Infos: r.found[Info],
+		UnknownReasons: r.reasons, Unlisted: unlisted,
+	}
+	counts.Failed = counts.Findings > 0 && counts.Gravest() <= b.FailOn
 	if r.Exercised == 0 && !counts.Failed && slices.ContainsFunc(b.Require, func(p string) bool { return matches(p, r.ID) }) {
 		counts.Failed = true
 		counts.Findings++
+		counts.Errors++
 		findings = append(findings, Finding{
 			Rule: r.ID, Severity: Error, Frame: last.Frame, Time: last.Time, Related: []int{},
-			Message: "the rule is required, but nothing in the trace exercised it",
+			Message: "the rule is required, but nothing in the trace exercised it", Subject: "required", Values: map[string]json.RawMessage{},
 		})
 	}
 	if i := slices.IndexFunc(b.Waivers, func(w Waiver) bool { return matches(w.Pattern, r.ID) }); i >= 0 {

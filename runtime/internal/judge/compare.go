@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // ruleRecord is what one result says of a rule.
@@ -12,7 +13,14 @@ type ruleRecord struct {
 	listed []*Finding
 }
 
-func (r ruleRecord) unlisted() int { return r.Findings - len(r.listed) }
+// unexplained counts the findings that are neither listed nor among the Unlisted, as in a report that has no subjects.
+func (r ruleRecord) unexplained() int {
+	rest := r.Findings - len(r.listed)
+	for _, u := range r.Unlisted {
+		rest -= u.Count
+	}
+	return rest
+}
 
 func (r *Result) records() map[string]ruleRecord {
 	records := map[string]ruleRecord{}
@@ -30,7 +38,7 @@ func (r *Result) records() map[string]ruleRecord {
 // CheckCounts refuses a result, read from a file, that lists findings which its rules do not count.
 func (r *Result) CheckCounts() error {
 	for id, record := range r.records() {
-		if record.unlisted() < 0 {
+		if record.unexplained() < 0 || slices.ContainsFunc(record.Unlisted, func(u Unlisted) bool { return u.Count < 0 }) {
 			return fmt.Errorf("%q lists more findings of %q than it counts", r.Path, id)
 		}
 	}
@@ -47,6 +55,7 @@ func (r *Result) Compare(earlier *Result) {
 	c := &Comparison{Path: earlier.Path, Rules: []RuleChanges{}, FixedFindings: []Finding{}}
 	now, then := r.records(), earlier.records()
 	failed := false
+	var counted []string
 	for i := range r.Rules {
 		rule := &r.Rules[i]
 		old := then[rule.ID]
@@ -55,9 +64,10 @@ func (r *Result) Compare(earlier *Result) {
 			r.Notes = append(r.Notes, rule.ID+why+", so its findings are new")
 			old = ruleRecord{}
 		}
-		changes, gone := match(now[rule.ID], old)
-		if changes.Unchanged > 0 && old.unlisted()+now[rule.ID].unlisted() > 0 {
-			r.Notes = append(r.Notes, "the findings of "+rule.ID+" that are not listed were compared by their count; use --max-findings 0 in both runs")
+		pairs := pair(now[rule.ID], old)
+		changes, gone := pairs.Changes, pairs.gone
+		if pairs.byCount {
+			counted = append(counted, rule.ID)
 		}
 		// Silence proves a fix only if the rule looked, and saw as well as before.
 		if !r.Complete || r.Doubt != "" || rule.Exercised == 0 || rule.Unknown+rule.Pending > old.Unknown+old.Pending {
@@ -65,14 +75,19 @@ func (r *Result) Compare(earlier *Result) {
 		}
 		c.add(rule.ID, changes)
 		c.FixedFindings = append(c.FixedFindings, gone...)
-		rule.Failed = rule.Failed && changes.New > 0
+		rule.Failed = rule.Failed && changes.New > 0 && pairs.gravestNew <= max(r.FailOn, rule.Gravest())
 		failed = failed || rule.Failed
+	}
+	if counted != nil {
+		r.Notes = append(r.Notes, "the baseline does not say what the findings of "+strings.Join(counted, ", ")+
+			" were about, so they were compared by their count; write it again with verify --json --max-findings 0")
 	}
 	for _, rule := range earlier.Rules {
 		c.add(rule.ID, Changes{Unconfirmed: then[rule.ID].Findings})
 	}
 	if r.Verdict == Fail && !failed {
-		if r.Verdict, r.Reason = Pass, r.Doubt; r.Doubt != "" {
+		r.Verdict, r.Reason = Pass, r.Doubt
+		if r.Doubt != "" {
 			r.Verdict = Inconclusive
 		}
 	}
@@ -89,7 +104,7 @@ func stricter(old, now RuleResult) string {
 		return ""
 	case old.Waived != "":
 		return " was waived in the baseline and no longer is"
-	case now.Severity < old.Severity:
+	case now.Severity < old.Gravest() && now.Severity < old.Severity:
 		return " had the severity " + old.Severity.String() + " in the baseline"
 	}
 	return ""
@@ -100,68 +115,6 @@ func (c *Comparison) add(id string, changes Changes) {
 		c.Rules = append(c.Rules, RuleChanges{id, changes})
 		c.Changes = Changes{c.New + changes.New, c.Fixed + changes.Fixed, c.Unchanged + changes.Unchanged, c.Unconfirmed + changes.Unconfirmed}
 	}
-}
-
-// identities tell findings apart, the strictest first.
-var identities = []func(*Finding) string{
-	func(f *Finding) string { return fmt.Sprint(f.Frame, " ", f.Message) },
-	func(f *Finding) string { return f.Message },
-	func(f *Finding) string { return wording(f.Message) },
-}
-
-// match labels a rule's findings. Each earlier one excuses at most one.
-func match(now, old ruleRecord) (changes Changes, gone []Finding) {
-	fresh, left := now.listed, old.listed
-	for _, identity := range identities {
-		fresh, left = pairOff(fresh, left, identity)
-	}
-	// An unlisted earlier finding excuses one of a kind that the list shows, or one beyond the list's length.
-	spare, kinds := old.unlisted(), map[string]bool{}
-	for _, f := range old.listed {
-		kinds[wording(f.Message)] = true
-	}
-	beyond := len(now.listed) - len(old.listed)
-	for i, f := range fresh {
-		if spare > 0 && (kinds[wording(f.Message)] || len(fresh)-i <= beyond) {
-			f.Baseline, spare = FindingUnchanged, spare-1
-		} else {
-			f.Baseline, changes.New = FindingNew, changes.New+1
-		}
-	}
-	changes.New += max(0, now.unlisted()-spare-len(left))
-	changes.Unchanged = now.Findings - changes.New
-	changes.Fixed = old.Findings - changes.Unchanged
-	if now.unlisted() == 0 { // or else any of them may be among the unlisted
-		for _, f := range left {
-			gone = append(gone, *f)
-			gone[len(gone)-1].Baseline = ""
-		}
-	}
-	return changes, gone
-}
-
-// pairOff marks the findings that have a like one in the baseline, and returns the rest of both.
-func pairOff(now, old []*Finding, identity func(*Finding) string) (fresh, left []*Finding) {
-	offered, taken := map[string]int{}, map[string]int{}
-	for _, f := range old {
-		offered[identity(f)]++
-	}
-	for _, f := range now {
-		if id := identity(f); taken[id] < offered[id] {
-			f.Baseline = FindingUnchanged
-			taken[id]++
-		} else {
-			fresh = append(fresh, f)
-		}
-	}
-	for _, f := range old {
-		if id := identity(f); taken[id] > 0 {
-			taken[id]--
-		} else {
-			left = append(left, f)
-		}
-	}
-	return fresh, left
 }
 
 // metricFigures gives each figure as a Move that has only its New value.

@@ -1,52 +1,123 @@
 package judge
 
-import "testing"
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
 
-func resultWith(severity Severity, messages ...string) *Result {
-	board := NewBoard(Policy{FailOn: Warning})
-	rule, _ := board.Add(RuleInfo{ID: "r", Severity: severity})
+// resultOf judges a rule of warnings. Each finding is its subject, with "!" after it for an error.
+func resultOf(policy Policy, findings string) *Result {
+	board := NewBoard(policy)
+	rule, _ := board.Add(RuleInfo{ID: "r", Severity: Warning})
 	rule.Exercised = 1
-	for i, message := range messages {
-		rule.Report(Place{Frame: i + 1}, func() (string, []int) { return message, nil })
+	for i, word := range strings.Fields(findings) {
+		subject, isError := strings.CutSuffix(word, "!")
+		in := Incident{Place{Frame: i + 1}, Warning, subject}
+		if isError {
+			in.Severity = Error
+		}
+		rule.Report(in, func() Details { return Details{Message: fmt.Sprint("number ", i, " of ", findings)} })
 	}
 	var end Ending
 	end.Complete = true
 	return board.Conclude(end)
 }
 
-func TestWhatCountsAsTheSameFinding(t *testing.T) {
-	const loss = "PSN 7 of 10.7.0.1 QP 0x3c was lost; resent 1 packet after 752 us (frames 3, 4)"
+// stored returns a result as a baseline file gives it back.
+func stored(t *testing.T, r *Result) (back *Result) {
+	t.Helper()
+	text, err := json.Marshal(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal(text, &back); err != nil {
+		t.Fatal(err)
+	}
+	return back
+}
+
+func TestFindingsPairBySubjectHoweverFewAreListed(t *testing.T) {
 	for _, c := range []struct {
-		then, now []string
+		then, now string
 		want      Changes
+		verdict   Verdict
 	}{
-		{[]string{loss}, []string{"PSN 99 of 10.7.0.1 QP 0xab was lost; resent 5 packets after 1.2 s (frame 8)"}, Changes{Unchanged: 1}},
-		{[]string{loss}, []string{"PSN 7 of 10.7.0.2 QP 0x3c was lost; resent 1 packet after 752 us (frames 3, 4)"}, Changes{New: 1, Fixed: 1}},
-		{[]string{loss}, []string{loss, loss}, Changes{New: 1, Unchanged: 1}},
-		{[]string{loss, loss}, []string{loss}, Changes{Fixed: 1, Unchanged: 1}},
-		{[]string{"from fe80::1"}, []string{"from fe80::2"}, Changes{New: 1, Fixed: 1}},
-		{[]string{"LID 4 port 1"}, []string{"LID 5 port 1"}, Changes{New: 1, Fixed: 1}},
-		{[]string{"status 0x0600"}, []string{"status 0x0300"}, Changes{New: 1, Fixed: 1}},
-		{[]string{"GET NODE_INFO"}, []string{"GET PORT_INFO"}, Changes{New: 1, Fixed: 1}},
-		{[]string{"on node3"}, []string{"on node4"}, Changes{New: 1, Fixed: 1}},
+		{"a! b!", "b! a!", Changes{Unchanged: 2}, Pass},
+		{"a!", "b!", Changes{New: 1, Fixed: 1}, Fail},
+		{"a!", "a! a!", Changes{New: 1, Unchanged: 1}, Fail},
+		{"a! a!", "a!", Changes{Fixed: 1, Unchanged: 1}, Pass},
+		{"a! a! a!", "a! a! b!", Changes{New: 1, Fixed: 1, Unchanged: 2}, Fail},
+		{"a", "a!", Changes{New: 1, Fixed: 1}, Fail},
+		{"a!", "a", Changes{Unchanged: 1}, Pass},
+		{"a!", "a a!", Changes{New: 1, Unchanged: 1}, Pass},
+		{"a a!", "a! a!", Changes{New: 1, Fixed: 1, Unchanged: 1}, Fail},
 	} {
-		now := resultWith(Error, c.now...)
-		if now.Compare(resultWith(Error, c.then...)); now.Baseline.Changes != c.want || (now.Verdict == Fail) != (c.want.New > 0) {
-			t.Errorf("%q after %q: %s with %+v, want %+v", c.now, c.then, now.Verdict, now.Baseline.Changes, c.want)
+		for _, listed := range [][2]int{{-1, -1}, {1, 1}, {1, -1}, {-1, 1}} {
+			now := resultOf(Policy{MaxFindings: listed[1]}, c.now)
+			now.Compare(stored(t, resultOf(Policy{MaxFindings: listed[0]}, c.then)))
+			if now.Baseline.Changes != c.want || now.Verdict != c.verdict {
+				t.Errorf("%q after %q, listing %v: %s with %+v, want %s with %+v", c.now, c.then, listed, now.Verdict, now.Baseline.Changes, c.verdict, c.want)
+			}
 		}
 	}
 }
 
+func TestANewWarningFailsBesideAnOldErrorIfWarningsDo(t *testing.T) {
+	now := resultOf(Policy{FailOn: Warning}, "a! b")
+	now.Compare(resultOf(Policy{}, "a!"))
+	if now.Verdict != Fail {
+		t.Errorf("got %s", now.Verdict)
+	}
+}
+
 func TestTheClosestFindingIsTheUnchangedOne(t *testing.T) {
-	now := resultWith(Error, "PSN 1", "PSN 2")
-	if now.Compare(resultWith(Error, "PSN 2")); now.Findings[0].Baseline != FindingNew || now.Findings[1].Baseline != FindingUnchanged {
+	now := resultOf(Policy{}, "a a")
+	now.Compare(resultOf(Policy{}, "b a"))
+	if now.Findings[0].Baseline != FindingNew || now.Findings[1].Baseline != FindingUnchanged {
 		t.Errorf("got %+v", now.Findings)
 	}
 }
 
-func TestAGraverSeverityIsNew(t *testing.T) {
-	now := resultWith(Error, "x")
-	if now.Compare(resultWith(Warning, "x")); now.Verdict != Fail {
-		t.Errorf("got %s", now.Verdict)
+func TestABaselineWithoutSubjectsPairsByCount(t *testing.T) {
+	const old = `{"rules": [{"id": "r", "severity": "warning", "findings": 2}], "findings": [{"rule": "r", "severity": "warning", "frame": 9}]}`
+	for findings, want := range map[string]Changes{"a b": {Unchanged: 2}, "a b c": {New: 1, Unchanged: 2}, "a b!": {New: 1, Fixed: 1, Unchanged: 1}} {
+		var earlier Result
+		if err := json.Unmarshal([]byte(old), &earlier); err != nil {
+			t.Fatal(err)
+		}
+		now := resultOf(Policy{}, findings)
+		now.Compare(&earlier)
+		if now.Baseline.Changes != want || len(now.Notes) != 1 {
+			t.Errorf("%q: got %+v and the notes %q, want %+v and one note", findings, now.Baseline.Changes, now.Notes, want)
+		}
+	}
+}
+
+func TestWarningsDoNotCrowdOutAnError(t *testing.T) {
+	r := resultOf(Policy{MaxFindings: 2}, "a b c d!")
+	if r.Verdict != Fail || len(r.Findings) != 2 || r.Findings[0].Subject != "a" || r.Findings[1].Subject != "d" {
+		t.Errorf("got %s with %+v", r.Verdict, r.Findings)
+	}
+	rule := r.Rules[0]
+	if rule.Errors != 1 || rule.Warnings != 3 || !slices.Equal(rule.Unlisted, []Unlisted{{"b", Warning, 1}, {"c", Warning, 1}}) {
+		t.Errorf("got %+v", rule)
+	}
+}
+
+func TestUnlistedSubjectsAreBounded(t *testing.T) {
+	var findings strings.Builder
+	for i := range maxSubjects + 11 {
+		fmt.Fprintf(&findings, "s%d! ", i)
+	}
+	now := resultOf(Policy{MaxFindings: 1}, findings.String())
+	if got := now.Rules[0].Unlisted; len(got) != maxSubjects+1 || got[0] != (Unlisted{"", Error, 10}) {
+		t.Errorf("got %d kinds, the first %+v", len(got), got[0])
+	}
+	now.Compare(stored(t, now))
+	if now.Verdict != Pass {
+		t.Errorf("against itself: %s with %+v", now.Verdict, now.Baseline.Changes)
 	}
 }

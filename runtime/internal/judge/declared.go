@@ -8,12 +8,9 @@ import (
 // Binder gives a test for the events of one shape.
 type Binder func(*lang.Shape) lang.Test
 
-// Message words a finding about an event.
-type Message func(*lang.Packet) (text string, related []int)
-
 // Forbid returns the listener that judges each event that meets gate, and reports those that meet violation.
 // Weigh has the last word on a violation: true reports it, false passes over it, and unknown counts it so.
-func (r *Rule) Forbid(gate, violation Binder, weigh func(*lang.Packet) lang.Truth, message Message) event.Listener {
+func (r *Rule) Forbid(gate, violation Binder, weigh func(*lang.Packet) lang.Truth, report func(*lang.Packet)) event.Listener {
 	outcome := func(p *lang.Packet, truth lang.Truth) {
 		if truth == lang.True {
 			truth = weigh(p)
@@ -23,7 +20,7 @@ func (r *Rule) Forbid(gate, violation Binder, weigh func(*lang.Packet) lang.Trut
 			r.Exercised--
 			r.Unknown++
 		case lang.True:
-			r.Report(PlaceOf(p), func() (string, []int) { return message(p) })
+			report(p)
 		case lang.False:
 		}
 	}
@@ -78,7 +75,7 @@ func (c *Coverage) Count(_ *lang.Packet, truth lang.Truth) {
 }
 
 // Conclude reports a shortfall at the last frame, unless what the capture hides could make it up.
-func (c *Coverage) Conclude(last Place, complete bool, message string) {
+func (c *Coverage) Conclude(last Place, complete bool, subject string, shortfall Details) {
 	c.Rule.Exercised -= c.Maybe
 	c.Rule.CannotTell("", c.Maybe)
 	switch {
@@ -88,6 +85,6 @@ func (c *Coverage) Conclude(last Place, complete bool, message string) {
 		c.Rule.Exercised = 0
 		c.Rule.CannotTell("the capture does not show whether the goal was met", 1-min(c.Maybe, 1))
 	default:
-		c.Rule.Report(last, func() (string, []int) { return message, nil })
+		c.Rule.Report(Incident{last, c.Rule.Severity, subject}, func() Details { return shortfall })
 	}
 }

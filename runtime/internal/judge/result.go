@@ -2,6 +2,7 @@
 package judge
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -61,8 +62,12 @@ type Finding struct {
 	// Time is in nanoseconds since the first frame.
 	Time    int64  `json:"time_ns"`
 	Message string `json:"message"`
-	Related []int  `json:"related"`
-	Waived  bool   `json:"waived,omitempty"`
+	// Subject says what the finding is about, in words that are the same in another run of the same test.
+	Subject string `json:"subject"`
+	// Values are the fields behind the message, by expression: each a number, a string, a list or null.
+	Values  map[string]json.RawMessage `json:"values"`
+	Related []int                      `json:"related"`
+	Waived  bool                       `json:"waived,omitempty"`
 	// Baseline is "new" or "unchanged" once the result has been compared with an earlier one.
 	Baseline string `json:"baseline,omitempty"`
 }
@@ -74,13 +79,42 @@ type RuleResult struct {
 	Severity  Severity `json:"severity"`
 	Exercised int      `json:"exercised"`
 	Findings  int      `json:"findings"`
-	Unknown   int      `json:"unknown"`
-	Pending   int      `json:"pending"`
+	// Errors, Warnings and Infos divide the Findings by their own severity, which need not be the rule's.
+	Errors   int `json:"errors"`
+	Warnings int `json:"warnings"`
+	Infos    int `json:"infos"`
+	Unknown  int `json:"unknown"`
+	Pending  int `json:"pending"`
 	// Failed says that the rule made the verdict a failure.
 	Failed bool `json:"failed,omitempty"`
 	// Waived is the reason why the rule's findings stay out of the verdict.
 	Waived         string   `json:"waived,omitempty"`
 	UnknownReasons []string `json:"unknown_reasons,omitempty"`
+	// Unlisted counts the findings that are not listed, so that a baseline can still pair them.
+	Unlisted []Unlisted `json:"unlisted,omitempty"`
+}
+
+// Unlisted counts the findings of one subject and severity that a result does not list.
+// The Subject is empty for those of more subjects than a rule keeps apart.
+type Unlisted struct {
+	Subject  string   `json:"subject"`
+	Severity Severity `json:"severity"`
+	Count    int      `json:"count"`
+}
+
+// Count returns how many of the rule's findings have a severity.
+func (r RuleResult) Count(s Severity) int {
+	return [...]int{r.Errors, r.Warnings, r.Infos}[min(s, Info)]
+}
+
+// Gravest returns the severity of the rule's gravest finding, or with none the rule's own.
+func (r RuleResult) Gravest() Severity {
+	for s := range Info + 1 {
+		if r.Count(s) > 0 {
+			return s
+		}
+	}
+	return r.Severity
 }
 
 // Metric is a figure that a script reports.
@@ -112,7 +146,9 @@ type Result struct {
 	Dropped int `json:"dropped,omitempty"`
 	Evicted int `json:"evicted,omitempty"`
 	// Reason says why the verdict is inconclusive.
-	Reason     string       `json:"reason,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Caveats name what limits a pass, such as "one direction only".
+	Caveats    []string     `json:"caveats,omitempty"`
 	Notes      []string     `json:"notes,omitempty"`
 	Rules      []RuleResult `json:"rules"`
 	Findings   []Finding    `json:"findings"`
@@ -123,6 +159,8 @@ type Result struct {
 	Profile []event.Cost `json:"profile,omitempty"`
 	// Doubt says why the trace could not pass, whatever its findings.
 	Doubt string `json:"-"`
+	// FailOn is the least severity that fails the run.
+	FailOn Severity `json:"-"`
 	// Baseline is nil until the result has been compared with an earlier one.
 	Baseline *Comparison `json:"baseline,omitempty"`
 }

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/ibscript/ibscript/lang"
@@ -8,8 +10,9 @@ import (
 
 // Bounds on what one rule keeps.
 const (
-	maxUnknownReasons = 5
-	maxRelated        = 64
+	maxReasons  = 5    // of unknowns, of doubts and of caveats
+	maxSubjects = 1000 // of findings that are not listed
+	maxRelated  = 64
 )
 
 // RuleInfo describes a rule.
@@ -17,10 +20,14 @@ type RuleInfo struct {
 	ID       string   `json:"id"`
 	Doc      string   `json:"doc"`
 	Severity Severity `json:"severity"`
+	// Escalates says that a finding may be an error although the rule's severity is less.
+	Escalates bool `json:"escalates,omitempty"`
 	// Why is the reason for the rule, Causes what usually breaks it, and Next what to try then.
 	Why    string   `json:"why,omitempty"`
 	Causes []string `json:"causes,omitempty"`
 	Next   string   `json:"next,omitempty"`
+	// Spec cites what the rule rests on.
+	Spec string `json:"spec,omitempty"`
 	// Source is the file and line that declare it.
 	Source string `json:"source"`
 }
@@ -39,29 +46,93 @@ func PlaceOf(p *lang.Packet) Place {
 	return Place{p.Frame.Number, p.Frame.Time}
 }
 
+// Incident is what is known of every finding, listed or not.
+type Incident struct {
+	Place
+	Severity Severity
+	Subject  string
+}
+
+// Details are what a listed finding adds to its incident.
+type Details struct {
+	Message string
+	Values  map[string]json.RawMessage
+	Related []int
+}
+
+// wholeTrace is the subject of a finding that has no other.
+const wholeTrace = "the trace"
+
+// kind is what two findings of a rule must share to pair.
+type kind struct {
+	subject  string
+	severity Severity
+}
+
 // Rule counts and keeps what one rule has judged in one run.
 type Rule struct {
 	RuleInfo
-	Exercised, Found, Unknown, Pending int
+	Exercised, Unknown, Pending int
 	// OnFinding, if set, is called after each finding.
 	OnFinding func()
 
 	keep     int
-	findings []Finding
-	reasons  []string
+	found    [Info + 1]int
+	findings []Finding // up to keep of each severity
+	unlisted map[kind]int
+
+	reasons, doubts, caveats []string
 }
 
-// Report counts a finding. It is described only if it will be listed.
-func (r *Rule) Report(at Place, describe func() (message string, related []int)) {
-	if r.Found++; r.keep < 0 || len(r.findings) < r.keep {
-		message, related := describe()
+// Found counts the findings so far.
+func (r *Rule) Found() int { return r.found[Error] + r.found[Warning] + r.found[Info] }
+
+// Report counts a finding. It is described only if it may be listed.
+func (r *Rule) Report(in Incident, describe func() Details) {
+	subject := cmp.Or(in.Subject, wholeTrace)
+	r.found[in.Severity]++
+	if r.keep < 0 || r.found[in.Severity] <= r.keep {
+		d := describe()
+		if d.Values == nil {
+			d.Values = map[string]json.RawMessage{}
+		}
 		r.findings = append(r.findings, Finding{
-			Rule: r.ID, Severity: r.Severity, Frame: at.Frame, Time: at.Time, Message: message, Related: tidy(related, at.Frame),
+			Rule: r.ID, Severity: in.Severity, Frame: in.Frame, Time: in.Time,
+			Message: d.Message, Subject: subject, Values: d.Values, Related: tidy(d.Related, in.Frame),
 		})
+	} else {
+		r.leaveOut(kind{subject, in.Severity})
 	}
 	if r.OnFinding != nil {
 		r.OnFinding()
 	}
+}
+
+func (r *Rule) leaveOut(k kind) {
+	if r.unlisted[k] == 0 && len(r.unlisted) >= maxSubjects {
+		k.subject = ""
+	}
+	r.unlisted[k]++
+}
+
+// list returns the findings that there is room for, which are the gravest, and counts the others.
+func (r *Rule) list() (listed []Finding, unlisted []Unlisted) {
+	listed = r.findings
+	if r.keep >= 0 && len(listed) > r.keep {
+		slices.SortStableFunc(listed, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
+		for _, f := range listed[r.keep:] {
+			r.leaveOut(kind{f.Subject, f.Severity})
+		}
+		listed = listed[:r.keep]
+		r.findings = listed
+	}
+	for k, count := range r.unlisted {
+		unlisted = append(unlisted, Unlisted{k.subject, k.severity, count})
+	}
+	slices.SortFunc(unlisted, func(a, b Unlisted) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Subject, b.Subject))
+	})
+	return slices.Clone(listed), unlisted
 }
 
 // tidy sorts related frames, and drops repeats and the finding's own.
@@ -75,14 +146,29 @@ func tidy(related []int, own int) []int {
 // CannotTell counts events that the capture does not let the rule judge.
 func (r *Rule) CannotTell(reason string, events int) {
 	r.Unknown += events
-	if reason != "" && events > 0 && len(r.reasons) < maxUnknownReasons && !slices.Contains(r.reasons, reason) {
-		r.reasons = append(r.reasons, reason)
+	if events > 0 {
+		r.reasons = addReason(r.reasons, reason)
 	}
+}
+
+// Inconclusive keeps the run from passing, unless the rule is waived.
+func (r *Rule) Inconclusive(reason string) { r.doubts = addReason(r.doubts, reason) }
+
+// Caveat names something that limits a pass.
+func (r *Rule) Caveat(text string) { r.caveats = addReason(r.caveats, text) }
+
+func addReason(reasons []string, reason string) []string {
+	if reason == "" || len(reasons) >= maxReasons || slices.Contains(reasons, reason) {
+		return reasons
+	}
+	return append(reasons, reason)
 }
 
 // Withdraw turns the findings so far into unknowns.
 func (r *Rule) Withdraw(reason string) {
-	r.CannotTell(reason, r.Found)
-	r.Exercised = max(0, r.Exercised-r.Found)
-	r.Found, r.findings = 0, nil
+	r.CannotTell(reason, r.Found())
+	r.Exercised = max(0, r.Exercised-r.Found())
+	r.findings = nil
+	clear(r.found[:])
+	clear(r.unlisted)
 }

@@ -1,11 +1,15 @@
 package testrun
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
+	starlarkjson "go.starlark.net/lib/json"
 	"go.starlark.net/starlark"
 )
 
@@ -61,6 +65,9 @@ func reflected(v reflect.Value) starlark.Value {
 	if named, ok := v.Interface().(fmt.Stringer); ok && v.CanUint() {
 		return starlark.String(named.String())
 	}
+	if values, ok := v.Interface().(map[string]json.RawMessage); ok {
+		return dictOf(slices.Sorted(maps.Keys(values)), func(name string) (string, starlark.Value) { return name, decoded(values[name]) })
+	}
 	switch {
 	case v.CanInt():
 		return starlark.MakeInt64(v.Int())
@@ -90,6 +97,15 @@ func reflected(v reflect.Value) starlark.Value {
 		return o
 	}
 	return starlark.None
+}
+
+// decoded returns the value that some JSON of a report spells.
+func decoded(text json.RawMessage) starlark.Value {
+	value, err := starlark.Call(new(starlark.Thread), starlarkjson.Module.Members["decode"], starlark.Tuple{starlark.String(text)}, nil)
+	if err != nil {
+		return starlark.None
+	}
+	return value
 }
 
 // dictOf indexes a list.

@@ -29,7 +29,7 @@ type Report struct {
 // Trace writes one trace's findings, figures and notes, and last its verdict.
 func (r Report) Trace(result *runtime.Result) {
 	rules := slices.Clone(result.Rules)
-	slices.SortStableFunc(rules, func(a, b runtime.RuleResult) int { return cmp.Compare(a.Severity, b.Severity) })
+	slices.SortStableFunc(rules, func(a, b runtime.RuleResult) int { return cmp.Compare(a.Gravest(), b.Gravest()) })
 	for _, rule := range rules {
 		if rule.Findings > 0 {
 			r.findings(rule, result.Findings)
@@ -57,6 +57,9 @@ func (r Report) Trace(result *runtime.Result) {
 	if result.Reason != "" {
 		details += "; " + lang.Printable(result.Reason)
 	}
+	if len(result.Caveats) > 0 {
+		details += "; " + lang.Printable(strings.Join(result.Caveats, ", "))
+	}
 	r.verdict(result.Verdict, lang.Printable(result.Path)+": "+details)
 }
 
@@ -81,15 +84,19 @@ func (r Report) Total(report runtime.Report, unjudged int) {
 }
 
 func (r Report) findings(rule runtime.RuleResult, all []runtime.Finding) {
-	severity := r.Severity(rule.Severity)
+	severity := r.Severity(rule.Gravest())
 	if rule.Waived != "" {
-		severity = r.Paint("gray", "waived "+rule.Severity.String())
+		severity = r.Paint("gray", "waived "+rule.Gravest().String())
 	}
 	r.Line("%s %s: %s", severity, r.Paint("bold", lang.Printable(rule.ID)), lang.Printable(rule.Doc))
 	listed := 0
 	for _, finding := range all {
 		if finding.Rule == rule.ID {
-			r.Line("  %s%s%s%s", r.standing(finding), r.place(finding), lang.Printable(finding.Message), related(finding.Related))
+			own := ""
+			if finding.Severity != rule.Gravest() {
+				own = r.Severity(finding.Severity) + ": "
+			}
+			r.Line("  %s%s%s%s%s", r.standing(finding), own, r.place(finding), lang.Printable(finding.Message), related(finding.Related))
 			listed++
 		}
 	}
@@ -150,7 +157,7 @@ func (r Report) everyRule(rules []runtime.RuleResult) {
 		case rule.Findings > 0 && rule.Waived != "":
 			outcome = r.Paint("gray", "waived")
 		case rule.Findings > 0:
-			outcome = r.Severity(rule.Severity)
+			outcome = r.Severity(rule.Gravest())
 		case rule.Exercised == 0:
 			outcome = r.Paint("gray", "not exercised")
 		}
@@ -196,7 +203,9 @@ func countFindings(rules []runtime.RuleResult) string {
 		if rule.Waived != "" {
 			waived += rule.Findings
 		} else {
-			counts[rule.Severity] += rule.Findings
+			for severity := range runtime.SeverityInfo + 1 {
+				counts[severity] += rule.Count(severity)
+			}
 		}
 	}
 	var parts []string

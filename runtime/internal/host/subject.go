@@ -1,0 +1,175 @@
+package host
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/event"
+)
+
+// A default subject is made of data alone, so that no change to a message can move it: what the engine
+// says identifies the event, the enums that the condition reads, and the clause or the call that fired.
+
+// subjects prints the engine's part of a default subject.
+type subjects struct {
+	lists   [][]*identityTemplate
+	byShape lang.PerShape[[][]*identityTemplate]
+}
+
+type identityTemplate struct {
+	lang.Usage
+	formatter *lang.Formatter
+	getters   []*lang.Getter
+	headers   []*lang.Header
+}
+
+func (r *Run) linkIdentity() {
+	headers := r.script.Program.Headers()
+	for _, texts := range r.script.env.Identity {
+		var list []*identityTemplate
+		for _, value := range texts {
+			template := r.template(text{value: value})
+			if template == nil {
+				continue
+			}
+			t := &identityTemplate{Usage: template.Usage, formatter: template.Formatter()}
+			for _, e := range t.formatter.Exprs() {
+				t.getters = append(t.getters, e.Getter())
+			}
+			for _, h := range headers {
+				if t.Headers.Has(h) {
+					t.headers = append(t.headers, h)
+				}
+			}
+			list = append(list, t)
+		}
+		r.subjects.lists = append(r.subjects.lists, list)
+	}
+}
+
+// need has the headers decoded, lest a subject depend on what other rules read.
+func (id *subjects) need(bus *event.Bus, levels []*lang.Level) {
+	for _, t := range slices.Concat(id.lists...) {
+		for _, level := range levels {
+			if t.Level == nil || level.Encloses(t.Level) {
+				bus.Need(level, t.Headers)
+			}
+		}
+	}
+}
+
+// listsFor leaves out the templates whose headers a shape lacks.
+func (id *subjects) listsFor(s *lang.Shape) (lists [][]*identityTemplate) {
+	if known := id.byShape.Get(s); known != nil {
+		return *known
+	}
+	lacks := func(h *lang.Header) bool { return lang.Find(s, h, 0).Present() == lang.False }
+	for _, list := range id.lists {
+		list = slices.DeleteFunc(slices.Clone(list), func(t *identityTemplate) bool { return slices.ContainsFunc(t.headers, lacks) })
+		if len(list) > 0 {
+			lists = append(lists, list)
+		}
+	}
+	id.byShape.Put(s, lists)
+	return lists
+}
+
+func (id *subjects) appendTo(out []byte, p *lang.Packet) []byte {
+	start := len(out)
+	for _, list := range id.listsFor(p.Shape) {
+		if i := slices.IndexFunc(list, func(t *identityTemplate) bool { return t.knownIn(p) }); i >= 0 {
+			out = list[i].formatter.Append(separate(out, start), p)
+		}
+	}
+	return out
+}
+
+func (t *identityTemplate) knownIn(p *lang.Packet) bool {
+	return !slices.ContainsFunc(t.getters, func(g *lang.Getter) bool { return g.First(p).State != lang.Known })
+}
+
+// separate appends a comma if the subject that begins at start has a part already.
+func separate(out []byte, start int) []byte {
+	if len(out) == start {
+		return out
+	}
+	return append(out, ", "...)
+}
+
+// code is a field whose values have names. Such a field says what happened, where a number says when or how much.
+type code struct {
+	label     string
+	getter    *lang.Getter
+	formatter *lang.Formatter
+}
+
+func codesAmong(fields []*lang.Expr) (codes []code) {
+	for _, e := range fields {
+		if len(e.Type().Enums) > 0 {
+			codes = append(codes, code{e.String() + " = ", e.Getter(), e.Formatter()})
+		}
+	}
+	return codes
+}
+
+// callSite is where a call is written.
+type callSite struct {
+	file      string
+	line, col int32
+}
+
+func siteAt(pos syntax.Position) callSite { return callSite{pos.Filename(), pos.Line, pos.Col} }
+
+// numberCalls notes the calls that repeat an earlier one of their function, such as a second naks.report.
+// Unlike its line, a call's number survives most edits.
+func (s *Script) numberCalls(m *module) {
+	outside := map[string]int{}
+	for _, statement := range m.tree.Stmts {
+		counts := outside
+		if _, isDef := statement.(*syntax.DefStmt); isDef {
+			counts = map[string]int{}
+		}
+		walk(statement, func(n syntax.Node) bool {
+			if call, ok := n.(*syntax.CallExpr); ok {
+				callee := dottedName(call.Fn)
+				counts[callee]++
+				if counts[callee] > 1 {
+					s.repeats[siteAt(call.Lparen)] = counts[callee]
+				}
+			}
+			return true
+		})
+	}
+}
+
+// dottedName spells a callee. A rule's check and report count as one, since they file the same findings.
+func dottedName(e syntax.Expr) string {
+	switch e := e.(type) {
+	case *syntax.Ident:
+		return e.Name
+	case *syntax.DotExpr:
+		if e.Name.Name == "check" {
+			return dottedName(e.X) + ".report"
+		}
+		return dottedName(e.X) + "." + e.Name.Name
+	}
+	return ""
+}
+
+// callPath names the calls that led to the built-in at hand, as in "in on_nak#2/complain".
+func (r *Run) callPath() string {
+	var names []string
+	for depth := r.thread.CallStackDepth() - 1; depth > 0; depth-- {
+		frame := r.thread.CallFrame(depth)
+		name := frame.Name
+		if n := r.script.repeats[siteAt(frame.Pos)]; n > 0 {
+			name += "#" + strconv.Itoa(n)
+		}
+		names = append(names, name)
+	}
+	return "in " + strings.Join(names, "/")
+}
