@@ -74,6 +74,7 @@ type Program struct {
 	files   []check.File
 	options Options
 	encoder func() *encode.Encoder
+	names   Names
 }
 
 // Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
@@ -95,7 +96,7 @@ func (p *Program) extend(sources []Source, snapshot []byte) (*Program, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) })}, nil
+	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) }), nil}, nil
 }
 
 // Headers returns every header in order of declaration.

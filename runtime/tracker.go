@@ -24,6 +24,8 @@ type (
 	// Declarations is that state. Declare takes each call, and Link follows the top level, when every
 	// decoder is known. A tracker then gets it from its Feed. A scan has one that was told nothing.
 	Declarations = event.Declarations
+	// Constant is a value that a [Declarer] offers to conditions.
+	Constant = event.Constant
 	// Declaration is a call's Name, Args and Kwargs. It may be a Keyword, or Outer: made by a test or console.
 	// Read places the problems of a string among its arguments in the script.
 	Declaration = event.Declaration

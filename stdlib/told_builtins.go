@@ -18,10 +18,20 @@ import (
 // declarer gives scripts and tests the means to add to what the engine's options state.
 func declarer(options statements) runtime.Declarer {
 	return runtime.Declarer{
-		Builtins: []string{"capture", "connect", "decode_as"},
-		Keywords: []string{"capture", "connect", "apart", "decode_as"},
-		New:      func() runtime.Declarations { return &told{options: options, relied: map[string]bool{}} },
+		Builtins:  []string{"capture", "connect", "decode_as"},
+		Keywords:  []string{"capture", "connect", "apart", "decode_as"},
+		New:       func() runtime.Declarations { return &told{options: options, relied: map[string]bool{}} },
+		Constants: captureConstants,
 	}
+}
+
+// captureConstants offers conditions each setting of capture(), as capture.NAME.
+func captureConstants(d runtime.Declarations) map[string]runtime.Constant {
+	constants := map[string]runtime.Constant{}
+	for name, value := range captureFields(d.(*told).capture()) {
+		constants["capture."+name] = runtime.Constant{Value: value, IsTime: name == "skew"}
+	}
+	return constants
 }
 
 // Declare implements runtime.Declarations.

@@ -22,7 +22,8 @@ type File struct {
 type checker struct {
 	*schema.Schema
 	problems *diag.List
-	depth    int // of the expression being checked, counting the names that led to it
+	names    Names // beside the schema's, if any
+	depth    int   // of the expression being checked, counting the names that led to it
 
 	// While building, expressions wait here until every name is declared.
 	later    []func()
@@ -226,20 +227,20 @@ func (s scope) checkName(name syntax.Word, what string) {
 }
 
 // Condition checks a true-or-false expression against a finished schema.
-func Condition(sch *schema.Schema, source *diag.Source, e *syntax.Expr, problems *diag.List) *schema.Expr {
-	return finished(sch, source, problems).condition(e)
+func Condition(sch *schema.Schema, names Names, source *diag.Source, e *syntax.Expr, problems *diag.List) *schema.Expr {
+	return finished(sch, names, source, problems).condition(e)
 }
 
 // Value checks an expression of any type against a finished schema.
-func Value(sch *schema.Schema, source *diag.Source, e *syntax.Expr, problems *diag.List) *schema.Expr {
-	return finished(sch, source, problems).printable(e)
+func Value(sch *schema.Schema, names Names, source *diag.Source, e *syntax.Expr, problems *diag.List) *schema.Expr {
+	return finished(sch, names, source, problems).printable(e)
 }
 
 // Template checks text with expressions in braces against a finished schema.
-func Template(sch *schema.Schema, pos diag.Pos, problems *diag.List) *schema.Template {
-	return finished(sch, pos.Source, problems).template(pos.Span)
+func Template(sch *schema.Schema, names Names, pos diag.Pos, problems *diag.List) *schema.Template {
+	return finished(sch, names, pos.Source, problems).template(pos.Span)
 }
 
-func finished(sch *schema.Schema, source *diag.Source, problems *diag.List) scope {
-	return scope{checker: &checker{Schema: sch, problems: problems}, source: source}
+func finished(sch *schema.Schema, names Names, source *diag.Source, problems *diag.List) scope {
+	return scope{checker: &checker{Schema: sch, names: names, problems: problems}, source: source}
 }

@@ -53,7 +53,7 @@ func (s scope) mayBeEnumName(e *syntax.Expr) bool {
 		return false
 	}
 	_, isAlias := s.Aliases[e.Text]
-	return !isAlias && !bytes.ContainsRune([]byte(e.Text), '.') && e.Text != "remaining"
+	return !isAlias && !s.isGiven(e.Text) && !bytes.ContainsRune([]byte(e.Text), '.') && e.Text != "remaining"
 }
 
 func (s scope) mismatch(subject, value *schema.Expr) *schema.Expr {

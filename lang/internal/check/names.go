@@ -30,6 +30,11 @@ func (s scope) name(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	if value := s.keyword(e); value != nil {
 		return value
 	}
+	if rest == "" {
+		if value := s.given(first, e.Span); value != nil {
+			return value
+		}
+	}
 	side := sides[first]
 	if side != schema.Either && rest != "" {
 		first, rest, _ = strings.Cut(rest, ".")
@@ -43,6 +48,9 @@ func (s scope) name(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 			if value, ok := enum.Lookup(rest); ok {
 				return constant(pos, value, false)
 			}
+		}
+		if value := s.givenPath(e); value != nil {
+			return value
 		}
 	}
 	if h == nil {
@@ -120,7 +128,7 @@ func (s scope) unknownName(e *syntax.Expr, first, rest string, hint *schema.Type
 	}
 	if rest == "" && hint != nil && len(hint.Enums) > 0 {
 		names := memberNames(hint.Enums...)
-		advice := diag.Suggest(first, names)
+		advice := diag.Suggest(first, slices.Concat(names, s.givenNames()))
 		if advice == "" {
 			advice = listed("it has", names)
 		}
@@ -157,6 +165,9 @@ func (s scope) suggestBare(name string) string {
 		if hint := diag.Suggest(name, append(slices.Collect(maps.Keys(s.header.ByName)), "remaining")); hint != "" {
 			return hint
 		}
+	}
+	if hint := diag.Suggest(name, s.givenNames()); hint != "" {
+		return hint
 	}
 	for _, h := range s.Headers {
 		if f := h.ByName[name]; f != nil {

@@ -14,6 +14,15 @@ type Declarer struct {
 	Keywords []string
 	// New makes the state of one run.
 	New func() Declarations
+	// Constants, if set, returns values that conditions may use, by dotted name. It is called when the top level is over.
+	Constants func(Declarations) map[string]Constant
+}
+
+// Constant is a number, a boolean, a string or None that stays the same throughout a run.
+type Constant struct {
+	Value starlark.Value
+	// IsTime says that the number is in nanoseconds.
+	IsTime bool
 }
 
 // Declarations is what one run has been told. Trackers find it in their [Feed].

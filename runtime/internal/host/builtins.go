@@ -67,6 +67,7 @@ var builtins = starlark.StringDict{
 func init() {
 	for name, f := range map[string]function{
 		"param":      declaration((*Run).param),
+		"let":        declaration((*Run).let),
 		"decoder":    declaration((*Run).decoder),
 		"rule":       declaration((*Run).rule),
 		"waive":      declaration((*Run).waive),

@@ -21,13 +21,22 @@ func Lint(env Env, source lang.Source, others []lang.Source) (lang.Diagnostics, 
 	}
 	m := s.mains[0]
 	warnings := s.lintNames(m, others)
-	// A condition that the script computes may depend on parameters, so only those written out are judged.
-	for text, cond := range s.conditions.Range {
-		if where, literal := m.quoted(text.(string), syntax.Position{}); literal {
-			warnings = append(warnings, s.Program.LintCondition(cond.(*lang.Condition), where)...)
-		}
+	for _, v := range s.vocabularies.Range {
+		warnings = append(warnings, v.(*vocabulary).lintConditions(m)...)
 	}
 	return warnings, nil
+}
+
+// lintConditions judges only those that are written out and use no value of the run, such as a parameter's.
+func (v *vocabulary) lintConditions(m *module) lang.Diagnostics {
+	var warnings problemList
+	for _, cached := range v.conditions.Range {
+		cond := cached.(compiledText[lang.Condition])
+		if where, literal := m.quoted(cond.value.String(), syntax.Position{}); literal && !cond.varies {
+			warnings.add(v.script.Program.LintCondition(cond.value, where))
+		}
+	}
+	return warnings.placed
 }
 
 // Lint returns the warnings about a file that Execute has loaded.

@@ -15,20 +15,30 @@ import (
 func (r *Run) param(c call) (starlark.Value, error) {
 	var info ParamInfo
 	var fallback starlark.Value = starlark.None
-	if err := c.unpack("name", &info.Name, "default?", &fallback, "doc?", &info.Doc); err != nil {
+	var stated string
+	err := c.unpack("name", &info.Name, "default?", &fallback, "doc?", &info.Doc, "unit?", &stated)
+	if err != nil {
 		return nil, err
 	}
-	if info.Default = fallback.String(); !slices.Contains(r.params, info) {
+	measures, ok := statedUnits[stated]
+	if stated == "" {
+		measures = r.unitOfArgument("default", 1)
+	} else if !ok {
+		return nil, fmt.Errorf(`the unit is "ns" for a time or "B" for a size, not %q`, stated)
+	}
+	info.Default = fallback.String()
+	if !slices.Contains(r.params, info) {
 		r.params = append(r.params, info)
 	}
-	given, ok := r.script.options.Params[info.Name]
-	if !ok {
-		return fallback, nil
+	value := fallback
+	if given, ok := r.script.options.Params[info.Name]; ok {
+		value, err = parseParam(given, fallback)
+		if err != nil {
+			return nil, fmt.Errorf("%s=%s: %w", info.Name, given, err)
+		}
 	}
-	value, err := parseParam(given, fallback)
-	if err != nil {
-		return nil, fmt.Errorf("%s=%s: %w", info.Name, given, err)
-	}
+	file := r.thread.CallFrame(1).Pos.Filename()
+	r.lets = append(r.lets, letDecl{name: "param." + info.Name, file: file, value: value, isParam: true, isTime: measures == timeUnit})
 	return value, nil
 }
 

@@ -30,6 +30,7 @@ type Run struct {
 	// What the top level declares.
 	globals   map[*module]starlark.StringDict // nil while the module runs
 	params    []ParamInfo
+	lets      []letDecl
 	handlers  []*starlark.Function
 	patterns  []*patternValue
 	record    recordingDecl
@@ -40,6 +41,8 @@ type Run struct {
 	flowing   bool // the top level is over
 
 	declarations event.Declarations
+	vocabulary   *vocabulary
+	lateKey      []byte
 
 	current   *lang.Packet // what messages describe: the handler's event, or that which set the timer
 	watchdog  watchdog
@@ -62,6 +65,7 @@ func newRun(s *Script, output io.Writer) *Run {
 		script: s, board: judge.NewBoard(s.options.Policy), globals: map[*module]starlark.StringDict{},
 		matchers: map[string]*lang.Matcher{}, getters: map[string]*lang.Getter{}, formatters: map[string]*lang.Formatter{},
 	}
+	r.vocabulary = newVocabulary(s)
 	r.watchdog = watchdog{ctx: context.Background(), patience: MaxCallTime}
 	r.shared.run, r.record.setup = r, defaultSetup
 	r.thread = &starlark.Thread{
@@ -107,7 +111,7 @@ func (r *Run) declare() (err error) {
 			return r.script.explain(err, 0, "")
 		}
 	}
-	return nil
+	return r.linkNames()
 }
 
 // link compiles what was declared and puts it on a bus.

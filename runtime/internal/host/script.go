@@ -79,14 +79,11 @@ type Script struct {
 	badSetup     error
 	sealed       bool
 
-	conditions, exprs, templates textCache
+	vocabularies sync.Map // by the values of the declarer's constants
 }
 
 // reference is a path as one file spells it.
 type reference struct{ from, path string }
-
-// textCache holds compiled conditions, expressions or templates by their text.
-type textCache struct{ sync.Map }
 
 func newScript(env Env, options Options) *Script {
 	s := &Script{

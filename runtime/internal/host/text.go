@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"go.starlark.net/starlark"
 
@@ -59,58 +60,94 @@ func (s *Script) read(t text, check func(lang.Text) error) error {
 	return err
 }
 
+// compiledText is a condition, expression or template in a vocabulary's cache.
+type compiledText[T any] struct {
+	value  *T
+	varies bool // it uses a value that another run may change
+}
+
+// compiler is the method of a program that compiles one kind of text.
+type compiler[T any] func(*lang.Program, lang.Text) (*T, error)
+
+// cacheKey is the same for two texts only if they mean the same.
+func (v *vocabulary) cacheKey(t text) string {
+	key := t.value
+	if v.dependsOnFile(t.value) {
+		for _, call := range t.stack {
+			key += "\x00" + call.Pos.Filename()
+		}
+	}
+	return key
+}
+
 // compileText compiles a declared text, or notes its problems and returns nil.
-func compileText[T any](r *Run, cache *textCache, t text, compile func(lang.Text) (*T, error)) *T {
-	if cached, ok := cache.Load(t.value); ok {
-		return cached.(*T)
+func compileText[T any](r *Run, cache *sync.Map, t text, compile compiler[T]) *T {
+	key := r.vocabulary.cacheKey(t)
+	if cached, ok := cache.Load(key); ok {
+		return cached.(compiledText[T]).value
 	}
 	var compiled *T
+	scope := r.vocabulary.scopeOf(t)
 	err := r.script.read(t, func(where lang.Text) (err error) {
-		compiled, err = compile(where)
+		compiled, err = compile(r.script.Program.With(scope), where)
 		return err
 	})
 	if err != nil {
 		r.problems.add(err)
 		return nil
 	}
-	cache.Store(t.value, compiled)
+	cache.Store(key, compiledText[T]{compiled, scope.varies})
 	return compiled
 }
 
 func (r *Run) condition(t text) *lang.Condition {
-	return compileText(r, &r.script.conditions, t, r.script.Program.Condition)
+	return compileText(r, &r.vocabulary.conditions, t, (*lang.Program).Condition)
 }
 
 func (r *Run) expr(t text) *lang.Expr {
-	return compileText(r, &r.script.exprs, t, r.script.Program.Expr)
+	return compileText(r, &r.vocabulary.exprs, t, (*lang.Program).Expr)
 }
 
 func (r *Run) template(t text) *lang.Template {
-	return compileText(r, &r.script.templates, t, r.script.Program.Template)
+	return compileText(r, &r.vocabulary.templates, t, (*lang.Program).Template)
 }
 
 // maxLateTexts bounds what a run remembers of the texts that handlers compute.
 const maxLateTexts = 4096
 
 // late returns the evaluator of a text that a handler gave, compiling it on first use.
-func late[T any](cache map[string]*T, value string, compile func(lang.Text) (*T, error)) (*T, error) {
+func late[T any](r *Run, cache map[string]*T, value string, compile compiler[T]) (*T, error) {
 	if known := cache[value]; known != nil {
 		return known, nil
 	}
-	compiled, err := compile(lang.Plain("<string>", value))
+	r.lateKey = append(r.lateKey[:0], value...)
+	for depth := range r.thread.CallStackDepth() {
+		if fn, ok := r.thread.DebugFrame(depth).Callable().(*starlark.Function); ok {
+			pos := fn.Position()
+			r.lateKey = append(append(r.lateKey, 0), pos.Filename()...)
+		}
+	}
+	if known := cache[string(r.lateKey)]; known != nil {
+		return known, nil
+	}
+	compiled, err := compile(r.script.Program.With(r.vocabulary.scopeOf(r.text(value))), lang.Plain("<string>", value))
 	if err != nil {
 		return nil, err
 	}
 	if len(cache) == maxLateTexts {
 		clear(cache)
 	}
-	cache[value] = compiled
+	key := value
+	if r.vocabulary.dependsOnFile(value) {
+		key = string(r.lateKey)
+	}
+	cache[key] = compiled
 	return compiled, nil
 }
 
 func (r *Run) lateMatcher(value string) (*lang.Matcher, error) {
-	return late(r.matchers, value, func(t lang.Text) (*lang.Matcher, error) {
-		c, err := r.script.Program.Condition(t)
+	return late(r, r.matchers, value, func(p *lang.Program, t lang.Text) (*lang.Matcher, error) {
+		c, err := p.Condition(t)
 		if err != nil {
 			return nil, err
 		}
@@ -119,8 +156,8 @@ func (r *Run) lateMatcher(value string) (*lang.Matcher, error) {
 }
 
 func (r *Run) lateGetter(value string) (*lang.Getter, error) {
-	return late(r.getters, value, func(t lang.Text) (*lang.Getter, error) {
-		e, err := r.script.Program.Expr(t)
+	return late(r, r.getters, value, func(p *lang.Program, t lang.Text) (*lang.Getter, error) {
+		e, err := p.Expr(t)
 		if err != nil {
 			return nil, err
 		}
@@ -129,8 +166,8 @@ func (r *Run) lateGetter(value string) (*lang.Getter, error) {
 }
 
 func (r *Run) lateFormatter(value string) (*lang.Formatter, error) {
-	return late(r.formatters, value, func(t lang.Text) (*lang.Formatter, error) {
-		template, err := r.script.Program.Template(t)
+	return late(r, r.formatters, value, func(p *lang.Program, t lang.Text) (*lang.Formatter, error) {
+		template, err := p.Template(t)
 		if err != nil {
 			return nil, err
 		}
