@@ -62,7 +62,7 @@ func (c caseCheck) compare(t *testing.T, got outcome) {
 	if !holds[c.Want] {
 		t.Errorf("want %s", c.Want)
 	}
-	if c.Frames != nil && !got.pointsAt(c.Frames, runtime.SeverityWarning) {
+	if c.Frames != nil && got.pointingAt(c.Frames, runtime.SeverityWarning) == nil {
 		t.Errorf("no error or warning points at one of the frames %v", c.Frames)
 	}
 	if c.Says != "" && !says(c.Says) {

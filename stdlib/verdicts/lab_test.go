@@ -99,7 +99,11 @@ func TestCleanLabIsQuiet(t *testing.T) {
 func TestCleanLabPassesWithoutAnyOneFrame(t *testing.T) {
 	eachCapture(t, cleanCaptures(t), func(t *testing.T, path string) {
 		frames := readFrames(t, path)
-		for i := range frames {
+		indexes := make([]int, len(frames))
+		for i := range indexes {
+			indexes[i] = i
+		}
+		for _, i := range sample(indexes, 8) {
 			got := plain.verify(t, slices.Concat(frames[:i], frames[i+1:]))
 			if !got.passed() {
 				t.Errorf("without frame %d: %s", i+1, got)

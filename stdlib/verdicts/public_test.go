@@ -3,7 +3,6 @@ package verdicts
 import (
 	"encoding/binary"
 	"fmt"
-	"iter"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -40,7 +39,7 @@ func TestPublicWhole(t *testing.T) {
 		facts := readJSON[publicFacts](t, factsPath(path))
 		got := plain.verify(t, readFrames(t, path))
 		for _, fault := range facts.Faults {
-			if !got.pointsAt([]int{fault.Frame}, runtime.SeverityError) {
+			if got.pointingAt([]int{fault.Frame}, runtime.SeverityError) == nil {
 				t.Errorf("no error points at frame %d: %s", fault.Frame, got)
 			}
 		}
@@ -55,22 +54,27 @@ func TestPublicWhole(t *testing.T) {
 	})
 }
 
-// views yields a capture as poor sniffers would have recorded it, each view with its name.
-type views = iter.Seq2[string, []hw.Frame]
+// view is a capture as a poor sniffer would have recorded it.
+type view struct {
+	name   string
+	frames []hw.Frame
+}
 
 func TestHealthyPublicNeverFails(t *testing.T) {
-	harms := map[string]func([]hw.Frame) views{"cut": cut, "snapped": snapped, "thinned": thinned, "one-way": oneWay}
-	eachCapture(t, publicCaptures(t), func(t *testing.T, path string) {
-		if !readJSON[publicFacts](t, factsPath(path)).Healthy {
-			return
-		}
+	harms := map[string]func([]hw.Frame) []view{
+		"ends-early": endsEarly, "starts-late": startsLate, "snapped": snapped, "thinned": thinned, "one-way": oneWay,
+	}
+	healthy := slices.DeleteFunc(publicCaptures(t), func(path string) bool {
+		return !readJSON[publicFacts](t, factsPath(path)).Healthy
+	})
+	eachCapture(t, healthy, func(t *testing.T, path string) {
 		frames := readFrames(t, path)
 		for name, harm := range harms {
 			t.Run(name, func(t *testing.T) {
-				for view, kept := range harm(frames) {
-					got := plain.verify(t, kept)
+				for _, v := range sample(harm(frames), 3) {
+					got := plain.verify(t, v.frames)
 					if got.failed() {
-						t.Errorf("%s: %s", view, got)
+						t.Errorf("%s: %s", v.name, got)
 					}
 				}
 			})
@@ -78,62 +82,70 @@ func TestHealthyPublicNeverFails(t *testing.T) {
 	})
 }
 
-// cut tries every frame near either end, and some between.
-func cut(frames []hw.Frame) views {
-	return func(yield func(string, []hw.Frame) bool) {
-		step := 1 + len(frames)/30
-		for at := 1; at < len(frames); at++ {
-			if min(at, len(frames)-at) > 8 && at%step != 0 {
-				continue
-			}
-			if !yield(fmt.Sprint("up to frame ", at), frames[:at]) || !yield(fmt.Sprint("after frame ", at), frames[at:]) {
-				return
-			}
+// cuts returns every place near either end, and some between.
+func cuts(count int) (places []int) {
+	step := 1 + count/30
+	for at := 1; at < count; at++ {
+		if min(at, count-at) <= 8 || at%step == 0 {
+			places = append(places, at)
 		}
 	}
+	return places
 }
 
-func snapped(frames []hw.Frame) views {
-	return func(yield func(string, []hw.Frame) bool) {
-		for _, length := range []int{40, 54, 58, 60, 64, 68, 80, 96, 128, 200, 256, 320, 512, 1024} {
-			kept := slices.Clone(frames)
-			for i, f := range kept {
-				kept[i].Data = f.Data[:min(len(f.Data), length)]
-			}
-			if !yield(fmt.Sprint("snap length ", length), kept) {
-				return
-			}
-		}
+func endsEarly(frames []hw.Frame) (views []view) {
+	for _, at := range cuts(len(frames)) {
+		views = append(views, view{fmt.Sprint("up to frame ", at), frames[:at]})
 	}
+	return views
 }
 
-func thinned(frames []hw.Frame) views {
-	return func(yield func(string, []hw.Frame) bool) {
-		for _, percent := range []int{2, 10, 30, 50, 90} {
-			for seed := range uint64(5) {
-				random := rand.New(rand.NewPCG(seed, uint64(percent)))
-				var kept []hw.Frame
-				var numbers []int
-				for i, f := range frames {
-					if random.IntN(100) >= percent {
-						kept, numbers = append(kept, f), append(numbers, i+1)
-					}
+func startsLate(frames []hw.Frame) (views []view) {
+	for _, at := range cuts(len(frames)) {
+		views = append(views, view{fmt.Sprint("after frame ", at), frames[at:]})
+	}
+	return views
+}
+
+func snapped(frames []hw.Frame) (views []view) {
+	for _, length := range []int{40, 54, 58, 60, 64, 68, 80, 96, 128, 200, 256, 320, 512, 1024} {
+		kept := slices.Clone(frames)
+		for i, f := range kept {
+			kept[i].Data = f.Data[:min(len(f.Data), length)]
+		}
+		views = append(views, view{fmt.Sprint("snap length ", length), kept})
+	}
+	return views
+}
+
+func thinned(frames []hw.Frame) (views []view) {
+	for _, percent := range []int{2, 10, 30, 50, 90} {
+		for seed := range uint64(5) {
+			random := rand.New(rand.NewPCG(seed, uint64(percent)))
+			var kept []hw.Frame
+			var numbers []int
+			for i, f := range frames {
+				if random.IntN(100) >= percent {
+					kept, numbers = append(kept, f), append(numbers, i+1)
 				}
-				if !yield(fmt.Sprintf("%d%% missed, seed %d, which keeps %v", percent, seed, numbers[:min(len(numbers), 60)]), kept) {
-					return
-				}
 			}
+			name := fmt.Sprintf("%d%% missed, seed %d, starting with the frames %v", percent, seed, numbers[:min(len(numbers), 60)])
+			views = append(views, view{name, kept})
 		}
 	}
+	return views
 }
 
-func oneWay(frames []hw.Frame) views {
+func oneWay(frames []hw.Frame) (views []view) {
 	bySender := map[string][]hw.Frame{}
 	for _, f := range frames {
 		name := "from " + sender(f)
 		bySender[name] = append(bySender[name], f)
 	}
-	return maps.All(bySender)
+	for _, name := range slices.Sorted(maps.Keys(bySender)) {
+		views = append(views, view{name, bySender[name]})
+	}
+	return views
 }
 
 // sender names a frame's source. The end of a GID stands for it, so that RoCEv1 and IPv4 name a host alike.

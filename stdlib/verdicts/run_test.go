@@ -3,10 +3,13 @@ package verdicts
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +19,27 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
+
+var exhaustive = flag.Bool("exhaustive", false, "try every frame left out and every poor view, not a sample")
+
+func TestMain(m *testing.M) {
+	// Each run binds the checks anew, and leaves them as garbage on a tiny heap.
+	debug.SetGCPercent(1000)
+	m.Run()
+}
+
+// sample returns so many items, the same each time, or all of them under -exhaustive.
+func sample[T any](items []T, count int) []T {
+	if *exhaustive || len(items) <= count {
+		return items
+	}
+	random := rand.New(rand.NewPCG(1, uint64(len(items))))
+	picked := make([]T, count)
+	for i, at := range random.Perm(len(items))[:count] {
+		picked[i] = items[at]
+	}
+	return picked
+}
 
 // checks is the shipped checks, compiled for one statement about the capture.
 type checks func() (*runtime.Script, error)
@@ -63,12 +87,15 @@ func (o outcome) loud() []runtime.Finding {
 	return slices.DeleteFunc(slices.Clone(o.Findings), func(f runtime.Finding) bool { return f.Severity > runtime.SeverityWarning })
 }
 
-// pointsAt reports whether a finding at least this grave is at one of the frames, or names one as related.
-func (o outcome) pointsAt(frames []int, severity runtime.Severity) bool {
+// pointingAt returns the findings, at least this grave, that are at one of the frames or name one as related.
+func (o outcome) pointingAt(frames []int, severity runtime.Severity) (found []runtime.Finding) {
 	wanted := func(frame int) bool { return slices.Contains(frames, frame) }
-	return slices.ContainsFunc(o.Findings, func(f runtime.Finding) bool {
-		return f.Severity <= severity && (wanted(f.Frame) || slices.ContainsFunc(f.Related, wanted))
-	})
+	for _, f := range o.Findings {
+		if f.Severity <= severity && (wanted(f.Frame) || slices.ContainsFunc(f.Related, wanted)) {
+			found = append(found, f)
+		}
+	}
+	return found
 }
 
 func (o outcome) String() string {
