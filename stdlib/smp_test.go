@@ -2,6 +2,7 @@ package stdlib_test
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 )
 
@@ -60,5 +61,32 @@ func TestTheModifierNamesAPortAndABlock(t *testing.T) {
 func TestBuildingAnAttributeChoosesAMethodThatCarriesIt(t *testing.T) {
 	for _, text := range []string{"port_info.lid=3", "port_counters.port_xmit_data=3", "sm_info.priority=3"} {
 		requireHolds(t, text, build(t, text), "mad.method in {SET, GET_RESP} && !frame.malformed")
+	}
+}
+
+// Linux's mlx5 driver reads XDR from byte 56 as these cases do.
+func TestAPortsSpeedComesFromItsNewestField(t *testing.T) {
+	for want, fields := range map[string][3]byte{"DDR": {0x20, 0, 0}, "EDR": {0x40, 0x20, 0}, "NDR": {0x40, 0x80, 0}, "XDR": {0x40, 0, 0x20}} {
+		info := make([]byte, 64)
+		info[35], info[62], info[56] = fields[0], fields[1], fields[2]
+		expectFields(t, want, madFrame(madReply(lidRouted, 0x15, info)), "port_info.speed == "+want, "1")
+	}
+}
+
+func TestAMADIsKnownByEitherQueuePairOrByItsKey(t *testing.T) {
+	mad := madReply(perfClass, 0x12, nil)
+	for _, c := range []struct {
+		deth    string
+		payload []byte
+		want    string
+	}{
+		{"00001234 00000001", mad, "1"},
+		{"80010000 00000050", mad, "1"},
+		{"00001234 00000050", mad, "0"},
+		{"80010000 00000050", make([]byte, 256), "0"},
+		{"80010000 00000001", mad[:64], "0"},
+	} {
+		frame := local(fmt.Sprintf("6400ffff 00000048 00000000 %s %x", c.deth, c.payload))
+		expectFields(t, c.deth, frame, "has(mad)", c.want)
 	}
 }

@@ -225,6 +225,46 @@ func TestMatching(t *testing.T) {
 	}
 }
 
+func TestWhatIsStatedOfACaptureReachesTheMatcher(t *testing.T) {
+	get := datagram{class: 4, method: 1, attr: 0x12}
+	got := datagram{class: 4, method: 0x81, attr: 0x12, back: true}
+	later := datagram{class: 7, method: 3, attr: 0x14, at: time.Minute}
+	for _, c := range []struct {
+		stated string
+		frames []datagram
+		want   string
+	}{
+		{"skew = 50 * ms", []datagram{got, get.after(5 * time.Millisecond)}, "2>1 1 NONE"},
+		{"skew = 0", []datagram{got, get.after(1)}, "(absent)>1 1 ONE_WAY 2>(absent) (unknown) ONE_WAY"},
+		{"lossless = False", []datagram{get, later}, "1>(absent) (unknown) ONE_WAY"},
+		{"lossless = True", []datagram{get, later}, "1>(absent) 0 NONE"},
+		{"exact = True", []datagram{get, later}, "1>(absent) 0 NONE"},
+		{"exact = True, one_way = True", []datagram{get, later}, "1>(absent) (unknown) ONE_WAY"},
+	} {
+		text := "capture(" + c.stated + `)
+on("txn", lambda p: print(p.format("{txn.request_frame}>{txn.response_frame} {txn.answered} {txn.doubt}")))`
+		script := must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: text}))
+		var out bytes.Buffer
+		must(script.Verify(t.Context(), hw.Frames(framesOf(c.frames...)), runtime.RunOptions{Output: &out}))
+		if got := strings.Join(strings.Fields(out.String()), " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.stated, got, c.want)
+		}
+	}
+}
+
+func TestEachClassOfRMPPHasItsOwnHeaderLength(t *testing.T) {
+	list := eachTxn("txn.complete", "len(p.txn.data)")
+	// The data offsets are those of Linux's ib_get_mad_data_offset.
+	for class, offset := range map[byte]int{0x03: 56, 0x06: 64, 0x10: 64, 0x12: 64, 0x30: 40, 0x4f: 40} {
+		first := datagram{class: class, method: 0x81, back: true, kind: 1, flags: 2, segment: 1, length: 440}
+		last := datagram{class: class, method: 0x81, back: true, kind: 1, flags: 4, segment: 2, length: 220}
+		got, _ := list(t, framesOf(first, last))
+		if want := fmt.Sprint(2 * (256 - offset)); !slices.Equal(got, []string{want}) {
+			t.Errorf("class %#x: got %q bytes, want %s", class, got, want)
+		}
+	}
+}
+
 var tableQuery = datagram{class: 3, method: 0x12, attr: 0x20}
 
 // tableSegment is part of a table of 51 records in three segments, each filled with its number.

@@ -84,7 +84,8 @@ func (m *matcher) add(e entry) {
 		x.abandoned = true
 		m.end(x)
 	}
-	if m.processes[e.pid] = p; p.idle() {
+	m.processes[e.pid] = p
+	if p.idle() {
 		delete(m.processes, e.pid)
 	}
 	if len(m.ended) > 0 {
@@ -140,7 +141,8 @@ func (m *matcher) receive(p *process, e entry) {
 func (m *matcher) settle(x *txn, e entry) {
 	x.status, x.hasStatus = e.status, true
 	x.receiver.received, x.receiver = nil, nil
-	if x.join(e.packet); !x.timedOut() {
+	x.join(e.packet)
+	if !x.timedOut() {
 		m.end(x)
 	}
 }
@@ -171,7 +173,8 @@ func (m *matcher) end(x *txn) {
 	m.feed.Cancel(&x.alarm)
 	m.all.Remove(x.inAll)
 	x.owner.open.Remove(x.inOwner)
-	if m.byTID[x.tid] = slices.DeleteFunc(m.byTID[x.tid], func(y *txn) bool { return y == x }); len(m.byTID[x.tid]) == 0 {
+	m.byTID[x.tid] = slices.DeleteFunc(m.byTID[x.tid], func(y *txn) bool { return y == x })
+	if len(m.byTID[x.tid]) == 0 {
 		delete(m.byTID, x.tid)
 	}
 	if x.receiver != nil {

@@ -48,7 +48,8 @@ func (t *tracker) Bind(shape *lang.Shape) func(*lang.Packet) {
 	return func(p *lang.Packet) {
 		e := entry{kind: kind.First(p).Num, pid: pid.First(p).Num, packet: p}
 		number := tid.First(p)
-		if e.tid = number.Num; e.kind == kindStatus {
+		e.tid = number.Num
+		if e.kind == kindStatus {
 			number = status.First(p)
 			e.status = number.Num
 		}
@@ -84,21 +85,24 @@ func (t *tracker) emit(x *txn) {
 func (t *tracker) setOutcome(x *txn) {
 	p, answered := t.event, x.response.seen() && !x.timedOut()
 	p.SetBool(t.noResponse, !answered)
-	if p.SetBool(t.answered, answered); !x.response.seen() && (!x.abandoned || x.doubt != mad.NoDoubt) {
+	p.SetBool(t.answered, answered)
+	if !x.response.seen() && (!x.abandoned || x.doubt != mad.NoDoubt) {
 		p.SetUnknown(t.answered)
 	}
 	if !x.response.seen() {
 		return
 	}
 	t.parts = append(t.parts, x.response.part(lang.Response, 1))
-	if p.Set(t.status, x.status); !x.hasStatus {
+	p.Set(t.status, x.status)
+	if !x.hasStatus {
 		p.SetUnknown(t.status)
 	}
 	if !answered {
 		return
 	}
 	p.Set(t.responseFrame, uint64(x.response.frame.Number))
-	if p.Set(t.latency, uint64(max(0, x.response.frame.Time-x.start))); !x.request.seen() {
+	p.Set(t.latency, uint64(max(0, x.response.frame.Time-x.start)))
+	if !x.request.seen() {
 		p.SetUnknown(t.latency)
 	}
 }

@@ -56,7 +56,8 @@ func (x *txn) timedOut() bool {
 }
 
 func (x *txn) join(p *lang.Packet) {
-	if x.last = p.Frame; len(x.frames) < keptFrames {
+	x.last = p.Frame
+	if len(x.frames) < keptFrames {
 		x.frames = append(x.frames, p.Frame.Number)
 	}
 }

@@ -12,12 +12,15 @@ type emitter struct {
 	header *lang.Header
 	event  *lang.Packet
 	parts  []lang.Part
+	text   []byte
 
 	start, end, firstFrame, lastFrame, requestFrame, responseFrame           *lang.Field
 	answered, noResponse, noRequest, retries, latency, waited, status, doubt *lang.Field
 	data, requestData, records, segments, resent, missing, complete          *lang.Field
 	abortFrame, abortStatus, declaredLength, carriedLength                   *lang.Field
 	overrun, overrunFrame, overrunSegment, overrunWindow                     *lang.Field
+	overackFrame, overackSegment, overackLimit                               *lang.Field
+	late, route, responder, stalled, unflaggedFrame                          *lang.Field
 }
 
 func newEmitter(feed *runtime.Feed, finder *fields.Finder) *emitter {
@@ -34,6 +37,8 @@ func newEmitter(feed *runtime.Feed, finder *fields.Finder) *emitter {
 		abortFrame: f("abort_frame"), abortStatus: f("abort_status"),
 		declaredLength: f("declared_length"), carriedLength: f("carried_length"),
 		overrun: f("overrun"), overrunFrame: f("overrun_frame"), overrunSegment: f("overrun_segment"), overrunWindow: f("overrun_window"),
+		overackFrame: f("overack_frame"), overackSegment: f("overack_segment"), overackLimit: f("overack_limit"),
+		late: f("late"), route: f("route"), responder: f("responder"), stalled: f("stalled"), unflaggedFrame: f("unflagged_frame"),
 	}
 }
 
@@ -43,6 +48,8 @@ func (e *emitter) emit(t *Txn) {
 	p.Supply(e.header)
 	p.Frame, p.Frames = t.Last, t.Frames
 	e.setOutcome(t)
+	e.setRoute(t)
+	e.setOverack(t.Overack())
 	if t.Request.Transfer.Begun() || t.Response.Transfer.Begun() {
 		e.setTransfers(t)
 	}
@@ -68,6 +75,21 @@ func (e *emitter) addSide(s *Side, side lang.Side, field *lang.Field, rank int) 
 	}
 }
 
+func (e *emitter) setRoute(t *Txn) {
+	route, responder := t.appendRoute(e.text[:0])
+	e.text = route
+	e.event.SetBytes(e.route, route, len(route))
+	e.event.SetBytes(e.responder, route[responder:], len(route)-responder)
+}
+
+func (e *emitter) setOverack(o Overack) {
+	if o.Frame != 0 {
+		e.event.Set(e.overackFrame, uint64(o.Frame))
+		e.event.Set(e.overackSegment, uint64(o.Segment))
+		e.event.Set(e.overackLimit, uint64(o.Limit))
+	}
+}
+
 func (e *emitter) setOutcome(t *Txn) {
 	p, request, response := e.event, &t.Request, &t.Response
 	p.Set(e.start, uint64(t.Start))
@@ -77,7 +99,9 @@ func (e *emitter) setOutcome(t *Txn) {
 	p.Set(e.doubt, uint64(t.Doubt))
 	p.SetBool(e.noRequest, !request.Seen)
 	p.SetBool(e.noResponse, !response.Seen)
-	if p.SetBool(e.answered, response.Seen); !response.Seen && !t.GaveUp {
+	p.SetBool(e.late, t.Late && !request.Seen)
+	p.SetBool(e.answered, response.Seen)
+	if !response.Seen && !t.GaveUp {
 		p.SetUnknown(e.answered)
 	}
 	if request.Seen {
@@ -94,12 +118,14 @@ func (e *emitter) setOutcome(t *Txn) {
 	}
 	p.Set(e.responseFrame, uint64(response.FirstFrame))
 	p.Set(e.status, uint64(response.Status))
-	if p.Set(e.latency, uint64(max(0, response.Time-request.Time))); !request.Seen {
+	p.Set(e.latency, uint64(max(0, response.Time-request.Time)))
+	if !request.Seen {
 		p.SetUnknown(e.latency)
 	}
 	if response.Class == classSA {
 		count, known := t.Records()
-		if p.Set(e.records, uint64(count)); !known {
+		p.Set(e.records, uint64(count))
+		if !known {
 			p.SetUnknown(e.records)
 		}
 	}
@@ -114,6 +140,10 @@ func (e *emitter) setTransfers(t *Txn) {
 		}
 		segments, resent, missing = segments+uint64(x.Segments), resent+uint64(x.Resent), missing+x.Missing()
 		complete = complete && x.Complete()
+		if frame := x.UnflaggedFrame(); frame != 0 {
+			p.Set(e.unflaggedFrame, uint64(frame))
+			p.Set(e.declaredLength, uint64(x.Declared))
+		}
 		// With two transfers, the lengths are the response's unless the request's disagree.
 		if carried, known := x.Carried(); known && !mismatch {
 			p.Set(e.declaredLength, uint64(x.Declared))
@@ -125,8 +155,10 @@ func (e *emitter) setTransfers(t *Txn) {
 	p.Set(e.resent, resent)
 	p.Set(e.missing, missing)
 	p.SetBool(e.complete, complete)
+	p.SetBool(e.stalled, t.Stalled)
 	o := t.Overrun()
-	if p.SetBool(e.overrun, o.Frame != 0); o.Frame != 0 {
+	p.SetBool(e.overrun, o.Frame != 0)
+	if o.Frame != 0 {
 		p.Set(e.overrunFrame, uint64(o.Frame))
 		p.Set(e.overrunSegment, uint64(o.Segment))
 		p.Set(e.overrunWindow, uint64(o.Window))

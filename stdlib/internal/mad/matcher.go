@@ -1,6 +1,7 @@
 package mad
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -8,8 +9,6 @@ import (
 )
 
 const (
-	// Skew is how long before its request a response may be recorded.
-	Skew = int64(time.Millisecond)
 	// patience is the silence after which a requester has given up. OpenSM retries after 200 ms, the tools after 1 s.
 	patience = int64(10 * time.Second)
 	// A requester that has retried has shown its timeout, unless the repeat came as soon as a mirror's copy does.
@@ -27,7 +26,7 @@ const (
 	maxBytes    = 64 << 20
 	keptFrames  = 16      // of each transaction, whatever the memory
 	maxRaw      = 1 << 10 // of a side's frame: a MAD under any headers fits
-	maxEchoes   = 1 << 12
+	maxPast     = 1 << 12
 )
 
 // Host is what a matcher needs of its run. A [runtime.Feed] is one.
@@ -41,11 +40,19 @@ type Host interface {
 	Lost() int
 }
 
-// Matcher makes transactions of messages, in bounded memory.
-type Matcher struct {
+// Capture is what is known of the source.
+type Capture struct {
+	// Skew is how long before its cause a message may be recorded.
+	Skew int64
+	// Lossless, Exact and OneWay are as the user states them.
+	Lossless, Exact, OneWay bool
 	// Filtered says that the source leaves messages out.
 	Filtered bool
+}
 
+// Matcher makes transactions of messages, in bounded memory.
+type Matcher struct {
+	capture        Capture
 	host           Host
 	emit           func(*Txn)
 	flush          func()
@@ -54,14 +61,22 @@ type Matcher struct {
 	count, bytes   int
 	unread         int
 	bothWays       bool
-	// echoes holds, in two generations, the keys of ended transactions whose response may come again.
-	echoes      [2]map[key]struct{}
+	// past holds, in two generations, the ended transactions whose response may still come.
+	past        [2]map[key]ending
 	ended, free []*Txn
 }
 
+// ending says what a response is that comes after its transaction.
+type ending uint8
+
+const (
+	mayEcho ending = iota + 1
+	mayBeLate
+)
+
 // NewMatcher returns a matcher that lends each transaction to emit when it ends.
-func NewMatcher(host Host, emit func(*Txn)) *Matcher {
-	m := &Matcher{host: host, emit: emit, open: map[key]*Txn{}, echoes: [2]map[key]struct{}{{}, {}}}
+func NewMatcher(host Host, capture Capture, emit func(*Txn)) *Matcher {
+	m := &Matcher{capture: capture, host: host, emit: emit, open: map[key]*Txn{}, past: [2]map[key]ending{{}, {}}}
 	m.flush = m.emitEnded
 	return m
 }
@@ -75,7 +90,8 @@ func (m *Matcher) Add(msg *Message) {
 		t = m.forRequest(msg, now)
 		t.ask(msg, now)
 	case answers:
-		if t = m.forResponse(msg); t != nil {
+		t = m.forResponse(msg)
+		if t != nil {
 			t.answer(msg, now)
 		}
 	case steers:
@@ -114,12 +130,12 @@ func (m *Matcher) forRequest(msg *Message, now int64) *Txn {
 	k := msg.key(true)
 	for t := m.open[k]; t != nil; t = t.sibling {
 		if t.Request.Seen && msg.repeats(&t.Request.Message) ||
-			!t.Request.Seen && now-t.opened <= Skew && fit(msg, &t.Response.Message) > 0 {
+			!t.Request.Seen && now-t.opened <= m.capture.Skew && fit(msg, &t.Response.Message) > 0 {
 			return t
 		}
 	}
-	delete(m.echoes[0], k)
-	delete(m.echoes[1], k)
+	delete(m.past[0], k)
+	delete(m.past[1], k)
 	return m.begin(k, msg)
 }
 
@@ -140,12 +156,13 @@ func (m *Matcher) forResponse(msg *Message) (best *Txn) {
 	if best != nil {
 		return best
 	}
-	for _, echoes := range m.echoes {
-		if _, echo := echoes[k]; echo {
-			return nil
-		}
+	ended := cmp.Or(m.past[0][k], m.past[1][k])
+	if ended == mayEcho {
+		return nil
 	}
-	return m.begin(k, msg)
+	t := m.begin(k, msg)
+	t.Late = ended == mayBeLate
+	return t
 }
 
 // steer goes by the addresses, since stacks differ in the response bit of an ACK.
@@ -165,13 +182,13 @@ func (m *Matcher) steer(msg *Message, now int64) *Txn {
 func (m *Matcher) review(t *Txn, now int64) {
 	wait := patience
 	switch {
-	case t.finished() && (t.Request.Seen || now-t.opened > Skew):
+	case t.finished() && (t.Request.Seen || now-t.opened > m.capture.Skew):
 		m.end(t)
 		return
 	case t.finished():
-		wait = t.opened - now + Skew + 1
+		wait = t.opened - now + m.capture.Skew + 1
 	case t.Response.Transfer.Complete():
-		wait = ackWait
+		wait = max(ackWait, m.capture.Skew)
 	case t.Request.isCM():
 		wait = cmPatience
 	case !t.Response.Seen && t.interval > copyDelay:
@@ -184,6 +201,7 @@ func (m *Matcher) expire(t *Txn) {
 	m.end(t)
 	// A Send is owed no answer: a DREQ may cross another, and a REQ may be withdrawn.
 	t.GaveUp = !t.Response.Seen && t.Doubt == NoDoubt && !t.Request.isCM()
+	t.Stalled = t.Response.Transfer.unfinished() && t.Doubt == NoDoubt
 	m.emitEnded()
 }
 
@@ -198,9 +216,10 @@ func (m *Matcher) begin(k key, msg *Message) *Txn {
 	}
 	t.key, t.FirstFrame, t.Start = k, msg.Frame.Number, msg.Frame.Time
 	t.opened, t.lost, t.purse.total = m.host.Now(), m.host.Lost()+m.unread, &m.bytes
-	t.tried = t.opened
+	t.tried, t.capture = t.opened, &m.capture
 	t.sibling, m.open[k] = m.open[k], t
-	if t.older, m.newest = m.newest, t; t.older != nil {
+	t.older, m.newest = m.newest, t
+	if t.older != nil {
 		t.older.newer = t
 	} else {
 		m.oldest = t
@@ -260,28 +279,45 @@ func (m *Matcher) unlink(t *Txn) {
 
 func (m *Matcher) end(t *Txn) {
 	m.unlink(t)
+	t.closed, t.Doubt = m.host.Now(), m.doubt(t)
+	if t.purse.refused {
+		m.host.Note(tooLong)
+	}
 	if !t.Response.Seen {
-		t.Waited = m.host.Now() - t.tried
+		t.Waited = t.closed - t.tried
 	}
 	switch {
-	case t.purse.refused:
-		t.Doubt = Evicted
-		m.host.Note(tooLong)
-	case m.Filtered:
-		t.Doubt = Filtered
-	case t.lost != m.host.Lost()+m.unread:
-		t.Doubt = Dropped
-	case !m.bothWays:
-		t.Doubt = OneWay
-	}
-	if t.AbortFrame != 0 || t.Response.Seen && (t.Retries > 0 || t.Response.Transfer.Begun() || t.Response.isCM()) {
-		if len(m.echoes[0]) >= maxEchoes {
-			m.echoes[0], m.echoes[1] = m.echoes[1], m.echoes[0]
-			clear(m.echoes[0])
-		}
-		m.echoes[0][t.key] = struct{}{}
+	case t.AbortFrame != 0, t.Response.Seen && (t.Retries > 0 || t.Response.Transfer.Begun() || t.Response.isCM()):
+		m.remember(t.key, mayEcho)
+	case !t.Response.Seen:
+		m.remember(t.key, mayBeLate)
 	}
 	m.ended = append(m.ended, t)
+}
+
+// doubt says why the capture may lack a frame of the transaction. The source's own word that it
+// left frames out outweighs a statement that it is lossless, but not that it is exact.
+func (m *Matcher) doubt(t *Txn) Doubt {
+	c := &m.capture
+	switch {
+	case t.purse.refused:
+		return Evicted
+	case c.Filtered && !c.Exact:
+		return Filtered
+	case t.lost != m.host.Lost()+m.unread && !c.Exact:
+		return Dropped
+	case c.OneWay, !m.bothWays && !c.Lossless:
+		return OneWay
+	}
+	return NoDoubt
+}
+
+func (m *Matcher) remember(k key, e ending) {
+	if len(m.past[0]) >= maxPast {
+		m.past[0], m.past[1] = m.past[1], m.past[0]
+		clear(m.past[0])
+	}
+	m.past[0][k] = e
 }
 
 func (m *Matcher) emitEnded() {
@@ -292,7 +328,8 @@ func (m *Matcher) emitEnded() {
 		}
 		request, response, frames, ring := t.Request.Raw, t.Response.Raw, t.Frames, t.alarm.Ring
 		*t = Txn{}
-		if t.Request.Raw, t.Response.Raw, t.alarm.Ring = request, response, ring; cap(frames) <= keptFrames {
+		t.Request.Raw, t.Response.Raw, t.alarm.Ring = request, response, ring
+		if cap(frames) <= keptFrames {
 			t.Frames = frames[:0]
 		}
 		m.free = append(m.free, t)

@@ -9,6 +9,7 @@ const (
 	classSMP      = 0x01
 	classSA       = 0x03
 	classCM       = 0x07
+	classVendor   = 0x30 // the first of those that use RMPP
 	classDirected = 0x81
 
 	methodSend         = 0x03
@@ -37,9 +38,6 @@ const (
 	segmentPayload = 220
 )
 
-// Address is a LID, a GID or an IP address.
-type Address [16]byte
-
 // Message is one MAD. Its slices are borrowed.
 type Message struct {
 	From, To      Address
@@ -53,6 +51,8 @@ type Message struct {
 	// RecordSize is the SA's attribute offset in bytes, or negative if it is not known.
 	RecordSize int
 	PSN        uint32
+	// Path is a directed route's.
+	Path Path
 	// Segment has a Type only if the MAD is part of an RMPP transfer.
 	Segment Segment
 
@@ -149,7 +149,7 @@ func fit(request, response *Message) int {
 
 // key is what a request and its response share.
 type key struct {
-	requester, responder Address
+	requester, responder [16]byte
 	tid                  uint64
 	class                uint64 // a whole word, so that the key hashes in one piece
 }
@@ -159,9 +159,9 @@ func (m *Message) key(fromRequester bool) key {
 	switch {
 	case m.Class == classDirected: // its LIDs are mostly permissive, and the route names the peer
 	case fromRequester:
-		k.requester, k.responder = m.From, m.To
+		k.requester, k.responder = m.From.IP, m.To.IP
 	default:
-		k.requester, k.responder = m.To, m.From
+		k.requester, k.responder = m.To.IP, m.From.IP
 	}
 	return k
 }

@@ -7,41 +7,62 @@ import (
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
+	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
 // Offsets in a MAD.
 const (
+	hopCountAt    = 7
 	commonEnd     = 24
+	drSLIDAt      = 32
+	drDLIDAt      = 34
 	rmppEnd       = 36
 	saOffsetAt    = 44
 	saDataAt      = 56
 	vendorDataAt  = 40
+	deviceDataAt  = 64
 	smpDataAt     = 64
 	initialPathAt = 128
 	madEnd        = 256
 )
 
-// Tracker supplies the txn level from packets.
-func Tracker() runtime.Tracker {
+// Tracker supplies the txn level from packets, and mad_damage on them.
+func Tracker(settings func(*runtime.Feed) (transport.Settings, error)) runtime.Tracker {
 	return runtime.Tracker{
-		Supplies: []string{"txn"},
+		Supplies: []string{"txn", "mad_damage"},
 		Reads:    []string{"lrh", "grh", "ip", "bth", "icrc", "payload", "mad", "rmpp"},
-		Start:    start,
+		Start: func(feed *runtime.Feed) (runtime.Tracking, error) {
+			stated, err := settings(feed)
+			if err != nil {
+				return nil, err
+			}
+			return start(feed, stated)
+		},
 	}
 }
 
 type tracking struct {
 	*Matcher
-	finder          *fields.Finder
-	seed            maphash.Seed
-	goodCRC, badCRC bool
-	message         Message
+	finder    *fields.Finder
+	seed      maphash.Seed
+	goodFrame int // the latest with a good ICRC
+	badCRC    bool
+	message   Message
+
+	damage         *lang.Header
+	goodFrameField *lang.Field
 }
 
-func start(feed *runtime.Feed) (runtime.Tracking, error) {
+func start(feed *runtime.Feed, stated transport.Settings) (runtime.Tracking, error) {
 	f := &fields.Finder{Program: feed.Program, For: "transactions"}
-	t := &tracking{Matcher: NewMatcher(feed, newEmitter(feed, f).emit), finder: f, seed: maphash.MakeSeed()}
-	t.Filtered = feed.Provenance.Filtered
+	capture := Capture{
+		Skew: stated.Skew, Lossless: stated.Lossless, Exact: stated.Exact, OneWay: stated.OneWay,
+		Filtered: feed.Provenance.Filtered,
+	}
+	t := &tracking{
+		Matcher: NewMatcher(feed, capture, newEmitter(feed, f).emit), finder: f, seed: maphash.MakeSeed(),
+		damage: feed.Program.Header("mad_damage"), goodFrameField: f.Field("mad_damage", "good_frame"),
+	}
 	for _, name := range [][2]string{{"payload", "data"}, {"icrc", "ok"}, {"bth", "psn"}, {"lrh", "slid"}, {"lrh", "dlid"},
 		{"grh", "sgid"}, {"grh", "dgid"}, {"ip", "src"}, {"ip", "dst"}} {
 		f.Field(name[0], name[1])
@@ -64,7 +85,7 @@ func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 	payload, crc, psn := reader("payload", "data"), reader("icrc", "ok"), reader("bth", "psn")
 	rmpp := place("rmpp").Present() != lang.False
 	return func(p *lang.Packet) {
-		if !t.admit(crc.First(p)) {
+		if !t.admit(p, crc.First(p)) {
 			return
 		}
 		m, bytes := &t.message, payload.First(p)
@@ -81,30 +102,41 @@ func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 }
 
 // admit keeps out a MAD with a bad ICRC, unless the capture has spoiled every one so far.
-func (t *tracking) admit(ok lang.Value) bool {
+func (t *tracking) admit(p *lang.Packet, ok lang.Value) bool {
 	switch {
 	case ok.State != lang.Known:
 		return true
 	case ok.Num == 0:
+		t.markDamage(p)
 		t.badCRC = true
-		return !t.goodCRC
-	case !t.goodCRC && t.badCRC:
+		return t.goodFrame == 0
+	case t.goodFrame == 0 && t.badCRC:
 		t.Forget()
 	}
-	t.goodCRC = true
+	t.goodFrame = p.Frame.Number
 	return true
 }
 
-// address spells IPv4 as a GID does, since a connection may be RoCEv1 one way and RoCEv2 the other.
+// markDamage also marks the first MAD of all, since one bad ICRC does not show that none is good.
+func (t *tracking) markDamage(p *lang.Packet) {
+	switch {
+	case t.goodFrame != 0:
+		p.Supply(t.damage)
+		p.Set(t.goodFrameField, uint64(t.goodFrame))
+	case !t.badCRC:
+		p.Supply(t.damage)
+	}
+}
+
 func address(v lang.Value) (a Address) {
 	switch len(v.Bytes) {
 	case 0:
-		binary.BigEndian.PutUint16(a[14:], uint16(v.Num))
+		return lidAddress(uint16(v.Num))
 	case 4:
-		a[10], a[11] = 0xff, 0xff
-		copy(a[12:], v.Bytes)
+		a.IP[10], a.IP[11] = 0xff, 0xff
+		copy(a.IP[12:], v.Bytes)
 	default:
-		copy(a[:], v.Bytes)
+		copy(a.IP[:], v.Bytes)
 	}
 	return a
 }
@@ -122,7 +154,8 @@ func (t *tracking) parse(b []byte, rmpp bool) bool {
 	switch m.Class {
 	case classDirected:
 		m.Status &= 0x7fff
-		m.Route = t.digest(b, initialPathAt+1, initialPathAt+1+min(int(b[7]), 63))
+		m.Path.read(b)
+		m.Route = t.digest(b, initialPathAt+1, initialPathAt+1+int(m.Path.Hops))
 		fallthrough
 	case classSMP:
 		from, to = smpDataAt, initialPathAt
@@ -136,14 +169,17 @@ func (t *tracking) parse(b []byte, rmpp bool) bool {
 		m.Content = t.digest(b, from, to)
 		return true
 	}
-	if from = vendorDataAt; m.Class == classSA {
-		from = saDataAt
-	}
+	from = dataAt(m.Class)
 	m.Segment = Segment{
 		Type: b[25], Last: b[26]&last != 0, Status: b[27], Number: be.Uint32(b[28:]), Length: be.Uint32(b[32:]),
 		Header: from - rmppEnd, Data: b[min(from, len(b)):min(madEnd, len(b))],
 	}
-	return m.Segment.Type >= rmppData && m.Segment.Type <= rmppAbort
+	if m.Segment.Type >= rmppData && m.Segment.Type <= rmppAbort {
+		return true
+	}
+	// A response of an unknown type has still come, so its request is not left unanswered.
+	m.Segment.Type = rmppData
+	return m.Method&responseBit != 0
 }
 
 // digest is 0 only if the bytes were cut off.
@@ -152,4 +188,24 @@ func (t *tracking) digest(b []byte, from, to int) uint64 {
 		return 0
 	}
 	return maphash.Bytes(t.seed, b[from:to]) | 1
+}
+
+// dataAt returns where the data of a class that uses RMPP starts.
+func dataAt(class uint8) int {
+	switch {
+	case class == classSA:
+		return saDataAt
+	case class >= classVendor:
+		return vendorDataAt
+	}
+	return deviceDataAt
+}
+
+func (p *Path) read(b []byte) {
+	p.Hops = min(b[hopCountAt], maxHops)
+	p.Known = len(b) >= initialPathAt+1+int(p.Hops)
+	if p.Known {
+		copy(p.Ports[:p.Hops], b[initialPathAt+1:])
+		p.FromLID, p.ToLID = binary.BigEndian.Uint16(b[drSLIDAt:]), binary.BigEndian.Uint16(b[drDLIDAt:])
+	}
 }

@@ -1,6 +1,9 @@
 package mad
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Transfer is one direction of an RMPP exchange.
 type Transfer struct {
@@ -19,6 +22,9 @@ type Transfer struct {
 	last       uint32 // the segment marked as such, or 0
 	lastLength uint32
 	acked      uint32
+	ackFrame   int     // of the first ACK that said so
+	endFrame   int     // of the segment in which the declared length ends
+	early      Overack // the first ACK for a segment not yet seen
 	window     window
 }
 
@@ -48,7 +54,7 @@ func (x *Transfer) Length() (length int, known bool) {
 	switch {
 	case segments > 0 && final > 0:
 	case x.Declared > 0:
-		segments = (uint64(x.Declared)-1)/segmentPayload + 1
+		segments = uint64(x.declaredSegments())
 		final = uint64(x.Declared) - (segments-1)*segmentPayload
 	default:
 		return len(x.Data) + segmentPayload, false
@@ -60,8 +66,54 @@ func (x *Transfer) Length() (length int, known bool) {
 
 func (x *Transfer) acknowledged() bool { return x.last > 0 && x.acked >= x.last }
 
+// declaredSegments is 0 if no length was declared.
+func (x *Transfer) declaredSegments() uint32 {
+	return uint32((uint64(x.Declared) + segmentPayload - 1) / segmentPayload)
+}
+
+// end returns the highest segment that the transfer can have, or 0 if that is not known.
+func (x *Transfer) end() uint32 {
+	stated := cmp.Or(x.last, x.declaredSegments())
+	if stated == 0 {
+		return 0
+	}
+	return max(stated, x.highest)
+}
+
+// unfinished reports whether the transfer began, and neither its segments nor its ACKs show that it ended.
+func (x *Transfer) unfinished() bool {
+	end := x.end()
+	return x.Begun() && !x.Complete() && (x.acked < end || end == 0 && x.acked <= x.highest)
+}
+
+// UnflaggedFrame returns the frame that should have had the Last flag, if none had it.
+func (x *Transfer) UnflaggedFrame() int {
+	if x.last > 0 {
+		return 0
+	}
+	return x.endFrame
+}
+
+// Overack is an ACK for a segment above the Limit of those that were sent.
+type Overack struct {
+	Frame          int
+	Segment, Limit uint32
+	time           int64
+}
+
+func (x *Transfer) acknowledge(m *Message, now int64) {
+	number := m.Segment.Number
+	if number > x.acked {
+		x.acked, x.ackFrame = number, m.Frame.Number
+	}
+	if number > x.highest && x.early.Frame == 0 {
+		x.early = Overack{Frame: m.Frame.Number, Segment: number, Limit: x.highest, time: now}
+	}
+}
+
 // add takes a data segment, keeping as much as the purse allows.
-func (x *Transfer) add(s *Segment, purse *purse) {
+func (x *Transfer) add(m *Message, purse *purse) {
+	s := &m.Segment
 	if _, seen := x.ahead[s.Number]; seen || s.Number <= x.inOrder {
 		x.Resent++
 		return
@@ -69,6 +121,9 @@ func (x *Transfer) add(s *Segment, purse *purse) {
 	x.header, x.highest = s.Header, max(x.highest, s.Number)
 	if s.Number == 1 {
 		x.Declared = s.Length
+	}
+	if s.Number == x.declaredSegments() {
+		x.endFrame = m.Frame.Number
 	}
 	if s.Last && x.last == 0 {
 		x.last, x.lastLength = s.Number, s.Length
@@ -101,6 +156,7 @@ type Overrun struct {
 	Segment, Window uint32
 	// Certain is set once the receiver has spoken again, with no sign of an ACK that the capture missed or holds late.
 	Certain bool
+	time    int64
 }
 
 // window follows what the receiver of a transfer allows.
@@ -110,7 +166,7 @@ type window struct {
 	heard   bool
 	psn     uint32 // of the receiver's latest packet
 	overrun Overrun
-	since   int64 // the time of the overrun
+	unsure  bool // the capture may lack an ACK since the overrun
 }
 
 // open starts a transfer, of which only the first segment is allowed.
@@ -118,26 +174,27 @@ func (w *window) open() { w.known, w.last = true, max(w.last, 1) }
 
 func (w *window) sent(m *Message, now int64) {
 	if w.known && m.Segment.Number > w.last && w.overrun.Frame == 0 {
-		w.overrun, w.since = Overrun{Frame: m.Frame.Number, Segment: m.Segment.Number, Window: w.last}, now
+		w.overrun, w.unsure = Overrun{Frame: m.Frame.Number, Segment: m.Segment.Number, Window: w.last, time: now}, false
 	}
 }
 
 // hear takes any message of the receiver's.
-func (w *window) hear(m *Message, now int64) {
+func (w *window) hear(m *Message, now int64, capture *Capture) {
 	const psnMask = 1<<24 - 1
 	s, o := &m.Segment, &w.overrun
 	if o.Frame != 0 && !o.Certain {
-		crossed := s.Type == rmppAck && s.Number < o.Segment && now-w.since <= Skew
+		crossed := s.Type == rmppAck && s.Number < o.Segment && now-o.time <= capture.Skew
 		switch {
 		case crossed && s.Length >= o.Segment:
 			*o = Overrun{}
 		case w.heard && (m.PSN-w.psn)&psnMask > 1: // it sent something else meanwhile, perhaps an ACK
-			w.since = -1
+			w.unsure = true
 		case !crossed:
-			o.Certain = w.since >= 0
+			o.Certain = !w.unsure
 		}
 	}
-	if w.heard, w.psn = true, m.PSN; s.Type == rmppAck {
+	w.heard, w.psn = true, m.PSN
+	if s.Type == rmppAck {
 		w.known, w.last = true, max(w.last, s.Length, s.Number)
 	}
 }

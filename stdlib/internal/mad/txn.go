@@ -51,13 +51,19 @@ type Txn struct {
 	// Waited runs from the last try to the response, or to the end of the transaction.
 	Waited int64
 	// GaveUp is set if the requester has fallen silent without an answer, and the capture would have shown one.
-	GaveUp      bool
+	GaveUp bool
+	// Stalled is the same for a response that has begun, and lacks its end.
+	Stalled bool
+	// Late is set if the response came after the wait for it had ended.
+	Late        bool
 	Doubt       Doubt
 	AbortFrame  int
 	AbortStatus uint8
 
 	key           key
+	capture       *Capture
 	opened, tried int64
+	closed        int64
 	interval      int64 // the longest between two tries
 	lost          int   // the count of dropped frames when it opened
 	askedAgain    bool  // since the response began
@@ -73,8 +79,28 @@ func (t *Txn) Overrun() Overrun {
 	if other := t.Response.Transfer.window.overrun; !o.Certain && other.Frame != 0 {
 		o = other
 	}
-	o.Certain = o.Certain && t.Doubt == NoDoubt
+	noACKHidden := t.capture.Lossless && t.Request.Seen && t.closed-o.time >= t.capture.Skew
+	o.Certain = (o.Certain || noACKHidden && o.Frame != 0) && t.Doubt == NoDoubt
 	return o
+}
+
+// Overack returns an ACK for a segment that cannot have been sent. Its Frame is 0 if there is none.
+func (t *Txn) Overack() Overack {
+	everySegmentSeen := t.capture.Lossless && t.Request.Seen && t.Doubt == NoDoubt
+	// A retry may draw a longer table, whose first segment the capture missed.
+	if t.Retries > 0 && !everySegmentSeen {
+		return Overack{}
+	}
+	for _, x := range [...]*Transfer{&t.Request.Transfer, &t.Response.Transfer} {
+		end := x.end()
+		if end > 0 && x.acked > end {
+			return Overack{Frame: x.ackFrame, Segment: x.acked, Limit: end}
+		}
+		if everySegmentSeen && x.early.Frame != 0 && t.closed-x.early.time >= t.capture.Skew {
+			return x.early
+		}
+	}
+	return Overack{}
 }
 
 // Records counts the records of an SA response.
@@ -99,7 +125,8 @@ func (t *Txn) finished() bool {
 
 func (t *Txn) join(m *Message) {
 	const frameCost = 8
-	if t.Last = m.Frame; len(t.Frames) < keptFrames || t.purse.spend(frameCost) {
+	t.Last = m.Frame
+	if len(t.Frames) < keptFrames || t.purse.spend(frameCost) {
 		t.Frames = append(t.Frames, m.Frame.Number)
 	}
 }
@@ -116,21 +143,22 @@ func (t *Txn) ask(m *Message, now int64) {
 		if m.Segment.Number == 1 {
 			x.window.open()
 		}
-		x.window.sent(m, now)
-		x.add(&m.Segment, &t.purse)
+		t.send(m, x, now)
 	}
-	if t.Request.take(m); !t.Response.Seen {
+	t.Request.take(m)
+	if !t.Response.Seen {
 		t.tried = now
 		t.Response.Transfer.window.open()
 	}
-	t.Response.Transfer.window.hear(m, now)
+	t.Response.Transfer.window.hear(m, now, t.capture)
 }
 
 func (t *Txn) answer(m *Message, now int64) {
 	if !t.Response.Seen {
 		t.Waited = now - t.tried
 	}
-	if t.Response.take(m); m.Segment.Type != rmppData {
+	t.Response.take(m)
+	if m.Segment.Type != rmppData {
 		return
 	}
 	x := &t.Response.Transfer
@@ -139,15 +167,23 @@ func (t *Txn) answer(m *Message, now int64) {
 		*x = Transfer{Resent: x.Resent + x.Segments}
 		t.askedAgain = false
 	}
+	t.send(m, x, now)
+}
+
+// send takes a data segment.
+func (t *Txn) send(m *Message, x *Transfer, now int64) {
+	if m.Segment.Number >= x.early.Segment && now-x.early.time <= t.capture.Skew {
+		x.early = Overack{}
+	}
 	x.window.sent(m, now)
-	x.add(&m.Segment, &t.purse)
+	x.add(m, &t.purse)
 }
 
 // steer takes an ACK, a STOP or an ABORT from the receiver of a transfer. An ABORT may also be its sender's.
 func (t *Txn) steer(m *Message, x *Transfer, now int64) {
-	x.window.hear(m, now)
+	x.window.hear(m, now, t.capture)
 	if m.Segment.Type == rmppAck {
-		x.acked = max(x.acked, m.Segment.Number)
+		x.acknowledge(m, now)
 	} else if t.AbortFrame == 0 {
 		t.AbortFrame, t.AbortStatus = m.Frame.Number, m.Segment.Status
 	}
