@@ -64,6 +64,7 @@ linters:
             - github.com/ibscript/ibscript/internal/testenv
             - github.com/ibscript/ibscript/internal/textfile
             - github.com/ibscript/ibscript/internal/sourcename
+            - github.com/ibscript/ibscript/internal/overwrite
           deny:
             - pkg: github.com/ibscript/ibscript
               desc: runtime knows no protocol, and imports only lang and hw

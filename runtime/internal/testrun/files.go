@@ -13,6 +13,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
 
@@ -90,8 +91,8 @@ func (r *replay) Next(f *hw.Frame) error {
 
 func (t *traceValue) save(c call) (starlark.Value, error) {
 	var path string
-	var overwrite bool
-	if err := c.unpack("path", &path, "overwrite?", &overwrite); err != nil {
+	var force bool
+	if err := c.unpack("path", &path, "overwrite?", &force); err != nil {
 		return nil, err
 	}
 	if t.session.readOnly {
@@ -103,7 +104,11 @@ func (t *traceValue) save(c call) (starlark.Value, error) {
 		}
 		path = filepath.Join(filepath.Dir(t.session.file), path)
 	}
-	file, err := hw.CreateFile(path, overwrite || savedByATest(path))
+	// A trace is in memory by now, so a test may save over the one that it opened, but never over a source.
+	if err := new(overwrite.Guard).Check(overwrite.Output{Flag: "save", Path: path}); err != nil {
+		return nil, err
+	}
+	file, err := hw.CreateFile(path, force || savedByATest(path))
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("%s exists, and no test saved it; choose another name, or pass overwrite = True", path)
 	} else if err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -19,21 +18,13 @@ import (
 // annotatedFiles is the output of --annotate: a file for each trace.
 type annotatedFiles struct {
 	path    string
-	outputs captureOutputs
+	outputs dataFiles
 	names   []string
 	first   *hw.File // stays open, since a pipe can be opened only once
 }
 
 func (a *annotatedFiles) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.path, "annotate", "", "also write the trace to `FILE` as pcapng, with the findings as packet comments")
-	beforeRun(cmd, func() error {
-		for _, name := range []string{"junit", "html"} {
-			if other := cmd.Flags().Lookup(name); a.wanted() && other != nil && filepath.Clean(other.Value.String()) == filepath.Clean(a.path) {
-				return usagef("--annotate and --%s both name %s; give each its own file", name, lang.Printable(a.path))
-			}
-		}
-		return nil
-	})
 }
 
 func (a *annotatedFiles) wanted() bool { return a.path != "" }
@@ -42,7 +33,7 @@ func (a *annotatedFiles) prepare(v *verifier, traces []string) error {
 	if isStandardOutput(a.path) {
 		return usagef("--annotate %s: the report goes to standard output; name a file", lang.Printable(a.path))
 	}
-	a.outputs = v.captureOutputs(traces)
+	a.outputs = dataFiles{&v.guard, "--annotate", v.force}
 	for i, stem := range traceStems(traces) {
 		name := a.path
 		if len(traces) > 1 {
@@ -52,7 +43,8 @@ func (a *annotatedFiles) prepare(v *verifier, traces []string) error {
 		if err != nil {
 			return err
 		}
-		if a.names = append(a.names, name); i == 0 {
+		a.names = append(a.names, name)
+		if i == 0 {
 			a.first = file
 		} else {
 			file.Abort()
@@ -67,19 +59,19 @@ func (a *annotatedFiles) abort() {
 	}
 }
 
-func (a *annotatedFiles) write(ctx context.Context, run judged) (failures error) {
+func (a *annotatedFiles) write(_ context.Context, run judged) (failures error) {
 	for i, result := range run.report.Traces {
 		if result.Frames == 0 && !result.Complete {
 			continue // it was not judged
 		}
-		if err := a.save(ctx, run, i); err != nil {
+		if err := a.save(run, i); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("cannot annotate %s: %w", lang.Printable(result.Path), err))
 		}
 	}
 	return failures
 }
 
-func (a *annotatedFiles) save(ctx context.Context, run judged, index int) error {
+func (a *annotatedFiles) save(run judged, index int) error {
 	result, file := run.report.Traces[index], a.first
 	source, err := run.replays.open(result.Path)
 	if err != nil {
@@ -92,7 +84,7 @@ func (a *annotatedFiles) save(ctx context.Context, run judged, index int) error 
 		}
 	}
 	defer file.Abort()
-	frames, err := annotate(ctx, file, source, result)
+	frames, err := annotate(file, source, result)
 	if err == nil {
 		err = file.Commit()
 	}
@@ -111,7 +103,7 @@ func lacksComments(findings int) string {
 }
 
 // annotate copies a trace: all of it, unless it was judged only in part for a reason other than a script's stop().
-func annotate(ctx context.Context, to io.Writer, source hw.Capture, result *runtime.Result) (frames int, err error) {
+func annotate(to io.Writer, source hw.Capture, result *runtime.Result) (frames int, err error) {
 	comments := extract.Comments(result.Findings...)
 	about := []string{fmt.Sprintf("%sthe verdict on %s is %s", extract.CommentPrefix, lang.Printable(result.Path), result.Verdict)}
 	if !result.Complete {
@@ -123,9 +115,6 @@ func annotate(ctx context.Context, to io.Writer, source hw.Capture, result *runt
 	writer := hw.NewWriter(to, hw.WriterOptions{Comments: extract.Replace(source.Info().Comments, append(about, comments[0]...)...), Application: "ibscript"})
 	var f hw.Frame
 	for result.Complete || frames < result.Frames {
-		if ctx.Err() != nil {
-			return frames, errInterrupted
-		}
 		if err := source.Next(&f); errors.Is(err, io.EOF) && frames >= result.Frames {
 			break
 		} else if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -41,6 +42,7 @@ type app struct {
 	ports         portFlags
 	breakout      breakoutFlags
 	ownLog        ownLog
+	guard         overwrite.Guard
 }
 
 // Main runs a command line and returns its exit code.
@@ -58,6 +60,9 @@ func Main(args []string) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	writeErr := a.out.Flush()
 	if err != nil && !errors.Is(err, errOutput) && !errors.Is(err, writeErr) {
+		if !a.running && a.ownLog.options.File != "" {
+			_ = a.startLog(cmd) // a refused command line has its own error to report
+		}
 		a.fail(err)
 		if !a.running || errors.As(err, new(usageError)) {
 			a.log.Line("Run '%s --help' for usage.", cmd.CommandPath())
@@ -82,10 +87,10 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			a.running = true
 			a.color.apply(a.out, a.log)
-			return a.ownLog.start()
+			return a.startLog(cmd)
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.exit = exitError

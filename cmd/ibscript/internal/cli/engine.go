@@ -31,7 +31,11 @@ func (a *app) engine() (*runtime.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if options.Decoders, err = files.read(); err != nil {
+	for _, file := range files {
+		a.guard.Reads("decoder", file.path)
+	}
+	options.Decoders, err = files.read()
+	if err != nil {
 		return nil, err
 	}
 	began := time.Now()
@@ -88,9 +92,16 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 	if err != nil {
 		return nil, err
 	}
-	if s.noteFile != nil {
-		engine = engine.WatchingFiles(s.noteFile)
-	}
+	engine = engine.WatchingFiles(func(path string) {
+		role := "script"
+		if sourcename.IsDecoder(path) {
+			role = "decoder"
+		}
+		a.guard.Reads(role, path)
+		if s.noteFile != nil {
+			s.noteFile(path)
+		}
+	})
 	paths := s.paths
 	if len(paths) == 0 {
 		paths = []string{stdlib.DefaultChecks}

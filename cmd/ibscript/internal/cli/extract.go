@@ -38,7 +38,7 @@ var (
 type extractFolder struct {
 	path    string
 	cmd     *cobra.Command
-	outputs captureOutputs
+	outputs dataFiles
 	stems   []string
 	command string // all but the file
 	used    usedNames
@@ -53,7 +53,7 @@ func (e *extractFolder) wanted() bool { return e.path != "" }
 func (e *extractFolder) abort()       {}
 
 func (e *extractFolder) prepare(v *verifier, traces []string) (err error) {
-	e.outputs, e.stems, e.used = v.captureOutputs(traces), traceStems(traces), usedNames{}
+	e.outputs, e.stems, e.used = dataFiles{&v.guard, "--extract", v.force}, traceStems(traces), usedNames{}
 	if e.command, err = e.commandLine(v); err != nil {
 		return err
 	}
@@ -68,8 +68,15 @@ func (e *extractFolder) prepare(v *verifier, traces []string) (err error) {
 	entries, _ := os.ReadDir(e.path) // then creating each file finds what is in its way
 	for _, entry := range entries {
 		ours := func(stem string) bool { return strings.HasPrefix(entry.Name(), stem+"-") }
-		if !v.force && extractName.MatchString(entry.Name()) && slices.ContainsFunc(e.stems, ours) {
-			return fmt.Errorf("%s exists; name another folder, or replace its extracts with --force", lang.Printable(filepath.Join(e.path, entry.Name())))
+		if !extractName.MatchString(entry.Name()) || !slices.ContainsFunc(e.stems, ours) {
+			continue
+		}
+		name := filepath.Join(e.path, entry.Name())
+		if err := e.outputs.check(name); err != nil {
+			return err
+		}
+		if !v.force {
+			return fmt.Errorf("%s exists; name another folder, or replace its extracts with --force", lang.Printable(name))
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -58,7 +59,10 @@ func (m *manual) addFile(file string) {
 	if m.names[file] != "" {
 		return
 	}
-	stem := strings.TrimSuffix(filepath.Base(file), ".dec")
+	stem := filepath.Base(file)
+	if sourcename.IsDecoder(stem) {
+		stem = strings.TrimSuffix(stem, filepath.Ext(stem))
+	}
 	name, taken := stem+".md", append(slices.Collect(maps.Values(m.names)), indexPage)
 	for n := 2; slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, name) }); n++ {
 		name = fmt.Sprintf("%s-%d.md", stem, n)

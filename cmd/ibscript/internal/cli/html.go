@@ -1,18 +1,17 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
-	"os"
-	"strings"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/html"
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/stats"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/overwrite"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -30,46 +29,14 @@ func (h *htmlFile) register(cmd *cobra.Command) {
 
 func (h *htmlFile) wanted() bool { return h.path != "" }
 
-func (h *htmlFile) prepare(_ *verifier, traces []string) error { return h.create(traces) }
+func (h *htmlFile) prepare(v *verifier, _ []string) error { return h.create(v.app) }
 
-// create refuses, before the run, a path that cannot be written, is an input, or holds something other than HTML.
-func (h *htmlFile) create(inputs []string) (err error) {
-	if !h.wanted() {
-		return nil
+// create refuses, before the run, a path that cannot be written.
+func (h *htmlFile) create(a *app) (err error) {
+	if h.wanted() {
+		h.file, err = a.createReport("--html", h.path, overwrite.HTML)
 	}
-	if err = refuseForHTML(h.path, inputs); err == nil {
-		h.file, err = hw.CreateFile(h.path, true)
-	}
-	if err != nil {
-		return fileError(h.path, err)
-	}
-	return nil
-}
-
-func refuseForHTML(path string, inputs []string) error {
-	if path == stdinPath {
-		return errors.New("--html needs the name of a file")
-	}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/") {
-		return nil
-	}
-	for _, input := range inputs {
-		if other, err := os.Stat(input); err == nil && os.SameFile(info, other) {
-			return errors.New("the file is an input; give --html a name for the report")
-		}
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 64))
-	head = bytes.ToLower(bytes.TrimLeft(head, "\ufeff \t\r\n"))
-	if info.Size() > 0 && !bytes.HasPrefix(head, []byte("<!doctype html")) && !bytes.HasPrefix(head, []byte("<html")) {
-		return errors.New("the file exists and is not HTML; give --html a name for the report")
-	}
-	return nil
+	return err
 }
 
 func (h *htmlFile) abort() {
@@ -87,8 +54,23 @@ func (h *htmlFile) write(ctx context.Context, run judged) error {
 	if err != nil {
 		return err
 	}
-	page := html.Verification(ctx, html.Run{Report: run.report, Rules: run.script.Rules(), Engine: engine, Open: reopen})
-	return h.save(page)
+	// The page does without a trace that cannot be read again, but the exit code must tell.
+	unread := map[string]error{}
+	open := func(path string) (hw.Capture, error) {
+		capture, err := reopen(path)
+		if err != nil {
+			unread[path] = err
+		}
+		return capture, err
+	}
+	page := html.Verification(context.WithoutCancel(ctx), html.Run{Report: run.report, Rules: run.script.Rules(), Engine: engine, Open: open})
+	failures := h.save(page)
+	for _, result := range run.report.Traces {
+		if err := unread[result.Path]; err != nil && result.Frames > 0 {
+			failures = errors.Join(failures, fmt.Errorf("%s lacks the ladders and plots of %s: %w", lang.Printable(h.path), lang.Printable(result.Path), err))
+		}
+	}
+	return failures
 }
 
 func (h *htmlFile) saveStats(report *stats.Report) error {

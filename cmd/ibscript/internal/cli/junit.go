@@ -1,19 +1,16 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/xml"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -157,34 +154,12 @@ func (j *junitFile) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&j.path, "junit", "", "also write the result as JUnit XML to `FILE`")
 }
 
-// create refuses, before the run, a path that cannot be written or that holds something other than a report.
-func (j *junitFile) create() (err error) {
-	if j.path == "" {
-		return nil
+// create refuses, before the run, a path that cannot be written.
+func (j *junitFile) create(a *app) (err error) {
+	if j.path != "" {
+		j.file, err = a.createReport("--junit", j.path, overwrite.XML)
 	}
-	if holdsOtherThanXML(j.path) {
-		err = errors.New("the file exists and is not XML; give --junit a name for the report")
-	} else {
-		j.file, err = hw.CreateFile(j.path, true)
-	}
-	if err != nil {
-		return fileError(j.path, err)
-	}
-	return nil
-}
-
-func holdsOtherThanXML(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/") {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 64))
-	head = bytes.TrimLeft(head, "\ufeff \t\r\n")
-	return len(head) > 0 && head[0] != '<'
+	return err
 }
 
 func (j *junitFile) abort() {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	goruntime "runtime"
@@ -20,7 +21,6 @@ type ownLog struct {
 	options logging.Options
 	args    []string
 	began   time.Time
-	started bool
 }
 
 // installLog makes the log slog's default, which is how the commands reach it.
@@ -60,12 +60,16 @@ func completeOverride(_ *cobra.Command, _ []string, typed string) ([]string, cob
 	return candidates(typed[:at], typed[at:], docs)
 }
 
-// start applies the flags, once.
-func (o *ownLog) start() error {
-	if o.started {
-		return nil
+// startLog applies the log's flags. Its file is the first output of a command, so the files are declared here.
+func (a *app) startLog(cmd *cobra.Command) error {
+	refusal := a.declareFiles(cmd)
+	if refusal != nil {
+		a.ownLog.options.File = ""
 	}
-	o.started = true
+	return errors.Join(refusal, a.ownLog.start())
+}
+
+func (o *ownLog) start() error {
 	err := o.log.Start(o.options)
 	reloadOnHangup(o.log, o.options.Reloadable())
 	if slog.Default().Enabled(context.Background(), slog.LevelInfo) {
@@ -93,7 +97,6 @@ func (o *ownLog) told(label, message string) {
 	if o.options.File == "" {
 		return
 	}
-	_ = o.start() // a refused command line has not started it, and has its own error to report
 	level := slog.LevelError
 	if label != "" && label != "ibscript:" {
 		level, message = slog.LevelInfo, label+" "+message

@@ -102,7 +102,7 @@ func (r *recorder) run(ctx context.Context) error {
 		return err
 	}
 	setup := script.Setup()
-	to := &destination{path: r.output, repeat: setup.Repeat, mode: setup.Mode, force: r.force, input: statInput(r.input), files: &r.files}
+	to := &destination{dataFiles: dataFiles{&r.guard, "-w", r.force}, path: r.output, repeat: setup.Repeat, mode: setup.Mode, files: &r.files}
 	if r.stateDir == "" {
 		return r.runTo(ctx, script, to)
 	}

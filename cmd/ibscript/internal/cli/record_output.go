@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -22,11 +21,10 @@ const maxRescues = 10
 
 // destination is where recordings go: a file, numbered files, or a stream.
 type destination struct {
+	dataFiles
 	path   string
 	repeat int // as in runtime.Setup
 	mode   runtime.Mode
-	force  bool
-	input  fs.FileInfo // nil if there is none to protect
 
 	files   *ownFiles
 	state   *stateFolder        // nil without --state
@@ -35,22 +33,6 @@ type destination struct {
 	stream  io.Writer // a pipe or a device, which takes one pcapng section for each recording
 	rescues []error   // why recordings went to other files than their own
 	trouble error     // why the disk can take no more
-}
-
-// statInput returns nil for an input that cannot be found, which is reported when it is opened.
-func statInput(path string) fs.FileInfo {
-	info, _ := os.Stat(path)
-	if path == stdinPath {
-		info, _ = os.Stdin.Stat()
-	}
-	return info
-}
-
-func (d *destination) checkStandardOutput() error {
-	if stdout, err := os.Stdout.Stat(); err == nil && stdout.Mode().IsRegular() && os.SameFile(stdout, d.input) {
-		return errors.New("standard output is the trace being read; write to another file")
-	}
-	return nil
 }
 
 // open refuses at once what could not be written after the trigger.
@@ -65,7 +47,7 @@ func (d *destination) open(setup runtime.Setup) error {
 			return errors.New("standard output is a terminal; pipe the recording on, or name a file with -w")
 		}
 		d.stream = os.Stdout
-		return d.checkStandardOutput()
+		return d.check(d.path)
 	case special:
 		file, err := d.create(d.path)
 		d.stream = file
@@ -79,6 +61,11 @@ func (d *destination) open(setup runtime.Setup) error {
 			return err
 		}
 		file.Abort()
+	}
+	for _, earlier := range d.files.list {
+		if err := d.check(earlier.Path); err != nil && d.files.rotate {
+			return fmt.Errorf("--rotate may delete an earlier recording, but %w", err)
+		}
 	}
 	return d.files.checkStart(setup)
 }
@@ -115,23 +102,6 @@ func (d *destination) namesToProbe() []string {
 		}
 	}
 	return names
-}
-
-func (d *destination) create(name string) (*hw.File, error) {
-	if info, err := os.Stat(name); err == nil && os.SameFile(info, d.input) {
-		return nil, fmt.Errorf("%s is the trace being read; write to another file", lang.Printable(name))
-	}
-	if suffix := filepath.Ext(name); suffix == ".gz" || suffix == ".zst" {
-		return nil, usagef("%s would not be compressed; leave out %s, and compress the file afterwards", lang.Printable(name), suffix)
-	}
-	file, err := hw.CreateFile(name, d.force)
-	switch {
-	case errors.Is(err, fs.ErrExist):
-		return nil, fmt.Errorf("%s exists; name another file, or replace it with --force", lang.Printable(name))
-	case err != nil:
-		return nil, fmt.Errorf("cannot write %w", fileError(name, err))
-	}
-	return file, nil
 }
 
 // save writes a finished recording, and ends the run if there is no room for another.

@@ -242,11 +242,13 @@ func (v *viewer) sinks(program *lang.Program) (sinks []sink, err error) {
 	var file *showFile
 	switch {
 	case v.rawPath != "":
-		if file, err = v.createFile(v.rawPath); err == nil {
+		file, err = v.createFile("--raw", v.rawPath)
+		if err == nil {
 			sinks = append(sinks, newRawWriter(file, fields))
 		}
 	case v.export.path != "":
-		if file, err = v.createFile(v.export.path); err == nil {
+		file, err = v.createFile("-w", v.export.path)
+		if err == nil {
 			sinks = append(sinks, v.newExporter(file))
 		}
 	}

@@ -32,19 +32,16 @@ func isStandardOutput(path string) bool {
 	return path == stdinPath || os.SameFile(existing, stdout) && path != os.DevNull
 }
 
-func (v *viewer) createFile(name string) (*showFile, error) {
-	d := destination{force: v.force}
-	if !v.ports.given() {
-		d.input = statInput(v.path)
-	}
+func (v *viewer) createFile(flag, name string) (*showFile, error) {
+	files := dataFiles{&v.guard, flag, v.force}
 	if !isStandardOutput(name) {
-		file, err := d.create(name)
+		file, err := files.create(name)
 		return &showFile{file, v, name, file}, err
 	}
 	if v.out.Terminal {
 		return nil, errors.New("standard output is a terminal; pipe the bytes on, or name a file")
 	}
-	if err := d.checkStandardOutput(); err != nil {
+	if err := files.check(name); err != nil {
 		return nil, err
 	}
 	return &showFile{Writer: v.out, viewer: v, name: name}, nil

@@ -121,7 +121,7 @@ func (s *summarizer) run(ctx context.Context) error {
 	}
 	path := s.options.Path
 	defer s.html.abort()
-	if err := s.html.create([]string{path}); err != nil {
+	if err := s.html.create(s.app); err != nil {
 		return err
 	}
 	report, err := s.read(ctx, collector)

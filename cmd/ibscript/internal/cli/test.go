@@ -82,11 +82,11 @@ func (t *tester) readFlags(sharded bool) (err error) {
 }
 
 func (t *tester) run(ctx context.Context, paths []string) error {
-	if err := t.junit.create(); err != nil {
+	if err := t.junit.create(t.app); err != nil {
 		return err
 	}
 	defer t.junit.abort()
-	if err := t.html.create(paths); err != nil {
+	if err := t.html.create(t.app); err != nil {
 		return err
 	}
 	defer t.html.abort()

@@ -83,7 +83,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.IntVarP(&v.jobs, "jobs", "j", 0, "judge `N` files at once; 0 judges one for each processor")
 	flags.BoolVar(&v.profile, "profile", false, "show the time and the calls of each rule and handler")
 	v.junit.register(cmd)
-	v.files = traceFiles{new(htmlFile), new(annotatedFiles), new(extractFolder)}
+	v.files = traceFiles{new(annotatedFiles), new(htmlFile), new(extractFolder)} // the quickest first, in case of a second Ctrl-C
 	v.files.register(cmd)
 	flags.BoolVar(&v.force, "force", false, "replace the files of --annotate and --extract if they exist")
 	v.baseline.register(cmd)
@@ -136,10 +136,6 @@ func (v *verifier) compileScripts() (*runtime.Script, error) {
 
 // run obtains a judgement for each trace, here or from a cluster, and reports them.
 func (v *verifier) run(ctx context.Context, paths []string) error {
-	if err := v.junit.create(); err != nil {
-		return err
-	}
-	defer v.junit.abort()
 	var inputs slurm.Inputs
 	if v.slurm.given() {
 		v.scripts.noteFile = func(path string) { inputs.Note(ctx, path) }
@@ -151,10 +147,17 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	traces := traceList{paths: paths}
 	if !v.ports.given() {
 		traces = expandFolders(paths)
+		for _, path := range traces.paths {
+			v.guard.Reads("trace", path)
+		}
 	}
 	if err := v.baseline.load(traces.paths); err != nil {
 		return err
 	}
+	if err := v.junit.create(v.app); err != nil {
+		return err
+	}
+	defer v.junit.abort()
 	defer v.files.abort()
 	if err := v.files.prepare(v, traces.paths); err != nil {
 		return err

@@ -47,8 +47,12 @@ func (files traceFiles) prepare(v *verifier, traces []string) (err error) {
 	return err
 }
 
+// write gives every file its turn, whenever Ctrl-C came.
 func (files traceFiles) write(ctx context.Context, run judged) (err error) {
 	for _, f := range files {
+		if ctx.Err() != nil {
+			ctx = context.WithoutCancel(ctx)
+		}
 		if f.wanted() {
 			err = errors.Join(err, f.write(ctx, run))
 		}

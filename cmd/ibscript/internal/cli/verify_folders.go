@@ -3,6 +3,7 @@ package cli
 import (
 	"archive/zip"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -143,12 +144,30 @@ func mayHoldCapture(path string) bool {
 		defer reader.Close()
 		return isTrace(reader)
 	}
-	// An office document is a zip archive too, so those are looked into.
-	if archive, notZip := zip.OpenReader(path); notZip == nil {
-		defer archive.Close()
-		return slices.ContainsFunc(archive.File, memberMayHoldCapture)
+	if holds, isZip := searchZip(path); isZip {
+		return holds
 	}
 	return archiveName.MatchString(path) || !errors.Is(err, hw.ErrNoCapture)
+}
+
+// searchZip looks into a zip archive, because an office document is one too.
+func searchZip(path string) (holds, isZip bool) {
+	file, err := os.Open(path)
+	if err != nil {
+		return false, false
+	}
+	defer file.Close()
+	// The library would also take a zip archive that lies at the end of a tar archive.
+	var magic [2]byte
+	_, err = io.ReadFull(file, magic[:])
+	if err != nil || string(magic[:]) != "PK" {
+		return false, false
+	}
+	archive, err := zip.NewReader(file, fileSize(path))
+	if err != nil {
+		return false, false
+	}
+	return slices.ContainsFunc(archive.File, memberMayHoldCapture), true
 }
 
 func memberMayHoldCapture(member *zip.File) bool {

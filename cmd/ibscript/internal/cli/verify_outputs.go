@@ -2,42 +2,18 @@ package cli
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
-// captureOutputs creates the captures that verify writes.
-type captureOutputs struct {
-	force  bool
-	inputs []fs.FileInfo
-}
-
-func (v *verifier) captureOutputs(traces []string) captureOutputs {
-	outputs := captureOutputs{force: v.force}
-	for _, path := range slices.Concat(traces, v.scripts.paths, v.decoders, []string{v.baseline.path}) {
-		if info := statInput(path); info != nil {
-			outputs.inputs = append(outputs.inputs, info)
-		}
-	}
-	return outputs
-}
-
-func (o captureOutputs) create(name string) (*hw.File, error) {
-	if info, err := os.Stat(name); err == nil && slices.ContainsFunc(o.inputs, func(input fs.FileInfo) bool { return os.SameFile(info, input) }) {
-		return nil, fmt.Errorf("%s is being read; write to another file", lang.Printable(name))
-	}
-	return (&destination{force: o.force}).create(name)
-}
-
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+var (
+	unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+	// captureEnding has no number, which tells rotated files apart.
+	captureEnding = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf)` + packed + `$`)
+)
 
 // safeName makes text a part of a file name that any system and shell takes as it is.
 func safeName(text, otherwise string) string {
@@ -68,7 +44,7 @@ func traceStems(traces []string) (stems []string) {
 		if path == stdinPath {
 			path = "stdin"
 		}
-		stems = append(stems, used.unique(safeName(captureName.ReplaceAllString(filepath.Base(path), ""), "trace")))
+		stems = append(stems, used.unique(safeName(captureEnding.ReplaceAllString(filepath.Base(path), ""), "trace")))
 	}
 	return stems
 }

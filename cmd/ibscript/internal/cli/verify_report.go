@@ -45,9 +45,6 @@ func (r *traceReporter) finish(ctx context.Context) error {
 	if r.exit = verdictExits[report.Verdict]; r.unjudged > 0 {
 		r.exit = exitError
 	}
-	if ctx.Err() != nil {
-		ctx = context.WithoutCancel(ctx) // what was judged before Ctrl-C is still written
-	}
 	saveErr := errors.Join(r.junit.save(traceSuites(report)), r.files.write(ctx, judged{r.verifier, r.script, report}))
 	if r.json {
 		return errors.Join(saveErr, r.printJSON(report))

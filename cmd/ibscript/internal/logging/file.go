@@ -6,10 +6,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"syscall"
 	"time"
 
+	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -27,7 +27,7 @@ type logFile struct {
 
 // reopen finds the path anew, after logrotate has renamed the file. If it cannot, the old file stays in use.
 func (f *logFile) reopen() {
-	if holdsBinary(f.path) {
+	if !overwrite.Text.Accepts(f.path) {
 		f.failed(errors.New("it holds something other than text"))
 		return
 	}
@@ -76,21 +76,6 @@ func (f *logFile) failed(err error) {
 		f.told = true
 		fmt.Fprintf(f.stderr, "ibscript: cannot write the log to %s: %v; carrying on\n", lang.Printable(f.path), cause(err))
 	}
-}
-
-// holdsBinary keeps a slip such as "--log-file run.pcap" from damaging a capture.
-func holdsBinary(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head := make([]byte, 512)
-	n, _ := file.Read(head)
-	return slices.Contains(head[:n], 0)
 }
 
 // cause drops the operation and the path from a file system error.
