@@ -195,6 +195,7 @@ func (r *recorder) record(ctx context.Context, script *runtime.Script, to *desti
 		options.Resume, options.Checkpoint = to.state.kept.Run, to.state.checkpoint
 	}
 	stop := r.showProgress(source, prints, &options)
+	options.Output = term.RecordPrints(options.Output)
 	result, err := script.Record(ctx, source, options)
 	stop()
 	return result, errors.Join(err, source.Close())

@@ -225,7 +225,7 @@ func (v *verifier) judgeWatched(ctx context.Context, script *runtime.Script, pat
 	defer trace.Close()
 	prints, stop := watch(path, trace.Progress, prints)
 	defer stop()
-	result, err := script.Verify(ctx, trace, runtime.RunOptions{Path: path, Output: prints, Profile: v.profile})
+	result, err := script.Verify(ctx, trace, runtime.RunOptions{Path: path, Output: term.VerifyPrints(prints), Profile: v.profile})
 	if err != nil {
 		return notJudged(path, err)
 	}

@@ -20,15 +20,20 @@ func (r Report) figures(result *runtime.Result) {
 		r.Line("")
 	}
 	for _, m := range result.Metrics {
-		r.Line("%s: %s", r.Paint("bold", lang.Printable(m.Name)), quantity(m.Value, m.Unit))
+		r.Line("%s: %s", r.Paint("bold", figureName(m.Name)), quantity(m.Value, m.Unit))
 	}
 	if len(result.Metrics) > 0 {
 		r.Line("")
 	}
 }
 
+// figureName returns what starts the line of a metric or a histogram.
+func figureName(name string) string {
+	return strings.TrimSuffix(quote(lang.Printable(name)+":", verifyLabels), ":")
+}
+
 func (r Report) histogram(h runtime.Histogram) {
-	title := r.Paint("bold", lang.Printable(h.Name))
+	title := r.Paint("bold", figureName(h.Name))
 	if h.Count == 0 {
 		r.Line("%s: no values", title)
 		return

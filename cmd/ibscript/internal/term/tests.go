@@ -43,7 +43,7 @@ func (t Tests) Result(r runtime.TestResult) {
 	}
 	t.Line("%s %s", t.Paint(statusColors[r.Status], strings.ToUpper(string(r.Status))), lang.Printable(title))
 	if details != "" {
-		t.Line("%s", indent(lang.PrintableLines(details)))
+		t.Line("%s", indent(QuoteVerdicts(lang.PrintableLines(details))))
 	}
 }
 
