@@ -19,6 +19,7 @@ func TestAScriptRunsAtEachLimitAndNotBeyond(t *testing.T) {
 		text          func(n int) string
 	}{
 		{"size", "4194304 bytes", 4 << 20, func(n int) string { return strings.Repeat("#", n) }},
+		{"digits", "limit of 10000 digits", 10_000, func(n int) string { return "x = " + strings.Repeat("9", n) }},
 		{"range", "at most 100000000", 100_000_000, with("range(%d)")},
 		{"histograms", "at most 10000", 10_000, with("for i in range(%d): histogram(str(i))")},
 		{"metrics", "at most 10000", 10_000, with("for i in range(%d): metric(str(i), i)\nmetric('0', 1)")},

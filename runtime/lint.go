@@ -55,7 +55,7 @@ func lintScript(ctx context.Context, env host.Env, script lang.Source, others []
 	if sourcename.IsTest(script.Name) {
 		return asTest()
 	}
-	warnings, err := host.Lint(env, script, others)
+	warnings, err := host.Lint(ctx, env, script, others)
 	if err == nil {
 		return warnings
 	}

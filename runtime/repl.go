@@ -13,3 +13,6 @@ type (
 func (e *Engine) NewConsole(options ConsoleOptions) *Console {
 	return testrun.NewConsole(e.env, options)
 }
+
+// ErrConsoleStuck comes from a [Console] that can run no more, because a statement could not be interrupted.
+var ErrConsoleStuck = testrun.ErrStuck

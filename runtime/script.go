@@ -59,12 +59,17 @@ type Script struct{ compiled *host.Script }
 // shipped; a folder stands for its *.star files, without *_test.star and _*.star.
 // Mistakes in the scripts come as [lang.Diagnostics] or a [*ScriptError].
 func (e *Engine) Compile(options Options, paths ...string) (*Script, error) {
-	return newScript(host.Compile(e.env, options.internal(), paths...))
+	return e.CompileContext(context.Background(), options, paths...)
+}
+
+// CompileContext is Compile that fails, within a few seconds, if ctx ends while a top level runs on.
+func (e *Engine) CompileContext(ctx context.Context, options Options, paths ...string) (*Script, error) {
+	return newScript(host.Compile(ctx, e.env, options.internal(), paths...))
 }
 
 // CompileSource is Compile for scripts held in memory.
 func (e *Engine) CompileSource(options Options, sources ...lang.Source) (*Script, error) {
-	return newScript(host.CompileSource(e.env, options.internal(), sources...))
+	return newScript(host.CompileSource(context.Background(), e.env, options.internal(), sources...))
 }
 
 func newScript(compiled *host.Script, err error) (*Script, error) {

@@ -42,8 +42,9 @@ type function func(*Run, call) (starlark.Value, error)
 
 func (f function) builtin(name string) *starlark.Builtin {
 	return starlark.NewBuiltin(name, func(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		c := call{name, args, kwargs}
-		return c.result(f(t.Local(runKey).(*Run), c))
+		r, c := t.Local(runKey).(*Run), call{name, args, kwargs}
+		r.supervisor.endIfAbandoned()
+		return c.result(f(r, c))
 	})
 }
 

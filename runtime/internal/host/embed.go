@@ -104,11 +104,11 @@ func (d *Driver) Open(name string) (io.ReadCloser, error) {
 }
 
 // Compile compiles files and folders, by the names that Find gave, together with scripts held in memory.
-func (d *Driver) Compile(options Options, names []string, inline []lang.Source) (*Script, error) {
+func (d *Driver) Compile(ctx context.Context, options Options, names []string, inline []lang.Source) (*Script, error) {
 	options.Declared = slices.Concat(d.declared, options.Declared)
 	s := newScript(d.Env(), options)
 	s.decoders = maps.Clone(d.script.decoders) // a script may name a decoder that the file has added
-	return s.compile(names, inline)
+	return s.compile(ctx, names, inline)
 }
 
 // Events gives visit each event that meets a condition, as a handler would see it, with its frame's number.

@@ -36,7 +36,7 @@ func (d *Driver) Prompt() *Prompt {
 
 // Parses reports whether text is whole statements.
 func (p *Prompt) Parses(text string) bool {
-	_, err := p.options.Parse("", text, 0)
+	_, err := parse(&p.options, "", text, 1)
 	return err == nil
 }
 
@@ -46,6 +46,9 @@ func (p *Prompt) WantsMore(text string) (wants bool) {
 		return false
 	}
 	// Run reports any error.
+	if longNumber(text) >= 0 {
+		return false
+	}
 	_, _ = p.options.ParseCompoundStmt("", func() ([]byte, error) {
 		for text != "" {
 			line, rest, _ := strings.Cut(text, "\n")
@@ -62,10 +65,10 @@ func (p *Prompt) WantsMore(text string) (wants bool) {
 
 // Run executes whole lines until ctx ends, and gives echo the value of each expression among them.
 func (p *Prompt) Run(ctx context.Context, text string, echo func(starlark.Value) error) error {
-	portion := syntax.FilePortion{Content: []byte(text), FirstLine: p.lines + 1, FirstCol: 1}
+	firstLine := p.lines + 1
 	p.transcript.WriteString(text)
 	p.module.source.Text, p.lines = p.transcript.String(), p.lines+int32(strings.Count(text, "\n"))
-	file, err := p.options.Parse(p.driver.file, portion, 0)
+	file, err := parse(&p.options, p.driver.file, text, firstLine)
 	if err != nil {
 		return p.explain(err)
 	}
@@ -116,7 +119,7 @@ func (p *Prompt) explain(err error) error {
 		problems = append(problems, lang.Problem(p.module.span(bad.Pos, 1), bad.Msg, ""))
 	}
 	list, _ := errors.AsType[resolve.ErrorList](err)
-	for _, bad := range list {
+	for _, bad := range list[:min(len(list), maxProblems)] {
 		problems = append(problems, p.module.unresolved(bad, p.Globals))
 	}
 	if problems != nil {

@@ -11,6 +11,8 @@ import (
 	"github.com/ibscript/ibscript/lang"
 )
 
+const traceback = "Traceback (most recent call last):\n"
+
 // ScriptError is a failure of running Starlark code.
 type ScriptError struct {
 	// Message says what went wrong, and Backtrace where, the innermost call last.
@@ -23,7 +25,7 @@ type ScriptError struct {
 
 // Error gives the backtrace, the message and the frame.
 func (e *ScriptError) Error() string {
-	text := e.Backtrace + "error: " + e.Message
+	text := e.Backtrace + "error: " + strings.ReplaceAll(e.Message, "\n", "\n  ") // it may hold text from the wire
 	switch {
 	case e.During != "" && e.Frame > 0:
 		text += fmt.Sprintf("\n  in %s, at frame %d", e.During, e.Frame)
@@ -51,16 +53,22 @@ func (s *Script) explain(err error, frame int, during string) error {
 	}
 	e.Message = strings.TrimPrefix(e.Message, "Starlark computation cancelled: ")
 	var trace strings.Builder
-	for _, call := range stack {
+	for _, call := range innermost(stack) {
 		if m := s.modules[call.Pos.Filename()]; m != nil {
 			line := lang.Problem(m.span(call.Pos, 0), "", "").SourceLine
-			fmt.Fprintf(&trace, "  %s: in %s\n    %.160s\n", call.Pos, call.Name, strings.TrimSpace(line))
+			fmt.Fprintf(&trace, "  %s: in %s\n    %.160s\n", lang.Printable(call.Pos.String()), call.Name, strings.TrimSpace(line))
 		}
 	}
 	if trace.Len() > 0 {
-		e.Backtrace = "Traceback (most recent call last):\n" + trace.String()
+		e.Backtrace = traceback + trace.String()
 	}
 	return e
+}
+
+// innermost cuts a stack to what a reader can use.
+func innermost(stack starlark.CallStack) starlark.CallStack {
+	const most = 100
+	return stack[max(0, len(stack)-most):]
 }
 
 // problemList gathers errors, so that a user sees all of them at once.

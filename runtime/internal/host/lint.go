@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"path"
 	"path/filepath"
 	"strings"
@@ -14,8 +15,8 @@ import (
 )
 
 // Lint loads a script, and returns its warnings. Others are files that may load it, besides those in its folder.
-func Lint(env Env, source lang.Source, others []lang.Source) (lang.Diagnostics, error) {
-	s, err := CompileSource(env, Options{}, source)
+func Lint(ctx context.Context, env Env, source lang.Source, others []lang.Source) (lang.Diagnostics, error) {
+	s, err := CompileSource(ctx, env, Options{}, source)
 	if err != nil {
 		return nil, err
 	}

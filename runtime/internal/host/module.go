@@ -16,6 +16,9 @@ import (
 
 var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true}
 
+// maxProblems is how many mistakes in the names of a file are reported at once.
+const maxProblems = 100
+
 // module is one compiled script file.
 type module struct {
 	source  *lang.Source
@@ -35,7 +38,7 @@ func parseSyntax(source lang.Source) (*module, error) {
 	source.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source.Text)
 	m := &module{source: &source}
 	var err error
-	m.tree, err = dialect.Parse(source.Name, source.Text, 0)
+	m.tree, err = parse(dialect, source.Name, source.Text, 1)
 	if bad, ok := errors.AsType[syntax.Error](err); ok {
 		return nil, lang.Diagnostics{lang.Problem(m.span(bad.Pos, 1), bad.Msg, "")}
 	}
@@ -47,12 +50,20 @@ func parseModule(source lang.Source, predeclared starlark.StringDict) (*module, 
 	if err != nil {
 		return nil, err
 	}
-	if m.program, err = starlark.FileProgram(m.tree, predeclared.Has); err == nil {
+	// The resolver seeks a near spelling for each unknown name, so past some number of them it is told of no more.
+	unknown := 0
+	m.program, err = starlark.FileProgram(m.tree, func(name string) bool {
+		if !predeclared.Has(name) && !starlark.Universe.Has(name) {
+			unknown++
+		}
+		return predeclared.Has(name) || unknown > maxProblems
+	})
+	if err == nil {
 		return m, nil
 	}
 	var problems lang.Diagnostics
 	list, _ := errors.AsType[resolve.ErrorList](err)
-	for _, bad := range list {
+	for _, bad := range list[:min(len(list), maxProblems)] {
 		problems = append(problems, m.unresolved(bad, predeclared))
 	}
 	if problems == nil {

@@ -74,7 +74,7 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 	}
 	recorder := &record.Recorder{Setup: s.Setup, Source: o.Path, Comments: s.setupText(), Manual: o.Manual, Save: o.Save}
 	recorder.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	r, err := s.start(o.Output, recorder, nil)
+	r, err := s.start(ctx, o.Output, recorder, nil)
 	if err != nil {
 		return nil, err
 	}

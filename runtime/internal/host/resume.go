@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -80,7 +81,7 @@ func (r *Run) fingerprint() (map[string]string, error) {
 
 // CheckState returns the error that Record would give for a state.
 func (s *Script) CheckState(state *record.State) error {
-	r, err := s.start(io.Discard, &record.Recorder{Setup: s.Setup}, nil)
+	r, err := s.start(context.Background(), io.Discard, &record.Recorder{Setup: s.Setup}, nil)
 	if err != nil {
 		return err
 	}

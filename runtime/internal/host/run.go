@@ -44,15 +44,16 @@ type Run struct {
 	vocabulary   *vocabulary
 	lateKey      []byte
 
-	current   *lang.Packet // what messages describe: the handler's event, or that which set the timer
-	watchdog  watchdog
-	stopped   bool // by the script
-	timers    timerBudget
-	watchers  []*match.Watcher
-	expecters []*match.Expecter
-	notes     []string
-	outputs   outputs
-	subjects  subjects
+	current    *lang.Packet // what messages describe: the handler's event, or that which set the timer
+	watchdog   watchdog
+	supervisor supervisor
+	stopped    bool // by the script
+	timers     timerBudget
+	watchers   []*match.Watcher
+	expecters  []*match.Expecter
+	notes      []string
+	outputs    outputs
+	subjects   subjects
 	views
 
 	matchers   map[string]*lang.Matcher
@@ -70,9 +71,12 @@ func newRun(s *Script, output io.Writer) *Run {
 	r.shared.run, r.record.setup = r, defaultSetup
 	r.thread = &starlark.Thread{
 		Print: func(_ *starlark.Thread, line string) {
-			if _, err := io.WriteString(output, lang.PrintableLines(line)+"\n"); err != nil && r.flowing {
-				r.bus.Fail(fmt.Errorf("writing the script's output: %w", err))
-			}
+			r.supervisor.aside(func() {
+				_, err := io.WriteString(output, lang.PrintableLines(line)+"\n")
+				if err != nil && r.flowing {
+					r.bus.Fail(fmt.Errorf("writing the script's output: %w", err))
+				}
+			})
 		},
 		Load: func(t *starlark.Thread, path string) (starlark.StringDict, error) {
 			m, err := s.load(reference{t.CallFrame(0).Pos.Filename(), path})
@@ -102,16 +106,31 @@ func (r *Run) execute(m *module) (starlark.StringDict, error) {
 	return globals, err
 }
 
-func (r *Run) declare() (err error) {
-	if r.declarations, err = r.script.env.Declarer.Start(r.script.options.Declared); err != nil {
+// declare runs the top level. The run is interrupted, now or later, when ctx ends.
+func (r *Run) declare(ctx context.Context) (err error) {
+	r.watchdog.ctx = ctx
+	r.declarations, err = r.script.env.Declarer.Start(r.script.options.Declared)
+	if err != nil {
 		return err
 	}
+	err = r.supervise(r.executeMains)
+	if err != nil {
+		return err
+	}
+	return r.linkNames()
+}
+
+func (r *Run) executeMains() error {
 	for _, m := range r.script.mains {
-		if _, err := r.execute(m); err != nil {
+		r.supervisor.file = m.source.Name
+		r.supervisor.enter()
+		_, err := r.execute(m)
+		r.supervisor.leave()
+		if err != nil {
 			return r.script.explain(err, 0, "")
 		}
 	}
-	return r.linkNames()
+	return nil
 }
 
 // link compiles what was declared and puts it on a bus.
@@ -147,15 +166,39 @@ func (r *Run) call(fn starlark.Callable, args starlark.Tuple, about *lang.Packet
 		caller = r.profile.Call(r.profile.handler(fn))
 	}
 	outer := r.current
-	if r.current = about; r.thread.CallStackDepth() == 0 {
-		r.watchdog.restart(r.thread)
+	r.current = about
+	var err error
+	if r.supervisor.active {
+		err = r.invoke(fn, args, during)
+	} else { // the trace has ended
+		err = r.supervise(func() error { return r.invoke(fn, args, during) })
 	}
-	if _, err := starlark.Call(r.thread, fn, args, nil); err != nil {
-		r.bus.Fail(r.script.explain(err, r.pump.Packet.Frame.Number, during))
+	if err != nil {
+		r.bus.Fail(err)
 	}
-	if r.current = outer; caller != nil {
+	r.current = outer
+	if caller != nil {
 		r.profile.Switch(caller)
 	}
+}
+
+// invoke calls a function within the limits. One that a handler sets off shares the handler's.
+func (r *Run) invoke(fn starlark.Callable, args starlark.Tuple, during string) error {
+	outermost := r.thread.CallStackDepth() == 0
+	if outermost {
+		r.watchdog.restart(r.thread)
+		r.supervisor.callee, r.supervisor.during = fn, during
+		r.supervisor.enter()
+	}
+	_, err := starlark.Call(r.thread, fn, args, nil)
+	r.supervisor.endIfAbandoned()
+	if outermost {
+		r.supervisor.leave()
+	}
+	if err != nil {
+		return r.script.explain(err, r.pump.Packet.Frame.Number, during)
+	}
+	return nil
 }
 
 // here returns where a finding goes that names no event: the current one, or else the latest frame.
@@ -167,13 +210,13 @@ func (r *Run) here() judge.Place {
 }
 
 // start returns a run that is ready for its first frame. The recorder and the profile may be nil.
-func (s *Script) start(output io.Writer, recorder *record.Recorder, profile *profile) (*Run, error) {
+func (s *Script) start(ctx context.Context, output io.Writer, recorder *record.Recorder, profile *profile) (*Run, error) {
 	if output == nil {
 		output = io.Discard
 	}
 	r := newRun(s, output)
 	r.record.recorder, r.profile = recorder, profile
-	if err := r.declare(); err != nil {
+	if err := r.declare(ctx); err != nil {
 		return nil, err
 	}
 	return r, r.link()
@@ -181,11 +224,18 @@ func (s *Script) start(output io.Writer, recorder *record.Recorder, profile *pro
 
 // flow runs the trace through the script.
 func (r *Run) flow(ctx context.Context, source hw.Source) (event.Summary, error) {
-	r.watchdog.ctx = ctx
 	if err := r.outputs.connect(source); err != nil {
 		r.bus.Fail(err)
 	}
-	return r.pump.Run(ctx, source)
+	var summary event.Summary
+	err := r.supervise(func() (err error) {
+		summary, err = r.pump.Run(ctx, source)
+		return err
+	})
+	if r.supervisor.state.Load() == abandoned {
+		summary = event.Summary{Frames: r.pump.Packet.Frame.Number}
+	}
+	return summary, err
 }
 
 // Verify judges one trace. What the script prints goes to output.
@@ -194,7 +244,7 @@ func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer,
 	if profiled {
 		costs = newProfile()
 	}
-	r, err := s.start(output, nil, costs)
+	r, err := s.start(ctx, output, nil, costs)
 	if err != nil {
 		return nil, err
 	}

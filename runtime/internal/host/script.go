@@ -6,6 +6,7 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -117,16 +118,16 @@ func (s *Script) Reading() (Env, []event.Declaration) {
 }
 
 // Compile compiles script files, and the scripts in folders.
-func Compile(env Env, options Options, paths ...string) (*Script, error) {
-	return newScript(env, options).compile(paths, nil)
+func Compile(ctx context.Context, env Env, options Options, paths ...string) (*Script, error) {
+	return Await(ctx, func() (*Script, error) { return newScript(env, options).compile(ctx, paths, nil) })
 }
 
 // CompileSource compiles scripts that are held in memory.
-func CompileSource(env Env, options Options, sources ...lang.Source) (*Script, error) {
-	return newScript(env, options).compile(nil, sources)
+func CompileSource(ctx context.Context, env Env, options Options, sources ...lang.Source) (*Script, error) {
+	return Await(ctx, func() (*Script, error) { return newScript(env, options).compile(ctx, nil, sources) })
 }
 
-func (s *Script) compile(paths []string, sources []lang.Source) (*Script, error) {
+func (s *Script) compile(ctx context.Context, paths []string, sources []lang.Source) (*Script, error) {
 	var problems problemList
 	for _, path := range paths {
 		names, err := s.finder.scripts(path)
@@ -144,7 +145,7 @@ func (s *Script) compile(paths []string, sources []lang.Source) (*Script, error)
 		s.mains, s.modules[source.Name] = append(s.mains, m), m
 		problems.add(err)
 	}
-	return s.seal(problems)
+	return s.seal(ctx, problems)
 }
 
 // open compiles a file, once however it is named.
@@ -203,12 +204,12 @@ func (s *Script) addDecoder(ref reference) error {
 }
 
 // seal runs the top level with no trace, to report all that is wrong before any frame is read.
-func (s *Script) seal(problems problemList) (*Script, error) {
+func (s *Script) seal(ctx context.Context, problems problemList) (*Script, error) {
 	if err := problems.err(); err != nil {
 		return nil, err
 	}
 	r := newRun(s, io.Discard)
-	if err := r.declare(); err != nil {
+	if err := r.declare(ctx); err != nil {
 		return nil, err
 	}
 	s.survey(r)

@@ -19,11 +19,10 @@ const (
 	stepsPerLook = 1000
 	// maxCharge keeps a process that was suspended, or blocked on its output, from seeming endless.
 	maxCharge = 2 * time.Second
-	// grace is how long a call may go on after the run was interrupted.
-	grace = time.Second
 )
 
 // watchdog stops a call that does not return. It costs a short call nothing.
+// It looks between steps; for steps that are too slow for that, see [supervisor].
 type watchdog struct {
 	ctx      context.Context
 	patience time.Duration
@@ -38,7 +37,8 @@ func (w *watchdog) restart(t *starlark.Thread) {
 
 func (w *watchdog) look(t *starlark.Thread) {
 	now := time.Now()
-	if w.spent += min(now.Sub(w.looked), maxCharge); t.Steps <= stepsPerLook {
+	w.spent += min(now.Sub(w.looked), maxCharge)
+	if t.Steps <= stepsPerLook {
 		w.spent = 0
 	}
 	w.looked = now
@@ -47,8 +47,10 @@ func (w *watchdog) look(t *starlark.Thread) {
 	case t.Steps >= MaxSteps:
 		t.Cancel(fmt.Sprintf("stopped after %d steps without returning: is there an endless loop?", MaxSteps))
 	case w.spent > w.patience:
-		t.Cancel(fmt.Sprintf("stopped after %v without returning: is there an endless loop?", w.patience))
-	case w.spent > grace && w.ctx.Err() != nil:
-		t.Cancel("interrupted here")
+		t.Cancel(w.overdue())
 	}
+}
+
+func (w *watchdog) overdue() string {
+	return fmt.Sprintf("stopped after %v without returning: is there an endless loop?", w.patience)
 }

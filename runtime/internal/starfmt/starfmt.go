@@ -41,10 +41,13 @@ type printer struct {
 	gap      bool
 }
 
+// Tokens returns where each token of a file starts and ends.
+func Tokens(text string) [][]int { return tokenPattern().FindAllStringIndex(text, -1) }
+
 // Format lays out the text of a file that parses.
 func Format(text string) string {
 	p, end := printer{columns: []int{0}}, 0
-	for _, at := range tokenPattern().FindAllStringIndex(text, -1) {
+	for _, at := range Tokens(text) {
 		p.token(text[end:at[0]], text[at[0]:at[1]])
 		end = at[1]
 	}

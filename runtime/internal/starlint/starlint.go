@@ -13,6 +13,9 @@ import (
 	"github.com/ibscript/ibscript/lang"
 )
 
+// maxWarnings bounds those of one file, since placing each reads the file up to it.
+const maxWarnings = 1000
+
 // variable is what a file does with one name in one scope.
 type variable struct {
 	first     *syntax.Ident
@@ -66,6 +69,12 @@ func acts(statement syntax.Stmt) bool {
 func isTest(def *syntax.DefStmt) bool { return def != nil && strings.HasPrefix(def.Name.Name, "test_") }
 
 func (l *linter) warn(at *syntax.Ident, hint, format string, args ...any) {
+	switch {
+	case len(l.warnings) > maxWarnings:
+		return
+	case len(l.warnings) == maxWarnings:
+		format, args, hint = "there are more than %d warnings, and the rest are left out", []any{maxWarnings}, "mend these, and run lint again"
+	}
 	d := lang.Problem(l.span(at.NamePos, len(at.Name)), fmt.Sprintf(format, args...), hint)
 	d.Warning = true
 	l.warnings = append(l.warnings, d)

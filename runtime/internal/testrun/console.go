@@ -23,6 +23,9 @@ const (
 // continuesBlock matches a line that cannot start a statement of its own.
 var continuesBlock = regexp.MustCompile(`^(\s|#|else\b|elif\b)`)
 
+// ErrStuck ends a console, one of whose statements could not be interrupted.
+var ErrStuck = errors.New("the statement is in one long operation that cannot be interrupted, so the session ends")
+
 // ConsoleOptions connect a console to its user. Both are needed.
 type ConsoleOptions struct {
 	Output io.Writer
@@ -37,6 +40,7 @@ type Console struct {
 	prompt  *host.Prompt
 	program *lang.Program // that the traces in variables were decoded with
 	pending string        // the lines of an unfinished statement
+	stuck   bool          // a statement still runs, and has the variables
 }
 
 // NewConsole returns a console with no trace open.
@@ -67,7 +71,7 @@ func (c *Console) within(ctx context.Context) (leave func()) {
 	return func() { c.session.ctx = context.Background() }
 }
 
-// Feed takes a line, without its end, and runs what it completes. The console outlives any error, and the end of ctx.
+// Feed takes a line, without its end, and runs what it completes. The console outlives any error but [ErrStuck], and the end of ctx.
 func (c *Console) Feed(ctx context.Context, line string) error {
 	line = strings.TrimRight(line, "\r") + "\n"
 	var earlier error
@@ -92,9 +96,19 @@ func (c *Console) Discard() { c.pending = "" }
 
 // Flush runs the waiting lines as they are, as at the end of the input.
 func (c *Console) Flush(ctx context.Context) error {
-	defer c.within(ctx)()
-	defer c.Discard()
-	err := c.prompt.Run(ctx, c.pending, c.echo)
+	text := c.pending
+	c.Discard()
+	if c.stuck {
+		return ErrStuck
+	}
+	_, err := host.Await(ctx, func() (struct{}, error) {
+		defer c.within(ctx)()
+		return struct{}{}, c.prompt.Run(ctx, text, c.echo)
+	})
+	c.stuck = errors.Is(err, host.ErrAbandoned)
+	if c.stuck {
+		return ErrStuck
+	}
 	if program := c.session.driver.Env().Program; program != c.program {
 		c.program = program
 		for _, value := range c.prompt.Globals {

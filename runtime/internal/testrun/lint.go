@@ -13,8 +13,11 @@ func Lint(ctx context.Context, env host.Env, file string, others []lang.Source) 
 	s := newSession(ctx, env, file, 0)
 	defer s.close()
 	s.readOnly = true
-	if _, err := s.load(); err != nil && !errors.As(err, new(skipError)) {
-		return nil, s.driver.Explain(err)
-	}
-	return s.driver.Lint(others), nil
+	return host.Await(s.ctx, func() (lang.Diagnostics, error) {
+		_, err := s.load()
+		if err != nil && !errors.As(err, new(skipError)) {
+			return nil, s.driver.Explain(err)
+		}
+		return s.driver.Lint(others), nil
+	})
 }

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	testPrefix = "test_"
-	maxOutput  = 1 << 20
+	testPrefix  = "test_"
+	maxOutput   = 1 << 20
+	interrupted = "the run was interrupted"
 )
 
 // session is one run of a test file's top level, and of at most one of its tests.
@@ -87,8 +88,21 @@ func (s *session) load() (tests []Test, err error) {
 	return tests, nil
 }
 
+// run gives a result even if the test is stuck in one operation when its time is up.
 func (s *session) run(test Test) Result {
 	start := time.Now()
+	result, err := host.Await(s.ctx, func() (Result, error) { return s.attempt(test), nil })
+	if err != nil {
+		result = Result{Test: test, Status: Skipped, Message: interrupted, Interrupted: true}
+		if slow, ok := errors.AsType[tooSlow](context.Cause(s.ctx)); ok {
+			result = Result{Test: test, Status: Failed, Message: slow.Error()}
+		}
+	}
+	result.Duration = time.Since(start)
+	return result
+}
+
+func (s *session) attempt(test Test) Result {
 	result := Result{Test: test, Status: Broken}
 	tests, err := s.load()
 	switch {
@@ -100,7 +114,7 @@ func (s *session) run(test Test) Result {
 		_, err = starlark.Call(s.driver.Thread(), s.globals[test.Name], nil, nil)
 	}
 	s.conclude(&result, err)
-	result.Output, result.Duration = s.output.String(), time.Since(start)
+	result.Output = s.output.String()
 	return result
 }
 
@@ -115,7 +129,7 @@ func (s *session) conclude(result *Result, err error) {
 		result.Status, result.Message = Skipped, skipped.reason
 		return
 	case stop != nil && !errors.As(stop, new(tooSlow)):
-		result.Status, result.Message, result.Interrupted = Skipped, "the run was interrupted", true
+		result.Status, result.Message, result.Interrupted = Skipped, interrupted, true
 		return
 	}
 	explained := s.driver.Explain(err)

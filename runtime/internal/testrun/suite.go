@@ -52,7 +52,7 @@ func List(ctx context.Context, env host.Env, options Options, paths ...string) (
 	inOrder(files, options.Jobs, func(file string) []Test {
 		s := newSession(ctx, env, file, options.Timeout)
 		defer s.close()
-		found, err := s.load()
+		found, err := host.Await(s.ctx, s.load)
 		if err != nil {
 			return []Test{{File: file}}
 		}

@@ -95,7 +95,7 @@ func (s *session) prepare(j *job) (*host.Script, *traceValue, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	script, err := s.driver.Compile(j.options, names, inline)
+	script, err := s.driver.Compile(s.ctx, j.options, names, inline)
 	if err != nil {
 		return nil, nil, err
 	}

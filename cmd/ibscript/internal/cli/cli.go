@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,8 @@ type app struct {
 	exit     int  // of a command that returns no error
 	running  bool // the command line was accepted
 
+	untilSignal context.Context // ends at Ctrl-C or SIGTERM
+
 	color         colorMode
 	decoders      []string
 	noDecoderPath bool
@@ -53,7 +56,7 @@ func Main(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 
-	a := &app{out: term.NewOutput(os.Stdout), log: term.NewOutput(os.Stderr), color: "auto"}
+	a := &app{out: term.NewOutput(os.Stdout), log: term.NewOutput(os.Stderr), color: "auto", untilSignal: ctx}
 	a.ownLog = installLog(a.log, args)
 	root := a.newRoot()
 	root.SetArgs(args)
@@ -163,6 +166,10 @@ func (a *app) tell(label, message string) {
 		label = a.log.Paint("bold", label) + " "
 	}
 	_ = a.out.Flush() // Main reports the error, which sticks
-	a.log.Line("%s%s", label, lang.PrintableLines(message))
+	first, rest, several := strings.Cut(lang.PrintableLines(message), "\n")
+	a.log.Line("%s%s", label, first)
+	if several {
+		a.log.Line("%s", term.QuoteVerdicts(rest))
+	}
 	_ = a.log.Flush()
 }

@@ -107,7 +107,7 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 		paths = []string{stdlib.DefaultChecks}
 	}
 	began := time.Now()
-	script, err := engine.Compile(options, paths...)
+	script, err := engine.CompileContext(a.untilSignal, options, paths...)
 	if err != nil {
 		return nil, err
 	}

@@ -50,6 +50,9 @@ func (a *app) converse(console *runtime.Console) error {
 		statement, done := signal.NotifyContext(session, os.Interrupt)
 		err = console.Feed(statement, line)
 		done()
+		if errors.Is(err, runtime.ErrConsoleStuck) {
+			return err
+		}
 		if errors.Is(err, context.Canceled) {
 			err = errInterrupted
 		}
