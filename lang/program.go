@@ -160,9 +160,3 @@ func (p *Program) Needs(level *Level, named HeaderSet) (needs HeaderSet) {
 
 // Suggest returns `did you mean "x"?` for the candidate nearest to name, or "" if none is near.
 func Suggest(name string, candidates []string) string { return diag.Suggest(name, candidates) }
-
-// ParseNumber reads a number as conditions spell it: 42, 0x2a, 2ms (in nanoseconds) or 16MB.
-func ParseNumber(text string) (uint64, bool) {
-	value, _, ok := check.ParseNumber(text)
-	return value, ok
-}

@@ -2,7 +2,7 @@
 
 qp = param("qp", 0, "The queue pair that receives")
 psn = param("psn", 0, "The PSN that it was told to expect")
-since = param("since", 0 * s, "When it was connected again, counted from the first frame")
+since = param("since", 0 * s, "When it was connected again, counted from the first frame", unit = "ns")
 
 REQUEST = "bth.dest_qp == %d && rc && !bth.response && frame.time >= %d" % (qp, since)
 

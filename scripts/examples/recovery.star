@@ -1,6 +1,6 @@
 """Gates a requester and a responder on how they recover from a request that the test dropped."""
 
-limit = param("limit", 5 * ms, "The longest time from the first sign of a loss to its recovery")
+limit = param("limit", 5 * ms, "The longest time from the first sign of a loss to its recovery", unit = "ns")
 
 # A lost request that draws no NAK ends in a timeout.
 LOSS = "episode.kind in {LOST_BEFORE, LOST_AFTER, TIMEOUT}"

@@ -3,7 +3,7 @@
 qp = param("qp", 0, "The queue pair that owns the region; any if 0")
 r_key = param("r_key", 0, "The region's key")
 start = param("start", 0, "Its address")
-size = param("size", 0, "Its length in bytes")
+size = param("size", 0, "Its length in bytes", unit = "B")
 
 right_key = rule("region.key", "RDMA uses the region's key")
 in_bounds = rule("region.bounds", "RDMA stays within the region")

@@ -1,6 +1,6 @@
 """After an RNR NAK, everything from the refused packet on must be sent again in time."""
 
-within = param("within", 1 * s, "The time allowed after an RNR NAK")
+within = param("within", 1 * s, "The time allowed after an RNR NAK", unit = "ns")
 
 resent = rule("rnr.resend-all", "After an RNR NAK, every request in flight is sent again")
 

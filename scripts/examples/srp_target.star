@@ -1,6 +1,6 @@
 """Checks that an SRP initiator asks no more than an older target can give."""
 
-largest = param("largest", 2116, "The longest information unit that the target takes")
+largest = param("largest", 2116, "The longest information unit that the target takes", unit = "B")
 
 rule("target.login", "The login asks for information units that the target takes").always(
     "srp_login_req.max_it_iu_length <= %d" % largest,

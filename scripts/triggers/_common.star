@@ -18,8 +18,8 @@ def per_param():
 def recording_params(mode = "event"):
     """Declares the recording, with a parameter for each of its options."""
     options = {
-        "buffer": param("buffer", None, "Bytes of frames to keep; 16MB if not given"),
-        "truncate": param("truncate", None, "Payload bytes to keep of each packet; all if not given"),
+        "buffer": param("buffer", None, "Bytes of frames to keep; 16MB if not given", unit = "B"),
+        "truncate": param("truncate", None, "Payload bytes to keep of each packet; all if not given", unit = "B"),
     }
     if mode != "snapshot":
         options["trigger_position"] = param("trigger_position", None, "Percentage of the buffer up to and including the trigger frame")

@@ -3,7 +3,7 @@
 load("_common.star", "recording_params")
 
 pattern = param("pattern", "deadbeef", "The bytes in hex; ? stands for any nibble")
-offset = param("offset", None, "Where in the payload they start; anywhere if not given")
+offset = param("offset", None, "Where in the payload they start; anywhere if not given", unit = "B")
 
 digits = pattern.replace(" ", "").lower().removeprefix("0x")
 if not digits or len(digits) % 2 or digits.strip("0123456789abcdef?"):

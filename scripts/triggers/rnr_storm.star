@@ -3,7 +3,7 @@
 load("_common.star", "recording_params")
 
 n = param("n", 3, "RNR NAKs on one connection that make a storm")
-within = param("within", 1 * s, "The time in which they must fall")
+within = param("within", 1 * s, "The time in which they must fall", unit = "ns")
 
 recording_params()
 

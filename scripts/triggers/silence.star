@@ -3,7 +3,7 @@
 load("_common.star", "per_param", "recording_params")
 
 event = param("event", "bth", "The traffic that should keep coming")
-gap = param("gap", 1 * s, "The longest pause that is no silence")
+gap = param("gap", 1 * s, "The longest pause that is no silence", unit = "ns")
 
 recording_params()
 trigger(rule("trigger.silence", "The traffic keeps coming").expect(

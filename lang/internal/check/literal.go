@@ -31,38 +31,55 @@ func constant(pos diag.Pos, value uint64, signed bool) *schema.Expr {
 	return &schema.Expr{Op: schema.Const, Type: t, Pos: pos, Num: value, Weight: 1}
 }
 
-var units = map[string]int64{"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30}
+// Measure is what the unit of a number says that it is.
+type Measure uint8
+
+// The measures.
+const (
+	Count Measure = iota
+	Duration
+	Size
+)
+
+// units are in lower case. Keyboards give the micro sign or the Greek letter, which look alike.
+var units = map[string]int64{
+	"ns": 1, "us": 1e3, "\u00b5s": 1e3, "\u03bcs": 1e3, "ms": 1e6, "s": 1e9,
+	"kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30,
+}
 
 // ParseNumber reads an integer in decimal, 0x, 0b or 0o form, a duration or a size.
-func ParseNumber(text string) (value uint64, isDuration, ok bool) {
+func ParseNumber(text string) (value uint64, measure Measure, ok bool) {
 	const longest = 100
-	text = strings.ReplaceAll(text, "_", "")
-	if len(text) > 2 && text[0] == '0' && strings.ContainsAny(text[1:2], "xXbBoO") {
+	text = strings.ToLower(strings.ReplaceAll(text, "_", ""))
+	if len(text) > 2 && text[0] == '0' && strings.ContainsAny(text[1:2], "xbo") {
 		value, err := strconv.ParseUint(text, 0, 64)
-		return value, false, err == nil
+		return value, Count, err == nil
 	}
 	// Base 10, so that a leading zero does not mean octal.
 	if value, err := strconv.ParseUint(text, 10, 64); err == nil {
-		return value, false, true
+		return value, Count, true
 	}
 	unit := strings.TrimLeft(text, "0123456789.")
 	if units[unit] == 0 || len(text) > longest {
-		return 0, false, false
+		return 0, Count, false
 	}
 	amount, ok := new(big.Rat).SetString(strings.TrimSuffix(text, unit))
 	if !ok || !amount.Mul(amount, big.NewRat(units[unit], 1)).IsInt() || !amount.Num().IsInt64() {
-		return 0, false, false
+		return 0, Count, false
 	}
-	return amount.Num().Uint64(), strings.HasSuffix(unit, "s"), true
+	if strings.HasSuffix(unit, "s") {
+		return amount.Num().Uint64(), Duration, true
+	}
+	return amount.Num().Uint64(), Size, true
 }
 
 func (s scope) number(text string, span diag.Span) *schema.Expr {
-	value, isDuration, ok := ParseNumber(text)
+	value, measure, ok := ParseNumber(text)
 	if !ok {
 		return s.fail(span, "write a whole number of at most 64 bits, as in 42, 0x2a, 1.5ms or 4KB", "%q is not a number", text)
 	}
 	e := constant(s.pos(span), value, false)
-	if isDuration {
+	if measure == Duration {
 		e.Type = durationType
 	}
 	return e

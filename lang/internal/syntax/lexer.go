@@ -99,7 +99,7 @@ func (s *scanner) next() {
 	case strings.HasPrefix(rest, `x"`), strings.HasPrefix(rest, `x'`):
 		s.quoted(HexToken, 1)
 	case isDigit(c):
-		s.emit(NumberToken, wordLength(rest, isDigit))
+		s.emit(NumberToken, numberLength(rest))
 	case isWord(c):
 		s.emit(NameToken, wordLength(rest, isWord))
 	case c == '{' && s.afterIn():
@@ -199,6 +199,15 @@ func wordLength(s string, afterDot func(byte) bool) int {
 	n := 0
 	for n < len(s) && (isWord(s[n]) || s[n] == '.' && n+1 < len(s) && afterDot(s[n+1])) {
 		n++
+	}
+	return n
+}
+
+// numberLength spans a number with its unit, which may begin with either form of µ.
+func numberLength(s string) int {
+	n := wordLength(s, isDigit)
+	if r, size := utf8.DecodeRuneInString(s[n:]); r == '\u00b5' || r == '\u03bc' {
+		return n + size + wordLength(s[n+size:], isDigit)
 	}
 	return n
 }

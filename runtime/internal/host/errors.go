@@ -42,6 +42,9 @@ func (s *Script) explain(err error, frame int, during string) error {
 	if problems, ok := errors.AsType[lang.Diagnostics](err); ok && frame == 0 {
 		return problems
 	}
+	if bad, ok := errors.AsType[*paramError](err); ok {
+		return bad
+	}
 	e := &ScriptError{Message: err.Error(), Frame: frame, During: during}
 	var stack starlark.CallStack
 	// A failed load wraps the error of the module that it ran.

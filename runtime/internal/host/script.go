@@ -39,6 +39,8 @@ type Env struct {
 type Options struct {
 	judge.Policy
 	Params map[string]string
+	// Computed names the parameters that a test gave as numbers, whose times are in nanoseconds.
+	Computed []string
 	// Dir is where the script's own path is looked for before the current folder.
 	Dir     string
 	MaxKeys int

@@ -90,6 +90,9 @@ func (s *session) prepare(j *job) (*host.Script, *traceValue, error) {
 		if value != starlark.None {
 			j.options.Params[name] = spell(value)
 		}
+		if !slices.ContainsFunc(host.Items(value), func(item starlark.Value) bool { return item.Type() == "string" }) {
+			j.options.Computed = append(j.options.Computed, name)
+		}
 		return nil
 	})
 	if err != nil {
