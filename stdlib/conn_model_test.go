@@ -178,7 +178,9 @@ func TestLegalRecoveryIsNeverAnError(t *testing.T) {
 		l := simulate(seed, loss, tapLoss)
 		for _, f := range verify(t, checks(), l.frames...).Findings {
 			symptom := slices.Contains([]string{"rc.psn-gap", "rc.nak-sequence", "rc.retransmit", "rc.read-gap", "rc.go-back-n"}, f.Rule)
-			if f.Severity != runtime.SeverityInfo && (loss == 0 || !symptom) || f.Rule == "rc.go-back-n" && loss == 0 || loss+tapLoss == 0 {
+			// An ACK of a request that the tap missed, and then its resend, look just like an ACK that is ahead.
+			symptom = symptom || f.Rule == "rc.ack-unsent" && tapLoss > 0
+			if f.Severity == runtime.SeverityError || f.Severity != runtime.SeverityInfo && (loss == 0 || !symptom) || f.Rule == "rc.go-back-n" && loss == 0 || loss+tapLoss == 0 {
 				t.Errorf("seed %d, loss %d, at the tap %d: %s@%d: %s", seed, loss, tapLoss, f.Rule, f.Frame, f.Message)
 			}
 		}

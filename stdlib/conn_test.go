@@ -41,6 +41,15 @@ type labFacts struct {
 	}
 }
 
+func (f labFacts) lostWork() bool {
+	for _, work := range f.Work {
+		if work.Status != "SUCCESS" {
+			return true
+		}
+	}
+	return false
+}
+
 func labFactsOf(t *testing.T, path string) (f labFacts) {
 	stem := strings.TrimSuffix(strings.TrimSuffix(path, filepath.Ext(path)), ".prefault")
 	if err := json.Unmarshal(must(os.ReadFile(stem+".facts.json")), &f); err != nil {
@@ -286,7 +295,8 @@ func TestAPoorViewOfAHealthyCaptureBlamesNobody(t *testing.T) {
 				for _, f := range verify(t, checks(), frames...).Findings {
 					switch {
 					case f.Severity == runtime.SeverityInfo, f.Rule == "link.crc-altered":
-					case f.Rule == "mad.unanswered" && strings.HasPrefix(name, "drops"):
+					case (f.Rule == "mad.unanswered" || f.Rule == "rc.ack-missing") && f.Severity == runtime.SeverityWarning && strings.HasPrefix(name, "drops"):
+					case facts.lostWork() && slices.Contains([]string{"rc.nak-fatal", "rc.retry-exhausted", "rc.rnr"}, f.Rule):
 					case f.Rule == "link.icrc" && (strings.Contains(path, "corrupt-icrc.pcap") || strings.Contains(path, "_mirror_") && len(frames) < 3):
 					case f.Severity == runtime.SeverityError || facts.Clean || facts.Healthy:
 						t.Errorf("%s: %s@%d: %s", name, f.Rule, f.Frame, f.Message)

@@ -113,7 +113,7 @@ func cut(f hw.Frame, n int) hw.Frame {
 }
 
 func captures(t testing.TB) []string {
-	return testenv.Glob(t, "*/*.pcap", "*/*.pcapng", "*/*.erf", "lab/*/*.pcap")
+	return testenv.Glob(t, "cases/*.pcap*", "public/*.pcap*", "public/*.erf", "lab/roce/*.pcap", "lab/mad/*.pcap")
 }
 
 func read(t testing.TB, path string) (frames []hw.Frame) {

@@ -1,149 +1,109 @@
 """Loss and recovery. The tracker gathers each disturbance into an episode, and one rule tells its story."""
 
+load("_rc_capture_gaps.star", "note_gap", "on_gap", "on_not_captured", "on_restart", "on_stray_response", "report_gaps")
+load("_rc_lost_work.star", "clues_if_unanswered", "judge_retries", "on_fatal_nak", "on_not_ready", "on_unanswered")
 load(
     "_rc_recovery_rules.star",
-    "ack_missing",
     "ack_timeout",
     "ack_unsent",
-    "ack_wait",
-    "capture_gap",
-    "gap_connections",
     "go_back_n",
-    "nak_fatal",
     "nak_reaction",
     "nak_sequence",
     "psn_gap",
     "read_gap",
     "reorder",
     "retransmit",
-    "retry_exhausted",
-    "rnr",
+    "retry_count",
     "timeout",
     "timeout_floor",
 )
-load("_stories.star", "plural", "psns", "recovery", "tell", "verb")
+load(
+    "_stories.star",
+    "HOSTS",
+    "KIND",
+    "by_count",
+    "error_if",
+    "exact",
+    "psns",
+    "psns_are",
+    "psns_were",
+    "recovery",
+    "taken_unsent",
+    "tell",
+)
 
-KIND = enum("episode.kind")
-READ_REQUEST = 0x0c
+OPERATION = enum("bth.operation")
 
-gaps = {}  # by connection
 totals = state(naks = 0, rnr_naks = 0, resent = 0)
 
-def note_gap(p, what):
-    """Adds to the one finding that a connection's capture gaps get."""
-    e = p.episode
-    key = p.conn.id if p.conn.id in gaps or len(gaps) < gap_connections else None
-    if key not in gaps:
-        gaps[key] = state(first = p, story = "%s %s" % (psns(e), what), count = 0, psns = 0, frames = [])
-    gap = gaps[key]
-    gap.count += 1
-    gap.psns += e.count
-    if e.first_frame < gap.first.episode.first_frame:
-        gap.first, gap.story = p, "%s %s" % (psns(e), what)
-    if len(gap.frames) < 8:
-        gap.frames.append(e.first_frame)
-
-def on_gap(p):
-    e = p.episode
-    if p.conn.lossless:
-        tell(psn_gap, p, "%s %s lost before the tap; %s" % (psns(e), verb(e, "was", "were"), recovery(e)))
-    else:
-        psn_gap.unknown("no response shows whether the fabric or the capture lost a request")
-        note_gap(p, verb(e, "is", "are") + " missing, and no response shows whether the fabric or the capture is to blame")
-
-def on_not_captured(p):
-    e = p.episode
-    if not p.conn.lossless or p.conn.provisional:
-        ack_unsent.unknown("the capture is not declared lossless")
-        note_gap(p, verb(e, "was", "were") + " acknowledged but not captured")
-    elif e.unsent and e.silence < p.conn.skew:
-        ack_unsent.unknown("the trace ends within the skew, so the request may have been recorded next")
-    else:
-        tell(ack_unsent, p, "%s %s acknowledged but never sent" % (psns(e), verb(e, "is", "are")))
+def of_read(e):
+    return e.request_frame and e.opcode & 0x1f == OPERATION.RDMA_READ_REQUEST
 
 def on_lost_before(p):
     e = p.episode
-    how = verb(e, "was", "were") + (" lost" if e.naks or p.conn.lossless else " probably lost") + " before the tap"
     if e.late_frame:
-        how = "came late, in frame %d" % e.late_frame
+        story = psns(e) + " came late, in frame {episode.late_frame}"
     elif e.request_frame:
-        how = "is missing from a resend, so it was lost before the tap or left out"
-    unnoticed = "no NAK was captured for %s; " % verb(e, "it", "them") if not e.naks else ""
-    tell(psn_gap, p, "%s %s; %s%s" % (psns(e), how, unnoticed, recovery(e)))
+        story = psns(e) + " is missing from a resend, so it was lost before the tap or left out"
+    else:
+        story = psns_were(e) + (" lost" if e.naks or p.conn.lossless else " probably lost") + " before the tap"
+    if not e.naks:
+        story += "; no NAK passed the tap" if p.conn.lossless else "; no NAK was captured"
+    tell(psn_gap, p, story + "; " + recovery(p))
 
 def on_lost_after(p):
     e = p.episode
     if e.acked_before and not e.rounds:
         return  # nothing was lost, and rc.ack-regress tells of the stale NAK
-    story = "%s passed the tap in frame %d and was lost after it; %s" % (psns(e), e.request_frame, recovery(e))
+    story = psns(e) + " passed the tap in frame {episode.request_frame} and was lost after it; " + recovery(p)
     if e.rounds and e.waited > nak_reaction and e.resend_psn != e.nak_psn:
         story += "; the NAK was probably lost too"
-    tell(nak_sequence, p, story)
+    tell(nak_sequence, p, story, error_if(taken_unsent(p)))
 
 def on_stray_nak(p):
     e = p.episode
-    tell(nak_sequence, p, "%s was lost, on which side of the tap the capture does not show; %s" % (psns(e), recovery(e)))
+    if e.unsent and exact(p):
+        tell(ack_unsent, p, "a NAK asks for " + psns(e) + ", but the requests end before {episode.expected_psn}")
+    elif e.suspect and not e.answered_frame:
+        story = "the responder expects PSN {episode.psn}, but the requests of {episode.suspect} "
+        tell(nak_sequence, p, story + "begin at {episode.request_psn} and do not go back to it", error_if(exact(p)))
+    else:
+        tell(nak_sequence, p, psns(e) + " was lost, on which side of the tap the capture does not show; " + recovery(p))
 
 def on_timeout(p):
     e = p.episode
     what, cause = " was sent again", "it, a later request or the answer was lost"
-    if e.request_frame and e.opcode & 0x1f == READ_REQUEST:
-        what, cause = ", of the read in frame %d, was asked for again" % e.request_frame, "the request or its response was lost"
+    if of_read(e):
+        what = ", of the read in frame {episode.request_frame}, was asked for again"
+        cause = "the request or its response was lost"
     if e.acked_before:
         cause = "the tap saw its answer, so that was lost after the tap or came too late"
     elif e.missing_psn != None and e.two_way:
-        cause = "a message had broken off, so PSN %d was probably lost before the tap" % e.missing_psn
-    tell(retransmit, p, "%s%s with no NAK%s: %s; %s" % (psns(e), what, "" if e.two_way else " in sight", cause, recovery(e)))
+        cause = "a message had broken off, so PSN {episode.missing_psn} was probably lost before the tap"
+    unprompted = " with no NAK: " if e.two_way else " with no NAK in sight: "
+    tell(retransmit, p, psns(e) + what + unprompted + cause + "; " + recovery(p) + clues_if_unanswered(p))
 
 def on_read_gap(p):
     e = p.episode
-    what = "the %s in frame %d" % ("read" if e.opcode & 0x1f == READ_REQUEST else "request", e.request_frame)
-    if e.rounds or p.conn.lossless:
-        tell(read_gap, p, "%s, in answer to %s, %s lost before the tap; %s" % (psns(e), what, verb(e, "was", "were"), recovery(e)))
+    asked = ("the read" if of_read(e) else "the request") + " in frame {episode.request_frame}"
+    missing = psns_are(e) + " missing from the answer to " + asked + ", and not asked for again"
+    if e.rounds:
+        lost = psns(e) + ", in answer to " + asked + by_count(e.count, ", was", ", were") + " lost before the tap; "
+        tell(read_gap, p, lost + recovery(p))
+    elif p.conn.lossless:
+        never_mended = exact(p) and (e.continued or e.silence > nak_reaction or p.conn.closed_frame != None)
+        tell(read_gap, p, missing, error_if(never_mended))
+        if exact(p) and not never_mended:
+            read_gap.inconclusive("the capture ends with a read that lacks responses")
     else:
         read_gap.unknown("responses are missing that were not asked for again")
-        note_gap(p, "%s missing from the answer to %s, and not asked for again" % (verb(e, "is", "are"), what))
-
-def on_not_ready(p):
-    e = p.episode
-    tell(rnr, p, "%s drew %s; %s" % (psns(e), plural(e.rnr_naks, "RNR NAK"), recovery(e)))
-
-NAK_CODES = {1: "invalid request", 2: "remote access error", 3: "remote operational error"}
-
-def on_fatal_nak(p):
-    e = p.episode
-    code = e.syndrome & 0x1f
-    if code > 4:
-        return  # rc.aeth reports it
-    story = "%s was refused with NAK %d (%s)" % (psns(e), code, NAK_CODES.get(code, "invalid RD request"))
-    if e.request_frame:
-        story += ": {episode.opcode} in frame {episode.request_frame}"
-    if e.va != None:
-        story += ", address {episode.va}, key {episode.r_key}" + (", %d bytes" % e.dma_length if e.dma_length else "")
-    tell(nak_fatal, p, story)
+        note_gap(p, missing)
 
 def on_reordered(p):
     e = p.episode
     if not p.conn.out_of_order:
-        tell(reorder, p, "%s came late, in frame %d, with no NAK or resend" % (psns(e), e.late_frame or e.last_frame))
-
-def on_unanswered(p):
-    e = p.episode
-
-    # A requester whose timer has run out without a resend must have had the ACK. Nearly all have a timer.
-    limit = ack_timeout or p.conn.ack_timeout
-    satisfied = not p.conn.lossless and (limit == None or limit and e.waited > 4 * limit)
-    if e.waited <= ack_wait or satisfied or e.lossy or p.conn.provisional:
-        ack_missing.unknown("the trace ends before the ACK is due, or may lack it")
-    else:
-        tell(ack_missing, p, "%s got no answer in %s and was not sent again; the limit is %s" % (psns(e), duration(e.waited), duration(ack_wait)))
-
-def on_restart(p):
-    e = p.episode
-    if e.unsent and p.conn.lossless:
-        tell(psn_gap, p, "the sequence jumps to %s, with no new handshake" % psns(e))
-    else:
-        note_gap(p, "does not follow from the packets before, so it is taken as the start of a new connection")
+        story = psns(e) + " came late, in frame " + ("{episode.late_frame}" if e.late_frame else "{episode.last_frame}")
+        tell(reorder, p, story + ", with no NAK or resend", error_if(exact(p) and e.two_way and e.recovered_frame))
 
 STORIES = {
     KIND.GAP: on_gap,
@@ -155,22 +115,11 @@ STORIES = {
     KIND.NOT_READY: on_not_ready,
     KIND.READ_GAP: on_read_gap,
     KIND.FATAL_NAK: on_fatal_nak,
+    KIND.UNANSWERED: on_unanswered,
     KIND.RESTART: on_restart,
     KIND.STRAY_NAK: on_stray_nak,
+    KIND.STRAY_RESPONSE: on_stray_response,
 }
-
-def gave_up(p):
-    """Whether the requester resent as often as it may, and then fell silent."""
-    e, limit = p.episode, p.conn.retry_count
-    if not e.rounds or e.continued or e.kind == KIND.NOT_READY:
-        return False
-    interval = max(e.longest_wait, e.waited)
-    if limit == None:
-        return e.two_way and not e.recovered_frame and e.rounds > 1 and e.silence > 4 * interval
-
-    # A single answer, to the last try, is a recovery. The handshake has shown both directions.
-    unhelped = not e.recovered_frame or e.acked_before and e.rounds > 1
-    return e.rounds >= limit and unhelped and (e.silence > interval or p.conn.closed_frame != None)
 
 def surely_skipped(p):
     """Whether the responder did without what the resend lacks, and a sniffer's drop is no likely cause."""
@@ -185,59 +134,74 @@ def surely_late(p):
         return p.conn.lossless and e.rounds == 1
     return e.two_way and e.rounds > 1
 
+def judge_resend(rule, p, ok, story, cause):
+    """Judges the first resend of an episode, which the frame `cause` called for."""
+    rule.check(
+        ok,
+        story + " ({episode.connection})",
+        at = p.episode.resend_frame,
+        related = [cause],
+        severity = error_if(exact(p)),
+        subject = HOSTS,
+    )
+
 def judge_go_back(p):
     e = p.episode
     back = psn_diff(e.nak_psn, e.resend_psn)
     if p.conn.out_of_order or back > 0 and e.reads_open:
         return
     if e.lossy or e.naks > 1 or e.waited > nak_reaction:
-        go_back_n.unknown("another NAK, the timer or a gap in the capture may explain the resend")
+        go_back_n.unknown("another NAK, the timer or a second loss may explain the resend")
     elif back < 0 and not surely_late(p):
-        go_back_n.unknown("the first of the resend may have been lost, or missed by the capture")
+        go_back_n.unknown("the first of the resend may have been lost")
     elif back:
-        story = "the NAK named PSN {episode.nak_psn}, but the resend starts at {episode.resend_psn} ({episode.connection})"
-        go_back_n.check(False, story, at = e.resend_frame, related = [e.nak_frame])
+        story = "the NAK named PSN {episode.nak_psn}, but the resend starts at {episode.resend_psn}"
+        judge_resend(go_back_n, p, False, story, e.nak_frame)
     elif e.skipped and not surely_skipped(p):
-        go_back_n.unknown("what the resend lacks may have been lost, or missed by the capture")
+        go_back_n.unknown("what the resend lacks may have been lost")
     else:
-        story = "the resend from PSN {episode.nak_psn} leaves out %s ({episode.connection})" % plural(e.skipped, "unacknowledged PSN")
-        go_back_n.check(e.rounds > 1 or not e.skipped, story, at = e.resend_frame, related = [e.nak_frame])
+        story = "the resend from PSN {episode.nak_psn} leaves out {episode.skipped} of the unacknowledged PSNs"
+        judge_resend(go_back_n, p, e.rounds > 1 or not e.skipped, story, e.nak_frame)
 
 def judge_timer(p):
     e = p.episode
     limit = ack_timeout or p.conn.ack_timeout
-    if not limit or not e.two_way or e.lossy or not e.request_frame or e.waited < limit and not ack_timeout:
+    may_be_adaptive = limit and e.waited < limit and not ack_timeout and not exact(p)
+    if not limit or not e.two_way or e.lossy or not e.request_frame or may_be_adaptive:
         timeout.unknown("the timeout in force is not known; state it with -p ack_timeout")
         return
-    story = "PSN {episode.resend_psn} was sent again after {episode.waited}, expected %s to %s ({episode.connection})" % (duration(limit), duration(4 * limit))
-    timeout.check(limit <= e.waited + p.conn.skew and e.waited <= max(4 * limit, timeout_floor), story, related = [e.request_frame], at = e.resend_frame)
+    on_time = limit <= e.waited + p.conn.skew and e.waited <= max(4 * limit, timeout_floor)
+    story = "PSN {episode.resend_psn} was sent again after {episode.waited}, expected %s to %s"
+    judge_resend(timeout, p, on_time, story % (duration(limit), duration(4 * limit)), e.request_frame)
+
+def judge_count(p):
+    """Only the timer's resends count: a NAK shows that the peer is alive, and some requesters then start afresh."""
+    if p.conn.retry_count != None and p.conn.ack_timeout and not p.episode.naks:
+        story = "PSN {episode.resend_psn} was resent {episode.tries} times; the retry count is {conn.retry_count}"
+        judge_resend(retry_count, p, p.episode.tries <= p.conn.retry_count, story, p.conn.handshake_frame)
 
 def on_episode(p):
     e = p.episode
     totals.naks += e.naks
     totals.rnr_naks += e.rnr_naks
     totals.resent += e.resent
-    if gave_up(p):
-        answer = "the tap saw answers, so they were probably lost after it" if e.recovered_frame else "it was never acknowledged"
-        resends = "%s (%s)" % (plural(e.rounds, "time"), plural(e.resent, "packet"))
-        tell(retry_exhausted, p, "%s was sent again %s, and then the requester fell silent for %s; %s" % (psns(e), resends, duration(e.silence), answer))
-    elif not e.damaged_frame:  # link.icrc has told of that incident
+    gave_up = judge_retries(p)
+
+    # link.icrc has told of a loss that a damaged frame explains.
+    if not gave_up and (not e.damaged_frame or e.kind in (KIND.FATAL_NAK, KIND.NOT_READY)):
         STORIES[e.kind](p)
     if e.rounds and e.naks and e.kind in (KIND.LOST_BEFORE, KIND.LOST_AFTER):
         judge_go_back(p)
     elif e.kind == KIND.TIMEOUT:
         judge_timer(p)
+        judge_count(p)
 
-def conclude():
-    for key, gap in gaps.items():
-        others = " on this and further connections" if key == None else ""
-        more = "; in all, %s of %s%s" % (plural(gap.count, "gap"), plural(gap.psns, "PSN"), others) if gap.count > 1 else ""
-        capture_gap.report(gap.story + more, at = gap.first.episode.first_frame, related = gap.frames)
+def report_totals():
     for name, value in [("NAKs", totals.naks), ("RNR NAKs", totals.rnr_naks), ("packets resent", totals.resent)]:
         if value:
             metric(name, value)
 
 def judge_recovery():
-    on("episode.kind not in {UC_GAP, UNANSWERED}", on_episode)
-    on("episode.kind == UNANSWERED", on_unanswered)
-    on_finish(conclude)
+    on("episode.kind != UC_GAP", on_episode)
+    on_finish(report_gaps)
+    on_finish(report_totals)

@@ -1,13 +1,16 @@
-"""The rules on loss and recovery, and their parameters. _rc_recovery.star reports under them."""
+"""The rules on loss and recovery, and their parameters. Handlers of episodes report under them."""
 
-RELIABLE = "rc && bth.service != UC"
-REQUEST = RELIABLE + " && !bth.response"
-RESPONSE = RELIABLE + " && bth.response"
+load("_rc_terms.star", "PER_DIRECTION")
 
-ack_timeout = param("ack_timeout", 0, "The QPs' local ACK timeout; 0 takes the handshake's, and then only a late resend is reported")
-timeout_floor = param("timeout_floor", 1 * s, "A resend within this time is not late, since adapters round short timeouts up")
+ack_timeout = param(
+    "ack_timeout",
+    0,
+    "The QPs' local ACK timeout; 0 takes the handshake's, and then only a late resend is reported",
+    unit = "ns",
+)
+timeout_floor = param("timeout_floor", 1 * s, "No resend is late within this time, since adapters round timeouts up")
 ack_wait = param("ack_wait", 1 * s, "Longest wait for the ACK of a request that asks for one")
-nak_reaction = param("nak_reaction", 20 * ms, "A resend later than this after a NAK is put down to the timer, the NAK being lost")
+nak_reaction = param("nak_reaction", 20 * ms, "A resend later than this after a NAK is put down to the timer")
 gap_connections = param("gap_connections", 1000, "Connections whose capture gaps are told apart")
 
 WHERE_LOST = [
@@ -22,7 +25,7 @@ psn_gap = rule(
     why = "The requester must send it again, with all that followed it.",
     causes = WHERE_LOST + ["Two paths, as in a bond, delivered packets out of order."],
     next = "Read the discard and error counters between the requester and the tap.",
-).judges(REQUEST)
+).judges("reliable && !bth.response")
 
 nak_sequence = rule(
     "rc.nak-sequence",
@@ -31,16 +34,19 @@ nak_sequence = rule(
     why = "The responder saw a gap and sent a sequence NAK, so the requester must go back.",
     causes = WHERE_LOST,
     next = "Read the discard and error counters between the tap and the responder, and its out_of_sequence counter.",
-).judges(RESPONSE)
+).judges("reliable && bth.response")
 
 retransmit = rule(
     "rc.retransmit",
     "No request is sent again unprompted",
     severity = "warning",
     why = "The requester's timer ran out, so the connection stood still for that long.",
-    causes = ["The last packet of a burst, or its answer, was lost.", "The ACK timeout is shorter than the responder takes under load."],
+    causes = [
+        "The last packet of a burst, or its answer, was lost.",
+        "The ACK timeout is shorter than the responder takes under load.",
+    ],
     next = "Read local_ack_timeout_err on the requester, and the discard counters both ways.",
-).judges(REQUEST)
+).judges("reliable && !bth.response")
 
 read_gap = rule(
     "rc.read-gap",
@@ -49,37 +55,44 @@ read_gap = rule(
     why = "The requester must ask again, and some wait for their timer first.",
     causes = WHERE_LOST,
     next = "Read the discard and error counters between the responder and the tap.",
-).judges(RELIABLE + " && bth.operation in {0x0c..0x10, 0x12..0x14}")
+).judges("reliable && bth.operation in {0x0c..0x10, 0x12..0x14}")
 
 retry_exhausted = rule(
     "rc.retry-exhausted",
     "No requester gives up",
-    severity = "warning",
     why = "The work request fails with 'transport retry counter exceeded', and the QP enters the error state.",
-    causes = ["The peer's QP is gone, or in the error state.", "The path is down one way, or drops packets of this size."],
+    causes = [
+        "The peer's QP is gone, or in the error state.",
+        "The path is down one way, or drops packets of this size.",
+    ],
     next = "Check that the peer is alive, and the link MTU along both directions.",
-).judges(REQUEST)
+    spec = "Linux rxe_comp.c, rxe_completer",
+).judges("reliable && !bth.response")
 
 rnr = rule(
     "rc.rnr",
     "The receiver is ready",
     severity = "warning",
-    why = "No receive was posted, so the requester waits and tries again, or gives up.",
-    causes = ["The application posts receives too late, which is common at start-up.", "A shared receive queue ran dry."],
+    why = "No receive was posted, so the requester waits and tries again. If it gives up, the work request fails.",
+    causes = [
+        "The application posts receives too late, which is common at start-up.",
+        "A shared receive queue ran dry.",
+    ],
     next = "Post receives before connecting, and read out_of_buffer on the responder.",
-).judges(RESPONSE)
+).judges("reliable && bth.response")
 
 nak_fatal = rule(
     "rc.nak-fatal",
     "No request is refused for good",
-    severity = "warning",
     why = "The work request fails, and both QPs enter the error state.",
     causes = [
         "Remote access error: the key is wrong or stale, the range leaves the region, or the region lacks the right.",
-        "Invalid request or operational error: a send is larger than the receive buffer, or the QP does not allow the operation.",
+        "Invalid request: the ends have different path MTUs, too many reads are open, or the QP forbids the operation.",
+        "Invalid request or operational error: a send is larger than the receive buffer.",
     ],
-    next = "Compare the request with the responder's memory region and receive buffer.",
-).judges(RESPONSE)
+    next = "Compare the request with the responder's QP, memory region and receive buffer.",
+    spec = "Linux rxe_comp.c, check_ack",
+).judges("reliable && bth.response")
 
 go_back_n = rule(
     "rc.go-back-n",
@@ -99,8 +112,23 @@ timeout = rule(
     "An unprompted resend comes between one and four times the ACK timeout",
     severity = "warning",
     why = "An early timer resends what was not lost, and a late one lengthens each stall.",
-    causes = ["Adaptive retransmission is on, or the timer is not restarted for each request.", "The application set another timeout than the handshake says."],
+    causes = [
+        "Adaptive retransmission is on, or the timer is not restarted for each request.",
+        "The application set another timeout than the handshake says.",
+    ],
     next = "State the timeout in force with -p ack_timeout=67ms.",
+)
+
+retry_count = rule(
+    "rc.retry-count",
+    "A request is sent again no more often than the handshake allows",
+    severity = "warning",
+    why = "The application learns of a dead peer late, or never.",
+    causes = [
+        "The requester takes a retry count of 7 to mean no limit, as soft-RoCE does. That holds only for RNR NAKs.",
+        "The application set another count than the handshake says.",
+    ],
+    next = "Compare retry_cnt on the QP with retry_count in the REQ.",
 )
 
 ack_missing = rule(
@@ -111,21 +139,26 @@ ack_missing = rule(
     causes = ["The responder has hung, and the requester's timeout is 0 or long.", "The capture missed the ACK."],
     next = "Look at the responder's QP state. Set the limit with -p ack_wait.",
 ).never(
-    "rc.ack_latency > %d" % ack_wait,
+    "rc.ack_latency > param.ack_wait",
     when = "bth.operation == ACKNOWLEDGE && aeth.kind == ACK && rc.ack_requested",
-    msg = "PSN {bth.psn} is answered after {rc.ack_latency}, and the limit is " + duration(ack_wait),
+    msg = "PSN {bth.psn} is answered after {rc.ack_latency}, and the limit is {param.ack_wait}",
     related = ["rc.acked_frame"],
-    doubt = "conn.provisional || psn_diff(bth.psn, rc.expected_psn) < 0",
-    once_per = ["conn.id", "conn.direction"],
+    doubt = "unsure_pair || psn_diff(bth.psn, rc.expected_psn) < 0",
+    error_if = "capture.exact",
+    once_per = PER_DIRECTION,
 )
 
 ack_unsent = rule(
     "rc.ack-unsent",
     "No response names a request that was not sent",
     why = "The requester drops such a response, or takes requests for delivered that are not.",
-    causes = ["The responder acknowledges its expected PSN, not the last one received.", "The capture is not lossless after all."],
-    next = "This is judged only under --lossless. Check the capture's drop counters first.",
-).judges(RESPONSE + " && conn.lossless")
+    causes = [
+        "The responder acknowledges its expected PSN, not the last one received.",
+        "It has the PSN's bytes in the wrong order, or the wrong QP number for its peer.",
+    ],
+    next = "List the connection with show -Y 'conn.id == N'. Under --lossless, check the capture's drop counters too.",
+    spec = "Linux rxe_comp.c, get_wqe and check_psn",
+).judges("reliable && bth.response")
 
 reorder = rule(
     "rc.reorder",
@@ -134,13 +167,16 @@ reorder = rule(
     why = "Nothing was asked for again, so the receiver got them in order or accepts disorder.",
     causes = ["The capture reads several queues.", "The fabric uses adaptive routing."],
     next = "If the fabric is meant to reorder, say so with --out-of-order.",
-).judges(RELIABLE)
+).judges("reliable")
 
 capture_gap = rule(
     "rc.capture-gap",
     "The capture holds every packet",
     severity = "info",
     why = "The endpoints had these packets, so the capture is at fault. Rules that need them count as unknown.",
-    causes = ["The sniffer or the mirror port could not keep up.", "A filter left them out, or they took another path."],
+    causes = [
+        "The sniffer or the mirror port could not keep up.",
+        "A filter left them out, or they took another path.",
+    ],
     next = "Enlarge the capture buffer, or cut frames with a snap length.",
-).judges(RELIABLE)
+).judges("reliable")

@@ -11,7 +11,8 @@ SEQUENCE, INVALID_REQUEST, REMOTE_ACCESS, REMOTE_OPERATION = 0x60, 0x61, 0x62, 0
 
 def _step(sender, operation, psn, size, qp, bth = {}, **headers):
     fields = {"psn": psn & 0xffffff, "dest_qp": qp, "p_key": 0xffff} | bth
-    return struct(sender = sender, operation = operation, bth = fields, headers = headers | {"payload": unhex("5a" * size) or None})
+    payload = {"payload": unhex("5a" * size) or None}
+    return struct(sender = sender, operation = operation, bth = fields, headers = payload | headers)
 
 def request(operation, psn, size = 0, qp = ANSWERER, **headers):
     return _step(1, operation, psn, size, qp, **headers)
@@ -66,14 +67,32 @@ def _cm(sender, tid, **message):
 def _ids(sender, number):
     return {"local_comm_id": 2 * number + sender, "remote_comm_id": 2 * number + 3 - sender}
 
-def handshake(psn = 10, reads = 4, retries = 7, timeout = 14, number = 1):
-    """Three frames that connect the two. The timeout code 14 is 67.1 ms."""
+def handshake(psn = 10, reads = 4, retries = 7, timeout = 14, number = 1, req = {}, rep = {}):
+    """Three frames that connect the two. The timeout code 14 is 67.1 ms. `req` and `rep` change those messages."""
     path = {"local_ack_timeout": timeout, "local_lid": 1, "remote_lid": 2}
-    req = {"local_comm_id": 2 * number + 1, "local_qpn": ASKER, "starting_psn": 5000, "path_mtu": 3, "retry_count": retries, "primary": path}
-    timeouts = {"remote_cm_response_timeout": 20, "local_cm_response_timeout": 20}
+    usual_req = {
+        "local_comm_id": 2 * number + 1,
+        "local_qpn": ASKER,
+        "starting_psn": 5000,
+        "path_mtu": 3,
+        "retry_count": retries,
+        "rnr_retry_count": 7,
+        "primary": path,
+        "remote_cm_response_timeout": 20,
+        "local_cm_response_timeout": 20,
+        "responder_resources": 16,
+        "initiator_depth": reads,
+    }
+    usual_rep = {
+        "local_qpn": ANSWERER,
+        "starting_psn": psn,
+        "responder_resources": reads,
+        "initiator_depth": 16,
+        "rnr_retry_count": 7,
+    }
     return [
-        _cm(1, number, cm_req = req | timeouts | {"responder_resources": 16, "initiator_depth": reads}),
-        _cm(2, number, cm_rep = _ids(2, number) | {"local_qpn": ANSWERER, "starting_psn": psn, "responder_resources": reads}),
+        _cm(1, number, cm_req = usual_req | req),
+        _cm(2, number, cm_rep = _ids(2, number) | usual_rep | rep),
         _cm(1, number, cm_rtu = _ids(1, number)),
     ]
 

@@ -1,4 +1,4 @@
-load("_testing_rc.star", "ADDRESS", "INVALID_REQUEST", "PAIRED", "REMOTE_ACCESS", "REMOTE_OPERATION", "ack", "atomic", "data", "exchange", "finds_all", "handshake", "idle", "nak", "read", "result", "rnr_nak", "run", "send", "sends", "write")
+load("_testing_rc.star", "ADDRESS", "PAIRED", "REMOTE_ACCESS", "ack", "atomic", "data", "exchange", "finds_all", "handshake", "idle", "nak", "read", "result", "rnr_nak", "run", "send", "sends")
 load("_testing_story.star", "cannot_tell", "finds", "passes")
 
 LOSSLESS, OUT_OF_ORDER = {"lossless": True}, {"out_of_order": True}
@@ -161,38 +161,22 @@ def test_timeout_allows_its_range_a_floor_and_an_early_timer_unless_told():
     for found in [resent_after(67 * ms, ack_timeout = 67 * ms), resent_after(268 * ms, timeout_floor = 0), resent_after(500 * ms), resent_after(10 * ms)]:
         finds_all(["rc.retransmit@7"], found)
 
-def tries(count):
-    return [[send(11), 70 * ms]] * count
+def test_an_early_timer_fails_an_exact_capture():
+    found = run(handshake(), send(10), ack(10), send(11), 10 * ms, send(11), ack(11), capture = {"exact": True})
+    finds_all(["rc.retransmit@7", "rc.timeout@7"], found)
+    assert.eq(found.verdict, "fail")
 
-def test_retry_exhausted_fails():
-    finds("rc.retry-exhausted@7", run(handshake(retries = 3), send(10), ack(10), tries(4), idle(1 * s)), "sent again 3 times")
-    finds("rc.retry-exhausted@8", run(PAIRED, send(10), ack(10), tries(8), idle(1 * s)), "never acknowledged")
+def test_retry_count_is_that_of_the_handshake():
+    def resent(times):
+        return run(handshake(retries = 2), send(10), ack(10), send(11), [[70 * ms, send(11)]] * times, ack(11))
 
-def test_retry_exhausted_fails_when_the_peer_never_answers():
-    finds("rc.retry-exhausted@5", run(handshake(11, retries = 3), tries(4), idle(1 * s)), "sent again 3 times")
+    finds_all(["rc.retransmit@7"], resent(2))
+    finds_all(["rc.retransmit@7", "rc.retry-count@7"], resent(3))
 
-def test_retry_exhausted_allows_a_last_success_and_an_early_end():
-    begun = [handshake(retries = 3), send(10), ack(10)]
-    finds_all(["rc.retransmit@7"], run(begun, tries(3), send(11), ack(11), idle(1 * s)))
-    finds_all(["rc.retransmit@7"], run(begun, tries(3), idle(1 * s)))
-    finds_all(["rc.retransmit@7"], run(begun, tries(4)))
-
-def test_rnr_naks_of_one_request_are_one_finding():
-    refusals = [[send(10), rnr_nak(10), 11 * ms]] * 4
-    finds("rc.rnr@5", run(handshake(retries = 3), refusals, send(10), ack(10)), "4 RNR NAKs")
-    finds("rc.rnr@5", run(handshake(retries = 3), refusals, idle(1 * s)), "had not recovered")
-
-def test_rnr_allows_an_ack_with_no_credit():
-    passes("rc.rnr", run(PAIRED, send(10), ack(10, syndrome = 0)))
-
-def test_nak_fatal_shows_the_request():
-    for syndrome, says in [(INVALID_REQUEST, "invalid request"), (REMOTE_ACCESS, "remote access error"), (REMOTE_OPERATION, "remote operational error")]:
-        found = run(PAIRED, write(10, "ONLY", 8, length = 8), nak(10, syndrome))
-        finds("rc.nak-fatal@6", found, says)
-        assert.contains(found.findings[0].message, "RC_RDMA_WRITE_ONLY in frame 5, address 0x0000000000010000, key 0x00000077, 8 bytes")
-
-def test_nak_fatal_allows_an_ack_with_the_same_low_bits():
-    passes("rc.nak-fatal", run(PAIRED, send(10), ack(10, syndrome = 2)))
+def test_an_exact_capture_shows_a_responder_that_takes_what_it_refused():
+    for refusal in (nak(10), rnr_nak(10)):
+        steps = [PAIRED, sends(10, 11), refusal, 20 * ms, ack(11)]
+        assert.eq([run(steps).verdict, run(steps, capture = {"exact": True}).verdict], ["pass", "fail"])
 
 def test_read_gap_fails_when_an_ack_passes_a_read_or_an_atomic():
     for asks, answers in [(read(10, 8), data(10, "ONLY", 8)), (atomic(10), result(10, 5))]:
@@ -204,9 +188,17 @@ def test_read_gap_blames_the_capture_if_nothing_is_asked_again():
     finds("rc.read-gap@7", run(steps, capture = LOSSLESS), "PSN 11")
 
 def test_ack_unsent_fails_only_if_the_capture_is_lossless():
-    for steps in [[PAIRED, send(10), ack(11)], [PAIRED, send(10), ack(11), 2 * ms, send(11)], [handshake(), sends(10, 11), ack(12)]]:
+    for steps in [[PAIRED, send(10), ack(11)], [handshake(), sends(10, 11), ack(12)]]:
         finds("rc.ack-unsent@6", run(steps, idle(2 * ms), capture = LOSSLESS), "acknowledged but never sent")
         finds_all(["rc.capture-gap@6"], run(steps))
+
+def test_ack_unsent_needs_no_promise_when_the_requester_shows_that_it_had_not_sent_the_psn():
+    ahead = [PAIRED, send(10), ack(11), 2 * ms, send(11)]
+    finds("rc.ack-unsent@6", run(ahead), "goes on from PSN 11 in frame 7")
+    assert.eq([run(ahead).verdict, run(ahead, capture = LOSSLESS).verdict], ["pass", "fail"])
+    swapped = run(PAIRED, send(10), ack(0x0a0000, 10), 2 * ms, send(11), ack(11))
+    finds("rc.ack-unsent@6", swapped, "names PSN 655360, but")
+    assert.eq(swapped.verdict, "fail")
 
 def test_ack_unsent_allows_a_late_start_and_a_reads_span():
     passes("rc.ack-unsent", run(ack(6), ack(7), PAIRED, read(10, 2048), data(10, "FIRST"), data(11, "LAST"), capture = LOSSLESS))
@@ -214,22 +206,3 @@ def test_ack_unsent_allows_a_late_start_and_a_reads_span():
 def test_ack_unsent_allows_a_capture_that_ends_within_the_skew():
     cannot_tell("rc.ack-unsent", run(PAIRED, ack(10), capture = LOSSLESS))
     cannot_tell("rc.ack-unsent", run(PAIRED, ack(10), idle(500 * us), capture = LOSSLESS))
-
-def test_ack_missing_fails():
-    finds("rc.ack-missing@5", run(PAIRED, send(10, bth = ASKING), idle(2 * s), capture = LOSSLESS), "no answer in 2 s")
-    finds("rc.ack-missing@6", run(handshake(timeout = 0), send(10), ack(10), send(11, bth = ASKING), idle(2 * s)), "no answer in 2 s")
-    finds("rc.ack-missing@6", run(PAIRED, send(10, bth = ASKING), 2 * s, ack(10)), "answered after 2 s")
-    finds("rc.ack-missing@5", run(PAIRED, send(10, bth = ASKING), idle(20 * ms), capture = LOSSLESS, params = {"ack_wait": 10 * ms}), "the limit is 10 ms")
-
-def test_ack_missing_allows_coalescing_an_early_end_and_one_direction():
-    passes("rc.ack-missing", run(PAIRED, sends(10, 11, bth = ASKING), ack(11), idle(2 * s)))
-    cannot_tell("rc.ack-missing", run(PAIRED, send(10, bth = ASKING), idle(900 * ms), capture = LOSSLESS))
-    finds_all([], run(sends(10, 11, bth = ASKING), idle(2 * s), capture = LOSSLESS))
-
-def test_ack_missing_doubts_the_capture_if_the_requester_seems_content():
-    for begun in (PAIRED, handshake()):
-        cannot_tell("rc.ack-missing", run(begun, send(10), ack(10), send(11, bth = ASKING), idle(2 * s)))
-
-def test_ack_missing_allows_a_request_that_asks_for_none():
-    finds_all([], run(PAIRED, send(10), idle(2 * s), capture = LOSSLESS))
-    finds_all([], run(PAIRED, send(10), 2 * s, ack(10)))

@@ -73,8 +73,8 @@ def test_write_length_fails_once_a_hole_is_filled():
 
 def test_duplicate_is_told_from_a_resend():
     copied = exchange([PAIRED, send(10), ack(10)])
-    finds("rc.duplicate@6", verify(".", copied.duplicate(5)), "copied this frame")
-    finds("rc.duplicate@7", verify(".", copied.duplicate(6)), "copied this frame")
+    finds("rc.duplicate@6", verify(".", copied.duplicate(5)), "the mirror copied it")
+    finds("rc.duplicate@7", verify(".", copied.duplicate(6)), "the mirror copied it")
     finds_all(["rc.retransmit@6"], run(PAIRED, send(10), send(10), ack(10)))
 
 def test_a_late_repeat_is_a_resend_where_there_is_no_ip_id():
@@ -85,9 +85,9 @@ def test_retransmit_differs_fails():
     for first, again, says in [
         (send(10), send(10, size = 12), "12 bytes, expected 8"),
         (send(10), write(10, "ONLY", 8, length = 8), "first sent as RC_SEND_ONLY"),
-        (write(10, "ONLY", 8, length = 8), write(10, "ONLY", 8, length = 8, va = ADDRESS + 8), "the RETH has"),
-        (atomic(10), atomic(10, ADDRESS + 8), "the AtomicETH has"),
-        (read(10, 4096), send(11), "within the read at PSN 10"),
+        (write(10, "ONLY", 8, length = 8), write(10, "ONLY", 8, length = 8, va = ADDRESS + 8), "the address is"),
+        (atomic(10), atomic(10, ADDRESS + 8), "the address is"),
+        (read(10, 4096), send(11), "within the 4096-byte read at 10"),
     ]:
         finds("rc.retransmit-differs@5", run(handshake(), first, again), says)
 
@@ -101,8 +101,8 @@ def test_a_read_may_have_any_span_while_the_mtu_is_unknown():
 def test_read_retry_fails():
     for again, says in [
         (read(10, 4096, r_key = 0x78), "the key is 0x00000078"),
-        (read(12, 4096, va = ADDRESS + 2048), "leave the 4096 bytes"),
-        (read(10, 4096, va = ADDRESS - 8), "leave the 4096 bytes"),
+        (read(12, 4096, va = ADDRESS + 2048), "leave the first read's 4096 bytes"),
+        (read(10, 4096, va = ADDRESS - 8), "leave the first read's 4096 bytes"),
     ]:
         found = run(handshake(), read(10, 4096), 70 * ms, again)
         finds_all(["rc.read-retry@5", "rc.retransmit@5"], found)
@@ -111,3 +111,48 @@ def test_read_retry_fails():
 def test_read_retry_allows_the_rest_of_the_range():
     begun = [read(10, 4096), data(10, "FIRST"), data(11, "MIDDLE"), 70 * ms]
     innocent("rc.read-retry", run(handshake(), begun, read(12, 2048, va = ADDRESS + 2048), data(12, "FIRST"), data(13, "LAST")))
+
+def test_service_fails_for_an_opcode_that_the_handshake_rules_out():
+    uc = request("SEND_ONLY", 10, 8, bth = {"opcode": "UC_SEND_ONLY"})
+    finds("rc.service@4", run(handshake(), uc), "connected as RC")
+    finds("rc.service@5", run(PAIRED, uc), "one of UC")
+
+def test_service_allows_a_uc_handshake():
+    passes("rc.service", run(handshake(req = {"transport_service_type": 1}), send(10), service = "UC"))
+
+def test_a_resend_must_carry_the_same_data():
+    for first, other in [(b"abcdefgh", b"abcdXXXX"), (b"abcde", b"abcdX")]:
+        steps = lambda again: [PAIRED, send(10, payload = first), 70 * ms, again, ack(10)]
+        changed = run(steps(send(10, payload = other)))
+        finds_all(["rc.retransmit@6", "rc.retransmit-data@6"], changed)
+        assert.eq(changed.verdict, "pass")
+        assert.eq(run(steps(send(10, payload = other)), capture = {"exact": True}).verdict, "fail")
+        innocent("rc.retransmit-data", run(steps(send(10, payload = first, bth = {"ack_req": 1}))))
+
+def test_an_atomic_write_has_eight_aligned_bytes():
+    def atomic_write(size, va):
+        asks = request("ATOMIC_WRITE", 10, size, reth = {"va": va, "dma_length": size})
+        return run(PAIRED, asks, data(10, "ONLY", 0))
+
+    finds_all(["rc.payload-size@5", "rc.write-length@5"], atomic_write(64, ADDRESS))
+    finds("rc.atomic@6", atomic_write(8, ADDRESS + 3), "not 8-byte aligned")
+    passes("rc.atomic", atomic_write(8, ADDRESS))
+
+def test_the_ends_must_use_one_mtu():
+    theirs = [response("SEND_FIRST", 500, 2048), response("SEND_LAST", 501, 8)]
+    found = run(PAIRED, send(10, "FIRST"), send(11, "LAST"), ack(11, 10), theirs)
+    finds("rc.payload-size@8", found, "a path MTU of 2048, and the other end one of 1024")
+
+def test_a_resend_by_a_sender_that_keeps_its_ip_id_is_no_copy():
+    finds_all(["rc.retransmit@6"], run(PAIRED, send(10), 500 * us, send(10), ack(10), native = True))
+    finds_all(["rc.retransmit@6"], run(PAIRED, send(10), send(10), ack(10), native = True, capture = {"exact": True}))
+
+def test_the_partition_is_that_of_the_handshake():
+    begun = handshake(req = {"p_key": 0xffff})
+    finds("rc.partition@4", run(begun, send(10, bth = {"p_key": 0x8001})), "the handshake's is 0xffff")
+    passes("rc.partition", run(begun, send(10, bth = {"p_key": 0x7fff})))
+
+def test_psn_range_fails_before_the_first_psn():
+    finds("rc.psn-range@6", run(handshake(), send(10), ack(10), send(9)), "1 before the connection's first")
+    finds("rc.psn-range@3", run(send(0xfffe), send(0xffff), send(0x1000)), "where 65536 came next")
+    passes("rc.psn-range", run(PAIRED, send(7)))

@@ -1,4 +1,4 @@
-load("_testing_rc.star", "ADDRESS", "PAIRED", "REMOTE_ACCESS", "ack", "atomic", "data", "finds_all", "handshake", "nak", "read", "request", "result", "rnr_nak", "run", "send", "sends", "teardown", "write")
+load("_testing_rc.star", "ADDRESS", "PAIRED", "REMOTE_ACCESS", "ack", "atomic", "data", "finds_all", "handshake", "nak", "read", "request", "response", "result", "rnr_nak", "run", "send", "sends", "teardown", "write")
 load("_testing_story.star", "finds", "passes")
 
 def test_aeth_fails():
@@ -105,3 +105,18 @@ def test_atomic_allows_a_refusal_and_a_true_replay():
     passes("rc.atomic", run(PAIRED, atomic(10, ADDRESS + 8), result(10, 5)))
     finds_all(["rc.nak-fatal@6"], run(PAIRED, atomic(10, ADDRESS + 4), nak(10, 0x61)))
     finds_all(["rc.retransmit@7"], replayed(5))
+
+def test_msn_must_count_writes_once_it_has():
+    counted = [write(10, "ONLY", 8, length = 8), ack(10)]
+    finds("rc.msn@8", run(PAIRED, counted, write(11, "ONLY", 8, length = 8), ack(11, 10)), "expected 1")
+
+def test_the_top_bit_of_a_syndrome_is_a_doubt():
+    steps = [PAIRED, send(10), ack(10, syndrome = 0x9f)]
+    finds("rc.aeth-reserved@6", run(steps), "top bit")
+    assert.eq([run(steps).verdict, run(steps, capture = {"exact": True}).verdict], ["pass", "fail"])
+
+def test_the_connecting_side_serves_as_many_reads_as_the_rep_may_ask():
+    asks = [response("RDMA_READ_REQUEST", 5000 + n, reth = {"dma_length": 8}) for n in range(2)]
+    answers = [request("RDMA_READ_RESPONSE_ONLY", 5000 + n, 8, aeth = {"syndrome": 0x1f}) for n in range(2)]
+    passes("rc.read-depth", run(handshake(rep = {"initiator_depth": 2}), asks, 2 * ms, answers))
+    finds("rc.read-depth@6", run(handshake(rep = {"initiator_depth": 1}), asks, 2 * ms, answers), "at most 1")

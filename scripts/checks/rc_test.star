@@ -120,3 +120,26 @@ def test_pkeys_allow_one_limited_member():
 
 def test_pkeys_of_a_provisional_pair_are_in_doubt():
     cannot_tell("bth.pkey", run(keyed(0x8001, 0x8002)[0]))
+
+def test_an_xrc_target_names_its_queue_pair_in_the_eecn():
+    xrc = handshake(req = {"extended_transport_type": 1}, rep = {"local_qpn": 0, "local_eecn": ANSWERER})
+    finds("rc.read-response@5", run(xrc, read(10, 16), data(10, "ONLY", 8), service = "XRC"), "expected 16")
+
+def test_a_vlan_tag_on_one_direction_hides_nothing():
+    tagged = response("RDMA_READ_RESPONSE_ONLY", 10, 8, aeth = {"syndrome": 0x1f}, vlan = {"id": 5})
+    acks = [[send(psn), ack(psn, vlan = {"id": 5})] for psn in (8, 9)]
+    finds("rc.read-response@6", run(acks, read(10, 16), tagged), "expected 16")
+
+def test_two_vlans_with_the_same_addresses_stay_apart():
+    def on_vlan(id, psn):
+        return [send(psn, vlan = {"id": id}), ack(psn, vlan = {"id": id})]
+
+    passes("rc.msn", run([[on_vlan(5, 10 + n), on_vlan(6, 9000 + n)] for n in range(4)]))
+
+def test_a_reconnect_in_which_one_end_keeps_its_queue_pair():
+    for ends in [{"qp": 0x23}, {}], [{}, {"qp": 0x12}]:
+        for first in (8, 0x700000):
+            again = [[send(first + n, size = 16, **ends[0]), ack(first + n, 1 + n, **ends[1])] for n in range(4)]
+            found = run(PAIRED, 2 * s, again)
+            assert.eq([f.message for f in found.findings if f.severity != "info"], [], str((ends, first)))
+            assert.gt(found.rules["rc.msn"].exercised, 3)

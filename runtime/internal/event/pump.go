@@ -35,6 +35,8 @@ type Pump struct {
 	Packet *lang.Packet
 	// Provenance is what the source says about itself, if it is a recording.
 	Provenance Provenance
+	// Caveats are what the trackers have found that limits a pass.
+	Caveats []string
 	// AfterFrame, if set, is called when all events of a frame have been handled.
 	AfterFrame func()
 	// Idle, if set, is called while a live source is silent, after the timers. If it

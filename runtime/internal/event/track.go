@@ -76,6 +76,13 @@ func (f *Feed) Note(text string) {
 	}
 }
 
+// Caveat names, in a few words for the verdict's line, something about the trace that limits a pass.
+func (f *Feed) Caveat(text string) {
+	if !slices.Contains(f.pump.Caveats, text) {
+		f.pump.Caveats = append(f.pump.Caveats, text)
+	}
+}
+
 // Lost counts the frames that the source has said it dropped so far.
 func (f *Feed) Lost() int { return f.pump.bus.Lost }
 

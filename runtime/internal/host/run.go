@@ -260,7 +260,7 @@ func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer,
 }
 
 func (r *Run) finish(summary event.Summary) *judge.Result {
-	end := judge.Ending{Summary: summary, Last: r.here(), Doubt: r.pump.Irrelevance()}
+	end := judge.Ending{Summary: summary, Last: r.here(), Doubt: r.pump.Irrelevance(), Caveats: r.pump.Caveats}
 	for _, closer := range r.closers {
 		closer(end)
 	}

@@ -7,7 +7,14 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 		t.facts.unmatched()
 		return
 	}
-	if f.heard = true; at >= f.acked {
+	if !f.heard {
+		f.heard = true
+		t.answeredVersions |= 1 << f.version
+	}
+	if p.hasAETH() {
+		f.latestMSN = p.msn
+	}
+	if at >= f.acked {
 		f.ackChannel = int32(p.frame.Channel)
 	}
 	if p.role.op == Read {
@@ -18,6 +25,9 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 		r = nil
 	}
 	t.facts.acknowledged(r, p)
+	if r != nil && at >= f.acked {
+		f.slowest = max(f.slowest, p.frame.Time-r.time)
+	}
 	if p.refuses() {
 		t.refused(f, at, p)
 		return
@@ -42,8 +52,12 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 
 // countMessages sets an ACK beside the one before it.
 func (t *tracking) countMessages(f *flow, at int64, p *packet) {
-	if at < f.first && f.highestACK == f.first {
+	// A responder may announce its credits with the PSN before the first.
+	if at < f.first && f.highestACK == f.first && (!f.conn.live() || at == f.first-1) {
 		return // it answers a request from before the capture
+	}
+	if f.undecided != nil && f.undecided.kind == restart {
+		t.settleRestart(f, p)
 	}
 	if at+1 < f.highestACK {
 		t.facts.setIf(f.repeated == 0, rcRegress, uint64(f.highestACK-at-1))
@@ -57,10 +71,16 @@ func (t *tracking) countMessages(f *flow, at int64, p *packet) {
 		t.facts.set(rcMSNStep, uint64(distance(p.msn, f.msn)))
 		t.facts.setIf(sure, rcFinished, uint64(f.finished))
 		t.facts.setIf(sure, rcFinishedWrites, uint64(f.finishedWrites))
+		t.facts.set(rcPreviousFrame, uint64(f.msnFrame))
+		t.facts.set(rcCountsWrites, bit(f.countsWrites))
+		if sure && f.finishedWrites > 0 && distance(p.msn, f.msn) == int64(f.finished) {
+			f.countsWrites = true
+		}
 	}
 	if f.highestACK = at + 1; f.episodes == nil {
 		f.repeated = 0
 	}
+	f.msnFrame = p.frame.Number
 	f.msn, f.msnKnown, f.msnUnsure, f.finished, f.finishedWrites = p.msn, true, at+1 != f.acked, 0, 0
 }
 
@@ -75,6 +95,7 @@ func (t *tracking) acknowledge(f *flow, end int64, p *packet) {
 	}
 	for ; i < len(f.records) && f.records[i].psn < end; i++ {
 		r := &f.records[i]
+		f.largestAcked = max(f.largestAcked, r.length)
 		switch role := r.role(); {
 		case r.missing():
 			f.msnUnsure = true
@@ -88,7 +109,8 @@ func (t *tracking) acknowledge(f *flow, end int64, p *packet) {
 			}
 		}
 	}
-	if f.acked = end; f.assembly != nil {
+	f.acked, f.ackedIn = end, p.frame.Number
+	if f.assembly != nil {
 		t.drain(f)
 		t.completeMessages(f, p)
 	}

@@ -24,6 +24,7 @@ type Conn struct {
 	flows       [2]*flow // by direction
 	handshake   *handshake
 	closed      moment // the DREP
+	closingAt   int64  // the time of the DREQ
 	gaps        int
 	protocol    uint16
 	resolved    resolution
@@ -91,9 +92,11 @@ func (c *Conn) supply(p *lang.Packet, f *flow, response bool) {
 		set(connServiceID, cm.serviceID)
 		set(connHandshakeFrame, uint64(cm.sides[0].frame))
 		set(connStartPSN, uint64(cm.sides[1-f.direction].startPSN))
-		set(connReadLimit, uint64(cm.sides[1-requester].readLimit))
-		set(connRetryCount, uint64(cm.retryCount))
-		set(connAckTimeout, uint64(cm.ackTimeout))
+		set(connReadLimit, uint64(cm.readLimits[requester]))
+		set(connAckTimeout, uint64(cm.ackTimeouts[requester]))
+		if cm.service != serviceXRC { // Linux leaves the count at 0 there
+			set(connRetryCount, uint64(cm.retryCount))
+		}
 	}
 }
 
@@ -130,6 +133,7 @@ func (t *tracking) join(first, second *flow, how resolution) {
 		if f.peer.strayed {
 			f.blindUntil = f.next
 		}
+		f.misdirected = nil // it answered requests from before the capture
 	}
 }
 
@@ -143,8 +147,10 @@ func (t *tracking) end(c *Conn) {
 		for len(f.episodes) > 0 {
 			t.close(f.episodes[0])
 		}
-		if f.strayEpisode != nil {
-			t.close(f.strayEpisode)
+		for _, e := range [...]*episode{f.strayEpisode, f.undecided, f.misdirected} {
+			if e != nil {
+				t.close(e)
+			}
 		}
 		t.abandonMessages(f)
 	}

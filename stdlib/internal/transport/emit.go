@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,8 @@ var (
 		"kind", "connection", "psn", "count", "request_frame", "opcode", "va", "r_key", "dma_length", "damaged_frame", "late_frame",
 		"unsent", "nak_frame", "nak_psn", "syndrome", "naks", "rnr_naks", "resend_frame", "resend_psn", "waited", "rounds", "longest_wait", "resent",
 		"skipped", "reads_open", "missing_psn", "acked_before", "recovered_frame", "recovery", "continued", "silence", "two_way", "lossy",
+		"both_ways", "expected_psn", "request_psn", "length", "largest_acked", "peer_mtu", "requests", "slowest", "suspect", "lone_version",
+		"tries", "acked_frame", "answered_frame", "awaiting", "rnr_wait", "rnr_retry_count", "requester", "responder",
 	}
 )
 
@@ -91,14 +94,14 @@ func (e *emitter) emitEpisode(x *episode) {
 	l.setText("connection", f.describe(x.stray))
 	l.set("kind", int64(x.kind))
 	l.set("psn", x.psn&psnMask)
-	l.set("count", x.count)
+	l.set("count", max(x.count, 1))
 	l.setFrame("damaged_frame", x.damagedFrame)
 	l.setFrame("late_frame", x.late.frame)
 	l.setBool("unsent", x.unsent)
 	l.setBool("continued", x.continued)
 	l.setBool("two_way", x.twoWay)
 	l.set("silence", x.silence)
-	l.setBool("lossy", e.lossy || admitsLoss(e.feed))
+	l.setBool("lossy", e.lossy && !e.Lossless || admitsLoss(e.feed))
 	l.setCount("naks", x.naks)
 	l.setCount("rnr_naks", x.rnrNAKs)
 	l.setCount("rounds", x.rounds)
@@ -106,6 +109,8 @@ func (e *emitter) emitEpisode(x *episode) {
 	if r := &x.request; r.frame != 0 {
 		l.setCount("request_frame", r.frame)
 		l.set("opcode", int64(r.opcode))
+		l.set("request_psn", r.psn&psnMask)
+		l.setIf(r.length >= 0, "length", int64(r.length))
 		if r.flags&cutShort == 0 && r.role().op != Send && (r.role().starts || r.va != 0) {
 			l.set("va", int64(r.va))
 			l.set("r_key", int64(r.rKey))
@@ -117,7 +122,7 @@ func (e *emitter) emitEpisode(x *episode) {
 		l.set("nak_psn", int64(x.nakPSN))
 		l.set("syndrome", int64(x.syndrome))
 	}
-	if x.rounds > 0 || x.kind == unanswered {
+	if x.rounds > 0 || x.kind == unanswered || x.kind == restart {
 		l.set("waited", x.waited)
 	}
 	if x.rounds > 0 {
@@ -137,8 +142,59 @@ func (e *emitter) emitEpisode(x *episode) {
 		l.setCount("recovered_frame", x.recovered.frame)
 		l.set("recovery", max(0, x.recovered.time-x.first.time))
 	}
+	e.setOutcome(x)
+	e.setCircumstances(x)
 	e.feed.Decoder.Compose(e.event)
 	e.feed.Emit(l.header.Level, e.event)
+}
+
+// setOutcome writes how far the requester got.
+func (e *emitter) setOutcome(x *episode) {
+	l := e.episode
+	l.setCount("tries", x.tries)
+	l.setBool("awaiting", x.awaiting)
+	l.setFrame("acked_frame", x.ackedIn)
+	l.setFrame("answered_frame", cmp.Or(x.answered.frame, x.recovered.frame))
+	if x.unsent || x.kind == restart {
+		l.set("expected_psn", x.nextPSN&psnMask)
+	}
+	if x.requests > 0 {
+		l.setCount("requests", x.requests)
+	}
+	if x.rnrNAKs > 0 {
+		l.set("rnr_wait", rnrWait(x.rnrSyndrome))
+	}
+}
+
+// setCircumstances writes what else the capture shows that may explain an episode.
+func (e *emitter) setCircumstances(x *episode) {
+	l, f := e.episode, x.flow
+	requester, responder := f.key.src, f.key.dst
+	if x.stray {
+		requester, responder = responder, requester
+	}
+	l.setText("requester", requester.String())
+	l.setText("responder", responder.String())
+	l.setBool("both_ways", !e.OneWay && (e.Exact || e.directions.along(f.key.reversed()) != nil))
+	if x.suspect != "" {
+		l.setText("suspect", x.suspect)
+	}
+	if x.stray {
+		return
+	}
+	if f.heard {
+		l.set("largest_acked", int64(f.largestAcked))
+		l.set("slowest", f.slowest)
+	}
+	if f.peer != nil && f.peer.mtu != 0 {
+		l.set("peer_mtu", int64(f.peer.mtu))
+	}
+	if cm := f.conn.handshake; cm != nil {
+		l.set("rnr_retry_count", int64(cm.sides[1-f.direction].rnrRetries))
+	}
+	if f.version != 0 && e.answeredVersions == 1<<(3-f.version) {
+		l.set("lone_version", int64(f.version))
+	}
 }
 
 // describe names the requester and the responder: of the flow's requests, or of its responses.

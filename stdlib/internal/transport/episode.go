@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ibscript/ibscript/lang"
@@ -23,6 +24,7 @@ const (
 	ucGap
 	restart
 	strayNAK
+	strayResponse
 )
 
 // Limits on open episodes. Times are in nanoseconds.
@@ -43,6 +45,9 @@ type episode struct {
 	// frames are the first of those that tell its story.
 	frames  []int
 	request record // the one at psn, or the zero value
+	// suspect describes the connection that a stray response seems meant for.
+	suspect   string
+	successor *flow // of a restart, which decides it
 
 	psn, count int64
 	filled     int64 // how many of the missing PSNs have arrived
@@ -52,6 +57,14 @@ type episode struct {
 
 	late, nak, resend, recovered moment
 	lastRNR                      moment
+	// answered is the first response that took the PSN of the latest try, since that try.
+	answered moment
+	// tries counts the latest rounds that all began at triedPSN.
+	tries    int
+	triedPSN int64
+	// ackedIn is a frame by which the tap had seen the first resent PSN acknowledged.
+	ackedIn                      int
+	requests                     int // that are unanswered, or were open with the refused one
 	lastRound                    int64
 	resendPSN, skipped, nextPSN  int64
 	waited, longestWait, silence int64
@@ -82,7 +95,7 @@ func (t *tracking) open(f *flow, kind episodeKind, psn int64, p *packet) *episod
 }
 
 func (t *tracking) newEpisode(f *flow, kind episodeKind, psn int64, p *packet) *episode {
-	e := &episode{flow: f, kind: kind, psn: psn, count: 1, upto: psn + 1, first: p.moment()}
+	e := &episode{flow: f, kind: kind, psn: psn, count: 1, upto: psn + 1, triedPSN: psn, first: p.moment()}
 	e.alarm.Ring = func() {
 		t.close(e)
 		t.emitEnded()
@@ -127,6 +140,12 @@ func (t *tracking) cancel(e *episode) {
 	if f.strayEpisode == e {
 		t.withdraw(e)
 	}
+	if f.misdirected == e {
+		f.misdirected = nil
+	}
+	if holder := cmp.Or(e.successor, f); holder.undecided == e {
+		holder.undecided = nil
+	}
 }
 
 // close decides what an episode was, and has it emitted.
@@ -135,7 +154,7 @@ func (t *tracking) close(e *episode) {
 	t.cancel(e)
 	e.noteDamage()
 	e.twoWay, e.silence = f.heard, max(0, t.feed.Now()-e.last.Time)
-	lost := e.kind == notCaptured || e.kind == readGap && e.rounds == 0 || e.isGap() && e.filled < e.count
+	lost := e.kind == notCaptured && !e.unsent || e.kind == readGap && e.rounds == 0 || e.isGap() && e.filled < e.count
 	switch {
 	case e.kind == gap && e.naks+e.rounds > 0:
 		e.kind = lostBefore
@@ -147,8 +166,8 @@ func (t *tracking) close(e *episode) {
 	if lost {
 		f.conn.gaps++
 	}
-	t.lossy = t.lossy || e.kind == notCaptured
-	if f.assembly != nil && !e.stray {
+	t.lossy = t.lossy || e.kind == notCaptured && !e.unsent
+	if f.assembly != nil && !e.stray && e.successor == nil {
 		t.drain(f)
 		t.abandonRead(f, e)
 	}
@@ -214,8 +233,18 @@ func (t *tracking) responseFilled(f *flow, r *record, p *packet) {
 	}
 }
 
+// progress marks the episodes whose latest try a response has taken, as it takes all below end.
+func (s *sender) progress(end int64, p *packet) {
+	for _, e := range s.episodes {
+		if e.answered.frame == 0 && end > max(e.psn, e.triedPSN) {
+			e.answered = p.moment()
+		}
+	}
+}
+
 // recover marks the episodes that a positive response ends. Its PSN is one below end.
 func (t *tracking) recover(f *flow, end int64, p *packet) {
+	f.progress(end, p)
 	for _, e := range f.episodes {
 		// What the tap saw acknowledged before the resend is not recovered until it is answered again.
 		if e.recovered.frame != 0 || f.acked < e.upto || e.rounds > 0 && end < min(e.upto, f.cursor) {
@@ -226,19 +255,5 @@ func (t *tracking) recover(f *flow, end int64, p *packet) {
 		}
 		e.recovered, e.awaiting = p.moment(), false
 		t.touch(e, p)
-	}
-}
-
-// unanswered tells of the oldest request that asked for an ACK and has none, as its connection ends.
-func (t *tracking) unanswered(f *flow) {
-	if f.episodes != nil || f.fatal != nil || f.unreliable || f.conn.closing || f.conn.ended || !f.heard {
-		return
-	}
-	for _, r := range f.records[f.indexOf(max(f.acked, f.blindUntil)):] {
-		if r.flags&wantsACK != 0 || r.unfinished() {
-			e := t.open(f, unanswered, r.psn, &packet{frame: &lang.Frame{Number: r.frame, Time: r.time}})
-			e.waited = max(0, t.feed.Now()-r.time)
-			return
-		}
 	}
 }

@@ -66,8 +66,11 @@ type flow struct {
 	pKey      uint16
 	direction uint8
 	idle      bool
-	idVaries  bool // its sender changes the IP ID
+	service   uint8 // of its first packet
+	version   uint8 // of RoCE, or 0 for InfiniBand
+	born      int   // the frame of its first packet
 
+	copying
 	sender
 	inference
 	held     []*packet // responses that wait for their requests
@@ -104,11 +107,24 @@ func (t *tracking) flowOf(key *flowKey) *flow {
 			}
 		}
 	}
+	t.visit(f)
+	return f
+}
+
+// visit marks a flow as in use.
+func (t *tracking) visit(f *flow) {
 	if len(t.all) > manyFlows {
 		t.warmth = f.warm()
 	}
 	f.idle = false
-	return f
+}
+
+// connectedAs returns the service of a flow's queue pair: by the handshake, or else by its first packet.
+func (f *flow) connectedAs() uint8 {
+	if f.conn.live() {
+		return f.conn.handshake.service
+	}
+	return f.service
 }
 
 // warm reads across a flow and its peer, so that their cache misses overlap and do not come one by one.

@@ -18,23 +18,32 @@ type commKey struct {
 
 // offer is what one side says in a REQ or a REP.
 type offer struct {
-	frame     int
-	qp        uint32
-	startPSN  uint32 // of the requests that it will receive
-	readLimit uint8
+	frame    int
+	qp       uint32
+	startPSN uint32 // of the requests that it will receive
+	eecn     uint32
+	// resources is the reads that it can serve at once, and depth those that it may have open.
+	resources, depth uint8
+	rnrRetries       uint8 // for the other side's requests
+	// ackTimeout is a REQ's local ACK timeout, or a REP's target ACK delay, as a code.
+	ackTimeout uint8
 }
 
 type handshake struct {
-	sides      [2]offer // the REQ and the REP
-	kept       [2]*Frame
-	path       path // of the connection's packets, from the side that connects
-	serviceID  uint64
-	time       int64 // of its later message
-	ackTimeout int64
-	mtu        int
-	commID     uint32
-	protocol   uint16
-	retryCount uint8
+	sides     [2]offer // the REQ and the REP
+	kept      [2]*Frame
+	path      path // of the connection's packets, from the side that connects
+	serviceID uint64
+	time      int64 // of its later message
+	// These are for the requests of each side.
+	ackTimeouts [2]int64
+	readLimits  [2]uint8
+	service     uint8
+	mtu         int
+	commID      uint32
+	protocol    uint16
+	pKey        uint16
+	retryCount  uint8
 }
 
 type handshakes struct {
@@ -52,9 +61,11 @@ const (
 
 type handshakeReader struct {
 	message                                int
-	id, qp, startPSN, readLimit            *lang.Reader
+	id, qp, eecn, startPSN                 *lang.Reader
+	resources, depth, rnrRetries           *lang.Reader
+	transport, extendedTransport           *lang.Reader
 	serviceID, mtu, retryCount, ackTimeout *lang.Reader
-	localLID, remoteLID                    *lang.Reader
+	localLID, remoteLID, pKey              *lang.Reader
 	localGID, remoteGID                    hostReader
 	protocols                              []*lang.Reader
 }
@@ -64,7 +75,9 @@ func (b binding) handshake() (found *handshakeReader) {
 	offer := func(message int, header, id string) *handshakeReader {
 		return &handshakeReader{
 			message: message, id: b.reader(header, id), qp: b.reader(header, "local_qpn"),
-			startPSN: b.reader(header, "starting_psn"), readLimit: b.reader(header, "responder_resources"),
+			eecn: b.reader(header, "local_eecn"), startPSN: b.reader(header, "starting_psn"),
+			resources: b.reader(header, "responder_resources"), depth: b.reader(header, "initiator_depth"),
+			rnrRetries: b.reader(header, "rnr_retry_count"),
 		}
 	}
 	if b.present("cm_req") == lang.True {
@@ -73,6 +86,7 @@ func (b binding) handshake() (found *handshakeReader) {
 	}
 	if b.present("cm_rep") == lang.True {
 		found = offer(cmReply, "cm_rep", "remote_comm_id")
+		found.ackTimeout = b.reader("cm_rep", "target_ack_delay")
 	}
 	if b.present("cm_dreq") == lang.True {
 		found = &handshakeReader{message: cmDisconnect, id: b.reader("cm_dreq", "local_comm_id"), qp: b.reader("cm_dreq", "remote_qpn")}
@@ -85,6 +99,8 @@ func (b binding) handshake() (found *handshakeReader) {
 
 func (b binding) request(r *handshakeReader) {
 	r.serviceID, r.mtu, r.retryCount = b.reader("cm_req", "service_id"), b.reader("cm_req", "path_mtu"), b.reader("cm_req", "retry_count")
+	r.transport, r.extendedTransport = b.reader("cm_req", "transport_service_type"), b.reader("cm_req", "extended_transport_type")
+	r.pKey = b.reader("cm_req", "p_key")
 	primary := b.Field("cm_req", "primary")
 	ofPath := func(name string) *lang.Reader {
 		field := b.Field("cm_path", name)
@@ -117,7 +133,7 @@ func (t *tracking) manage(r *handshakeReader, p *lang.Packet, along path) {
 			t.offered(r, p, commKey{along, id}, 0)
 		}
 	case cmReply:
-		if known(r.readLimit, p) {
+		if known(r.rnrRetries, p) {
 			t.offered(r, p, commKey{along.reversed(), id}, 1)
 		}
 	case cmDisconnect:
@@ -128,7 +144,10 @@ func (t *tracking) manage(r *handshakeReader, p *lang.Packet, along path) {
 			if len(t.closing) == maxHandshakes {
 				clear(t.closing)
 			}
-			f.conn.closing, t.closing[commKey{along, id}] = true, f.conn
+			if !f.conn.closing {
+				f.conn.closing, f.conn.closingAt = true, p.Frame.Time
+			}
+			t.closing[commKey{along, id}] = f.conn
 		}
 	case cmDisconnected:
 		t.disconnected(commKey{along.reversed(), id}, p)
@@ -145,7 +164,7 @@ func (t *tracking) offered(r *handshakeReader, p *lang.Packet, key commKey, side
 		h = &handshake{commID: key.id, path: key.path}
 		t.pending[key] = h
 	}
-	said := offer{p.Frame.Number, uint32(number(r.qp, p)), uint32(number(r.startPSN, p)), uint8(number(r.readLimit, p))}
+	said := r.offer(p)
 	if was := h.sides[side]; was.frame != 0 && was.qp == said.qp && was.startPSN == said.startPSN {
 		return
 	}
@@ -164,13 +183,42 @@ func (t *tracking) offered(r *handshakeReader, p *lang.Packet, key commKey, side
 	}
 }
 
+func (r *handshakeReader) offer(p *lang.Packet) offer {
+	return offer{
+		frame: p.Frame.Number, qp: uint32(number(r.qp, p)), eecn: uint32(number(r.eecn, p)), startPSN: uint32(number(r.startPSN, p)),
+		resources: uint8(number(r.resources, p)), depth: uint8(number(r.depth, p)),
+		rnrRetries: uint8(number(r.rnrRetries, p)), ackTimeout: uint8(number(r.ackTimeout, p)),
+	}
+}
+
+// agree works out what each side's queue pair is given, as Linux's CM does.
+func (h *handshake) agree() {
+	request, reply := h.sides[0], &h.sides[1]
+	if h.service == serviceXRC && reply.qp == 0 {
+		reply.qp = reply.eecn
+	}
+	h.readLimits = [2]uint8{reply.resources, reply.depth}
+	if request.ackTimeout == 0 {
+		return
+	}
+	// The REQ's timeout is for the side that accepts. The other adds the responder's delay to the path's
+	// round trip. That is not on the wire, but the REQ's timeout bounds it.
+	const tick = 4096 // nanoseconds
+	h.ackTimeouts = [2]int64{tick << max(request.ackTimeout, reply.ackTimeout), tick << request.ackTimeout}
+}
+
 func (h *handshake) readRequest(r *handshakeReader, p *lang.Packet) {
 	h.serviceID, h.retryCount = number(r.serviceID, p), uint8(number(r.retryCount, p))
+	h.pKey = uint16(number(r.pKey, p))
 	if code := number(r.mtu, p); code >= 1 && code <= 5 {
 		h.mtu = minMTU << (code - 1)
 	}
-	if code := number(r.ackTimeout, p); code != 0 {
-		h.ackTimeout = 4096 << code
+	const transportUC, extendedXRC = 1, 1
+	switch {
+	case number(r.extendedTransport, p) == extendedXRC:
+		h.service = serviceXRC
+	case number(r.transport, p) == transportUC:
+		h.service = serviceUC
 	}
 	for _, protocol := range r.protocols {
 		if value := number(protocol, p); value != 0 {
@@ -187,6 +235,7 @@ func (h *handshake) readRequest(r *handshakeReader, p *lang.Packet) {
 }
 
 func (t *tracking) establish(h *handshake, p *lang.Packet) {
+	h.agree()
 	keys := [2]flowKey{{h.path, h.sides[1].qp}, {h.path.reversed(), h.sides[0].qp}}
 	if f := t.flows.get(&keys[0]); keys[0] == keys[1] || f != nil && f.conn.live() && f.conn.handshake.repeatedBy(h) {
 		return

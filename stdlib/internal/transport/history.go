@@ -32,6 +32,7 @@ const (
 	hasResult
 	inTurn  // it came right after the PSN before it
 	leftOut // the latest round of resends went past it
+	digested
 )
 
 // record is a request, or a run of PSNs that is missing.
@@ -40,12 +41,13 @@ type record struct {
 	time   int64 // when it was last sent
 	frame  int   // where it was first seen
 	va     uint64
-	value  uint64 // a write's bytes so far; an atomic's result
+	value  uint64 // a write's bytes so far; an atomic's result; until then, and of a read, what was acknowledged when it was sent
 	rKey   uint32
 	size   uint32 // the DMA length of its message
 	span   int32  // PSNs
 	got    int32  // responses that have arrived in order
 	length int32
+	digest digest
 	opcode uint8
 	flags  recordFlags
 }
@@ -75,30 +77,40 @@ type sender struct {
 	first, next, cursor int64
 	// acked and highestACK are one past what any response, and what an ACK itself, has acknowledged.
 	acked, highestACK int64
+	// ackedIn is the frame that last advanced acked.
+	ackedIn int
+	// writeStart is the frame with the first packet of the latest write, and msnFrame that with the ACK that gave msn.
+	writeStart, msnFrame int
 	// beyond is one past the highest PSN that was answered before being sent.
 	beyond int64
 	// Responses to requests below blindUntil may have gone by before the pairing.
 	blindUntil int64
 	// answered is one past the latest response, which came at answeredAt.
 	answered, answeredAt int64
+	// slowest is the longest that a request has waited for its answer.
+	slowest int64
 	// slack is how many more PSNs the latest request, a read, may span.
 	slack int32
 
 	episodes     []*episode
 	round        *episode // whose resends are under way
+	undecided    *episode // which the next request or ACK will decide
 	fatal        *refusal
 	damagedFrame int
 	damagedPSN   int64
 
-	msn                      uint32
-	finished, finishedWrites int32 // messages since the last ACK
-	repeated                 int32 // requests sent again since the last new one was acknowledged
+	msn, latestMSN           uint32 // of the highest ACK, and of the latest response
+	largestAcked             int32  // payload
+	finished, finishedWrites int32  // messages since the last ACK
+	repeated                 int32  // requests sent again since the last new one was acknowledged
 	channel, ackChannel      int32
 
 	started, heard      bool // a request has been seen or announced; a response has been seen
 	seeded              bool // next comes from the handshake, and no request has been seen
+	restarted           bool // it took the place of a flow whose PSNs it did not follow
 	unreliable          bool
 	msnKnown, msnUnsure bool
+	countsWrites        bool // the responder's MSN has counted a plain write
 }
 
 type refusal struct {

@@ -1,20 +1,29 @@
 package transport
 
+import "slices"
+
 // What tells a new use of a queue pair from a disturbance, when no handshake does.
 const (
 	// farPSNs is more than a loss or a resend moves the PSN.
 	farPSNs = 1 << 16
 	// longQuiet is a pause, in nanoseconds, after which a different request at an old PSN is a new start.
 	longQuiet = 1_000_000_000
-	// copyWindow is how soon, in nanoseconds, an identical frame is a copy if its IP ID proves nothing.
-	copyWindow = 1_000_000
 )
 
-// restarts reports whether a packet belongs to a new connection between the queue pairs of an old one.
-func (t *tracking) restarts(f *flow, p *packet) bool {
-	if p.role.response {
-		return f.peer != nil && f.peer.started && t.answersAfresh(f.peer, p)
+// renew returns the flow of a packet, which is a new one if the packet shows that its queue pair has a new connection.
+func (t *tracking) renew(f *flow, p *packet) *flow {
+	switch {
+	case !p.role.response && t.requestsAfresh(f, p), p.role.response && t.answersAfresh(f, p):
+		return t.restart(f, p)
+	case p.role.response && t.answersNewcomer(f, p):
+		t.forget(f.conn)
+		return t.flowOf(&f.key)
 	}
+	return f
+}
+
+// requestsAfresh reports whether a request belongs to a new connection between the queue pairs of an old one.
+func (t *tracking) requestsAfresh(f *flow, p *packet) bool {
 	at := f.extend(p.psn)
 	switch {
 	case at == f.next || !f.started:
@@ -48,75 +57,133 @@ func (s *sender) far(at int64) bool {
 	return at-s.reach() >= farPSNs || oldest-at >= farPSNs
 }
 
-// answersAfresh reports whether a response comes from a responder that has been reset. One that
-// only answers a duplicate gives its current MSN.
-func (t *tracking) answersAfresh(requester *flow, p *packet) bool {
-	at := requester.extend(p.psn)
-	if requester.conn.live() || requester.conn.resolved == resolvedTold && !requester.heard {
+// answersAfresh reports whether a response comes from a responder that has been reset, so that what looked
+// like a resend from the first PSN was a new start. One that only answers a duplicate gives its current MSN.
+func (t *tracking) answersAfresh(f *flow, p *packet) bool {
+	requester := f.peer
+	if requester == nil || requester.round == nil || f.conn.live() {
 		return false
 	}
-	e := requester.round
-	if e != nil && e.kind == timeout && e.ackedBefore && e.resendPSN == requester.first &&
-		p.role.op == NoMessage && !p.cut && requester.msnKnown && distance(p.msn, requester.msn) < 0 {
-		t.cancel(e)
-		return true
+	if !requester.wentBackToStart() || p.role.op != NoMessage || p.cut || !requester.msnKnown || distance(p.msn, requester.msn) >= 0 {
+		return false
 	}
-	return requester.far(at)
+	t.cancel(requester.round)
+	return true
 }
 
-func (t *tracking) restart(f *flow, p *packet) *flow {
-	if !f.conn.closing {
-		e := t.open(f, restart, int64(p.psn), p)
-		e.unsent = f.conn.live()
-		t.close(e)
-	}
-	t.forget(f.conn)
-	return t.flowOf(&f.key)
+// wentBackToStart reports whether the requester, unprompted, is repeating all that had been acknowledged.
+func (s *sender) wentBackToStart() bool {
+	e := s.round
+	return e != nil && e.kind == timeout && e.ackedBefore && e.resendPSN == s.first
 }
 
-// fingerprint is enough of a packet to know a copy of it.
-type fingerprint struct {
-	moment
-	psn, icrc        uint32
-	ipID             uint16
-	opcode, syndrome uint8
+// answersNewcomer reports whether a requester has kept its queue pair, and is now connected to another.
+// Its requests then make a new flow, while the responses still come along the old one.
+func (t *tracking) answersNewcomer(f *flow, p *packet) bool {
+	old := f.peer
+	if old == nil || !old.started {
+		return false
+	}
+	at := old.extend(p.psn)
+	if at >= old.acked && at < old.reach() || f.conn.resolved == resolvedTold || f.conn.live() && t.lossless() {
+		return false
+	}
+	reset := p.hasAETH() && old.heard && distance(p.msn, old.latestMSN) < 0
+	paused := at < old.acked && p.frame.Time-old.latest.time >= longQuiet
+	if !reset && !paused && !old.far(at) {
+		return false
+	}
+	found, _ := t.search(f, p)
+	return slices.ContainsFunc(found, func(c candidate) bool {
+		return c.flow.peer == nil && c.flow.born > old.latest.frame && (c.covers || reset)
+	})
 }
 
-// copied reports whether a packet is one that was seen already, copied by the fabric or recorded on a second channel.
-func (t *tracking) copied(f *flow, p *packet) bool {
-	last := &f.latest
-	if last.psn == p.psn && last.icrc == p.icrc && last.ipID == p.ipID && last.opcode == p.opcode &&
-		last.syndrome == p.syndrome && last.frame != 0 && (f.idVaries || p.frame.Time-last.time < copyWindow && !f.prompted(p)) {
-		t.facts.copyOf(last.frame)
-		return true
+// drawnBy returns the one paired flow whose request a response answers, though the response goes to another queue pair
+// than its sender's. It looks at every flow, so it is asked once for a flow, and only while there are few.
+func (t *tracking) drawnBy(f *flow, p *packet) (requester *flow) {
+	if len(t.all) > manyFlows {
+		return nil
 	}
-	if s := &f.sender; !p.role.response && s.started && !s.seeded && s.channel != int32(p.frame.Channel) && s.extend(p.psn) < s.next {
-		if r := s.find(s.extend(p.psn)); r == nil || !r.missing() {
-			t.facts.copyOf(0)
-			return true
+	back := f.key.reversed()
+	for _, other := range t.all {
+		if other.key.path != back || other.peer == nil || other.conn.closing || !other.awaits(p) {
+			continue
 		}
+		if requester != nil {
+			return nil
+		}
+		requester = other
 	}
-	if s := f.peer; p.role.response && s != nil && s.heard && s.ackChannel != int32(p.frame.Channel) && s.extend(p.psn) < s.acked {
-		t.facts.copyOf(0)
-		return true
-	}
-	f.idVaries = f.idVaries || last.frame != 0 && last.ipID != p.ipID
-	*last, f.pKey = fingerprint{p.moment(), p.psn, p.icrc, p.ipID, p.opcode, p.syndrome}, p.pKey
-	f.learnMTU(p)
-	return false
+	return requester
 }
 
-// prompted reports whether the other side may have called for the same packet again: with a NAK, or by repeating a request.
-func (f *flow) prompted(p *packet) bool {
-	if p.role.response {
-		return f.peer == nil || p.refuses() || f.peer.repeated > 0
+// awaits reports whether a response would answer a request that has had no answer since it was last sent.
+func (s *sender) awaits(p *packet) bool {
+	at := s.extend(p.psn)
+	r := s.find(at)
+	return r != nil && !r.missing() && (at >= s.acked || s.wentBackToStart())
+}
+
+// reconnected ends a requester's connection if a response to another queue pair shows that the responder
+// has kept its own, and has been reset.
+func (t *tracking) reconnected(requester *flow, p *packet) bool {
+	c := requester.conn
+	if !requester.heard || !p.hasAETH() || distance(p.msn, requester.latestMSN) > 0 || c.live() && t.lossless() {
+		return false
 	}
-	return f.awaitingResend() != nil
+	if requester.wentBackToStart() {
+		t.cancel(requester.round)
+	}
+	requester.acked = requester.next // what is open belongs to the new connection
+	t.forget(c)
+	return true
+}
+
+// restart begins a new connection at a packet. Its episode waits for the first ACK, whose MSN shows whether the responder began afresh too.
+func (t *tracking) restart(f *flow, p *packet) *flow {
+	old := f.conn
+	if f.undecided != nil && f.undecided.kind == notCaptured && f.undecided.count == 0 {
+		t.cancel(f.undecided) // the response was recorded early, or its request was missed
+	}
+	if old.closing {
+		t.forget(old)
+		return t.flowOf(&f.key)
+	}
+	e := t.newEpisode(f, restart, int64(p.psn), p)
+	e.unsent, e.waited, e.nextPSN = old.live(), max(0, p.frame.Time-f.latest.time), f.next
+	e.brokeOff = !p.role.response && (!p.role.starts || f.midMessage())
+	e.awaiting = f.heard && f.acked < f.next || !f.heard && f.restarted && e.waited < longQuiet
+	if n := len(f.records); n > 0 && !p.role.response {
+		e.request = f.records[n-1]
+	}
+	t.forget(old)
+	fresh := t.flowOf(&f.key)
+	fresh.restarted = true
+	if p.role.response || !f.msnKnown || f.acked < f.next {
+		t.close(e)
+		return fresh
+	}
+	e.successor, fresh.undecided = fresh, e
+	return fresh
+}
+
+// midMessage reports whether the latest request leaves a message open.
+func (s *sender) midMessage() bool {
+	n := len(s.records)
+	return n > 0 && !s.records[n-1].missing() && !s.records[n-1].role().ends
+}
+
+// settleRestart takes the first ACK after a restart. If the MSN counts on, the connection is the old one, and its PSNs have jumped.
+func (t *tracking) settleRestart(f *flow, p *packet) {
+	e := f.undecided
+	old := e.flow
+	e.continued = old.msn > 1 && distance(p.msn, old.msn) == int64(old.finished+f.finished)
+	t.close(e)
 }
 
 // damaged notes a packet with a bad ICRC, which its receiver drops.
-func (t *tracking) damaged(p *packet) {
-	f := t.flows.get(&t.key)
+func (t *tracking) damaged(f *flow, p *packet) {
 	if f != nil && p.role.response {
 		f = f.peer
 	}

@@ -81,22 +81,33 @@ type packet struct {
 	icrc     uint32
 	extra    uint32 // immediate data, or the key to invalidate
 	ipID     uint16
+	port     uint16 // the UDP source port
 	pKey     uint16
 	opcode   uint8
 	syndrome uint8
 	ackReq   bool
 	cut      bool // the capture lacks one of its headers
+	intact   bool // its ICRC is right
+	// These read more of the packet at hand.
+	reader *packetReader
+	event  *lang.Packet
 }
 
 // keep returns a packet that owns its frame and, if asked, its bytes.
 func (p *packet) keep(bytes bool) *packet {
 	kept := *p
-	kept.frame, kept.raw, kept.payload = new(*p.frame), nil, nil
+	kept.frame, kept.raw, kept.payload, kept.event = new(*p.frame), nil, nil, nil
 	if bytes {
 		kept.raw, kept.payload = slices.Clone(p.raw), slices.Clone(p.payload)
 	}
 	return &kept
 }
+
+// transportLength returns the bytes from the BTH through the ICRC.
+func (p *packet) transportLength() int { return int(number(p.reader.length, p.event)) }
+
+// hasAETH reports whether a response has an AETH that the capture holds.
+func (p *packet) hasAETH() bool { return !p.cut && (p.role.starts || p.role.ends) }
 
 func (p *packet) kind() uint8 { return p.syndrome >> 5 & 3 }
 

@@ -43,6 +43,7 @@ type inference struct {
 	// strayed says that it carried responses which could not be given to any requester.
 	strayed      bool
 	strayEpisode *episode
+	misdirected  *episode // of responses that no request of its queue pair drew
 	adopted      *episode // of the requester that took up its latest stray NAK
 }
 

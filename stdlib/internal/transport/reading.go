@@ -72,6 +72,7 @@ type pathReader struct {
 	src, dst              hostReader
 	slid, dlid, network   lang.Word
 	native, virtual, ipv4 bool
+	version               uint8 // of RoCE, or 0
 }
 
 func (b binding) path() pathReader {
@@ -81,6 +82,13 @@ func (b binding) path() pathReader {
 	}
 	if sgid, dgid := b.reader("grh", "sgid"), b.reader("grh", "dgid"); sgid != nil || r.native {
 		r.src, r.dst = hostOf(sgid), hostOf(dgid)
+	}
+	switch {
+	case r.native:
+	case b.present("grh") == lang.True:
+		r.version = 1
+	default:
+		r.version = 2
 	}
 	r.ipv4 = r.src.high == lang.Word{} && r.src.low != lang.Word{}
 	if r.virtual = b.present("vxlan") == lang.True; r.virtual {
@@ -106,11 +114,12 @@ func (r *pathReader) read(p *lang.Packet, into *path) {
 
 // packetReader reads the transport headers of one shape.
 type packetReader struct {
-	path                                         pathReader
-	opcode, qp, psn, ackReq, pKey, ipID, icrc    lang.Word
-	va, rKey, size, syndrome, msn, result, extra lang.Word
-	crcOK                                        func(*lang.Packet) lang.Truth
-	payload                                      func(*lang.Packet) ([]byte, int, lang.State)
+	path                                            pathReader
+	opcode, qp, psn, ackReq, pKey, ipID, port, icrc lang.Word
+	va, rKey, size, syndrome, msn, result, extra    lang.Word
+	crcOK                                           func(*lang.Packet) lang.Truth
+	payload                                         func(*lang.Packet) ([]byte, int, lang.State)
+	length                                          *lang.Reader
 	// These are nil where the shape decides that its packets are usable.
 	standard, tooShort                          *lang.Reader
 	unusable, cut, addressed, answers, trailing bool
@@ -126,6 +135,10 @@ func (b binding) packet() *packetReader {
 	}
 	r.opcode, r.qp, r.psn = b.word("bth", "opcode", &r.unusable), b.word("bth", "dest_qp", &r.unusable), b.word("bth", "psn", &r.unusable)
 	r.ackReq, r.pKey, r.ipID, r.icrc = b.word("bth", "ack_req", nil), b.word("bth", "p_key", nil), b.word("ip", "id", nil), b.word("icrc", "value", nil)
+	r.length = b.reader("transport", "length")
+	if r.path.version == 2 {
+		r.port = b.word("udp", "src_port", nil)
+	}
 	for _, header := range []string{"reth", "atomic_eth"} {
 		if b.present(header) != lang.False {
 			r.va, r.rKey, r.addressed = b.word(header, "va", &r.cut), b.word(header, "r_key", &r.cut), true
@@ -154,7 +167,8 @@ func (r *packetReader) usable(p *lang.Packet) bool {
 func (r *packetReader) read(from *lang.Packet, p *packet) {
 	// All the loads come before the stores, which they would otherwise wait for.
 	opcode, psn, pKey, ackReq := r.opcode.Load(from), r.psn.Load(from), r.pKey.Load(from), r.ackReq.Load(from)
-	ipID, icrc, cut := r.ipID.Load(from), r.icrc.Load(from), r.cut
+	ipID, port, icrc, cut := r.ipID.Load(from), r.port.Load(from), r.icrc.Load(from), r.cut
+	p.port, p.reader, p.event = uint16(port), r, from
 	p.opcode, p.role, p.cut = uint8(opcode), roleOf(uint8(opcode)), cut
 	p.psn, p.pKey, p.ackReq, p.ipID, p.icrc = uint32(psn), uint16(pKey), ackReq == 1, uint16(ipID), uint32(icrc)
 	if p.va, p.rKey, p.size = 0, 0, 0; r.addressed {

@@ -85,6 +85,20 @@ func (t *tracking) fetched(f *flow, at int64, p *packet) {
 	}
 }
 
+// openFetches counts the reads and atomics that were open once a request had been sent, or returns 0 if it cannot.
+func (s *sender) openFetches(r *record) (open int) {
+	acked := int64(r.value)
+	if !r.role().op.fetches() || r.flags&hasResult != 0 || acked < s.records[0].psn {
+		return 0
+	}
+	for _, earlier := range s.records[s.indexOf(acked):] {
+		if earlier.psn <= r.psn && !earlier.missing() && earlier.role().op.fetches() {
+			open++
+		}
+	}
+	return open
+}
+
 // countReads states how many reads and atomics were surely open beside one that ends, if that is above the limit.
 func (t *tracking) countReads(f *flow, r *record, p *packet) {
 	const maxLookAhead = 1024
@@ -92,17 +106,23 @@ func (t *tracking) countReads(f *flow, r *record, p *packet) {
 	if cm == nil || r.flags&resent != 0 {
 		return
 	}
-	limit, later := int(cm.sides[1-f.direction].readLimit), f.records[f.indexOf(r.psn)+1:]
+	limit, later := int(cm.readLimits[f.direction]), f.records[f.indexOf(r.psn)+1:]
 	if len(later) < limit {
 		return
 	}
-	open := 1
+	open, excess := 1, r.frame
 	for i := range later[:min(len(later), maxLookAhead)] {
-		if next := &later[i]; next.unfinished() && p.frame.Time-next.time >= t.Skew && next.frame < p.frame.Number {
-			open++
+		next := &later[i]
+		if !next.unfinished() || p.frame.Time-next.time < t.Skew || next.frame >= p.frame.Number {
+			continue
 		}
+		if open == limit {
+			excess = next.frame
+		}
+		open++
 	}
 	if open > limit {
 		t.facts.set(rcOpenReads, uint64(open))
+		t.facts.set(rcExcessFrame, uint64(excess))
 	}
 }

@@ -12,6 +12,7 @@ func (s *sender) awaitingResend() *episode {
 
 // refused takes a NAK or an RNR NAK.
 func (t *tracking) refused(f *flow, at int64, p *packet) {
+	f.progress(at, p)
 	if p.fatal() {
 		t.failed(f, at, p)
 		return
@@ -43,6 +44,9 @@ func (t *tracking) refused(f *flow, at int64, p *packet) {
 	}
 	e.countNAK(p)
 	e.awaiting, e.recovered = e.awaiting || !overtaken && f.cursor > at, moment{}
+	if p.kind() == kindRNR {
+		e.answered = moment{}
+	}
 	t.touch(e, p)
 }
 
@@ -107,12 +111,16 @@ func (t *tracking) explaining(f *flow, at int64, p *packet) (found *episode) {
 }
 
 func (t *tracking) failed(f *flow, at int64, p *packet) {
+	f.blindUntil = max(f.blindUntil, at) // the reads before it may never be answered now
 	t.acknowledge(f, at, p)
 	if f.fatal != nil && f.fatal.psn == at {
 		return
 	}
 	f.fatal = &refusal{p.frame.Number, at}
 	e := t.open(f, fatalNAK, at, p)
+	if e.request.frame != 0 {
+		e.requests = f.openFetches(&e.request)
+	}
 	for i := f.indexOf(at); i > 0 && i < len(f.records) && !f.records[i].role().starts && !f.records[i-1].missing(); i-- {
 		start := &f.records[i-1]
 		e.request.va, e.request.rKey, e.request.size = start.va, start.rKey, start.size
@@ -218,8 +226,17 @@ func (e *episode) passedBy(at int64) bool {
 }
 
 func (t *tracking) beginRound(f *flow, e *episode, at int64, when moment) {
-	if e.rounds++; e.rounds == 1 {
+	if at > e.triedPSN {
+		e.tries = 0
+	}
+	e.rounds++
+	e.tries++
+	e.triedPSN, e.answered = at, moment{}
+	if e.rounds == 1 {
 		e.resend, e.resendPSN, e.ackedBefore = when, at, at < f.acked && f.heard
+		if e.ackedBefore {
+			e.ackedIn = f.ackedIn
+		}
 		// The tap may have seen responses that the requester never got.
 		from := f.find(at)
 		e.readsOpen = from == nil || from.role().op.fetches()

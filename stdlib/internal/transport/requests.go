@@ -16,7 +16,7 @@ func (t *tracking) request(f *flow, p *packet) {
 		f.begin(p.psn)
 		at = f.next
 	}
-	f.seeded, f.unreliable = false, p.opcode>>5 == serviceUC
+	f.seeded, f.unreliable = false, f.connectedAs() == serviceUC
 	if !f.unreliable && (f.peer == nil || f.conn.provisional) {
 		t.enlist(f, p.psn)
 	}
@@ -80,6 +80,9 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 	if f.episodes != nil {
 		t.carryOn(f)
 	}
+	if f.undecided != nil && f.undecided.kind == notCaptured {
+		t.settleAhead(f, at, p)
+	}
 	crowded := len(t.all) > manyFlows
 	if from := f.next; at > from {
 		t.facts.set(rcGap, uint64(at-from))
@@ -95,8 +98,12 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 	least, most := t.spans(f, p)
 	r := f.push(crowded)
 	r.psn, r.span = at, least
-	if r.take(p); most > least {
+	r.take(p)
+	if most > least {
 		r.flags |= guessed
+	}
+	if p.role.op.fetches() {
+		r.value = uint64(f.acked)
 	}
 	f.next, f.cursor, f.slack, f.channel = r.end(), r.end(), most-least, int32(p.frame.Channel)
 	t.follow(f, len(f.records)-1, p)
@@ -111,6 +118,9 @@ func (r *record) take(p *packet) {
 	}
 	if p.ackReq {
 		r.flags |= wantsACK
+	}
+	if digest, ok := p.digest(); ok {
+		r.digest, r.flags = digest, r.flags|digested
 	}
 }
 
@@ -129,7 +139,9 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 			open = role.op
 		}
 		t.facts.set(rcPreviousFrame, uint64(before.frame))
-		t.facts.set(rcOpenOp, uint64(open))
+		// A read that is only guessed to reach this far may be followed by requests that the capture missed.
+		stretched := before.flags&guessed != 0 && !before.within(r.psn-1)
+		t.facts.setIf(!stretched || t.lossless(), rcOpenOp, uint64(open))
 	case r.psn == f.first && f.conn.handshake != nil && f.conn.handshake.sides[1-f.direction].startPSN == p.psn:
 		r.flags |= inTurn
 		t.facts.set(rcOpenOp, uint64(NoMessage))
@@ -142,6 +154,7 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 	switch {
 	case r.flags&cutShort != 0:
 	case p.role.starts:
+		f.writeStart = r.frame
 		r.value, r.flags = uint64(p.length), r.flags|counted
 	case before != nil && before.flags&counted != 0 && !before.role().ends:
 		r.value, r.size, r.flags = before.value+uint64(p.length), before.size, r.flags|counted
@@ -149,6 +162,9 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 	if p.role.ends {
 		t.facts.setIf(r.flags&counted != 0, rcWritten, r.value)
 		t.facts.setIf(r.flags&counted != 0, rcWriteLength, uint64(r.size))
+		if i == len(f.records)-1 && r.flags&counted != 0 {
+			t.facts.set(rcStartFrame, uint64(f.writeStart))
+		}
 	}
 }
 
@@ -177,6 +193,7 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 		return
 	case r == nil && at < f.first && f.awaitingResend() == nil && f.round == nil:
 		t.facts.unknown(rcRetransmit)
+		t.facts.set(rcBeforeFirst, uint64(f.first-at))
 	case r == nil:
 		t.facts.set(rcRetransmit, 1)
 		t.repeat(f, at, p)
@@ -187,6 +204,9 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 			f.msnKnown = false
 			f.repeated++
 			return
+		}
+		if r.role().op != Read {
+			t.compareContents(r, p)
 		}
 		t.repeat(f, at, p)
 		if r.role().op == Read {

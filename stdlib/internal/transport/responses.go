@@ -58,7 +58,7 @@ func (t *tracking) deliver(f *flow, p *packet) bool {
 	if requester.slack > 0 && p.role.op == Read && at >= requester.records[len(requester.records)-1].psn && at < requester.reach() {
 		t.spanFromResponse(requester, at, p)
 	}
-	if !requester.started || at >= requester.next {
+	if !requester.started || at >= requester.next || requester.far(at) {
 		return false
 	}
 	t.answer(requester, at, p)
@@ -113,27 +113,4 @@ func (t *tracking) expireHeld() {
 		t.feed.Set(&t.expiry, t.feed.After(t.holding[0].since-t.feed.Now()+t.Skew+1))
 	}
 	t.emitEnded()
-}
-
-// orphan takes a response whose request did not turn up.
-func (t *tracking) orphan(f *flow, p *packet) {
-	requester := f.peer
-	if requester == nil {
-		t.contest(f, p)
-	}
-	if requester == nil || !requester.started || p.refuses() || f.conn.provisional {
-		t.stray(f, p)
-		return
-	}
-	at := requester.extend(p.psn)
-	if requester.beyond <= requester.next {
-		e := t.open(requester, notCaptured, requester.next, p)
-		e.count, e.unsent = at+1-requester.next, true
-		t.close(e)
-	}
-	if !requester.far(at) {
-		requester.beyond, requester.msnKnown = max(requester.beyond, at+1), false
-		t.acknowledge(requester, requester.next, p)
-		t.recover(requester, at+1, p)
-	}
 }

@@ -13,19 +13,28 @@ type strayKey struct {
 
 // stray takes a response that no requester can be given, and keeps the story that its NAKs tell.
 func (t *tracking) stray(f *flow, p *packet) {
-	if f.strayed = true; p.cut || t.followAdopted(f, p) {
+	if !f.strayed {
+		f.strayed = true
+		if d := t.directions.along(f.key.path); d != nil {
+			d.strayed = true
+		}
+	}
+	if p.cut || t.followAdopted(f, p) {
 		return
 	}
 	e := f.strayEpisode
 	if !p.refuses() {
 		if e != nil && distance(p.psn, e.nakPSN) >= 0 {
-			e.recovered = p.moment()
+			e.recovered, e.answered = p.moment(), p.moment()
 			t.touch(e, p)
 			t.close(e)
 		}
 		return
 	}
 	if e != nil && (e.nakPSN != p.psn || p.fatal() != (e.kind == fatalNAK)) {
+		if distance(p.psn, e.nakPSN) > 0 {
+			e.answered = p.moment()
+		}
 		t.close(e)
 		e = nil
 	}
@@ -39,6 +48,7 @@ func (t *tracking) stray(f *flow, p *packet) {
 func (t *tracking) openStray(f *flow, p *packet) *episode {
 	e := t.newEpisode(f, strayNAK, int64(p.psn), p)
 	e.stray, f.strayEpisode = true, e
+	t.placeStray(e, p)
 	if p.fatal() {
 		e.kind = fatalNAK
 		return e
@@ -50,6 +60,23 @@ func (t *tracking) openStray(f *flow, p *packet) *episode {
 		t.strays[key] = append(t.strays[key], e)
 	}
 	return e
+}
+
+// placeStray sets a stray NAK beside the requests that it may be about.
+func (t *tracking) placeStray(e *episode, p *packet) {
+	f := e.flow
+	if requester := f.peer; requester != nil {
+		at := requester.extend(p.psn)
+		e.unsent, e.nextPSN = requester.started && (at >= requester.next || requester.far(at)), requester.next
+		return
+	}
+	found, _ := t.search(f, p)
+	if len(found) == 1 && found[0].flow.peer == nil && len(found[0].flow.records) > 0 {
+		near := found[0].flow
+		if first := near.records[0]; first.psn == near.first && near.extend(p.psn) < first.psn {
+			e.request, e.suspect = first, near.describe(false)
+		}
+	}
 }
 
 // withdraw makes a stray episode one that nobody can adopt.
@@ -123,9 +150,13 @@ func (t *tracking) followAdopted(f *flow, p *packet) bool {
 		e.awaiting, e.lastRNR = true, moment{} // too unsure to time the resend by
 		t.touch(e, p)
 		return true
-	case !p.refuses() && e.flow.extend(p.psn)+1 >= e.upto:
-		e.recovered, e.awaiting = p.moment(), false
-		t.touch(e, p)
+	case !p.refuses():
+		end := e.flow.extend(p.psn) + 1
+		e.flow.progress(end, p)
+		if end >= e.upto {
+			e.recovered, e.awaiting = p.moment(), false
+			t.touch(e, p)
+		}
 	}
 	return false
 }

@@ -23,7 +23,7 @@ func Tracker(settings func(*runtime.Feed) (Settings, error), uppers ...Upper) ru
 	tracker := runtime.Tracker{
 		Supplies: []string{"conn", "rc", "origin", "msg", "episode"},
 		Reads: []string{
-			"lrh", "grh", "ip", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
+			"lrh", "grh", "ip", "udp", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
 			"immdt", "ieth", "payload", "icrc", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
@@ -48,6 +48,7 @@ type tracking struct {
 	flowTable
 	handshakes
 	pairing
+	directions directions
 
 	feed      *runtime.Feed
 	finder    *fields.Finder
@@ -65,6 +66,8 @@ type tracking struct {
 	key     flowKey
 	goodCRC bool
 	lossy   bool // the capture has been found to lack packets
+	// answeredVersions has a bit for each RoCE version in which requests have been answered.
+	answeredVersions uint8
 
 	// What is over, and waits until the listeners have seen the packet at hand.
 	messages  []*Message
@@ -120,6 +123,7 @@ func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 		return func(p *lang.Packet) {
 			if r.usable(p) && t.sound(r, p) {
 				r.path.read(p, &t.key.path)
+				t.directions.note(&t.key.path)
 				t.manage(cm, p, t.key.path)
 			}
 		}
@@ -137,10 +141,11 @@ func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 
 // sound is false for a bad ICRC, unless the capture has spoiled every one so far.
 func (t *tracking) sound(r *packetReader, p *lang.Packet) bool {
-	if r.crcOK == nil {
-		return true
+	ok := lang.Unknown
+	if r.crcOK != nil {
+		ok = r.crcOK(p)
 	}
-	ok := r.crcOK(p)
+	t.packet.intact = ok == lang.True
 	t.goodCRC = t.goodCRC || ok == lang.True
 	return ok != lang.False || !t.goodCRC
 }
@@ -152,26 +157,35 @@ func (t *tracking) take(r *packetReader, from *lang.Packet) {
 	switch p.opcode >> 5 {
 	case serviceRC, serviceUC, serviceXRC:
 	case serviceUD:
-		if t.key.qp > 1 && t.assembles.unassigned && t.sound(r, from) {
-			t.datagram(p)
+		if t.key.qp > 1 {
+			t.takeDatagram(r, from)
 		}
 		return
 	default:
 		return
 	}
 	r.path.read(from, &t.key.path)
+	f := t.flows.get(&t.key)
+	if f == nil || f.latest.frame == 0 {
+		f = t.firstPacket(p)
+	}
 	if !t.sound(r, from) {
-		t.damaged(p)
+		t.damaged(f, p)
 		return
 	}
-	f := t.flowOf(&t.key)
-	if t.restarts(f, p) {
-		f = t.restart(f, p)
+	if f == nil {
+		f = t.flowOf(&t.key)
+	}
+	t.visit(f)
+	f = t.renew(f, p)
+	if f.latest.frame == 0 {
+		f.born, f.service, f.version = p.frame.Number, p.opcode>>5, r.path.version
 	}
 	if f.conn.protocol == 0 && t.matchers != nil {
 		t.assign(f, from, p.role.response)
 	}
 	t.facts.begin(from)
+	t.compareService(f, p)
 	switch {
 	case t.copied(f, p):
 	case p.role.response:
@@ -179,8 +193,62 @@ func (t *tracking) take(r *packetReader, from *lang.Packet) {
 	default:
 		t.request(f, p)
 	}
+	t.compareSettings(f, p)
 	f.conn.supply(from, f, p.role.response)
 	t.tick()
+}
+
+// firstPacket notes the direction of a packet that begins a flow, or is tracked under another network.
+// It returns its flow, if there is one yet.
+func (t *tracking) firstPacket(p *packet) *flow {
+	d := t.directions.note(&t.key.path)
+	d.reliable = d.reliable || p.opcode>>5 != serviceUC
+	return t.flows.get(&t.key)
+}
+
+// takeDatagram takes a UD packet for an ordinary queue pair, which should not be a connected one.
+func (t *tracking) takeDatagram(r *packetReader, from *lang.Packet) {
+	p := &t.packet
+	if len(t.all) == 0 && !t.assembles.unassigned || !t.sound(r, from) {
+		return
+	}
+	if t.assembles.unassigned {
+		t.datagram(p)
+	}
+	r.path.read(from, &t.key.path)
+	f := t.flows.get(&t.key)
+	if f == nil || f.conn.closing {
+		return
+	}
+	if f.conn.live() && t.lossless() || f.started && f.extend(p.psn) == f.next {
+		t.facts.begin(from)
+		t.facts.set(rcExpectedService, uint64(f.connectedAs()))
+		f.conn.supply(from, f, false)
+	}
+}
+
+// compareService states when a packet's service is not that of its connection.
+func (t *tracking) compareService(f *flow, p *packet) {
+	if service, expected := p.opcode>>5, f.connectedAs(); service != expected {
+		// Only the opcodes of XRC's requests differ in their headers from RC's.
+		alike := p.role.response && service != serviceUC && expected != serviceUC
+		if !alike && (f.conn.live() || !p.role.response && f.extend(p.psn) == f.next) {
+			t.facts.set(rcExpectedService, uint64(expected))
+		} else if !alike {
+			f.service = service // the queue pair has been put to another use
+		}
+	}
+}
+
+// compareSettings states when a packet has another partition than its handshake, or another path MTU than its peer.
+func (t *tracking) compareSettings(f *flow, p *packet) {
+	const partition = 0x7fff
+	if cm := f.conn.handshake; cm != nil && (cm.pKey^p.pKey)&partition != 0 && cm.pKey&partition != 0 && !f.conn.closing {
+		t.facts.set(rcExpectedPKey, uint64(cm.pKey))
+	}
+	if peer := f.peer; !p.role.ends && peer != nil && peer.mtu != f.mtu && peer.mtu != 0 && f.mtu != 0 {
+		t.facts.set(rcPeerMTU, uint64(peer.mtu))
+	}
 }
 
 // assign gives a connection the protocol of the first assignment that a packet meets.
@@ -240,6 +308,12 @@ func (t *tracking) Finish() {
 	}
 	for _, f := range t.all {
 		t.end(f.conn)
+	}
+	switch alone, all := t.directions.oneWay(); {
+	case t.OneWay, alone > 0 && alone == all:
+		t.feed.Caveat("one direction only")
+	case alone > 0:
+		t.feed.Caveat("one direction only between some hosts")
 	}
 	slices.SortStableFunc(t.messages, func(a, b *Message) int { return cmp.Compare(a.First.Number, b.First.Number) })
 	slices.SortStableFunc(t.episodes, func(a, b *episode) int { return cmp.Compare(a.first.frame, b.first.frame) })

@@ -1,0 +1,89 @@
+package transport
+
+// A mirror may record a frame as it enters a switch and again as it leaves, and a fabric may deliver one twice.
+// Such a copy is the same in every bit, but so is the resend of a sender that keeps its IP ID. They are told
+// apart by time and number: a copy comes sooner than an answer could, and a mirror copies all frames alike.
+const (
+	// copyWindow is how soon, in nanoseconds, a copy follows its original.
+	copyWindow = 1_000_000
+	// mirrorWindow is the same for a flow whose earlier frames were copied too, since a paused queue may hold one.
+	mirrorWindow = 10 * copyWindow
+	// firstCopies is how often a flow's first frame may be copied, when nothing shows what is usual.
+	firstCopies = 3
+)
+
+// fingerprint is enough of a packet to know a copy of it.
+type fingerprint struct {
+	moment
+	psn, icrc        uint32
+	ipID             uint16
+	opcode, syndrome uint8
+}
+
+// copying is what a flow has shown of how its frames are copied.
+type copying struct {
+	copies, usualCopies uint8 // of the latest frame, and the most of an earlier one
+	idVaries            bool  // its sender changes the IP ID
+	settled             bool  // it has had two different frames
+}
+
+// copied reports whether a packet is one that was seen already, copied by the fabric or recorded on a second channel.
+func (t *tracking) copied(f *flow, p *packet) bool {
+	last := &f.latest
+	same := last.psn == p.psn && last.icrc == p.icrc && last.ipID == p.ipID && last.opcode == p.opcode &&
+		last.syndrome == p.syndrome && last.frame != 0
+	if same && !t.Exact && f.likelyCopy(p) {
+		f.copies++
+		t.facts.copyOf(last.frame)
+		return true
+	}
+	if f.onOtherChannel(p) {
+		t.facts.copyOf(0)
+		return true
+	}
+	if f.copies > 0 && (!same || f.usualCopies > 0) {
+		f.usualCopies, f.copies = max(f.usualCopies, f.copies), 0
+	}
+	if !same && last.frame != 0 {
+		f.settled, f.idVaries = true, f.idVaries || last.ipID != p.ipID
+	}
+	*last, f.pKey = fingerprint{p.moment(), p.psn, p.icrc, p.ipID, p.opcode, p.syndrome}, p.pKey
+	f.learnMTU(p)
+	return false
+}
+
+// likelyCopy weighs a packet that is the same as the flow's latest.
+func (f *flow) likelyCopy(p *packet) bool {
+	after := p.frame.Time - f.latest.time
+	allowed := max(f.usualCopies, 1)
+	if !f.settled {
+		allowed = firstCopies
+	}
+	switch {
+	case f.copies >= allowed && (f.copies >= firstCopies || f.usualCopies == 0):
+		return false
+	case f.idVaries && f.usualCopies > 0:
+		return after < mirrorWindow
+	case after >= copyWindow:
+		return false
+	case p.role.response:
+		// A request that is sent again draws the same answer.
+		return f.idVaries || f.peer != nil && !p.refuses() && f.peer.repeated == 0
+	}
+	overdue := f.usualCopies == 0 && f.slowest > 0 && after > 2*f.slowest && f.acked < f.next
+	return !overdue && f.awaitingResend() == nil
+}
+
+// onOtherChannel reports whether a second tap has recorded what the first has shown.
+func (f *flow) onOtherChannel(p *packet) bool {
+	channel := int32(p.frame.Channel)
+	if p.role.response {
+		requester := f.peer
+		return requester != nil && requester.heard && requester.ackChannel != channel && requester.extend(p.psn) < requester.acked
+	}
+	if f.channel == channel || !f.started || f.seeded || f.extend(p.psn) >= f.next {
+		return false
+	}
+	r := f.find(f.extend(p.psn))
+	return r == nil || !r.missing()
+}
