@@ -57,8 +57,11 @@ func (p *Program) usage(problems *diag.List, exprs ...*schema.Expr) Usage {
 			if e.Op != schema.Load || e.Ref.Header != p.schema.Frame {
 				return
 			}
-			if name := e.Ref.Leaf().Name; name == "malformed" || name == "problem" || name == "truncated" {
+			switch e.Ref.Leaf().Name {
+			case "malformed", "problem", "truncated":
 				u.Headers.AddAll(p.schema.Frame.Reach)
+			case "custom", "custom_faulty":
+				u.Headers.AddAll(p.schema.CustomAbovePackets())
 			}
 		})
 	}

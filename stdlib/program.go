@@ -69,7 +69,7 @@ func Decoders() (sources []lang.Source) {
 	names, _ := fs.Glob(decoders, "decoders/*.dec")
 	for _, name := range names {
 		text, _ := decoders.ReadFile(name)
-		sources = append(sources, lang.Source{Name: name, Text: string(text)})
+		sources = append(sources, lang.Source{Name: name, Text: string(text), Builtin: true})
 	}
 	return sources
 }

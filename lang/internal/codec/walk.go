@@ -102,7 +102,7 @@ func (w *walker) slots(values ...int) int32 {
 
 func (w *walker) fault(fault layout.Fault, h *schema.Header, step *schema.Step, def *schema.Def) outcome {
 	if w.tree.Problem.Fault == layout.NoFault {
-		w.tree.Problem = layout.Problem{Fault: fault, Header: h, Step: step, Def: def}
+		w.tree.Problem = layout.Problem{Fault: fault, Header: h, Step: step, Def: def, Within: w.tree.Latest[h.ID]}
 	}
 	return broken
 }

@@ -14,6 +14,8 @@ import (
 type Source struct {
 	Name string
 	Text string
+	// Builtin marks a decoder file that ships with the program. The headers of any other are custom.
+	Builtin bool
 }
 
 // Span is a range of bytes in a source.

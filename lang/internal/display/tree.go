@@ -52,7 +52,7 @@ func nodesOf(shape *layout.Shape, instance int32) (nodes []int32) {
 }
 
 // noticed are the fields of the frame that notices put into words.
-var noticed = []string{"truncated", "malformed", "problem"}
+var noticed = []string{"truncated", "malformed", "problem", "custom", "custom_faulty"}
 
 func (t treeBinder) extern(h *schema.Header) *branch {
 	binder := expr.On(t.shape)

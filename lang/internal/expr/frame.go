@@ -46,7 +46,7 @@ func FrameField(f *schema.Field, tree *layout.Tree) Operand {
 		}}
 	case "comment":
 		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return optionalText(p.Frame.Comment) }}
-	case "faults":
+	case "faults", "custom", "custom_faulty":
 		return lacking[layout.Absent]
 	case "data":
 		if len(tree.Parts) != 1 {

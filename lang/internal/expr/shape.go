@@ -84,6 +84,8 @@ func (b ShapeBinder) extern(f *schema.Field) Operand {
 	switch def := f.Defs[0]; {
 	case def.Computed:
 		o = First(def.Let, On(b.Shape))
+	case f.Header.Level == nil && (f.Name == "custom" || f.Name == "custom_faulty"):
+		o = customField(f, b.Shape)
 	case f.Header.Level == nil:
 		o = FrameField(f, b.Shape.Tree)
 	default:

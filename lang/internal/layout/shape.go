@@ -25,6 +25,7 @@ const (
 
 // Family makes the shapes of one decoder, so that equal trees share one.
 type Family struct {
+	headers []*schema.Header
 	externs []*schema.Header
 	byHash  map[uint64][]*Shape
 	count   int
@@ -32,7 +33,7 @@ type Family struct {
 
 // NewFamily returns a family with no shapes.
 func NewFamily(sch *schema.Schema) *Family {
-	f := &Family{byHash: map[uint64][]*Shape{}}
+	f := &Family{headers: sch.Headers, byHash: map[uint64][]*Shape{}}
 	for _, h := range sch.Headers {
 		if h.Extern {
 			f.externs = append(f.externs, h)

@@ -87,6 +87,7 @@ type Problem struct {
 	Header *schema.Header
 	Step   *schema.Step
 	Def    *schema.Def
+	Within int32 // the instance of Header, or None
 }
 
 // String gives the reason why the packet is malformed, or "".

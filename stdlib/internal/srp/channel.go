@@ -169,6 +169,9 @@ func (c *channel) respond(m *transport.Message) {
 	if t.kind == management && u.done() {
 		c.endCovered(t)
 	}
+	for _, older := range c.open[:slices.Index(c.open, t)] {
+		older.overtakenFrame = m.First.Number
+	}
 	t.response, t.creditAfter = m, c.credit
 	t.join(m)
 	c.finish(t)

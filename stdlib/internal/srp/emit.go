@@ -20,6 +20,7 @@ type emitter struct {
 	answered, noResponse, latency, waited, status, abortFrame, doubt     *lang.Field
 	bytes, bytesIn, bytesOut, transfers, dataIn, dataOut                 *lang.Field
 	credit, creditAfter, outstanding, reusedFrame, overrunFrame          *lang.Field
+	overtakenFrame, disconnected                                         *lang.Field
 	op, length, complete, data                                           *lang.Field
 }
 
@@ -36,6 +37,7 @@ func newEmitter(feed *runtime.Feed) (*emitter, error) {
 		bytes: f("bytes"), bytesIn: f("bytes_in"), bytesOut: f("bytes_out"), transfers: f("transfers"),
 		dataIn: f("data_in"), dataOut: f("data_out"), credit: f("credit"), creditAfter: f("credit_after"),
 		outstanding: f("outstanding"), reusedFrame: f("reused_frame"), overrunFrame: f("overrun_frame"),
+		overtakenFrame: f("overtaken_frame"), disconnected: f("disconnected"),
 		op: finder.Field("msg", "op"), length: finder.Field("msg", "length"), complete: finder.Field("msg", "complete"), data: finder.Field("msg", "data"),
 	}
 	return e, finder.Err
@@ -112,6 +114,8 @@ func (e *emitter) setRequest(c *channel, t *task) {
 	sent, until := t.request.First.Time, e.feed.Now()
 	e.setFrame(e.requestFrame, t.request.First.Number)
 	e.setFrame(e.reusedFrame, t.reusedFrame)
+	e.setFrame(e.overtakenFrame, t.overtakenFrame)
+	e.event.SetBool(e.disconnected, c.conn.Closing())
 	e.setIf(c.creditKnown() && c.twoWay() && (t.credit > 0 || c.confirmed(t)), e.credit, uint64(t.credit))
 	if t.abort != nil {
 		e.setFrame(e.abortFrame, t.abort.Number)

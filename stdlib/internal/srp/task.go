@@ -58,6 +58,7 @@ type task struct {
 	credit, creditAfter       int64
 	outstanding               int
 	reusedFrame, overrunFrame int
+	overtakenFrame            int
 	abort                     *lang.Frame
 	sharesTag                 bool
 	ended, finished           bool // by task management; by being emitted

@@ -1,8 +1,12 @@
 package transport
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
-// The attribute IDs of the CM messages that make and end a connection.
+// The attribute IDs of the CM messages that make and end a connection, or find a datagram service.
 const (
 	attrREQ = 0x10 + iota
 	attrMRA
@@ -11,6 +15,8 @@ const (
 	attrRTU
 	attrDREQ
 	attrDREP
+	attrSIDRREQ
+	attrSIDRREP
 )
 
 const (
@@ -20,34 +26,55 @@ const (
 	cmCopyDelay = int64(10 * time.Millisecond)
 )
 
-// cmMessage is one CM message. A queue pair or a timeout of 0 is one that it does not give.
+// cmTerms is what a REQ or a SIDR_REQ says of its whole connection.
+type cmTerms struct {
+	service   uint64
+	maxTries  int // 0 if it gives none
+	resources int // reads that the client can serve at once
+	xrc       bool
+	// These say what the capture holds of it.
+	hasService, hasResources bool
+}
+
+// cmMessage is one CM message. A timeout of 0 is one that it does not give.
 type cmMessage struct {
 	moment
+	terms                cmTerms
 	path                 path
 	tid                  uint64
 	timeout, peerTimeout int64
 	local, remote        uint32
-	qp, startPSN, psn    uint32
+	qp, eecn             uint32 // that it offers or, in a DREQ, names
+	startPSN, psn        uint32
 	attribute            uint16
-	sound                bool
+	sound, hasQP         bool
+	refusesRequest       bool // it is a REJ of a REQ, or a SIDR_REP without success
 }
 
 // cmConnection is what the two ends share.
 type cmConnection struct {
-	firstFrame, liveFrame           int
-	liveQP                          uint32
-	live, closing, crossed, refused bool
+	cmTerms
+	route                  path // from the client; zero until a message shows which end that is
+	crossing               *cmCrossing
+	firstFrame, liveFrame  int
+	liveQP                 uint32
+	live, closing, refused bool
+	resent                 bool
 }
 
-// cmEnd is one side of a connection, with the latest REQ, REP or DREQ that it sent.
+// cmCrossing is shared by connections whose REQs were open at once, in opposite directions.
+type cmCrossing struct{ requests int } // that are not refused
+
+// cmEnd is one side of a connection, with the latest REQ, SIDR_REQ, REP or DREQ that it sent.
 type cmEnd struct {
 	*cmConnection
 	peer                 *cmEnd
-	sent                 moment
+	sent, latest         moment // the first try and the last
 	path                 path
 	tid                  uint64
 	timeout, allowed     int64 // as declared, and as an MRA has left it
 	peerTimeout          int64
+	tries                int
 	id, qp               uint32
 	startPSN, psn        uint32
 	attribute            uint16
@@ -60,13 +87,26 @@ type cmTransaction struct {
 	attribute uint16
 }
 
+// cmService is a client's way to one service.
+type cmService struct {
+	route path
+	id    uint64
+}
+
+// cmIDs are the communication IDs of a message.
+type cmIDs struct{ local, remote uint32 }
+
 // cmFacts is what earlier messages say of one.
 type cmFacts struct {
 	connection *cmConnection
 	previous   *cmEnd // whose message it repeats or answers
-	mirrors    *cmEnd // whose IDs it must mirror
-	peerQP     uint32
+	prolongs   *cmEnd // whose wait this MRA prolongs
+	givesUp    *cmEnd // whose wait this REJ of its own ends
+	reusedID   *cmConnection
+	due        *cmIDs
+	qp, peerQP uint32
 	repeat     bool
+	offersQP   bool
 }
 
 // recent is a map that forgets its older half when the newer is full.
@@ -93,60 +133,65 @@ type exchanges struct {
 	ends     recent[commKey, *cmEnd]
 	waiting  recent[cmTransaction, *cmEnd]
 	early    recent[commKey, moment] // answers to nothing so far, by the end that they name
-	qps      recent[flowKey, *cmConnection]
-	requests recent[path, *cmEnd] // the latest
+	qps      recent[flowKey, *cmEnd]
+	requests recent[path, *cmEnd]   // the latest
+	accepted recent[cmService, int] // the first frame of the latest connection that was
 	// abandoned holds the ends that were forgotten or replaced while they waited.
-	abandoned []*cmEnd
-	skew      int64
-	twoWay    bool
+	abandoned               []*cmEnd
+	skew                    int64
+	twoWay, lossless, exact bool
 }
 
-// take returns no connection for a mirror's copy of a REQ, REP or DREQ.
+// take returns no connection for a mirror's copy of a message that waits for an answer.
 func (x *exchanges) take(m *cmMessage) cmFacts {
 	own, other := x.ends.get(commKey{m.path, m.local}), x.ends.get(commKey{m.path.reversed(), m.remote})
 	if own.repeatedBy(m) {
-		if m.psn == own.psn && m.time-own.sent.time < cmCopyDelay {
-			return cmFacts{}
-		}
-		return cmFacts{connection: own.cmConnection, previous: own, repeat: true}
+		return x.repeat(m, own)
 	}
 	switch m.attribute {
-	case attrREQ:
+	case attrREQ, attrSIDRREQ:
 		return x.request(m, own)
 	case attrMRA:
-		if other == nil {
-			return cmFacts{}
-		}
-		other.delayed, other.allowed = true, 0
-		if m.timeout != 0 {
-			other.allowed = m.time - other.sent.time + m.timeout
-		}
-		return cmFacts{connection: other.cmConnection}
+		return x.prolong(m, other)
 	case attrREJ:
 		return x.reject(m, own, other)
 	case attrREP:
 		return x.reply(m, own, other)
 	case attrRTU:
-		x.settle(own)
-		return x.answer(m, other, attrREP)
+		return x.ready(m, own, other)
 	case attrDREQ:
 		return x.disconnect(m, own, other)
+	case attrDREP:
+		return x.disconnected(m, own, other)
 	}
-	facts := x.answer(m, other, attrDREQ)
-	if own != nil {
-		// If two DREQs crossed, this side need not wait for the answer to its own.
-		x.settle(own)
-		own.live, own.closing = false, true
-	}
-	facts.connection.closing = true
-	return facts
+	return x.resolved(m, other)
 }
 
 func (e *cmEnd) repeatedBy(m *cmMessage) bool {
 	if e == nil || e.attribute != m.attribute || e.tid != m.tid {
 		return false
 	}
-	return m.attribute == attrDREQ || !e.closing && e.startPSN == m.startPSN && (m.attribute == attrREQ || e.peer.id == m.remote)
+	return m.attribute == attrDREQ || !e.closing && e.startPSN == m.startPSN && (m.attribute != attrREP || e.peer.id == m.remote)
+}
+
+// overdue returns how long before a time the sender's last wait ran out.
+func (e *cmEnd) overdue(now int64) int64 {
+	return now - max(e.sent.time+e.allowed, e.latest.time+e.timeout)
+}
+
+func (e *cmEnd) usedUp() bool { return e.maxTries != 0 && e.tries >= e.maxTries }
+
+func (x *exchanges) repeat(m *cmMessage, e *cmEnd) cmFacts {
+	soon := cmCopyDelay
+	if e.timeout != 0 {
+		soon = min(soon, max(e.timeout/2, x.skew))
+	}
+	if !x.exact && m.psn == e.psn && m.time-e.latest.time < soon {
+		return cmFacts{}
+	}
+	e.latest, e.psn, e.resent = m.moment, m.psn, true
+	e.tries++
+	return cmFacts{connection: e.cmConnection, previous: e, repeat: true}
 }
 
 // settle ends a wait, for an answer that the capture need not show.
@@ -155,7 +200,8 @@ func (x *exchanges) settle(e *cmEnd) {
 		return
 	}
 	e.open = false
-	if key := (cmTransaction{e.path, e.tid, e.attribute}); x.waiting.newer[key] == e {
+	key := cmTransaction{e.path, e.tid, e.attribute}
+	if x.waiting.newer[key] == e {
 		delete(x.waiting.newer, key)
 	}
 }
@@ -177,6 +223,7 @@ func (x *exchanges) add(c *cmConnection, along path, id uint32) *cmEnd {
 
 func (x *exchanges) send(e *cmEnd, m *cmMessage) {
 	e.sent, e.attribute, e.tid, e.psn, e.sound = m.moment, m.attribute, m.tid, m.psn, m.sound
+	e.latest, e.tries = m.moment, 1
 	answered := x.early.get(commKey{m.path, e.id})
 	e.allowed, e.delayed, e.open = e.timeout, false, answered.frame == 0 || m.time-answered.time > x.skew
 	if e.open {
@@ -184,29 +231,110 @@ func (x *exchanges) send(e *cmEnd, m *cmMessage) {
 	}
 }
 
-// offer records the queue pair of a REQ or a REP, and returns the connection that had it before.
-func (x *exchanges) offer(e *cmEnd, m *cmMessage) (before *cmConnection) {
-	if e.qp, e.startPSN = m.qp, m.startPSN; e.qp != 0 {
-		key := flowKey{path{src: m.path.src, network: m.path.network}, e.qp}
-		before = x.qps.get(key)
-		x.qps.put(key, e.cmConnection)
+// accept notes that the server has taken a connection.
+func (x *exchanges) accept(c *cmConnection) {
+	if c.hasService {
+		key := cmService{c.route, c.service}
+		x.accepted.put(key, max(c.firstFrame, x.accepted.get(key)))
+	}
+}
+
+// qpAt is the key of a queue pair at the host that sends along a path.
+func qpAt(along path, qp uint32) flowKey {
+	along.dst = host{}
+	return flowKey{along, qp}
+}
+
+// offer records a REQ or a REP, and any connection that still has its queue pair or its ID.
+func (x *exchanges) offer(e, replaced *cmEnd, m *cmMessage, facts *cmFacts) {
+	switch {
+	case !m.hasQP:
+	case m.eecn == 0:
+		facts.qp, facts.offersQP = m.qp, true
+	// An XRC target offers its queue pair as an end-to-end context. Without the REQ, the empty field shows that.
+	case m.attribute == attrREP && (e.xrc || e.maxTries == 0 && m.qp == 0):
+		facts.qp, facts.offersQP = m.eecn, true
+	}
+	e.qp, e.startPSN = facts.qp, m.startPSN
+	if e.qp != 0 {
+		before := x.qps.get(qpAt(m.path, e.qp))
+		if before.outlives(e) {
+			e.liveQP, e.liveFrame = e.qp, before.firstFrame
+		}
+		x.qps.put(qpAt(m.path, e.qp), e)
+	}
+	if m.sound && replaced.outlives(e) {
+		facts.reusedID = replaced.cmConnection
 	}
 	x.send(e, m)
-	return before
+}
+
+// outlives reports whether an end belongs to an earlier connection than another does, and was not seen to close.
+func (e *cmEnd) outlives(later *cmEnd) bool {
+	return e != nil && e.live && e.cmConnection != later.cmConnection
 }
 
 func (x *exchanges) request(m *cmMessage, replaced *cmEnd) cmFacts {
 	x.abandon(replaced)
-	e := x.add(&cmConnection{firstFrame: m.frame}, m.path, m.local)
+	e := x.add(&cmConnection{cmTerms: m.terms, route: m.path, firstFrame: m.frame}, m.path, m.local)
 	e.timeout, e.peerTimeout = m.timeout, m.peerTimeout
-	if before := x.offer(e, m); before != nil && before.live {
-		e.liveQP, e.liveFrame = e.qp, before.firstFrame
+	facts := cmFacts{connection: e.cmConnection}
+	if m.attribute == attrSIDRREQ {
+		x.send(e, m)
+		return facts
 	}
-	if opposite := x.requests.get(m.path.reversed()); opposite != nil && opposite.open && opposite.attribute == attrREQ && m.path.src != m.path.dst {
-		e.crossed, opposite.crossed = true, true
+	x.offer(e, replaced, m, &facts)
+	opposite := x.requests.get(m.path.reversed())
+	if opposite != nil && opposite.open && opposite.attribute == attrREQ && m.path.src != m.path.dst {
+		e.crossing = cmp.Or(opposite.crossing, &cmCrossing{})
+		e.crossing.requests++
+		if opposite.crossing == nil {
+			opposite.crossing = e.crossing
+			e.crossing.requests++
+		}
 	}
 	x.requests.put(m.path, e)
-	return cmFacts{connection: e.cmConnection}
+	return facts
+}
+
+// addressed returns the end whose wait a message concerns: the one that it names, or else the one with its TID.
+func (x *exchanges) addressed(m *cmMessage, named *cmEnd, to ...uint16) *cmEnd {
+	if named != nil && named.tid == m.tid && slices.Contains(to, named.attribute) {
+		return named
+	}
+	for _, attribute := range to {
+		waiting := x.waiting.get(cmTransaction{m.path.reversed(), m.tid, attribute})
+		if waiting != nil && waiting.open && waiting.attribute == attribute {
+			return waiting
+		}
+	}
+	return named
+}
+
+// dueTo returns the IDs of an answer to an end, or nil unless the message is surely one.
+func dueTo(e *cmEnd, m *cmMessage) *cmIDs {
+	switch {
+	case e.tid != m.tid || !e.sound || !m.sound:
+		return nil
+	case e.attribute == attrREQ || e.attribute == attrSIDRREQ:
+		return &cmIDs{m.local, e.id}
+	}
+	return &cmIDs{e.peer.id, e.id}
+}
+
+// answer ends the wait for a message.
+func (x *exchanges) answer(m *cmMessage, named *cmEnd, to uint16) cmFacts {
+	e := x.addressed(m, named, to)
+	if e == nil || e.attribute != to {
+		x.early.put(commKey{m.path.reversed(), m.remote}, m.moment)
+		return cmFacts{connection: &cmConnection{firstFrame: m.frame}}
+	}
+	facts := cmFacts{connection: e.cmConnection}
+	if e.open {
+		facts.previous, facts.due, x.twoWay = e, dueTo(e, m), true
+	}
+	x.settle(e)
+	return facts
 }
 
 func (x *exchanges) reply(m *cmMessage, replaced, named *cmEnd) cmFacts {
@@ -217,50 +345,100 @@ func (x *exchanges) reply(m *cmMessage, replaced, named *cmEnd) cmFacts {
 		active = &cmEnd{cmConnection: facts.connection, id: m.remote}
 	}
 	e := x.add(facts.connection, m.path, m.local)
-	e.peer, active.peer, e.timeout, e.live = active, e, active.peerTimeout, true
-	x.offer(e, m)
+	e.peer, active.peer, e.timeout = active, e, active.peerTimeout
+	e.route, e.live = m.path.reversed(), true
+	x.offer(e, replaced, m, &facts)
+	x.accept(e.cmConnection)
 	return facts
 }
 
-// answer finds the end whose message is answered: by the ID that the answer names, or else by the TID.
-func (x *exchanges) answer(m *cmMessage, named *cmEnd, to uint16) cmFacts {
-	e := named
-	if e == nil || e.attribute != to || e.tid != m.tid {
-		if waiting := x.waiting.get(cmTransaction{m.path.reversed(), m.tid, to}); waiting != nil && waiting.open && waiting.attribute == to {
-			e = waiting
-		}
+func (x *exchanges) ready(m *cmMessage, own, other *cmEnd) cmFacts {
+	unanswered := own != nil && own.open && own.attribute == attrREQ
+	x.settle(own)
+	facts := x.answer(m, other, attrREP)
+	// An RTU shows that there was a REP, though the capture lacks it.
+	if unanswered && facts.previous == nil {
+		facts.connection = own.cmConnection
+		x.accept(own.cmConnection)
 	}
-	if e == nil || e.attribute != to {
-		x.early.put(commKey{m.path.reversed(), m.remote}, m.moment)
-		return cmFacts{connection: &cmConnection{firstFrame: m.frame}}
+	return facts
+}
+
+func (x *exchanges) resolved(m *cmMessage, named *cmEnd) cmFacts {
+	facts := x.answer(m, named, attrSIDRREQ)
+	c := facts.connection
+	c.route = m.path.reversed()
+	if m.refusesRequest {
+		facts.repeat, c.refused = c.refused, true
+	} else {
+		x.accept(c)
+	}
+	return facts
+}
+
+func (x *exchanges) prolong(m *cmMessage, named *cmEnd) cmFacts {
+	e := x.addressed(m, named, attrREQ, attrREP)
+	if e == nil {
+		return cmFacts{}
+	}
+	e.delayed, e.allowed = true, 0
+	if m.timeout != 0 {
+		e.allowed = m.time - e.sent.time + m.timeout
 	}
 	facts := cmFacts{connection: e.cmConnection}
 	if e.open {
-		if facts.previous, x.twoWay = e, true; e.tid == m.tid && e.sound && m.sound {
-			facts.mirrors = e
-		}
+		facts.prolongs, facts.due = e, dueTo(e, m)
 	}
-	x.settle(e)
 	return facts
 }
 
 func (x *exchanges) reject(m *cmMessage, own, other *cmEnd) (facts cmFacts) {
+	if own != nil && own.open {
+		facts.givesUp = own
+	}
 	x.settle(own)
+	if own == nil && other == nil {
+		other = x.addressed(m, nil, attrREQ, attrREP)
+	}
 	switch {
 	case other != nil:
-		if facts.connection = other.cmConnection; other.open {
-			facts.previous, x.twoWay = other, true
+		facts.connection = other.cmConnection
+		if other.open {
+			facts.previous, facts.due, x.twoWay = other, dueTo(other, m), true
 		}
 		x.settle(other)
 	case own != nil:
 		facts.connection = own.cmConnection
 	default:
 		x.early.put(commKey{m.path.reversed(), m.remote}, m.moment)
-		facts.connection = x.add(&cmConnection{firstFrame: m.frame}, m.path.reversed(), m.remote).cmConnection
+		facts.connection = x.add(&cmConnection{firstFrame: m.frame, route: m.path}, m.path.reversed(), m.remote).cmConnection
+		if m.refusesRequest {
+			facts.connection.route = m.path.reversed()
+		}
 	}
 	c := facts.connection
+	if c.crossing != nil && !c.refused {
+		c.crossing.requests--
+	}
 	facts.repeat, c.refused, c.live = c.refused, true, false
 	return facts
+}
+
+// disconnectsWith returns the live end that a DREQ is meant for, going by its queue pair, though its IDs are not that connection's.
+func (x *exchanges) disconnectsWith(m *cmMessage, own *cmEnd) *cmEnd {
+	e := x.qps.get(qpAt(m.path.reversed(), m.qp))
+	if !m.sound || e == nil || !e.live || e.peer == nil || e.path != m.path.reversed() || !e.sound || !e.peer.sound {
+		return nil
+	}
+	// A DREQ that is right for an older connection of the queue pair is only late.
+	if own != nil && own.cmConnection != e.cmConnection && (own.peer == nil || own.peer.id == m.remote) {
+		return nil
+	}
+	// With no ID in common, the capture may lack a later handshake.
+	if x.lossless || e.id == m.remote || e.peer.id == m.local || e.id == m.local && e.peer.id == m.remote {
+		return e
+	}
+	return nil
 }
 
 func (x *exchanges) disconnect(m *cmMessage, e, other *cmEnd) (facts cmFacts) {
@@ -269,10 +447,14 @@ func (x *exchanges) disconnect(m *cmMessage, e, other *cmEnd) (facts cmFacts) {
 		x.settle(other)
 	}
 	c := &cmConnection{firstFrame: m.frame}
-	if other != nil && other.peer != nil && other.peer.id == m.local {
-		if c = other.cmConnection; m.sound {
+	switch meant := x.disconnectsWith(m, e); {
+	case other != nil && other.peer != nil && other.peer.id == m.local:
+		c = other.cmConnection
+		if m.sound {
 			facts.peerQP = other.qp
 		}
+	case meant != nil:
+		c, facts.due = meant.cmConnection, &cmIDs{meant.peer.id, meant.id}
 	}
 	if e == nil {
 		e = x.add(c, m.path, m.local)
@@ -283,5 +465,16 @@ func (x *exchanges) disconnect(m *cmMessage, e, other *cmEnd) (facts cmFacts) {
 	c.live, e.live, e.closing = false, false, true
 	x.send(e, m)
 	facts.connection = e.cmConnection
+	return facts
+}
+
+func (x *exchanges) disconnected(m *cmMessage, own, other *cmEnd) cmFacts {
+	facts := x.answer(m, other, attrDREQ)
+	if own != nil {
+		// If two DREQs crossed, this side need not wait for the answer to its own.
+		x.settle(own)
+		own.live, own.closing = false, true
+	}
+	facts.connection.closing = true
 	return facts
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // cmHeaders are in the order of their attribute IDs.
-var cmHeaders = []string{"cm_req", "cm_mra", "cm_rej", "cm_rep", "cm_rtu", "cm_dreq", "cm_drep"}
+var cmHeaders = []string{"cm_req", "cm_mra", "cm_rej", "cm_rep", "cm_rtu", "cm_dreq", "cm_drep", "cm_sidr_req", "cm_sidr_rep"}
 
 // CMTracker supplies cm on packets, and the level of cm_silence. It must come after [Tracker].
 func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
@@ -23,8 +23,8 @@ func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
 			if err != nil {
 				return nil, err
 			}
-			t := &cmTracking{feed: feed, finder: newFinder(feed.Program), lossless: stated.Lossless, event: feed.Decoder.NewPacket()}
-			t.skew = stated.Skew
+			t := &cmTracking{feed: feed, finder: newFinder(feed.Program), event: feed.Decoder.NewPacket()}
+			t.skew, t.lossless, t.exact = stated.Skew, stated.Lossless, stated.Exact
 			for _, header := range cmHeaders {
 				binding{Finder: t.finder}.cm(header)
 			}
@@ -35,58 +35,10 @@ func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
 
 type cmTracking struct {
 	exchanges
-	feed     *runtime.Feed
-	finder   *fields.Finder
-	event    *lang.Packet
-	byFrame  recent[int, *cmEnd] // the active ends, by the frame of their REQ
-	lossless bool
-}
-
-type cmReader struct {
-	path                        pathReader
-	tid, psn, crcOK             *lang.Reader
-	local, remote, qp, eecn     *lang.Reader
-	startPSN, timeout, peerCode *lang.Reader
-	attribute                   uint16
-}
-
-func (b binding) cm(header string) *cmReader {
-	r := &cmReader{
-		path: b.path(), tid: b.reader("mad", "tid"), psn: b.reader("bth", "psn"), crcOK: b.reader("icrc", "ok"),
-		local: b.reader(header, "local_comm_id"), attribute: attrREQ + uint16(slices.Index(cmHeaders, header)),
-	}
-	if r.attribute == attrREQ {
-		r.timeout, r.peerCode = b.reader(header, "remote_cm_response_timeout"), b.reader(header, "local_cm_response_timeout")
-	} else {
-		r.remote = b.reader(header, "remote_comm_id")
-	}
-	switch r.attribute {
-	case attrREQ, attrREP:
-		r.qp, r.eecn, r.startPSN = b.reader(header, "local_qpn"), b.reader(header, "local_eecn"), b.reader(header, "starting_psn")
-	case attrMRA:
-		r.timeout = b.reader(header, "service_timeout")
-	}
-	return r
-}
-
-// read reports whether the capture holds the message's IDs.
-func (r *cmReader) read(p *lang.Packet, m *cmMessage) bool {
-	timeout := func(code *lang.Reader) int64 {
-		if code == nil || !known(code, p) {
-			return 0
-		}
-		return 4096 << number(code, p)
-	}
-	r.path.read(p, &m.path)
-	m.attribute, m.tid, m.psn = r.attribute, number(r.tid, p), uint32(number(r.psn, p))
-	m.local, m.remote, m.startPSN = uint32(number(r.local, p)), uint32(number(r.remote, p)), uint32(number(r.startPSN, p))
-	m.timeout, m.peerTimeout = timeout(r.timeout), timeout(r.peerCode)
-	m.sound = r.crcOK == nil || !known(r.crcOK, p) || number(r.crcOK, p) == 1
-	// RD and XRC connect something other than the queue pair.
-	if r.qp != nil && m.sound && known(r.eecn, p) && number(r.eecn, p) == 0 {
-		m.qp = uint32(number(r.qp, p))
-	}
-	return known(cmp.Or(r.remote, r.local), p)
+	feed    *runtime.Feed
+	finder  *fields.Finder
+	event   *lang.Packet
+	byFrame recent[int, *cmEnd] // the active ends, by the frame of their REQ
 }
 
 func (t *cmTracking) Bind(shape *lang.Shape) func(*lang.Packet) {
@@ -110,7 +62,8 @@ func (t *cmTracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 		if !r.read(p, &m) {
 			return
 		}
-		if facts := t.take(&m); facts.connection != nil {
+		facts := t.take(&m)
+		if facts.connection != nil {
 			t.supply(p, &m, facts)
 		}
 		if t.lossless && m.attribute == attrREQ {
@@ -133,30 +86,71 @@ func (t *cmTracking) supply(p *lang.Packet, m *cmMessage, facts cmFacts) {
 	w, c := writer{p, t.feed.Program.Header("cm")}, facts.connection
 	p.Supply(w.header)
 	w.set("first_frame", int64(c.firstFrame))
+	w.setText("sender", m.path.src.String())
+	w.setText("receiver", m.path.dst.String())
+	c.describe(w)
 	w.setBool("closing", c.closing)
 	w.setBool("repeat", facts.repeat)
-	w.setBool("crossed", c.crossed)
+	w.setBool("resent", c.resent)
+	w.setBool("crossed", c.crossing != nil && c.crossing.requests > 0)
+	if facts.offersQP {
+		w.set("qpn", int64(facts.qp))
+	}
 	if c.liveFrame != 0 {
 		w.set("live_qpn", int64(c.liveQP))
 		w.set("live_frame", int64(c.liveFrame))
 	}
-	if e := facts.previous; e != nil {
+	if facts.reusedID != nil {
+		w.setFrame("live_id_frame", facts.reusedID.firstFrame)
+	}
+	if m.attribute == attrREP {
+		w.setIf(c.hasResources, "client_resources", int64(c.resources))
+	}
+	if e := cmp.Or(facts.previous, facts.prolongs, facts.givesUp); e != nil {
 		w.set("previous_frame", int64(e.sent.frame))
+		w.set("previous", int64(e.attribute))
+		w.setCount("tries", e.tries)
+		w.setBool("used_up", e.usedUp())
+	}
+	if e := facts.previous; e != nil {
 		w.set("waited", m.time-e.sent.time)
 		w.setIf(e.allowed != 0, "timeout", e.allowed)
 		w.setBool("extended", e.delayed)
 	}
-	switch e := facts.mirrors; {
-	case facts.repeat:
+	supplyIDs(w, m, facts)
+}
+
+func supplyIDs(w writer, m *cmMessage, facts cmFacts) {
+	switch {
+	case facts.repeat, m.attribute == attrREQ, m.attribute == attrSIDRREQ:
+	case facts.due != nil:
+		w.set("local_comm_id", int64(facts.due.local))
+		w.set("remote_comm_id", int64(facts.due.remote))
 	case m.attribute == attrDREQ:
 		w.setIf(facts.peerQP != 0, "remote_qpn", int64(facts.peerQP))
-	case e != nil:
-		w.set("local_comm_id", int64(e.peer.id))
-		w.set("remote_comm_id", int64(e.id))
-	case m.attribute >= attrREP:
+	case m.attribute != attrMRA && m.attribute != attrREJ:
 		w.unknown("local_comm_id")
 		w.unknown("remote_comm_id")
 	}
+}
+
+// describe sets what is known of the hosts and the service.
+func (c *cmConnection) describe(w writer) {
+	if c.route != (path{}) {
+		w.setText("client", c.route.src.String())
+		w.setText("server", c.route.dst.String())
+	}
+	// Annex A11 gives RDMA-CM the IDs with this prefix, which end in a port space and a port.
+	const ipPrefix = 1
+	switch {
+	case !c.hasService:
+		w.setText("service", "a service")
+	case c.service>>24 == ipPrefix:
+		w.setText("service", fmt.Sprintf("port %d", uint16(c.service)))
+	default:
+		w.setText("service", fmt.Sprintf("service 0x%016x", c.service))
+	}
+	w.setIf(c.hasService, "service_id", int64(c.service))
 }
 
 func (t *cmTracking) emitSilences() {
@@ -174,6 +168,16 @@ func (t *cmTracking) emitSilences() {
 		w.set("message", int64(e.attribute))
 		w.setIf(e.allowed != 0, "timeout", e.allowed)
 		w.set("waited", t.feed.Now()-e.sent.time)
+		w.setCount("tries", e.tries)
+		w.setCount("last_try_frame", e.latest.frame)
+		w.setBool("used_up", e.usedUp())
+		w.setIf(e.allowed != 0 && e.timeout != 0, "overdue", e.overdue(t.feed.Now()))
+		w.setText("sender", e.path.src.String())
+		w.setText("receiver", e.path.dst.String())
+		e.describe(w)
+		if later := t.accepted.get(cmService{e.route, e.service}); later > e.firstFrame {
+			w.setFrame("later_frame", later)
+		}
 		w.setBool("two_way", t.twoWay)
 		w.setBool("lossless", t.lossless && !admitsLoss(t.feed))
 		w.setText("path", fmt.Sprintf("from %s to %s", e.path.src, e.path.dst))

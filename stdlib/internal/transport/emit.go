@@ -60,6 +60,12 @@ func (e *emitter) unassignedHeard(first *lang.Packet) bool {
 		return true
 	}
 	for _, headers := range [][]*lang.Header{{e.message.header, e.facts.conn}, {e.message.header}} {
+		// An attachment may choose by a value that only later packets have, such as their queue pair.
+		e.blank(headers...)
+		e.feed.Decoder.Compose(e.event, lang.Part{LinkType: frame.LinkType, Length: frame.Length, Rank: 1}, body)
+		if slices.ContainsFunc(e.feed.Program.Headers(), e.awaitedInData) {
+			return true
+		}
 		for _, parts := range [][]lang.Part{{frame}, {frame, body}} {
 			e.blank(headers...)
 			if e.feed.Decoder.Compose(e.event, parts...); e.feed.Heard(e.message.header.Level, e.event.Shape) {
@@ -68,6 +74,11 @@ func (e *emitter) unassignedHeard(first *lang.Packet) bool {
 		}
 	}
 	return false
+}
+
+// awaitedInData reports whether a header is read by someone, and may lie in the data of the event.
+func (e *emitter) awaitedInData(h *lang.Header) bool {
+	return e.message.header.Reach.Has(h) && e.feed.Wants(h) && e.event.Shape.Undecided.Has(h)
 }
 
 // blank makes the event one with these headers, of which nothing is known but that there is no protocol.

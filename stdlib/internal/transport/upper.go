@@ -88,3 +88,6 @@ func (m *Message) Opens() bool {
 	h := m.Conn.handshake
 	return h != nil && uint32(m.psn&psnMask) == h.sides[1-m.Direction].startPSN
 }
+
+// Closing reports whether either end has asked to disconnect.
+func (c *Conn) Closing() bool { return c.closing }
