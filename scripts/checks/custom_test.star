@@ -45,11 +45,11 @@ def test_what_the_capture_lacks_is_no_fault():
         assert.eq(fired(run(part)), [])
 
 def test_a_malformed_packet_is_reported_once():
-    finds("link.malformed@1", send("02 00000000", solicited = 1), "counted_packet.words")
+    finds("link.malformed@1", send("02 00000000", se = 1), "counted_packet.words")
 
 def test_a_transaction():
     holds(table())
-    finds("custom.malformed@1", table().corrupt(2, -6 - 200), "the kind is unknown")
+    finds("custom.malformed@1", table().edit(2, sa_header = {"data": unhex("01" * 200)}), "the kind is unknown")
 
 def log_sense(*pieces):
     return session(command(1, 0x01, descriptor(0x1000, 8), cdb = "4d"), *(pieces + (response(1),)))
