@@ -89,6 +89,7 @@ func init() {
 		"stop":       (*Run).stop,
 		"now":        (*Run).now,
 		"histogram":  (*Run).histogram,
+		"table":      (*Run).table,
 		"metric":     (*Run).metric,
 		"enum":       (*Run).enum,
 		"struct":     newStruct,

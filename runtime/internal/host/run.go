@@ -51,6 +51,7 @@ type Run struct {
 	timers     timerBudget
 	watchers   []*match.Watcher
 	expecters  []*match.Expecter
+	evicted    int // keys that tables lost to --max-keys, unknown to their script
 	notes      []string
 	outputs    outputs
 	subjects   subjects
@@ -278,6 +279,7 @@ func (r *Run) finish(summary event.Summary) *judge.Result {
 		end.Caveats = append(end.Caveats, "payloads cut")
 	}
 	result := r.board.Conclude(end)
+	result.Evicted += r.evicted
 	for _, w := range r.watchers {
 		result.Evicted += w.Evicted
 	}
