@@ -70,7 +70,7 @@ func TestChecksOnCaptures(t *testing.T) {
 		case strings.Contains(name, "_mirror_"):
 			want = "link.crc-altered@"
 		case name == "rocev2_soft_read_span_fault.pcapng":
-			want = "rc.retransmit-differs@10"
+			want = "rc.ack-unsent@11 rc.retransmit-differs@10"
 		case name == "rocev1_aeth.pcap":
 			want = "rc.nak-sequence@4 rc.rnr@3"
 		}

@@ -52,13 +52,17 @@ def on_gap(p):
 def on_not_captured(p):
     e = p.episode
     lossless = p.conn.lossless and (exact(p) or not p.conn.provisional)
+    far = e.unsent and abs(psn_diff(e.last_psn, e.expected_psn)) >= FAR
     if e.unsent and e.continued:
         story = "a response on {episode.connection} names PSN {episode.last_psn}, but the requester goes on from "
         story += "PSN {episode.expected_psn} in frame {episode.late_frame}"
-        if lossless or abs(psn_diff(e.last_psn, e.expected_psn)) >= FAR:
+        if lossless or far:
             tell(ack_unsent, p, story + ", so it had not been sent")
         else:
             tell(ack_unsent, p, story + ": it had not been sent, or the capture missed its first try", "warning")
+    elif far:
+        story = "a response on {episode.connection} names PSN {episode.psn}, far from its requests, "
+        tell(ack_unsent, p, story + "which end before {episode.expected_psn}", None if lossless else "warning")
     elif lossless and e.unsent and e.silence < p.conn.skew:
         ack_unsent.unknown("the trace ends within the skew, so the request may have been recorded next")
     elif lossless:

@@ -166,8 +166,11 @@ def judge_go_back(p):
 def judge_timer(p):
     e = p.episode
     limit = ack_timeout or p.conn.ack_timeout
-    may_be_adaptive = limit and e.waited < limit and not ack_timeout and not exact(p)
-    if not limit or not e.two_way or e.lossy or not e.request_frame or may_be_adaptive:
+
+    # An application may set a shorter timeout than its handshake names, but hardly one shorter than an answer takes.
+    hasty = exact(p) and e.waited < (e.slowest or 0)
+    may_be_shorter = limit and e.waited < limit and not ack_timeout and not hasty
+    if not limit or not e.two_way or e.lossy or not e.request_frame or may_be_shorter:
         timeout.unknown("the timeout in force is not known; state it with -p ack_timeout")
         return
     on_time = limit <= e.waited + p.conn.skew and e.waited <= max(4 * limit, timeout_floor)

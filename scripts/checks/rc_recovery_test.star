@@ -161,10 +161,12 @@ def test_timeout_allows_its_range_a_floor_and_an_early_timer_unless_told():
     for found in [resent_after(67 * ms, ack_timeout = 67 * ms), resent_after(268 * ms, timeout_floor = 0), resent_after(500 * ms), resent_after(10 * ms)]:
         finds_all(["rc.retransmit@7"], found)
 
-def test_an_early_timer_fails_an_exact_capture():
-    found = run(handshake(), send(10), ack(10), send(11), 10 * ms, send(11), ack(11), capture = {"exact": True})
-    finds_all(["rc.retransmit@7", "rc.timeout@7"], found)
-    assert.eq(found.verdict, "fail")
+def test_a_timer_that_leaves_no_time_for_the_answer_fails_an_exact_capture():
+    def resent(wait):
+        return run(handshake(), send(10), 1 * ms, ack(10), send(11), wait, send(11), ack(11), capture = {"exact": True})
+
+    finds_all(["rc.retransmit@7", "rc.timeout@7"], resent(5 * us))
+    assert.eq([resent(5 * us).verdict, resent(10 * ms).verdict], ["fail", "pass"])
 
 def test_retry_count_is_that_of_the_handshake():
     def resent(times):
@@ -199,6 +201,7 @@ def test_ack_unsent_needs_no_promise_when_the_requester_shows_that_it_had_not_se
     swapped = run(PAIRED, send(10), ack(0x0a0000, 10), 2 * ms, send(11), ack(11))
     finds("rc.ack-unsent@6", swapped, "names PSN 655360, but")
     assert.eq(swapped.verdict, "fail")
+    finds("rc.ack-unsent@6", run(PAIRED, send(10), ack(0x0a0000, 10), idle(2 * ms)), "far from its requests")
 
 def test_ack_unsent_allows_a_late_start_and_a_reads_span():
     passes("rc.ack-unsent", run(ack(6), ack(7), PAIRED, read(10, 2048), data(10, "FIRST"), data(11, "LAST"), capture = LOSSLESS))
