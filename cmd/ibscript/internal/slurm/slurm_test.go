@@ -34,6 +34,12 @@ func fill(v reflect.Value) {
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
 		fill(v.Index(1))
+	case v.Kind() == reflect.Map:
+		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		fill(key)
+		fill(value)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(key, value)
 	case v.Kind() == reflect.String:
 		v.SetString("none\n\xff\x00\"")
 	case v.Kind() == reflect.Bool:
@@ -74,7 +80,7 @@ func TestResultsSurviveTheirFile(t *testing.T) {
 			t.Fatalf("accepted %q", text)
 		}
 	}
-	if save(path, struct{ hidden int }{1}) == nil || save(path, map[int]int{}) == nil {
+	if save(path, struct{ hidden int }{1}) == nil || save(path, make(chan int)) == nil {
 		t.Error("a value that would be lost was stored")
 	}
 }

@@ -50,7 +50,7 @@ func encode(out *bufio.Writer, indent, name string, v reflect.Value) (err error)
 		for i := 0; i < v.NumField() && err == nil; i++ {
 			err = encode(out, indent, v.Type().Field(i).Name, v.Field(i))
 		}
-	case (kind == reflect.Pointer || kind == reflect.Slice) && v.IsNil():
+	case mayBeNil(v) && v.IsNil():
 		line(none)
 	case kind == reflect.Pointer:
 		line("1")
@@ -59,6 +59,11 @@ func encode(out *bufio.Writer, indent, name string, v reflect.Value) (err error)
 		line(strconv.Itoa(v.Len()))
 		for i := 0; i < v.Len() && err == nil; i++ {
 			err = encode(out, indent+" ", "-", v.Index(i))
+		}
+	case kind == reflect.Map:
+		line(strconv.Itoa(v.Len()))
+		for entry := v.MapRange(); err == nil && entry.Next(); {
+			err = errors.Join(encode(out, indent+" ", "key", entry.Key()), encode(out, indent+" ", "-", entry.Value()))
 		}
 	case kind == reflect.String:
 		line(strconv.Quote(v.String()))
@@ -74,6 +79,10 @@ func encode(out *bufio.Writer, indent, name string, v reflect.Value) (err error)
 		return fmt.Errorf("cannot store %s, which is a %s", name, kind)
 	}
 	return err
+}
+
+func mayBeNil(v reflect.Value) bool {
+	return v.Kind() == reflect.Pointer || v.Kind() == reflect.Slice || v.Kind() == reflect.Map
 }
 
 // load reads what save wrote from the same type.
@@ -109,7 +118,7 @@ func (d *decoder) decode(name string, v reflect.Value) (err error) {
 	switch kind := v.Kind(); {
 	case !ok || !v.CanSet():
 		return errMisplaced
-	case kind != reflect.Pointer && kind != reflect.Slice:
+	case !mayBeNil(v):
 		return parse(text, v)
 	case text == none:
 		return nil
@@ -121,11 +130,26 @@ func (d *decoder) decode(name string, v reflect.Value) (err error) {
 	if err != nil || count < 0 || count > len(d.rest) {
 		return errMisplaced
 	}
+	if v.Kind() == reflect.Map {
+		return d.decodeMap(v, count)
+	}
 	v.Set(reflect.MakeSlice(v.Type(), count, count))
 	for i := 0; i < count && err == nil; i++ {
 		err = d.decode("-", v.Index(i))
 	}
 	return err
+}
+
+func (d *decoder) decodeMap(v reflect.Value, count int) error {
+	v.Set(reflect.MakeMap(v.Type()))
+	for range count {
+		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		if err := errors.Join(d.decode("key", key), d.decode("-", value)); err != nil {
+			return err
+		}
+		v.SetMapIndex(key, value)
+	}
+	return nil
 }
 
 func parse(text string, v reflect.Value) error {
