@@ -99,8 +99,9 @@ func TestReportJSON(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, string(text), `{"format":1,"verdict":"fail","traces":[{"path":"","frames":2,"complete":true,"verdict":"fail",`+
-		`"rules":[{"id":"r","severity":"error","exercised":2,"findings":1,"unknown":0,"pending":0,"failed":true}],`+
-		`"findings":[{"rule":"r","severity":"error","frame":2,"time_ns":1000000,"message":"NAK","related":[]}]}]}`)
+		`"rules":[{"id":"r","severity":"error","exercised":2,"findings":1,"errors":1,"warnings":0,"infos":0,"waived_findings":0,"unknown":0,"pending":0,"failed":true}],`+
+		`"findings":[{"rule":"r","severity":"error","frame":2,"time_ns":1000000,"message":"NAK",`+
+		`"subject":"wire.kind = NAK","values":{"wire.kind":3},"related":[]}]}]}`)
 }
 
 func TestReportVerdict(t *testing.T) {

@@ -18,6 +18,7 @@ type (
 	// ParamInfo describes a parameter: its Name, Default and Doc.
 	ParamInfo = host.ParamInfo
 	// Waiver keeps the findings of the rules that match a Pattern, such as "rc.*", out of the verdict, for a Reason.
+	// Words after an @, as in "rc.*@10.0.0.1", narrow it to the findings whose subject has them.
 	Waiver = judge.Waiver
 	// Distribution gathers values in bounded memory, with Add, for a Mean and any Percentile within 1%.
 	Distribution = judge.Distribution

@@ -82,6 +82,9 @@ func (v *ruleValue) file(f finding) error {
 	v.Report(in, func() judge.Details {
 		details := v.describe(cmp.Or(f.message, v.Doc, "the check failed"), about)
 		maps.Copy(details.Values, given)
+		if len(details.Values) == 0 && about != nil {
+			details.Values = v.run.valuesRead(about)
+		}
 		details.Related = related
 		return details
 	})
@@ -131,6 +134,21 @@ func (v *ruleValue) describe(message string, about *lang.Packet) judge.Details {
 		exprs = slices.Concat(exprs, context.Exprs())
 	}
 	return judge.Details{Message: message, Values: newValueList(exprs).of(event)}
+}
+
+// valuesRead gives the fields of an event that the running handler names, for a finding that has no other values.
+func (r *Run) valuesRead(about *lang.Packet) map[string]json.RawMessage {
+	handler, ok := r.thread.DebugFrame(r.thread.CallStackDepth() - 1).Callable().(*starlark.Function)
+	if !ok {
+		return nil
+	}
+	var exprs []*lang.Expr
+	for _, field := range r.script.handlers[placeOf(handler, 0, nil)].fields {
+		exprs = append(exprs, r.handlerFormatter("{"+field+"}").Exprs()...)
+	}
+	values := newValueList(exprs).of(about)
+	maps.DeleteFunc(values, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+	return values
 }
 
 // jsonValues spells the values that a handler gave, which may be nil.

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"slices"
 
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
@@ -30,6 +31,7 @@ type tracer struct {
 	writes  map[*resolve.Binding]int
 	parents map[syntax.Node]syntax.Node
 	kept    bool
+	fields  []string
 }
 
 // follow reports whether a function only borrows one of its parameters.
@@ -70,7 +72,7 @@ func (s *Script) follow(r *Run, fn *starlark.Function, param int, holds *lang.He
 			}
 		}
 	}
-	s.handlers[key] = handlerFacts{borrows: !t.kept}
+	s.handlers[key] = handlerFacts{borrows: !t.kept, fields: t.fields}
 	return !t.kept
 }
 
@@ -176,10 +178,21 @@ func (t *tracer) passedSafely(call *syntax.CallExpr, arg syntax.Expr, value borr
 	fn, ok := t.fixedValue(callee).(*starlark.Function)
 	for i := range call.Args {
 		if ok && call.Args[i] == arg {
-			return t.run.script.follow(t.run, fn, i, value.header)
+			safe := t.run.script.follow(t.run, fn, i, value.header)
+			t.note(t.run.script.handlers[placeOf(fn, i, value.header)].fields...)
+			return safe
 		}
 	}
 	return false
+}
+
+// note adds fields to those that the function reads.
+func (t *tracer) note(fields ...string) {
+	for _, field := range fields {
+		if !slices.Contains(t.fields, field) {
+			t.fields = append(t.fields, field)
+		}
+	}
 }
 
 // fixedValue returns what a global or a loaded name stands for, and nil for any other.
@@ -210,6 +223,9 @@ func (t *tracer) attribute(dot *syntax.DotExpr, of borrowed, certain bool) {
 			t.use(dot, borrowed{true, f.Type.Header}, certain)
 		case certain:
 			t.checkComparison(dot, f)
+			if f.Type.Kind != lang.KindBytes {
+				t.note(f.FullName())
+			}
 		}
 		return
 	}

@@ -25,7 +25,10 @@ func placeOf(fn *starlark.Function, param int, holds *lang.Header) place {
 }
 
 // handlerFacts is what reading a function's text shows.
-type handlerFacts struct{ borrows bool }
+type handlerFacts struct {
+	borrows bool
+	fields  []string // that it reads of its event, as in "bth.psn"
+}
 
 // borrows reports whether a handler is known not to keep its event.
 func (s *Script) borrows(fn starlark.Callable) bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 
 // DefaultMaxFindings is how many findings of each rule are listed unless a policy says otherwise.
 const DefaultMaxFindings = 100
-
-// Waiver keeps the findings of the rules that match a pattern, such as "rc.*", out of the verdict.
-type Waiver struct{ Pattern, Reason string }
 
 // Policy says how findings become a verdict.
 type Policy struct {
@@ -49,7 +45,7 @@ func (b *Board) Add(info RuleInfo) (*Rule, error) {
 	if earlier := b.byID[info.ID]; earlier != nil {
 		return nil, fmt.Errorf("%q is already declared at %s; give this rule another id", info.ID, earlier.Source)
 	}
-	r := &Rule{RuleInfo: info, keep: cmp.Or(b.MaxFindings, DefaultMaxFindings), unlisted: map[kind]int{}}
+	r := &Rule{RuleInfo: info, policy: &b.Policy, keep: cmp.Or(b.MaxFindings, DefaultMaxFindings), unlisted: map[kind]int{}}
 	b.Rules, b.byID[info.ID] = append(b.Rules, r), r
 	return r, nil
 }
@@ -73,30 +69,21 @@ func (b *Board) SetMetric(m Metric) {
 	}
 }
 
-func matches(pattern, id string) bool {
-	ok, _ := path.Match(pattern, id) // Check refuses bad patterns
-	return ok
-}
-
 func (b *Board) anyMatches(pattern string) bool {
 	return slices.ContainsFunc(b.Rules, func(r *Rule) bool { return matches(pattern, r.ID) })
 }
 
 // Check refuses a bad pattern, a waiver without a reason, and a requirement that could never fail.
 func (b *Board) Check() error {
-	patterns := slices.Clone(b.Require)
 	for _, w := range b.Waivers {
-		if w.Reason == "" {
-			return fmt.Errorf("the waiver of %q needs a reason", w.Pattern)
-		}
-		patterns = append(patterns, w.Pattern)
-	}
-	for _, pattern := range patterns {
-		if _, err := path.Match(pattern, ""); err != nil {
-			return fmt.Errorf(`%q is no pattern of rule ids: write one such as "rc.*"`, pattern)
+		if err := w.check(); err != nil {
+			return err
 		}
 	}
 	for _, pattern := range b.Require {
+		if err := checkPattern(pattern); err != nil {
+			return err
+		}
 		if !b.anyMatches(pattern) {
 			return fmt.Errorf("no rule matches the required pattern %q; %s", pattern, b.suggest(pattern))
 		}
@@ -140,16 +127,12 @@ func (b *Board) Conclude(end Ending) *Result {
 		result.Rules, result.Findings = append(result.Rules, counts), append(result.Findings, findings...)
 		failed, exercised = failed || counts.Failed, exercised || r.Exercised > 0
 		result.Caveats = addNew(result.Caveats, r.caveats)
-		if counts.Waived == "" {
+		if b.ruleWaiver(r.ID) == "" {
 			doubts = addNew(doubts, r.doubts)
 		}
 	}
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return a.Frame - b.Frame })
-	for _, w := range b.Waivers {
-		if !b.anyMatches(w.Pattern) {
-			result.Notes = append(result.Notes, fmt.Sprintf("no rule matches the waiver %q; %s", w.Pattern, b.suggest(w.Pattern)))
-		}
-	}
+	result.Notes = append(result.Notes, b.waiverNotes(result.Findings)...)
 
 	switch {
 	case !end.Complete:
@@ -188,10 +171,10 @@ func (b *Board) conclude(r *Rule, last Place) (RuleResult, []Finding) {
 	findings, unlisted := r.list()
 	counts := RuleResult{
 		ID: r.ID, Doc: r.Doc, Severity: r.Severity, Exercised: r.Exercised, Unknown: r.Unknown, Pending: r.Pending,
-		Findings: r.Found(), Errors: r.found[Error], Warnings: r.found[Warning], Infos: r.found[Info],
+		Findings: r.Found(), Errors: r.found[Error], Warnings: r.found[Warning], Infos: r.found[Info], WaivedFindings: r.found[waived],
 		UnknownReasons: r.reasons, Unlisted: unlisted,
 	}
-	counts.Failed = counts.Findings > 0 && counts.Gravest() <= b.FailOn
+	counts.Failed = counts.Findings > counts.WaivedFindings && counts.Gravest() <= b.FailOn
 	if r.Exercised == 0 && !counts.Failed && slices.ContainsFunc(b.Require, func(p string) bool { return matches(p, r.ID) }) {
 		counts.Failed = true
 		counts.Findings++
@@ -201,11 +184,13 @@ func (b *Board) conclude(r *Rule, last Place) (RuleResult, []Finding) {
 			Message: "the rule is required, but nothing in the trace exercised it", Subject: "required", Values: map[string]json.RawMessage{},
 		})
 	}
-	if i := slices.IndexFunc(b.Waivers, func(w Waiver) bool { return matches(w.Pattern, r.ID) }); i >= 0 {
-		counts.Waived, counts.Failed = b.Waivers[i].Reason, false
+	if reason := b.ruleWaiver(r.ID); reason != "" {
+		counts.waive(reason)
 		for i := range findings {
-			findings[i].Waived = true
+			findings[i].Waived, findings[i].Waiver = true, cmp.Or(findings[i].Waiver, reason)
 		}
+	} else if counts.Findings > 0 && counts.Findings == counts.WaivedFindings {
+		counts.Waived = findings[0].Waiver
 	}
 	return counts, findings
 }

@@ -22,6 +22,11 @@ func (r ruleRecord) unexplained() int {
 	return rest
 }
 
+// lacksSubjects says that the counts were written by a release whose findings had no subject, and no severity of their own.
+func (r RuleResult) lacksSubjects() bool {
+	return r.Findings > 0 && r.Errors+r.Warnings+r.Infos+r.WaivedFindings == 0
+}
+
 func (r *Result) records() map[string]ruleRecord {
 	records := map[string]ruleRecord{}
 	for _, rule := range r.Rules {
@@ -64,7 +69,7 @@ func (r *Result) Compare(earlier *Result) {
 			r.Notes = append(r.Notes, rule.ID+why+", so its findings are new")
 			old = ruleRecord{}
 		}
-		pairs := pair(now[rule.ID], old)
+		pairs := pair(now[rule.ID], old, r.FailOn)
 		changes, gone := pairs.Changes, pairs.gone
 		if pairs.byCount {
 			counted = append(counted, rule.ID)
@@ -80,7 +85,7 @@ func (r *Result) Compare(earlier *Result) {
 	}
 	if counted != nil {
 		r.Notes = append(r.Notes, "the baseline does not say what the findings of "+strings.Join(counted, ", ")+
-			" were about, so they were compared by their count; write it again with verify --json --max-findings 0")
+			" were about, so they were compared by their count; write it again with verify --json")
 	}
 	for _, rule := range earlier.Rules {
 		c.add(rule.ID, Changes{Unconfirmed: then[rule.ID].Findings})
@@ -102,9 +107,9 @@ func stricter(old, now RuleResult) string {
 	switch {
 	case old.Findings == 0 || !now.Failed:
 		return ""
-	case old.Waived != "":
+	case old.Waived != "" && now.WaivedFindings == 0:
 		return " was waived in the baseline and no longer is"
-	case now.Severity < old.Gravest() && now.Severity < old.Severity:
+	case !old.lacksSubjects() && now.Severity < old.Gravest() && now.Severity < old.Severity:
 		return " had the severity " + old.Severity.String() + " in the baseline"
 	}
 	return ""

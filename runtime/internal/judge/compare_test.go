@@ -102,7 +102,7 @@ func TestWarningsDoNotCrowdOutAnError(t *testing.T) {
 		t.Errorf("got %s with %+v", r.Verdict, r.Findings)
 	}
 	rule := r.Rules[0]
-	if rule.Errors != 1 || rule.Warnings != 3 || !slices.Equal(rule.Unlisted, []Unlisted{{"b", Warning, 1}, {"c", Warning, 1}}) {
+	if rule.Errors != 1 || rule.Warnings != 3 || !slices.Equal(rule.Unlisted, []Unlisted{{"b", Warning, false, 1}, {"c", Warning, false, 1}}) {
 		t.Errorf("got %+v", rule)
 	}
 }
@@ -113,7 +113,7 @@ func TestUnlistedSubjectsAreBounded(t *testing.T) {
 		fmt.Fprintf(&findings, "s%d! ", i)
 	}
 	now := resultOf(Policy{MaxFindings: 1}, findings.String())
-	if got := now.Rules[0].Unlisted; len(got) != maxSubjects+1 || got[0] != (Unlisted{"", Error, 10}) {
+	if got := now.Rules[0].Unlisted; len(got) != maxSubjects+1 || got[0] != (Unlisted{"", Error, false, 10}) {
 		t.Errorf("got %d kinds, the first %+v", len(got), got[0])
 	}
 	now.Compare(stored(t, now))

@@ -8,19 +8,52 @@ import (
 
 // lot is one listed finding, or all the unlisted ones of a kind. Left counts those that have no partner yet.
 type lot struct {
-	kind
+	subject string
+	rank    Severity
 	finding *Finding
 	left    int
 }
 
-func (r ruleRecord) lots() (lots []*lot) {
+func (r ruleRecord) lots(rank func(kind) Severity) (lots []*lot) {
 	for _, f := range r.listed {
-		lots = append(lots, &lot{kind{f.Subject, f.Severity}, f, 1})
+		lots = append(lots, &lot{f.Subject, rank(f.kind()), f, 1})
 	}
 	for _, u := range r.Unlisted {
-		lots = append(lots, &lot{kind{u.Subject, u.Severity}, nil, u.Count})
+		lots = append(lots, &lot{u.Subject, rank(u.kind()), nil, u.Count})
 	}
-	return append(lots, &lot{kind{"", r.Severity}, nil, r.unexplained()})
+	return append(lots, &lot{"", rank(kind{"", r.Severity, r.Waived != ""}), nil, r.unexplained()})
+}
+
+// accepted returns a baseline's lots, each with the gravest rank that it excuses.
+func (r ruleRecord) accepted(now ruleRecord, failOn Severity) []*lot {
+	lots := r.lots(func(k kind) Severity {
+		if r.lacksSubjects() {
+			k.severity = min(k.severity, now.Severity)
+		}
+		if k.waived {
+			return max(k.severity, min(failOn, Info)+1)
+		}
+		return k.severity
+	})
+	if !r.lacksSubjects() {
+		return lots
+	}
+	// Such a report gives a finding its rule's severity, so one that recurs at its frame has not become worse.
+	gravest := map[int]Severity{}
+	for _, f := range now.listed {
+		if known, ok := gravest[f.Frame]; !ok || f.Severity < known {
+			gravest[f.Frame] = f.Severity
+		}
+	}
+	for _, l := range lots {
+		if l.finding == nil || l.finding.Waived {
+			continue
+		}
+		if severity, recurs := gravest[l.finding.Frame]; recurs {
+			l.rank = min(l.rank, severity)
+		}
+	}
+	return lots
 }
 
 // A likeness returns what a lot must share with its partner, and false if it cannot pair in that way.
@@ -53,9 +86,9 @@ type pairing struct {
 }
 
 // pair labels a rule's findings. Each earlier one excuses at most one, which has its subject and is no graver.
-func pair(now, old ruleRecord) pairing {
-	p := pairing{gravestNew: Info}
-	fresh, earlier := now.lots(), old.lots()
+func pair(now, old ruleRecord, failOn Severity) pairing {
+	p := pairing{gravestNew: waived}
+	fresh, earlier := now.lots(kind.rank), old.accepted(now, failOn)
 	pairAll(fresh, earlier, func(l *lot) (string, bool) { return l.subject, l.subject != "" })
 	unnamed := slices.DeleteFunc(slices.Clone(earlier), func(l *lot) bool { return l.subject != "" })
 	p.byCount = pairAll(fresh, unnamed, func(*lot) (string, bool) { return "", true })
@@ -63,7 +96,7 @@ func pair(now, old ruleRecord) pairing {
 	for _, l := range fresh {
 		standing := FindingUnchanged
 		if l.left > 0 {
-			standing, p.New, p.gravestNew = FindingNew, p.New+l.left, min(p.gravestNew, l.severity)
+			standing, p.New, p.gravestNew = FindingNew, p.New+l.left, min(p.gravestNew, l.rank)
 		}
 		if l.finding != nil {
 			l.finding.Baseline = standing
@@ -84,30 +117,30 @@ func pair(now, old ruleRecord) pairing {
 	return p
 }
 
-// pairAll pairs lots that agree in about, those of equal severity first, and reports whether there were any.
+// pairAll pairs lots that agree in about, those of equal rank first, and reports whether there were any.
 func pairAll(fresh, earlier []*lot, about likeness) (paired bool) {
 	type key struct {
 		about, like string
-		severity    Severity
+		rank        Severity
 	}
-	for milder := range Info + 1 {
+	for milder := range waived + 1 {
 		for _, like := range likenesses {
-			keyOf := func(l *lot, severity Severity) (key, bool) {
+			keyOf := func(l *lot, rank Severity) (key, bool) {
 				if l.left == 0 {
 					return key{}, false
 				}
 				subject, named := about(l)
 				closeness, has := like(l)
-				return key{subject, closeness, severity}, named && has
+				return key{subject, closeness, rank}, named && has
 			}
 			offered := map[key][]*lot{}
 			for _, l := range earlier {
-				if k, ok := keyOf(l, l.severity+milder); ok {
+				if k, ok := keyOf(l, l.rank+milder); ok {
 					offered[k] = append(offered[k], l)
 				}
 			}
 			for _, l := range fresh {
-				if k, ok := keyOf(l, l.severity); ok && len(offered[k]) > 0 {
+				if k, ok := keyOf(l, l.rank); ok && len(offered[k]) > 0 {
 					offered[k], paired = l.take(offered[k]), true
 				}
 			}

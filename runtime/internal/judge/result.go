@@ -68,6 +68,8 @@ type Finding struct {
 	Values  map[string]json.RawMessage `json:"values"`
 	Related []int                      `json:"related"`
 	Waived  bool                       `json:"waived,omitempty"`
+	// Waiver is the reason why it is Waived.
+	Waiver string `json:"waiver,omitempty"`
 	// Baseline is "new" or "unchanged" once the result has been compared with an earlier one.
 	Baseline string `json:"baseline,omitempty"`
 }
@@ -79,15 +81,16 @@ type RuleResult struct {
 	Severity  Severity `json:"severity"`
 	Exercised int      `json:"exercised"`
 	Findings  int      `json:"findings"`
-	// Errors, Warnings and Infos divide the Findings by their own severity, which need not be the rule's.
-	Errors   int `json:"errors"`
-	Warnings int `json:"warnings"`
-	Infos    int `json:"infos"`
-	Unknown  int `json:"unknown"`
-	Pending  int `json:"pending"`
+	// Errors, Warnings and Infos count the findings that are not waived by their own severity, which need not be the rule's.
+	Errors         int `json:"errors"`
+	Warnings       int `json:"warnings"`
+	Infos          int `json:"infos"`
+	WaivedFindings int `json:"waived_findings"`
+	Unknown        int `json:"unknown"`
+	Pending        int `json:"pending"`
 	// Failed says that the rule made the verdict a failure.
 	Failed bool `json:"failed,omitempty"`
-	// Waived is the reason why the rule's findings stay out of the verdict.
+	// Waived is the reason why all the rule's findings stay out of the verdict.
 	Waived         string   `json:"waived,omitempty"`
 	UnknownReasons []string `json:"unknown_reasons,omitempty"`
 	// Unlisted counts the findings that are not listed, so that a baseline can still pair them.
@@ -99,15 +102,24 @@ type RuleResult struct {
 type Unlisted struct {
 	Subject  string   `json:"subject"`
 	Severity Severity `json:"severity"`
+	Waived   bool     `json:"waived,omitempty"`
 	Count    int      `json:"count"`
 }
 
-// Count returns how many of the rule's findings have a severity.
+func (r *RuleResult) waive(reason string) {
+	r.Waived, r.Failed = reason, false
+	r.Errors, r.Warnings, r.Infos, r.WaivedFindings = 0, 0, 0, r.Findings
+	for i := range r.Unlisted {
+		r.Unlisted[i].Waived = true
+	}
+}
+
+// Count returns how many of the rule's findings have a severity and are not waived.
 func (r RuleResult) Count(s Severity) int {
 	return [...]int{r.Errors, r.Warnings, r.Infos}[min(s, Info)]
 }
 
-// Gravest returns the severity of the rule's gravest finding, or with none the rule's own.
+// Gravest returns the severity of the rule's gravest finding that is not waived, or with none the rule's own.
 func (r RuleResult) Gravest() Severity {
 	for s := range Info + 1 {
 		if r.Count(s) > 0 {
@@ -174,8 +186,12 @@ func newResult(s event.Summary) *Result {
 
 // Report is the results of several traces under one verdict.
 type Report struct {
-	Format  int       `json:"format"`
-	Verdict Verdict   `json:"verdict"`
+	Format  int     `json:"format"`
+	Verdict Verdict `json:"verdict"`
+	// Reason says what keeps the run from passing, beside the verdicts of its traces.
+	Reason string `json:"reason,omitempty"`
+	// Caveats are those of all the traces.
+	Caveats []string  `json:"caveats,omitempty"`
 	Traces  []*Result `json:"traces"`
 	// Missing names the traces of a baseline that this run lacks.
 	Missing []string `json:"missing_traces,omitempty"`
@@ -188,9 +204,22 @@ func NewReport(results ...*Result) Report {
 		report.Verdict = Inconclusive
 	}
 	for _, r := range results {
+		report.Caveats = addNew(report.Caveats, r.Caveats)
 		if r.Verdict != Pass && report.Verdict != Fail {
 			report.Verdict = r.Verdict
 		}
 	}
 	return report
+}
+
+// SetMissing names the traces of a baseline that the run lacks. With any, the run cannot pass.
+func (r *Report) SetMissing(paths []string) {
+	r.Missing = paths
+	if len(paths) == 0 {
+		return
+	}
+	r.Reason = "the run lacks " + event.Plural(len(paths), "trace") + " of the baseline"
+	if r.Verdict == Pass {
+		r.Verdict = Inconclusive
+	}
 }

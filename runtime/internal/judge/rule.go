@@ -63,10 +63,26 @@ type Details struct {
 // wholeTrace is the subject of a finding that has no other.
 const wholeTrace = "the trace"
 
-// kind is what two findings of a rule must share to pair.
+// kind is what a result keeps of the findings that it does not list.
 type kind struct {
 	subject  string
 	severity Severity
+	waived   bool
+}
+
+func (f *Finding) kind() kind { return kind{f.Subject, f.Severity, f.Waived} }
+
+func (u Unlisted) kind() kind { return kind{u.Subject, u.Severity, u.Waived} }
+
+// waived ranks below every severity.
+const waived = Info + 1
+
+// rank says how much a kind of finding weighs in the verdict. Smaller is graver.
+func (k kind) rank() Severity {
+	if k.waived {
+		return waived
+	}
+	return k.severity
 }
 
 // Rule counts and keeps what one rule has judged in one run.
@@ -76,22 +92,27 @@ type Rule struct {
 	// OnFinding, if set, is called after each finding.
 	OnFinding func()
 
+	policy   *Policy
 	keep     int
-	found    [Info + 1]int
-	findings []Finding // up to keep of each severity
+	found    [waived + 1]int // by rank
+	findings []Finding       // up to keep of each rank
 	unlisted map[kind]int
 
 	reasons, doubts, caveats []string
 }
 
 // Found counts the findings so far.
-func (r *Rule) Found() int { return r.found[Error] + r.found[Warning] + r.found[Info] }
+func (r *Rule) Found() int {
+	return r.found[Error] + r.found[Warning] + r.found[Info] + r.found[waived]
+}
 
 // Report counts a finding. It is described only if it may be listed.
 func (r *Rule) Report(in Incident, describe func() Details) {
 	subject := cmp.Or(in.Subject, wholeTrace)
-	r.found[in.Severity]++
-	if r.keep < 0 || r.found[in.Severity] <= r.keep {
+	waiver := r.policy.subjectWaiver(r.ID, subject)
+	k := kind{subject, in.Severity, waiver != ""}
+	r.found[k.rank()]++
+	if r.keep < 0 || r.found[k.rank()] <= r.keep {
 		d := describe()
 		if d.Values == nil {
 			d.Values = map[string]json.RawMessage{}
@@ -99,9 +120,10 @@ func (r *Rule) Report(in Incident, describe func() Details) {
 		r.findings = append(r.findings, Finding{
 			Rule: r.ID, Severity: in.Severity, Frame: in.Frame, Time: in.Time,
 			Message: d.Message, Subject: subject, Values: d.Values, Related: tidy(d.Related, in.Frame),
+			Waived: k.waived, Waiver: waiver,
 		})
 	} else {
-		r.leaveOut(kind{subject, in.Severity})
+		r.leaveOut(k)
 	}
 	if r.OnFinding != nil {
 		r.OnFinding()
@@ -119,18 +141,18 @@ func (r *Rule) leaveOut(k kind) {
 func (r *Rule) list() (listed []Finding, unlisted []Unlisted) {
 	listed = r.findings
 	if r.keep >= 0 && len(listed) > r.keep {
-		slices.SortStableFunc(listed, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
+		slices.SortStableFunc(listed, func(a, b Finding) int { return cmp.Compare(a.kind().rank(), b.kind().rank()) })
 		for _, f := range listed[r.keep:] {
-			r.leaveOut(kind{f.Subject, f.Severity})
+			r.leaveOut(f.kind())
 		}
 		listed = listed[:r.keep]
 		r.findings = listed
 	}
 	for k, count := range r.unlisted {
-		unlisted = append(unlisted, Unlisted{k.subject, k.severity, count})
+		unlisted = append(unlisted, Unlisted{Subject: k.subject, Severity: k.severity, Waived: k.waived, Count: count})
 	}
 	slices.SortFunc(unlisted, func(a, b Unlisted) int {
-		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Subject, b.Subject))
+		return cmp.Or(cmp.Compare(a.kind().rank(), b.kind().rank()), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Severity, b.Severity))
 	})
 	return slices.Clone(listed), unlisted
 }

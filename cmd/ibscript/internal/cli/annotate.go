@@ -106,6 +106,9 @@ func lacksComments(findings int) string {
 func annotate(to io.Writer, source hw.Capture, result *runtime.Result) (frames int, err error) {
 	comments := extract.Comments(result.Findings...)
 	about := []string{fmt.Sprintf("%sthe verdict on %s is %s", extract.CommentPrefix, lang.Printable(result.Path), result.Verdict)}
+	for _, caveat := range result.Caveats {
+		about = append(about, extract.CommentPrefix+"caveat: "+lang.Printable(caveat))
+	}
 	if !result.Complete {
 		about = append(about, extract.CommentPrefix+"incomplete: "+lang.Printable(result.Problem))
 	}

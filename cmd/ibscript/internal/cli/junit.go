@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,12 +16,12 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
+// These have only what junit-10.xsd of Jenkins's xUnit plugin allows, since it refuses any other report.
 type (
 	junitCounts struct {
 		Tests    int `xml:"tests,attr"`
 		Failures int `xml:"failures,attr"`
 		Errors   int `xml:"errors,attr"`
-		Skipped  int `xml:"skipped,attr"`
 	}
 	junitSuites struct {
 		XMLName xml.Name `xml:"testsuites"`
@@ -30,13 +31,22 @@ type (
 	junitSuite struct {
 		Name string `xml:"name,attr"`
 		junitCounts
-		Cases []junitCase `xml:"testcase"`
+		Skipped    int              `xml:"skipped,attr"`
+		File       string           `xml:"file,attr,omitempty"`
+		Properties *junitProperties `xml:"properties"`
+		Cases      []junitCase      `xml:"testcase"`
+		Output     string           `xml:"system-out,omitempty"`
+	}
+	junitProperties struct {
+		List []junitProperty `xml:"property"`
+	}
+	junitProperty struct {
+		Name  string `xml:"name,attr"`
+		Value string `xml:"value,attr"`
 	}
 	junitCase struct {
 		Name    string        `xml:"name,attr"`
 		Class   string        `xml:"classname,attr"`
-		File    string        `xml:"file,attr,omitempty"`
-		Line    int           `xml:"line,attr,omitempty"`
 		Seconds string        `xml:"time,attr,omitempty"`
 		Failure *junitProblem `xml:"failure"`
 		Error   *junitProblem `xml:"error"`
@@ -54,14 +64,31 @@ func newJUnitProblem(message, details string) *junitProblem {
 	return &junitProblem{lang.Printable(firstLine), lang.PrintableLines(details)}
 }
 
-// add puts a case in the suite of its class, which is the last one or a new one.
-func (s *junitSuites) add(c junitCase) {
-	c.Name, c.Class, c.File, c.Output = lang.Printable(c.Name), lang.Printable(c.Class), lang.Printable(c.File), lang.PrintableLines(c.Output)
-	if n := len(s.Suites); n == 0 || s.Suites[n-1].Name != c.Class {
-		s.Suites = append(s.Suites, &junitSuite{Name: c.Class})
+// className spells a path as a Java class, whose package Jenkins takes to end at the last dot: runs/a.pcap is runs.a_pcap.
+func className(path string) string {
+	isSeparator := func(r rune) bool { return r == '/' || r == '\\' }
+	parts := slices.DeleteFunc(strings.FieldsFunc(path, isSeparator), func(part string) bool { return part == "." })
+	for i, part := range parts {
+		parts[i] = strings.ReplaceAll(part, ".", "_")
 	}
+	return cmp.Or(strings.Join(parts, "."), "_")
+}
+
+// begin starts the suite of a file.
+func (s *junitSuites) begin(path string) *junitSuite {
+	suite := &junitSuite{Name: lang.Printable(path)}
+	s.Suites = append(s.Suites, suite)
+	return suite
+}
+
+// add puts a case in the suite that was begun last.
+func (s *junitSuites) add(path string, c junitCase) {
 	suite := s.Suites[len(s.Suites)-1]
+	c.Name, c.Class, c.Output = lang.Printable(c.Name), lang.Printable(className(path)), lang.PrintableLines(c.Output)
 	suite.Cases = append(suite.Cases, c)
+	if c.Skipped != nil {
+		suite.Skipped++
+	}
 	for _, counts := range []*junitCounts{&s.junitCounts, &suite.junitCounts} {
 		counts.Tests++
 		switch {
@@ -69,19 +96,18 @@ func (s *junitSuites) add(c junitCase) {
 			counts.Failures++
 		case c.Error != nil:
 			counts.Errors++
-		case c.Skipped != nil:
-			counts.Skipped++
 		}
 	}
 }
 
 // testSuites has a suite for each file, and a case for each test.
 func testSuites(report runtime.TestReport) (suites junitSuites) {
-	for _, r := range report.Tests {
-		c := junitCase{
-			Name: cmp.Or(r.Name, "(top level)"), Class: r.File, File: r.File, Line: r.Line,
-			Seconds: fmt.Sprintf("%.3f", r.Duration.Seconds()), Output: r.Output,
+	for i, r := range report.Tests {
+		if i == 0 || r.File != report.Tests[i-1].File {
+			suite := suites.begin(r.File)
+			suite.File = suite.Name
 		}
+		c := junitCase{Name: cmp.Or(r.Name, "(top level)"), Seconds: fmt.Sprintf("%.3f", r.Duration.Seconds()), Output: r.Output}
 		switch {
 		case r.Status == runtime.TestFailed:
 			c.Failure = newJUnitProblem(r.Message, term.Explanation(r))
@@ -90,7 +116,7 @@ func testSuites(report runtime.TestReport) (suites junitSuites) {
 		case r.Status == runtime.TestSkipped:
 			c.Skipped = newJUnitProblem(r.Message, "")
 		}
-		suites.add(c)
+		suites.add(r.File, c)
 	}
 	return suites
 }
@@ -99,25 +125,40 @@ func testSuites(report runtime.TestReport) (suites junitSuites) {
 // JUnit knows no inconclusive result, so that is an error, lest it be read as a pass.
 func traceSuites(report runtime.Report) (suites junitSuites) {
 	for _, trace := range report.Traces {
+		suites.begin(trace.Path).describe(trace)
 		for _, rule := range trace.Rules {
-			suites.add(ruleCase(trace, rule))
+			suites.add(trace.Path, ruleCase(trace, rule))
 		}
 		if trace.Verdict == runtime.Inconclusive || !trace.Complete {
-			why := strings.Trim(trace.Reason+": "+trace.Problem, ": ")
-			suites.add(junitCase{Name: "(trace)", Class: trace.Path, Error: newJUnitProblem("inconclusive: "+why, why)})
+			suites.add(trace.Path, inconclusiveCase(strings.Trim(trace.Reason+": "+trace.Problem, ": ")))
 		}
 	}
+	for _, path := range report.Missing {
+		suites.begin(path)
+		suites.add(path, inconclusiveCase("the baseline has this trace, and the run lacks it"))
+	}
 	return suites
+}
+
+func inconclusiveCase(why string) junitCase {
+	return junitCase{Name: "(trace)", Error: newJUnitProblem("inconclusive: "+why, why)}
+}
+
+// describe gives a trace's verdict and caveats, as properties for programs and as output for people.
+func (s *junitSuite) describe(trace *runtime.Result) {
+	properties := []junitProperty{{"verdict", string(trace.Verdict)}}
+	for _, caveat := range trace.Caveats {
+		properties = append(properties, junitProperty{"caveat", lang.Printable(caveat)})
+	}
+	s.Properties = &junitProperties{properties}
+	s.Output = strings.ToUpper(string(trace.Verdict)) + ": " + term.Outcome(trace)
 }
 
 func ruleCase(trace *runtime.Result, rule runtime.RuleResult) junitCase {
 	var findings strings.Builder
 	for _, finding := range trace.Findings {
 		if finding.Rule == rule.ID {
-			if finding.Baseline != "" {
-				findings.WriteString(finding.Baseline + ": ")
-			}
-			fmt.Fprintln(&findings, term.Finding(finding))
+			fmt.Fprintf(&findings, "%s: %s\n", term.Label(finding), term.Finding(finding))
 		}
 	}
 	count := term.Count(rule.Findings, "finding")
@@ -128,7 +169,7 @@ func ruleCase(trace *runtime.Result, rule runtime.RuleResult) junitCase {
 			}
 		}
 	}
-	c := junitCase{Name: rule.ID, Class: trace.Path}
+	c := junitCase{Name: rule.ID}
 	switch {
 	case rule.Failed && rule.Findings == 0:
 		c.Failure = newJUnitProblem("required, but not exercised", rule.Doc)

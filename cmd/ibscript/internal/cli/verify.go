@@ -77,7 +77,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&v.failOn, "fail-on", v.failOn, "the lowest `SEVERITY` that fails: error, warning or info")
 	flags.StringArrayVar(&v.require, "require", nil, "fail if a rule that matches `PATTERN` was not exercised (repeatable)")
-	flags.StringArrayVar(&v.waivers, "waive", nil, "keep rules out of the verdict, as `PATTERN=REASON` (repeatable)")
+	flags.StringArrayVar(&v.waivers, "waive", nil, "keep findings out of the verdict, as `PATTERN=REASON`; the pattern is RULE or RULE@SUBJECT (repeatable)")
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
 	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
 	flags.IntVarP(&v.jobs, "jobs", "j", 0, "judge `N` files at once; 0 judges one for each processor")
@@ -120,6 +120,9 @@ func (v *verifier) options() (runtime.Options, error) {
 		pattern, reason, _ := strings.Cut(waiver, "=")
 		if pattern == "" || strings.TrimSpace(reason) == "" {
 			return options, usagef("--waive %q: write PATTERN=REASON, as in --waive 'roce.*=known firmware fault'", waiver)
+		}
+		if strings.Contains(pattern, "@") && strings.TrimRight(pattern, " !<>") != pattern {
+			return options, usagef("--waive %q: the first = starts the reason; write ? for an = in the subject", waiver)
 		}
 		options.Waivers = append(options.Waivers, runtime.Waiver{Pattern: pattern, Reason: reason})
 	}

@@ -38,9 +38,9 @@ func (r *traceReporter) add(j judgement) {
 // finish writes what is said of the whole run, and sets the exit code.
 func (r *traceReporter) finish(ctx context.Context) error {
 	report := runtime.NewReport(r.results...)
-	report.Missing = r.baseline.missing()
+	report.SetMissing(r.baseline.missing())
 	for _, path := range report.Missing {
-		r.tell("note:", "the baseline has "+lang.Printable(path)+", which this run lacks; nothing in it counts as fixed")
+		r.tell("note:", "the baseline has "+lang.Printable(path)+", which this run lacks; add it, or write the baseline again without it")
 	}
 	if r.exit = verdictExits[report.Verdict]; r.unjudged > 0 {
 		r.exit = exitError
@@ -49,7 +49,7 @@ func (r *traceReporter) finish(ctx context.Context) error {
 	if r.json {
 		return errors.Join(saveErr, r.printJSON(report))
 	}
-	if r.several {
+	if r.several || report.Missing != nil {
 		r.text.Total(report, r.unjudged)
 	}
 	return saveErr

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -31,14 +32,7 @@ func Comments(findings ...runtime.Finding) map[int][]string {
 
 // Describe spells a finding as a comment.
 func Describe(f runtime.Finding) string {
-	kind := f.Severity.String()
-	if f.Waived {
-		kind = "waived " + kind
-	}
-	if f.Baseline != "" {
-		kind = f.Baseline + " " + kind
-	}
-	return fmt.Sprintf("%s%s %s: %s", CommentPrefix, kind, lang.Printable(f.Rule), lang.Printable(f.Message))
+	return fmt.Sprintf("%s%s %s: %s", CommentPrefix, term.Label(f), lang.Printable(f.Rule), lang.Printable(f.Message))
 }
 
 // Replace returns comments with those of an earlier run exchanged for fresh ones.

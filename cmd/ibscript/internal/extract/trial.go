@@ -3,8 +3,9 @@ package extract
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
-	"regexp"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -14,10 +15,10 @@ import (
 
 // What counts against a selection on which the rule fires.
 const (
-	flawNumbers  = 1  // the message has other figures, such as a time since the first frame
+	flawValues   = 1  // the finding has other values, such as a time since the first frame
 	flawRemark   = 2  // a selection that says it is filtered draws an info, as for the gap after a handshake
 	flawInvented = 4  // for each other finding that the trace lacks
-	flawWording  = 16 // the message tells another story
+	flawStory    = 16 // the finding has another subject or severity
 )
 
 type place struct {
@@ -25,31 +26,47 @@ type place struct {
 	frame int
 }
 
+// grade is the findings of a rule that share one allowance in a result's list.
+type grade struct {
+	rule     string
+	severity runtime.Severity
+	waived   bool
+}
+
 // knownFindings are those of the whole trace.
 type knownFindings struct {
-	listed map[place]bool
-	// cutAfter is the last listed frame of each rule that has more findings.
-	cutAfter map[string]int
+	gravest map[place]runtime.Severity
+	// cutAfter is the last listed frame of each grade that has more findings.
+	cutAfter map[grade]int
 }
 
 func newKnownFindings(result *runtime.Result) knownFindings {
-	known := knownFindings{map[place]bool{}, map[string]int{}}
-	count, last := map[string]int{}, map[string]int{}
+	known := knownFindings{map[place]runtime.Severity{}, map[grade]int{}}
+	last := map[grade]int{}
 	for _, f := range result.Findings {
-		known.listed[place{f.Rule, f.Frame}], last[f.Rule] = true, f.Frame
-		count[f.Rule]++
+		if at := (place{f.Rule, f.Frame}); !known.lists(at, f.Severity) {
+			known.gravest[at] = f.Severity
+		}
+		last[grade{f.Rule, f.Severity, f.Waived}] = f.Frame
 	}
 	for _, rule := range result.Rules {
-		if rule.Findings > count[rule.ID] {
-			known.cutAfter[rule.ID] = last[rule.ID]
+		for _, u := range rule.Unlisted {
+			g := grade{rule.ID, u.Severity, u.Waived}
+			known.cutAfter[g] = last[g]
 		}
 	}
 	return known
 }
 
-func (k knownFindings) mayHave(p place) bool {
-	last, cut := k.cutAfter[p.rule]
-	return k.listed[p] || cut && p.frame > last
+func (k knownFindings) lists(at place, severity runtime.Severity) bool {
+	gravest, ok := k.gravest[at]
+	return ok && gravest <= severity
+}
+
+// mayHave says whether the trace may have, at a frame, a finding as grave as one of a selection.
+func (k knownFindings) mayHave(f runtime.Finding, frame int) bool {
+	last, cut := k.cutAfter[grade{f.Rule, f.Severity, f.Waived}]
+	return k.lists(place{f.Rule, frame}, f.Severity) || cut && frame > last
 }
 
 // A streak is a rule's latest searches of one round that found nothing flawless.
@@ -148,13 +165,13 @@ func (c *cutter) assess(j *job, s selection, result *runtime.Result) (flaws, inv
 	for _, rule := range result.Rules {
 		idle[rule.ID] = rule.Exercised == 0
 	}
-	flaws = flawWording
+	flaws = flawStory
 	remarks := 0
 	for _, f := range result.Findings {
 		switch at := (place{f.Rule, original(f.Frame)}); {
 		case at == place{j.Rule, j.Frame}:
-			flaws, recurs = min(flaws, messageFlaws(f.Message, j.Message, original)), true
-		case c.known.mayHave(at) || idle[f.Rule]:
+			flaws, recurs = min(flaws, difference(f, j.Finding, original)), true
+		case c.known.mayHave(f, at.frame) || idle[f.Rule]:
 		case s.filtered && f.Severity == runtime.SeverityInfo:
 			remarks = flawRemark
 		default:
@@ -164,21 +181,19 @@ func (c *cutter) assess(j *job, s selection, result *runtime.Result) (flaws, inv
 	return flaws + remarks + invented*flawInvented, invented, recurs
 }
 
-var digits = regexp.MustCompile(`\d+`)
-
-// messageFlaws compares a message with the one wanted, allowing for frames having other numbers.
-func messageFlaws(got, want string, original func(int) int) int {
-	if !slices.Equal(digits.Split(got, -1), digits.Split(want, -1)) {
-		return flawWording
+// difference weighs how a finding differs from the one wanted, allowing for frames having other numbers.
+func difference(got, want runtime.Finding, original func(int) int) int {
+	same := func(got, want json.RawMessage) bool {
+		frame, _ := strconv.Atoi(string(got)) // what is no number is no frame
+		return bytes.Equal(got, want) || original(frame) > 0 && strconv.Itoa(original(frame)) == string(want)
 	}
-	same := func(got, want string) bool {
-		frame, _ := strconv.Atoi(got) // too long a number is no frame
-		return got == want || strconv.Itoa(original(frame)) == want
+	switch {
+	case got.Subject != want.Subject || got.Severity != want.Severity:
+		return flawStory
+	case !maps.EqualFunc(got.Values, want.Values, same):
+		return flawValues
 	}
-	if slices.EqualFunc(digits.FindAllString(got, -1), digits.FindAllString(want, -1), same) {
-		return 0
-	}
-	return flawNumbers
+	return 0
 }
 
 func (c *cutter) finish(j *job) error {

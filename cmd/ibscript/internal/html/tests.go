@@ -71,7 +71,7 @@ func newTest(r runtime.TestResult) test {
 	for _, c := range r.Calls {
 		var details []string
 		for _, f := range c.Findings {
-			details = append(details, fmt.Sprintf("%s %s: %s", f.Severity, lang.Printable(f.Rule), term.Finding(f)))
+			details = append(details, fmt.Sprintf("%s %s: %s", term.Label(f), lang.Printable(f.Rule), term.Finding(f)))
 		}
 		t.Calls = append(t.Calls, call{text(fmt.Sprintf("line %d: %s", c.Line, c.Summary)), append(texts(details), texts(c.Notes)...)})
 	}

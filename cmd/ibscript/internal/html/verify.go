@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/stats"
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
@@ -67,21 +68,24 @@ func Verification(ctx context.Context, run Run) *Page {
 // sumUp says what stands beside the verdict.
 func (c *content) sumUp(report runtime.Report, rules []*rule) {
 	verdicts, frames, changes := map[runtime.Verdict]int{}, 0, runtime.Changes{}
+	var found [runtime.SeverityInfo + 1]int
+	var failed, waived, held, idle, unknown int
 	for _, t := range report.Traces {
 		verdicts[t.Verdict]++
 		frames += t.Frames
+		for _, r := range t.Rules {
+			waived += r.WaivedFindings
+			for severity := range runtime.SeverityInfo + 1 {
+				found[severity] += r.Count(severity)
+			}
+		}
 		if b := t.Baseline; b != nil {
 			changes.New, changes.Fixed, changes.Unchanged = changes.New+b.New, changes.Fixed+b.Fixed, changes.Unchanged+b.Unchanged
 		}
 	}
-	var found [runtime.SeverityInfo + 1]int
-	var failed, waived, held, idle, unknown int
 	for _, r := range rules {
 		switch {
-		case r.Findings > 0 && r.Waived != "":
-			waived += r.Findings
 		case r.Findings > 0:
-			found[r.Severity] += r.Findings
 		case r.Exercised > 0:
 			held++
 		default:
@@ -99,7 +103,7 @@ func (c *content) sumUp(report runtime.Report, rules []*rule) {
 	if outcome == "" {
 		outcome = fmt.Sprintf("%d of %s failed", failed, term.Count(len(rules), "rule"))
 	}
-	c.Summary = text(term.Count(frames, "frame") + " · " + outcome)
+	c.Summary = text(term.Count(frames, "frame") + " · " + outcome + term.Limits(report))
 	c.count(found[runtime.SeverityError], "error", "errors", "error", "findings")
 	c.count(found[runtime.SeverityWarning], "warning", "warnings", "warning", "findings")
 	c.count(found[runtime.SeverityInfo], "info", "info", "info", "findings")
@@ -143,7 +147,7 @@ func traceName(path string) text {
 	return text(path)
 }
 
-// newTrace leaves the reason for the verdict of a trace that is alone to the headline.
+// newTrace leaves the reason and the caveats of a trace that is alone to the headline.
 func newTrace(number int, r *runtime.Result, alone bool) *trace {
 	t := &trace{Number: number, Path: traceName(r.Path), Verdict: string(r.Verdict), Frames: r.Frames, Notes: texts(r.Notes), result: r}
 	for _, rule := range r.Rules {
@@ -155,6 +159,7 @@ func newTrace(number int, r *runtime.Result, alone bool) *trace {
 		}
 	}
 	warn(r.Reason != "" && !alone, "Inconclusive: %s.", r.Reason)
+	warn(r.Caveats != nil && !alone, "Limited: %s.", strings.Join(r.Caveats, ", "))
 	warn(r.Problem != "", "Incomplete: %s.", r.Problem)
 	warn(r.Dropped > 0, "The capture dropped %s, so a gap in it may not be the fabric's.", term.Count(r.Dropped, "frame"))
 	warn(r.Evicted > 0, "The rules had no room for %s; see --max-keys.", term.Count(r.Evicted, "key"))

@@ -23,7 +23,7 @@ func (p Palette) Severity(s runtime.Severity) string { return p.Paint(severityCo
 type Report struct {
 	*Output
 	Rules   []runtime.RuleInfo // for their advice
-	Verbose bool               // list every rule
+	Verbose bool               // list every rule, and each finding's subject
 }
 
 // Trace writes one trace's findings, figures and notes, and last its verdict.
@@ -50,6 +50,11 @@ func (r Report) Trace(result *runtime.Result) {
 		r.Line("%s %s", r.Paint("yellow", "incomplete:"), lang.Printable(result.Problem))
 	}
 	r.tally(result.Rules)
+	r.verdict(result.Verdict, lang.Printable(result.Path)+": "+Outcome(result))
+}
+
+// Outcome is what follows a trace's name on the verdict's line: the counts, and what prevents or limits a pass.
+func Outcome(result *runtime.Result) string {
 	details := Count(result.Frames, "frame") + ", " + countFindings(result.Rules)
 	if result.Baseline != nil {
 		details += "; " + Changes(result.Baseline.Changes)
@@ -60,7 +65,34 @@ func (r Report) Trace(result *runtime.Result) {
 	if len(result.Caveats) > 0 {
 		details += "; " + lang.Printable(strings.Join(result.Caveats, ", "))
 	}
-	r.verdict(result.Verdict, lang.Printable(result.Path)+": "+details)
+	return details
+}
+
+// namedCaveats is how many caveats the verdict on several traces names.
+const namedCaveats = 6
+
+// Limits says what prevents or limits the pass of a whole run, as in "; payloads cut (2 traces)".
+func Limits(report runtime.Report) (text string) {
+	if report.Reason != "" {
+		text = "; " + report.Reason
+	}
+	var caveats []string
+	for _, caveat := range report.Caveats[:min(len(report.Caveats), namedCaveats)] {
+		traces := 0
+		for _, trace := range report.Traces {
+			if slices.Contains(trace.Caveats, caveat) {
+				traces++
+			}
+		}
+		if len(report.Traces) > 1 {
+			caveat += " (" + Count(traces, "trace") + ")"
+		}
+		caveats = append(caveats, caveat)
+	}
+	if caveats != nil {
+		text += "; " + join(append(caveats, some(len(report.Caveats)-len(caveats), "more"))...)
+	}
+	return text
 }
 
 func (r Report) verdict(verdict runtime.Verdict, details string) {
@@ -75,7 +107,7 @@ func (r Report) Total(report runtime.Report, unjudged int) {
 	}
 	details := Count(len(report.Traces), "trace") + ": " + join(
 		some(counts[runtime.Pass], "passed"), some(counts[runtime.Fail], "failed"),
-		some(counts[runtime.Inconclusive], "inconclusive"), some(unjudged, "not judged"))
+		some(counts[runtime.Inconclusive], "inconclusive"), some(unjudged, "not judged")) + lang.Printable(Limits(report))
 	if unjudged > 0 {
 		r.Line("%s %s", r.Paint("bold", r.Paint("red", "ERROR")), details)
 	} else {
@@ -84,33 +116,44 @@ func (r Report) Total(report runtime.Report, unjudged int) {
 }
 
 func (r Report) findings(rule runtime.RuleResult, all []runtime.Finding) {
-	severity := r.Severity(rule.Gravest())
+	listed := slices.DeleteFunc(slices.Clone(all), func(f runtime.Finding) bool { return f.Rule != rule.ID })
+	heading := r.Severity(rule.Gravest())
 	if rule.Waived != "" {
-		severity = r.Paint("gray", "waived "+rule.Gravest().String())
+		heading = r.Paint("gray", "waived "+rule.Gravest().String())
 	}
-	r.Line("%s %s: %s", severity, r.Paint("bold", lang.Printable(rule.ID)), lang.Printable(rule.Doc))
-	listed := 0
-	for _, finding := range all {
-		if finding.Rule == rule.ID {
-			own := ""
-			if finding.Severity != rule.Gravest() {
-				own = r.Severity(finding.Severity) + ": "
-			}
-			r.Line("  %s%s%s%s%s", r.standing(finding), own, r.place(finding), lang.Printable(finding.Message), related(finding.Related))
-			listed++
+	r.Line("%s %s: %s", heading, r.Paint("bold", lang.Printable(rule.ID)), lang.Printable(rule.Doc))
+	var waivers []string
+	for _, finding := range listed {
+		r.Line("  %s%s%s%s%s", r.standing(finding), r.weight(rule, finding), r.place(finding), lang.Printable(finding.Message), related(finding.Related))
+		if r.Verbose {
+			r.Line("    %s %s", r.Paint("gray", "subject:"), lang.Printable(finding.Subject))
+		}
+		if finding.Waived && !slices.Contains(waivers, finding.Waiver) {
+			waivers = append(waivers, finding.Waiver)
 		}
 	}
-	if more := rule.Findings - listed; more > 0 {
+	if more := rule.Findings - len(listed); more > 0 {
 		r.Line("  and %d more; --max-findings 0 lists all", more)
 	}
+	for _, reason := range waivers {
+		r.Line("  %s %s", r.Paint("gray", "waived:"), lang.Printable(reason))
+	}
 	at := slices.IndexFunc(r.Rules, func(info runtime.RuleInfo) bool { return info.ID == rule.ID })
-	switch {
-	case rule.Waived != "":
-		r.Line("  %s %s", r.Paint("gray", "waived:"), lang.Printable(rule.Waived))
-	case at >= 0 && r.Rules[at].Next != "":
+	if rule.Waived == "" && at >= 0 && r.Rules[at].Next != "" {
 		r.Line("  %s %s", r.Paint("gray", "try:"), lang.Printable(r.Rules[at].Next))
 	}
 	r.Line("")
+}
+
+// weight labels a finding that differs from the heading of its rule.
+func (r Report) weight(rule runtime.RuleResult, f runtime.Finding) string {
+	switch {
+	case f.Waived && rule.Waived == "":
+		return r.Paint("gray", "waived "+f.Severity.String()) + ": "
+	case f.Severity != rule.Gravest():
+		return r.Severity(f.Severity) + ": "
+	}
+	return ""
 }
 
 func (r Report) place(finding runtime.Finding) string {
@@ -200,12 +243,9 @@ func (r Report) tally(rules []runtime.RuleResult) {
 func countFindings(rules []runtime.RuleResult) string {
 	counts, waived := map[runtime.Severity]int{}, 0
 	for _, rule := range rules {
-		if rule.Waived != "" {
-			waived += rule.Findings
-		} else {
-			for severity := range runtime.SeverityInfo + 1 {
-				counts[severity] += rule.Count(severity)
-			}
+		waived += rule.WaivedFindings
+		for severity := range runtime.SeverityInfo + 1 {
+			counts[severity] += rule.Count(severity)
 		}
 	}
 	var parts []string

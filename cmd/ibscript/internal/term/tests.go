@@ -76,13 +76,22 @@ func Explanation(r runtime.TestResult) string {
 	for _, call := range r.Calls {
 		fmt.Fprintf(&text, "line %d: %s\n", call.Line, call.Summary)
 		for _, finding := range call.Findings {
-			fmt.Fprintf(&text, "  %s %s: %s\n", finding.Severity, finding.Rule, Finding(finding))
+			fmt.Fprintf(&text, "  %s %s: %s\n", Label(finding), finding.Rule, Finding(finding))
 		}
 		for _, note := range call.Notes {
 			fmt.Fprintf(&text, "  %s\n", note)
 		}
 	}
 	return text.String()
+}
+
+// Label says how much a finding weighs, as in "error" or "new waived warning".
+func Label(f runtime.Finding) string {
+	label := f.Severity.String()
+	if f.Waived {
+		label = "waived " + label
+	}
+	return strings.TrimSpace(f.Baseline + " " + label)
 }
 
 // Finding gives a finding's place, message and related frames as a plain line.

@@ -8,10 +8,11 @@ function findingsSection() {
   const byRule = new Map(broken.map((rule) => [rule, []]));
   for (const finding of report.findings) byRule.get(report.rules[finding.rule]).push(finding);
   for (const list of byRule.values()) {
-    list.sort((a, b) => (a.baseline === "unchanged") - (b.baseline === "unchanged") || a.trace - b.trace || a.frame - b.frame);
+    list.sort((a, b) => (a.baseline === "unchanged") - (b.baseline === "unchanged") ||
+      weights.indexOf(weightOf(a)) - weights.indexOf(weightOf(b)) || a.trace - b.trace || a.frame - b.frame);
   }
   const filters = el(".filters",
-    kindMenu("All kinds", [...broken.map(kindOf), ...report.findings.map((finding) => finding.baseline)]),
+    kindMenu("All kinds", [...broken.map(kindOf), ...report.findings.flatMap((finding) => [weightOf(finding), finding.baseline])]),
     report.traces.length > 1 && menu("of-trace", "Trace whose findings to show",
       [[-1, "All traces"], ...report.traces.map((trace, i) => [i, trace.path])], (trace) => setFilter({ trace })));
   return section("findings", "Findings", filters, filtered(() => {
@@ -26,12 +27,14 @@ function findingsSection() {
 }
 
 const kindOf = (rule) => (rule.waived ? "waived" : rule.severity);
+const weights = ["error", "warning", "info", "waived"];
+const weightOf = (finding) => (finding.waiver ? "waived" : finding.severity);
 
 function isWanted(finding) {
   const rule = report.rules[finding.rule];
-  return (!filter.kind || filter.kind === kindOf(rule) || filter.kind === finding.baseline) &&
+  return (!filter.kind || filter.kind === weightOf(finding) || filter.kind === finding.baseline) &&
     (filter.trace < 0 || filter.trace === finding.trace) &&
-    matches(rule.id, rule.doc, finding.message, `frame ${finding.frame}`, report.traces[finding.trace].path);
+    matches(rule.id, rule.doc, finding.message, finding.subject ?? "", `frame ${finding.frame}`, report.traces[finding.trace].path);
 }
 
 function ruleCard(rule, chosen, listed) {
@@ -48,19 +51,25 @@ function ruleCard(rule, chosen, listed) {
     el(".advice",
       advice("Why it matters", rule.why && el("p", rule.why)),
       advice("Usual causes", rule.causes && el("ul", rule.causes.map((cause) => el("li", cause)))),
-      advice("Next step", rule.next && el("p", rule.next))),
+      advice("Next step", rule.next && el("p", rule.next)),
+      advice("Source", rule.spec && el("p", rule.spec))),
     list, more,
     rule.findings > listed && el("p.remark", `Not listed: ${plural(rule.findings - listed, "more finding")} of this rule.`));
 }
 
 function findingRow(finding) {
   const trace = report.traces[finding.trace];
+  const differs = weightOf(finding) !== kindOf(report.rules[finding.rule]);
   const row = fold(".finding", [
     el("span.place", finding.frame ? [el("b", `Frame ${finding.frame}`), el("span.muted", finding.time)] : el("b", "Whole trace")),
-    el("span.message", report.traces.length > 1 && el("span.path", trace.path), finding.baseline && badge(finding.baseline), finding.message),
+    el("span.message", report.traces.length > 1 && el("span.path", trace.path), finding.baseline && badge(finding.baseline),
+      differs && badge(weightOf(finding)), finding.message),
   ], () => el(".body",
+    differs && finding.waiver && el("p.remark", "Waived: ", finding.waiver),
     finding.ladder ? exchangeView(trace, finding.ladder, finding) : finding.frame > 0 && el("p.remark",
       "This report has no ladder for this finding.", finding.related && ` Related frames: ${finding.related.join(", ")}.`),
+    finding.subject && el("p.muted", "Subject: ", el("code", finding.subject)),
+    finding.values && el("p.muted", "Values: ", el("code", finding.values.map((pair) => pair.join(" = ")).join(", "))),
     el("p.links", el("a", { href: `#${finding.id}` }, "Link to this finding"),
       trace.plots && el("a", { href: `#trace-${trace.number}` }, "Plots of this trace"))));
   row.id = finding.id;
