@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/cmd/ibscript/internal/addressspace"
 	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/lang"
@@ -50,6 +51,7 @@ type app struct {
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
+	addressspace.Restore()
 	tuneCollector()
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
