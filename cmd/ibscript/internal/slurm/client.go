@@ -100,7 +100,7 @@ func (c client) submit(ctx context.Context, shards []int, try int) (string, erro
 		"--open-mode=append", "--output=" + c.run.logPattern(try), c.run.script(), c.run.logPrefix(try),
 	}, c.arguments)...)
 	if err != nil {
-		return "", err
+		return "", explainRefusal(err)
 	}
 	found := jobLine.FindStringSubmatch(out)
 	if found == nil {

@@ -65,7 +65,11 @@ func Run[Outcome any, Item comparable](ctx context.Context, options Options, job
 	if err := findPrograms(); err != nil {
 		return nil, err
 	}
-	shards := balance(rest, job.Weight, options.Shards)
+	count, most := min(options.Shards, len(rest)), mostShards(ctx)
+	if count > most {
+		listener.Tell(fmt.Sprintf("using %d shards in place of %d, to keep to Slurm's limit on a job array", most, count))
+	}
+	shards := balance(rest, job.Weight, min(count, most))
 	run, err := newRunFolder(options.Dir)
 	if err == nil {
 		defer run.end()
