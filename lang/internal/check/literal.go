@@ -76,7 +76,7 @@ func ParseNumber(text string) (value uint64, measure Measure, ok bool) {
 func (s scope) number(text string, span diag.Span) *schema.Expr {
 	value, measure, ok := ParseNumber(text)
 	if !ok {
-		return s.fail(span, "write a whole number of at most 64 bits, as in 42, 0x2a, 1.5ms or 4KB", "%q is not a number", text)
+		return s.fail(span, "write a whole number of at most 64 bits, as in 42, 0x2a, 1.5ms or 4KB", "%.80q is not a number", text)
 	}
 	e := constant(s.pos(span), value, false)
 	if measure == Duration {
