@@ -265,10 +265,34 @@ on("frame.number == 16", lambda p: timer(300 * ms, lambda: trigger()))`)},
 	}
 }
 
+func TestAPortIsFoundByAnAlternativeName(t *testing.T) {
+	t.Parallel()
+	const name = "port-with-a-name-beyond-IFNAMSIZ"
+	lab, frames := testenv.Lab(t, 1), bytesOf(t, faultyCapture)
+	check(t, lab.Near.IP("link property add dev port0 altname other altname "+name))
+	run := listenOn(t, lab, "verify", "-i", name, "--timeout", "2s")
+	testenv.Sender(t, lab.Far, "wire0")(frames...)
+	if out := run.wait(1); !bytes.Contains(out, []byte("link.icrc")) {
+		t.Errorf("the wrong ICRC was not found:\n%s", out)
+	}
+}
+
+func TestAPortWithoutRDMAPointsToOffload(t *testing.T) {
+	t.Parallel()
+	out := listenOn(t, testenv.Lab(t, 1), "verify", "-i", "port0", "--timeout", "100ms").wait(3)
+	if !bytes.Contains(out, []byte("offloads")) {
+		t.Errorf("no word of offload:\n%s", out)
+	}
+}
+
 func TestPortMistakesSayWhatToDo(t *testing.T) {
 	t.Parallel()
 	lab := testenv.Lab(t, 1)
+	check(t, lab.Near.IP("link property add dev port0 altname uplink"))
 	for words, want := range map[string]string{
+		"ibscript verify -i mlx5_0:2":                              "ibdump -d mlx5_0 -i 2 -w - |",
+		"ibscript verify -i bnxt_re0":                              "mirror its switch port",
+		"ibscript show -i port0 -i uplink":                         "named twice",
 		"ibscript verify -i prot0":                                 `"port0"?`,
 		"ibscript verify -i mlx5_0":                                "ibdump -d mlx5_0",
 		"ibscript show -i port0 -i port0":                          "named twice",

@@ -99,9 +99,33 @@ func TestRDMARoutes(t *testing.T) {
 	same(t, routes, []string{"bnxt_re0 mirror[]", "efa_0 none[]", "mlx4_0 pipe[ib1]", "qib0 mirror[]", "rocep1s0 pipe[eth2 eth2.7]", "soft interface[eth10]", "warp none[eth4]"})
 	advises(t, ports["soft"].Advice, "-i eth10")
 	native := ports["mlx4_0"]
-	advises(t, native.Advice, "tcpdump -i mlx4_0:2 ", "ibdump -d mlx4_0 -i 2 ")
+	advises(t, native.Advice, "tcpdump -D", "tcpdump -i mlx4_0:2 ", "ibdump -d mlx4_0 -i 2 -w - |", "--lossless")
 	native.Advice = nil
 	same(t, native, RDMAPort{Number: 2, LinkLayer: "InfiniBand", State: "ACTIVE", PhysicalState: "LinkUp", Rate: "56 Gb/sec (4X FDR)", LID: 26, Netdevs: []string{"ib1"}, Route: "pipe"})
+}
+
+func TestAdviceFitsTheDeviceThatIsNamed(t *testing.T) {
+	found := Scan(machine(sysfs(lab)))
+	for name, want := range map[string]string{
+		"rocep1s0": "ibdump -d rocep1s0 -i 1 ", "mlx4_0:2": "ibdump -d mlx4_0 -i 2 ", "bnxt_re0": "mirror", "soft": "-i eth10", "warp": "iWARP",
+		// These are not in sysfs.
+		"mlx5_3": "ibdump -d mlx5_3 -i 1 ", "mlx5_3:2": "ibdump -d mlx5_3 -i 2 ", "irdma0": "mirror", "hfi1_0": "not known", "rxe0": "rdma link",
+	} {
+		advice := found.RDMAAdvice(name)
+		advises(t, advice, want)
+		same(t, strings.Contains(advice[0], "ibdump"), strings.Contains(want, "ibdump"))
+	}
+	for _, name := range []string{"", "eth2", "eth2:1", "rxeth0", "a\n\xff:"} {
+		same(t, found.RDMAAdvice(name), nil)
+	}
+}
+
+func TestOnlyAnOffloadedPortDrawsAWarning(t *testing.T) {
+	found := Scan(machine(sysfs(lab)))
+	advises(t, found.OffloadAdvice("eth2.7"), "rocep1s0 offloads RDMA", "ibdump -d rocep1s0 -i 1 ")
+	for _, name := range []string{"eth3", "eth4", "eth10"} {
+		same(t, found.OffloadAdvice(name), nil)
+	}
 }
 
 const bench = `

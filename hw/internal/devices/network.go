@@ -101,12 +101,11 @@ func (p *NetworkPort) attach(device RDMADevice) {
 		return
 	}
 	p.RDMA = append(p.RDMA, device.Name)
-	switch device.Driver {
-	case softRoCE:
+	switch {
+	case device.Driver == softRoCE:
 		p.SoftRoCE = true
 		p.Advice = append(p.Advice, device.Name+" is soft-RoCE: its traffic is seen here")
-	case softIWARP: // ordinary TCP, which is neither hidden nor decoded
-	default:
+	case device.offloads(): // soft-iWARP is ordinary TCP, which is neither hidden nor decoded
 		p.Offloaded = true
 		p.Advice = append(p.Advice, device.Name+" offloads RDMA: its traffic is not seen here")
 	}

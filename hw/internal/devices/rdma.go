@@ -113,10 +113,14 @@ func (d RDMADevice) route(port RDMAPort) (route string, advice []string) {
 		return "none", []string{"not known to speak InfiniBand or RoCE"}
 	case d.Driver == softRoCE && port.Netdevs != nil:
 		return "interface", []string{"soft-RoCE: capture with -i " + shellWord(port.Netdevs[0])}
+	case d.Driver == softRoCE:
+		return "interface", []string{"soft-RoCE: capture with -i on the netdev that `rdma link` shows for it"}
 	case strings.HasPrefix(d.Driver, "mlx4"), strings.HasPrefix(d.Driver, "mlx5"):
 		return "pipe", []string{
-			fmt.Sprintf("sudo tcpdump -i %s -U -w -%s", shellWord(fmt.Sprint(d.Name, ":", port.Number)), sink),
-			fmt.Sprintf("or ibdump -d %s -i %d -w PIPE, with PIPE from mkfifo", shellWord(d.Name), port.Number),
+			// ibdump flushes each frame only to its standard output.
+			fmt.Sprintf("sudo ibdump -d %s -i %d -w -%s", shellWord(d.Name), port.Number, sink),
+			fmt.Sprintf("or, if tcpdump -D lists it: sudo tcpdump -i %s -U -w -%s", shellWord(fmt.Sprint(d.Name, ":", port.Number)), sink),
+			"both can miss frames and not say so: leave out --lossless and --exact",
 		}
 	case port.LinkLayer == "Ethernet":
 		return "mirror", []string{"mirror its switch port to another port, and read that with -i"}

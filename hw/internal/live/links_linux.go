@@ -17,6 +17,7 @@ import (
 // A link is what netlink says of an interface.
 type link struct {
 	name     string
+	altNames []string
 	index    int32
 	hardware uint16
 	mtu      int
@@ -106,13 +107,32 @@ func parseLink(m *syscall.NetlinkMessage) link {
 	l.up = !l.gone && info.Flags&unix.IFF_LOWER_UP != 0
 	attributes, _ := syscall.ParseNetlinkRouteAttr(m) // without them the link has no name to be chosen by
 	for _, a := range attributes {
-		if a.Attr.Type == unix.IFLA_IFNAME {
+		switch kind := a.Attr.Type &^ unix.NLA_F_NESTED; {
+		case kind == unix.IFLA_IFNAME:
 			l.name = unix.ByteSliceToString(a.Value)
-		} else if a.Attr.Type == unix.IFLA_MTU && len(a.Value) == 4 {
+		case kind == unix.IFLA_PROP_LIST:
+			l.altNames = parseAltNames(a.Value)
+		case kind == unix.IFLA_MTU && len(a.Value) == 4:
 			l.mtu = int(binary.NativeEndian.Uint32(a.Value))
 		}
 	}
 	return l
+}
+
+// parseAltNames reads the attributes nested in IFLA_PROP_LIST, which package syscall cannot.
+func parseAltNames(list []byte) (names []string) {
+	for len(list) >= unix.SizeofRtAttr {
+		size, kind := int(binary.NativeEndian.Uint16(list)), binary.NativeEndian.Uint16(list[2:])
+		if size < unix.SizeofRtAttr || size > len(list) {
+			break
+		}
+		if kind == unix.IFLA_ALT_IFNAME {
+			names = append(names, unix.ByteSliceToString(list[unix.SizeofRtAttr:size]))
+		}
+		padded := (size + unix.RTA_ALIGNTO - 1) &^ (unix.RTA_ALIGNTO - 1)
+		list = list[min(padded, len(list)):]
+	}
+	return names
 }
 
 // follow queues the changes to links, which are in the order of their channels, until the socket is closed.

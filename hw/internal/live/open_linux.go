@@ -74,8 +74,12 @@ func choose(all map[int32]link, names []string) (chosen []link, err error) {
 	byName := map[string]link{}
 	var known []string
 	for _, l := range all {
-		if !l.gone {
-			byName[l.name], known = l, append(known, l.name)
+		if l.gone {
+			continue
+		}
+		byName[l.name], known = l, append(known, l.name)
+		for _, name := range l.altNames {
+			byName[name] = l
 		}
 	}
 	for _, name := range names {
@@ -83,6 +87,10 @@ func choose(all map[int32]link, names []string) (chosen []link, err error) {
 		if !found {
 			slices.Sort(known)
 			return nil, &UnknownPortError{Name: name, Ports: known}
+		}
+		earlier := slices.IndexFunc(chosen, func(other link) bool { return other.index == l.index })
+		if earlier >= 0 {
+			return nil, fmt.Errorf("one port is named twice, as %q and %q; once captures both directions", names[earlier], name)
 		}
 		chosen = append(chosen, l)
 	}

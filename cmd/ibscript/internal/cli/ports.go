@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -128,8 +127,22 @@ func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 	source, err := a.addBreakout(&livePorts{Capture: capture, app: a, end: end})
 	if err == nil {
 		a.tell("listening:", lang.Printable(p.channels()))
+		a.warnOfOffload(capture)
 	}
 	return source, err
+}
+
+// offloadNote goes with a live run that could not be judged, for which offload is the usual cause.
+const offloadNote = "-i does not see the RDMA traffic that an adapter of this host offloads; `ibscript devices` says how to capture that"
+
+func (a *app) warnOfOffload(capture hw.Capture) {
+	machine := hw.Devices()
+	for _, port := range capture.Info().Interfaces {
+		advice := machine.OffloadAdvice(port.Name)
+		if advice != nil {
+			a.tell("warning:", strings.Join(advice, "\n  "))
+		}
+	}
 }
 
 func (p *portFlags) channels() string {
@@ -147,11 +160,8 @@ func (p *portFlags) channels() string {
 func explainPorts(err error) error {
 	unknown, isUnknown := errors.AsType[*hw.UnknownPortError](err)
 	switch {
-	case isUnknown && isRDMADevice(unknown.Name):
-		return fmt.Errorf("%[1]s is an RDMA device, not a network port; pipe in `tcpdump -i %[1]s -U -w -`, or let `ibdump -d %[1]s` write to a named pipe (docs/live.md)",
-			lang.Printable(unknown.Name))
 	case isUnknown:
-		return noSuch("port", unknown.Name, unknown.Ports, "the ports are "+strings.Join(unknown.Ports, ", "))
+		return explainUnknownPort(unknown)
 	case errors.Is(err, fs.ErrPermission):
 		program, pathErr := os.Executable()
 		if pathErr != nil {
@@ -164,20 +174,12 @@ func explainPorts(err error) error {
 	return err
 }
 
-// isRDMADevice also knows the usual names, since a container may hide the device.
-func isRDMADevice(name string) bool {
-	for _, driver := range []string{"mlx4_", "mlx5_", "hfi1_", "bnxt_re", "irdma"} {
-		if strings.HasPrefix(name, driver) {
-			return true
-		}
+func explainUnknownPort(unknown *hw.UnknownPortError) error {
+	advice := hw.Devices().RDMAAdvice(unknown.Name)
+	if advice == nil {
+		return noSuch("port", unknown.Name, unknown.Ports, "the ports are "+strings.Join(unknown.Ports, ", "))
 	}
-	devices, _ := filepath.Glob("/sys/class/infiniband/*") // the pattern is valid
-	for _, device := range devices {
-		if filepath.Base(device) == name {
-			return true
-		}
-	}
-	return false
+	return fmt.Errorf("%s is an RDMA device, not a network port\n  %s", lang.Printable(unknown.Name), strings.Join(advice, "\n  "))
 }
 
 // livePorts flushes the results in silence, and now and then on a link that never rests.

@@ -238,6 +238,9 @@ func (v *verifier) judgeWatched(ctx context.Context, script *runtime.Script, pat
 			result.Verdict, result.Reason = runtime.Inconclusive, result.Doubt
 		}
 	}
+	if v.ports.given() && result.Verdict == runtime.Inconclusive {
+		result.Notes = append(result.Notes, offloadNote)
+	}
 	logging.For(logging.Capture).Info("judged", "trace", path, "frames", result.Frames, "dropped", result.Dropped, "verdict", result.Verdict)
 	return judgement{Result: result}
 }
