@@ -47,6 +47,8 @@ type Usage struct {
 	Level *Level
 	// Headers are those that it names, or all of its level if it asks what decoding found.
 	Headers HeaderSet
+
+	recalls []string
 }
 
 func (p *Program) usage(problems *diag.List, exprs ...*schema.Expr) Usage {
@@ -54,6 +56,9 @@ func (p *Program) usage(problems *diag.List, exprs ...*schema.Expr) Usage {
 	for _, root := range exprs {
 		root.NoteHeaders(&u.Headers)
 		root.Visit(func(e *schema.Expr) {
+			if e.Op == schema.Previous {
+				u.recalls = append(u.recalls, string(e.Bytes))
+			}
 			if e.Op != schema.Load || e.Ref.Header != p.schema.Frame {
 				return
 			}
@@ -137,7 +142,7 @@ func (c *Condition) Fields() (fields []*Expr) {
 	seen := map[string]bool{}
 	var visit func(e *schema.Expr)
 	visit = func(e *schema.Expr) {
-		if e.Op != schema.Load && e.Op != schema.Slice && e.Op != schema.Element && e.Op != schema.Len {
+		if e.Op != schema.Load && e.Op != schema.Slice && e.Op != schema.Element && e.Op != schema.Len && e.Op != schema.Previous {
 			for _, arg := range e.Args {
 				visit(arg)
 			}

@@ -3,13 +3,14 @@ package check
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ibscript/ibscript/lang/internal/diag"
 	"github.com/ibscript/ibscript/lang/internal/schema"
 	"github.com/ibscript/ibscript/lang/internal/syntax"
 )
 
-var arity = map[string]int{"has": 1, "known": 1, "count": 1, "len": 1, "min": 2, "max": 2, "between": 2, "choose": 3}
+var arity = map[string]int{"has": 1, "known": 1, "count": 1, "len": 1, "min": 2, "max": 2, "between": 2, "choose": 3, "previous": 1}
 
 func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	f, want := s.Funcs[e.Text], arity[e.Text]
@@ -47,6 +48,8 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		return s.node(schema.Between, schema.Type{Kind: schema.Bytes}, e.Span, s.start(e.Args[0]), s.start(e.Args[1]))
 	case "choose":
 		return s.choose(e, hint)
+	case "previous":
+		return s.previous(e)
 	}
 	t := schema.Type{Kind: schema.Int, Bits: f.Bits, Signed: f.Signed}
 	var x *schema.Expr
@@ -57,6 +60,23 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	}
 	x.Func = f
 	return x
+}
+
+// RecalledName returns the name by which previous knows an expression: its text, however it is spaced.
+func RecalledName(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// previous takes only the type of its argument, which is not read from the event at hand.
+func (s scope) previous(e *syntax.Expr) *schema.Expr {
+	if s.names == nil {
+		return s.fail(e.Span, "", "previous has a meaning only in a script, where changed keeps the value")
+	}
+	x := s.printable(e.Args[0])
+	if x.Type.Kind == schema.Invalid {
+		return x
+	}
+	_, inner, _ := strings.Cut(s.pos(e.Span).Text(), "(")
+	name := RecalledName(strings.TrimSuffix(inner, ")"))
+	return &schema.Expr{Op: schema.Previous, Type: x.Type.Elem(), Pos: s.pos(e.Span), Bytes: []byte(name), Weight: 1}
 }
 
 func (s scope) start(e *syntax.Expr) *schema.Expr {

@@ -88,7 +88,7 @@ func (s scope) condition(e *syntax.Expr) *schema.Expr {
 		return x
 	case isAlias && e.Kind == syntax.Name && strings.Contains(e.Text, "."):
 		return s.node(schema.Has, boolType, e.Span, x)
-	case x.Type.Kind == schema.Bool && x.Op != schema.Load && x.Op != schema.Element && x.Op != schema.Choose:
+	case x.Type.Kind == schema.Bool && x.Op != schema.Load && x.Op != schema.Element && x.Op != schema.Choose && x.Op != schema.Previous:
 		return x
 	case x.Type.Numeric() && (x.Type.Bits == 1 || x.Op == schema.BitAnd):
 		return s.inRanges(e.Span, x, false, schema.Range{Low: 1, High: ^uint64(0)})

@@ -46,6 +46,8 @@ func (c *compiler) value(e *schema.Expr) Operand {
 			otherwise = c.value(e.Args[2])
 		}
 		return choose(Condition(e.Args[0], c.Binder), c.value(e.Args[1]), otherwise)
+	case schema.Previous:
+		return recalled(string(e.Bytes))
 	case schema.Call:
 		if fn := e.Func; fn.Digest != nil {
 			o := c.fromBytes(e.Args[0], func(p *layout.Packet, data []byte) uint64 { return p.Digest(fn, data) })
@@ -60,6 +62,19 @@ func (c *compiler) value(e *schema.Expr) Operand {
 		return c.arithmetic(e)
 	}
 	return fromTest(Condition(e, c.Binder))
+}
+
+func recalled(name string) Operand {
+	return Operand{
+		Num: func(p *layout.Packet) (uint64, layout.State) {
+			r := p.Recall(name)
+			return r.Num, r.State
+		},
+		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+			r := p.Recall(name)
+			return r.Bytes, len(r.Bytes), r.State
+		},
+	}
 }
 
 // loaded gives a field's raw operand the meaning of its type.

@@ -46,6 +46,8 @@ type Packet struct {
 	Frame Frame
 	// Frames numbers those that an event above the packet is made of, in order.
 	Frames []int
+	// Previous is what previous(EXPR) reads. Its elements never change.
+	Previous []Recalled
 
 	// The fields that trackers supply, by slot. A byte string keeps its declared length in Nums.
 	Nums   []uint64
@@ -54,6 +56,24 @@ type Packet struct {
 
 	scratch []byte
 	digests [2]digest // the latest first
+}
+
+// Recalled is the value that an expression had in an earlier event.
+type Recalled struct {
+	Name  string
+	State State
+	Num   uint64
+	Bytes []byte
+}
+
+// Recall returns the previous value of an expression, which is unknown if nobody kept it.
+func (p *Packet) Recall(name string) Recalled {
+	for _, r := range p.Previous {
+		if r.Name == name {
+			return r
+		}
+	}
+	return Recalled{State: Unknown}
 }
 
 type digest struct {
@@ -112,7 +132,7 @@ func (p *Packet) SetBytes(f *schema.Field, data []byte, length int) {
 
 // Clone returns a packet that owns its bytes.
 func (p *Packet) Clone() *Packet {
-	c := &Packet{Shape: p.Shape, Frame: p.Frame, Pos: slices.Clone(p.Pos), Frames: slices.Clone(p.Frames)}
+	c := &Packet{Shape: p.Shape, Frame: p.Frame, Pos: slices.Clone(p.Pos), Frames: slices.Clone(p.Frames), Previous: p.Previous}
 	c.Data = append(make([]byte, 0, len(p.Data)+Slack), p.Data...)
 	if p.Shape.Supplied == 0 {
 		return c

@@ -26,6 +26,7 @@ const (
 	Number              // the bytes Args[0] as a big-endian integer
 	Choose              // Args[1] if Args[0], else Args[2], or without one absent
 	Call                // Func(Args…)
+	Previous            // the value that the expression named Bytes had in an earlier event
 	Not
 	And
 	Or

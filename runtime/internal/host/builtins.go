@@ -76,6 +76,7 @@ func init() {
 		"on_finish":  declaration((*Run).onFinish),
 		"counter":    declaration((*Run).counter),
 		"sequence":   declaration((*Run).sequence),
+		"changed":    declaration((*Run).changed),
 		"step":       declaration((*Run).step),
 		"any_of":     declaration(setOf(match.AnyOf)),
 		"all_of":     declaration(setOf(match.AllOf)),

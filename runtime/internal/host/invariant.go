@@ -169,6 +169,7 @@ func neverGate(cond *lang.Condition) judge.Binder {
 // linkPatterns handles a condition, or a "when", that has a memory.
 func (in *invariant) linkPatterns() {
 	r, arg := in.run, in.clauses[0].cond
+	defer r.recalling(arg.pattern, in.when.pattern)()
 	cond := r.watch(arg)
 	var when *watch
 	if in.when.set {
@@ -190,6 +191,9 @@ func (in *invariant) linkPatterns() {
 		if truth == lang.Unknown {
 			in.Unknown++
 		} else if (truth == lang.True) != in.holds {
+			if truth == lang.True && when != nil {
+				defer cond.recall(p)()
+			}
 			rep.report(p, func() (related []int) {
 				if when != nil {
 					related = append(related, when.trail()...)

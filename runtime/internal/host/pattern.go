@@ -13,7 +13,7 @@ import (
 // which a script that doubles one in a loop could otherwise make astronomical.
 const MaxPatternParts = 1_000_000
 
-// patternValue is a counter, a sequence or a set, as a script declares it.
+// patternValue is a counter, a sequence, a changed or a set, as a script declares it.
 type patternValue struct {
 	object
 	kind    match.Kind
@@ -24,6 +24,7 @@ type patternValue struct {
 	window  timeArg
 	restart stepArg
 	parts   int
+	sampling
 
 	compiled *match.Pattern // nil if it has a mistake
 }

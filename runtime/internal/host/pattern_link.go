@@ -43,6 +43,9 @@ func (r *Run) linkPattern(v *patternValue) {
 			p.Restart = l.step(&v.restart, per)
 		}
 	}
+	if v.kind == match.Changed {
+		l.linkValues(v, p)
+	}
 	if l.checkKeys(p.Steps, p.Restart); l.ok {
 		v.compiled = p
 	}

@@ -87,6 +87,7 @@ func (r *Run) rule(c call) (starlark.Value, error) {
 	}
 	v := &ruleValue{Rule: rule, run: r, subject: r.ruleText(subject), context: r.ruleText(context)}
 	r.links = append(r.links, func() {
+		defer r.recalling(r.patterns...)()
 		v.subject.link(r)
 		v.context.link(r)
 	})

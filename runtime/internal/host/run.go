@@ -42,6 +42,7 @@ type Run struct {
 
 	declarations event.Declarations
 	vocabulary   *vocabulary
+	recallable   []string // what the texts being compiled may give to previous
 	lateKey      []byte
 
 	current    *lang.Packet // what messages describe: the handler's event, or that which set the timer

@@ -39,6 +39,7 @@ func (s *Script) borrows(fn starlark.Callable) bool {
 // survey reads the scripts' text for what running the top level cannot show: the
 // headers that handlers may read, and mistakes in their field names and messages.
 func (s *Script) survey(r *Run) {
+	defer r.recalling(r.patterns...)()
 	for _, fn := range r.handlers {
 		s.follow(r, fn, 0, nil)
 	}

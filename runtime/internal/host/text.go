@@ -66,6 +66,9 @@ type compiledText[T any] struct {
 	varies bool // it uses a value that another run may change
 }
 
+// recaller is a condition, an expression or a template.
+type recaller interface{ Recalls() []string }
+
 // compiler is the method of a program that compiles one kind of text.
 type compiler[T any] func(*lang.Program, lang.Text) (*T, error)
 
@@ -81,10 +84,12 @@ func (v *vocabulary) cacheKey(t text) string {
 }
 
 // compileText compiles a declared text, or notes its problems and returns nil.
-func compileText[T any](r *Run, cache *sync.Map, t text, compile compiler[T]) *T {
+func compileText[T recaller](r *Run, cache *sync.Map, t text, compile compiler[T]) *T {
 	key := r.vocabulary.cacheKey(t)
 	if cached, ok := cache.Load(key); ok {
-		return cached.(compiledText[T]).value
+		compiled := cached.(compiledText[T]).value
+		r.checkRecalls(t, (*compiled).Recalls())
+		return compiled
 	}
 	var compiled *T
 	scope := r.vocabulary.scopeOf(t)
@@ -96,6 +101,7 @@ func compileText[T any](r *Run, cache *sync.Map, t text, compile compiler[T]) *T
 		r.problems.add(err)
 		return nil
 	}
+	r.checkRecalls(t, (*compiled).Recalls())
 	cache.Store(key, compiledText[T]{compiled, scope.varies})
 	return compiled
 }

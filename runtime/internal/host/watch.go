@@ -64,6 +64,7 @@ type watch struct {
 	bus     *event.Bus
 	cond    *lang.Condition
 	watcher *match.Watcher
+	pattern *patternValue // nil for a rule
 }
 
 func (r *Run) maxKeys() int { return cmp.Or(r.script.options.MaxKeys, DefaultMaxKeys) }
@@ -78,7 +79,7 @@ func (r *Run) watch(a watchArg) *watch {
 	default:
 		w := match.NewWatcher(r.bus, p, r.maxKeys())
 		r.watchers = append(r.watchers, w)
-		return &watch{bus: r.bus, watcher: w}
+		return &watch{bus: r.bus, watcher: w, pattern: a.pattern}
 	}
 }
 
@@ -92,7 +93,7 @@ func (w *watch) levels() []*lang.Level {
 // subscribe calls do for each event that matches, or of which the capture cannot tell.
 func (w *watch) subscribe(do func(*lang.Packet, lang.Truth)) {
 	if w.watcher != nil {
-		w.watcher.Subscribe(do)
+		w.watcher.Subscribe(w.recalled(do))
 		return
 	}
 	w.bus.Need(w.cond.Level, w.cond.Headers)

@@ -17,6 +17,8 @@ func (w *Watcher) Outline(to io.Writer) {
 			fmt.Fprintf(to, " %q", n.Text)
 		case n.Kind == Counter:
 			fmt.Fprintf(to, " %d %d", n.Count, n.Window)
+		case n.Kind == Changed:
+			fmt.Fprintf(to, " %q %t", n.Values, n.First)
 		}
 		for _, s := range n.Steps {
 			fmt.Fprintf(to, " step %d %t", s.Within, s.Unless != nil)

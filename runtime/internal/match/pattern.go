@@ -18,11 +18,12 @@ const (
 	Finding
 	Counter
 	Sequence
+	Changed
 	AnyOf
 	AllOf
 )
 
-var kindNames = [...]string{"condition", "rule", "counter", "sequence", "any_of", "all_of"}
+var kindNames = [...]string{"condition", "rule", "counter", "sequence", "changed", "any_of", "all_of"}
 
 func (k Kind) String() string { return kindNames[k] }
 
@@ -42,6 +43,9 @@ type Pattern struct {
 	Count   int
 	Window  int64
 	Restart *Step
+	// A Changed matches where its one step does and its Values differ from the last, and if First, at the first.
+	Values []*lang.Expr
+	First  bool
 }
 
 // Step is a pattern in its place.

@@ -9,7 +9,7 @@ import (
 // Progress says how far one part of a pattern got. The parts of a pattern follow it, one deeper.
 type Progress struct {
 	Depth int `json:"depth"`
-	// Kind is condition, rule, counter, sequence, any_of or all_of.
+	// Kind is condition, rule, counter, sequence, changed, any_of or all_of.
 	Kind string `json:"kind"`
 	// Role is the part's place in its parent: "step 2", "restart", "unless", or empty.
 	Role string `json:"role,omitempty"`

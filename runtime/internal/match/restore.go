@@ -48,6 +48,18 @@ func (r *restorer) upTo(limit int) int {
 	return int(value)
 }
 
+// bytes reads a length, and that many bytes.
+func (r *restorer) bytes() []byte {
+	length := r.word()
+	r.broken = r.broken || length > uint64(len(r.in))
+	if r.broken {
+		return nil
+	}
+	data := r.in[:length]
+	r.in = r.in[length:]
+	return data
+}
+
 func (r *restorer) flag() bool { return r.upTo(1) == 1 }
 
 func (r *restorer) getDeadline() int64 { return int64(min(r.word()-1, math.MaxInt64)) }
@@ -107,6 +119,8 @@ func (r *restorer) getAttempt(n *node, a *attempt) {
 	last := len(n.steps) - 1
 	if n.Kind == Counter {
 		last = n.Count - 1
+	} else if n.Kind == Changed {
+		last = 1
 	} else if n == r.root && r.expecter != nil {
 		last = 0
 	}
@@ -114,6 +128,11 @@ func (r *restorer) getAttempt(n *node, a *attempt) {
 	for n.Kind == Counter && n.Window != Forever && len(a.window) < a.position && !r.broken {
 		// The last is numbered earlierRun, so that the mark leaves the evidence with it.
 		a.window = append(a.window, occurrence{r.getDeadline(), len(a.window) - a.position})
+	}
+	if n.Kind == Changed && a.position > 0 {
+		a.sample = slices.Clone(r.bytes())
+		_, whole := unpack(a.sample, n.Values)
+		r.broken = r.broken || !whole
 	}
 	if a.position > 0 {
 		r.markEarlier(&a.evidence)

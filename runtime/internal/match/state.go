@@ -39,6 +39,7 @@ type attempt struct {
 	first, current, unless *state
 	window                 []occurrence // what a counter's sliding window holds
 	obligation             *obligation
+	sample                 []byte // what a Changed last saw
 }
 
 // keyStore accounts for the keys of all tables of a watcher.
@@ -172,6 +173,7 @@ func (w *Watcher) empty(s *state) bool {
 // reset makes an attempt fresh. It stays in its table, since its key is likely to come again.
 func (w *Watcher) reset(a *attempt) {
 	a.position, a.frames, a.tainted, a.window = 0, a.frames[:0], false, a.window[:0]
+	a.sample = a.sample[:0]
 	if a.first != nil || a.current != nil || a.unless != nil {
 		w.release(&a.first)
 		w.release(&a.current)

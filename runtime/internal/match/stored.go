@@ -16,6 +16,7 @@ import (
 //	attempts = [state of the restart] {1 attempt} 0
 //	attempt  = key age position tainted deadline    age counts events since it was last used
 //	           {deadline}                           for each occurrence, if a counter has a window
+//	           [length sample]                      of a changed, if its position is 1
 //	           state of the first step, [state of a sequence's current step, [state of its unless]]
 //	key      = {number | length bytes}              for each expression
 //	deadline = 0 for none, else 1 + the nanoseconds left
@@ -69,7 +70,9 @@ func (w *Watcher) Store(out []byte, lasting []string, omitted *Omitted) []byte {
 		s.number(n.matches)
 		s.number(n.unknowns)
 		s.number(n.reached)
-		if slices.ContainsFunc(n.Steps, func(at Step) bool { return at.renumbered(w.bus.Program, lasting) }) {
+		// Values are compared as keys are.
+		compared := append([]Step{{Pattern: n.Pattern, Per: n.Values}}, n.Steps...)
+		if n.Kind > Finding && slices.ContainsFunc(compared, func(at Step) bool { return at.renumbered(w.bus.Program, lasting) }) {
 			s.renumbered[n] = true
 		}
 	})
@@ -156,6 +159,10 @@ func (s *storer) putAttempt(n *node, in *state, a *attempt) {
 	s.putDeadline(a.deadline)
 	for _, o := range window {
 		s.putDeadline(o.deadline)
+	}
+	if n.Kind == Changed && a.position > 0 {
+		s.number(len(a.sample))
+		s.out = append(s.out, a.sample...)
 	}
 	if s.putState(n.steps[0].node, a.first); n.Kind == Sequence {
 		s.putState(n.steps[a.position].node, a.current)

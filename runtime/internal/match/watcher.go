@@ -19,6 +19,8 @@ type node struct {
 	steps   []*step
 	restart *step
 	guarded bool // it has a restart or an unless
+	sampler sampler
+	scratch []int
 
 	// The turns in which a leaf below last held, and was last unknown.
 	held, unsure               int
@@ -53,6 +55,7 @@ type Watcher struct {
 	tainted bool  // such a match rests on a restart or an unless that was unknown
 	blind   bool  // something was unknown in this turn
 	keys    keyStore
+	change  *Change
 }
 
 // NewWatcher makes the state for a pattern, with room for maxKeys keys.
@@ -70,6 +73,9 @@ func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*lang.Expr) *node
 	}
 	n.restart = w.instantiateStep(p.Restart, n, keys)
 	n.guarded = p.Restart != nil || slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Unless != nil })
+	for _, e := range p.Values {
+		n.sampler.getters = append(n.sampler.getters, e.Getter())
+	}
 	if p.Kind > Finding {
 		return n
 	}
@@ -77,6 +83,7 @@ func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*lang.Expr) *node
 	if p.Kind == Condition {
 		n.level = p.Cond.Level
 	}
+	keys = slices.Concat(keys, n.sampled())
 	for _, key := range keys {
 		if joined, related := lang.JoinLevels(n.level, key.Level); related && (parent == nil || parent.Restart == nil || parent.Restart.Pattern != p) {
 			n.level = joined
@@ -117,10 +124,7 @@ func (w *Watcher) Levels() (levels []*lang.Level) {
 func (w *Watcher) Reads(level *lang.Level, s *lang.Shape) bool {
 	return slices.ContainsFunc(w.leaves, func(leaf *node) bool {
 		return leaf.level == level && (leaf.Kind == Finding || leaf.Cond.BindHeaders(s).Is(lang.True)) &&
-			!slices.ContainsFunc(leaf.keys, func(key *lang.Expr) bool {
-				reader := key.Bind(s)
-				return reader.Fixed && reader.State == lang.Absent
-			})
+			!leaf.lacksSample(s) && !slices.ContainsFunc(leaf.keys, func(key *lang.Expr) bool { return absentIn(key, s) })
 	})
 }
 
@@ -136,7 +140,7 @@ func (w *Watcher) Subscribe(do func(*lang.Packet, lang.Truth)) {
 		w.bus.Listen(level, func(s *lang.Shape) event.Action {
 			var open []boundLeaf
 			for _, leaf := range w.leaves {
-				if leaf.level != level || leaf.Kind != Condition {
+				if leaf.level != level || leaf.Kind != Condition || leaf.lacksSample(s) {
 					continue
 				}
 				if test := leaf.Cond.Bind(s); !test.Is(lang.False) {
@@ -169,7 +173,7 @@ func (w *Watcher) Subscribe(do func(*lang.Packet, lang.Truth)) {
 func (w *Watcher) handle(p *lang.Packet, open []boundLeaf) lang.Truth {
 	w.turn++
 	marked := false
-	w.blind = false
+	w.blind, w.change = false, nil
 	for i := range open {
 		leaf := &open[i]
 		truth := leaf.test.Result
@@ -230,6 +234,8 @@ func (w *Watcher) feed(n *node, at **state) (matched bool) {
 		matched = w.feedCounter(n, *at)
 	case Sequence:
 		matched = w.feedSequence(n, *at)
+	case Changed:
+		matched = w.feedChanged(n, *at)
 	case AnyOf:
 		matched = w.feedAny(n, *at)
 	default:

@@ -117,7 +117,7 @@ func callee(e syntax.Expr) string {
 	return ""
 }
 
-var patterns = []string{"counter", "sequence", "any_of", "all_of", "step"}
+var patterns = []string{"counter", "sequence", "changed", "any_of", "all_of", "step"}
 
 const (
 	ruleHint    = "add .never(…), .always(…), .cover(…) or .expect(…), or call .check(…) in a handler"

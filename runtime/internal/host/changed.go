@@ -1,0 +1,176 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/match"
+)
+
+// sampling is what a pattern made by changed has besides its step and its key.
+type sampling struct {
+	values keyArg
+	single bool // the script gave one string, and no list
+	first  bool
+	// everyEvent says that the script gave no "when".
+	everyEvent bool
+	change     *match.Change // the match at hand, while a handler has it
+}
+
+func (r *Run) changed(c call) (starlark.Value, error) {
+	v, when := r.newPattern(match.Changed), watchArg{run: r}
+	var values starlark.Value
+	if err := c.unpack("values", &values, "key??", &v.per, "when??", &when, "first?", &v.first); err != nil {
+		return nil, err
+	}
+	v.values.run = r
+	if err := v.values.Unpack(values); err != nil {
+		return nil, fmt.Errorf("values: %w", err)
+	}
+	if v.values.exprs == nil {
+		return nil, errors.New(`give at least one value to watch, as in changed("bth.p_key")`)
+	}
+	_, v.single = values.(starlark.String)
+	v.everyEvent = !when.set
+	if v.everyEvent {
+		when.text, when.set = r.text("true"), true
+	}
+	v.steps = []stepArg{{stepValue{cond: when}}}
+	return r.declarePattern(v)
+}
+
+// linkValues compiles what a changed watches, which one event must offer together with its condition and its key.
+func (l *linker) linkValues(v *patternValue, p *match.Pattern) {
+	for _, t := range v.values.exprs {
+		e := l.run.expr(t)
+		p.Values, l.ok = append(p.Values, e), l.ok && e != nil
+	}
+	if !l.ok {
+		return
+	}
+	var level *lang.Level
+	when := p.Steps[0]
+	if when.Cond != nil {
+		level = when.Cond.Level
+	}
+	texts := slices.Concat(v.per.exprs, v.values.exprs)
+	for i, e := range slices.Concat(when.Per, p.Values) {
+		joined, related := lang.JoinLevels(level, e.Level)
+		if !related {
+			l.run.complain(texts[i], fmt.Sprintf("this is read from %s events, but the rest is about %s events", e.Level.Name, level.Name), "")
+			l.ok = false
+			return
+		}
+		level = joined
+	}
+	p.First = v.first
+	if v.everyEvent {
+		when.Text = "a value of " + strings.Join(spellings(p.Values), ", ")
+	}
+}
+
+func spellings(exprs []*lang.Expr) (texts []string) {
+	for _, e := range exprs {
+		texts = append(texts, e.String())
+	}
+	return texts
+}
+
+// watched returns the values that the arguments watch with changed.
+func watched(patterns ...*patternValue) (names []string) {
+	for _, v := range patterns {
+		if v == nil {
+			continue
+		}
+		for _, t := range v.values.exprs {
+			names = append(names, lang.RecalledName(t.value))
+		}
+	}
+	return names
+}
+
+// recalling lets the texts compiled until done is called use previous on what some patterns watch.
+func (r *Run) recalling(patterns ...*patternValue) (done func()) {
+	r.recallable = watched(patterns...)
+	return func() { r.recallable = nil }
+}
+
+// checkRecalls refuses a previous that nothing would give a value.
+func (r *Run) checkRecalls(t text, names []string) {
+	for _, name := range names {
+		if slices.Contains(r.recallable, name) {
+			continue
+		}
+		hint := "it belongs in a rule or a handler whose condition or when is a changed of that value"
+		if r.recallable != nil {
+			hint = "changed watches " + strings.Join(r.recallable, ", ")
+		}
+		r.complain(t, fmt.Sprintf("previous(%s) has no value here", name), hint)
+	}
+}
+
+// recall gives the event of a match its previous values, until done is called. The watch may be nil.
+func (w *watch) recall(p *lang.Packet) (done func()) {
+	if w == nil || w.watcher == nil || w.watcher.Change() == nil {
+		return func() {}
+	}
+	v := w.pattern
+	outer, outerChange := p.Previous, v.change
+	v.change = w.watcher.Change()
+	p.Previous = slices.Concat(v.change.Previous, outer)
+	return func() { p.Previous, v.change = outer, outerChange }
+}
+
+// recalled returns do with the previous values at hand for each match.
+func (w *watch) recalled(do func(*lang.Packet, lang.Truth)) func(*lang.Packet, lang.Truth) {
+	if w.watcher == nil || w.pattern == nil || w.pattern.kind != match.Changed {
+		return do
+	}
+	return func(p *lang.Packet, truth lang.Truth) {
+		if truth == lang.True {
+			defer w.recall(p)()
+		}
+		do(p, truth)
+	}
+}
+
+func (v *patternValue) AttrNames() []string {
+	if v.kind != match.Changed {
+		return nil
+	}
+	return []string{"current", "previous", "previous_frame"}
+}
+
+func (v *patternValue) Attr(name string) (starlark.Value, error) {
+	switch {
+	case !slices.Contains(v.AttrNames(), name):
+		return nil, nil
+	case v.change == nil:
+		return nil, fmt.Errorf("%s has a value only in a handler of this pattern, as in on(pattern, handler)", name)
+	case name == "current":
+		return v.listed(v.change.Current), nil
+	case name == "previous":
+		return v.listed(v.change.Previous), nil
+	case v.change.Frame == 0:
+		return starlark.None, nil
+	}
+	return starlark.MakeInt(v.change.Frame), nil
+}
+
+// listed gives a sample in the form in which the script named its values, or None if there is none.
+func (v *patternValue) listed(sample []lang.Recalled) starlark.Value {
+	values, found := make([]starlark.Value, len(sample)), false
+	for i, r := range sample {
+		values[i] = convert(lang.Value{State: r.State, Num: r.Num, Bytes: r.Bytes, Type: new(v.compiled.Values[i].Type())})
+		found = found || r.State == lang.Known
+	}
+	if v.single || !found {
+		return values[0]
+	}
+	return starlark.NewList(values)
+}

@@ -1,0 +1,141 @@
+package match
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/ibscript/ibscript/lang"
+)
+
+// A sample is the values of one event, spelt so that equal values give equal bytes:
+//
+//	sample = {count {number | length bytes}}    for each expression, and each instance of it
+
+// Change is a match of a Changed pattern. Of a repeated field it holds the first instance.
+type Change struct {
+	// Previous are absent at a key's first sample.
+	Previous, Current []lang.Recalled
+	// Frame is that of the previous sample, or 0 if this run saw none.
+	Frame int
+}
+
+// sampler reads the values of a Changed node.
+type sampler struct {
+	getters []*lang.Getter
+	buffer  []byte
+}
+
+// read returns a sample, which the next call overwrites. It is absent only if every value is.
+func (r *sampler) read(p *lang.Packet) ([]byte, lang.State) {
+	state := lang.Absent
+	r.buffer = r.buffer[:0]
+	for _, getter := range r.getters {
+		values := getter.All(p)
+		r.buffer = binary.AppendUvarint(r.buffer, uint64(len(values)))
+		for _, value := range values {
+			state = max(state, value.State)
+			if value.Type.Numeric() {
+				r.buffer = binary.AppendUvarint(r.buffer, value.Num)
+			} else {
+				r.buffer = append(binary.AppendUvarint(r.buffer, uint64(len(value.Bytes))), value.Bytes...)
+			}
+		}
+	}
+	return r.buffer, state
+}
+
+// unpack reads a sample back, and reports whether it is one. What it lacks is absent.
+func unpack(sample []byte, exprs []*lang.Expr) (values []lang.Recalled, whole bool) {
+	r := &restorer{in: sample}
+	for _, e := range exprs {
+		first := lang.Value{Type: new(e.Type())}
+		for i := range r.upTo(len(sample)) {
+			value := lang.Value{State: lang.Known, Type: first.Type}
+			if value.Type.Numeric() {
+				value.Num = r.word()
+			} else {
+				value.Bytes = r.bytes()
+			}
+			if i == 0 {
+				first = value
+			}
+		}
+		values = append(values, e.Recalled(first))
+	}
+	return values, !r.broken && len(r.in) == 0
+}
+
+func (w *Watcher) feedChanged(n *node, s *state) bool {
+	when := n.steps[0]
+	a := w.attemptFor(s, when)
+	if a == nil {
+		return false
+	}
+	a.touched = w.turn
+	found := evidence{frames: n.scratch[:0]}
+	held := w.claim(when, &a.first, &found)
+	n.scratch = found.frames
+	if !held {
+		return false
+	}
+	sample, state := n.sampler.read(w.packet)
+	if state != lang.Known {
+		w.blind = w.blind || state == lang.Unsure
+		return false
+	}
+	matched := n.First
+	if a.position > 0 {
+		matched = !bytes.Equal(sample, a.sample)
+	}
+	if matched {
+		w.deliver(&a.evidence)
+		w.deliver(&found)
+	}
+	if matched && n == w.root {
+		w.change = newChange(n, a, sample)
+	}
+	w.begin(a)
+	a.position, a.deadline, a.tainted = 1, math.MaxInt64, found.tainted
+	a.sample = append(a.sample[:0], sample...)
+	a.frames = append(a.frames[:0], w.packet.Frame.Number)
+	return matched
+}
+
+// newChange copies the samples, since a handler may keep them.
+func newChange(n *node, a *attempt, sample []byte) *Change {
+	c := &Change{}
+	c.Previous, _ = unpack(slices.Clone(a.sample), n.Values)
+	c.Current, _ = unpack(slices.Clone(sample), n.Values)
+	if len(a.frames) > 0 {
+		c.Frame = max(a.frames[0], 0)
+	}
+	return c
+}
+
+// Change returns the latest match if the whole pattern is a Changed, and otherwise nil.
+func (w *Watcher) Change() *Change { return w.change }
+
+// sampled returns the values that the Changed patterns around a leaf read from its events.
+func (n *node) sampled() (values []*lang.Expr) {
+	for at := n.parent; at != nil; at = at.parent {
+		if at.Kind == Changed {
+			values = append(values, at.Values...)
+		}
+	}
+	return values
+}
+
+// lacksSample reports whether a leaf is the condition of a Changed, none of whose values a shape has.
+func (n *node) lacksSample(s *lang.Shape) bool {
+	if n.parent == nil || n.parent.Kind != Changed {
+		return false
+	}
+	return !slices.ContainsFunc(n.parent.Values, func(e *lang.Expr) bool { return !absentIn(e, s) })
+}
+
+func absentIn(e *lang.Expr, s *lang.Shape) bool {
+	reader := e.Bind(s)
+	return reader.Fixed && reader.State == lang.Absent
+}
