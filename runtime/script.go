@@ -13,7 +13,7 @@ import (
 
 type (
 	// RuleInfo describes a rule: its ID, Doc and Severity, Why it exists, the usual
-	// Causes of a finding, what to try Next, and its Source.
+	// Causes of a finding, what to try Next, the Spec that it rests on, and its Source.
 	RuleInfo = judge.RuleInfo
 	// ParamInfo describes a parameter: its Name, Default and Doc.
 	ParamInfo = host.ParamInfo

@@ -18,7 +18,8 @@ const DefaultChecks = runtime.ShippedPrefix + "checks"
 
 // identity is what stays the same between two captures of one fault: the hosts, what was asked and how it was refused.
 var identity = [][]string{
-	{"{ip.src} > {ip.dst}", "LID {lrh.slid:dec} > {lrh.dlid:dec}", "{grh.sgid} > {grh.dgid}", "{eth.src} > {eth.dst}"},
+	{"{ip.src} > {ip.dst}", "LID {lrh.slid:dec} > {lrh.dlid:dec}", "{grh.sgid} > {grh.dgid}", "{eth.src} > {eth.dst}",
+		"{episode.requester} > {episode.responder}", "{cm_silence.path}", "{txn.route}"},
 	{"{mad.mgmt_class} {mad.attr_id}"},
 	{"route {smp_route.initial_path}"},
 	{"port {smp.port:dec}"},

@@ -210,27 +210,42 @@ func plainJSON(value starlark.Value) (json.RawMessage, error) {
 	return nil, fmt.Errorf("got %s, want a number, a string, bytes, a bool, None or a list of those", value.Type())
 }
 
-// noteSeverity reads a call of a global rule's check or report for the severity that it gives.
+// noteSeverity reads a call that gives a severity: of a rule's check or report, or of a function that is handed the rule.
 func noteSeverity(r *Run, m *module, call *syntax.CallExpr) {
-	method, ok := call.Fn.(*syntax.DotExpr)
-	if !ok {
+	at := slices.IndexFunc(call.Args, func(arg syntax.Expr) bool {
+		name, _ := namedArgument(arg)
+		return name == "severity"
+	})
+	if at < 0 {
 		return
 	}
-	rule, ok := r.globals[m][dottedName(method.X)].(*ruleValue)
-	if !ok {
-		return
+	_, value := namedArgument(call.Args[at])
+	given, literal := literalText(value)
+	severity := judge.Error // a computed one may be
+	var misspelt error
+	if literal {
+		misspelt = severity.UnmarshalText([]byte(given.value))
 	}
-	for _, arg := range call.Args {
-		name, value := namedArgument(arg)
-		if name != "severity" {
-			continue
+	operands := call.Args
+	if method, ok := call.Fn.(*syntax.DotExpr); ok && r.ruleNamed(m, method.X) != nil {
+		operands = []syntax.Expr{method.X}
+		if misspelt != nil {
+			r.complain(given, misspelt.Error(), "")
 		}
-		severity := judge.Error // a computed one may be
-		if t, literal := literalText(value); literal {
-			if err := severity.UnmarshalText([]byte(t.value)); err != nil {
-				r.complain(t, err.Error(), "")
-			}
-		}
-		rule.Escalates = rule.Escalates || severity == judge.Error && rule.Severity != judge.Error
 	}
+	for _, operand := range operands {
+		if rule := r.ruleNamed(m, operand); rule != nil && severity == judge.Error && rule.Severity != judge.Error {
+			rule.Escalates = true
+		}
+	}
+}
+
+// ruleNamed returns the rule that an expression is the global or loaded name of, or nil.
+func (r *Run) ruleNamed(m *module, e syntax.Expr) *ruleValue {
+	id, ok := e.(*syntax.Ident)
+	if !ok || binding(id) == nil {
+		return nil
+	}
+	rule, _ := r.fixedValue(m, r.globals[m], id).(*ruleValue)
+	return rule
 }

@@ -175,7 +175,7 @@ func (t *tracer) passedSafely(call *syntax.CallExpr, arg syntax.Expr, value borr
 	if !ok {
 		return false
 	}
-	fn, ok := t.fixedValue(callee).(*starlark.Function)
+	fn, ok := t.run.fixedValue(t.module, t.globals, callee).(*starlark.Function)
 	for i := range call.Args {
 		if ok && call.Args[i] == arg {
 			safe := t.run.script.follow(t.run, fn, i, value.header)
@@ -196,15 +196,15 @@ func (t *tracer) note(fields ...string) {
 }
 
 // fixedValue returns what a global or a loaded name stands for, and nil for any other.
-func (t *tracer) fixedValue(id *syntax.Ident) starlark.Value {
+func (r *Run) fixedValue(m *module, globals starlark.StringDict, id *syntax.Ident) starlark.Value {
 	if binding(id).Scope == resolve.Global {
-		return t.globals[id.Name]
+		return globals[id.Name]
 	}
-	for _, statement := range t.module.tree.Stmts {
+	for _, statement := range m.tree.Stmts {
 		load, ok := statement.(*syntax.LoadStmt)
 		for i := 0; ok && i < len(load.To); i++ {
 			if load.To[i] == binding(id).First {
-				return t.run.globals[t.run.script.loads[reference{t.module.source.Name, load.ModuleName()}]][load.From[i].Name]
+				return r.globals[r.script.loads[reference{m.source.Name, load.ModuleName()}]][load.From[i].Name]
 			}
 		}
 	}

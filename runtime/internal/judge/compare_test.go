@@ -96,6 +96,55 @@ func TestABaselineWithoutSubjectsPairsByCount(t *testing.T) {
 	}
 }
 
+func TestABaselineWithoutSubjectsExcusesWhatIsNowCalledAnError(t *testing.T) {
+	for _, c := range []struct {
+		name, waived string
+		severity     Severity // of the rule now; its one finding is an error in frame 1
+		frame        int      // of the earlier warning
+		want         Verdict
+	}{
+		{"the rule is graver", "", Error, 9, Pass},
+		{"the same frame is graver", "", Warning, 1, Pass},
+		{"another frame is graver", "", Warning, 9, Fail},
+		{"a waiver was lifted", "known", Error, 1, Fail},
+	} {
+		earlier := &Result{
+			Rules:    []RuleResult{{ID: "r", Severity: Warning, Findings: 1, Waived: c.waived}},
+			Findings: []Finding{{Rule: "r", Severity: Warning, Frame: c.frame, Waived: c.waived != ""}},
+		}
+		now := resultOf(Policy{}, "a!")
+		now.Rules[0].Severity = c.severity
+		now.Compare(earlier)
+		if now.Verdict != c.want {
+			t.Errorf("%s: %s with %+v", c.name, now.Verdict, now.Baseline.Changes)
+		}
+	}
+}
+
+func TestWaivedFindingsExcuseOnlyWhatDoesNotFail(t *testing.T) {
+	for _, c := range []struct {
+		then, waivedThen, now, waivedNow string
+		want                             Changes
+		verdict                          Verdict
+	}{
+		{"a! b!", "r@a", "a! b!", "r@a", Changes{Unchanged: 2}, Pass},
+		{"a!", "r@a", "a! b!", "r@a", Changes{New: 1, Unchanged: 1}, Fail},
+		{"a! b!", "r@a", "a! b!", "r@c", Changes{New: 1, Fixed: 1, Unchanged: 1}, Fail},
+		{"b!", "r@a", "a! b!", "r@a", Changes{New: 1, Unchanged: 1}, Pass},
+		{"a! b!", "r@c", "a! b!", "r@a", Changes{Unchanged: 2}, Pass},
+		{"a b", "r", "a b", "r@c", Changes{Unchanged: 2}, Pass},
+		{"a! b!", "r", "a! b!", "r@a", Changes{New: 1, Fixed: 1, Unchanged: 1}, Fail},
+	} {
+		for _, listed := range []int{1, -1} {
+			now := resultOf(Policy{MaxFindings: listed, Waivers: []Waiver{{c.waivedNow, "known"}}}, c.now)
+			now.Compare(stored(t, resultOf(Policy{MaxFindings: listed, Waivers: []Waiver{{c.waivedThen, "known"}}}, c.then)))
+			if now.Baseline.Changes != c.want || now.Verdict != c.verdict {
+				t.Errorf("%+v, listing %d: %s with %+v", c, listed, now.Verdict, now.Baseline.Changes)
+			}
+		}
+	}
+}
+
 func TestWarningsDoNotCrowdOutAnError(t *testing.T) {
 	r := resultOf(Policy{MaxFindings: 2}, "a b c d!")
 	if r.Verdict != Fail || len(r.Findings) != 2 || r.Findings[0].Subject != "a" || r.Findings[1].Subject != "d" {

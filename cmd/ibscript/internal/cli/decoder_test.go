@@ -117,6 +117,16 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 	}
 }
 
+func TestTheRuleReferenceIsCurrent(t *testing.T) {
+	script, err := builtInEngine(t).Compile(runtime.Options{}, stdlib.DefaultChecks)
+	succeed(t, err)
+	got, err := os.ReadFile("../../../../docs/rules.md")
+	succeed(t, err)
+	if strings.ReplaceAll(string(got), "\r\n", "\n") != rulesPage(script) {
+		t.Error(`docs/rules.md is out of date; run "go generate ./cmd/..."`)
+	}
+}
+
 func TestTheReferencePagesAreCurrent(t *testing.T) {
 	const folder = "../../../../docs/fields"
 	c := newCatalog(builtInEngine(t).Program())

@@ -3,6 +3,7 @@ package cli
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,13 +13,16 @@ import (
 
 func (a *app) rulesCommand() *cobra.Command {
 	var scripts scriptFlags
-	var source string
+	var source, markdown string
 	cmd := &cobra.Command{
 		Use:               "rules [flags] [ID]...",
 		Short:             "List the rules, or explain some",
 		Example:           "  ibscript rules\n  ibscript rules 'link.*'\n  ibscript rules -s acme.star\n  ibscript rules --source examples/recovery.star > mine.star",
 		ValidArgsFunction: a.completeRules(&scripts, ""),
 		RunE: func(cmd *cobra.Command, patterns []string) error {
+			if cmd.Flags().Changed("markdown") && (markdown == "" || len(patterns) > 0 || cmd.Flags().Changed("source")) {
+				return usagef("--markdown writes every rule into a file; name the file, and give no rule or --source with it")
+			}
 			if cmd.Flags().Changed("source") {
 				if len(patterns) > 0 || cmd.Flags().Changed("script") || cmd.Flags().Changed("param") {
 					return usagef("--source prints one shipped file or folder; give no rule, -s or -p with it")
@@ -28,6 +32,9 @@ func (a *app) rulesCommand() *cobra.Command {
 			script, err := a.compile(&scripts, runtime.Options{})
 			if err != nil {
 				return err
+			}
+			if markdown != "" {
+				return a.writeRulesPage(markdown, script)
 			}
 			if len(patterns) == 0 {
 				a.listRules(script)
@@ -45,6 +52,8 @@ func (a *app) rulesCommand() *cobra.Command {
 	}
 	scripts.register(cmd)
 	cmd.Flags().StringVar(&source, "source", "", "print the shipped script at `PATH`, or list a folder: checks, examples or triggers")
+	cmd.Flags().StringVar(&markdown, "markdown", "", "write a reference page of the rules and parameters to `FILE`")
+	completeFlag(cmd, "markdown", filesEnding("md"))
 	completeFlag(cmd, "source", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		return candidates("", typed, shippedFiles())
 	})
@@ -55,7 +64,7 @@ func (a *app) rulesCommand() *cobra.Command {
 func (a *app) listRules(script *runtime.Script) {
 	var rules, params [][]string
 	for _, rule := range script.Rules() {
-		rules = append(rules, []string{lang.Printable(rule.ID), a.out.Severity(rule.Severity), lang.Printable(rule.Doc)})
+		rules = append(rules, []string{lang.Printable(rule.ID), severityRange(rule, a.out.Severity(rule.Severity)), lang.Printable(rule.Doc)})
 	}
 	if a.out.Table("", rules); rules == nil {
 		a.tell("note:", "the scripts declare no rule")
@@ -87,19 +96,34 @@ func matchRules(rules []runtime.RuleInfo, patterns []string) (chosen []runtime.R
 	return chosen, nil
 }
 
+// severityRange adds to a rule's severity, as it is spelt, that a finding may be graver.
+func severityRange(rule runtime.RuleInfo, spelt string) string {
+	if rule.Escalates {
+		return spelt + " or error"
+	}
+	return spelt
+}
+
+// fact is one thing that a rule says of itself.
+type fact struct {
+	label string
+	texts []string
+}
+
+func advice(rule runtime.RuleInfo) []fact {
+	facts := []fact{{"Reason", []string{rule.Why}}, {"Causes", rule.Causes}, {"Try", []string{rule.Next}}, {"Spec", []string{rule.Spec}}}
+	return slices.DeleteFunc(facts, func(f fact) bool { return strings.Join(f.texts, "") == "" })
+}
+
 func (a *app) explain(rule runtime.RuleInfo) {
 	a.title(rule.ID, rule.Doc)
-	rows := [][]string{{"Severity", a.out.Severity(rule.Severity)}}
-	add := func(label string, texts ...string) {
-		for _, text := range texts {
-			if text != "" {
-				rows, label = append(rows, []string{label, lang.Printable(text)}), ""
-			}
+	rows := [][]string{{"Severity", severityRange(rule, a.out.Severity(rule.Severity))}}
+	for _, f := range append(advice(rule), fact{"Defined at", []string{rule.Source}}) {
+		label := f.label
+		for _, text := range f.texts {
+			rows = append(rows, []string{label, lang.Printable(text)})
+			label = ""
 		}
 	}
-	add("Reason", rule.Why)
-	add("Causes", rule.Causes...)
-	add("Try", rule.Next)
-	add("Defined at", rule.Source)
 	a.out.Table("  ", rows)
 }
