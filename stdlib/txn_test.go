@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -103,10 +104,28 @@ func TestEveryRecordOfATableIsReadable(t *testing.T) {
 	}
 }
 
+// The expected values are from the output of ibqueryerrors and ibnetdiscover, which is beside the captures.
+func TestTheLabsBadPortsAndSlowLinksAreNamed(t *testing.T) {
+	for name, want := range map[string][]string{
+		"small-ibqueryerrors": {"LID 6 port 3: symbol_error_counter is 61480", "LID 4 port 1: symbol_error_counter is saturated"},
+		"small-ibnetdiscover": {"0x0002c90300a12260 port 2: .* 1X SDR, .* 4X EDR", "0x0002c90300a12260 port 3: .* 4X QDR"},
+	} {
+		var got strings.Builder
+		for _, f := range verify(t, checks(), read(t, testenv.Captures(t, "lab", "mad", name+".pcap"))...).Findings {
+			fmt.Fprintf(&got, "%s: %s\n", f.Subject, f.Message)
+		}
+		for _, pattern := range want {
+			if !regexp.MustCompile(pattern).MatchString(got.String()) {
+				t.Errorf("%s: nothing matches %q in\n%s", name, pattern, &got)
+			}
+		}
+	}
+}
+
 func TestAPartOfACaptureGetsNoManagementError(t *testing.T) {
 	t.Parallel()
 	var paths []string
-	for _, name := range []string{"mad", "smp", "sa", "rmpp", "perf"} {
+	for _, name := range []string{"mad", "smp", "sa", "rmpp", "perf", "fabric"} {
 		paths = append(paths, runtime.ShippedPrefix+"checks/"+name+".star")
 	}
 	script := must(engine().Compile(runtime.Options{}, paths...))

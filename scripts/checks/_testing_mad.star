@@ -33,11 +33,29 @@ def segment(number, length = 0, last = 0, first = None, attr_offset = 1, sm_key 
     )
 
 def ack(number, window, psn = 0):
-    return request(0x03, "GET_TABLE", 0x20, bth = {"psn": psn}, rmpp = {"active": 1, "type": "ACK", "segment": number, "new_window_last": window})
+    fields = {"active": 1, "type": "ACK", "segment": number, "new_window_last": window}
+    return request(0x03, "GET_TABLE", 0x20, bth = {"psn": psn}, rmpp = fields)
 
 def table():
     """A legal transfer of 51 records."""
     return trace([query(), segment(1, 468), ack(1, 65), segment(2), segment(3, 28, last = 1), ack(3, 65)])
+
+def directed(path, method = "GET", attr_id = 0x11, mad = {}, **headers):
+    """An SMP on the first link of a path of ports."""
+    route = {"hop_count": len(path), "hop_pointer": 1, "direction": method == "GET_RESP"}
+    permissive = {"slid": 0xffff, "dlid": 0xffff}
+    paths = {"initial_path": [0] + path}
+    return request(0x81, method, attr_id, mad = route | mad, lrh = permissive, smp_route = paths, **headers)
+
+def severities(frames, **capture):
+    """Lists the findings as "severity rule@frame", given what is stated of the capture."""
+    return ["%s %s@%d" % (f.severity, f.rule, f.frame) for f in verify(".", frames, capture = capture).findings]
+
+def warns_unless_exact(expected, frames, says):
+    """Asserts that the one finding is a warning, and an error in an exact capture."""
+    finds(expected, frames, says)
+    assert.eq(severities(frames), ["warning " + expected])
+    assert.eq(severities(frames, exact = True), ["error " + expected])
 
 def finds(expected, frames, says, **params):
     """Asserts that the checks make one finding, given as "rule@frame", in these words."""

@@ -20,13 +20,13 @@ def quiet(entries, **params):
     return result
 
 def test_unanswered_fails():
-    finds("ibdiagnet.unanswered@1", [send(0), entry(501 * ms)], "TID 7 got no answer in 501 ms")
+    finds("ibdiagnet.unanswered@1", [send(0), entry(501 * ms)], "no answer in 501 ms; retries: 0 (TID 7)")
     finds("ibdiagnet.unanswered@1", [send(0), send(1 * s), entry(60 * s)], "retries: 1")
     finds("ibdiagnet.unanswered@1", [send(0), receive(1500 * ms, status = 110)], "timed out")
 
 def test_a_timeout_that_is_retried_is_one_transaction():
     timeout = [send(0), receive(500 * ms, status = 110), send(501 * ms)]
-    quiet([timeout, receive(502 * ms)])
+    finds("ibdiagnet.slow@5", [timeout, receive(502 * ms)], "sent 2 times")
     finds("ibdiagnet.unanswered@1", [timeout, receive(1 * s, status = 110)], "retries: 1")
 
 def test_the_ends_of_a_log_raise_nothing():

@@ -1,7 +1,13 @@
 """Performance management."""
 
+counter_start = param("counter_start", 1, "Least value of an error counter at its first poll that is reported")
 counter_rise = param("counter_rise", 1, "Least rise of an error counter between two polls that is reported")
-counter_ports = param("counter_ports", 100000, "Ports whose error counters are remembered")
+counter_ports = param("counter_ports", 100000, "Ports whose reported error counters are remembered")
+
+ALL_PORTS = 255
+
+# The bit of CapabilityMask2 without which PortCountersExtended holds leftovers in place of error counters.
+EXTENDED_ERRORS = 2
 
 # The error counters, with their widths in PortCounters. There they stop at their highest value.
 BITS = {
@@ -21,51 +27,83 @@ BITS = {
 
 errors = rule(
     "perf.counter",
-    "No port's error counter rises between polls, or stands at its highest value",
+    "A port's error counters are 0, and stay there",
     severity = "warning",
-    why = "The port is losing or damaging packets now, or has counted so many that it can show no more.",
+    spec = "rdma-core, infiniband-diags/ibqueryerrors.c",
+    why = "The port is losing or damaging packets, or has done so since its counters were last cleared.",
     causes = [
         "A bad cable, connector or transceiver.",
         "Congestion or a dead route, for discards; a wrong P_Key, for constraint errors.",
-        "Nobody has cleared the counters since an old fault.",
+        "Nobody has cleared the counters since an old fault or a restart.",
     ],
     next = "Clear the counters with perfquery -R, and read them again under load.",
 )
 
-polls = {}  # (agent, port, attribute): (frame, values)
-reported = {}  # (agent, port): the counters reported since they were last cleared
+# Of each port: the (counter, whether it rose) that were reported since that counter was last cleared.
+reported = table(max_keys = counter_ports)
 
-def on_counters(p):
-    reply = p.response
-    counters = reply.port_counters or reply.port_counters_extended
-    agent = "LID %d" % reply.lrh.slid if reply.lrh else reply.grh.sgid if reply.grh else reply.ip.src
-    port = (agent, counters.port_select)
-    key = port + (reply.mad.attr_id,)
-    values = [getattr(counters, name) for name in BITS]
-    if None in values or key not in polls and len(polls) >= counter_ports:
-        errors.unknown("the counters are cut off, or there are more ports than counter_ports")
-        return
-    earlier, before = polls.get(key, (None, values))
-    polls[key] = (p.txn.response_frame, values)
+# Of each agent: whether its PortCountersExtended has error counters.
+has_extended = table(max_keys = counter_ports)
 
+def describe(name, was, value, saturates):
+    """Says what is wrong with a counter, or returns None. At the first poll, `was` is None."""
+    if was != None and value - was >= max(counter_rise, 1):
+        return "%s rose from %d to %d" % (name, was, value)
+    if saturates and value == (1 << BITS[name]) - 1 and value != was:
+        return "%s is saturated at %d" % (name, value)
+    if was == None and value >= max(counter_start, 1):
+        return "%s is %d" % (name, value)
+    return None
+
+def judge(p, number, poll, saturates):
+    port = "%s %s" % (p.txn.responder, "all ports" if number == ALL_PORTS else "port %d" % number)
     known = reported.setdefault(port, set())
-    news = []
-    for (name, bits), was, value in zip(BITS.items(), before, values):
-        if value < was:
-            known.discard(name)
-        elif name in known:
-            continue
-        elif value - was >= max(counter_rise, 1):
-            known.add(name)
-            news.append("%s rose from %d to %d" % (name, was, value))
-        elif reply.port_counters and value == (1 << bits) - 1:
-            known.add(name)
-            news.append("%s is saturated at %d" % (name, value))
-    errors.check(
-        not news,
-        "%s port %d: %s" % (agent, counters.port_select, ", ".join(news)),
-        at = p.txn.response_frame,
-        related = [earlier] if earlier else [],
-    )
+    news, values = [], {}
+    for name, was, value in zip(BITS, poll.previous or [None] * len(BITS), poll.current):
+        if value < (was or 0):
+            known.discard((name, False))
+            known.discard((name, True))
+        words = describe(name, was, value, saturates)
+        incident = (name, was != None)
+        if words and incident not in known:
+            known.add(incident)
+            news.append(words)
+            values[name] = value
+    if news:
+        message = "%s: %s" % (port, ", ".join(news))
+        frame = p.txn.response_frame
+        errors.report(message, at = frame, related = [poll.previous_frame], subject = port, values = values)
 
-on("txn.status == 0 && (response.port_counters || response.port_counters_extended)", on_counters)
+let(answered = "txn.status == 0 && mad.mgmt_class == PERF")
+
+basic = changed(
+    ["response.port_counters." + name for name in BITS],
+    key = ["txn.responder", "response.port_counters.port_select"],
+    when = "answered && response.port_counters",
+    first = True,
+)
+extended = changed(
+    ["response.port_counters_extended." + name for name in BITS],
+    key = ["txn.responder", "response.port_counters_extended.port_select"],
+    when = "answered && response.port_counters_extended",
+    first = True,
+)
+
+def on_basic(p):
+    judge(p, p.response.port_counters.port_select, basic, saturates = True)
+
+def on_extended(p):
+    valid = has_extended.get(p.txn.responder)
+    if valid or valid == None and extended.previous:
+        judge(p, p.response.port_counters_extended.port_select, extended, saturates = False)
+    elif valid == None and any(extended.current):
+        errors.unknown("the agent's ClassPortInfo, which says whether it has extended error counters, was not seen")
+
+def on_capabilities(p):
+    has_extended[p.txn.responder] = p.response.class_port_info.capability_mask2 & EXTENDED_ERRORS != 0
+
+errors.judges("answered && known(response.port_counters.vl15_dropped)")
+errors.judges("answered && known(response.port_counters_extended.vl15_dropped)")
+on(basic, on_basic)
+on(extended, on_extended)
+on("answered && known(response.class_port_info.capability_mask2)", on_capabilities)

@@ -1,16 +1,24 @@
 load("_testing.star", "fired")
-load("_testing_mad.star", "finds", "passes", "reply", "request")
-
-def directed(method = "GET", **mad):
-    return request(0x81, method, 0x11, mad = mad, lrh = {"slid": 0xffff, "dlid": 0xffff})
+load("_testing_mad.star", "directed", "finds", "passes", "reply", "request", "warns_unless_exact")
 
 def test_directed_route_fails():
-    finds("smp.directed-route@1", directed(hop_count = 64), "hop count is 64")
-    finds("smp.directed-route@1", directed(hop_count = 2, hop_pointer = 4), "pointer is 4")
-    finds("smp.directed-route@2", [directed(), directed("GET_RESP")], "D bit")
+    finds("smp.directed-route@1", request(0x81, "GET", 0x11, mad = {"hop_count": 64, "hop_pointer": 1}), "count is 64")
+    finds("smp.directed-route@1", directed([1, 2], mad = {"hop_pointer": 4}), "pointer is 4")
+    finds("smp.directed-route@2", [directed([1]), directed([1], "GET_RESP", mad = {"direction": 0})], "D bit")
 
 def test_directed_route_holds():
-    passes("smp.directed-route", [directed(hop_count = 63, hop_pointer = 64), directed("GET_RESP", hop_count = 63, direction = 1)])
+    passes("smp.directed-route", [directed([1] * 63, mad = {"hop_pointer": 64}), directed([1] * 63, "GET_RESP")])
+
+def test_requests_with_pointer_0_are_one_warning():
+    requests = [directed([1, 2], mad = {"hop_pointer": 0, "tid": tid}) for tid in (1, 2)]
+    warns_unless_exact("smp.outbound@1", requests, "pointer is 0 on a route of 2 hops")
+
+def test_a_request_with_the_d_bit_is_a_warning():
+    warns_unless_exact("smp.outbound@1", directed([1], mad = {"direction": 1}), "D bit set")
+
+def test_pointer_0_is_right_before_the_directed_part():
+    passes("smp.outbound", directed([], mad = {"hop_pointer": 0}))
+    passes("smp.outbound", request(0x81, "GET", 0x11, mad = {"hop_count": 2}, smp = {"dr_slid": 8}))
 
 def trap(number, make = request, method = "TRAP"):
     return make(0x01, method, 0x02, mad = {"tid": 0}, notice = {"trap_number": number, "issuer_lid": 8})

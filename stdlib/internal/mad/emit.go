@@ -20,6 +20,7 @@ type emitter struct {
 	abortFrame, abortStatus, declaredLength, carriedLength                   *lang.Field
 	overrun, overrunFrame, overrunSegment, overrunWindow                     *lang.Field
 	overackFrame, overackSegment, overackLimit                               *lang.Field
+	nearFrame, nearTID                                                       *lang.Field
 	late, route, responder, stalled, unflaggedFrame                          *lang.Field
 }
 
@@ -38,6 +39,7 @@ func newEmitter(feed *runtime.Feed, finder *fields.Finder) *emitter {
 		declaredLength: f("declared_length"), carriedLength: f("carried_length"),
 		overrun: f("overrun"), overrunFrame: f("overrun_frame"), overrunSegment: f("overrun_segment"), overrunWindow: f("overrun_window"),
 		overackFrame: f("overack_frame"), overackSegment: f("overack_segment"), overackLimit: f("overack_limit"),
+		nearFrame: f("near_frame"), nearTID: f("near_tid"),
 		late: f("late"), route: f("route"), responder: f("responder"), stalled: f("stalled"), unflaggedFrame: f("unflagged_frame"),
 	}
 }
@@ -108,6 +110,10 @@ func (e *emitter) setOutcome(t *Txn) {
 		p.Set(e.requestFrame, uint64(request.FirstFrame))
 		p.Set(e.retries, uint64(t.Retries))
 		p.Set(e.waited, uint64(t.Waited))
+	}
+	if !request.Seen && t.NearFrame != 0 {
+		p.Set(e.nearFrame, uint64(t.NearFrame))
+		p.Set(e.nearTID, t.NearTID)
 	}
 	if t.AbortFrame != 0 {
 		p.Set(e.abortFrame, uint64(t.AbortFrame))

@@ -27,6 +27,8 @@ const (
 	keptFrames  = 16      // of each transaction, whatever the memory
 	maxRaw      = 1 << 10 // of a side's frame: a MAD under any headers fits
 	maxPast     = 1 << 12
+
+	nearMissReach = 64 // open transactions that a stray response is compared with
 )
 
 // Host is what a matcher needs of its run. A [runtime.Feed] is one.
@@ -162,7 +164,33 @@ func (m *Matcher) forResponse(msg *Message) (best *Txn) {
 	}
 	t := m.begin(k, msg)
 	t.Late = ended == mayBeLate
+	if !t.Late {
+		m.findNearMiss(t, msg)
+	}
 	return t
+}
+
+// findNearMiss looks for the request that a stray response was meant for: one that is alike
+// in all but its TID, or in all but its route.
+func (m *Matcher) findNearMiss(stray *Txn, response *Message) {
+	if response.Method&responseBit == 0 {
+		return
+	}
+	for t, n := stray.older, 0; t != nil && n < nearMissReach; t, n = t.older, n+1 {
+		request := &t.Request.Message
+		if t.Response.Seen || request.Class != response.Class || request.Attribute != response.Attribute || request.Modifier != response.Modifier {
+			continue
+		}
+		sameRoute := t.key.requester == stray.key.requester && t.key.responder == stray.key.responder
+		if response.Class == classDirected {
+			sameRoute = response.Path.Known && request.Route == response.Route
+		}
+		if sameRoute || request.TID == response.TID {
+			stray.NearFrame, stray.NearTID = t.Request.FirstFrame, request.TID
+			m.bothWays = m.bothWays || sameRoute
+			return
+		}
+	}
 }
 
 // steer goes by the addresses, since stacks differ in the response bit of an ACK.

@@ -55,7 +55,11 @@ type Txn struct {
 	// Stalled is the same for a response that has begun, and lacks its end.
 	Stalled bool
 	// Late is set if the response came after the wait for it had ended.
-	Late        bool
+	Late bool
+	// NearFrame and NearTID are those of the open request that a response without one most resembles.
+	NearFrame int
+	NearTID   uint64
+
 	Doubt       Doubt
 	AbortFrame  int
 	AbortStatus uint8
