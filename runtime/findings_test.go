@@ -112,6 +112,15 @@ func TestPlaceSeverityAndContext(t *testing.T) {
 	})
 }
 
+func TestOncePerHidesNothingThatFails(t *testing.T) {
+	const once = `rule("r", severity = "%s").never("toy", once_per = ["wire.kind == OTHER"], %s)`
+	eachFinding(t, map[string]string{
+		fmt.Sprintf(once, "warning", `error_if = "toy.qp == 2"`):      "1 warning false | 3 error false",
+		fmt.Sprintf(once, "error", "") + "\nwaive('r@QP 1', 'known')": "1 error true | 3 error false",
+		fmt.Sprintf(once, "error", ""):                                "1 error false",
+	}, func(f runtime.Finding) string { return fmt.Sprintf("%d %s %v", f.Frame, f.Severity, f.Waived) })
+}
+
 func TestAFindingsOwnSeverityDecidesTheVerdict(t *testing.T) {
 	for _, c := range []struct {
 		rule, finding string

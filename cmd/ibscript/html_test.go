@@ -97,6 +97,25 @@ func TestHTMLFollowsExchangesAndFilters(t *testing.T) {
 	b.shows(".rule h3 code", "mad.unanswered")
 }
 
+func TestHTMLShowsEachFindingsOwnSeverity(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "mixed.star")
+	check(t, os.WriteFile(script, []byte(`
+mixed = rule("t.mixed", severity = "warning", spec = "C7-47", subject = "frame {frame.number}")
+mixed.never("frame.number in {1, 2, 5}", error_if = "!icrc.ok")
+on_finish(lambda: mixed.caveat("a made-up limit"))
+`), 0o644))
+	b := newBrowser(t)
+	b.open(writeReport(t, 1, "verify", "-s", script, "--waive", "t.mixed@frame 1=provoked", faultyCapture), "finding-1-1")
+	b.mentions("body", "a made-up limit")
+	b.shows(".rule header .badge", "error")
+	b.mentions(".advice", "C7-47")
+	b.shows(".finding .place b", "Frame 5|Frame 2|Frame 1")
+	b.shows(".finding .message .badge", "warning|waived")
+	b.mentions("#finding-1-1", "Waived: provoked")
+	b.mentions("#finding-1-1", "Subject: frame 1")
+	b.mentions("#finding-1-1", "Values: frame.number = 1")
+}
+
 const hostileHTML = `</script><img src=x onerror="alert(1)">'&amp;`
 
 func TestHTMLKeepsHostileTextAsText(t *testing.T) {

@@ -124,13 +124,19 @@ func (in *invariant) linkPlain() {
 	if in.when.set {
 		gates = []judge.Binder{conds[len(conds)-1].Bind}
 	}
-	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), r.weigher(in.weighing, level), func(p *lang.Packet) {
+	reporterOf := func(p *lang.Packet) *reporter {
 		first := 0
 		for first < len(reporters)-1 && violations[first](p.Shape).Eval(p) != lang.True {
 			first++
 		}
-		reporters[first].report(p, nil)
-	}))
+		return reporters[first]
+	}
+	bySubject := in.WaivedBySubject()
+	weigh := r.weigher(in.weighing, level, func(p *lang.Packet) (severity judge.Severity, waived bool) {
+		// The clauses share their error_if.
+		return reporters[0].severity(p), bySubject && in.Waives(string(reporterOf(p).appendSubject(nil, p)))
+	})
+	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), weigh, func(p *lang.Packet) { reporterOf(p).report(p, nil) }))
 }
 
 // reporter compiles the wording of a clause. Its condition is nil if it has a memory.

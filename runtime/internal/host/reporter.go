@@ -68,10 +68,7 @@ func (v *ruleValue) newReporter(w wording, levels []*lang.Level, clause string, 
 
 // report files a finding about an event. Trail, which may be nil, gives more related frames.
 func (rep *reporter) report(p *lang.Packet, trail func() []int) {
-	in := judge.Incident{Place: rep.place(p), Severity: rep.rule.Severity, Subject: string(rep.appendSubject(nil, p))}
-	if rep.errorIf != nil && rep.errorIf.Eval(p) == lang.True {
-		in.Severity = judge.Error
-	}
+	in := judge.Incident{Place: rep.place(p), Severity: rep.severity(p), Subject: string(rep.appendSubject(nil, p))}
 	rep.rule.Report(in, func() judge.Details {
 		details := judge.Details{Values: rep.values.of(p), Related: rep.relatedTo(p)}
 		if rep.message != nil {
@@ -85,6 +82,13 @@ func (rep *reporter) report(p *lang.Packet, trail func() []int) {
 		}
 		return details
 	})
+}
+
+func (rep *reporter) severity(p *lang.Packet) judge.Severity {
+	if rep.errorIf != nil && rep.errorIf.Eval(p) == lang.True {
+		return judge.Error
+	}
+	return rep.rule.Severity
 }
 
 // place is the frame that "at" names, or the event's own where that is none of the trace so far.

@@ -1,10 +1,13 @@
 package host
 
 import (
+	"strconv"
+
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
 // weighing is what keeps a declared rule's violation from being a finding.
@@ -22,7 +25,8 @@ func (r *Run) weighing(doubt string, oncePer []string) weighing {
 }
 
 // weigher returns the test that is unknown for a violation in doubt, and false for one whose key has had its finding.
-func (r *Run) weigher(w weighing, level *lang.Level) func(*lang.Packet) lang.Truth {
+// Standing is part of the key, lest a warning or a waived finding take the place of one that fails the run.
+func (r *Run) weigher(w weighing, level *lang.Level, standing func(*lang.Packet) (judge.Severity, bool)) func(*lang.Packet) lang.Truth {
 	levels := []*lang.Level{level}
 	var doubt *lang.Matcher
 	if w.doubt.value != "" {
@@ -45,7 +49,8 @@ func (r *Run) weigher(w weighing, level *lang.Level) func(*lang.Packet) lang.Tru
 		if parts == nil {
 			return lang.True
 		}
-		key = key[:0]
+		severity, waived := standing(p)
+		key = strconv.AppendBool(append(key[:0], byte(severity)), waived)
 		for _, part := range parts {
 			key = append(part.Append(key, p), 0)
 		}

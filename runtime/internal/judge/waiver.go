@@ -90,6 +90,14 @@ func (p *Policy) subjectWaiver(id, subject string) string {
 	return ""
 }
 
+// WaivedBySubject says whether a waiver covers some subjects of the rule.
+func (r *Rule) WaivedBySubject() bool {
+	return slices.ContainsFunc(r.policy.Waivers, func(w Waiver) bool { return w.bySubject() && matches(w.rules(), r.ID) })
+}
+
+// Waives says whether a waiver names a subject of the rule.
+func (r *Rule) Waives(subject string) bool { return r.policy.subjectWaiver(r.ID, subject) != "" }
+
 // waiverNotes points out the waivers that may be misspelt.
 func (b *Board) waiverNotes(findings []Finding) (notes []string) {
 	for _, w := range b.Waivers {
