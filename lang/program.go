@@ -22,6 +22,8 @@ type (
 	Diagnostic = diag.Diagnostic
 	// Diagnostics is the error that compiling returns: every problem found.
 	Diagnostics = diag.List
+	// ProblemCode is the Code of a diagnostic: its kind, for a program to test. Most have none.
+	ProblemCode = diag.Code
 
 	// Header describes a header. Like all descriptions, it must not be changed.
 	Header = schema.Header
@@ -37,6 +39,12 @@ type (
 	Func = schema.Func
 	// HeaderSet is a set of headers. The zero value is empty.
 	HeaderSet = schema.Set
+)
+
+// The codes of diagnostics.
+const (
+	UndefinedName   = diag.UndefinedName
+	NotADeclaration = diag.NotADeclaration
 )
 
 // The kinds of [Type].

@@ -45,15 +45,16 @@ func (e *Engine) Lint(ctx context.Context, decoders, scripts []lang.Source) (fou
 }
 
 func lintScript(ctx context.Context, env host.Env, script lang.Source, others []lang.Source) lang.Diagnostics {
-	asTest := func() lang.Diagnostics {
+	asTest := func() (lang.Diagnostics, error) {
 		warnings, err := testrun.Lint(ctx, env, script.Name, others)
 		if err != nil {
-			return placed(err, script)
+			return placed(err, script), err
 		}
-		return warnings
+		return warnings, nil
 	}
 	if sourcename.IsTest(script.Name) {
-		return asTest()
+		found, _ := asTest() // the error is among them
+		return found
 	}
 	warnings, err := host.Lint(ctx, env, script, others)
 	if err == nil {
@@ -61,18 +62,18 @@ func lintScript(ctx context.Context, env host.Env, script lang.Source, others []
 	}
 	// Only the built-ins that it names tell a library for tests from a script.
 	problems := placed(err, script)
-	const undefined = " is not defined"
-	if saying(problems, undefined) > 0 {
-		if found := asTest(); saying(found, undefined) < saying(problems, undefined) && saying(found, "belongs in a script") == 0 {
+	if undefinedNames(problems) > 0 {
+		found, err := asTest()
+		if undefinedNames(found) < undefinedNames(problems) && !errors.Is(err, host.ErrOnlyInScripts) {
 			return found
 		}
 	}
 	return problems
 }
 
-func saying(problems lang.Diagnostics, words string) (count int) {
+func undefinedNames(problems lang.Diagnostics) (count int) {
 	for _, d := range problems {
-		if strings.Contains(d.Message, words) {
+		if d.Code == lang.UndefinedName {
 			count++
 		}
 	}

@@ -47,7 +47,17 @@ type Diagnostic struct {
 	Message      string
 	Hint         string // what to do, such as `did you mean "psn"?`
 	Warning      bool
+	Code         Code
 }
+
+// Code tells a program the kind of a problem, so that it need not read the message. Most have none.
+type Code string
+
+// The codes.
+const (
+	UndefinedName   Code = "undefined-name"
+	NotADeclaration Code = "not-a-declaration"
+)
 
 // At describes a problem at pos.
 func At(pos Pos, message, hint string) Diagnostic {
@@ -113,11 +123,16 @@ const MaxProblems = 100
 func (l List) Full() bool { return len(l) >= MaxProblems }
 
 // Add records a problem, unless the list is full or holds it already.
-func (l *List) Add(pos Pos, message, hint string) {
+func (l *List) Add(pos Pos, message, hint string) { l.AddCoded("", pos, message, hint) }
+
+// AddCoded is Add for a problem that has a code.
+func (l *List) AddCoded(code Code, pos Pos, message, hint string) {
 	if l.Full() {
 		return
 	}
-	if d := At(pos, message, hint); !slices.Contains(*l, d) {
+	d := At(pos, message, hint)
+	d.Code = code
+	if !slices.Contains(*l, d) {
 		*l = append(*l, d)
 	}
 }

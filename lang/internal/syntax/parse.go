@@ -81,7 +81,8 @@ func (p *parser) declaration(file *File, s statement) {
 			if hint == "" {
 				hint = "expected header, enum, flags, display, alias or const"
 			}
-			p.fail(spanOf(s.tokens[0]), fmt.Sprintf("%q does not start a declaration", keyword), hint)
+			at := diag.Pos{Source: p.source, Span: spanOf(s.tokens[0])}
+			p.problems.AddCoded(diag.NotADeclaration, at, fmt.Sprintf("%q does not start a declaration", keyword), hint)
 		}
 	}
 }

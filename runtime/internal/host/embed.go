@@ -54,9 +54,10 @@ func NewDriver(env Env, file string, extra starlark.StringDict, output io.Writer
 	return d
 }
 
-func onlyInScripts(*Run, call) (starlark.Value, error) {
-	return nil, errors.New(`this belongs in a script; give verify or record its path, or its text as script("…")`)
-}
+// ErrOnlyInScripts is the cause of a test file's call of a built-in that only a script may call.
+var ErrOnlyInScripts = errors.New(`this belongs in a script; give verify or record its path, or its text as script("…")`)
+
+func onlyInScripts(*Run, call) (starlark.Value, error) { return nil, ErrOnlyInScripts }
 
 // Thread returns the thread that the file's code runs on.
 func (d *Driver) Thread() *starlark.Thread { return d.run.thread }

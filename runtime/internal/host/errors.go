@@ -21,6 +21,13 @@ type ScriptError struct {
 	Frame int
 	// During names what ran, if not the handler of a frame: "a timer", "on_finish".
 	During string
+
+	onlyInScripts bool
+}
+
+// Is matches [ErrOnlyInScripts]. Other causes stay hidden, since the script's failure is what counts.
+func (e *ScriptError) Is(target error) bool {
+	return e.onlyInScripts && errors.Is(target, ErrOnlyInScripts)
 }
 
 // Error gives the backtrace, the message and the frame.
@@ -45,7 +52,7 @@ func (s *Script) explain(err error, frame int, during string) error {
 	if bad, ok := errors.AsType[*paramError](err); ok {
 		return bad
 	}
-	e := &ScriptError{Message: err.Error(), Frame: frame, During: during}
+	e := &ScriptError{Message: err.Error(), Frame: frame, During: during, onlyInScripts: errors.Is(err, ErrOnlyInScripts)}
 	var stack starlark.CallStack
 	// A failed load wraps the error of the module that it ran.
 	for eval, ok := errors.AsType[*starlark.EvalError](err); ok; eval, ok = errors.AsType[*starlark.EvalError](eval.Unwrap()) {

@@ -86,7 +86,9 @@ func (m *module) unresolved(bad resolve.Error, predeclared starlark.StringDict) 
 	if name == strings.ToUpper(name) && !strings.Contains(hint, `"`+name[:1]) {
 		hint = fmt.Sprintf(`for a named value of a field, write enum("HEADER.FIELD").%s`, name)
 	}
-	return lang.Problem(m.span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), hint)
+	problem := lang.Problem(m.span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), hint)
+	problem.Code = lang.UndefinedName
+	return problem
 }
 
 // offset returns the byte at which a position lies.

@@ -100,7 +100,7 @@ func formatted(source lang.Source) (string, error) {
 	text, scriptErr := runtime.FormatScript(source)
 	asDecoder, _ := errors.AsType[lang.Diagnostics](err)
 	asScript, _ := errors.AsType[lang.Diagnostics](scriptErr)
-	if len(asDecoder) > 0 && len(asScript) > 0 && !strings.HasSuffix(asDecoder[0].Message, "does not start a declaration") && asDecoder[0].Line >= asScript[0].Line {
+	if len(asDecoder) > 0 && len(asScript) > 0 && asDecoder[0].Code != lang.NotADeclaration && asDecoder[0].Line >= asScript[0].Line {
 		return "", err
 	}
 	return text, scriptErr
