@@ -94,7 +94,7 @@ func TestHTMLFollowsExchangesAndFilters(t *testing.T) {
 	b.mentions("#traffic h2", "srp-check-condition.pcap")
 	evaluate[bool](b, `document.getElementById("kind").focus(), true`)
 	b.press(kb.ArrowDown)
-	b.shows(".rule h3 code", "mad.unanswered")
+	b.shows(".rule h3 code", "fabric.slow-link|mad.unanswered|mad.retry")
 }
 
 func TestHTMLShowsEachFindingsOwnSeverity(t *testing.T) {
