@@ -117,8 +117,22 @@ def on_port_records(p):
             place = "LID %d" % record.endport_lid
             read(p, end_of(place, record.port_num), "port %d at %s" % (record.port_num, place), record.port_info)
 
-on("answer && known(response.node_info.local_port_num)", on_node_info)
-on("answer && response.port_info.port_state > DOWN", on_port_info)
+# Sweeps repeat, and only what they find anew is worth a handler.
+new_node = changed(
+    ["response.node_info.node_guid", "response.node_info.local_port_num"],
+    key = ["txn.responder", "from_here"],
+    when = "answer && known(response.node_info.local_port_num)",
+    first = True,
+)
+new_port = changed(
+    ["response.port_info.lid", "response.port_info.link_width_active", "response.port_info.speed"],
+    key = ["txn.responder", "from_here", "smp.port"],
+    when = "answer && response.port_info.port_state > DOWN",
+    first = True,
+)
+
+on(new_node, on_node_info)
+on(new_port, on_port_info)
 on("txn.status == 0 && response.link_record", on_link_records)
 on("txn.status == 0 && response.port_info_record", on_port_records)
 
