@@ -21,7 +21,7 @@ def datagram(make, qp, q_key = 0x80010000, **changes):
     return make(
         bth = {"opcode": "UD_SEND_ONLY", "dest_qp": qp},
         deth = {"q_key": q_key, "src_qp": 1},
-        payload = unhex(("01070203" if qp else "01010101") + "00" * 252),
+        payload = unhex(("01070203" if qp else "01010101") + "00" * 12 + "0001" + "00" * 238),
         **changes
     )
 

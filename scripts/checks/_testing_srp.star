@@ -70,8 +70,9 @@ def accept(limit = 8, tag = 9, granted = 260):
     ids = {"local_comm_id": 2, "remote_comm_id": 1}
     return _cm(TARGET, cm_rep = ids | {"local_qpn": _QP[1], "starting_psn": _START[0], "private_data": _private(data, 196)})
 
-def reject(tag = 9):
-    return _cm(TARGET, cm_rej = {"remote_comm_id": 1, "reason": 28, "private_data": _private("c200000000010002" + be(tag, 8), 148)})
+def reject(tag = 9, reason = 0x10002):
+    data = _private("c2000000" + be(reason, 4) + be(tag, 8), 148)
+    return _cm(TARGET, cm_rej = {"remote_comm_id": 1, "reason": 28, "private_data": data})
 
 def disconnect(side):
     return _cm(side, cm_dreq = {"local_comm_id": 1 + side, "remote_comm_id": 2 - side, "remote_qpn": _QP[1 - side]})

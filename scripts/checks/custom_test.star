@@ -49,7 +49,7 @@ def test_a_malformed_packet_is_reported_once():
 
 def test_a_transaction():
     holds(table())
-    finds("custom.malformed@1", table().edit(2, sa_header = {"data": unhex("01" * 200)}), "the kind is unknown")
+    finds("custom.malformed@1", table().edit(2, mad = {"data": unhex("01" * 200)}), "the kind is unknown")
 
 def log_sense(*pieces):
     return session(command(1, 0x01, descriptor(0x1000, 8), cdb = "4d"), *(pieces + (response(1),)))

@@ -167,3 +167,39 @@ def test_cdbs_of_every_length():
 def test_sense_descriptors():
     t = session(command(1), response(1, status = 2, sense = "72031100000000" + "0c" + "000a8000" + be(77, 8)))
     assert.eq(printed(t, "{sense.key} {sense_descriptor.information}"), ["MEDIUM_ERROR 77"])
+
+def test_unit_type_and_formats():
+    breaks(session(short_unit(0x07)), "srp.iu@3", "is none that a Send may have")
+    breaks(session(command(1, 0x07), response(1)), "srp.iu@3", "0 out and 7 in")
+    breaks(session(command(1, 0x03, zeros(4)), response(1)), "srp.iu@3", "0 out and 3 in")
+
+def test_a_command_left_open():
+    busy = session(command(1), command(2), response(2), *PING)
+    waited = busy.delay(9, 6 * s, rest = True)
+    breaks(waited, "srp.unanswered@3", "had no response after 6")
+    breaks(busy + trace([disconnect(INITIATOR)]), "srp.unanswered@3", "though a later request had")
+    holds("srp.unanswered", busy)
+    holds("srp.unanswered", waited, srp_timeout = 7 * s)
+    holds("srp.unanswered", session(command(1)) + trace([disconnect(INITIATOR)]))
+
+def test_a_response_that_the_capture_lacks_is_not_lost():
+    t = session(command(1), response(1), *PING).delay(7, 6 * s, rest = True)
+    cannot_tell("srp.unanswered", t.drop(5))
+    cannot_tell("srp.unanswered", t.drop(5, 6))
+    cannot_tell("srp.unanswered", t.drop(4, 5, 6, 8, 9))
+
+def test_a_refused_login_fails():
+    result = verify(["srp.star", "cm.star"], [login(), reject()])
+    assert.eq((result.verdict, fired(result)), ("fail", ["cm.reject@2", "srp.abnormal@2"]))
+    assert.contains(result.findings[1].message, "IU_LENGTH_TOO_LARGE")
+
+def test_a_refused_second_channel_passes():
+    ids = {"local_comm_id": 3, "local_qpn": 0x12}
+    second = trace([login(), reject(reason = 0x10005)]).edit(1, cm_req = ids).edit(2, cm_rej = {"remote_comm_id": 3})
+    assert.eq(verify("cm.star", session() + second).verdict, "pass")
+    assert.eq(verify("cm.star", second).verdict, "fail")
+
+def test_a_login_that_is_repeated_or_mirrored_still_binds():
+    t = session(command(1, buffers = zeros(213)))
+    for again in login(), trace([login()]).edit(1, bth = {"psn": 1}).frame(1):
+        breaks(trace([login(), again]) + t.drop(1), "srp.iu@4", "the login allows 260")

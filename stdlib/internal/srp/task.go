@@ -161,7 +161,8 @@ func (c *channel) doubt(t *task) doubt {
 		return lateStart
 	case t.response == nil && t.abort == nil && t.kind == command && c.resets != t.since.resets:
 		return aborted
-	case t.reusedFrame != 0 && !c.confirmed(t):
+	// In a capture that has had gaps, one more may hide the response.
+	case (t.reusedFrame != 0 || t.response == nil && c.gaps() > 0) && !c.confirmed(t):
 		return unconfirmed
 	case c.strays != t.since.strays, c.sharesMemory(t):
 		return mixedUp

@@ -47,6 +47,8 @@ type cmMessage struct {
 	qp, eecn             uint32 // that it offers or, in a DREQ, names
 	startPSN, psn        uint32
 	attribute            uint16
+	reason               uint16 // of a REJ, or the status of a SIDR_REP
+	refusal              *Frame // the frame of one that refuses
 	sound, hasQP         bool
 	refusesRequest       bool // it is a REJ of a REQ, or a SIDR_REP without success
 }
@@ -59,7 +61,9 @@ type cmConnection struct {
 	firstFrame, liveFrame  int
 	liveQP                 uint32
 	live, closing, refused bool
-	resent                 bool
+	established            bool // an RTU, data or a DREQ has shown that
+	echo                   bool // its REQ is that of a connection which has closed
+	requestTID             uint64
 }
 
 // cmCrossing is shared by connections whose REQs were open at once, in opposite directions.
@@ -87,12 +91,6 @@ type cmTransaction struct {
 	attribute uint16
 }
 
-// cmService is a client's way to one service.
-type cmService struct {
-	route path
-	id    uint64
-}
-
 // cmIDs are the communication IDs of a message.
 type cmIDs struct{ local, remote uint32 }
 
@@ -107,6 +105,7 @@ type cmFacts struct {
 	qp, peerQP uint32
 	repeat     bool
 	offersQP   bool
+	skipsREP   bool // it is an RTU or a DREQ of a connection whose REQ has no answer
 }
 
 // recent is a map that forgets its older half when the newer is full.
@@ -134,12 +133,13 @@ type exchanges struct {
 	waiting  recent[cmTransaction, *cmEnd]
 	early    recent[commKey, moment] // answers to nothing so far, by the end that they name
 	qps      recent[flowKey, *cmEnd]
-	requests recent[path, *cmEnd]   // the latest
-	accepted recent[cmService, int] // the first frame of the latest connection that was
+	requests recent[path, *cmEnd] // the latest
+	outcomes
 	// abandoned holds the ends that were forgotten or replaced while they waited.
-	abandoned               []*cmEnd
-	skew                    int64
-	twoWay, lossless, exact bool
+	abandoned       []*cmEnd
+	skew            int64
+	twoWay, resent  bool // the capture holds an answer, and a resend
+	lossless, exact bool
 }
 
 // take returns no connection for a mirror's copy of a message that waits for an answer.
@@ -179,6 +179,8 @@ func (e *cmEnd) overdue(now int64) int64 {
 	return now - max(e.sent.time+e.allowed, e.latest.time+e.timeout)
 }
 
+func (e *cmEnd) awaitsREP() bool { return e != nil && e.open && e.attribute == attrREQ }
+
 func (e *cmEnd) usedUp() bool { return e.maxTries != 0 && e.tries >= e.maxTries }
 
 func (x *exchanges) repeat(m *cmMessage, e *cmEnd) cmFacts {
@@ -189,7 +191,7 @@ func (x *exchanges) repeat(m *cmMessage, e *cmEnd) cmFacts {
 	if !x.exact && m.psn == e.psn && m.time-e.latest.time < soon {
 		return cmFacts{}
 	}
-	e.latest, e.psn, e.resent = m.moment, m.psn, true
+	e.latest, e.psn, x.resent = m.moment, m.psn, true
 	e.tries++
 	return cmFacts{connection: e.cmConnection, previous: e, repeat: true}
 }
@@ -231,11 +233,17 @@ func (x *exchanges) send(e *cmEnd, m *cmMessage) {
 	}
 }
 
-// accept notes that the server has taken a connection.
-func (x *exchanges) accept(c *cmConnection) {
-	if c.hasService {
-		key := cmService{c.route, c.service}
-		x.accepted.put(key, max(c.firstFrame, x.accepted.get(key)))
+// establish notes a sign that the handshake of an end is complete, whatever the capture lacks of it.
+func (x *exchanges) establish(e *cmEnd) {
+	if e == nil {
+		return
+	}
+	if e.awaitsREP() {
+		x.accept(e.cmConnection)
+	}
+	e.established = e.established || !e.refused
+	if e.attribute != attrDREQ {
+		x.settle(e)
 	}
 }
 
@@ -276,8 +284,9 @@ func (e *cmEnd) outlives(later *cmEnd) bool {
 
 func (x *exchanges) request(m *cmMessage, replaced *cmEnd) cmFacts {
 	x.abandon(replaced)
-	e := x.add(&cmConnection{cmTerms: m.terms, route: m.path, firstFrame: m.frame}, m.path, m.local)
+	e := x.add(&cmConnection{cmTerms: m.terms, route: m.path, firstFrame: m.frame, requestTID: m.tid}, m.path, m.local)
 	e.timeout, e.peerTimeout = m.timeout, m.peerTimeout
+	e.echo = replaced != nil && replaced.closing && replaced.requestTID == m.tid && replaced.startPSN == m.startPSN
 	facts := cmFacts{connection: e.cmConnection}
 	if m.attribute == attrSIDRREQ {
 		x.send(e, m)
@@ -285,7 +294,7 @@ func (x *exchanges) request(m *cmMessage, replaced *cmEnd) cmFacts {
 	}
 	x.offer(e, replaced, m, &facts)
 	opposite := x.requests.get(m.path.reversed())
-	if opposite != nil && opposite.open && opposite.attribute == attrREQ && m.path.src != m.path.dst {
+	if opposite.awaitsREP() && m.path.src != m.path.dst {
 		e.crossing = cmp.Or(opposite.crossing, &cmCrossing{})
 		e.crossing.requests++
 		if opposite.crossing == nil {
@@ -346,21 +355,20 @@ func (x *exchanges) reply(m *cmMessage, replaced, named *cmEnd) cmFacts {
 	}
 	e := x.add(facts.connection, m.path, m.local)
 	e.peer, active.peer, e.timeout = active, e, active.peerTimeout
-	e.route, e.live = m.path.reversed(), true
+	e.route, e.live, e.refused = m.path.reversed(), true, false
 	x.offer(e, replaced, m, &facts)
 	x.accept(e.cmConnection)
 	return facts
 }
 
 func (x *exchanges) ready(m *cmMessage, own, other *cmEnd) cmFacts {
-	unanswered := own != nil && own.open && own.attribute == attrREQ
-	x.settle(own)
+	unanswered := own.awaitsREP()
+	x.establish(own)
 	facts := x.answer(m, other, attrREP)
-	// An RTU shows that there was a REP, though the capture lacks it.
 	if unanswered && facts.previous == nil {
-		facts.connection = own.cmConnection
-		x.accept(own.cmConnection)
+		facts.connection, facts.skipsREP = own.cmConnection, true
 	}
+	facts.connection.established = !facts.connection.refused
 	return facts
 }
 
@@ -370,7 +378,12 @@ func (x *exchanges) resolved(m *cmMessage, named *cmEnd) cmFacts {
 	c.route = m.path.reversed()
 	if m.refusesRequest {
 		facts.repeat, c.refused = c.refused, true
-	} else {
+	}
+	switch {
+	case facts.repeat:
+	case m.refusesRequest:
+		x.refuse(c, m, 0)
+	default:
 		x.accept(c)
 	}
 	return facts
@@ -393,8 +406,9 @@ func (x *exchanges) prolong(m *cmMessage, named *cmEnd) cmFacts {
 }
 
 func (x *exchanges) reject(m *cmMessage, own, other *cmEnd) (facts cmFacts) {
+	tries := 0
 	if own != nil && own.open {
-		facts.givesUp = own
+		facts.givesUp, tries = own, own.tries
 	}
 	x.settle(own)
 	if own == nil && other == nil {
@@ -421,6 +435,11 @@ func (x *exchanges) reject(m *cmMessage, own, other *cmEnd) (facts cmFacts) {
 		c.crossing.requests--
 	}
 	facts.repeat, c.refused, c.live = c.refused, true, false
+	// Linux calls a REQ stale that comes once more after its connection has closed.
+	echoed := c.echo && m.reason == reasonStale
+	if !facts.repeat && !c.established && !c.closing && !echoed {
+		x.refuse(c, m, tries)
+	}
 	return facts
 }
 
@@ -442,10 +461,10 @@ func (x *exchanges) disconnectsWith(m *cmMessage, own *cmEnd) *cmEnd {
 }
 
 func (x *exchanges) disconnect(m *cmMessage, e, other *cmEnd) (facts cmFacts) {
+	facts.skipsREP = e.awaitsREP() || other.awaitsREP()
+	x.establish(e)
+	x.establish(other)
 	x.settle(e)
-	if other != nil && other.attribute != attrDREQ {
-		x.settle(other)
-	}
 	c := &cmConnection{firstFrame: m.frame}
 	switch meant := x.disconnectsWith(m, e); {
 	case other != nil && other.peer != nil && other.peer.id == m.local:

@@ -9,13 +9,13 @@ import (
 
 // cmReader reads one kind of CM message from the packets of a shape. A reader is nil if that kind has no such field.
 type cmReader struct {
-	path                          pathReader
-	tid, psn, crcOK               *lang.Reader
-	local, remote, qp, eecn       *lang.Reader
-	startPSN, timeout, peerCode   *lang.Reader
-	service, retries, resources   *lang.Reader
-	extension, rejected, sidrCode *lang.Reader
-	attribute                     uint16
+	path                        pathReader
+	tid, psn, crcOK             *lang.Reader
+	local, remote, qp, eecn     *lang.Reader
+	startPSN, timeout, peerCode *lang.Reader
+	service, retries, resources *lang.Reader
+	extension, rejected, reason *lang.Reader
+	attribute                   uint16
 }
 
 func (b binding) cm(header string) *cmReader {
@@ -32,7 +32,7 @@ func (b binding) cm(header string) *cmReader {
 	case attrSIDRREQ:
 		r.local, r.service = field("request_id"), field("service_id")
 	case attrSIDRREP:
-		r.remote, r.sidrCode = field("request_id"), field("status")
+		r.remote, r.reason = field("request_id"), field("status")
 	default:
 		r.local, r.remote = field("local_comm_id"), field("remote_comm_id")
 	}
@@ -42,7 +42,7 @@ func (b binding) cm(header string) *cmReader {
 	case attrMRA:
 		r.timeout = field("service_timeout")
 	case attrREJ:
-		r.rejected = field("message")
+		r.rejected, r.reason = field("message"), field("reason")
 	case attrDREQ:
 		r.qp = field("remote_qpn")
 	}
@@ -64,7 +64,11 @@ func (r *cmReader) read(p *lang.Packet, m *cmMessage) bool {
 	m.timeout, m.peerTimeout = timeout(r.timeout), timeout(r.peerCode)
 	m.sound = !holds(r.crcOK) || number(r.crcOK, p) == 1
 	m.qp, m.eecn, m.hasQP = uint32(number(r.qp, p)), uint32(number(r.eecn, p)), m.sound && holds(r.eecn)
-	m.refusesRequest = holds(r.rejected) && number(r.rejected, p) == 0 || number(r.sidrCode, p) != 0
+	m.reason = uint16(number(r.reason, p))
+	m.refusesRequest = holds(r.rejected) && number(r.rejected, p) == 0 || m.attribute == attrSIDRREP && m.reason != 0
+	if m.attribute == attrREJ || m.refusesRequest {
+		m.refusal = &Frame{p.Frame, slices.Clone(p.Data)}
+	}
 	m.terms = cmTerms{
 		service: number(r.service, p), hasService: holds(r.service), xrc: number(r.extension, p) == 1,
 		resources: int(number(r.resources, p)), hasResources: m.sound && holds(r.resources),

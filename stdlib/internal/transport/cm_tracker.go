@@ -13,10 +13,10 @@ import (
 // cmHeaders are in the order of their attribute IDs.
 var cmHeaders = []string{"cm_req", "cm_mra", "cm_rej", "cm_rep", "cm_rtu", "cm_dreq", "cm_drep", "cm_sidr_req", "cm_sidr_rep"}
 
-// CMTracker supplies cm on packets, and the level of cm_silence. It must come after [Tracker].
+// CMTracker supplies cm on packets, and the levels of cm_silence and cm_refusal. It must come after [Tracker].
 func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
 	return runtime.Tracker{
-		Supplies: []string{"cm", "cm_silence"},
+		Supplies: []string{"cm", "cm_silence", "cm_refusal"},
 		Reads:    append([]string{"lrh", "grh", "ip", "vlan", "vxlan", "bth", "icrc", "mad", "conn", "rc"}, cmHeaders...),
 		Start: func(feed *runtime.Feed) (runtime.Tracking, error) {
 			stated, err := settings(feed)
@@ -35,6 +35,7 @@ func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
 
 type cmTracking struct {
 	exchanges
+	vlans   vlans
 	feed    *runtime.Feed
 	finder  *fields.Finder
 	event   *lang.Packet
@@ -44,11 +45,11 @@ type cmTracking struct {
 func (t *cmTracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 	b := binding{t.finder, shape}
 	// Data may stand in for the RTU, which matters only where a missing RTU would prove something.
-	if t.lossless && b.present("rc") == lang.True {
+	if b.present("rc") == lang.True {
 		first, handshake := b.reader("rc", "first"), b.reader("conn", "handshake_frame")
 		return func(p *lang.Packet) {
-			if number(first, p) == 1 {
-				t.established(t.byFrame.get(int(number(handshake, p))))
+			if (t.lossless || t.resent) && number(first, p) == 1 {
+				t.carriesData(t.byFrame.get(int(number(handshake, p))))
 			}
 		}
 	}
@@ -62,23 +63,27 @@ func (t *cmTracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 		if !r.read(p, &m) {
 			return
 		}
+		m.path = t.vlans.unify(m.path)
 		facts := t.take(&m)
 		if facts.connection != nil {
 			t.supply(p, &m, facts)
 		}
-		if t.lossless && m.attribute == attrREQ {
+		if m.attribute == attrREQ {
 			t.byFrame.put(m.frame, t.ends.get(commKey{m.path, m.local}))
 		}
 		if len(t.abandoned) > 0 {
 			t.feed.Later(t.emitSilences)
 		}
+		if len(t.decided) > 0 {
+			t.feed.Later(t.emitRefusals)
+		}
 	}
 }
 
-func (t *cmTracking) established(active *cmEnd) {
+func (t *cmTracking) carriesData(active *cmEnd) {
 	if active != nil && !active.closing {
-		t.settle(active)
-		t.settle(active.peer)
+		t.establish(active)
+		t.establish(active.peer)
 	}
 }
 
@@ -91,7 +96,8 @@ func (t *cmTracking) supply(p *lang.Packet, m *cmMessage, facts cmFacts) {
 	c.describe(w)
 	w.setBool("closing", c.closing)
 	w.setBool("repeat", facts.repeat)
-	w.setBool("resent", c.resent)
+	w.setBool("skips_rep", facts.skipsREP)
+	w.setBool("established", c.established)
 	w.setBool("crossed", c.crossing != nil && c.crossing.requests > 0)
 	if facts.offersQP {
 		w.set("qpn", int64(facts.qp))
@@ -175,7 +181,7 @@ func (t *cmTracking) emitSilences() {
 		w.setText("sender", e.path.src.String())
 		w.setText("receiver", e.path.dst.String())
 		e.describe(w)
-		if later := t.accepted.get(cmService{e.route, e.service}); later > e.firstFrame {
+		if later := t.lastAccepted(e.cmConnection); later > e.firstFrame {
 			w.setFrame("later_frame", later)
 		}
 		w.setBool("two_way", t.twoWay)
@@ -187,7 +193,34 @@ func (t *cmTracking) emitSilences() {
 	t.abandoned = nil
 }
 
+func (t *cmTracking) emitRefusals() {
+	w := writer{t.event, t.feed.Program.Header("cm_refusal")}
+	for _, r := range t.takeDecided() {
+		t.feed.Decoder.Clear(t.event)
+		t.event.Supply(w.header)
+		t.event.Frame = r.message.Frame
+		w.set("start", r.message.Time)
+		w.set("end", r.message.Time)
+		w.setFrame("first_frame", r.frame)
+		w.setFrame("last_frame", r.frame)
+		w.setFrame("connection_frame", r.firstFrame)
+		r.describe(w)
+		w.setBool("by_client", r.byClient)
+		w.setBool("redirect", r.redirects)
+		w.setBool("crossed", r.crossing != nil && r.crossing.requests > 0)
+		w.setCount("times", r.times)
+		w.setCount("tries", r.tries)
+		w.setFrame("earlier_frame", r.earlierFrame)
+		w.setFrame("later_frame", r.laterFrame)
+		w.setFrame("retry_frame", r.retryFrame)
+		t.feed.Decoder.Compose(t.event, r.message.Part())
+		t.feed.Emit(w.header.Level, t.event)
+	}
+}
+
 func (t *cmTracking) Finish() {
+	t.decideAll()
+	t.emitRefusals()
 	for _, ends := range []map[commKey]*cmEnd{t.ends.older, t.ends.newer} {
 		for _, e := range ends {
 			t.abandon(e)
