@@ -3,16 +3,19 @@
 nic = param("nic", "10.0.0.1", "The adapter's IP address")
 mac = param("mac", "", "Its MAC address, for pause frames")
 
-SENT, RECEIVED = "bth && ip.src == " + nic, "bth && ip.dst == " + nic
+# A parameter that is text names an address once it is read as an expression.
+let(nic_ip = nic, nic_mac = mac or "00:00:00:00:00:00")
+let(sent = "bth && ip.src == nic_ip", received = "bth && ip.dst == nic_ip")
+
 COUNTERS = {
-    "sent": SENT,
-    "received": RECEIVED,
-    "sequence_naks": RECEIVED + " && aeth.reason == PSN_SEQUENCE_ERROR",
-    "rnr_naks": RECEIVED + " && aeth.kind == RNR_NAK",
-    "ce_marks": RECEIVED + " && ip.ecn == CE",
-    "cnps_sent": SENT + " && cnp",
-    "cnps_received": RECEIVED + " && cnp",
-    "pauses_sent": "pfc && eth.src == " + mac,
+    "sent": "sent",
+    "received": "received",
+    "sequence_naks": "received && aeth.reason == PSN_SEQUENCE_ERROR",
+    "rnr_naks": "received && aeth.kind == RNR_NAK",
+    "ce_marks": "received && ip.ecn == CE",
+    "cnps_sent": "sent && cnp",
+    "cnps_received": "received && cnp",
+    "pauses_sent": "pfc && eth.src == nic_mac",
 }
 
 # With a wrong address, every counter of zero would agree.
@@ -28,7 +31,8 @@ def audit(name, condition):
         wire.count += 1
 
     def compare():
-        agree.check(wire.count == claimed, "%s: the adapter counted %s, and the wire shows %d" % (name, claimed, wire.count))
+        message = "%s: the adapter counted %s, and the wire shows %d" % (name, claimed, wire.count)
+        agree.check(wire.count == claimed, message, subject = name, values = {"claimed": claimed, "wire": wire.count})
 
     if claimed == None:
         return False
@@ -41,4 +45,4 @@ def audit(name, condition):
     return True
 
 if any([audit(name, condition) for name, condition in COUNTERS.items()]):
-    present.cover("(%s) || (%s)" % (SENT, RECEIVED), msg = "no RoCEv2 packet is from or to %s; give -p nic=ADDRESS" % nic)
+    present.cover("sent || received", msg = "no RoCEv2 packet is from or to {param.nic}; give -p nic=ADDRESS")

@@ -2,7 +2,10 @@
 
 decoder("nvme.dec")
 
-_CAPSULE = "conn.protocol == NVME && msg.op == SEND"
+let(
+    capsule = "conn.protocol == NVME && msg.op == SEND",
+    carried = "len(nvme_cmd.data)",
+)
 
 rule(
     "nvme.capsule-size",
@@ -10,7 +13,12 @@ rule(
     why = "The receiver cannot parse anything else.",
     causes = ["A wrong length in the work request", "The connection does not carry NVMe"],
     next = "Look at msg.data with show -V, and check any --decode-as.",
-).always("msg.length == 16 || msg.length >= 64", when = _CAPSULE + " && msg.complete", msg = "a capsule of {msg.length} bytes")
+).always(
+    "msg.length == 16 || msg.length >= 64",
+    when = "capsule && msg.complete",
+    msg = "a capsule of {msg.length} bytes",
+    at = "msg.first_frame",
+)
 
 rule(
     "nvme.in-capsule",
@@ -19,9 +27,11 @@ rule(
     causes = ["The host left a buffer out of the Send"],
     next = "Compare the descriptor with the work request's scatter list.",
 ).always(
-    "nvme_in_capsule.offset <= len(nvme_cmd.data) && nvme_in_capsule.offset + nvme_in_capsule.length <= len(nvme_cmd.data)",
+    "nvme_in_capsule.offset <= carried && nvme_in_capsule.offset + nvme_in_capsule.length <= carried",
     when = "nvme_in_capsule && msg.complete",
-    msg = "command {nvme_cmd.cid} names {nvme_in_capsule.length} bytes at offset {nvme_in_capsule.offset}, but carries {len(nvme_cmd.data)}",
+    msg = "command {nvme_cmd.cid} names {nvme_in_capsule.length} bytes at offset {nvme_in_capsule.offset}," +
+    " but carries {carried}",
+    at = "msg.first_frame",
 )
 
 rule(
@@ -48,7 +58,8 @@ _queues = {}  # by conn.id
 def _queue(p):
     if p.conn.id not in _queues:
         # `whole` means that the capture holds every capsule since the handshake.
-        _queues[p.conn.id] = state(whole = p.conn.handshake_frame != None, commands = {}, early = {}, strays = [], last_command = 0)
+        whole = p.conn.handshake_frame != None
+        _queues[p.conn.id] = state(whole = whole, commands = {}, early = {}, strays = [], last_command = 0)
     return _queues[p.conn.id]
 
 def _lose_track(p):
@@ -70,7 +81,7 @@ def _match(queue, cid):
         if completion.time + _capture.skew < commands[0]:
             queue.strays.append(completion)
         else:
-            _stray.check(True, "")
+            _stray.check(True)
             _latency.add(max(0, completion.time - commands.pop(0)))
 
 def _on_capsule(p):
@@ -94,10 +105,11 @@ def _finish():
         for completion in _unmatched(queue):
             # Only a later command, with no gap before it, shows that the capture missed none.
             if completion.time + _capture.skew < queue.last_command:
-                _stray.check(False, "no command with ID %s is open" % hex(completion.cid, width = 4), at = completion.frame)
+                message = "no command with ID %s is open" % hex(completion.cid, width = 4)
+                _stray.check(False, message, at = completion.frame)
             else:
                 _stray.unknown("the capture may have missed the command")
 
 on("conn.protocol == NVME && rc.gap > 0", _lose_track)
-on(_CAPSULE, _on_capsule)
+on("capsule", _on_capsule)
 on_finish(_finish)

@@ -71,7 +71,7 @@ def test_a_healthy_session_passes():
     assert.eq(result.histograms["NVMe command latency"].max, 12 * ms)
 
 def test_a_capsule_of_the_wrong_size():
-    assert.eq(findings(session((HOST, unhex("00" * 60)))), ["nvme.capsule-size@5"])
+    assert.eq(findings(session((HOST, unhex("00" * 60)))), ["nvme.capsule-size@4"])
 
 def test_data_missing_from_a_capsule():
     def write(length):
@@ -79,7 +79,7 @@ def test_data_missing_from_a_capsule():
 
     assert.eq(findings(write(8)), [])
     assert.eq(findings(write(8).snap(120)), [])
-    assert.eq(findings(write(4)), ["nvme.in-capsule@5"])
+    assert.eq(findings(write(4)), ["nvme.in-capsule@4"])
 
 def test_a_failed_command_is_noted():
     result = verify("nvme.star", session(command(1), completion(1, "0205")))

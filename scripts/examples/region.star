@@ -1,27 +1,26 @@
 """Holds each read, write and atomic to the memory region that its peer registered."""
 
-qp = param("qp", 0, "The queue pair that owns the region; any if 0")
-r_key = param("r_key", 0, "The region's key")
-start = param("start", 0, "Its address")
-size = param("size", 0, "Its length in bytes", unit = "B")
+param("qp", 0, "The queue pair that owns the region; any if 0")
+param("r_key", 0, "The region's key")
+param("start", 0, "Its address")
+param("size", 0, "Its length in bytes", unit = "B")
 
-right_key = rule("region.key", "RDMA uses the region's key")
-in_bounds = rule("region.bounds", "RDMA stays within the region")
-
-def hold(header, length):
+let(
+    key = "choose(reth, reth.r_key, atomic_eth.r_key)",
+    address = "choose(reth, reth.va, atomic_eth.va)",
+    length = "choose(reth, reth.dma_length, 8)",
+    end = "param.start + param.size",
     # A request for no bytes touches no memory, so its key and address mean nothing.
-    access = "%s && %s > 0" % (header, length) + (" && bth.dest_qp == %d" % qp if qp else "")
-    key, va, end = header + ".r_key", header + ".va", start + size
-    right_key.always(
-        "%s == %d" % (key, r_key),
-        when = access,
-        msg = "PSN {bth.psn} has R_Key {%s}, expected %s" % (key, hex(r_key, width = 8)),
-    )
-    in_bounds.always(
-        "%s >= %d && %s <= %d && %s <= %d - %s" % (va, start, va, end, length, end, va),
-        when = access,
-        msg = "PSN {bth.psn} takes {%s} bytes at {%s}, outside %s to %s" % (length, va, hex(start), hex(end)),
-    )
+    access = "(reth || atomic_eth) && length > 0 && (param.qp == 0 || bth.dest_qp == param.qp)",
+)
 
-hold("reth", "reth.dma_length")
-hold("atomic_eth", "8")
+rule("region.key", "RDMA uses the region's key").always(
+    "key == param.r_key",
+    when = "access",
+    msg = "PSN {bth.psn} has R_Key {key:hex}, expected {param.r_key:hex}",
+)
+rule("region.bounds", "RDMA stays within the region").always(
+    "address >= param.start && address <= end && length <= end - address",
+    when = "access",
+    msg = "PSN {bth.psn} takes {length} bytes at {address:hex}, outside {param.start:hex} to {end:hex}",
+)

@@ -7,7 +7,7 @@ resent = rule("rnr.resend-all", "After an RNR NAK, every request in flight is se
 MOST_IN_FLIGHT = 8192  # bounds the memory where no ACK is captured
 
 # Both are keyed by the connection and the requester's direction.
-sent = {}  # the PSNs of the requests that no ACK covers yet, in order
+sent = table()  # the PSNs of the requests that no ACK covers yet, in order
 waiting = {}  # the PSNs that must come again, and the timer that runs until they have
 
 def on_request(p):
@@ -21,7 +21,7 @@ def on_request(p):
         waiting[key].owed.pop(p.bth.psn, None)
         if not waiting[key].owed:
             waiting.pop(key).timer.cancel()
-            resent.check(True, "")
+            resent.check(True)
 
 def on_ack(p):
     key = (p.conn.id, 1 - p.conn.direction)
@@ -43,7 +43,8 @@ def on_rnr_nak(p):
 
     def expired():
         waiting.pop(key)
-        resent.check(False, "PSN %d was not sent again within %s of the RNR NAK for PSN {bth.psn}" % (owed.keys()[0], duration(within)))
+        message = "PSN %d was not sent again within {param.within} of the RNR NAK for PSN {bth.psn}"
+        resent.check(False, message % owed.keys()[0])
 
     waiting[key] = struct(owed = owed, timer = timer(within, expired))
 
