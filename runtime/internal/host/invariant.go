@@ -134,7 +134,7 @@ func (in *invariant) linkPlain() {
 	bySubject := in.WaivedBySubject()
 	weigh := r.weigher(in.weighing, level, func(p *lang.Packet) (severity judge.Severity, waived bool) {
 		// The clauses share their error_if.
-		return reporters[0].severity(p), bySubject && in.Waives(string(reporterOf(p).appendSubject(nil, p)))
+		return reporters[0].severity(p), bySubject && in.Waives(reporterOf(p).subjectOf(p))
 	})
 	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), weigh, func(p *lang.Packet) { reporterOf(p).report(p, nil) }))
 }

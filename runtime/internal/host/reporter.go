@@ -22,7 +22,13 @@ type reporter struct {
 	subject *lang.Formatter
 	codes   []code // add to the default subject
 	clause  string // empty if the subject needs none
+
+	scratch []byte
+	spelt   map[string]string // subjects so far, so that a flood of findings allocates nothing
 }
+
+// maxSpelt bounds the subjects that a reporter keeps.
+const maxSpelt = 1000
 
 // newReporter compiles a wording for the events of some levels. Fields are those that the clause reads.
 func (v *ruleValue) newReporter(w wording, levels []*lang.Level, clause string, fields []*lang.Expr) *reporter {
@@ -34,7 +40,8 @@ func (v *ruleValue) newReporter(w wording, levels []*lang.Level, clause string, 
 		w.subject, w.shared = v.subject.text, v.clauses > 1
 	}
 	rep := &reporter{
-		rule: v, message: r.formatterAt(levels, w.message), context: r.formatterAt(levels, w.context), subject: r.formatterAt(levels, w.subject),
+		rule: v, spelt: map[string]string{},
+		message: r.formatterAt(levels, w.message), context: r.formatterAt(levels, w.context), subject: r.formatterAt(levels, w.subject),
 	}
 	if w.shared {
 		rep.clause = clause
@@ -68,7 +75,7 @@ func (v *ruleValue) newReporter(w wording, levels []*lang.Level, clause string, 
 
 // report files a finding about an event. Trail, which may be nil, gives more related frames.
 func (rep *reporter) report(p *lang.Packet, trail func() []int) {
-	in := judge.Incident{Place: rep.place(p), Severity: rep.severity(p), Subject: string(rep.appendSubject(nil, p))}
+	in := judge.Incident{Place: rep.place(p), Severity: rep.severity(p), Subject: rep.subjectOf(p)}
 	rep.rule.Report(in, func() judge.Details {
 		details := judge.Details{Values: rep.values.of(p), Related: rep.relatedTo(p)}
 		if rep.message != nil {
@@ -113,6 +120,18 @@ func (rep *reporter) relatedTo(p *lang.Packet) (frames []int) {
 		}
 	}
 	return frames
+}
+
+func (rep *reporter) subjectOf(p *lang.Packet) string {
+	rep.scratch = rep.appendSubject(rep.scratch[:0], p)
+	if subject, ok := rep.spelt[string(rep.scratch)]; ok {
+		return subject
+	}
+	subject := string(rep.scratch)
+	if len(rep.spelt) < maxSpelt {
+		rep.spelt[subject] = subject
+	}
+	return subject
 }
 
 func (rep *reporter) appendSubject(out []byte, p *lang.Packet) []byte {
