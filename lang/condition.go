@@ -87,7 +87,7 @@ func (p *Program) Condition(text Text) (*Condition, error) {
 	if parsed == nil {
 		return nil, problems.Err()
 	}
-	e := check.Condition(p.schema, p.names, text.Source, parsed, &problems)
+	e := check.Condition(p.schema, p.outside, text.Source, parsed, &problems)
 	c := &Condition{p.usage(&problems, e), text.Text(), e}
 	if err := problems.Err(); err != nil {
 		return nil, err

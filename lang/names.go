@@ -17,15 +17,23 @@ type (
 // What it compiles can be used with p.
 func (p *Program) With(names Names) *Program {
 	named := *p
-	named.names = names
+	named.outside.Names = names
 	return &named
+}
+
+// Typed returns the program for texts that are, or quote, what a user typed. Within that, a plain
+// number other than 0 cannot stand for a time. What it compiles can be used with p.
+func (p *Program) Typed(input ...string) *Program {
+	strict := *p
+	strict.outside.Typed = input
+	return &strict
 }
 
 // Define compiles an expression that is to have a name. Its error is a [Diagnostics], and comes with
 // a meaning whose uses add no errors of their own. What is compiled from such a meaning must not be run.
 func (p *Program) Define(text Text) (*Meaning, error) {
 	var problems diag.List
-	meaning := check.Define(p.schema, p.names, text.Source, syntax.ParseExpr(text, &problems), &problems)
+	meaning := check.Define(p.schema, p.outside, text.Source, syntax.ParseExpr(text, &problems), &problems)
 	return meaning, problems.Err()
 }
 

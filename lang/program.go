@@ -82,7 +82,7 @@ type Program struct {
 	files   []check.File
 	options Options
 	encoder func() *encode.Encoder
-	names   Names
+	outside check.Outside
 }
 
 // Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
@@ -104,7 +104,7 @@ func (p *Program) extend(sources []Source, snapshot []byte) (*Program, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) }), nil}, nil
+	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) }), check.Outside{}}, nil
 }
 
 // Headers returns every header in order of declaration.

@@ -44,7 +44,7 @@ func (p *Program) Expr(text Text) (*Expr, error) {
 	if parsed == nil {
 		return nil, problems.Err()
 	}
-	e := check.Value(p.schema, p.names, text.Source, parsed, &problems)
+	e := check.Value(p.schema, p.outside, text.Source, parsed, &problems)
 	compiled := &Expr{p.usage(&problems, e), text.Text(), e}
 	if err := problems.Err(); err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ type Template struct {
 // Template compiles text in which {EXPR} and {EXPR:FORMAT} stand for values. Its error is a [Diagnostics].
 func (p *Program) Template(text Text) (*Template, error) {
 	var problems diag.List
-	t := check.Template(p.schema, p.names, text, &problems)
+	t := check.Template(p.schema, p.outside, text, &problems)
 	var values []*schema.Expr
 	for _, part := range t.Parts {
 		values = append(values, part.Value)

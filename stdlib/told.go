@@ -68,7 +68,8 @@ type Assignment struct{ Protocol, When string }
 // assignment is an Assignment with the way to place its problems.
 type assignment struct {
 	Assignment
-	read func(text string, check func(lang.Text) error) error
+	read  func(text string, check func(lang.Text) error) error
+	typed string // the condition, unless a script wrote it
 }
 
 // statements are what one party has said about a trace.
@@ -99,7 +100,7 @@ func (o Options) statements() (s statements, err error) {
 	for _, a := range o.DecodeAs {
 		s.assignments = append(s.assignments, assignment{a, func(text string, check func(lang.Text) error) error {
 			return check(lang.Plain("--decode-as", text))
-		}})
+		}, a.When})
 	}
 	return s, s.capture.Check()
 }
@@ -172,7 +173,7 @@ func (a assignment) compile(program *lang.Program) (compiled transport.Assignmen
 			return err
 		}),
 		a.read(a.When, func(text lang.Text) (err error) {
-			compiled.When, err = packetCondition(program, text)
+			compiled.When, err = packetCondition(program.Typed(a.typed), text)
 			return err
 		}),
 	} {

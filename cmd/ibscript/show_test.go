@@ -108,6 +108,25 @@ func TestShowExportsTheFramesOfTransactions(t *testing.T) {
 	}
 }
 
+func TestWiresharksTimesAreTsharks(t *testing.T) {
+	tshark := testenv.Program(t, "tshark")
+	fields := []string{"-e", "frame.number", "-e", "frame.time_delta", "-e", "frame.time_relative", "-e", "frame.time_epoch"}
+	for _, filter := range []string{
+		"frame.time_delta >= 0", "frame.time_delta > 0.0005", "0.001 <= frame.time_delta", "frame.time_relative < 1",
+		"frame.time_delta in {0.00001..0.002, 5}", "frame.time_epoch > 1000000000.5", "frame.time_delta > -0.5",
+	} {
+		args := append([]string{"-Y", filter}, fields...)
+		want, err := exec.CommandContext(t.Context(), tshark, append([]string{"-r", saQueries, "-T", "fields"}, args...)...).Output()
+		check(t, err)
+		cmd, _ := command(t, slices.Concat([]string{"show"}, args, []string{saQueries})...)
+		got, err := cmd.Output()
+		check(t, err)
+		if string(got) != string(want) || len(want) == 0 {
+			t.Errorf("%s shows\n%swant\n%s", filter, got, want)
+		}
+	}
+}
+
 func TestShowJSONIsValidWhereverTheTraceBreaks(t *testing.T) {
 	capture := read(t, saQueries)
 	for _, length := range []int{30, 1500, len(capture) - 1} {

@@ -6,6 +6,9 @@ import (
 )
 
 func (s scope) arithmetic(op schema.Op, span diag.Span, a, b *schema.Expr) *schema.Expr {
+	if sameUnit(op) {
+		a, b = s.beside(span, a, b), s.beside(span, b, a)
+	}
 	e := s.node(op, resultType(op, a, b), span, a, b)
 	if e.Type.Kind == schema.Invalid || a.Op != schema.Const || b.Op != schema.Const {
 		return e
@@ -21,6 +24,11 @@ func (s scope) arithmetic(op schema.Op, span diag.Span, a, b *schema.Expr) *sche
 	return folded
 }
 
+// sameUnit reports whether both operands of an operation measure the same thing.
+func sameUnit(op schema.Op) bool {
+	return op == schema.Add || op == schema.Sub || op == schema.Mod || op == schema.Min || op == schema.Max
+}
+
 // resultType bounds a result's width, so that only what may exceed 63 bits is treated as unsigned 64-bit.
 func resultType(op schema.Op, left, right *schema.Expr) schema.Type {
 	a, b := left.Type, right.Type
@@ -28,6 +36,8 @@ func resultType(op schema.Op, left, right *schema.Expr) schema.Type {
 	switch aTime, bTime := a.Kind == schema.Duration, b.Kind == schema.Duration; {
 	case op == schema.Div && bTime:
 		return signedType
+	case a.Seconds || b.Seconds:
+		return secondsType
 	case aTime || bTime:
 		return durationType
 	case op == schema.Sub && (!full(a) || full(b)):

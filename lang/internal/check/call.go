@@ -10,7 +10,7 @@ import (
 	"github.com/ibscript/ibscript/lang/internal/syntax"
 )
 
-var arity = map[string]int{"has": 1, "known": 1, "count": 1, "len": 1, "min": 2, "max": 2, "between": 2, "choose": 3, "previous": 1}
+var arity = map[string]int{"has": 1, "known": 1, "count": 1, "len": 1, "min": 2, "max": 2, "between": 2, "choose": 3, "previous": 1, "seconds": 1}
 
 func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	f, want := s.Funcs[e.Text], arity[e.Text]
@@ -48,6 +48,8 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		return s.node(schema.Between, schema.Type{Kind: schema.Bytes}, e.Span, s.start(e.Args[0]), s.start(e.Args[1]))
 	case "choose":
 		return s.choose(e, hint)
+	case "seconds":
+		return s.seconds(e)
 	case "previous":
 		return s.previous(e)
 	}

@@ -23,7 +23,8 @@ type checker struct {
 	*schema.Schema
 	problems *diag.List
 	names    Names // beside the schema's, if any
-	depth    int   // of the expression being checked, counting the names that led to it
+	typed    []string
+	depth    int // of the expression being checked, counting the names that led to it
 
 	// While building, expressions wait here until every name is declared.
 	later    []func()
@@ -227,20 +228,20 @@ func (s scope) checkName(name syntax.Word, what string) {
 }
 
 // Condition checks a true-or-false expression against a finished schema.
-func Condition(sch *schema.Schema, names Names, source *diag.Source, e *syntax.Expr, problems *diag.List) *schema.Expr {
-	return finished(sch, names, source, problems).condition(e)
+func Condition(sch *schema.Schema, outside Outside, source *diag.Source, e *syntax.Expr, problems *diag.List) *schema.Expr {
+	return finished(sch, outside, source, problems).condition(e)
 }
 
 // Value checks an expression of any type against a finished schema.
-func Value(sch *schema.Schema, names Names, source *diag.Source, e *syntax.Expr, problems *diag.List) *schema.Expr {
-	return finished(sch, names, source, problems).printable(e)
+func Value(sch *schema.Schema, outside Outside, source *diag.Source, e *syntax.Expr, problems *diag.List) *schema.Expr {
+	return finished(sch, outside, source, problems).printable(e)
 }
 
 // Template checks text with expressions in braces against a finished schema.
-func Template(sch *schema.Schema, names Names, pos diag.Pos, problems *diag.List) *schema.Template {
-	return finished(sch, names, pos.Source, problems).template(pos.Span)
+func Template(sch *schema.Schema, outside Outside, pos diag.Pos, problems *diag.List) *schema.Template {
+	return finished(sch, outside, pos.Source, problems).template(pos.Span)
 }
 
-func finished(sch *schema.Schema, names Names, source *diag.Source, problems *diag.List) scope {
-	return scope{checker: &checker{Schema: sch, names: names, problems: problems}, source: source}
+func finished(sch *schema.Schema, outside Outside, source *diag.Source, problems *diag.List) scope {
+	return scope{checker: &checker{Schema: sch, names: outside.Names, typed: outside.Typed, problems: problems}, source: source}
 }

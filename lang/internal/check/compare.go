@@ -18,8 +18,8 @@ func (s scope) comparison(e *syntax.Expr) *schema.Expr {
 	if first.Kind == syntax.Infix && mirrored[first.Text] != "" {
 		return s.fail(e.Span, "join two comparisons with &&", "comparisons do not chain")
 	}
-	// An enum name has a meaning only once the other side's type is known.
-	if s.mayBeEnumName(first) && !s.mayBeEnumName(second) {
+	// An enum name has a meaning only once the other side's type is known, and so has a fraction.
+	if s.mayBeEnumName(first) && !s.mayBeEnumName(second) || isFraction(first) {
 		op, first, second = mirrored[op], second, first
 	}
 	a := s.operand(first, nil)
@@ -65,6 +65,7 @@ func (s scope) mismatch(subject, value *schema.Expr) *schema.Expr {
 }
 
 func (s scope) compareNumbers(span diag.Span, op string, a, b *schema.Expr) *schema.Expr {
+	a, b = s.beside(span, a, b), s.beside(span, b, a)
 	if a.Type.Kind == schema.Invalid || b.Type.Kind == schema.Invalid {
 		return s.node(schema.Equal, boolType, span, a, b)
 	}
@@ -161,7 +162,7 @@ func (s scope) membership(e *syntax.Expr) *schema.Expr {
 		if item.Kind == syntax.Infix && item.Text == ".." {
 			ends = item.Args
 		}
-		low, high := s.setItem(ends[0], subject), s.setItem(ends[len(ends)-1], subject)
+		low, high := s.setItem(e.Span, ends[0], subject), s.setItem(e.Span, ends[len(ends)-1], subject)
 		switch {
 		case low.Type.Numeric() && high.Type.Numeric():
 			bounds = append(bounds, [2]*schema.Expr{low, high})
@@ -184,8 +185,8 @@ func (s scope) membership(e *syntax.Expr) *schema.Expr {
 	return s.match(e.Span, subject, negate, patterns...)
 }
 
-func (s scope) setItem(e *syntax.Expr, subject *schema.Expr) *schema.Expr {
-	item := s.operand(e, &subject.Type)
+func (s scope) setItem(whole diag.Span, e *syntax.Expr, subject *schema.Expr) *schema.Expr {
+	item := s.beside(whole, s.operand(e, &subject.Type), subject)
 	if item.Op != schema.Const {
 		return s.fail(e.Span, "compare with == instead", "a set holds only constants")
 	}

@@ -48,7 +48,7 @@ func (s scope) byKind(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	case syntax.Name:
 		return s.name(e, hint)
 	case syntax.Number:
-		return s.number(e.Text, e.Span)
+		return s.literal(e, hint)
 	case syntax.String:
 		return s.bytesLiteral(e.Span, schema.Text, schema.Pattern{Bytes: []byte(e.Text)})
 	case syntax.Hex:
@@ -222,7 +222,7 @@ func (s scope) prefix(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	case "~":
 		return s.arithmetic(schema.BitXor, e.Span, s.integer(e.Args[0], hint), constant(s.pos(e.Span), ^uint64(0), false))
 	}
-	return s.arithmetic(schema.Sub, e.Span, constant(s.pos(e.Span), 0, false), s.integer(e.Args[0], nil))
+	return s.arithmetic(schema.Sub, e.Span, constant(s.pos(e.Span), 0, false), s.integer(e.Args[0], secondsHint(hint)))
 }
 
 var arithmeticOps = map[string]schema.Op{
@@ -232,8 +232,11 @@ var arithmeticOps = map[string]schema.Op{
 
 func (s scope) infix(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	if op, ok := arithmeticOps[e.Text]; ok {
+		if hint != nil && hint.Kind == schema.Duration && !sameUnit(op) {
+			hint = nil
+		}
 		left := s.integer(e.Args[0], hint)
-		if len(left.Type.Enums) > 0 {
+		if len(left.Type.Enums) > 0 || left.Type.Seconds && sameUnit(op) {
 			hint = &left.Type
 		}
 		return s.arithmetic(op, e.Span, left, s.integer(e.Args[1], hint))

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,13 +21,20 @@ type Names interface {
 	All() []string
 }
 
+// Outside is what a text is checked with, besides the decoders.
+type Outside struct {
+	Names Names
+	// Typed is what a user typed. In what comes from there, a time needs its unit.
+	Typed []string
+}
+
 // Define checks an expression that is to have a name. With a mistake, or a nil e,
 // the meaning is invalid, so that its uses add no errors of their own.
-func Define(sch *schema.Schema, names Names, source *diag.Source, e *syntax.Expr, problems *diag.List) *Meaning {
+func Define(sch *schema.Schema, outside Outside, source *diag.Source, e *syntax.Expr, problems *diag.List) *Meaning {
 	if e == nil {
 		return &Meaning{&schema.Expr{}}
 	}
-	x := finished(sch, names, source, problems).expr(e, nil)
+	x := finished(sch, outside, source, problems).expr(e, nil)
 	LevelOf(sch, nil, problems, x)
 	if len(*problems) > 0 {
 		return &Meaning{&schema.Expr{}}
@@ -95,6 +103,9 @@ func (s scope) givenPath(e *syntax.Expr) *schema.Expr {
 		return s.selectPath(base, rest, e.Span)
 	}
 	siblings := slices.DeleteFunc(s.givenNames(), func(name string) bool { return !strings.HasPrefix(name, first+".") })
+	if len(siblings) == 0 && first == "param" && s.names != nil {
+		return s.fail(e.Span, fmt.Sprintf("declare it with param(%q, DEFAULT)", rest), "there is no %s", e.Text)
+	}
 	if len(siblings) == 0 {
 		return nil
 	}

@@ -4,6 +4,7 @@ package display
 import (
 	"bytes"
 	"encoding/hex"
+	"fmt"
 	"math/bits"
 	"net/netip"
 	"strconv"
@@ -58,6 +59,9 @@ func AppendValue(out []byte, v expr.Value, format schema.Format) []byte {
 }
 
 func appendNumber(out []byte, n uint64, t *schema.Type, format schema.Format) []byte {
+	if t.Seconds && (format == schema.Natural || format == schema.Raw) {
+		return appendSeconds(out, int64(n))
+	}
 	if format == schema.Natural {
 		switch {
 		case t.Kind == schema.Duration:
@@ -145,6 +149,15 @@ func AppendDuration(out []byte, ns int64) []byte {
 		out = append(out, '0'+byte(n/100))
 	}
 	return append(out, unit...)
+}
+
+// appendSeconds appends nanoseconds as tshark prints a time: in seconds, with nine decimals.
+func appendSeconds(out []byte, ns int64) []byte {
+	n := uint64(ns)
+	if ns < 0 {
+		out, n = append(out, '-'), -n
+	}
+	return fmt.Appendf(out, "%d.%09d", n/1e9, n%1e9)
 }
 
 // appendReversible is AppendText for programs, in which a backslash always begins an escape.

@@ -8,9 +8,12 @@ import (
 )
 
 var frameNumbers = map[string]NumFunc{
-	"number":    func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Number), layout.Known },
-	"time":      func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Time), layout.Known },
-	"delta":     func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Delta), layout.Known },
+	"number": func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Number), layout.Known },
+	"time":   func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Time), layout.Known },
+	"delta":  func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Delta), layout.Known },
+	"epoch": func(p *layout.Packet) (uint64, layout.State) {
+		return uint64(p.Frame.Origin + p.Frame.Time), layout.Known
+	},
 	"length":    func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Length), layout.Known },
 	"captured":  func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Captured), layout.Known },
 	"channel":   func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Channel), layout.Known },

@@ -25,6 +25,7 @@ const Slack = 8
 type Frame struct {
 	Number       int
 	Time, Delta  int64 // nanoseconds since the first frame, and since the one before
+	Origin       int64 // when Time is 0, in nanoseconds since 1970
 	Length       int   // on the wire
 	Captured     int
 	Channel      int

@@ -38,8 +38,10 @@ type Type struct {
 	Signed bool
 	Little bool
 	Array  bool
-	Enums  []*Enum // several when exclusive branches differ
-	Header *Header // of a Nested type
+	// Seconds makes a duration print as seconds, and a plain number beside it count them.
+	Seconds bool
+	Enums   []*Enum // several when exclusive branches differ
+	Header  *Header // of a Nested type
 }
 
 // Numeric reports whether one element is a number.

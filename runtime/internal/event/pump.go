@@ -157,7 +157,7 @@ func (p *Pump) handle() {
 		p.begin(record.Time)
 	}
 	time := record.Time - p.origin
-	f.Time, f.Delta = time, time-f.Time
+	f.Time, f.Delta, f.Origin = time, time-f.Time, p.origin
 	f.Length, f.Captured, f.Channel, f.LinkType = record.Length, len(record.Data), record.Channel, uint32(record.LinkType)
 	if record.Comments != nil || len(f.Comment)|len(f.Damage)|len(record.Malformed) != 0 {
 		f.Comment, f.Damage = strings.Join(record.Comments, "\n"), record.Malformed

@@ -65,6 +65,7 @@ func (f *Feed) Later(emit func()) {
 // Emit hands an event to the listeners of a level. Call it from [Feed.Later], an alarm or Finish.
 func (f *Feed) Emit(level *lang.Level, p *lang.Packet) {
 	bus := f.pump.bus
+	p.Frame.Origin = f.pump.origin
 	bus.Emit(level, p)
 	bus.Event = f.pump.Packet
 }

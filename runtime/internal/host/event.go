@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"time"
 
 	"go.starlark.net/starlark"
 
@@ -151,6 +152,8 @@ func convert(v lang.Value) starlark.Value {
 	switch {
 	case v.State != lang.Known:
 		return starlark.None
+	case v.Type.Seconds:
+		return starlark.Float(time.Duration(v.Num).Seconds())
 	case v.Type.Signed:
 		return starlark.MakeInt64(int64(v.Num))
 	case v.Type.Numeric():

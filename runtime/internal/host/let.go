@@ -63,9 +63,9 @@ func (r *Run) linkNames() error {
 	// Parameters come first, because a name may use one that is declared further down.
 	var problems problemList
 	for _, isParam := range []bool{true, false} {
-		for _, d := range r.lets {
+		for i, d := range r.lets {
 			if d.isParam == isParam {
-				problems.add(v.define(d))
+				problems.add(v.define(d, r.lets[i:]))
 			}
 		}
 	}
@@ -77,14 +77,15 @@ func (r *Run) linkNames() error {
 	return nil
 }
 
-// define compiles one name.
-func (v *vocabulary) define(d letDecl) (err error) {
+// define compiles one name, which is the first of those that are still pending.
+func (v *vocabulary) define(d letDecl, pending []letDecl) (err error) {
 	def := &definition{letDecl: d, varies: true}
 	_, isText := d.value.(starlark.String)
 	if isText && !d.isParam {
 		scope := v.scopeOf(d.source)
+		scope.pending = pending
 		err = v.script.read(d.source, func(where lang.Text) (err error) {
-			def.meaning, err = v.script.Program.With(scope).Define(where)
+			def.meaning, err = v.script.programFor(scope).Define(where)
 			return err
 		})
 		def.varies = scope.varies || !slices.Contains(v.writers()[d.source.value], d.file)

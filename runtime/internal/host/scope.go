@@ -117,6 +117,8 @@ type scope struct {
 	*vocabulary
 	rings  [][]string // of files, the nearest first
 	varies bool       // a name that was looked up does
+	// pending are the names not yet defined while the first of them is.
+	pending []letDecl
 }
 
 func (v *vocabulary) scopeOf(t text) *scope {
@@ -149,6 +151,9 @@ func (v *vocabulary) scopeOf(t text) *scope {
 // Lookup implements lang.Names.
 func (s *scope) Lookup(name string) (*lang.Meaning, error) {
 	d, err := s.nearest(name)
+	if d == nil && err == nil && s.isPending(name) {
+		return nil, fmt.Errorf("%s is not defined yet: a let can use only the names before it", name)
+	}
 	if d == nil {
 		return nil, err
 	}
@@ -157,6 +162,11 @@ func (s *scope) Lookup(name string) (*lang.Meaning, error) {
 		return nil, fmt.Errorf("%s %w", name, d.unusable)
 	}
 	return d.meaning, nil
+}
+
+func (s *scope) isPending(name string) bool {
+	later := slices.ContainsFunc(s.pending, func(d letDecl) bool { return d.name == name && d.file == s.pending[0].file })
+	return later && s.script.Program.Declares(name) == ""
 }
 
 func (s *scope) nearest(name string) (found *definition, err error) {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -60,6 +61,11 @@ func (s *Script) read(t text, check func(lang.Text) error) error {
 	return err
 }
 
+// programFor returns what compiles a script's texts, into which the values of parameters may have been put.
+func (s *Script) programFor(names lang.Names) *lang.Program {
+	return s.Program.With(names).Typed(slices.Collect(maps.Values(s.options.Params))...)
+}
+
 // compiledText is a condition, expression or template in a vocabulary's cache.
 type compiledText[T any] struct {
 	value  *T
@@ -94,7 +100,7 @@ func compileText[T recaller](r *Run, cache *sync.Map, t text, compile compiler[T
 	var compiled *T
 	scope := r.vocabulary.scopeOf(t)
 	err := r.script.read(t, func(where lang.Text) (err error) {
-		compiled, err = compile(r.script.Program.With(scope), where)
+		compiled, err = compile(r.script.programFor(scope), where)
 		return err
 	})
 	if err != nil {
@@ -136,7 +142,7 @@ func late[T any](r *Run, cache map[string]*T, value string, compile compiler[T])
 	if known := cache[string(r.lateKey)]; known != nil {
 		return known, nil
 	}
-	compiled, err := compile(r.script.Program.With(r.vocabulary.scopeOf(r.text(value))), lang.Plain("<string>", value))
+	compiled, err := compile(r.script.programFor(r.vocabulary.scopeOf(r.text(value))), lang.Plain("<string>", value))
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func (w *Watcher) Outline(to io.Writer) {
 }
 
 var (
-	countedFromStart = regexp.MustCompile(`\bframe\.(number|time)\b`)
+	countedFromStart = regexp.MustCompile(`\bframe\.(number|time|time_relative)\b`)
 	identifier       = regexp.MustCompile(`\.id$`)
 )
 

@@ -33,6 +33,8 @@ type linter struct {
 	variables map[*syntax.Ident]*variable // by the first binding, which closures share
 	ordered   []*variable
 	globals   map[string]*variable
+	lets      []*syntax.Ident
+	words     map[string]bool // of the file's strings
 	library   bool
 	loaders   []string
 	span      func(syntax.Position, int) lang.Text
@@ -42,6 +44,7 @@ type linter struct {
 // File returns the warnings about a resolved file. Loaders are the texts of the files that may load it.
 func File(file *syntax.File, loaders []string, span func(syntax.Position, int) lang.Text) lang.Diagnostics {
 	l := &linter{variables: map[*syntax.Ident]*variable{}, globals: map[string]*variable{}, loaders: loaders, span: span}
+	l.words = map[string]bool{}
 	l.library = strings.HasPrefix(filepath.Base(file.Path), "_") || !slices.ContainsFunc(file.Stmts, acts)
 	syntax.Walk(file, l.visit)
 	for _, v := range slices.DeleteFunc(l.ordered, l.hidesGlobal) {
@@ -49,6 +52,7 @@ func File(file *syntax.File, loaders []string, span func(syntax.Position, int) l
 			l.unused(v)
 		}
 	}
+	l.unusedLets()
 	return l.warnings
 }
 
@@ -57,7 +61,7 @@ func acts(statement syntax.Stmt) bool {
 	switch s := statement.(type) {
 	case *syntax.ExprStmt:
 		_, docstring := s.X.(*syntax.Literal)
-		return !docstring
+		return !docstring && callee(s.X) != "let"
 	case *syntax.DefStmt:
 		return isTest(s)
 	case *syntax.AssignStmt:
@@ -132,6 +136,11 @@ func (l *linter) visit(n syntax.Node) bool {
 		v.readFirst = v.readFirst || !v.assigned && n != v.first
 	case *syntax.CallExpr:
 		l.variable(n.Fn).calls++
+		if callee(n) == "let" {
+			l.noteLets(n)
+		}
+	case *syntax.Literal:
+		l.noteWords(n)
 	case *syntax.ExprStmt:
 		l.discarded(n.X)
 	case *syntax.LoadStmt:
@@ -232,6 +241,7 @@ func (l *linter) unused(v *variable) {
 		}
 	case v.def != nil:
 		l.warn(id, "call it, give it to on(…), or remove it", "the function %s is never used", id.Name)
+	case made == "param" && l.quotedParam(v.value.(*syntax.CallExpr)):
 	case made == "param":
 		l.warn(id, "use it, or remove it", "the parameter %s is never used, so setting it does nothing", id.Name)
 	case slices.Contains(patterns, made):

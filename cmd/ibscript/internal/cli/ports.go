@@ -41,7 +41,7 @@ func (p *portFlags) register(cmd *cobra.Command) {
 
 // registerEnd makes --timeout and Ctrl-C the normal end of a command's live capture.
 func (p *portFlags) registerEnd(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&p.timeout, "timeout", 0, "with -i, end the capture after `TIME`, such as 90s or 8h")
+	cmd.Flags().Var((*timeLimit)(&p.timeout), "timeout", "with -i, end the capture after `TIME`, such as 90s or 8h")
 	beforeRun(cmd, func() error {
 		if p.timeout < 0 {
 			return usagef("--timeout %s: give a time such as 90s or 8h", p.timeout)

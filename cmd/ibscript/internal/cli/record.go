@@ -62,7 +62,7 @@ Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
 	r.files.register(cmd)
 	flags.BoolVar(&r.force, "force", false, "replace files that exist")
 	flags.BoolVar(&r.json, "json", false, "write the result as JSON")
-	flags.DurationVar(&r.timeout, "timeout", 0, "stop and save after `TIME` on the clock, such as 90s or 8h")
+	flags.Var((*timeLimit)(&r.timeout), "timeout", "stop and save after `TIME` on the clock, such as 90s or 8h")
 	flags.IntVar(&r.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter or sequence")
 	flags.Var(&r.status, "status", "show live statistics `WHEN`: auto (on a terminal, unless reading a file), always or never")
 	completeFlag(cmd, "status", oneOf(colorModes...))

@@ -86,6 +86,8 @@ func (r *recorder) newState() (keptState, error) {
 	note(capture.MTU != 0, "mtu %d", capture.MTU)
 	note(capture.Lossless != nil && *capture.Lossless, "lossless")
 	note(capture.OutOfOrder != nil && *capture.OutOfOrder, "out-of-order")
+	note(capture.Exact != nil && *capture.Exact, "exact")
+	note(capture.OneWay != nil && *capture.OneWay, "one-way")
 	if capture.Skew != nil {
 		note(true, "skew %d", *capture.Skew)
 	}
@@ -109,8 +111,8 @@ func (s *stateFolder) load(script *runtime.Script) error {
 	case found.Decoders != s.kept.Decoders:
 		return fmt.Errorf("%w, with other decoders", runtime.ErrOtherSetup)
 	case found.Flags != s.kept.Flags:
-		return fmt.Errorf("%w, with other flags among --roce-port, --spec, --mtu, --skew, --lossless, --out-of-order, --connect, --apart and --decode-as",
-			runtime.ErrOtherSetup)
+		return fmt.Errorf("%w, with other flags among --roce-port, --spec, --mtu, --skew, --lossless, --out-of-order, "+
+			"--exact, --one-way, --connect, --apart and --decode-as", runtime.ErrOtherSetup)
 	}
 	s.kept, s.files.list = *found, found.Files
 	return script.CheckState(found.Run)

@@ -151,7 +151,7 @@ func (v *viewer) run(ctx context.Context) error {
 
 func (v *viewer) expressions(program *lang.Program, flag string, texts []string) (exprs []*lang.Expr, err error) {
 	for _, text := range texts {
-		e, err := program.Expr(lang.Plain(flag, text))
+		e, err := program.Typed(text).Expr(lang.Plain(flag, text))
 		if err == nil {
 			err = v.use(flag, text, e.Usage)
 		}
@@ -203,11 +203,11 @@ func (v *viewer) visitor(sinks []sink) func(*lang.Packet) error {
 		return nil
 	}
 	return func(p *lang.Packet) (err error) {
-		p.Frame.Time -= v.origin.offset
+		p.Frame.Time, p.Frame.Origin = p.Frame.Time-v.origin.offset, p.Frame.Origin+v.origin.offset
 		for i := 0; i < len(sinks) && err == nil; i++ {
 			err = sinks[i].event(p)
 		}
-		p.Frame.Time += v.origin.offset
+		p.Frame.Time, p.Frame.Origin = p.Frame.Time+v.origin.offset, p.Frame.Origin-v.origin.offset
 		if left--; left == 0 && err == nil {
 			return runtime.ErrStop
 		}

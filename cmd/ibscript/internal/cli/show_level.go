@@ -73,7 +73,7 @@ func (v *viewer) chooseLogEntries(program *lang.Program) error {
 // applyFilters checks each filter, and leaves the last in the query.
 func (v *viewer) applyFilters(program *lang.Program, filters ...string) (err error) {
 	for _, filter := range filters {
-		if v.query.Filter, err = program.Condition(lang.Plain("-Y", filter)); err != nil {
+		if v.query.Filter, err = program.Typed(filter).Condition(lang.Plain("-Y", filter)); err != nil {
 			return err
 		}
 		err = v.use("-Y", filter, v.query.Filter.Usage)

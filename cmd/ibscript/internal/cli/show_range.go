@@ -121,12 +121,9 @@ func (i *instant) String() string {
 }
 
 func (i *instant) Set(text string) error {
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s" // as the summary lines give it
-	}
-	d, err := time.ParseDuration(text)
+	d, err := lang.ParseTime(text)
 	if err != nil {
-		return errors.New("write a time as in 1.5s, 250us or -20ms")
+		return err
 	}
 	*i = instant{int64(d), true}
 	return nil

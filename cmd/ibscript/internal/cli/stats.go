@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,10 +65,11 @@ func (s *summarizer) setTop(text string) (err error) {
 }
 
 func (s *summarizer) setInterval(text string) (err error) {
-	if s.options.Interval, err = time.ParseDuration(text); err != nil || s.options.Interval <= 0 {
-		return errors.New("give a time above zero with its unit, such as 200us or 1s")
+	s.options.Interval, err = lang.ParseTime(text)
+	if err == nil && s.options.Interval <= 0 {
+		return errors.New("give a time above zero, such as 200us or 1s")
 	}
-	return nil
+	return err
 }
 
 func (s *summarizer) setLinkRate(text string) error {

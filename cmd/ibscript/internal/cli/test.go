@@ -52,7 +52,8 @@ func (a *app) testCommand() *cobra.Command {
 	flags.StringVar(&t.pattern, "run", "", "run only the tests whose names match `REGEXP`")
 	flags.StringVar(&t.shard, "shard", "", "run only part `I/N` of the tests, counting from 1")
 	flags.IntVarP(&t.options.Jobs, "jobs", "j", 0, "run `N` tests at once; 0 runs one for each processor")
-	flags.DurationVar(&t.options.Timeout, "timeout", runtime.DefaultTestTimeout, "stop a test after this `TIME`")
+	t.options.Timeout = runtime.DefaultTestTimeout
+	flags.Var((*timeLimit)(&t.options.Timeout), "timeout", "stop a test after this `TIME`")
 	flags.BoolVar(&t.json, "json", false, "write the result as JSON")
 	flags.BoolVarP(&t.verbose, "verbose", "v", false, "list every test, with what it prints")
 	t.junit.register(cmd)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -103,9 +102,9 @@ func (t *toldFlags) setMTU(text string) error {
 }
 
 func (t *toldFlags) setSkew(text string) error {
-	skew, err := time.ParseDuration(text)
+	skew, err := lang.ParseTime(text)
 	if err != nil {
-		return errors.New("give a time with its unit, such as 200us or 2ms")
+		return err
 	}
 	t.capture.Skew = &skew
 	return t.capture.Check()

@@ -68,7 +68,7 @@ func New(engine *runtime.Engine, o Options) (c *Collector, err error) {
 	}
 	c = &Collector{options: o, engine: engine, compiler: compiler{program: engine.Program()}}
 	if o.Filter != "" {
-		if c.filter, err = c.program.Condition(lang.Plain("-Y", o.Filter)); err != nil {
+		if c.filter, err = c.program.Typed(o.Filter).Condition(lang.Plain("-Y", o.Filter)); err != nil {
 			return nil, err
 		}
 	}
