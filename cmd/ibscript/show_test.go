@@ -112,7 +112,7 @@ func TestWiresharksTimesAreTsharks(t *testing.T) {
 	tshark := testenv.Program(t, "tshark")
 	fields := []string{"-e", "frame.number", "-e", "frame.time_delta", "-e", "frame.time_relative", "-e", "frame.time_epoch"}
 	for _, filter := range []string{
-		"frame.time_delta >= 0", "frame.time_delta > 0.0005", "0.001 <= frame.time_delta", "frame.time_relative < 1",
+		"frame.time_delta >= 0", "frame.time_delta > 0.0005", "frame.time_delta <= 0.001", "frame.time_relative < 1",
 		"frame.time_delta in {0.00001..0.002, 5}", "frame.time_epoch > 1000000000.5", "frame.time_delta > -0.5",
 	} {
 		args := append([]string{"-Y", filter}, fields...)

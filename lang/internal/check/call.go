@@ -41,9 +41,9 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		}
 		return s.node(schema.Len, intType(32), e.Span, x)
 	case "min":
-		return s.arithmetic(schema.Min, e.Span, s.integer(e.Args[0], nil), s.integer(e.Args[1], nil))
+		return s.extreme(schema.Min, e)
 	case "max":
-		return s.arithmetic(schema.Max, e.Span, s.integer(e.Args[0], nil), s.integer(e.Args[1], nil))
+		return s.extreme(schema.Max, e)
 	case "between":
 		return s.node(schema.Between, schema.Type{Kind: schema.Bytes}, e.Span, s.start(e.Args[0]), s.start(e.Args[1]))
 	case "choose":
@@ -79,6 +79,15 @@ func (s scope) previous(e *syntax.Expr) *schema.Expr {
 	_, inner, _ := strings.Cut(s.pos(e.Span).Text(), "(")
 	name := RecalledName(strings.TrimSuffix(inner, ")"))
 	return &schema.Expr{Op: schema.Previous, Type: x.Type.Elem(), Pos: s.pos(e.Span), Bytes: []byte(name), Weight: 1}
+}
+
+func (s scope) extreme(op schema.Op, e *syntax.Expr) *schema.Expr {
+	first, second := e.Args[0], e.Args[1]
+	if isFraction(first) {
+		first, second = second, first
+	}
+	a := s.integer(first, nil)
+	return s.arithmetic(op, e.Span, a, s.integer(second, secondsHint(&a.Type)))
 }
 
 func (s scope) start(e *syntax.Expr) *schema.Expr {
