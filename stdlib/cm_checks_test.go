@@ -18,7 +18,7 @@ func TestCMFaultsAreFoundAtTheirFrames(t *testing.T) {
 	for name, want := range map[string]struct{ finding, says string }{
 		"cm-reject-no-listener": {"cm.reject@2", "INVALID_SERVICE_ID"},
 		"cm-reject-consumer":    {"cm.reject@2", "CONSUMER_REJECT, with private data"},
-		"srp-login-rejected":    {"cm.reject@2", "CONSUMER_REJECT"},
+		"srp-login-rejected":    {"cm.reject@2", "CHANNEL_LIMIT_REACHED"},
 		"cm-retry-req":          {}, // after the loss, nothing shows that there was an earlier REQ
 		"cm-retry-req.prefault": {"cm.timeout@2", "the REQ from 10.7.0.1 to 10.7.0.2 is sent again"},
 		"cm-retry-rep":          {"cm.timeout@2", "comes after 4.2 s"},

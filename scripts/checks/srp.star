@@ -148,7 +148,7 @@ rule(
         "io.kind == STRAY_RESPONSE": "the response has tag {srp.tag}, which no open request has",
     },
     when = "srp && io",
-    doubt = "unsure",
+    doubt = "unsure && !(capture.exact && io.doubt == MIXED_UP)",
     at = "choose(is_request, io.request_frame, io.response_frame)",
     related = ["io.reused_frame"],
 )

@@ -203,3 +203,7 @@ def test_a_login_that_is_repeated_or_mirrored_still_binds():
     t = session(command(1, buffers = zeros(213)))
     for again in login(), trace([login()]).edit(1, bth = {"psn": 1}).frame(1):
         breaks(trace([login(), again]) + t.drop(1), "srp.iu@4", "the login allows 260")
+
+def test_an_exact_capture_shows_a_reuse_beside_a_stray_response():
+    t = session(command(1), command(1), response(2), response(1), *PING)
+    assert.eq(fired(verify("srp.star", t, capture = {"exact": True})), ["srp.tag@5", "srp.tag@7"])

@@ -7,5 +7,4 @@ param("limit", 85, "The highest temperature allowed")
 rule("acme.heat", "A supply stays within its temperature").always(
     "acme_psu.celsius <= param.limit",
     msg = "supply {acme_psu.slot} is at {acme_psu.celsius}",
-    subject = "supply {acme_psu.slot}",
 )

@@ -136,10 +136,9 @@ type exchanges struct {
 	requests recent[path, *cmEnd] // the latest
 	outcomes
 	// abandoned holds the ends that were forgotten or replaced while they waited.
-	abandoned       []*cmEnd
-	skew            int64
-	twoWay, resent  bool // the capture holds an answer, and a resend
-	lossless, exact bool
+	abandoned               []*cmEnd
+	skew                    int64
+	twoWay, lossless, exact bool
 }
 
 // take returns no connection for a mirror's copy of a message that waits for an answer.
@@ -191,7 +190,7 @@ func (x *exchanges) repeat(m *cmMessage, e *cmEnd) cmFacts {
 	if !x.exact && m.psn == e.psn && m.time-e.latest.time < soon {
 		return cmFacts{}
 	}
-	e.latest, e.psn, x.resent = m.moment, m.psn, true
+	e.latest, e.psn = m.moment, m.psn
 	e.tries++
 	return cmFacts{connection: e.cmConnection, previous: e, repeat: true}
 }

@@ -48,7 +48,7 @@ func (t *cmTracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 	if b.present("rc") == lang.True {
 		first, handshake := b.reader("rc", "first"), b.reader("conn", "handshake_frame")
 		return func(p *lang.Packet) {
-			if (t.lossless || t.resent) && number(first, p) == 1 {
+			if t.byFrame.newer != nil && number(first, p) == 1 {
 				t.carriesData(t.byFrame.get(int(number(handshake, p))))
 			}
 		}
@@ -68,8 +68,8 @@ func (t *cmTracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 		if facts.connection != nil {
 			t.supply(p, &m, facts)
 		}
-		if m.attribute == attrREQ {
-			t.byFrame.put(m.frame, t.ends.get(commKey{m.path, m.local}))
+		if t.lossless || facts.repeat {
+			t.watchForData(t.ends.get(commKey{m.path, m.local}))
 		}
 		if len(t.abandoned) > 0 {
 			t.feed.Later(t.emitSilences)
@@ -77,6 +77,17 @@ func (t *cmTracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 		if len(t.decided) > 0 {
 			t.feed.Later(t.emitRefusals)
 		}
+	}
+}
+
+// watchForData lets data end the wait of an end, which may be nil.
+func (t *cmTracking) watchForData(e *cmEnd) {
+	if e != nil && e.attribute == attrREP {
+		e = e.peer
+	}
+	if e != nil && e.attribute == attrREQ {
+		t.byFrame.put(e.sent.frame, e)
+		t.byFrame.put(e.latest.frame, e)
 	}
 }
 
