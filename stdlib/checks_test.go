@@ -72,11 +72,11 @@ func TestChecksOnCaptures(t *testing.T) {
 		case name == "corrupt-icrc.pcap":
 			want = "link.icrc@5"
 		case name == "icrc_ip_identification.pcap":
-			want = "link.icrc@3"
+			want = "link.crc-mistake@3 link.icrc@3"
 		case strings.Contains(name, "_mirror_"):
 			want = "link.crc-altered@"
 		case name == "rocev2_soft_read_span_fault.pcapng":
-			want = "rc.ack-unsent@11 rc.retransmit-differs@10"
+			want = "rc.ack-unsent@11 rc.retransmit-differs@10 roce.ip-header@2"
 		case name == "rocev1_aeth.pcap":
 			want = "rc.nak-sequence@4 rc.rnr@3"
 		}
@@ -98,7 +98,7 @@ func TestChecksOnCaptures(t *testing.T) {
 		verdict := runtime.Pass
 		if strings.Contains(want, "link.icrc") || strings.Contains(want, "rc.retransmit-differs") {
 			verdict = runtime.Fail
-		} else if strings.HasPrefix(name, "ipoib") {
+		} else if strings.HasPrefix(name, "ipoib") || strings.Contains(name, "_dc_") {
 			verdict = runtime.Inconclusive
 		}
 		// The package verdicts has the verdicts of the RoCE lab.
@@ -140,9 +140,8 @@ func TestLegalOdditiesRaiseNothing(t *testing.T) {
 	for _, whole := range framings() {
 		for n := range len(whole.Data) + 1 {
 			snapped := cut(whole, n)
-			if frames = append(frames, snapped); whole.LinkType == hw.LinkInfiniBand {
-				frames[len(frames)-1].Length = whole.Length
-			}
+			snapped.Length = whole.Length
+			frames = append(frames, snapped)
 		}
 	}
 	result := verify(t, checks(), frames...)

@@ -34,6 +34,7 @@ func framings() map[string]hw.Frame {
 		"ERSPAN III":          gre("100022eb 00000001 20060007 00000009 00000006", inner),
 		"ERSPAN III platform": gre("100022eb 00000001 20060007 00000009 00000007 0c00000000000000", inner),
 		"GRE with a key":      gre("a0006558 00000000 00000009", inner),
+		"IPv6 in IPv4":        ethernet(ipv4(41, v6)),
 		"VXLAN":               ethernet(udp(4789, unhex("08000000 00002a00 %x", inner))),
 		"RoCEv1 in VXLAN":     ethernet(udp(4789, unhex("08000000 00002a00"+macs+"8915 %x", v1))),
 	}
@@ -41,7 +42,11 @@ func framings() map[string]hw.Frame {
 
 func TestEveryFraming(t *testing.T) {
 	r := newFields(program(), "bth.psn", "payload", "icrc.ok", "frame.truncated", "frame.malformed")
-	for name, f := range framings() {
+	frames := framings()
+	// tshark unwraps neither of these.
+	frames["Spectrum mirror"] = ethernet(ipv4(47, unhex("00008949 %s %x", zeros(22), roce(send).Data)))
+	frames["RSPAN"] = withVCRC(unhex("0000 0009 000b 0008 0000 1123 00000000 %x", local(send).Data[:28]))
+	for name, f := range frames {
 		if got, want := r.of(f), []string{"7", "61626364", "1", "0", "0"}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}

@@ -83,7 +83,12 @@ func global(transport string, edits ...edit) hw.Frame {
 }
 
 func ipv4(protocol int, data []byte) []byte {
-	return unhex("4500 %04x 00014000 40%02x 0000 c0000201 c0000202 %x", 20+len(data), protocol, data)
+	return withChecksum(unhex("4500 %04x 00014000 40%02x 0000 c0000201 c0000202 %x", 20+len(data), protocol, data))
+}
+
+func withChecksum(ip []byte) []byte {
+	binary.BigEndian.PutUint16(ip[10:], wire.IPChecksum(ip[:20]))
+	return ip
 }
 
 func udp(port int, data []byte) []byte {
@@ -93,7 +98,7 @@ func udp(port int, data []byte) []byte {
 // overIP wraps a transport packet in IPv4 and UDP.
 func overIP(transport string, edits ...edit) []byte {
 	packet := udp(4791, unhex("%s 00000000", transport))
-	return withICRC(edited(packet[:len(packet)-4], edits), 0, wire.IPICRC)
+	return withICRC(withChecksum(edited(packet[:len(packet)-4], edits)), 0, wire.IPICRC)
 }
 
 func ethernet(ip []byte) hw.Frame { return frame(hw.LinkEthernet, macs+"0800 %x", ip) }

@@ -10,6 +10,7 @@ missing = rule(
     "roce.cnp-missing",
     "A receiver answers congestion marks with a CNP",
     severity = "warning",
+    spec = "IBTA annex A17, CA17-44",
     why = "The sender does not slow down, so the queue grows until the switch pauses the link or drops packets.",
     causes = [
         "Congestion notification is off for that priority at the receiver. Soft-RoCE has none.",
@@ -18,13 +19,17 @@ missing = rule(
     next = "Compare np_ecn_marked_roce_packets with np_cnp_sent at the receiver. Set the limit with -p cnp_interval.",
 )
 
+ECN = enum("ecn")
+
 # Adapters pace CNPs by port, by address pair or by QP, so a CNP to anyone answers all of a receiver's marks.
 receivers = {}
 lookout = state(packets = 0)
 
 def on_any_packet(p):
     if p.ip.src in receivers:
-        receivers[p.ip.src].heard = True
+        receiver = receivers[p.ip.src]
+        receiver.heard = True
+        receiver.capable = receiver.capable or p.ip.ecn != ECN.NOT_ECT
     lookout.packets -= 1
     if lookout.packets <= 0:
         any_packet.pause()
@@ -35,7 +40,15 @@ def receiver_at(address):
     if address not in receivers:
         if len(receivers) >= cnp_hosts:
             return None
-        receivers[address] = state(address = address, heard = False, last_cnp = None, owed = [], marks = 0, reported = False)
+        receivers[address] = state(
+            address = address,
+            heard = False,
+            capable = False,  # it has shown that it manages congestion, which is optional
+            last_cnp = None,
+            owed = [],
+            marks = 0,
+            reported = False,
+        )
         lookout.packets = cnp_lookout
         any_packet.resume()
     return receivers[address]
@@ -43,12 +56,21 @@ def receiver_at(address):
 def judge(receiver):
     """Reports the marks that are still unanswered, once enough of them are overdue."""
     needed = 1 if capture().lossless else cnp_misses
-    if receiver.reported or not receiver.heard or len(receiver.owed) < needed:
+    two_way = receiver.heard or capture().exact and not capture().one_way
+    if receiver.reported or not two_way or len(receiver.owed) < needed:
         return
     if now() - receiver.owed[needed - 1].time > cnp_interval + capture().skew:
         receiver.reported = True
-        message = "%s sends no CNP within %s of a CE mark; marks since its last CNP: %d" % (receiver.address, duration(cnp_interval), receiver.marks)
-        missing.check(False, message, at = receiver.owed[0].frame, related = [mark.frame for mark in receiver.owed[1:]])
+        missing.check(
+            False,
+            "%s sends no CNP within %s of a CE mark; marks since its last CNP: %d" %
+            (receiver.address, duration(cnp_interval), receiver.marks),
+            at = receiver.owed[0].frame,
+            related = [mark.frame for mark in receiver.owed[1:]],
+            severity = "error" if capture().exact and receiver.capable else "warning",
+            subject = receiver.address,
+            values = {"marks": receiver.marks},
+        )
 
 def on_mark(p):
     receiver, time = receiver_at(p.ip.dst), now()
@@ -66,7 +88,7 @@ def on_cnp(p):
     receiver = receiver_at(p.ip.src)
     if not receiver:
         return
-    receiver.heard = True
+    receiver.heard, receiver.capable = True, True
     judge(receiver)
     if receiver.marks and not receiver.reported:
         missing.check(True)
@@ -76,7 +98,7 @@ def finish():
     for receiver in receivers.values():
         judge(receiver)
         if receiver.owed and not receiver.reported:
-            missing.unknown("the capture may lack the CNP: it holds one direction, ends early or drops frames")
+            missing.unknown("the capture shows too little of the receiver after the mark")
 
 # Only packets that carry data are sure to draw a CNP.
 on("roce.version == 2 && ip.ecn == CE && payload && bth.service != UD", on_mark)

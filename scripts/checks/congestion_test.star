@@ -31,3 +31,10 @@ def test_cnp_missing_waits_out_the_interval_and_the_skew():
 
     cannot_tell("roce.cnp-missing", ending(1500 * us))
     finds("roce.cnp-missing@1", ending(1500 * us + 1), "no CNP")
+
+def test_an_exact_capture_fails_only_a_receiver_that_manages_congestion():
+    def verdict(answer):
+        return verify("congestion.star", [MARKS[0], answer, LATER], capture = {"exact": True}).verdict
+
+    assert.eq(verdict(packet(ip = BACK | {"ecn": "ECT0"}, aeth = {})), "fail")
+    assert.eq(verdict(ACK), "pass")

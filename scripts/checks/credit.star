@@ -1,7 +1,10 @@
-"""Link-level flow control, as a tap on both directions of a link records it. Channels 0 and 1 are one link, 2 and 3 the next."""
+"""Link-level flow control, as a tap on both directions of a link records it.
+
+Channels 0 and 1 are one link, 2 and 3 the next.
+"""
 
 credit_stall = param("credit_stall", 10 * ms, "Longest time that a lane may lack the credit for a packet")
-credit_channels = param("credit_channels", 256, "Channels whose flow control is followed")
+param("credit_channels", 256, "Channels whose flow control is followed")
 
 BLOCK, MODULUS = 64, 4096
 INIT = enum("flow_control_op").INIT
@@ -10,6 +13,7 @@ overrun = rule(
     "link.credit-overrun",
     "A data packet stays within the receiver's credit limit",
     severity = "warning",
+    spec = "IBTA vol. 1, 7.9",
     why = "The receiver has no buffer for the packet and drops it, on a link that is meant to lose nothing.",
     causes = [
         "The sender rounds a packet's 64-byte blocks down, or mishandles the wrap at 4096.",
@@ -22,19 +26,47 @@ stall = rule(
     "link.credit-stall",
     "A lane in use is not left without credit",
     severity = "warning",
+    spec = "IBTA vol. 1, 7.9",
     why = "Nothing moves on the lane, and the queue spreads to the switches behind it until packets time out.",
     causes = [
         "The receiver's host or its next link does not drain the buffer.",
         "The routes form a credit loop.",
     ],
-    next = "Read PortXmitWait and PortXmitDiscards along the path, and check the routes for loops. Set the limit with -p credit_stall.",
+    next = "Read PortXmitWait and PortXmitDiscards along the path, and check the routes for loops.",
 )
+
+rule(
+    "link.lpcrc",
+    "A flow-control packet has the right CRC",
+    severity = "warning",
+    spec = "IBTA vol. 1, 7.8.3",
+    why = "The port ignores the packet, and learns of the credit only from the next one.",
+    causes = ["A bad cable or connector on the tapped link.", "The sender computes the CRC wrongly."],
+    next = "Read SymbolErrorCounter at both ends of this link.",
+    subject = "channel {frame.channel}",
+).always(
+    "link.lpcrc == link.lpcrc_computed",
+    when = "has(link.lpcrc)",
+    msg = "the LPCRC is {link.lpcrc}, expected {link.lpcrc_computed}",
+    once_per = "frame.channel",
+    error_if = "capture.exact",
+)
+
+let(followed = "frame.errors == 0 && frame.channel < param.credit_channels")
 
 lanes = {}  # by the sender's channel and the VL
 
 def new_lane():
-    # `sent` is the sender's count and `limit` the receiver's; `need` is the blocks of the largest packet so far.
-    return state(sent = None, limit = None, limit_frame = None, need = 0, suspect = None, over = False, short_since = None, stalled = False)
+    return state(
+        sent = None,  # the sender's count of blocks
+        limit = None,  # the receiver's
+        limit_frame = None,
+        need = 0,  # the blocks of the largest packet so far
+        suspect = None,
+        over = False,
+        short_since = None,
+        stalled = False,
+    )
 
 def lane_of(channel, vl):
     if (channel, vl) not in lanes:
@@ -66,22 +98,31 @@ def on_data(p):
             sent = lane.sent,
             limit = lane.limit,
             limit_frame = lane.limit_frame,
-            message = "a packet of %d blocks on VL %d passes the credit limit of %d by %d" % (blocks, p.lrh.vl, lane.limit, -left),
+            subject = "channel %d, VL %d" % (p.frame.channel, p.lrh.vl),
+            message = "a packet of %d blocks on VL %d passes the credit limit of %d by %d" %
+            (blocks, p.lrh.vl, lane.limit, -left),
         )
 
-data = on("has(lrh.packet_length) && lrh.vl != 15 && frame.errors == 0 && frame.channel < %d" % credit_channels, on_data, paused = True)
+data = on("has(lrh.packet_length) && lrh.vl != 15 && !rspan && followed", on_data, paused = True)
 
 def settle_suspect(lane, limit):
     """Judges a packet that seemed beyond the limit, given the receiver's next one, or None if there is no more."""
     suspect = lane.suspect
-    late = now() - suspect.time > capture().skew
+    late = now() - suspect.time > capture().skew or capture().exact and capture().skew == 0
 
     # A limit never falls, so one that has not moved shows that no higher one was missed.
     if late and (capture().lossless or limit == suspect.limit):
-        overrun.check(False, suspect.message, at = suspect.frame, related = [suspect.limit_frame])
+        overrun.check(
+            False,
+            suspect.message,
+            at = suspect.frame,
+            related = [suspect.limit_frame],
+            severity = "error" if capture().exact else "warning",
+            subject = suspect.subject,
+        )
         lane.over = True
     elif late or limit == None or credit(limit, suspect.sent) >= 0:
-        overrun.unknown("the credit may have been recorded late, or not at all")
+        overrun.unknown("more credit may have arrived before the packet left")
     else:
         return
     lane.suspect = None
@@ -96,8 +137,15 @@ def judge_stall(p, lane):
         lane.short_since = (now(), p.frame.number)
     elif now() - lane.short_since[0] > credit_stall and not lane.stalled:
         lane.stalled = True
-        message = "VL {link.vl} has had %d blocks of credit for %s, expected %d for a packet within %s"
-        stall.check(False, message % (left, duration(now() - lane.short_since[0]), lane.need, duration(credit_stall)), related = [lane.short_since[1]])
+        since, frame = lane.short_since
+        stall.check(
+            False,
+            "VL {link.vl} has had %d blocks of credit for %s, expected %d for a packet within %s" %
+            (left, duration(now() - since), lane.need, duration(credit_stall)),
+            related = [frame],
+            severity = "error" if capture().exact else "warning",
+            subject = "channel {frame.channel}, VL {link.vl}",
+        )
         return
     stall.check(True)
 
@@ -124,5 +172,5 @@ def finish():
         if lane.suspect:
             settle_suspect(lane, None)
 
-on("has(link.fccl) && link.op in {NORMAL, INIT} && link.vl != 15 && frame.errors == 0 && frame.channel < %d" % credit_channels, on_flow_control)
+on("has(link.fccl) && link.op in {NORMAL, INIT} && link.vl != 15 && followed", on_flow_control)
 on_finish(finish)

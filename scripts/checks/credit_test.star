@@ -45,3 +45,10 @@ def test_stall_allows_an_unused_lane_and_a_link_that_initialises():
     used = [sent(100, time = 0), limit(200)]
     passes("link.credit-stall", run(used, limit(0, "INIT"), sent(0), limit(0), limit(0, time = 30 * ms)))
     passes("link.credit-stall", run(used, limit(100, "INIT"), limit(100, "INIT", time = 30 * ms)))
+
+def test_overrun_fails_an_exact_capture():
+    frames = trace([sent(100), limit(104), data(), limit(200)])
+    assert.eq(verify("credit.star", frames, capture = {"exact": True}).verdict, "fail")
+
+def test_a_wrong_lpcrc_is_told_once():
+    finds("link.lpcrc@2", run(limit(9), [packet(link = {"fccl": 9, "lpcrc": 1})] * 2), "the LPCRC is 0x0001")

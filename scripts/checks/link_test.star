@@ -75,3 +75,26 @@ def test_symbol_fails():
 def test_symbol_ignores_the_captures_own_losses():
     result = verify("link.star", native(frame = {"lost": 3}))
     assert.eq((result.verdict, fired(result)), ("pass", []))
+
+def test_an_exact_capture_excuses_no_cut_and_no_missing_vcrc():
+    cut = [cut_silently(native(payload = unhex("00" * n)), 60) for n in (64, 128)]
+    assert.eq(verify("link.star", cut).caveats, ["payloads cut"])
+    assert.eq(fired(verify("link.star", cut, capture = {"exact": True})), ["link.length@1", "link.length@2"])
+    assert.eq(verify("link.star", cut_silently(native(), 28), capture = {"exact": True}).verdict, "fail")
+
+def test_frames_of_one_size_that_lack_the_icrc_are_a_warning():
+    result = verify("link.star", [cut_silently(native(), 26)] * 2)
+    assert.eq((result.verdict, fired(result)), ("pass", ["link.length@1"]))
+
+def test_slid_warns():
+    breaks("link.slid", native(lrh = {"slid": 0}), "SLID is the reserved 0")
+    holds("link.slid", native())
+
+def mirrored(p):
+    wrapped = packet(lrh = {"slid": 8, "dlid": 9}, rspan = {"data": p.frame.data[:-2]})
+    return raw(INFINIBAND, unhex(hex(wrapped.frame.data) + wrapped.format("{link_crc(frame.data):hex}")[2:]))
+
+def test_a_switchs_mirror_is_unwrapped():
+    holds("link.icrc", mirrored(native()))
+    assert.eq(fired(verify(".", mirrored(native()), capture = {"exact": True, "one_way": True})), [])
+    assert.eq(fired(verify(".", [native(), mirrored(native(icrc = {"value": 1}))])), ["link.icrc@2"])

@@ -1,42 +1,46 @@
-"""Priority flow control. A pause frame replaces the timer of each priority that it names."""
+"""Ethernet flow control. A pause frame replaces the timer of each priority that it names."""
 
 link_gbps = param("link_gbps", 0, "The link's speed, which gives a pause its length; 0 if it is not known")
 pfc_storm = param("pfc_storm", 100 * ms, "Longest time that a priority may stay paused")
 pfc_reaction = param("pfc_reaction", 10 * us, "Time for a pause to take hold, with the frames in flight")
 pfc_misses = param("pfc_misses", 3, "Pause frames that must be ignored, unless the capture is lossless")
-pfc_dscp = param("pfc_dscp", "", "Priorities of DSCP values, as in 26:3,48:6; otherwise a VLAN tag gives the priority")
+pfc_dscp = param("pfc_dscp", "", "Priorities of DSCP values, as in 26:3,48:6; otherwise the VLAN tag's, or DSCP / 8")
 pfc_tap = param("pfc_tap", False, "Channels 0 and 1 are the two directions of one link, 2 and 3 of the next")
 pfc_ports = param("pfc_ports", 1000, "Senders of pause frames that are followed")
 
 QUANTUM_BITS = 512
 
 # Without the link's speed, a pause surely lasts its length on the fastest link, and may last that on the slowest.
-FASTEST, SLOWEST = (link_gbps, link_gbps) if link_gbps else (1600, 1)
+FASTEST, SLOWEST = (link_gbps, link_gbps) if link_gbps else (800, 10)
 
 def priorities_by_dscp():
-    pairs = [pair.strip().split(":") for pair in pfc_dscp.split(",") if pair]
-    if not all([len(pair) == 2 and pair[0].isdigit() and pair[1].isdigit() and int(pair[0]) < 64 and int(pair[1]) < 8 for pair in pairs]):
-        fail("pfc_dscp=%s: expected pairs of a DSCP below 64 and a priority below 8, as in 26:3,48:6" % pfc_dscp)
-    return {int(dscp): int(priority) for dscp, priority in pairs}
+    priorities = {}
+    for pair in [pair for pair in pfc_dscp.split(",") if pair]:
+        dscp, _, priority = pair.strip().partition(":")
+        if not (dscp.isdigit() and priority.isdigit() and int(dscp) < 64 and int(priority) < 8):
+            fail("pfc_dscp=%s: expected pairs of a DSCP below 64 and a priority below 8, as in 26:3,48:6" % pfc_dscp)
+        priorities[int(dscp)] = int(priority)
+    return priorities
 
 BY_DSCP = priorities_by_dscp()
 
 storm = rule(
     "roce.pfc-storm",
     "No priority stays paused for long",
-    severity = "warning",
+    spec = "IEEE 802.1Qbb; IEEE 802.3, annex 31B",
     why = "Nothing moves on that priority, and the pause spreads from switch to switch until unrelated flows stop too.",
     causes = [
         "The pausing adapter has stalled, or its host does not keep up.",
         "Paused buffers wait for each other in a loop.",
     ],
-    next = "Follow the pause counters (ethtool -S) to the port where they start, and turn on the switches' PFC watchdog.",
-)
+    next = "Follow the pause counters (ethtool -S) to the port where they start, and turn on the PFC watchdog.",
+).judges("eth && (pfc || pause)")
 
 ignored = rule(
     "roce.pfc-ignored",
     "No data is sent on a paused priority",
     severity = "warning",
+    spec = "IEEE 802.1Qbb; IEEE 802.3, annex 31B",
     why = "The receiver's buffer overflows, so a priority that is meant to be lossless drops packets.",
     causes = [
         "PFC is off for that priority at the sender.",
@@ -46,105 +50,188 @@ ignored = rule(
 )
 
 ports = {}  # each pausing port's eight pauses
-watch = state(until = 0)
+watch = state(until = 0, holds_traffic = False)
 
-def new_pause():
-    """An unbroken pause of one priority. `breaches` has the first data after each of its frames."""
-    return state(since = now(), first_frame = None, frame = None, until = now(), maybe_since = now(), maybe_until = now(), storm = False, doubted = False, breaches = [])
+def new_stall(frame):
+    """Pause frames that may each come before the last has run out, with no sign that the port receives.
+
+    `traffic` is when a frame last passed that may have gone to the port.
+    """
+    return state(since = now(), frame = frame, until = now(), traffic = now(), evidence = 0)
+
+def new_pause(mac, frame, stall):
+    """A pause of one priority that is surely unbroken. `breaches` has the first data after each of its frames."""
+    return state(mac = mac, since = now(), until = now(), first = frame, latest = frame, stall = stall, breaches = [])
 
 def judge_breaches(priority, pause):
     # The end of the pause may have been recorded late.
     end = min(now(), pause.until) - capture().skew
     breaches = [breach for breach in pause.breaches if breach.time < end]
     if len(breaches) >= (1 if capture().lossless else pfc_misses):
-        message = "data is sent on priority %d after %s of pause, expected none after %s" % (priority, duration(breaches[0].time - pause.since), duration(pfc_reaction))
-        ignored.check(False, message, at = breaches[0].frame, related = [pause.first_frame] + [breach.frame for breach in breaches[1:]])
+        ignored.check(
+            False,
+            "data is sent on priority %d after %s of pause, expected none after %s" %
+            (priority, duration(breaches[0].time - pause.since), duration(pfc_reaction)),
+            at = breaches[0].frame,
+            related = [pause.first] + [breach.frame for breach in breaches[1:]],
+            severity = "error" if capture().exact else "warning",
+            subject = "%s, priority %d" % (pause.mac, priority),
+        )
     elif pause.breaches:
-        ignored.unknown("the end of the pause may have been recorded late, or not at all")
+        ignored.unknown("the end of the pause may have been recorded late")
 
-def is_new_storm(pause):
-    if pause.storm:
-        return False
-    pause.storm = min(now(), pause.until) - pause.since > pfc_storm
-    if not pause.storm and not pause.doubted and min(now(), pause.maybe_until) - pause.maybe_since > pfc_storm:
-        pause.doubted = True
-        storm.unknown("a pause's length depends on the link's speed; give -p link_gbps")
-    return pause.storm
+SURE, SILENT, POSSIBLE = 3, 2, 1
 
-def renew(pause, priority, quanta, frame):
+def storminess(pause):
+    """How well the capture shows that a pause has become a storm; 0 if it has not."""
+    stall = pause.stall
+    if min(now(), pause.until) - pause.since > pfc_storm:
+        return SURE
+    end = min(now(), stall.until)
+    if end - stall.since <= pfc_storm:
+        return 0
+
+    # Had the pauses run out, traffic would have passed between them.
+    return SILENT if end - stall.traffic > pfc_storm else POSSIBLE
+
+def renew(pause, priority, quanta, p):
     """Returns the pause that is in force after a frame, or None."""
-    time = now()
+    time, frame = now(), p.frame.number
     if pause and (not quanta or time > pause.until):
         judge_breaches(priority, pause)
     if not quanta:
         return None
     if not pause or time > pause.until:
-        before, pause = pause, new_pause()
-        pause.first_frame = frame
-        if before and time <= before.maybe_until:
-            pause.maybe_since, pause.doubted = before.maybe_since, before.doubted
-    pause.frame = frame
-    pause.until, pause.maybe_until = time + quanta * QUANTUM_BITS // FASTEST, time + quanta * QUANTUM_BITS // SLOWEST
-    watch.until = max(watch.until, pause.until)
+        goes_on = pause and time <= pause.stall.until
+        pause = new_pause(p.eth.src, frame, pause.stall if goes_on else new_stall(frame))
+    pause.latest = frame
+    pause.until = time + quanta * QUANTUM_BITS // FASTEST
+    pause.stall.until = time + quanta * QUANTUM_BITS // SLOWEST
 
-    # Data can be judged only once a pause has outlasted the skew.
+    # Data matters only once a pause has outlasted the skew, or a stall may be growing into a storm.
     if pause.until - pause.since > pfc_reaction + capture().skew:
-        data.resume()
+        watch_data(pause.until)
+    if time - pause.stall.since > pfc_storm // 100 and not link_gbps:
+        watch_data(pause.stall.until)
     return pause
 
-def on_pfc(p):
+def watch_data(until):
+    watch.until = max(watch.until, until)
+    data.resume()
+
+def report_storm(storm_frame, stalls, severity):
+    priorities = ", ".join([str(priority) for priority in stalls])
+    message = "{eth.src} has kept priority %s paused for over %s" % (priorities, duration(pfc_storm))
+    if severity == "warning":
+        message += ", unless the link is so fast that the pauses ran out; give -p link_gbps"
+    storm.report(
+        message,
+        at = storm_frame,
+        related = [stall.frame for stall in stalls.values()],
+        severity = severity,
+        subject = "{eth.src}, priority " + priorities,
+    )
+
+# Silence between pauses says nothing if the capture was filtered to hold no traffic.
+unweighed = table(max_keys = 1000)
+
+def on_first_traffic(_):
+    first_traffic.pause()
+    watch.holds_traffic = True
+    for p, stalls in unweighed.values():
+        report_storm(p, stalls, "error")
+    unweighed.clear()
+
+def on_pause_frame(p, quanta_by_priority):
     port = p.frame.channel if pfc_tap else p.eth.src
     if port not in ports:
         if len(ports) >= pfc_ports:
             storm.unknown("there are more pausing ports than pfc_ports")
             return
         ports[port] = [None] * 8
-    pauses, enabled, storms = ports[port], p.pfc.enabled, {}
-    for priority, quanta in enumerate(p.pfc.quanta):
-        if enabled >> priority & 1:
-            if pauses[priority] and is_new_storm(pauses[priority]):
-                storms[str(priority)] = pauses[priority].first_frame
-            pauses[priority] = renew(pauses[priority], priority, quanta, p.frame.number)
-    if storms:
-        message = "{eth.src} has kept priority %s paused for over %s" % (", ".join(storms), duration(pfc_storm))
-        storm.check(False, message, related = sorted(set(storms.values())))
-    else:
-        storm.check(True)
+    pauses, storms = ports[port], {}
+    for priority, quanta in quanta_by_priority:
+        pause = pauses[priority]
+        evidence = storminess(pause) if pause else 0
+        if evidence and pause.stall.evidence < min(evidence, SILENT):
+            pause.stall.evidence = evidence
+            storms.setdefault(evidence, {})[priority] = pause.stall
+        pauses[priority] = renew(pause, priority, quanta, p)
+    for evidence, stalls in storms.items():
+        if evidence == SURE or evidence == SILENT and watch.holds_traffic or capture().exact:
+            report_storm(p, stalls, "error")
+        elif evidence == SILENT:
+            unweighed[p.frame.number] = (p, stalls)
+        else:
+            report_storm(p, stalls, "warning")
+
+def on_pfc(p):
+    enabled = p.pfc.enabled
+    on_pause_frame(p, [(priority, quanta) for priority, quanta in enumerate(p.pfc.quanta) if enabled >> priority & 1])
+
+def on_link_pause(p):
+    on_pause_frame(p, [(priority, p.pause.quanta) for priority in range(8)])
 
 def priority_of(p):
-    dscp = 0 if p.grh else p.ip.dscp
+    """A frame's priority, or None; and whether that is more than the usual reading of its DSCP."""
+    dscp = 0 if p.grh else p.ip.dscp or 0
     if BY_DSCP:
-        return BY_DSCP.get(dscp)
+        return BY_DSCP.get(dscp), dscp in BY_DSCP
 
     # A port may trust either mark, so they must not disagree.
-    return p.vlan.priority if p.vlan and dscp // 8 in (0, p.vlan.priority) else None
+    if p.vlan:
+        return (p.vlan.priority, True) if dscp // 8 in (0, p.vlan.priority) else (None, False)
+    if p.bth:
+        return dscp // 8 or None, False
+    return dscp // 8, True
 
-def on_data(p):
-    time = now()
-    if time > watch.until:
-        data.pause()
-        return
+def note_traffic(p, receiver, priority, sure):
+    """Tells each stall of a frame that shows, or may show, that its port still receives."""
+    sender = p.frame.channel if pfc_tap else p.eth.src
+    for port, pauses in ports.items():
+        reaches = port == receiver or port == sender and p.bth.response
+        if not reaches and (port == sender or pfc_tap):
+            continue
+        for paused, pause in enumerate(pauses):
+            if not pause or sure and paused != priority:
+                continue
+            pause.stall.traffic = now()
+            if reaches and priority in (paused, None) and now() > pause.until:
+                pause.stall = new_stall(pause.latest)
 
-    # A pause binds only the link's other end, so the frame must be known to go to the pausing port.
-    port = p.frame.channel ^ 1 if pfc_tap else p.eth.dst
-    if port not in ports:
-        return
-    priority = priority_of(p)
+def judge_data(p, pauses, priority):
     if priority == None:
         ignored.unknown("the frame's priority is not known; give -p pfc_dscp")
         return
-    pause = ports[port][priority]
+    pause, time = pauses[priority], now()
     if not pause or time > pause.until or time - pause.since <= pfc_reaction + capture().skew:
         ignored.check(True)
-    elif len(pause.breaches) < pfc_misses and (not pause.breaches or pause.breaches[-1].frame < pause.frame):
+    elif len(pause.breaches) < pfc_misses and (not pause.breaches or pause.breaches[-1].frame < pause.latest):
         pause.breaches.append(struct(frame = p.frame.number, time = time))
 
+def on_data(p):
+    if now() > watch.until:
+        data.pause()
+        return
+    receiver = p.frame.channel ^ 1 if pfc_tap else p.eth.dst
+    priority, sure = priority_of(p)
+    if not link_gbps:
+        note_traffic(p, receiver, priority, sure)
+
+    # A pause binds only the link's other end, so the frame must be known to go to the pausing port.
+    if p.bth and receiver in ports:
+        judge_data(p, ports[receiver], priority)
+
 def finish():
+    for p, stalls in unweighed.values():
+        report_storm(p, stalls, "warning")
     for pauses in ports.values():
         for priority, pause in enumerate(pauses):
             if pause:
                 judge_breaches(priority, pause)
 
-data = on("eth && roce", on_data, paused = True)
+data = on("eth && (roce || ip)", on_data, paused = True)
+first_traffic = on("eth && roce", on_first_traffic)
 on("eth && has(pfc.quanta[7])", on_pfc)
+on("eth && has(pause.quanta)", on_link_pause)
 on_finish(finish)

@@ -27,9 +27,42 @@ def test_storm_allows_pauses_that_run_out_or_are_lifted():
     passes("roce.pfc-storm", run(every(4 * ms, 80)))
     passes("roce.pfc-storm", run([pause(n * 3 * ms, 0 if n == 30 else 0xffff) for n in range(60)]))
 
-def test_storm_needs_the_speed_unless_any_speed_would_do():
-    cannot_tell("roce.pfc-storm", run(every(3 * ms, 80), link_gbps = 0))
-    finds("roce.pfc-storm@52", run(every(20 * us, 80), link_gbps = 0, pfc_storm = 1 * ms), "priority 3")
+def verdict(frames, **capture):
+    result = verify("pfc.star", frames, capture = capture)
+    return [f.severity for f in result.findings if f.rule == "roce.pfc-storm"]
+
+def flow(**changes):
+    """A pause each millisecond, with data between."""
+    return [frame for t in range(150) for frame in (pause(t * ms), data(t * ms + 500 * us, **changes))]
+
+def test_storm_is_sure_if_no_speed_lets_the_pauses_run_out():
+    finds("roce.pfc-storm@27", run(every(40 * us, 80), link_gbps = 0, pfc_storm = 1 * ms), "priority 3")
+
+def test_silence_between_pauses_shows_a_storm_at_an_unknown_speed():
+    assert.eq(verdict([data(0)] + every(1 * ms, 150)), ["error"])
+    assert.eq(verdict(every(1 * ms, 150) + [data(200 * ms)]), ["error"])
+    assert.eq(verdict(flow(priority = 2)), ["error"])
+
+def test_data_between_pauses_shows_that_they_ran_out():
+    assert.eq(verdict(flow()), [])
+    assert.eq(verdict(flow(), exact = True), [])
+    assert.eq(verdict([data(0)] + every(4 * ms, 50)), [])
+
+def test_a_storm_that_the_capture_cannot_settle_is_a_warning():
+    assert.eq(verdict(every(1 * ms, 150)), ["warning"])
+    assert.eq(verdict(flow(to = "02:00:00:00:00:09")), ["warning"])
+    assert.eq(verdict(every(1 * ms, 150), exact = True), ["error"])
+
+def test_a_pause_of_the_whole_link_storms_too():
+    pauses = [packet(eth = {"src": PAUSER}, pause = {"quanta": 0xffff}, time = n * 3 * ms) for n in range(40)]
+    finds("roce.pfc-storm@35", run(pauses), "priority 0, 1, 2, 3, 4, 5, 6, 7 paused")
+
+def test_ignored_reads_the_priority_of_an_untagged_frame_from_its_dscp():
+    untagged = roce(eth = {"dst": PAUSER}, ip = {"dscp": 26}, time = 1500 * us)
+    frames = trace([pause(0), untagged, pause(3 * ms, 0)]).snap(60)
+    result = verify("pfc.star", frames, params = {"link_gbps": 10}, capture = {"exact": True})
+    finds("roce.pfc-ignored@2", result, "priority 3")
+    assert.eq(result.verdict, "fail")
 
 def test_ignored_fails_once():
     finds("roce.pfc-ignored@4", run(during_pause()), "priority 3 after 2.5 ms of pause")

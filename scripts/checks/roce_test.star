@@ -45,3 +45,17 @@ def test_ecn_lumps_the_paths_beyond_the_limit():
 
 def test_ecn_allows_capable_packets():
     holds("roce.ecn", roce(ip = {"ecn": 1}), roce(ip = {"ecn": 2}))
+
+def test_cnp_format_checks_the_bits_and_the_reserved_bytes():
+    breaks("roce.cnp-format", packet(bth = {"se": 1}, cnp = {}), "solicited bit 1 and the M bit 0")
+    breaks("roce.cnp-format", packet(bth = {"mig_req": 1}, cnp = {}), "M bit 1")
+    breaks("roce.cnp-format", packet(cnp = {"reserved": unhex("00" * 15 + "01")}), "expected zeros")
+    assert.eq(verify("roce.star", cnp(7, 16), capture = {"exact": True}).verdict, "fail")
+
+def test_version_names_an_unanswered_connect_among_rocev2():
+    a, b = "::ffff:192.0.2.1", "::ffff:192.0.2.2"
+    req = packet(eth = {"type": "ROCE_V1"}, grh = {"sgid": a, "dgid": b}, cm_req = {})
+    rep = packet(eth = {"type": "ROCE_V1"}, grh = {"sgid": b, "dgid": a}, cm_rep = {})
+    assert.eq(fired(verify("roce.star", [req, req, roce()])), ["roce.version@1"])
+    assert.eq(fired(verify("roce.star", [req, req, rep, roce()])), [])
+    assert.eq(fired(verify("roce.star", [req, req])), [])

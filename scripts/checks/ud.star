@@ -1,13 +1,34 @@
 """Unreliable datagrams."""
 
-load("_hosts.star", "hosts", "recall", "recent", "remember")
+load("_hosts.star", "hosts")
 
 qkey_lifetime = param("qkey_lifetime", 60 * s, "How long the Q_Key of a join or a SIDR reply is taken to hold")
 qkey_targets = param("qkey_targets", 10000, "Latest groups and services whose Q_Keys are kept")
 
+rule(
+    "ud.length",
+    "A datagram has at most 4096 bytes, padded to a multiple of four",
+    spec = "IBTA vol. 1, C10-93.1.1 and 9.2.5; Linux rxe_req.c, rxe_requester",
+    why = "A datagram is one packet, and no path MTU is larger. The receiver or a switch drops it.",
+    causes = [
+        "The sender does not hold the work request's length to the port's MTU.",
+        "The sender sets PadCnt without adding the bytes, or the reverse.",
+    ],
+    next = "Compare the length in the sender's work request with active_mtu, and look at the end with show -V -x.",
+    context = "from QP {deth.src_qp} to QP {bth.dest_qp}",
+).never(
+    {
+        "len(payload) > 4096": "the datagram has {len(payload)} bytes, expected at most 4096",
+        "transport.length % 4 != 0": "{len(payload)} bytes have a pad of {bth.pad_count}, expected {-len(payload) & 3}",
+    },
+    # mad.header judges the length of a MAD.
+    when = "bth.service == UD && payload && !mad",
+)
+
 qkey = rule(
     "ud.qkey",
     "A datagram carries the Q_Key of QP 1, of its group, or of the SIDR reply",
+    spec = "IBTA vol. 1, C9-49; Linux rxe_recv.c, check_keys",
     why = "The receiver drops a datagram with any other Q_Key, and tells nobody. QP 1 accepts only 0x80010000.",
     causes = [
         "The sender left the Q_Key at 0, as for QP 0, or used that of its own QP.",
@@ -20,58 +41,50 @@ qkey = rule(
     msg = "the Q_Key for QP 1 is {deth.q_key}, expected 0x80010000 (from QP {deth.src_qp})",
 )
 
+MULTICAST_QP = 0xffffff
+
 # A group is named by its MGID, and a service by (client, server, QP).
-announced = recent(qkey_targets)
-reported = recent(qkey_targets)
-latest = state(group = 0, service = 0)
+announced = table(max_keys = qkey_targets, expire = qkey_lifetime)
+reported = table(max_keys = qkey_targets)
 
 def announce(p, target, q_key, source):
-    sound = p.icrc.ok != 0
-    remember(announced, target, struct(q_key = q_key, source = source, frame = p.frame.number, time = now()) if sound else None)
+    if p.icrc.ok == 0:
+        announced.pop(target, None)
+    else:
+        announced[target] = struct(q_key = q_key, source = source, frame = p.frame.number)
+        datagrams.resume()
 
-def judge(p, target):
-    given = recall(announced, target)
-    if not given or now() - given.time > qkey_lifetime:
+def on_datagram(p):
+    if not announced:
+        datagrams.pause()
+        return
+    src, dst = hosts(p)
+    given = announced.get(dst if p.bth.dest_qp == MULTICAST_QP else (src, dst, p.bth.dest_qp))
+    if not given:
         return
     if p.deth.q_key == given.q_key:
         qkey.check(True)
         return
-    incident = (given.frame, hosts(p)[0], p.deth.src_qp, p.deth.q_key)
+    incident = (given.frame, src, p.deth.src_qp, p.deth.q_key)
     if p.icrc.ok == 0:
         qkey.unknown("the datagram's ICRC is bad")
-    elif not recall(reported, incident):
-        remember(reported, incident, True)
+    elif incident not in reported:
+        reported[incident] = True
         message = "the Q_Key is {deth.q_key}, expected %s from the %s (from QP {deth.src_qp})"
         qkey.check(False, message % (hex(given.q_key, width = 8), given.source), related = [given.frame])
 
-def on_multicast(p):
-    if now() - latest.group > qkey_lifetime:
-        multicasts.pause()
-    judge(p, p.grh.dgid)
-
-def on_unicast(p):
-    if now() - latest.service > qkey_lifetime:
-        unicasts.pause()
-    src, dst = hosts(p)
-    judge(p, (src, dst, p.bth.dest_qp))
-
-DATAGRAM = "bth.service == UD && has(deth.src_qp)"
-multicasts = on(DATAGRAM + " && grh && bth.dest_qp == 0xffffff", on_multicast, paused = True)
-unicasts = on(DATAGRAM + " && bth.dest_qp in {2..0xfffffe}", on_unicast, paused = True)
-
 def on_join(p):
     announce(p, p.get("mc_member_record[0].mgid"), p.get("mc_member_record[0].q_key"), "group's MCMemberRecord")
-    latest.group = now()
-    multicasts.resume()
+
+# The last member's leave ends a group, which may come back with another key.
+def on_leave(p):
+    announced.pop(p.get("mc_member_record[0].mgid"), None)
 
 def on_sidr_reply(p):
     server, client = hosts(p)
     announce(p, (client, server, p.cm_sidr_rep.qpn), p.cm_sidr_rep.q_key, "SIDR reply")
-    latest.service = now()
-    unicasts.resume()
 
+datagrams = on("bth.service == UD && has(deth.src_qp) && bth.dest_qp > 1", on_datagram, paused = True)
 on("mad.method == GET_RESP && mad.status == 0 && has(mc_member_record.q_key)", on_join)
+on("mad.method in {DELETE, DELETE_RESP} && has(mc_member_record.mgid)", on_leave)
 on("cm_sidr_rep.status == SUCCESS && has(cm_sidr_rep.q_key)", on_sidr_reply)
-
-# The last member's leave ends a group, which may come back with another key.
-on("mad.method in {DELETE, DELETE_RESP} && has(mc_member_record.mgid)", lambda p: remember(announced, p.get("mc_member_record[0].mgid"), None))

@@ -31,3 +31,13 @@ def test_an_announced_qkey_binds_only_its_target_and_not_for_ever():
 
 def test_a_damaged_datagram_may_have_had_the_right_qkey():
     cannot_tell("ud.qkey", judged("ud.star", trace([SIDR_REPLY, datagram(roce, 0x30, 1)]).corrupt(2)))
+
+def sized(payload, **bth):
+    return roce(bth = {"opcode": "UD_SEND_ONLY", "dest_qp": 0x30} | bth, deth = {}, payload = unhex("00" * payload))
+
+def test_length_fails():
+    breaks("ud.length", sized(4100), "4100 bytes, expected at most 4096")
+    breaks("ud.length", sized(61, pad_count = 0), "61 bytes have a pad of 0, expected 3")
+
+def test_length_holds():
+    holds("ud.length", sized(4096), sized(61), sized(0))

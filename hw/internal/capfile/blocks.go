@@ -24,6 +24,7 @@ const (
 	interfaceName        = 2
 	interfaceDescription = 3
 	interfaceResolution  = 9
+	interfaceFCSLength   = 13
 	interfaceTimeOffset  = 14
 
 	packetFlags     = 2

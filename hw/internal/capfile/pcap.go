@@ -42,6 +42,7 @@ type pcapReader struct {
 	pcapLayout
 	link        frame.LinkType
 	maxCaptured uint32
+	hasFCS      bool
 }
 
 func (r *Reader) startPcap(layout pcapLayout) error {
@@ -59,10 +60,11 @@ func (r *Reader) startPcap(layout pcapLayout) error {
 		pcapLayout:  layout,
 		link:        frame.LinkType(layout.u32(header[pcapLinkTypeOffset:]) & 0xffff), // the rest describes the FCS
 		maxCaptured: min(max(snap, usualMaxSnap), uint32(MaxRecordSize-layout.headerSize)),
+		hasFCS:      pcapDeclaresFCS(layout.u32(header[pcapLinkTypeOffset:])),
 	}
 	r.info.Interfaces = []Interface{{LinkType: p.link, SnapLength: toInt(uint64(snap)), Offset: pcapLinkTypeOffset}}
 	r.in.pos += pcapHeaderSize
-	if r.next = p.nextRecord; !layout.big && layout.headerSize == usualHeaderSize && p.link != frame.LinkERF {
+	if r.next = p.nextRecord; !layout.big && layout.headerSize == usualHeaderSize && p.link != frame.LinkERF && !p.hasFCS {
 		r.usual = p
 	}
 	return nil
@@ -106,6 +108,9 @@ func (p *pcapReader) nextRecord(f *frame.Frame) error {
 	header := record[:16]
 	setFrame(f, record[p.headerSize:], p.u32(header[12:]), p.link)
 	f.Time = int64(p.u32(header))*second + int64(p.u32(header[4:]))*p.tick
+	if p.hasFCS {
+		checkFCS(f)
+	}
 	if p.link == frame.LinkERF {
 		erf.Unwrap(f) // its finer time replaces the record's, as in Wireshark
 	} else if f.Length == 0 {

@@ -144,6 +144,9 @@ func (p *pcapngReader) readPacketOptions(f *frame.Frame, options []byte) {
 			f.Comments = append(f.Comments, optionText(value))
 		case code == packetFlags && len(value) == 4:
 			f.Errors = frame.LinkErrors(p.u32(value) >> errorShift)
+			if packetDeclaresFCS(p.u32(value)) {
+				checkFCS(f)
+			}
 		case code == packetID && len(value) == 8:
 			f.ID = p.u64(value)
 		case code == packetDropCount && len(value) == 8:
@@ -177,9 +180,12 @@ func (p *pcapngReader) readSimplePacket(f *frame.Frame, body []byte) {
 	port.finish(f)
 }
 
-// finish gives f its channel and takes off an ERF header.
+// finish gives f its channel, checks a declared FCS and takes off an ERF header.
 func (p *port) finish(f *frame.Frame) {
 	f.Channel = p.channel
+	if p.hasFCS {
+		checkFCS(f)
+	}
 	if p.link == frame.LinkERF {
 		erf.Unwrap(f)
 		if p.labelled {

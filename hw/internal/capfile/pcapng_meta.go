@@ -17,6 +17,7 @@ type port struct {
 	link     frame.LinkType
 	snap     uint32
 	channel  int
+	hasFCS   bool
 	labelled bool      // the channel comes from a channelLabel
 	drops    [2]uint64 // the latest counts of the interface and of the system
 }
@@ -72,6 +73,8 @@ func (p *pcapngReader) readInterface(body []byte) error {
 			added.readLabel(optionText(value))
 		case code == interfaceResolution && len(value) == 1:
 			resolution = value[0]
+		case code == interfaceFCSLength && len(value) == 1:
+			added.hasFCS = interfaceDeclaresFCS(value[0])
 		case code == interfaceTimeOffset && len(value) == 8:
 			added.offset = int64(p.u64(value))
 		}

@@ -10,7 +10,10 @@ import (
 	"github.com/ibscript/ibscript/lang/internal/syntax"
 )
 
-var arity = map[string]int{"has": 1, "known": 1, "count": 1, "len": 1, "min": 2, "max": 2, "between": 2, "choose": 3, "previous": 1, "seconds": 1}
+var arity = map[string]int{
+	"has": 1, "known": 1, "count": 1, "len": 1, "min": 2, "max": 2, "between": 2, "through": 2, "choose": 3,
+	"previous": 1, "seconds": 1,
+}
 
 func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	f, want := s.Funcs[e.Text], arity[e.Text]
@@ -46,6 +49,8 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		return s.extreme(schema.Max, e)
 	case "between":
 		return s.node(schema.Between, schema.Type{Kind: schema.Bytes}, e.Span, s.start(e.Args[0]), s.start(e.Args[1]))
+	case "through":
+		return s.node(schema.Between, schema.Type{Kind: schema.Bytes}, e.Span, s.start(e.Args[0]), s.end(e.Args[1]))
 	case "choose":
 		return s.choose(e, hint)
 	case "seconds":
@@ -90,8 +95,27 @@ func (s scope) extreme(op schema.Op, e *syntax.Expr) *schema.Expr {
 	return s.arithmetic(op, e.Span, a, s.integer(second, secondsHint(&a.Type)))
 }
 
-func (s scope) start(e *syntax.Expr) *schema.Expr {
+func (s scope) start(e *syntax.Expr) *schema.Expr { return s.startOf(s.expr(e, nil), e) }
+
+// end is the offset after a field of whole bytes.
+func (s scope) end(e *syntax.Expr) *schema.Expr {
 	x := s.expr(e, nil)
+	start := s.startOf(x, e)
+	var size *schema.Expr
+	switch t := x.Type; {
+	case start.Type.Kind == schema.Invalid:
+		return start
+	case x.Op == schema.Load && !t.Array && t.Stringlike():
+		size = s.node(schema.Len, intType(32), e.Span, s.asBytes(x))
+	case x.Op == schema.Load && !t.Array && t.Numeric() && t.Bits%8 == 0:
+		size = &schema.Expr{Op: schema.Const, Type: intType(32), Pos: x.Pos, Num: uint64(t.Bits / 8), Weight: 1}
+	default:
+		return s.fail(e.Span, "", "through must end with one field of whole bytes")
+	}
+	return s.arithmetic(schema.Add, e.Span, start, size)
+}
+
+func (s scope) startOf(x *schema.Expr, e *syntax.Expr) *schema.Expr {
 	if x.Type.Kind == schema.Invalid {
 		return x
 	}

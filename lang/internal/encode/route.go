@@ -168,6 +168,8 @@ func price(from *route, child *schema.Header, missing schema.Set, wanted []*sche
 	const skipped, unasked = 10, 100
 	rank, parentRank := slices.Index(prefer, child.Name), slices.Index(prefer, from.child.Name)
 	switch {
+	case child == from.child && !missing.Has(child):
+		return 0, false
 	case rank >= 0:
 		return 1 + skipped*max(0, rank-parentRank-1), parentRank >= 0 || from.before == nil || slices.Contains(wanted, from.child)
 	case missing.Has(child):

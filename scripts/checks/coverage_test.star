@@ -1,0 +1,49 @@
+load("_testing.star", "native", "raw", "roce")
+load("_testing_story.star", "cannot_tell", "finds")
+
+def sized(payload):
+    return roce(payload = unhex("00" * payload))
+
+def ending(p, length):
+    """The frame cut to a length, or by a negative one, in a file that calls it whole."""
+    return raw(1, p.frame.data[:length])
+
+def outcome(*frames, **capture):
+    result = verify("coverage.star", list(frames), capture = capture)
+    return [result.verdict] + [f.severity for f in result.findings] + result.caveats
+
+def test_frames_cut_at_one_length_are_the_captures_doing():
+    assert.eq(outcome(ending(sized(256), 128), ending(sized(512), 128), sized(8)), ["pass", "payloads cut"])
+    assert.eq(outcome(ending(sized(256), 128), ending(sized(256), 128)), ["pass", "payloads cut"])
+    assert.eq(outcome(ending(sized(256), 126), ending(sized(72), 126)), ["pass", "payloads cut"])
+    assert.eq(outcome(trace([sized(256)]).snap(128)), ["pass", "payloads cut"])
+
+def test_frames_that_each_lack_the_same_bytes_are_the_senders():
+    assert.eq(outcome(ending(sized(64), -4), ending(sized(128), -4)), ["fail", "error"])
+    assert.eq(outcome(ending(sized(64), -40), ending(sized(128), -40)), ["fail", "error"])
+    assert.eq(outcome(ending(sized(64), -4), sized(128)), ["fail", "error"])
+
+def test_rocev1_frames_are_judged_alike():
+    whole = [packet(eth = {"type": "ROCE_V1"}, grh = {}, bth = {}, payload = unhex("00" * n)) for n in (64, 128)]
+    frames = [ending(p, -4) for p in whole]
+    finds("roce.short-frame@1", verify("coverage.star", frames), "the ICRC is left off")
+
+def test_where_both_could_be_it_is_a_warning():
+    assert.eq(outcome(ending(sized(64), -4), ending(sized(64), -4)), ["pass", "warning"])
+    assert.eq(outcome(ending(sized(256), 128), sized(256)), ["pass", "warning"])
+
+def test_an_exact_capture_cuts_nothing():
+    assert.eq(outcome(ending(sized(256), 128), ending(sized(256), 128), exact = True), ["fail", "error"])
+    assert.eq(outcome(trace([sized(256)]).snap(128), exact = True), ["inconclusive"])
+
+def test_traffic_that_no_rule_reads_supports_no_pass():
+    tunnel = packet(ip = {}, gre = {"protocol": 0x1234})
+    for unread in (roce(bth = {"opcode": 0xd3}, payload = None), tunnel, packet(lrh = {}, rwh = {"type": 0x1234})):
+        assert.eq(outcome(native(), unread, unread), ["inconclusive"])
+        assert.eq(outcome(native(), native(), unread), ["pass", "some packets not judged"])
+    assert.eq(outcome(roce(), trace([roce(), roce()]).snap(48))[0], "inconclusive")
+    cannot_tell("link.readable", verify("coverage.star", [roce(), tunnel]))
+
+def test_ordinary_traffic_counts_neither_way():
+    tcp = packet(eth = {}, ip = {"protocol": "TCP"})
+    assert.eq(outcome(roce(), [tcp] * 100, trace([tcp]).snap(34), packet(eth = {"type": "ARP"})), ["pass"])
