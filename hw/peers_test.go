@@ -109,7 +109,7 @@ func TestFilesOfTheCompressionPrograms(t *testing.T) {
 }
 
 func collection(t *testing.T) []string {
-	return testenv.Glob(t, "*/*.pcap", "*/*.pcapng", "*/*.erf", "*/*/*.pcap")
+	return testenv.Glob(t, "cases/*.pcap*", "public/*.pcap*", "public/*.erf", "lab/*/*.pcap")
 }
 
 // With IBSCRIPT_ALL_CAPTURES=1, tshark reads every file rather than one of each kind.
@@ -156,7 +156,7 @@ func TestCollectionAgreesWithCapinfos(t *testing.T) {
 
 func TestCollectionAgreesWithItsFactsAndSurvivesWriting(t *testing.T) {
 	paths := collection(t)
-	for _, factsPath := range testenv.Glob(t, "*/*.facts.json", "*/*/*.facts.json") {
+	for _, factsPath := range testenv.Glob(t, "public/*.facts.json", "lab/roce/*.facts.json", "lab/mad/*.facts.json", "lab/storage/*.facts.json") {
 		var facts struct{ Frames int }
 		check(t, json.Unmarshal(load(t, factsPath), &facts))
 		i := slices.IndexFunc(paths, func(path string) bool { return strings.TrimSuffix(path, filepath.Ext(path))+".facts.json" == factsPath })

@@ -87,7 +87,8 @@ func TestExtractsOfTheLabReproduce(t *testing.T) {
 	t.Parallel()
 	labs := []string{testenv.Captures(t, "lab", "roce"), testenv.Captures(t, "lab", "mad")}
 	checkExtracts(t, nil, labs, func(source *runtime.Result, name string, frames int) {
-		if source.Frames > 100 && frames > source.Frames/2 {
+		// A link is slow beside the others of its sweep, so its extract needs them.
+		if source.Frames > 100 && frames > source.Frames/2 && !strings.Contains(name, "fabric.slow-link") {
 			t.Errorf("%s has %d of %d frames", name, frames, source.Frames)
 		}
 	})

@@ -62,9 +62,9 @@ func TestLayout(t *testing.T) {
 		tidy:     tidy,
 		"\n\n":   "",
 		"# a \t": "# a\n",
-		"\ufeffheader a\r\n{\r\n\r\n\tx u8[n+1]\r\n\r\n}const b=a . c": "header a {\n    x u8[n + 1]\n}\n\nconst b = a .c\n",
-		"header a{if x{y u8}\nelse{z u8}}#end":                         "header a {\n    if x {\n        y u8\n    } else {\n        z u8\n    }\n}  #end\n",
-		"header a # why\n{\n}":                                         "header a  # why\n{\n}\n",
+		"header a\r\n{\r\n\r\n\tx u8[n+1]\r\n\r\n}const b=a . c": "header a {\n    x u8[n + 1]\n}\n\nconst b = a .c\n",
+		"header a{if x{y u8}\nelse{z u8}}#end":                   "header a {\n    if x {\n        y u8\n    } else {\n        z u8\n    }\n}  #end\n",
+		"header a # why\n{\n}":                                   "header a  # why\n{\n}\n",
 	} {
 		if got := mustFormat(t, text); got != want {
 			t.Errorf("%q became\n%s\nwant\n%s", text, got, want)

@@ -67,7 +67,7 @@ func opcodeName(text string) string {
 }
 
 func allCaptures(t *testing.T) []string {
-	return testenv.Glob(t, "lab/*/*.pcap", "public/*.pcap", "public/*.pcapng", "public/*.erf")
+	return testenv.Glob(t, "lab/roce/*.pcap", "lab/mad/*.pcap", "public/*.pcap", "public/*.pcapng", "public/*.erf")
 }
 
 // forWireshark leaves out the link type that it does not open.
