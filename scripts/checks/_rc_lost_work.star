@@ -93,7 +93,9 @@ def _in_doubt(p):
         return e.acked_before and e.tries > 2 and not e.continued and p.conn.retry_count == None
     if e.tries > 1:
         return e.two_way or not e.continued
-    return e.two_way and e.silence > p.conn.skew and (p.conn.lossless or not e.continued)
+    if not e.two_way:
+        return e.both_ways and not e.continued and e.silence > e.waited and p.matches("conn.resolved != AMBIGUOUS")
+    return e.silence > p.conn.skew and (p.conn.lossless or not e.continued)
 
 def judge_retries(p):
     """Reports a requester that gave up, and returns whether it did."""
@@ -105,6 +107,8 @@ def judge_retries(p):
         story += ", and then the requester fell silent for {episode.silence}; "
         if e.answered_frame:
             story += "the tap saw answers, so they were probably lost after it"
+        elif e.kind == KIND.READ_GAP:
+            story += "its response never came"
         elif e.acked_frame:
             story += "the first try was acknowledged by frame {episode.acked_frame}, but no repeat was answered"
         elif e.naks:

@@ -66,7 +66,7 @@ def on_stray_nak(p):
         tell(ack_unsent, p, "a NAK asks for " + psns(e) + ", but the requests end before {episode.expected_psn}")
     elif e.suspect and not e.answered_frame:
         story = "the responder expects PSN {episode.psn}, but the requests of {episode.suspect} "
-        tell(nak_sequence, p, story + "begin at {episode.request_psn} and do not go back to it", error_if(exact(p)))
+        tell(nak_sequence, p, story + "begin at {episode.request_psn} and never go to it", error_if(exact(p)))
     else:
         tell(nak_sequence, p, psns(e) + " was lost, on which side of the tap the capture does not show; " + recovery(p))
 

@@ -180,7 +180,7 @@ def _repeats():
         context = PACKET,
     ).never(
         "rc.duplicate",
-        msg = "the frame comes twice, too soon for a resend, so the fabric or the mirror copied it",
+        msg = "the frame comes again at once: the fabric or a mirror copied it, or the sender's timer is very short",
         related = ["rc.previous_frame"],
     )
 

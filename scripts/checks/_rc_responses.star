@@ -90,22 +90,24 @@ def _acknowledgements():
     rule(
         "rc.msn",
         "The MSN advances by the messages that an ACK finishes",
+        severity = "warning",
         why = "The requester uses the MSN to count end-to-end credits, and may stall or overrun the receive queue.",
         causes = [
             "The responder counts packets, or counts a duplicate again.",
             "The MSN was reset while the QP was live.",
+            "The responder leaves plain writes out, as some soft-RoCE versions do. That alone is a warning.",
         ],
         next = "List the ACKs with show -e bth.psn -e aeth.msn -e rc.finished -Y aeth.",
         context = PACKET,
     ).never(
         {
             "rc.msn_step < 0": "the MSN moves by {rc.msn_step} to {aeth.msn}, expected no fall",
-            "rc.msn_step != rc.finished && (rc.msn_step > rc.finished || rc.msn_step < least_step)":
-            "the MSN moves by {rc.msn_step} to {aeth.msn}, expected {rc.finished}",
+            "rc.msn_step != rc.finished": "the MSN moves by {rc.msn_step} to {aeth.msn}, expected {rc.finished}",
         },
         when = "is_ack",
         related = ["rc.previous_frame"],
         doubt = "unsure_pair || capture.out_of_order",
+        error_if = "rc.msn_step < 0 || rc.msn_step > rc.finished || rc.msn_step < least_step",
         once_per = PER_DIRECTION,
     )
 

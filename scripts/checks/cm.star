@@ -393,7 +393,7 @@ on("conn.closed_for > conn.skew && new_request", on_request_after_close)
 
 let(ahead = "psn_diff(bth.psn, conn.start_psn)")
 
-rule(
+start_psn = rule(
     "cm.start-psn",
     "Each side's first request has the Starting PSN that its peer sent",
     spec = "Linux, core/cm.c: cm_init_qp_rtr_attr, cm_init_qp_rts_attr",
@@ -407,6 +407,23 @@ rule(
     "bth.psn == conn.start_psn",
     when = "rc.first && has(conn.start_psn)",
     msg = "the first request to QP {bth.dest_qp} has PSN {bth.psn}, expected {conn.start_psn} from the handshake",
-    doubt = "ahead > 0 && ahead < param.start_psn_reach && (!conn.lossless || conn.out_of_order)",
+    doubt = "ahead > 0 && ahead < param.start_psn_reach",
     related = ["conn.handshake_frame"],
 )
+
+def on_start_never_sent(p):
+    start_psn.report(
+        "the first request of {episode.connection} has PSN {(episode.last_psn + 1) & 0xffffff}, " +
+        "expected {conn.start_psn} from the handshake",
+        at = p.episode.first_frame,
+        related = [p.conn.handshake_frame],
+        subject = "{episode.requester} > {episode.responder}",
+    )
+
+# The first requests may have been lost before the tap. Then the requester goes back for them.
+let(
+    gap_at_start = "episode.kind in {GAP, LOST_BEFORE, NOT_CAPTURED} && episode.psn == conn.start_psn && !episode.unsent",
+    went_back = "has(episode.late_frame) || has(episode.resend_psn) && episode.resend_psn == episode.psn",
+)
+
+on("gap_at_start && !went_back && conn.lossless && !conn.out_of_order", on_start_never_sent)

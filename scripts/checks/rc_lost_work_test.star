@@ -113,3 +113,26 @@ def test_a_gap_limits_a_pass_unless_the_capture_is_exact():
     steps = [PAIRED, send(11), ack(11), idle(1 * s)]
     assert.eq(run(steps).caveats, ["frames missed"])
     fails("rc.ack-unsent@5", run(steps, capture = EXACT), "never sent")
+
+def test_two_tries_that_a_connected_peer_never_answers_are_no_pass():
+    assert.eq(run(handshake(11), tries(2), idle(1 * s)).verdict, "inconclusive")
+    assert.eq(run(tries(2), idle(1 * s)).verdict, "pass")
+
+def test_a_bare_ack_does_not_answer_a_read():
+    steps = [handshake(retries = 3), [[read(10, 8), ack(10), 70 * ms]] * 4]
+    assert.eq(run(steps).verdict, "inconclusive")
+    fails("rc.retry-exhausted@5", run(steps, idle(1 * s)), "its response never came")
+
+def test_ends_that_disagree_on_the_psn_after_a_reconnect_are_told_so():
+    for expected in (8, 5000, 0xfff000):
+        steps = [PAIRED, 5 * s, send(10, qp = 0x23), ack(expected, 0, syndrome = 0x60), send(11, qp = 0x23)]
+        finds("rc.nak-sequence@6", run(steps), "expects PSN %d, but the requests of" % expected)
+
+def test_a_first_request_that_is_lost_and_sent_again_is_no_error():
+    found = run(handshake(), send(11), nak(10), send(10), ack(10), send(11), ack(11), capture = EXACT)
+    finds("rc.psn-gap@4", found, "lost before the tap")
+    assert.eq(found.verdict, "pass")
+
+def test_a_restart_that_a_response_shows_names_the_requester_first():
+    found = run(PAIRED, 5 * s, send(8), ack(8, 1))
+    finds("rc.capture-gap@6", found, "192.0.2.1 QP 0x11 > 192.0.2.2 QP 0x22")

@@ -73,8 +73,8 @@ def test_write_length_fails_once_a_hole_is_filled():
 
 def test_duplicate_is_told_from_a_resend():
     copied = exchange([PAIRED, send(10), ack(10)])
-    finds("rc.duplicate@6", verify(".", copied.duplicate(5)), "the mirror copied it")
-    finds("rc.duplicate@7", verify(".", copied.duplicate(6)), "the mirror copied it")
+    finds("rc.duplicate@6", verify(".", copied.duplicate(5)), "a mirror copied it")
+    finds("rc.duplicate@7", verify(".", copied.duplicate(6)), "a mirror copied it")
     finds_all(["rc.retransmit@6"], run(PAIRED, send(10), send(10), ack(10)))
 
 def test_a_late_repeat_is_a_resend_where_there_is_no_ip_id():

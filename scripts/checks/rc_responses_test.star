@@ -36,10 +36,11 @@ def test_msn_allows_coalescing_and_an_ack_in_mid_message():
     passes("rc.msn", run(PAIRED, sends(10, 11, 12), ack(12), send(13, "FIRST"), ack(13, 12), send(14, "LAST"), ack(14, 13)))
     passes("rc.msn", run(PAIRED, read(10, 2048), data(10, "FIRST"), data(11, "LAST"), send(12), ack(12, 11)))
 
-def test_msn_may_skip_plain_writes_unless_strict():
+def test_msn_that_skips_plain_writes_is_a_warning_unless_strict():
     steps = [PAIRED, write(10, "ONLY", 8, length = 8), ack(10, 9)]
-    passes("rc.msn", run(steps))
-    finds("rc.msn@6", run(steps, params = {"strict_msn": True}), "expected 1")
+    finds("rc.msn@6", run(steps), "expected 1")
+    assert.eq(run(steps).verdict, "pass")
+    assert.eq(run(steps, params = {"strict_msn": True}).verdict, "fail")
 
 def retried_after(wait, timer = 20, **options):
     return run(PAIRED, send(10), rnr_nak(10, timer), wait, send(10), ack(10), **options)

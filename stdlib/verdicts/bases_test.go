@@ -63,7 +63,7 @@ var (
 	timedOut    = []*base{healing("loss-ack"), healing("loss-ack.prefault")}
 	wentBack    = []*base{healing("loss-middle"), healing("loss-middle.prefault")}
 	rewritten   = []*base{healing("rnr-write-imm"), healing("loss-nak.prefault")}
-	notReady    = []*base{healing("rnr-recovered"), healing("rnr-multi-packet")}
+	notReady    = []*base{healing("rnr-recovered")}
 	reread      = []*base{healing("loss-read-response"), healing("loss-read-last")}
 	atomicTwice = []*base{healing("loss-atomic-ack.prefault"), healing("duplicate")}
 

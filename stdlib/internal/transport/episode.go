@@ -236,10 +236,20 @@ func (t *tracking) responseFilled(f *flow, r *record, p *packet) {
 // progress marks the episodes whose latest try a response has taken, as it takes all below end.
 func (s *sender) progress(end int64, p *packet) {
 	for _, e := range s.episodes {
-		if e.answered.frame == 0 && end > max(e.psn, e.triedPSN) {
+		tried := max(e.psn, e.triedPSN)
+		if e.answered.frame == 0 && end > tried && !s.onlyAcknowledges(tried, end, p) {
 			e.answered = p.moment()
 		}
 	}
+}
+
+// onlyAcknowledges reports whether a packet is a bare ACK of a read or an atomic, which still lacks its response.
+func (s *sender) onlyAcknowledges(at, end int64, p *packet) bool {
+	if p.role.op != NoMessage || p.refuses() {
+		return false
+	}
+	r := s.find(at)
+	return r != nil && r.unfinished() && end <= r.end()
 }
 
 // recover marks the episodes that a positive response ends. Its PSN is one below end.

@@ -94,9 +94,33 @@ func (t *tracking) answersNewcomer(f *flow, p *packet) bool {
 		return false
 	}
 	found, _ := t.search(f, p)
+	if len(found) == 0 && reset && (paused || at < old.first || at >= old.reach()) {
+		// The ends may disagree on the new PSN by any amount.
+		newcomer := t.soleUnpaired(f)
+		return newcomer != nil && newcomer.born > old.latest.frame
+	}
 	return slices.ContainsFunc(found, func(c candidate) bool {
 		return c.flow.peer == nil && c.flow.born > old.latest.frame && (c.covers || reset)
 	})
+}
+
+// soleUnpaired returns the only requester with no peer that a flow's responses could answer, or nil.
+// It looks at every flow, so only while there are few.
+func (t *tracking) soleUnpaired(f *flow) (requester *flow) {
+	if len(t.all) > manyFlows {
+		return nil
+	}
+	back := f.key.reversed()
+	for _, other := range t.all {
+		if other == f || other.key.path != back || other.peer != nil || len(other.records) == 0 || other.unreliable || t.apart(f, other) {
+			continue
+		}
+		if requester != nil {
+			return nil
+		}
+		requester = other
+	}
+	return requester
 }
 
 // drawnBy returns the one paired flow whose request a response answers, though the response goes to another queue pair
@@ -151,7 +175,10 @@ func (t *tracking) restart(f *flow, p *packet) *flow {
 		return t.flowOf(&f.key)
 	}
 	e := t.newEpisode(f, restart, int64(p.psn), p)
-	e.unsent, e.waited, e.nextPSN = old.live(), max(0, p.frame.Time-f.latest.time), f.next
+	if p.role.response {
+		e.flow = f.peer // an episode belongs to its requester
+	}
+	e.unsent, e.waited, e.nextPSN = old.live(), max(0, p.frame.Time-f.latest.time), e.flow.next
 	e.brokeOff = !p.role.response && (!p.role.starts || f.midMessage())
 	e.awaiting = f.heard && f.acked < f.next || !f.heard && f.restarted && e.waited < longQuiet
 	if n := len(f.records); n > 0 && !p.role.response {

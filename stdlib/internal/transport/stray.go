@@ -70,12 +70,19 @@ func (t *tracking) placeStray(e *episode, p *packet) {
 		e.unsent, e.nextPSN = requester.started && (at >= requester.next || requester.far(at)), requester.next
 		return
 	}
-	found, _ := t.search(f, p)
-	if len(found) == 1 && found[0].flow.peer == nil && len(found[0].flow.records) > 0 {
-		near := found[0].flow
-		if first := near.records[0]; first.psn == near.first && near.extend(p.psn) < first.psn {
-			e.request, e.suspect = first, near.describe(false)
-		}
+	var suspect *flow
+	switch found, sure := t.search(f, p); {
+	case len(found) == 1:
+		suspect = found[0].flow
+	case len(found) == 0 && sure && p.kind() == kindNAK && !p.fatal():
+		suspect = t.soleUnpaired(f)
+	}
+	if suspect == nil || suspect.peer != nil || len(suspect.records) == 0 {
+		return
+	}
+	first, at := suspect.records[0], suspect.extend(p.psn)
+	if first.psn == suspect.first && (at < first.psn || at-suspect.reach() >= nearPSNs) {
+		e.request, e.suspect = first, suspect.describe(false)
 	}
 }
 
