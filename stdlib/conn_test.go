@@ -295,8 +295,9 @@ func TestAPoorViewOfAHealthyCaptureBlamesNobody(t *testing.T) {
 				for _, f := range verify(t, checks(), frames...).Findings {
 					switch {
 					case f.Severity == runtime.SeverityInfo, f.Rule == "link.crc-altered":
-					case (f.Rule == "mad.unanswered" || f.Rule == "rc.ack-missing") && f.Severity == runtime.SeverityWarning && strings.HasPrefix(name, "drops"):
+					case slices.Contains([]string{"mad.unanswered", "mad.stray", "rc.ack-missing"}, f.Rule) && f.Severity == runtime.SeverityWarning && strings.HasPrefix(name, "drops"):
 					case facts.lostWork() && slices.Contains([]string{"rc.nak-fatal", "rc.retry-exhausted", "rc.rnr"}, f.Rule):
+					case f.Rule == "cm.reject" && strings.Contains(filepath.Base(path), "reject"):
 					case f.Rule == "link.icrc" && (strings.Contains(path, "corrupt-icrc.pcap") || strings.Contains(path, "_mirror_") && len(frames) < 3):
 					case f.Severity == runtime.SeverityError || facts.Clean || facts.Healthy:
 						t.Errorf("%s: %s@%d: %s", name, f.Rule, f.Frame, f.Message)

@@ -222,6 +222,11 @@ func TestOffsetsOfFieldsThatNoCaptureHolds(t *testing.T) {
 		var f madField
 		var class, attribute, offset, width int
 		must(fmt.Sscan(line, &class, &attribute, &f.expr, &offset, &width))
-		probe(t, f, offset, width, func(mad []byte) { copy(mad, madReply(class, attribute, nil)[:24]) })
+		const devMgt = 6
+		headers := 24
+		if class == devMgt {
+			headers = 36 // with RMPP's
+		}
+		probe(t, f, offset, width, func(mad []byte) { copy(mad, madReply(class, attribute, nil)[:headers]) })
 	}
 }

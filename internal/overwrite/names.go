@@ -75,7 +75,7 @@ func sameName(a, b string) bool {
 
 // split does not clean the folder, since a ".." may follow a link.
 func split(path string) (folder, name string) {
-	folder, name = filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	folder, name = filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if folder == "" {
 		folder = "."
 	}

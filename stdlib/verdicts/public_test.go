@@ -162,9 +162,9 @@ func sender(f hw.Frame) string {
 	}
 	switch header := typed[2:]; binary.BigEndian.Uint16(typed) {
 	case 0x0800:
-		return fmt.Sprint(header[12:16])
+		return string(header[12:16])
 	case 0x86dd, 0x8915:
-		return fmt.Sprint(header[20:24])
+		return string(header[20:24])
 	}
 	return "others"
 }
