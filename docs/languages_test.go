@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
 // languageBlocks returns a page's fenced blocks of one language. Leading newlines keep each line's number.
-func languageBlocks(t *testing.T, page, language string) (blocks []lang.Source) {
+func languageBlocks(t *testing.T, page, language string) (blocks []dec.Source) {
 	t.Helper()
 	data, err := os.ReadFile(page)
 	if err != nil {
@@ -20,12 +20,12 @@ func languageBlocks(t *testing.T, page, language string) (blocks []lang.Source) 
 	}
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
 	for _, at := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatchIndex(text, -1) {
-		blocks = append(blocks, lang.Source{Name: page, Text: strings.Repeat("\n", strings.Count(text[:at[2]], "\n")) + text[at[2]:at[3]]})
+		blocks = append(blocks, dec.Source{Name: page, Text: strings.Repeat("\n", strings.Count(text[:at[2]], "\n")) + text[at[2]:at[3]]})
 	}
 	return blocks
 }
 
-func withDecoders(t *testing.T, decoders ...lang.Source) *lang.Program {
+func withDecoders(t *testing.T, decoders ...dec.Source) *dec.Program {
 	t.Helper()
 	program, err := stdlib.Program(stdlib.Options{Decoders: decoders})
 	if err != nil {
@@ -53,7 +53,7 @@ func TestLanguageExamplesCompile(t *testing.T) {
 			for line := range strings.Lines(block.Text) {
 				if strings.TrimSpace(line) != "" {
 					conditionCount++
-					if _, err := program.Condition(lang.Within(&block, start, start+len(line))); err != nil {
+					if _, err := program.Condition(dec.Within(&block, start, start+len(line))); err != nil {
 						t.Error(err)
 					}
 				}
@@ -68,7 +68,7 @@ func TestLanguageExamplesCompile(t *testing.T) {
 
 func TestTheConditionErrorShownIsReal(t *testing.T) {
 	want := strings.TrimSpace(languageBlocks(t, "conditions.md", "text")[0].Text)
-	if _, err := withDecoders(t).Condition(lang.Plain("-Y", "bth.destqp == 0x12")); err == nil || err.Error() != want {
+	if _, err := withDecoders(t).Condition(dec.Plain("-Y", "bth.destqp == 0x12")); err == nil || err.Error() != want {
 		t.Errorf("got\n%v\nwant\n%s", err, want)
 	}
 }

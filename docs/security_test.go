@@ -12,7 +12,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -33,17 +33,17 @@ func newSandbox(t *testing.T) sandbox {
 	return sandbox{t, engine, t.TempDir()}
 }
 
-func (s sandbox) write(name, text string) lang.Source {
+func (s sandbox) write(name, text string) dec.Source {
 	s.Helper()
 	path := filepath.Join(s.dir, name)
 	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 		s.Fatal(err)
 	}
-	return lang.Source{Name: path, Text: text}
+	return dec.Source{Name: path, Text: text}
 }
 
 func (s sandbox) compile(text string) error {
-	_, err := s.engine.CompileSource(runtime.Options{}, lang.Source{Name: "s.star", Text: text})
+	_, err := s.engine.CompileSource(runtime.Options{}, dec.Source{Name: "s.star", Text: text})
 	return err
 }
 
@@ -142,7 +142,7 @@ func TestATestWritesAnywhereButReplacesOnlyWhenItSaysSo(t *testing.T) {
 func TestListingSavesAndLintDoesNot(t *testing.T) {
 	const text = "trace([packet(bth = {})]).save('out.pcapng')\n"
 	s := newSandbox(t)
-	if found := s.engine.Lint(t.Context(), nil, []lang.Source{s.write("a_test.star", text), s.write("b.star", text)}); len(found) > 0 {
+	if found := s.engine.Lint(t.Context(), nil, []dec.Source{s.write("a_test.star", text), s.write("b.star", text)}); len(found) > 0 {
 		t.Error(found)
 	}
 	s.holds("a_test.star", "b.star")

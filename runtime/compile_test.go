@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 func loadError(t *testing.T, options runtime.Options, text string) string {
 	t.Helper()
-	_, err := toyEngine(t).CompileSource(options, lang.Source{Name: "test.star", Text: text})
+	_, err := toyEngine(t).CompileSource(options, dec.Source{Name: "test.star", Text: text})
 	if err == nil {
 		t.Fatalf("no error from:\n%.200s", text)
 	}
@@ -58,7 +58,7 @@ func TestMistakesFailAtLoad(t *testing.T) {
 		"stop()":                 {"from a handler"},
 		"max(range(1000000000))": {"at most"},
 		"\xff\xfex\x00":          {`"x" is not defined`},
-		"#" + strings.Repeat("x", lang.MaxSourceBytes): {"larger than the limit"},
+		"#" + strings.Repeat("x", dec.MaxSourceBytes): {"larger than the limit"},
 	} {
 		contains(t, loadError(t, runtime.Options{}, script), want...)
 	}

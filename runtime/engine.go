@@ -6,8 +6,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
 
@@ -17,7 +17,7 @@ const ShippedPrefix = host.ShippedPrefix
 // Config is what an engine knows.
 type Config struct {
 	// Program decodes the frames.
-	Program *lang.Program
+	Program *dec.Program
 	// Scripts are the shipped scripts, which are found after the user's. It may be nil.
 	Scripts fs.FS
 	// Subject is a condition on packets. A trace in which none meets it cannot
@@ -61,7 +61,7 @@ func newEngine(env host.Env, told []event.Declaration) (*Engine, error) {
 	e := &Engine{env: env, subject: event.Subject{Name: env.SubjectName}, told: told}
 	if env.Subject != "" {
 		var err error
-		if e.subject.Condition, err = env.Program.Condition(lang.Plain("subject", env.Subject)); err != nil {
+		if e.subject.Condition, err = env.Program.Condition(dec.Plain("subject", env.Subject)); err != nil {
 			return nil, err
 		}
 	}
@@ -69,4 +69,4 @@ func newEngine(env host.Env, told []event.Declaration) (*Engine, error) {
 }
 
 // Program returns the engine's decoders.
-func (e *Engine) Program() *lang.Program { return e.env.Program }
+func (e *Engine) Program() *dec.Program { return e.env.Program }

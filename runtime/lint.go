@@ -9,20 +9,20 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/testrun"
 )
 
 // FormatScript returns a script in the standard layout. Only white space changes.
-// Its error is a [lang.Diagnostics] if the file has syntax errors.
-func FormatScript(source lang.Source) (string, error) { return host.Format(source) }
+// Its error is a [dec.Diagnostics] if the file has syntax errors.
+func FormatScript(source dec.Source) (string, error) { return host.Format(source) }
 
 // Lint returns the errors, and then the warnings, of decoders and scripts. The decoders are added to
 // the engine's together, in order. Each script's top level runs alone, with those decoders.
 // A script's Name must be its path, from which it finds what it loads and a test file is read.
-func (e *Engine) Lint(ctx context.Context, decoders, scripts []lang.Source) (found lang.Diagnostics) {
+func (e *Engine) Lint(ctx context.Context, decoders, scripts []dec.Source) (found dec.Diagnostics) {
 	env := e.env
 	if len(decoders) > 0 {
 		program, warnings, err := env.Program.Lint(decoders, scripts)
@@ -38,14 +38,14 @@ func (e *Engine) Lint(ctx context.Context, decoders, scripts []lang.Source) (fou
 		}
 	}
 	rank := map[bool]int{true: 1}
-	slices.SortFunc(found, func(a, b lang.Diagnostic) int {
+	slices.SortFunc(found, func(a, b dec.Diagnostic) int {
 		return cmp.Or(rank[a.Warning]-rank[b.Warning], cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(found)
 }
 
-func lintScript(ctx context.Context, env host.Env, script lang.Source, others []lang.Source) lang.Diagnostics {
-	asTest := func() (lang.Diagnostics, error) {
+func lintScript(ctx context.Context, env host.Env, script dec.Source, others []dec.Source) dec.Diagnostics {
+	asTest := func() (dec.Diagnostics, error) {
 		warnings, err := testrun.Lint(ctx, env, script.Name, others)
 		if err != nil {
 			return placed(err, script), err
@@ -71,9 +71,9 @@ func lintScript(ctx context.Context, env host.Env, script lang.Source, others []
 	return problems
 }
 
-func undefinedNames(problems lang.Diagnostics) (count int) {
+func undefinedNames(problems dec.Diagnostics) (count int) {
 	for _, d := range problems {
-		if d.Code == lang.UndefinedName {
+		if d.Code == dec.UndefinedName {
 			count++
 		}
 	}
@@ -81,15 +81,15 @@ func undefinedNames(problems lang.Diagnostics) (count int) {
 }
 
 // placed gives an error a place in the source: the innermost that it names, or else the start.
-func placed(err error, source lang.Source) lang.Diagnostics {
-	if problems, ok := errors.AsType[lang.Diagnostics](err); ok {
+func placed(err error, source dec.Source) dec.Diagnostics {
+	if problems, ok := errors.AsType[dec.Diagnostics](err); ok {
 		return problems
 	}
 	message, places := err.Error(), ""
 	if failure, ok := errors.AsType[*ScriptError](err); ok {
 		message, places = failure.Message, failure.Backtrace
 	}
-	d := lang.Problem(lang.Within(&source, 0, 0), "", "")
+	d := dec.Problem(dec.Within(&source, 0, 0), "", "")
 	place := regexp.MustCompile(`(?m)^ *` + regexp.QuoteMeta(strings.ToValidUTF8(source.Name, "")) + `(?::(\d+):(\d+))?: `)
 	lines := strings.Split(source.Text, "\n")
 	for _, match := range place.FindAllStringSubmatch(places+message, -1) {
@@ -99,5 +99,5 @@ func placed(err error, source lang.Source) lang.Diagnostics {
 		}
 	}
 	d.Message = place.ReplaceAllString(message, "")
-	return lang.Diagnostics{d}
+	return dec.Diagnostics{d}
 }

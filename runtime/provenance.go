@@ -1,6 +1,6 @@
 package runtime
 
-import "github.com/ibscript/ibscript/runtime/internal/event"
+import "github.com/ibscript/ibscript/internal/event"
 
 // Provenance is what a recording or an export says about itself: its Source, TriggerFrame and
 // TriggerTime, and whether it was Filtered or Truncated. Comment spells it for a pcapng file.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -20,7 +20,7 @@ func (f printHook) Write(text []byte) (int, error) {
 }
 
 func newConsole(t *testing.T, printed printHook) *runtime.Console {
-	program, err := lang.Compile(lang.Options{}, lang.Source{Name: "lamp.dec", Text: `
+	program, err := dec.Compile(dec.Options{}, dec.Source{Name: "lamp.dec", Text: `
 enum shade {
     1 RED
 }

@@ -7,25 +7,25 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // Query chooses events. What it holds must be compiled against the engine's program.
 type Query struct {
 	// Level is the kind of event. Nil means the lowest that offers all that is read.
-	Level *lang.Level
+	Level *dec.Level
 	// Filter is the condition to meet. Nil means every event.
-	Filter *lang.Condition
+	Filter *dec.Condition
 	// Uses is what the caller will read from the events.
-	Uses []lang.Usage
+	Uses []dec.Usage
 	// Everything has all headers decoded, and not only those that are named.
 	Everything bool
 	// Within, if set, chooses events by their frame, besides the filter.
-	Within func(*lang.Frame) bool
+	Within func(*dec.Frame) bool
 	// AfterFrame, if set, is called with each frame as the source gave it, once the events that
 	// it completes have been visited. Both arguments are borrowed. Its error counts as visit's does.
-	AfterFrame func(*hw.Frame, *lang.Frame) error
+	AfterFrame func(*hw.Frame, *dec.Frame) error
 }
 
 // ErrStop ends a scan early, as a complete one. Events that are still open then are left out.
@@ -49,7 +49,7 @@ type Summary struct {
 
 // Scan calls visit, unless it is nil, with each event that a query chooses. The
 // event is borrowed until visit returns. An error from visit ends the scan, and is returned unless it is [ErrStop].
-func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*lang.Packet) error) (Summary, error) {
+func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*dec.Packet) error) (Summary, error) {
 	bus, pump, err := e.start(e.env.Trackers)
 	if err != nil {
 		return Summary{}, err
@@ -72,20 +72,20 @@ func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func
 	if q.AfterFrame != nil {
 		pump.AfterFrame = func() { heed(q.AfterFrame(&pump.Frame, &pump.Packet.Frame)) }
 	}
-	found := func(p *lang.Packet, truth lang.Truth) {
-		if truth != lang.True || stopped || bus.Err() != nil || q.Within != nil && !q.Within(&p.Frame) {
+	found := func(p *dec.Packet, truth dec.Truth) {
+		if truth != dec.True || stopped || bus.Err() != nil || q.Within != nil && !q.Within(&p.Frame) {
 			return
 		}
 		if matched++; visit != nil {
 			heed(visit(p))
 		}
 	}
-	bus.Listen(level, func(s *lang.Shape) event.Action {
-		test := lang.Fixed(lang.True)
+	bus.Listen(level, func(s *dec.Shape) event.Action {
+		test := dec.Fixed(dec.True)
 		if q.Filter != nil {
 			test = q.Filter.Bind(s)
 		}
-		if visit == nil && q.Within == nil && test.Is(lang.True) {
+		if visit == nil && q.Within == nil && test.Is(dec.True) {
 			return event.Action{Tally: &matched}
 		}
 		return event.Action{Test: test, Do: found}
@@ -99,21 +99,21 @@ func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func
 // Tap listens to the events of one level. What it holds must be compiled against the engine's program.
 type Tap struct {
 	// Level is the kind of event. Nil means packets.
-	Level *lang.Level
+	Level *dec.Level
 	// Filter is the condition to meet. Nil means every event.
-	Filter *lang.Condition
+	Filter *dec.Condition
 	// Uses is what it will read from the events.
-	Uses []lang.Usage
+	Uses []dec.Usage
 	// Outline promises that it reads only the numbers that trackers supply, and the first of the event's
 	// Frames. If all taps of a level do, its tracker may leave out the rest.
 	Outline bool
 	// Bind is asked when a shape appears, and returns what to do with each event of that shape, or nil
 	// for nothing. It may be asked again. The event is borrowed.
-	Bind func(*lang.Shape) func(*lang.Packet)
+	Bind func(*dec.Shape) func(*dec.Packet)
 }
 
 // Outliner is a [Tracking] that can do less for a level whose taps all want only an outline.
-type Outliner interface{ Outline(*lang.Level) }
+type Outliner interface{ Outline(*dec.Level) }
 
 // outlining returns trackers that are told of such levels when they start.
 func outlining(trackers []Tracker, taps []Tap) []Tracker {
@@ -151,20 +151,20 @@ func (e *Engine) ScanLevels(ctx context.Context, source hw.Source, taps ...Tap) 
 	return summarize(pump, read, err == nil), err
 }
 
-func (t Tap) listen(s *lang.Shape) event.Action {
-	test := lang.Fixed(lang.True)
+func (t Tap) listen(s *dec.Shape) event.Action {
+	test := dec.Fixed(dec.True)
 	if t.Filter != nil {
 		test = t.Filter.Bind(s)
 	}
-	if test.Fixed && test.Result != lang.True {
+	if test.Fixed && test.Result != dec.True {
 		return event.Action{}
 	}
 	do := t.Bind(s)
 	if do == nil {
 		return event.Action{}
 	}
-	return event.Action{Test: test, Do: func(p *lang.Packet, truth lang.Truth) {
-		if truth == lang.True {
+	return event.Action{Test: test, Do: func(p *dec.Packet, truth dec.Truth) {
+		if truth == dec.True {
 			do(p)
 		}
 	}}
@@ -193,13 +193,13 @@ func summarize(pump *event.Pump, read event.Summary, toTheEnd bool) Summary {
 }
 
 // prepare tells the bus what the query reads, and returns its level.
-func (q Query) prepare(bus *event.Bus) (*lang.Level, error) {
+func (q Query) prepare(bus *event.Bus) (*dec.Level, error) {
 	uses, level := q.Uses, q.Level
 	if q.Filter != nil {
-		uses = append([]lang.Usage{q.Filter.Usage}, uses...)
+		uses = append([]dec.Usage{q.Filter.Usage}, uses...)
 	}
 	for _, use := range uses {
-		joined, related := lang.JoinLevels(level, use.Level)
+		joined, related := dec.JoinLevels(level, use.Level)
 		if !related || q.Level != nil && joined != q.Level {
 			return nil, fmt.Errorf("%s events do not have the fields of %s events; choose one level", level.Name, use.Level.Name)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
@@ -58,7 +58,7 @@ type Script struct{ compiled *host.Script }
 
 // Compile compiles scripts to run together. A path names a file or a folder, on disk or else
 // shipped; a folder stands for its *.star files, without *_test.star and _*.star.
-// Mistakes in the scripts come as [lang.Diagnostics] or a [*ScriptError].
+// Mistakes in the scripts come as [dec.Diagnostics] or a [*ScriptError].
 func (e *Engine) Compile(options Options, paths ...string) (*Script, error) {
 	return e.CompileContext(context.Background(), options, paths...)
 }
@@ -69,7 +69,7 @@ func (e *Engine) CompileContext(ctx context.Context, options Options, paths ...s
 }
 
 // CompileSource is Compile for scripts held in memory.
-func (e *Engine) CompileSource(options Options, sources ...lang.Source) (*Script, error) {
+func (e *Engine) CompileSource(options Options, sources ...dec.Source) (*Script, error) {
 	return newScript(host.CompileSource(context.Background(), e.env, options.internal(), sources...))
 }
 

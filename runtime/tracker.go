@@ -1,6 +1,6 @@
 package runtime
 
-import "github.com/ibscript/ibscript/runtime/internal/event"
+import "github.com/ibscript/ibscript/internal/event"
 
 type (
 	// Tracker describes Go code that remembers earlier packets: the extern headers that it

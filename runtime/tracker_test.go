@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -19,14 +19,14 @@ extern header call level call contains packet paired {
 
 // turns numbers the toy packets.
 type turns struct {
-	header *lang.Header
+	header *dec.Header
 	count  uint64
 }
 
 func (*turns) Finish() {}
 
-func (t *turns) Bind(*lang.Shape) func(*lang.Packet) {
-	return func(p *lang.Packet) {
+func (t *turns) Bind(*dec.Shape) func(*dec.Packet) {
+	return func(p *dec.Packet) {
 		t.count++
 		p.Supply(t.header)
 		p.Set(t.header.ByName["number"], t.count)
@@ -36,11 +36,11 @@ func (t *turns) Bind(*lang.Shape) func(*lang.Packet) {
 // calls pairs a DATA with the next ACK.
 type calls struct {
 	*runtime.Feed
-	request *lang.Packet
+	request *dec.Packet
 }
 
-func (c *calls) Bind(*lang.Shape) func(*lang.Packet) {
-	return func(p *lang.Packet) {
+func (c *calls) Bind(*dec.Shape) func(*dec.Packet) {
+	return func(p *dec.Packet) {
 		if p.Data[0] == kindData {
 			c.request = p.Clone()
 		} else if c.request != nil {
@@ -55,22 +55,22 @@ func (c *calls) Finish() {
 	}
 }
 
-func (c *calls) emit(response *lang.Packet) {
+func (c *calls) emit(response *dec.Packet) {
 	header, e := c.Program.Header("call"), c.Decoder.NewPacket()
 	e.Supply(header)
 	e.SetUnknown(header.ByName["answered"])
-	parts := []lang.Part{{LinkType: toyLink, Data: c.request.Data, Length: len(c.request.Data), Side: lang.Request}}
+	parts := []dec.Part{{LinkType: toyLink, Data: c.request.Data, Length: len(c.request.Data), Side: dec.Request}}
 	if e.Frame, c.request = c.request.Frame, nil; response != nil {
 		e.Frame = response.Frame
 		e.SetBool(header.ByName["answered"], true)
-		parts = append(parts, lang.Part{LinkType: toyLink, Data: response.Data, Length: len(response.Data), Side: lang.Response, Rank: 1})
+		parts = append(parts, dec.Part{LinkType: toyLink, Data: response.Data, Length: len(response.Data), Side: dec.Response, Rank: 1})
 	}
 	c.Decoder.Compose(e, parts...)
 	c.Emit(header.Level, e)
 }
 
 func TestTrackers(t *testing.T) {
-	program, err := toyEngine(t).Program().Extend(lang.Source{Name: "call.dec", Text: callDecoder})
+	program, err := toyEngine(t).Program().Extend(dec.Source{Name: "call.dec", Text: callDecoder})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +95,7 @@ func TestTrackers(t *testing.T) {
 			"on('toy', lambda p: print('packet'))": "turn call | packet packet 1 2 1 2 packet 3 None None 3",
 		`on(sequence("toy.psn == 2", "call.answered"), lambda p: print(p.frame.number))`: "turn call | 2",
 	} {
-		compiled, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: script})
+		compiled, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "test.star", Text: script})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -107,7 +107,7 @@ func TestTrackers(t *testing.T) {
 		`rule("r").never("toy", msg = "{call.answered}")`: "name call in the condition",
 		`filter_in("call")`: "a filter decides about packets",
 	} {
-		if _, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: script}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "test.star", Text: script}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", script, err)
 		}
 	}

@@ -9,27 +9,27 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
 // settings reads "bth.psn=7 payload=abc vlan".
-func settings(text string) (list []lang.Setting) {
+func settings(text string) (list []dec.Setting) {
 	for word := range strings.FieldsSeq(text) {
 		path, value, valued := strings.Cut(word, "=")
-		s := lang.Setting{Path: path}
+		s := dec.Setting{Path: path}
 		if n, err := strconv.ParseUint(value, 0, 64); err == nil {
-			s.Kind, s.Number = lang.SetNumber, n
+			s.Kind, s.Number = dec.SetNumber, n
 		} else if valued {
-			s.Kind, s.Text = lang.SetText, value
+			s.Kind, s.Text = dec.SetText, value
 		}
 		list = append(list, s)
 	}
 	return list
 }
 
-func asFrame(b lang.Built) hw.Frame {
+func asFrame(b dec.Built) hw.Frame {
 	return hw.Frame{LinkType: hw.LinkType(b.LinkType), Data: b.Data, Length: len(b.Data)}
 }
 
@@ -185,7 +185,7 @@ func TestBuildRefuses(t *testing.T) {
 }
 
 func editFrame(f hw.Frame, text string, fix bool) (hw.Frame, error) {
-	b, err := program().Edit(lang.Built{Data: f.Data, LinkType: uint32(f.LinkType)}, settings(text), fix)
+	b, err := program().Edit(dec.Built{Data: f.Data, LinkType: uint32(f.LinkType)}, settings(text), fix)
 	return asFrame(b), err
 }
 

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -65,13 +65,13 @@ func columns(t testing.TB, frames []hw.Frame, cond string, exprs ...string) (row
 
 func columnsBy(t testing.TB, engine *runtime.Engine, frames []hw.Frame, cond string, exprs ...string) (rows [][]string) {
 	program := engine.Program()
-	query := runtime.Query{Filter: must(program.Condition(lang.Plain("filter", cond)))}
-	var formatters []*lang.Formatter
+	query := runtime.Query{Filter: must(program.Condition(dec.Plain("filter", cond)))}
+	var formatters []*dec.Formatter
 	for _, text := range exprs {
-		e := must(program.Expr(lang.Plain("column", text)))
+		e := must(program.Expr(dec.Plain("column", text)))
 		query.Uses, formatters = append(query.Uses, e.Usage), append(formatters, e.RawFormatter())
 	}
-	must(engine.Scan(t.Context(), hw.Frames(frames), query, func(p *lang.Packet) error {
+	must(engine.Scan(t.Context(), hw.Frames(frames), query, func(p *dec.Packet) error {
 		var row []string
 		for _, f := range formatters {
 			row = append(row, f.String(p))

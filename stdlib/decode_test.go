@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
@@ -106,7 +106,7 @@ var layouts = []struct {
 func TestLayouts(t *testing.T) {
 	r := newFields(program())
 	for _, c := range layouts {
-		if must(program().Condition(lang.Plain("test", c.holds))).Matcher().Eval(r.decode(c.frame)) != lang.True {
+		if must(program().Condition(dec.Plain("test", c.holds))).Matcher().Eval(r.decode(c.frame)) != dec.True {
 			t.Errorf("%s does not hold for %x", c.holds, c.frame.Data)
 		}
 	}
@@ -159,10 +159,10 @@ func samples() (frames []hw.Frame) {
 
 func TestDecodingAllocatesNothing(t *testing.T) {
 	r, frames, matched := newFields(program()), samples(), 0
-	m := must(program().Condition(lang.Plain("test", "icrc.ok && !(vcrc.ok == 0) && psn_diff(bth.psn, 0xffffff) == 8"))).Matcher()
+	m := must(program().Condition(dec.Plain("test", "icrc.ok && !(vcrc.ok == 0) && psn_diff(bth.psn, 0xffffff) == 8"))).Matcher()
 	pass := func() {
 		for _, f := range frames {
-			if m.Eval(r.decode(f)) == lang.True {
+			if m.Eval(r.decode(f)) == dec.True {
 				matched++
 			}
 		}
@@ -181,12 +181,12 @@ func FuzzDecoders(f *testing.F) {
 	var names []string
 	for _, h := range program().Headers() {
 		for _, field := range h.Fields {
-			if field.Type.Kind != lang.KindHeader {
+			if field.Type.Kind != dec.KindHeader {
 				names = append(names, field.FullName())
 			}
 		}
 	}
-	warm, views := newFields(program(), names...), []*lang.View{program().SummaryView(), program().TreeView(true)}
+	warm, views := newFields(program(), names...), []*dec.View{program().SummaryView(), program().TreeView(true)}
 	f.Fuzz(func(t *testing.T, link uint32, data []byte, missing uint8) {
 		input := hw.Frame{LinkType: hw.LinkType(link), Data: data, Length: len(data) + int(missing)}
 		got := warm.of(input)
@@ -194,7 +194,7 @@ func FuzzDecoders(f *testing.F) {
 			view.Lines(warm.packet)
 		}
 		fresh := newFields(program()).decode(input)
-		if a, b := lang.Describe(warm.packet.Shape), lang.Describe(fresh.Shape); a != b || !slices.Equal(warm.packet.Pos, fresh.Pos) {
+		if a, b := dec.Describe(warm.packet.Shape), dec.Describe(fresh.Shape); a != b || !slices.Equal(warm.packet.Pos, fresh.Pos) {
 			t.Errorf("cached as %s %v, decoded as %s %v", a, warm.packet.Pos, b, fresh.Pos)
 		}
 		if again := warm.of(input); !slices.Equal(got, again) {

@@ -12,13 +12,13 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/stdlib"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
-var program = sync.OnceValue(func() *lang.Program { return must(stdlib.Program(stdlib.Options{})) })
+var program = sync.OnceValue(func() *dec.Program { return must(stdlib.Program(stdlib.Options{})) })
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -138,22 +138,22 @@ func read(t testing.TB, path string) (frames []hw.Frame) {
 
 // fields reads expressions from frames as "show -e" prints them.
 type fields struct {
-	decoder    *lang.Decoder
-	packet     *lang.Packet
-	formatters []*lang.Formatter
+	decoder    *dec.Decoder
+	packet     *dec.Packet
+	formatters []*dec.Formatter
 }
 
-func newFields(p *lang.Program, names ...string) *fields {
+func newFields(p *dec.Program, names ...string) *fields {
 	r := &fields{decoder: p.NewDecoder(nil)}
 	r.packet = r.decoder.NewPacket()
 	for _, name := range names {
-		r.formatters = append(r.formatters, must(p.Expr(lang.Plain("field", name))).RawFormatter())
+		r.formatters = append(r.formatters, must(p.Expr(dec.Plain("field", name))).RawFormatter())
 	}
 	return r
 }
 
-func (r *fields) decode(f hw.Frame) *lang.Packet {
-	r.packet.Frame = lang.Frame{LinkType: uint32(f.LinkType), Length: f.Length, Captured: len(f.Data)}
+func (r *fields) decode(f hw.Frame) *dec.Packet {
+	r.packet.Frame = dec.Frame{LinkType: uint32(f.LinkType), Length: f.Length, Captured: len(f.Data)}
 	r.decoder.Decode(r.packet, f.Data)
 	return r.packet
 }

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 )
 
 // madFrame wraps a MAD in a packet to QP 1.
@@ -23,11 +23,11 @@ func madReply(class, attribute int, data []byte) []byte {
 }
 
 // formatters compiles each expression once.
-type formatters map[string]*lang.Formatter
+type formatters map[string]*dec.Formatter
 
-func (c formatters) value(p *lang.Packet, expr string) string {
+func (c formatters) value(p *dec.Packet, expr string) string {
 	if c[expr] == nil {
-		c[expr] = must(program().Expr(lang.Plain("field", expr))).RawFormatter()
+		c[expr] = must(program().Expr(dec.Plain("field", expr))).RawFormatter()
 	}
 	return c[expr].String(p)
 }
@@ -67,7 +67,7 @@ type libibmadTally struct {
 }
 
 // compare checks the groups of one line or record. Record is -1 outside a table.
-func (c *libibmadTally) compare(p *lang.Packet, header map[string]json.RawMessage, groups map[string]json.RawMessage, record int) error {
+func (c *libibmadTally) compare(p *dec.Packet, header map[string]json.RawMessage, groups map[string]json.RawMessage, record int) error {
 	mad := fromJSON[struct {
 		Class    int `json:"MAD_MGMTCLASS"`
 		Method   int `json:"MAD_METHOD"`
@@ -136,7 +136,7 @@ func TestMADsAgreeWithLibibmad(t *testing.T) {
 		for i, f := range read(t, path) {
 			check(i+1, c.compare(r.decode(f), lines[i], lines[i], -1))
 		}
-		saEvents(t, path, func(number int, _, table *lang.Packet) {
+		saEvents(t, path, func(number int, _, table *dec.Packet) {
 			if line := lines[number-1]; line["records"] != nil {
 				for i, record := range fromJSON[[]map[string]json.RawMessage](line["records"]) {
 					check(number, c.compare(table, line, record, i))

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -17,7 +17,7 @@ import (
 func scanLog(t *testing.T, log, condition string) runtime.Summary {
 	t.Helper()
 	engine := must(stdlib.NewEngine(stdlib.Options{}))
-	query := runtime.Query{Filter: must(engine.Program().Condition(lang.Plain("test", condition)))}
+	query := runtime.Query{Filter: must(engine.Program().Condition(dec.Plain("test", condition)))}
 	return must(engine.Scan(t.Context(), must(hw.NewReader(strings.NewReader(log))), query, nil))
 }
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib"
@@ -67,19 +67,19 @@ var nvmeCaptures = []struct {
 // midstreamHandshakes are those that the midstream capture missed. Without them tshark sees no NVMe.
 func midstreamHandshakes() (frames []hw.Frame) {
 	const host, controller = "10.10.10.25", "10.10.10.27"
-	send := func(from, to string, numbers map[string]uint64, more ...lang.Setting) {
-		settings := append(more, lang.Setting{Path: "ip.src", Kind: lang.SetText, Text: from}, lang.Setting{Path: "ip.dst", Kind: lang.SetText, Text: to})
+	send := func(from, to string, numbers map[string]uint64, more ...dec.Setting) {
+		settings := append(more, dec.Setting{Path: "ip.src", Kind: dec.SetText, Text: from}, dec.Setting{Path: "ip.dst", Kind: dec.SetText, Text: to})
 		for path, number := range numbers {
-			settings = append(settings, lang.Setting{Path: path, Kind: lang.SetNumber, Number: number})
+			settings = append(settings, dec.Setting{Path: path, Kind: dec.SetNumber, Number: number})
 		}
 		built := must(program().Build(settings, stdlib.Carriers()...))
 		frames = append(frames, hw.Frame{Data: built.Data, Length: len(built.Data), LinkType: hw.LinkType(built.LinkType)})
 	}
 	for qid, qps := range [][2]uint64{{0x18e, 0x18a}, {0x1c0, 0x1bd}, {0x1c5, 0x1c2}} {
 		send(host, controller, map[string]uint64{"mad.tid": qps[0], "cm_req.service_id": 0x01060000 + 4420, "cm_req.local_qpn": qps[0]},
-			lang.Setting{Path: "cm_req.primary.local_gid", Kind: lang.SetText, Text: "::ffff:" + host},
-			lang.Setting{Path: "cm_req.primary.remote_gid", Kind: lang.SetText, Text: "::ffff:" + controller},
-			lang.Setting{Path: "rdma_cm.private_data", Kind: lang.SetBytes, Bytes: []byte{0, 0, byte(qid), 0}})
+			dec.Setting{Path: "cm_req.primary.local_gid", Kind: dec.SetText, Text: "::ffff:" + host},
+			dec.Setting{Path: "cm_req.primary.remote_gid", Kind: dec.SetText, Text: "::ffff:" + controller},
+			dec.Setting{Path: "rdma_cm.private_data", Kind: dec.SetBytes, Bytes: []byte{0, 0, byte(qid), 0}})
 		send(controller, host, map[string]uint64{"mad.tid": qps[0], "cm_rep.local_qpn": qps[1]})
 	}
 	return frames
@@ -116,7 +116,7 @@ func tsharkNVMe(t *testing.T, frames []hw.Frame) (rows [][]string) {
 }
 
 func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
-	decoder := lang.Source{Name: "nvme.dec", Text: string(must(scripts.FS.ReadFile("examples/nvme.dec")))}
+	decoder := dec.Source{Name: "nvme.dec", Text: string(must(scripts.FS.ReadFile("examples/nvme.dec")))}
 	compared := map[string]int{}
 	for _, c := range nvmeCaptures {
 		frames := read(t, testenv.Captures(t, "public", c.name))
@@ -126,13 +126,13 @@ func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
 		}
 		rows := tsharkNVMe(t, slices.Concat(missed, frames))[len(missed):]
 
-		engine := must(stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{decoder}, DecodeAs: c.told}))
-		value := func(text string, p *lang.Packet) string {
-			return must(engine.Program().Expr(lang.Plain("field", text))).RawFormatter().String(p)
+		engine := must(stdlib.NewEngine(stdlib.Options{Decoders: []dec.Source{decoder}, DecodeAs: c.told}))
+		value := func(text string, p *dec.Packet) string {
+			return must(engine.Program().Expr(dec.Plain("field", text))).RawFormatter().String(p)
 		}
 		compare := func(filter, frame string) int {
-			query := runtime.Query{Everything: true, Filter: must(engine.Program().Condition(lang.Plain("filter", filter)))}
-			return must(engine.Scan(t.Context(), hw.Frames(frames), query, func(p *lang.Packet) error {
+			query := runtime.Query{Everything: true, Filter: must(engine.Program().Condition(dec.Plain("filter", filter)))}
+			return must(engine.Scan(t.Context(), hw.Frames(frames), query, func(p *dec.Packet) error {
 				number := must(strconv.Atoi(value(frame, p)))
 				for i, theirs := range rows[number-1] {
 					if name, ours := nvmeFields[i][0], nvmeFields[i][1]; theirs != "" {

@@ -8,7 +8,7 @@ import (
 	"embed"
 	"io/fs"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
@@ -24,7 +24,7 @@ var snapshot []byte
 // Options adjusts the decoders and the trackers.
 type Options struct {
 	// Decoders come after the built-in files, and so override them.
-	Decoders []lang.Source
+	Decoders []dec.Source
 	// RoCEPort is a UDP destination port that carries RoCEv2, besides 4791. Zero means none.
 	RoCEPort uint16
 	// Spec forces the layouts of one release of the specification. By default each packet's class version chooses.
@@ -48,10 +48,10 @@ const (
 )
 
 // Carriers returns the headers that a built packet travels in unless it names others: RoCEv2 over Ethernet.
-// Pass them to [lang.Program.Build].
+// Pass them to [dec.Program.Build].
 func Carriers() []string { return []string{"eth", "ip", "udp", "roce"} }
 
-var functions = []*lang.Func{
+var functions = []*dec.Func{
 	{Name: "psn_diff", Doc: "How far the first PSN is ahead of the second, across the wrap", Bits: 24, Signed: true,
 		Pair: func(a, b uint64) uint64 { return uint64(wire.PSNDiff(a, b)) }},
 	{Name: "icrc_local", Doc: "The ICRC of bytes that start at an LRH with no GRH", Bits: 32, Digest: wire.LocalICRC},
@@ -72,24 +72,24 @@ var functions = []*lang.Func{
 }
 
 // Decoders returns the built-in decoder files.
-func Decoders() (sources []lang.Source) {
+func Decoders() (sources []dec.Source) {
 	// Reading what is embedded cannot fail.
 	names, _ := fs.Glob(decoders, "decoders/*.dec")
 	for _, name := range names {
 		text, _ := decoders.ReadFile(name)
-		sources = append(sources, lang.Source{Name: name, Text: string(text), Builtin: true})
+		sources = append(sources, dec.Source{Name: name, Text: string(text), Builtin: true})
 	}
 	return sources
 }
 
-// Program compiles the built-in decoders and those of the options. Its error is a [lang.Diagnostics].
-func Program(o Options) (*lang.Program, error) {
-	options := lang.Options{Funcs: functions, Snapshot: snapshot, Consts: map[string]uint64{}}
+// Program compiles the built-in decoders and those of the options. Its error is a [dec.Diagnostics].
+func Program(o Options) (*dec.Program, error) {
+	options := dec.Options{Funcs: functions, Snapshot: snapshot, Consts: map[string]uint64{}}
 	if o.RoCEPort != 0 {
 		options.Consts["roce_port"] = uint64(o.RoCEPort)
 	}
 	if o.Spec != SpecByPacket {
 		options.Consts["spec"] = uint64(o.Spec)
 	}
-	return lang.Compile(options, append(Decoders(), o.Decoders...)...)
+	return dec.Compile(options, append(Decoders(), o.Decoders...)...)
 }

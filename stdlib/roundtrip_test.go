@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
 // sample returns a random setting for a field of fixed width, and the condition that it was read back.
-func sample(random *rand.Rand, f *lang.Field) (s lang.Setting, cond string, ok bool) {
+func sample(random *rand.Rand, f *dec.Field) (s dec.Setting, cond string, ok bool) {
 	def := f.Defs[random.IntN(len(f.Defs))]
 	t := def.Type
 	s.Path = f.FullName()
@@ -20,14 +20,14 @@ func sample(random *rand.Rand, f *lang.Field) (s lang.Setting, cond string, ok b
 		s.Path += "[0]"
 	}
 	switch {
-	case def.Computed || t.Kind == lang.KindHeader || t.Bits == 0:
+	case def.Computed || t.Kind == dec.KindHeader || t.Bits == 0:
 		return s, "", false
 	case t.Numeric():
 		// Only the positive half of a signed field, whose sign lang's own tests cover.
-		s.Kind, s.Number = lang.SetNumber, random.Uint64()&t.Limits().High
+		s.Kind, s.Number = dec.SetNumber, random.Uint64()&t.Limits().High
 		return s, fmt.Sprintf("%s == %d", s.Path, s.Number), true
 	}
-	s.Kind, s.Bytes = lang.SetBytes, make([]byte, t.Bits/8)
+	s.Kind, s.Bytes = dec.SetBytes, make([]byte, t.Bits/8)
 	for i := range s.Bytes {
 		s.Bytes[i] = byte(1 + random.IntN(255))
 	}
@@ -35,7 +35,7 @@ func sample(random *rand.Rand, f *lang.Field) (s lang.Setting, cond string, ok b
 	return s, fmt.Sprintf(`%s[0:%d] == x"%x"`, s.Path, len(s.Bytes), s.Bytes), true
 }
 
-func variesInLength(f *lang.Field) bool {
+func variesInLength(f *dec.Field) bool {
 	for _, def := range f.Defs {
 		if def.Type.Bits == 0 && !def.Computed {
 			return true
@@ -45,13 +45,13 @@ func variesInLength(f *lang.Field) bool {
 }
 
 func TestALengthThatIsSetPadsContentsThatAreNot(t *testing.T) {
-	data := must(program().BuildHeader("srp_cmd", []lang.Setting{{Path: "additional_cdb_words", Kind: lang.SetNumber, Number: 3}}))
+	data := must(program().BuildHeader("srp_cmd", []dec.Setting{{Path: "additional_cdb_words", Kind: dec.SetNumber, Number: 3}}))
 	// SRP: 32 bytes with the type, which this header leaves out, then a CDB of 16 bytes and 3 words.
 	if want := 31 + 16 + 3*4; len(data) != want {
 		t.Errorf("got %d bytes, want %d", len(data), want)
 	}
 	// Here the payload's length also reads total_length, which measures the payload.
-	if _, err := program().Build([]lang.Setting{{Path: "ip.ihl", Kind: lang.SetNumber}}, stdlib.Carriers()...); err != nil {
+	if _, err := program().Build([]dec.Setting{{Path: "ip.ihl", Kind: dec.SetNumber}}, stdlib.Carriers()...); err != nil {
 		t.Error(err)
 	}
 }
@@ -67,17 +67,17 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 			continue
 		}
 		p := program()
-		encode := func(list []lang.Setting) (lang.Built, error) { return p.Build(list, stdlib.Carriers()...) }
+		encode := func(list []dec.Setting) (dec.Built, error) { return p.Build(list, stdlib.Carriers()...) }
 		// An SRP login is known by its contents, which random values would spoil.
 		if !p.Header("frame").Reach.Has(h) || strings.HasPrefix(h.Name, "srp_login") {
 			text := fmt.Sprintf("header alone {\nat frame.data when link_type == %d\ninner %s\n}", privateLink, h.Name)
-			p = must(p.Extend(lang.Source{Name: "alone.dec", Text: text}))
-			encode = func(list []lang.Setting) (lang.Built, error) {
+			p = must(p.Extend(dec.Source{Name: "alone.dec", Text: text}))
+			encode = func(list []dec.Setting) (dec.Built, error) {
 				data, err := p.BuildHeader(h.Name, list)
-				return lang.Built{Data: data, LinkType: privateLink}, err
+				return dec.Built{Data: data, LinkType: privateLink}, err
 			}
 		}
-		roundTrip := func(list []lang.Setting, conds ...string) error {
+		roundTrip := func(list []dec.Setting, conds ...string) error {
 			b, err := encode(list)
 			if err != nil {
 				return err
@@ -87,18 +87,18 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 			}
 			return nil
 		}
-		if err := roundTrip([]lang.Setting{{Path: h.Name}}, "has("+h.Name+")", "!frame.malformed", "!frame.truncated"); err != nil {
+		if err := roundTrip([]dec.Setting{{Path: h.Name}}, "has("+h.Name+")", "!frame.malformed", "!frame.truncated"); err != nil {
 			t.Errorf("%s: %v", h.Name, err)
 		}
 		for range 4 {
-			var list []lang.Setting
+			var list []dec.Setting
 			var conds []string
 			for _, f := range h.Fields {
 				s, cond, ok := sample(random, f)
 				if !ok {
 					continue
 				}
-				if err := roundTrip([]lang.Setting{s}, cond); err != nil {
+				if err := roundTrip([]dec.Setting{s}, cond); err != nil {
 					t.Errorf("%s: %v", cond, err)
 				}
 				// Fields of exclusive branches are refused together. Bytes are written as given, even where another setting states more.
@@ -114,18 +114,18 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 // edit that sets nothing changes nothing.
 func TestRandomSettings(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	var all []*lang.Field
+	var all []*dec.Field
 	for _, h := range program().Headers() {
 		if !h.Extern {
 			all = append(all, h.Fields...)
 		}
 	}
-	mix := func(from []*lang.Field) (list []lang.Setting) {
+	mix := func(from []*dec.Field) (list []dec.Setting) {
 		for range 1 + random.IntN(3) {
 			f := from[random.IntN(len(from))]
-			s := lang.Setting{Path: f.FullName(), Kind: lang.SetBytes, Bytes: make([]byte, random.IntN(20))}
+			s := dec.Setting{Path: f.FullName(), Kind: dec.SetBytes, Bytes: make([]byte, random.IntN(20))}
 			if f.Type.Numeric() {
-				s.Kind, s.Number = lang.SetNumber, random.Uint64()&f.Type.Limits().High>>random.IntN(16)
+				s.Kind, s.Number = dec.SetNumber, random.Uint64()&f.Type.Limits().High>>random.IntN(16)
 			}
 			list = append(list, s)
 		}
@@ -143,7 +143,7 @@ func TestRandomSettings(t *testing.T) {
 		if same, err := program().Edit(b, nil, true); err != nil || !slices.Equal(same.Data, b.Data) {
 			t.Fatalf("%v: an empty edit gave %x, %v", list, same.Data, err)
 		}
-		var present []*lang.Field
+		var present []*dec.Field
 		for _, inst := range decoder.decode(asFrame(b)).Shape.Instances {
 			present = append(present, inst.Header.Fields...)
 		}

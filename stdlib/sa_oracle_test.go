@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 )
 
 // saNames gives our expression for each of libibmad's SA_* keys.
@@ -124,7 +124,7 @@ func TestSAOffsetsAgreeWithLibibmad(t *testing.T) {
 }
 
 // saEvents calls visit for each SA frame of a capture. At a transfer's last segment, table is the whole transfer.
-func saEvents(t *testing.T, path string, visit func(number int, packet, table *lang.Packet)) {
+func saEvents(t *testing.T, path string, visit func(number int, packet, table *dec.Packet)) {
 	r := newFields(program(), "sa.segment", "rmpp.first", "rmpp.last", "sa.data")
 	table := r.decoder.NewPacket()
 	var first, data []byte
@@ -143,14 +143,14 @@ func saEvents(t *testing.T, path string, visit func(number int, packet, table *l
 			visit(i+1, r.packet, nil)
 			continue
 		}
-		r.decoder.Compose(table, lang.Part{LinkType: uint32(f.LinkType), Data: first, Length: len(first), Side: lang.Response, Rank: 2},
-			lang.Part{Root: program().Header("txn").ByName["data"], Data: data, Length: len(data), Side: lang.Response, Rank: 1})
+		r.decoder.Compose(table, dec.Part{LinkType: uint32(f.LinkType), Data: first, Length: len(first), Side: dec.Response, Rank: 2},
+			dec.Part{Root: program().Header("txn").ByName["data"], Data: data, Length: len(data), Side: dec.Response, Rank: 1})
 		visit(i+1, r.packet, table)
 	}
 }
 
-func valueOf(p *lang.Packet, name string) string {
-	return must(program().Expr(lang.Plain("field", name))).RawFormatter().String(p)
+func valueOf(p *dec.Packet, name string) string {
+	return must(program().Expr(dec.Plain("field", name))).RawFormatter().String(p)
 }
 
 func textOf(t *testing.T, path string) string {
@@ -174,9 +174,9 @@ func TestSAAgreesWithLibibmad(t *testing.T) {
 	maps.Copy(names, embeddedNames(t))
 	for _, path := range testenv.Glob(t, "lab/mad/*.pcap") {
 		lines := strings.Split(textOf(t, strings.TrimSuffix(path, "pcap")+"libibmad.jsonl.gz"), "\n")
-		saEvents(t, path, func(number int, packet, table *lang.Packet) {
+		saEvents(t, path, func(number int, packet, table *dec.Packet) {
 			// A field that we leave out is excused only by a request's mask.
-			compare := func(p *lang.Packet, record groups, index int) {
+			compare := func(p *dec.Packet, record groups, index int) {
 				for _, raw := range record {
 					var values map[string]json.RawMessage
 					_ = json.Unmarshal(raw, &values) // some members are no groups
@@ -254,7 +254,7 @@ func TestSAAgreesWithSaquery(t *testing.T) {
 			commands[c[3]] = c
 		}
 		capture, _, _ := strings.Cut(log, ".tools.txt")
-		saEvents(t, capture+".pcap", func(number int, _, table *lang.Packet) {
+		saEvents(t, capture+".pcap", func(number int, _, table *dec.Packet) {
 			c := commands[fmt.Sprint(number+1)]
 			if table == nil || c == nil {
 				return

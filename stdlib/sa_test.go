@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -103,7 +103,7 @@ func TestVendorClassesHaveRMPP(t *testing.T) {
 }
 
 func TestAMaskNamesTheFieldsOfItsRecord(t *testing.T) {
-	show := must(program().Template(lang.Plain("template", "{sa.component_mask}"))).Formatter()
+	show := must(program().Template(dec.Plain("template", "{sa.component_mask}"))).Formatter()
 	for _, c := range []struct {
 		attribute int
 		mask      uint64
@@ -122,7 +122,7 @@ func TestAMaskNamesTheFieldsOfItsRecord(t *testing.T) {
 		}
 	}
 	expectFields(t, "a flag", saMessage{method: getTable, attribute: pathRecord, mask: 1 << 2}.frame(), "sa.component_mask.DGID", "1", "sa.component_mask.SGID", "0")
-	if _, err := program().Condition(lang.Plain("filter", "sa.component_mask.MTU")); err == nil {
+	if _, err := program().Condition(dec.Plain("filter", "sa.component_mask.MTU")); err == nil {
 		t.Error("MTU is another bit in each record, and yet it was accepted as a flag")
 	}
 	expectFields(t, "the second GUID", saMessage{method: getTable, attribute: 0x30, mask: 1 << 5, data: unhex("%s 07", zeros(23))}.frame(), "guid_info.guids[1] == 7", "1")

@@ -10,7 +10,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
@@ -68,7 +68,7 @@ type Assignment struct{ Protocol, When string }
 // assignment is an Assignment with the way to place its problems.
 type assignment struct {
 	Assignment
-	read  func(text string, check func(lang.Text) error) error
+	read  func(text string, check func(dec.Text) error) error
 	typed string // the condition, unless a script wrote it
 }
 
@@ -98,8 +98,8 @@ func (o Options) statements() (s statements, err error) {
 		}
 	}
 	for _, a := range o.DecodeAs {
-		s.assignments = append(s.assignments, assignment{a, func(text string, check func(lang.Text) error) error {
-			return check(lang.Plain("--decode-as", text))
+		s.assignments = append(s.assignments, assignment{a, func(text string, check func(dec.Text) error) error {
+			return check(dec.Plain("--decode-as", text))
 		}, a.When})
 	}
 	return s, s.capture.Check()
@@ -144,10 +144,10 @@ func (t *told) capture() transport.Settings {
 }
 
 // Link implements runtime.Declarations. The strongest pairs and assignments come first.
-func (t *told) Link(program *lang.Program) (reads lang.HeaderSet, err error) {
+func (t *told) Link(program *dec.Program) (reads dec.HeaderSet, err error) {
 	t.settings, t.linked = t.capture(), true
 	t.fields = captureFields(t.settings)
-	var problems lang.Diagnostics
+	var problems dec.Diagnostics
 	for _, s := range []statements{t.options, t.test, t.script} {
 		stronger := t.settings.Pairs
 		for _, p := range s.pairs {
@@ -166,24 +166,24 @@ func (t *told) Link(program *lang.Program) (reads lang.HeaderSet, err error) {
 	return reads, problems.Err()
 }
 
-func (a assignment) compile(program *lang.Program) (compiled transport.Assignment, problems lang.Diagnostics) {
+func (a assignment) compile(program *dec.Program) (compiled transport.Assignment, problems dec.Diagnostics) {
 	for _, err := range []error{
-		a.read(a.Protocol, func(name lang.Text) (err error) {
+		a.read(a.Protocol, func(name dec.Text) (err error) {
 			compiled.Protocol, err = protocolNamed(program, name)
 			return err
 		}),
-		a.read(a.When, func(text lang.Text) (err error) {
+		a.read(a.When, func(text dec.Text) (err error) {
 			compiled.When, err = packetCondition(program.Typed(a.typed), text)
 			return err
 		}),
 	} {
-		found, _ := errors.AsType[lang.Diagnostics](err)
+		found, _ := errors.AsType[dec.Diagnostics](err)
 		problems = append(problems, found...)
 	}
 	return compiled, problems
 }
 
-func protocolNamed(program *lang.Program, name lang.Text) (uint16, error) {
+func protocolNamed(program *dec.Program, name dec.Text) (uint16, error) {
 	protocols := program.Enum("conn_protocol")
 	if value, ok := protocols.Lookup(name.Text()); ok {
 		return uint16(value), nil
@@ -192,12 +192,12 @@ func protocolNamed(program *lang.Program, name lang.Text) (uint16, error) {
 	for _, member := range protocols.Members {
 		known = append(known, strings.ToLower(member.Name))
 	}
-	hint := cmp.Or(lang.Suggest(name.Text(), known), "load its decoder, or use one of: "+strings.Join(known, ", "))
-	return 0, lang.Diagnostics{lang.Problem(name, fmt.Sprintf("there is no protocol %q", name.Text()), hint)}
+	hint := cmp.Or(dec.Suggest(name.Text(), known), "load its decoder, or use one of: "+strings.Join(known, ", "))
+	return 0, dec.Diagnostics{dec.Problem(name, fmt.Sprintf("there is no protocol %q", name.Text()), hint)}
 }
 
 // packetCondition compiles a condition that the tracker can test as it takes a packet.
-func packetCondition(program *lang.Program, text lang.Text) (*lang.Condition, error) {
+func packetCondition(program *dec.Program, text dec.Text) (*dec.Condition, error) {
 	cond, err := program.Condition(text)
 	if err != nil {
 		return nil, err
@@ -210,5 +210,5 @@ func packetCondition(program *lang.Program, text lang.Text) (*lang.Condition, er
 	} else {
 		return cond, nil
 	}
-	return nil, lang.Diagnostics{lang.Problem(text, message, "name a packet's fields, such as bth.dest_qp")}
+	return nil, dec.Diagnostics{dec.Problem(text, message, "name a packet's fields, such as bth.dest_qp")}
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
@@ -65,7 +65,7 @@ func settingsUnder(t *testing.T, o Options, script string) (runs []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	compiled, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: script + "\nrule('r').cover('conn')"})
+	compiled, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "test.star", Text: script + "\nrule('r').cover('conn')"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,8 +79,8 @@ func settingsUnder(t *testing.T, o Options, script string) (runs []string) {
 
 type idle struct{}
 
-func (idle) Bind(*lang.Shape) func(*lang.Packet) { return nil }
-func (idle) Finish()                             {}
+func (idle) Bind(*dec.Shape) func(*dec.Packet) { return nil }
+func (idle) Finish()                           {}
 
 func TestTrackersGetWhatIsTold(t *testing.T) {
 	const script = `
@@ -91,7 +91,7 @@ connect(4, 5)
 connect(6, "7", apart = True)
 connect(8, 9)
 decode_as("Mine", "ipoib")`
-	mine := []lang.Source{{Name: "mine.dec", Text: "enum conn_protocol {\n 0x200 MINE\n 0x201 YOURS\n}"}}
+	mine := []dec.Source{{Name: "mine.dec", Text: "enum conn_protocol {\n 0x200 MINE\n 0x201 YOURS\n}"}}
 	pair := func(a, b uint32, apart bool) Pair { return Pair{A: Endpoint{QP: a}, B: Endpoint{QP: b}, Apart: apart} }
 	for _, c := range []struct {
 		options      Options

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 )
 
 // attributeNames are the prefixes of Wireshark's names for attributes outside the SA and the CM.
@@ -36,7 +36,7 @@ var notCompared = regexp.MustCompile(`^(` + strings.Join([]string{
 }, "|") + `)$`)
 
 // asTshark reads one of Wireshark's names from a packet.
-func (c formatters) asTshark(p *lang.Packet, name string) []string {
+func (c formatters) asTshark(p *dec.Packet, name string) []string {
 	// Wireshark has a name for the even service levels and one for the odd, which no alias can express.
 	if half, ok := strings.CutPrefix(name, "sltovlmappingtable.sltovl"); ok {
 		var list []string

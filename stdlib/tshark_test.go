@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 )
 
 // everyOpcode returns a packet for each opcode, in which 48 telling bytes follow the BTH.
@@ -105,13 +105,13 @@ var tsharkErrs = []struct{ fields, when string }{
 func agreeWithTshark(t *testing.T, frames []hw.Frame, origin func(int) string) {
 	names := wiresharkFields()
 	r, compared, complaints := newFields(program(), names...), 0, map[string]int{}
-	var excuses []*lang.Matcher
+	var excuses []*dec.Matcher
 	for _, e := range tsharkErrs {
-		excuses = append(excuses, must(program().Condition(lang.Plain("excuse", e.when))).Matcher())
+		excuses = append(excuses, must(program().Condition(dec.Plain("excuse", e.when))).Matcher())
 	}
 	excused := func(name string) bool {
 		for i, e := range tsharkErrs {
-			if strings.HasPrefix(name, e.fields) && excuses[i].Eval(r.packet) == lang.True {
+			if strings.HasPrefix(name, e.fields) && excuses[i].Eval(r.packet) == dec.True {
 				return !strings.Contains(name, ".bth.") && !strings.Contains(name, ".lrh.")
 			}
 		}

@@ -14,8 +14,8 @@ import (
 	"sync"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
-	"github.com/ibscript/ibscript/lang"
 )
 
 // Output is a file that a run writes. The path "-" is standard output.
@@ -77,7 +77,7 @@ func (g *Guard) checkInputs(o Output) error {
 	if existing == nil {
 		return nil
 	}
-	name, role := lang.Printable(o.Path), ""
+	name, role := dec.Printable(o.Path), ""
 	if o.Path == standardStream {
 		name = "standard output"
 	}
@@ -101,7 +101,7 @@ func (g *Guard) checkOutputs(o Output) error {
 	if at < 0 {
 		return nil
 	}
-	return fmt.Errorf("%s and %s both name %s; give each its own file", g.outputs[at].Flag, o.Flag, lang.Printable(o.Path))
+	return fmt.Errorf("%s and %s both name %s; give each its own file", g.outputs[at].Flag, o.Flag, dec.Printable(o.Path))
 }
 
 // Create starts an output, unless it is refused or cannot be written.
@@ -109,7 +109,7 @@ func (g *Guard) Create(o Output) (*hw.File, error) {
 	if err := g.Check(o); err != nil {
 		return nil, err
 	}
-	name := lang.Printable(o.Path)
+	name := dec.Printable(o.Path)
 	if !o.Kind.Accepts(o.Path) {
 		return nil, fmt.Errorf("%s exists and is not %s; give %s another file", name, o.Kind.name, o.Flag)
 	}

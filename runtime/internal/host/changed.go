@@ -8,7 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 )
 
@@ -53,14 +53,14 @@ func (l *linker) linkValues(v *patternValue, p *match.Pattern) {
 	if !l.ok {
 		return
 	}
-	var level *lang.Level
+	var level *dec.Level
 	when := p.Steps[0]
 	if when.Cond != nil {
 		level = when.Cond.Level
 	}
 	texts := slices.Concat(v.per.exprs, v.values.exprs)
 	for i, e := range slices.Concat(when.Per, p.Values) {
-		joined, related := lang.JoinLevels(level, e.Level)
+		joined, related := dec.JoinLevels(level, e.Level)
 		if !related {
 			l.run.complain(texts[i], fmt.Sprintf("this is read from %s events, but the rest is about %s events", e.Level.Name, level.Name), "")
 			l.ok = false
@@ -74,7 +74,7 @@ func (l *linker) linkValues(v *patternValue, p *match.Pattern) {
 	}
 }
 
-func spellings(exprs []*lang.Expr) (texts []string) {
+func spellings(exprs []*dec.Expr) (texts []string) {
 	for _, e := range exprs {
 		texts = append(texts, e.String())
 	}
@@ -88,7 +88,7 @@ func watched(patterns ...*patternValue) (names []string) {
 			continue
 		}
 		for _, t := range v.values.exprs {
-			names = append(names, lang.RecalledName(t.value))
+			names = append(names, dec.RecalledName(t.value))
 		}
 	}
 	return names
@@ -115,7 +115,7 @@ func (r *Run) checkRecalls(t text, names []string) {
 }
 
 // recall gives the event of a match its previous values, until done is called. The watch may be nil.
-func (w *watch) recall(p *lang.Packet) (done func()) {
+func (w *watch) recall(p *dec.Packet) (done func()) {
 	if w == nil || w.watcher == nil || w.watcher.Change() == nil {
 		return func() {}
 	}
@@ -127,12 +127,12 @@ func (w *watch) recall(p *lang.Packet) (done func()) {
 }
 
 // recalled returns do with the previous values at hand for each match.
-func (w *watch) recalled(do func(*lang.Packet, lang.Truth)) func(*lang.Packet, lang.Truth) {
+func (w *watch) recalled(do func(*dec.Packet, dec.Truth)) func(*dec.Packet, dec.Truth) {
 	if w.watcher == nil || w.pattern == nil || w.pattern.kind != match.Changed {
 		return do
 	}
-	return func(p *lang.Packet, truth lang.Truth) {
-		if truth == lang.True {
+	return func(p *dec.Packet, truth dec.Truth) {
+		if truth == dec.True {
 			defer w.recall(p)()
 		}
 		do(p, truth)
@@ -163,11 +163,11 @@ func (v *patternValue) Attr(name string) (starlark.Value, error) {
 }
 
 // listed gives a sample in the form in which the script named its values, or None if there is none.
-func (v *patternValue) listed(sample []lang.Recalled) starlark.Value {
+func (v *patternValue) listed(sample []dec.Recalled) starlark.Value {
 	values, found := make([]starlark.Value, len(sample)), false
 	for i, r := range sample {
-		values[i] = convert(lang.Value{State: r.State, Num: r.Num, Bytes: r.Bytes, Type: new(v.compiled.Values[i].Type())})
-		found = found || r.State == lang.Known
+		values[i] = convert(dec.Value{State: r.State, Num: r.Num, Bytes: r.Bytes, Type: new(v.compiled.Values[i].Type())})
+		found = found || r.State == dec.Known
 	}
 	if v.single || !found {
 		return values[0]

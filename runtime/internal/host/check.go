@@ -12,7 +12,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
@@ -92,7 +92,7 @@ func (v *ruleValue) file(f finding) error {
 }
 
 // placeFinding returns the event that a handler's finding describes, which may be nil, and where the finding goes.
-func (r *Run) placeFinding(at starlark.Value) (*lang.Packet, judge.Place, error) {
+func (r *Run) placeFinding(at starlark.Value) (*dec.Packet, judge.Place, error) {
 	if e, ok := at.(*eventValue); ok {
 		return e.packet, judge.PlaceOf(e.packet), nil
 	}
@@ -108,7 +108,7 @@ func (r *Run) placeFinding(at starlark.Value) (*lang.Packet, judge.Place, error)
 }
 
 // subjectOf returns the subject that the call gave, or else the rule's, or else the default.
-func (v *ruleValue) subjectOf(given string, about *lang.Packet) string {
+func (v *ruleValue) subjectOf(given string, about *dec.Packet) string {
 	r := v.run
 	switch {
 	case given != "":
@@ -122,7 +122,7 @@ func (v *ruleValue) subjectOf(given string, about *lang.Packet) string {
 }
 
 // describe fills in a handler's message, and adds the rule's context if there is an event.
-func (v *ruleValue) describe(message string, about *lang.Packet) judge.Details {
+func (v *ruleValue) describe(message string, about *dec.Packet) judge.Details {
 	event, formatter := about, v.run.handlerFormatter(message)
 	exprs := formatter.Exprs()
 	if formatter != nil {
@@ -137,12 +137,12 @@ func (v *ruleValue) describe(message string, about *lang.Packet) judge.Details {
 }
 
 // valuesRead gives the fields of an event that the running handler names, for a finding that has no other values.
-func (r *Run) valuesRead(about *lang.Packet) map[string]json.RawMessage {
+func (r *Run) valuesRead(about *dec.Packet) map[string]json.RawMessage {
 	handler, ok := r.thread.DebugFrame(r.thread.CallStackDepth() - 1).Callable().(*starlark.Function)
 	if !ok {
 		return nil
 	}
-	var exprs []*lang.Expr
+	var exprs []*dec.Expr
 	for _, field := range r.script.handlers[placeOf(handler, 0, nil)].fields {
 		exprs = append(exprs, r.handlerFormatter("{"+field+"}").Exprs()...)
 	}
@@ -203,7 +203,7 @@ func plainJSON(value starlark.Value) (json.RawMessage, error) {
 		}
 		return json.Marshal(float64(value))
 	case starlark.String:
-		return lang.AppendJSONString(nil, string(value)), nil
+		return dec.AppendJSONString(nil, string(value)), nil
 	case starlark.Bytes:
 		return fmt.Appendf(nil, `"%x"`, string(value)), nil
 	}

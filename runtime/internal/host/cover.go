@@ -7,8 +7,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
@@ -29,7 +29,7 @@ func (v *ruleValue) cover(c call) (starlark.Value, error) {
 			return
 		}
 		for _, level := range w.levels() {
-			r.bus.Listen(level, func(*lang.Shape) event.Action { return event.Action{Tally: &v.Exercised} })
+			r.bus.Listen(level, func(*dec.Shape) event.Action { return event.Action{Tally: &v.Exercised} })
 		}
 		r.formatterAt(w.levels(), message)
 		w.subscribe(coverage.Count)

@@ -5,14 +5,14 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // declarationOf describes the call in progress.
 func (r *Run) declarationOf(c call) event.Declaration {
 	script, stack := r.script, r.thread.CallStack()
-	return event.Declaration{Name: c.name, Args: c.args, Kwargs: c.kwargs, Read: func(value string, check func(lang.Text) error) error {
+	return event.Declaration{Name: c.name, Args: c.args, Kwargs: c.kwargs, Read: func(value string, check func(dec.Text) error) error {
 		return script.read(text{value, stack}, check)
 	}}
 }

@@ -7,7 +7,7 @@ import (
 
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/starfmt"
 )
 
@@ -24,7 +24,7 @@ const (
 // parse is the parser of options, with the limits that it lacks. The text starts at a line of its file.
 func parse(options *syntax.FileOptions, name, text string, line int32) (*syntax.File, error) {
 	if at := longNumber(text); at >= 0 {
-		place := lang.Problem(lang.Within(&lang.Source{Text: text}, at, at), "", "")
+		place := dec.Problem(dec.Within(&dec.Source{Text: text}, at, at), "", "")
 		return nil, syntax.Error{
 			Pos: syntax.MakePosition(&name, line-1+int32(place.Line), int32(place.Column)),
 			Msg: fmt.Sprintf("this number is longer than the limit of %d digits", maxDigits),

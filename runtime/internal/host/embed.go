@@ -16,8 +16,8 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // plainBuiltins are those that need no trace to flow.
@@ -79,7 +79,7 @@ func (d *Driver) Execute() (starlark.StringDict, *syntax.File, error) {
 	return globals, m.tree, err
 }
 
-// Explain turns an error of the file's code into [lang.Diagnostics] or a [*ScriptError].
+// Explain turns an error of the file's code into [dec.Diagnostics] or a [*ScriptError].
 func (d *Driver) Explain(err error) error { return d.script.explain(err, 0, "") }
 
 // Find returns the name of what a path means: a file or folder beside the driver's file, or else a shipped one.
@@ -105,7 +105,7 @@ func (d *Driver) Open(name string) (io.ReadCloser, error) {
 }
 
 // Compile compiles files and folders, by the names that Find gave, together with scripts held in memory.
-func (d *Driver) Compile(ctx context.Context, options Options, names []string, inline []lang.Source) (*Script, error) {
+func (d *Driver) Compile(ctx context.Context, options Options, names []string, inline []dec.Source) (*Script, error) {
 	options.Declared = slices.Concat(d.declared, options.Declared)
 	s := newScript(d.Env(), options)
 	s.decoders = maps.Clone(d.script.decoders) // a script may name a decoder that the file has added
@@ -116,7 +116,7 @@ func (d *Driver) Compile(ctx context.Context, options Options, names []string, i
 // What is told holds besides the file's own declarations.
 func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visit func(frame int, event starlark.HasAttrs), told ...event.Declaration) error {
 	program := d.script.Program
-	compiled, err := program.Condition(lang.Plain("<string>", cond))
+	compiled, err := program.Condition(dec.Plain("<string>", cond))
 	if err != nil {
 		return err
 	}
@@ -135,9 +135,9 @@ func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visi
 	}
 	bus.DecodeAll()
 	bus.Need(compiled.Level, program.Offered(bus.Level(compiled.Level)))
-	bus.Listen(compiled.Level, func(s *lang.Shape) event.Action {
-		return event.Action{Test: compiled.Bind(s), Do: func(p *lang.Packet, truth lang.Truth) {
-			if truth == lang.True {
+	bus.Listen(compiled.Level, func(s *dec.Shape) event.Action {
+		return event.Action{Test: compiled.Bind(s), Do: func(p *dec.Packet, truth dec.Truth) {
+			if truth == dec.True {
 				visit(p.Frame.Number, r.keep(p))
 			}
 		}}
@@ -155,7 +155,7 @@ func Items(v starlark.Value) []starlark.Value { return items(v) }
 type Nanoseconds = nanoseconds
 
 // PacketOf returns what an event of [Driver.Events] holds, and the decoders that it was read with.
-func PacketOf(e starlark.HasAttrs) (*lang.Packet, *lang.Program) {
+func PacketOf(e starlark.HasAttrs) (*dec.Packet, *dec.Program) {
 	kept := e.(*eventValue)
 	return kept.packet, kept.run.script.Program
 }

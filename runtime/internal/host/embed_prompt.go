@@ -11,7 +11,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // Prompt runs a driver's file as it is typed.
@@ -28,7 +28,7 @@ type Prompt struct {
 
 // Prompt starts an empty file.
 func (d *Driver) Prompt() *Prompt {
-	p := &Prompt{Globals: maps.Clone(d.script.predeclared), driver: d, options: *dialect, module: &module{source: &lang.Source{Name: d.file}}}
+	p := &Prompt{Globals: maps.Clone(d.script.predeclared), driver: d, options: *dialect, module: &module{source: &dec.Source{Name: d.file}}}
 	p.options.LoadBindsGlobally = true
 	d.script.modules[d.file] = p.module
 	return p
@@ -114,9 +114,9 @@ func (p *Prompt) execute(statement syntax.Stmt, echo func(starlark.Value) error)
 }
 
 func (p *Prompt) explain(err error) error {
-	var problems lang.Diagnostics
+	var problems dec.Diagnostics
 	if bad, ok := errors.AsType[syntax.Error](err); ok {
-		problems = append(problems, lang.Problem(p.module.span(bad.Pos, 1), bad.Msg, ""))
+		problems = append(problems, dec.Problem(p.module.span(bad.Pos, 1), bad.Msg, ""))
 	}
 	list, _ := errors.AsType[resolve.ErrorList](err)
 	for _, bad := range list[:min(len(list), maxProblems)] {

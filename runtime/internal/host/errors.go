@@ -8,7 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 const traceback = "Traceback (most recent call last):\n"
@@ -41,12 +41,12 @@ func (e *ScriptError) Error() string {
 	case e.Frame > 0:
 		text += fmt.Sprintf("\n  while handling frame %d", e.Frame)
 	}
-	return lang.PrintableLines(text)
+	return dec.PrintableLines(text)
 }
 
 // explain turns the error of a Starlark call into the one that the user sees.
 func (s *Script) explain(err error, frame int, during string) error {
-	if problems, ok := errors.AsType[lang.Diagnostics](err); ok && frame == 0 {
+	if problems, ok := errors.AsType[dec.Diagnostics](err); ok && frame == 0 {
 		return problems
 	}
 	if bad, ok := errors.AsType[*paramError](err); ok {
@@ -65,8 +65,8 @@ func (s *Script) explain(err error, frame int, during string) error {
 	var trace strings.Builder
 	for _, call := range innermost(stack) {
 		if m := s.modules[call.Pos.Filename()]; m != nil {
-			line := lang.Problem(m.span(call.Pos, 0), "", "").SourceLine
-			fmt.Fprintf(&trace, "  %s: in %s\n    %.160s\n", lang.Printable(call.Pos.String()), call.Name, strings.TrimSpace(line))
+			line := dec.Problem(m.span(call.Pos, 0), "", "").SourceLine
+			fmt.Fprintf(&trace, "  %s: in %s\n    %.160s\n", dec.Printable(call.Pos.String()), call.Name, strings.TrimSpace(line))
 		}
 	}
 	if trace.Len() > 0 {
@@ -83,12 +83,12 @@ func innermost(stack starlark.CallStack) starlark.CallStack {
 
 // problemList gathers errors, so that a user sees all of them at once.
 type problemList struct {
-	placed lang.Diagnostics
+	placed dec.Diagnostics
 	other  error
 }
 
 func (l *problemList) add(err error) {
-	list, ok := errors.AsType[lang.Diagnostics](err)
+	list, ok := errors.AsType[dec.Diagnostics](err)
 	if !ok && l.other == nil {
 		l.other = err
 	}
@@ -99,8 +99,8 @@ func (l *problemList) add(err error) {
 	}
 }
 
-func (l *problemList) at(where lang.Text, message, hint string) {
-	l.add(lang.Diagnostics{lang.Problem(where, message, hint)})
+func (l *problemList) at(where dec.Text, message, hint string) {
+	l.add(dec.Diagnostics{dec.Problem(where, message, hint)})
 }
 
 func (l *problemList) err() error {

@@ -8,7 +8,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // Copying an event for each call of a handler costs more than the call. Whether
@@ -20,7 +20,7 @@ import (
 // borrowed is the type of an expression that points into the event.
 type borrowed struct {
 	is     bool
-	header *lang.Header // nil for the event itself
+	header *dec.Header // nil for the event itself
 }
 
 type tracer struct {
@@ -35,7 +35,7 @@ type tracer struct {
 }
 
 // follow reports whether a function only borrows one of its parameters.
-func (s *Script) follow(r *Run, fn *starlark.Function, param int, holds *lang.Header) bool {
+func (s *Script) follow(r *Run, fn *starlark.Function, param int, holds *dec.Header) bool {
 	key := placeOf(fn, param, holds)
 	if facts, seen := s.handlers[key]; seen {
 		return facts.borrows
@@ -216,14 +216,14 @@ func (t *tracer) attribute(dot *syntax.DotExpr, of borrowed, certain bool) {
 	if of.header != nil {
 		switch f := of.header.ByName[name]; {
 		case f == nil:
-			t.unknown(dot, certain, fmt.Sprintf("%s has no field %q", of.header.Name, name), lang.Suggest(name, fieldNames(of.header)))
-		case f.Type.Kind == lang.KindHeader && f.Type.Array:
+			t.unknown(dot, certain, fmt.Sprintf("%s has no field %q", of.header.Name, name), dec.Suggest(name, fieldNames(of.header)))
+		case f.Type.Kind == dec.KindHeader && f.Type.Array:
 			t.kept = true
-		case f.Type.Kind == lang.KindHeader:
+		case f.Type.Kind == dec.KindHeader:
 			t.use(dot, borrowed{true, f.Type.Header}, certain)
 		case certain:
 			t.checkComparison(dot, f)
-			if f.Type.Kind != lang.KindBytes {
+			if f.Type.Kind != dec.KindBytes {
 				t.note(f.FullName())
 			}
 		}
@@ -240,7 +240,7 @@ func (t *tracer) attribute(dot *syntax.DotExpr, of borrowed, certain bool) {
 		for _, h := range program.Headers() {
 			names = append(names, h.Name)
 		}
-		t.unknown(dot, certain, fmt.Sprintf("there is no header %q", name), lang.Suggest(name, names))
+		t.unknown(dot, certain, fmt.Sprintf("there is no header %q", name), dec.Suggest(name, names))
 	case !standsForBytes(h):
 		t.use(dot, borrowed{true, h}, certain)
 	default:

@@ -6,19 +6,19 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // views remembers, for each shape, where the names that scripts have used lead.
 type views struct {
-	byShape lang.PerShape[*view]
+	byShape dec.PerShape[*view]
 	shared  eventValue // lent to handlers that cannot keep it
 }
 
 // view is an event, or one side of it, in the packets of one shape.
 type view struct {
-	shape   *lang.Shape
-	side    lang.Side
+	shape   *dec.Shape
+	side    dec.Side
 	members members
 }
 
@@ -28,8 +28,8 @@ type members []member
 // member is a field if it has a reader, else a header, else one side of a paired event. With none it is absent.
 type member struct {
 	name   string
-	reader *lang.Reader
-	word   lang.Word // stands in for the reader, if plain
+	reader *dec.Reader
+	word   dec.Word // stands in for the reader, if plain
 	plain  bool
 	header *headerView
 	side   *view
@@ -44,7 +44,7 @@ func (m members) find(name string) *member {
 	return nil
 }
 
-func (v *views) view(s *lang.Shape) *view {
+func (v *views) view(s *dec.Shape) *view {
 	if known := v.byShape.Get(s); known != nil {
 		return *known
 	}
@@ -57,17 +57,17 @@ func (v *views) view(s *lang.Shape) *view {
 type eventValue struct {
 	object
 	run    *Run
-	packet *lang.Packet
+	packet *dec.Packet
 	view   *view
 	bound  boundMethods[*eventValue]
 }
 
 // keep returns an event that owns its bytes.
-func (r *Run) keep(p *lang.Packet) *eventValue {
+func (r *Run) keep(p *dec.Packet) *eventValue {
 	return &eventValue{run: r, packet: p.Clone(), view: r.view(p.Shape)}
 }
 
-var sides = map[string]lang.Side{"request": lang.Request, "response": lang.Response}
+var sides = map[string]dec.Side{"request": dec.Request, "response": dec.Response}
 
 var eventMethods = methods[*eventValue]{
 	"matches": (*eventValue).matches,
@@ -83,7 +83,7 @@ func (*eventValue) Type() string { return "event" }
 // AttrNames lists the headers that the event holds.
 func (e *eventValue) AttrNames() (names []string) {
 	for _, h := range e.run.script.Program.Headers() {
-		if lang.Find(e.view.shape, h, e.view.side).Present() == lang.True {
+		if dec.Find(e.view.shape, h, e.view.side).Present() == dec.True {
 			names = append(names, h.Name)
 		}
 	}
@@ -106,7 +106,7 @@ func (e *eventValue) Attr(name string) (starlark.Value, error) {
 		}
 	} else if h := e.run.script.Program.Header(name); h == nil {
 		return nil, starlark.NoSuchAttrError(fmt.Sprintf("there is no header %q", name))
-	} else if place := lang.Find(e.view.shape, h, e.view.side); standsForBytes(h) {
+	} else if place := dec.Find(e.view.shape, h, e.view.side); standsForBytes(h) {
 		m.reader = place.Reader(h.Sole())
 	} else if m.header = e.run.headerView(place); m.header != nil {
 		m.header.byName = true
@@ -116,9 +116,9 @@ func (e *eventValue) Attr(name string) (starlark.Value, error) {
 }
 
 // standsForBytes reports whether scripts see a header, such as the payload, as the bytes of its one field.
-func standsForBytes(h *lang.Header) bool {
+func standsForBytes(h *dec.Header) bool {
 	sole := h.Sole()
-	return sole != nil && sole.Type.Kind == lang.KindBytes && !h.Extern
+	return sole != nil && sole.Type.Kind == dec.KindBytes && !h.Extern
 }
 
 func (e *eventValue) value(m *member) starlark.Value {
@@ -136,7 +136,7 @@ func (e *eventValue) value(m *member) starlark.Value {
 }
 
 // read returns a field's value, a list if it repeats, or None if it is absent or unknown.
-func read(r *lang.Reader, p *lang.Packet) starlark.Value {
+func read(r *dec.Reader, p *dec.Packet) starlark.Value {
 	if !r.Repeated {
 		return convert(r.First(p))
 	}
@@ -148,9 +148,9 @@ func read(r *lang.Reader, p *lang.Packet) starlark.Value {
 	return starlark.NewList(values)
 }
 
-func convert(v lang.Value) starlark.Value {
+func convert(v dec.Value) starlark.Value {
 	switch {
-	case v.State != lang.Known:
+	case v.State != dec.Known:
 		return starlark.None
 	case v.Type.Seconds:
 		return starlark.Float(time.Duration(v.Num).Seconds())
@@ -158,12 +158,12 @@ func convert(v lang.Value) starlark.Value {
 		return starlark.MakeInt64(int64(v.Num))
 	case v.Type.Numeric():
 		return starlark.MakeUint64(v.Num)
-	case v.Type.Kind == lang.KindBytes:
+	case v.Type.Kind == dec.KindBytes:
 		return starlark.Bytes(v.Bytes)
-	case v.Type.Kind == lang.KindText:
+	case v.Type.Kind == dec.KindText:
 		return starlark.String(v.Bytes)
 	}
-	return starlark.String(lang.FormatRaw(v))
+	return starlark.String(dec.FormatRaw(v))
 }
 
 // oneString returns the only argument of a call.
@@ -187,7 +187,7 @@ func (e *eventValue) matches(c call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return [...]starlark.Value{lang.False: starlark.False, lang.True: starlark.True, lang.Unknown: starlark.None}[matcher.Eval(e.packet)], nil
+	return [...]starlark.Value{dec.False: starlark.False, dec.True: starlark.True, dec.Unknown: starlark.None}[matcher.Eval(e.packet)], nil
 }
 
 func (e *eventValue) get(c call) (starlark.Value, error) {

@@ -8,7 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 )
@@ -77,7 +77,7 @@ func (d *expectDecl) link() {
 
 // describe returns the two halves of a finding. The event that opens an obligation is gone when the deadline
 // passes, so the first notes what the second needs: the subject, the context, the message and each value.
-func (d *expectDecl) describe(rep *reporter, per []*lang.Expr) (note func([]byte, *lang.Packet) []byte, missed func(match.Miss)) {
+func (d *expectDecl) describe(rep *reporter, per []*dec.Expr) (note func([]byte, *dec.Packet) []byte, missed func(match.Miss)) {
 	message, values := keyText(per), rep.values
 	if rep.message != nil {
 		message = rep.message.Append
@@ -85,11 +85,11 @@ func (d *expectDecl) describe(rep *reporter, per []*lang.Expr) (note func([]byte
 	if len(rep.message.Exprs()) == 0 {
 		values = append(newValueList(per), values...)
 	}
-	parts := []func([]byte, *lang.Packet) []byte{rep.appendSubject, rep.appendContext, message}
+	parts := []func([]byte, *dec.Packet) []byte{rep.appendSubject, rep.appendContext, message}
 	for _, value := range values {
 		parts = append(parts, value.json.Append)
 	}
-	note = func(out []byte, p *lang.Packet) []byte {
+	note = func(out []byte, p *dec.Packet) []byte {
 		for _, part := range parts {
 			start := len(out)
 			out = part(append(out, make([]byte, lengthSize)...), p)
@@ -110,7 +110,7 @@ func (d *expectDecl) describe(rep *reporter, per []*lang.Expr) (note func([]byte
 			context := next()
 			details := judge.Details{Message: next(), Values: map[string]json.RawMessage{}, Related: miss.Frames}
 			if rep.message == nil {
-				details.Message = fmt.Sprintf("expected %s within %s%s; got none", d.then.cond, lang.FormatDuration(miss.Within), details.Message)
+				details.Message = fmt.Sprintf("expected %s within %s%s; got none", d.then.cond, dec.FormatDuration(miss.Within), details.Message)
 			}
 			details.Message += context
 			for _, value := range values {
@@ -126,12 +126,12 @@ func (d *expectDecl) describe(rep *reporter, per []*lang.Expr) (note func([]byte
 const lengthSize = 4
 
 // keyText appends " for a = 1, b = 2".
-func keyText(per []*lang.Expr) func([]byte, *lang.Packet) []byte {
-	labels, values := make([]string, len(per)), make([]*lang.Formatter, len(per))
+func keyText(per []*dec.Expr) func([]byte, *dec.Packet) []byte {
+	labels, values := make([]string, len(per)), make([]*dec.Formatter, len(per))
 	for i, e := range per {
 		labels[i], values[i] = [...]string{" for ", ", "}[min(i, 1)]+e.String()+" = ", e.Formatter()
 	}
-	return func(out []byte, p *lang.Packet) []byte {
+	return func(out []byte, p *dec.Packet) []byte {
 		for i, value := range values {
 			out = value.Append(append(out, labels[i]...), p)
 		}

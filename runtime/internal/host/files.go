@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
-	"github.com/ibscript/ibscript/lang"
 )
 
 // ShippedPrefix starts the name of a shipped file. A path that has it is looked for nowhere else.
@@ -74,7 +74,7 @@ func (f finder) find(wanted, from string) (name string, isDir bool, err error) {
 		}
 	}
 	problem := fmt.Sprintf("there is no file %q, here or among the shipped scripts", wanted)
-	if hint := lang.Suggest(wanted, known); hint != "" {
+	if hint := dec.Suggest(wanted, known); hint != "" {
 		problem += "; " + hint
 	}
 	return "", false, errors.New(problem)
@@ -111,7 +111,7 @@ func (f finder) scripts(wanted string) ([]string, error) {
 	return names, nil
 }
 
-func (f finder) read(name string) (lang.Source, error) {
+func (f finder) read(name string) (dec.Source, error) {
 	f.note(name)
 	var file io.ReadCloser
 	var err error
@@ -121,12 +121,12 @@ func (f finder) read(name string) (lang.Source, error) {
 		file, err = os.Open(name)
 	}
 	if err != nil {
-		return lang.Source{}, err
+		return dec.Source{}, err
 	}
 	defer file.Close()
 	// One byte more than the limit is enough for the parsers to refuse it.
-	text, err := io.ReadAll(io.LimitReader(file, lang.MaxSourceBytes+1))
-	return lang.Source{Name: name, Text: string(text)}, err
+	text, err := io.ReadAll(io.LimitReader(file, dec.MaxSourceBytes+1))
+	return dec.Source{Name: name, Text: string(text)}, err
 }
 
 // identity is the same for all names of one file.

@@ -3,12 +3,12 @@ package host
 import (
 	"fmt"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/starfmt"
 )
 
 // Format returns a script in the standard layout, or its syntax errors.
-func Format(source lang.Source) (string, error) {
+func Format(source dec.Source) (string, error) {
 	before, err := parseSyntax(source)
 	if err != nil {
 		return "", err

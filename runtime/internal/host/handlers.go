@@ -6,8 +6,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // MaxTimersPerFrame bounds the timers that other timers set between two frames.
@@ -92,12 +92,12 @@ func (h *handlerValue) Attr(name string) (starlark.Value, error) {
 }
 
 // handler returns what calls fn. It lends fn the event if fn cannot keep it, and otherwise gives it a copy.
-func (r *Run) handler(h *handlerValue, fn starlark.Callable) func(*lang.Packet, lang.Truth) {
+func (r *Run) handler(h *handlerValue, fn starlark.Callable) func(*dec.Packet, dec.Truth) {
 	borrows := r.script.borrows(fn)
 	lent := starlark.Tuple{&r.shared}
-	return func(p *lang.Packet, truth lang.Truth) {
+	return func(p *dec.Packet, truth dec.Truth) {
 		switch {
-		case truth != lang.True || h.paused:
+		case truth != dec.True || h.paused:
 		case borrows && r.shared.packet == nil:
 			r.shared.packet, r.shared.view = p, r.view(p.Shape)
 			r.call(fn, lent, p, "")

@@ -6,12 +6,12 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // headerView is a header in the packets of one shape.
 type headerView struct {
-	place     lang.Place
+	place     dec.Place
 	members   members
 	instances []*headerView // made on first use
 	byName    bool          // it was reached from the event, and not from another header
@@ -20,8 +20,8 @@ type headerView struct {
 }
 
 // headerView returns the view of a place, or nil if no header is known to be there.
-func (r *Run) headerView(place lang.Place) *headerView {
-	if place.Present() != lang.True {
+func (r *Run) headerView(place dec.Place) *headerView {
+	if place.Present() != dec.True {
 		return nil
 	}
 	v := &headerView{place: place}
@@ -80,7 +80,7 @@ func (h *headerValue) String() string {
 
 func (h *headerValue) AttrNames() []string { return fieldNames(h.view.place.Header()) }
 
-func fieldNames(h *lang.Header) []string {
+func fieldNames(h *dec.Header) []string {
 	names := make([]string, len(h.Fields))
 	for i, f := range h.Fields {
 		names[i] = f.Name
@@ -97,9 +97,9 @@ func (h *headerValue) Attr(name string) (starlark.Value, error) {
 	switch {
 	case f == nil:
 		return nil, nil
-	case f.Type.Kind != lang.KindHeader:
+	case f.Type.Kind != dec.KindHeader:
 		if m.reader = v.place.Reader(f); f.Type.Numeric() && !f.Type.Signed && !m.reader.Repeated {
-			m.word, m.plain = lang.WordOf(m.reader)
+			m.word, m.plain = dec.WordOf(m.reader)
 		}
 	case f.Type.Array:
 		m.header = &headerView{place: v.place.Nested(f), list: true}

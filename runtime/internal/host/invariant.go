@@ -6,8 +6,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
@@ -74,7 +74,7 @@ func (v *ruleValue) invariant(c call, holds bool) (starlark.Value, error) {
 }
 
 // conditions compiles the clauses and then any "when", and finds the level that offers all they read.
-func (in *invariant) conditions() (conds []*lang.Condition, level *lang.Level, ok bool) {
+func (in *invariant) conditions() (conds []*dec.Condition, level *dec.Level, ok bool) {
 	r := in.run
 	var texts []text
 	for _, c := range in.clauses {
@@ -90,7 +90,7 @@ func (in *invariant) conditions() (conds []*lang.Condition, level *lang.Level, o
 			continue
 		}
 		earlier := level
-		if level, ok = lang.JoinLevels(level, cond.Level); !ok {
+		if level, ok = dec.JoinLevels(level, cond.Level); !ok {
 			r.complain(t, fmt.Sprintf("this is about %s events, but the condition before it is about %s events", cond.Level.Name, earlier.Name), "")
 		}
 	}
@@ -112,36 +112,36 @@ func (in *invariant) linkPlain() {
 		cond := conds[i]
 		gate, violation := neverGate(cond), judge.Binder(cond.Bind)
 		if in.holds {
-			gate, violation = cond.BindFields, func(s *lang.Shape) lang.Test { return lang.Not(cond.Bind(s)) }
+			gate, violation = cond.BindFields, func(s *dec.Shape) dec.Test { return dec.Not(cond.Bind(s)) }
 		}
 		if len(in.clauses) > 1 && !in.when.set {
 			alone := violation
-			violation = func(s *lang.Shape) lang.Test { return lang.And(gate(s), alone(s)) }
+			violation = func(s *dec.Shape) dec.Test { return dec.And(gate(s), alone(s)) }
 		}
 		gates, violations = append(gates, gate), append(violations, violation)
-		reporters = append(reporters, in.reporter(c, []*lang.Level{level}, cond))
+		reporters = append(reporters, in.reporter(c, []*dec.Level{level}, cond))
 	}
 	if in.when.set {
 		gates = []judge.Binder{conds[len(conds)-1].Bind}
 	}
-	reporterOf := func(p *lang.Packet) *reporter {
+	reporterOf := func(p *dec.Packet) *reporter {
 		first := 0
-		for first < len(reporters)-1 && violations[first](p.Shape).Eval(p) != lang.True {
+		for first < len(reporters)-1 && violations[first](p.Shape).Eval(p) != dec.True {
 			first++
 		}
 		return reporters[first]
 	}
 	bySubject := in.WaivedBySubject()
-	weigh := r.weigher(in.weighing, level, func(p *lang.Packet) (severity judge.Severity, waived bool) {
+	weigh := r.weigher(in.weighing, level, func(p *dec.Packet) (severity judge.Severity, waived bool) {
 		// The clauses share their error_if.
 		return reporters[0].severity(p), bySubject && in.Waives(reporterOf(p).subjectOf(p))
 	})
-	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), weigh, func(p *lang.Packet) { reporterOf(p).report(p, nil) }))
+	r.bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), weigh, func(p *dec.Packet) { reporterOf(p).report(p, nil) }))
 }
 
 // reporter compiles the wording of a clause. Its condition is nil if it has a memory.
-func (in *invariant) reporter(c clause, levels []*lang.Level, cond *lang.Condition) *reporter {
-	var fields []*lang.Expr
+func (in *invariant) reporter(c clause, levels []*dec.Level, cond *dec.Condition) *reporter {
+	var fields []*dec.Expr
 	if cond != nil {
 		fields = cond.Fields()
 	}
@@ -151,10 +151,10 @@ func (in *invariant) reporter(c clause, levels []*lang.Level, cond *lang.Conditi
 }
 
 func anyOf(binders []judge.Binder) judge.Binder {
-	return func(s *lang.Shape) lang.Test {
-		joined := lang.Fixed(lang.False)
+	return func(s *dec.Shape) dec.Test {
+		joined := dec.Fixed(dec.False)
 		for _, bind := range binders {
-			joined = lang.Or(joined, bind(s))
+			joined = dec.Or(joined, bind(s))
 		}
 		return joined
 	}
@@ -162,11 +162,11 @@ func anyOf(binders []judge.Binder) judge.Binder {
 
 // neverGate judges the events that hold a header whose fields the condition reads. One that
 // holds only a header whose presence it tests is judged if it matches, lest it slip through.
-func neverGate(cond *lang.Condition) judge.Binder {
-	return func(s *lang.Shape) lang.Test {
+func neverGate(cond *dec.Condition) judge.Binder {
+	return func(s *dec.Shape) dec.Test {
 		gate := cond.BindHeaders(s)
-		if !gate.Is(lang.True) && cond.Touches(s) {
-			return lang.Or(gate, cond.Bind(s))
+		if !gate.Is(dec.True) && cond.Touches(s) {
+			return dec.Or(gate, cond.Bind(s))
 		}
 		return gate
 	}
@@ -193,18 +193,18 @@ func (in *invariant) linkPatterns() {
 		return
 	}
 	rep := in.reporter(in.clauses[0], levels, cond.cond)
-	outcome := func(p *lang.Packet, truth lang.Truth) {
-		if truth == lang.Unknown {
+	outcome := func(p *dec.Packet, truth dec.Truth) {
+		if truth == dec.Unknown {
 			in.Unknown++
-		} else if (truth == lang.True) != in.holds {
-			if truth == lang.True && when != nil {
+		} else if (truth == dec.True) != in.holds {
+			if truth == dec.True && when != nil {
 				defer cond.recall(p)()
 			}
 			rep.report(p, func() (related []int) {
 				if when != nil {
 					related = append(related, when.trail()...)
 				}
-				if truth == lang.True {
+				if truth == dec.True {
 					related = append(related, cond.trail()...)
 				}
 				return related
@@ -216,9 +216,9 @@ func (in *invariant) linkPatterns() {
 		return
 	}
 	test := cond.test(levels)
-	when.subscribe(func(p *lang.Packet, truth lang.Truth) {
-		if truth == lang.True {
-			if truth = test(p); truth != lang.Unknown {
+	when.subscribe(func(p *dec.Packet, truth dec.Truth) {
+		if truth == dec.True {
+			if truth = test(p); truth != dec.Unknown {
 				in.Exercised++
 			}
 		}
@@ -227,16 +227,16 @@ func (in *invariant) linkPatterns() {
 }
 
 // judgeAll judges every event that one of a pattern's conditions is about.
-func (in *invariant) judgeAll(cond *watch, outcome func(*lang.Packet, lang.Truth)) {
+func (in *invariant) judgeAll(cond *watch, outcome func(*dec.Packet, dec.Truth)) {
 	judged := event.Action{Tally: &in.Exercised}
 	if in.holds {
 		test := cond.test(nil)
-		judged.Test, judged.Do = lang.Fixed(lang.True), func(p *lang.Packet, _ lang.Truth) { outcome(p, test(p)) }
+		judged.Test, judged.Do = dec.Fixed(dec.True), func(p *dec.Packet, _ dec.Truth) { outcome(p, test(p)) }
 	} else {
 		cond.subscribe(outcome)
 	}
 	for _, level := range cond.levels() {
-		in.run.bus.Listen(level, func(s *lang.Shape) event.Action {
+		in.run.bus.Listen(level, func(s *dec.Shape) event.Action {
 			if !cond.watcher.Reads(level, s) {
 				return event.Action{}
 			}

@@ -8,8 +8,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // letDecl is one name that a file gives: by let, or as param.NAME.
@@ -84,7 +84,7 @@ func (v *vocabulary) define(d letDecl, pending []letDecl) (err error) {
 	if isText && !d.isParam {
 		scope := v.scopeOf(d.source)
 		scope.pending = pending
-		err = v.script.read(d.source, func(where lang.Text) (err error) {
+		err = v.script.read(d.source, func(where dec.Text) (err error) {
 			def.meaning, err = v.script.programFor(scope).Define(where)
 			return err
 		})
@@ -95,7 +95,7 @@ func (v *vocabulary) define(d letDecl, pending []letDecl) (err error) {
 	if d.isParam {
 		v.everywhere[d.name] = cmp.Or(v.everywhere[d.name], def)
 	} else if refusal := v.refusal(def); refusal != "" {
-		return lang.Diagnostics{lang.Problem(v.script.keywordOf(d), refusal, "")}
+		return dec.Diagnostics{dec.Problem(v.script.keywordOf(d), refusal, "")}
 	}
 	v.add(def)
 	return err
@@ -119,7 +119,7 @@ func (v *vocabulary) refusal(d *definition) string {
 }
 
 // keywordOf returns where a let's name is written.
-func (s *Script) keywordOf(d letDecl) lang.Text {
+func (s *Script) keywordOf(d letDecl) dec.Text {
 	pos := d.source.stack.At(1).Pos
 	m := s.modules[d.file]
 	if keyword, _ := argumentAt(m, pos, d.name, -1); keyword != nil {
@@ -129,17 +129,17 @@ func (s *Script) keywordOf(d letDecl) lang.Text {
 }
 
 // constantOf turns a script's value into one for conditions. Its error follows the value's name.
-func constantOf(value starlark.Value, isTime bool) (*lang.Meaning, error) {
+func constantOf(value starlark.Value, isTime bool) (*dec.Meaning, error) {
 	switch value := value.(type) {
 	case starlark.NoneType:
-		return lang.AbsentConstant(), nil
+		return dec.AbsentConstant(), nil
 	case starlark.Bool:
-		return lang.BoolConstant(bool(value)), nil
+		return dec.BoolConstant(bool(value)), nil
 	case starlark.String:
-		return lang.TextConstant(string(value)), nil
+		return dec.TextConstant(string(value)), nil
 	case starlark.Int:
 		if n, ok := value.Uint64(); ok && !isTime {
-			return lang.IntConstant(n, false), nil
+			return dec.IntConstant(n, false), nil
 		}
 	case starlark.Float:
 	default:
@@ -151,7 +151,7 @@ func constantOf(value starlark.Value, isTime bool) (*lang.Meaning, error) {
 	case err != nil, isFloat && !isTime && starlark.Float(n) != f:
 		return nil, fmt.Errorf("is %s, but a condition holds only whole numbers of up to 64 bits", value)
 	case isTime:
-		return lang.TimeConstant(n), nil
+		return dec.TimeConstant(n), nil
 	}
-	return lang.IntConstant(uint64(n), true), nil
+	return dec.IntConstant(uint64(n), true), nil
 }

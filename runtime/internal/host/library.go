@@ -10,7 +10,7 @@ import (
 	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 const maxHexWidth = 1024
@@ -40,7 +40,7 @@ func durationText(_ *Run, c call) (starlark.Value, error) {
 	if err := c.unpack("t", &t); err != nil {
 		return nil, err
 	}
-	return starlark.String(lang.FormatDuration(int64(t))), nil
+	return starlark.String(dec.FormatDuration(int64(t))), nil
 }
 
 func sum(_ *Run, c call) (total starlark.Value, err error) {
@@ -75,10 +75,10 @@ func (r *Run) enum(c call) (starlark.Value, error) {
 	if err := c.unpack("name", &name); err != nil {
 		return nil, err
 	}
-	enums := []*lang.Enum{r.script.Program.Enum(name)}
+	enums := []*dec.Enum{r.script.Program.Enum(name)}
 	if enums[0] == nil {
-		field, err := r.script.Program.Expr(lang.Plain("<string>", name))
-		if problems, ok := errors.AsType[lang.Diagnostics](err); ok {
+		field, err := r.script.Program.Expr(dec.Plain("<string>", name))
+		if problems, ok := errors.AsType[dec.Diagnostics](err); ok {
 			return nil, errors.New(strings.TrimSuffix(problems[0].Message+"; "+problems[0].Hint, "; "))
 		}
 		if enums = field.Type().Enums; len(enums) == 0 {

@@ -8,14 +8,14 @@ import (
 
 	"go.starlark.net/syntax"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/internal/textfile"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/starlint"
 )
 
 // Lint loads a script, and returns its warnings. Others are files that may load it, besides those in its folder.
-func Lint(ctx context.Context, env Env, source lang.Source, others []lang.Source) (lang.Diagnostics, error) {
+func Lint(ctx context.Context, env Env, source dec.Source, others []dec.Source) (dec.Diagnostics, error) {
 	s, err := CompileSource(ctx, env, Options{}, source)
 	if err != nil {
 		return nil, err
@@ -29,10 +29,10 @@ func Lint(ctx context.Context, env Env, source lang.Source, others []lang.Source
 }
 
 // lintConditions judges only those that are written out and use no value of the run, such as a parameter's.
-func (v *vocabulary) lintConditions(m *module) lang.Diagnostics {
+func (v *vocabulary) lintConditions(m *module) dec.Diagnostics {
 	var warnings problemList
 	for _, cached := range v.conditions.Range {
-		cond := cached.(compiledText[lang.Condition])
+		cond := cached.(compiledText[dec.Condition])
 		if where, literal := m.quoted(cond.value.String(), syntax.Position{}); literal && !cond.varies {
 			warnings.add(v.script.Program.LintCondition(cond.value, where))
 		}
@@ -41,18 +41,18 @@ func (v *vocabulary) lintConditions(m *module) lang.Diagnostics {
 }
 
 // Lint returns the warnings about a file that Execute has loaded.
-func (d *Driver) Lint(others []lang.Source) lang.Diagnostics {
+func (d *Driver) Lint(others []dec.Source) dec.Diagnostics {
 	return d.script.lintNames(d.script.modules[d.file], others)
 }
 
-func (s *Script) lintNames(m *module, others []lang.Source) lang.Diagnostics {
+func (s *Script) lintNames(m *module, others []dec.Source) dec.Diagnostics {
 	name := filepath.ToSlash(m.source.Name)
 	prefix := ""
 	if inner, ok := strings.CutPrefix(name, ShippedPrefix); ok {
 		prefix, name = ShippedPrefix, inner
 	}
 	var loaders []string
-	note := func(other lang.Source) {
+	note := func(other dec.Source) {
 		text := textfile.Decode(other.Text)
 		if other.Name != m.source.Name && strings.Contains(text, "load(") && strings.Contains(text, path.Base(name)) {
 			loaders = append(loaders, text)

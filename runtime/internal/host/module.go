@@ -10,8 +10,8 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/textfile"
-	"github.com/ibscript/ibscript/lang"
 )
 
 var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true}
@@ -21,15 +21,15 @@ const maxProblems = 100
 
 // module is one compiled script file.
 type module struct {
-	source  *lang.Source
+	source  *dec.Source
 	tree    *syntax.File
 	program *starlark.Program
 }
 
 // parseSyntax reads a file without resolving its names.
-func parseSyntax(source lang.Source) (*module, error) {
-	if len(source.Text) > lang.MaxSourceBytes {
-		return nil, fmt.Errorf("%s: the script is larger than the limit of %d bytes; split it and use load", source.Name, lang.MaxSourceBytes)
+func parseSyntax(source dec.Source) (*module, error) {
+	if len(source.Text) > dec.MaxSourceBytes {
+		return nil, fmt.Errorf("%s: the script is larger than the limit of %d bytes; split it and use load", source.Name, dec.MaxSourceBytes)
 	}
 	source.Text = textfile.Decode(source.Text)
 	if strings.Contains(source.Text, "\x00") {
@@ -40,12 +40,12 @@ func parseSyntax(source lang.Source) (*module, error) {
 	var err error
 	m.tree, err = parse(dialect, source.Name, source.Text, 1)
 	if bad, ok := errors.AsType[syntax.Error](err); ok {
-		return nil, lang.Diagnostics{lang.Problem(m.span(bad.Pos, 1), bad.Msg, "")}
+		return nil, dec.Diagnostics{dec.Problem(m.span(bad.Pos, 1), bad.Msg, "")}
 	}
 	return m, err
 }
 
-func parseModule(source lang.Source, predeclared starlark.StringDict) (*module, error) {
+func parseModule(source dec.Source, predeclared starlark.StringDict) (*module, error) {
 	m, err := parseSyntax(source)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func parseModule(source lang.Source, predeclared starlark.StringDict) (*module, 
 	if err == nil {
 		return m, nil
 	}
-	var problems lang.Diagnostics
+	var problems dec.Diagnostics
 	list, _ := errors.AsType[resolve.ErrorList](err)
 	for _, bad := range list[:min(len(list), maxProblems)] {
 		problems = append(problems, m.unresolved(bad, predeclared))
@@ -72,22 +72,22 @@ func parseModule(source lang.Source, predeclared starlark.StringDict) (*module, 
 	return nil, problems.Err()
 }
 
-func (m *module) unresolved(bad resolve.Error, predeclared starlark.StringDict) lang.Diagnostic {
+func (m *module) unresolved(bad resolve.Error, predeclared starlark.StringDict) dec.Diagnostic {
 	rest, ok := strings.CutPrefix(bad.Msg, "undefined: ")
 	if !ok {
-		return lang.Problem(m.span(bad.Pos, 1), bad.Msg, "")
+		return dec.Problem(m.span(bad.Pos, 1), bad.Msg, "")
 	}
 	name, near, _ := strings.Cut(rest, " (did you mean ")
 	candidates := append(predeclared.Keys(), starlark.Universe.Keys()...)
 	if near != "" {
 		candidates = append(candidates, strings.TrimSuffix(near, "?)"))
 	}
-	hint := lang.Suggest(name, candidates)
+	hint := dec.Suggest(name, candidates)
 	if name == strings.ToUpper(name) && !strings.Contains(hint, `"`+name[:1]) {
 		hint = fmt.Sprintf(`for a named value of a field, write enum("HEADER.FIELD").%s`, name)
 	}
-	problem := lang.Problem(m.span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), hint)
-	problem.Code = lang.UndefinedName
+	problem := dec.Problem(m.span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), hint)
+	problem.Code = dec.UndefinedName
 	return problem
 }
 
@@ -104,21 +104,21 @@ func (m *module) offset(pos syntax.Position) int {
 	return at
 }
 
-func (m *module) span(pos syntax.Position, length int) lang.Text {
+func (m *module) span(pos syntax.Position, length int) dec.Text {
 	start := m.offset(pos)
-	return lang.Within(m.source, start, min(start+length, len(m.source.Text)))
+	return dec.Within(m.source, start, min(start+length, len(m.source.Text)))
 }
 
 // quoted finds text as a string literal, at or after a position if it can.
-func (m *module) quoted(text string, near syntax.Position) (lang.Text, bool) {
+func (m *module) quoted(text string, near syntax.Position) (dec.Text, bool) {
 	for _, from := range []int{m.offset(near), 0} {
 		for _, quote := range []string{`"`, `'`} {
 			if i := strings.Index(m.source.Text[from:], quote+text+quote); i >= 0 {
-				return lang.Within(m.source, from+i+1, from+i+1+len(text)), true
+				return dec.Within(m.source, from+i+1, from+i+1+len(text)), true
 			}
 		}
 	}
-	return lang.Text{}, false
+	return dec.Text{}, false
 }
 
 // function returns the syntax of the def or lambda that starts at a position.

@@ -7,7 +7,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
@@ -57,8 +57,8 @@ func (r *Run) output(c call) (starlark.Value, error) {
 			if w.watcher != nil {
 				w.watcher.Eager = true
 			}
-			w.subscribe(func(p *lang.Packet, truth lang.Truth) {
-				if truth == lang.True {
+			w.subscribe(func(p *dec.Packet, truth dec.Truth) {
+				if truth == dec.True {
 					r.drive(use)
 					r.addMark(judge.PlaceOf(p), text)
 				}

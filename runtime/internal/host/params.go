@@ -10,7 +10,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // paramError is a bad value for a parameter. The script is not at fault, so it comes with no backtrace.
@@ -20,7 +20,7 @@ type paramError struct {
 }
 
 func (e *paramError) Error() string {
-	return lang.Printable(fmt.Sprintf("parameter %s=%s: %v", e.name, e.value, e.cause))
+	return dec.Printable(fmt.Sprintf("parameter %s=%s: %v", e.name, e.value, e.cause))
 }
 
 func (r *Run) param(c call) (starlark.Value, error) {
@@ -94,11 +94,11 @@ func spellDefault(fallback starlark.Value, measures unit) string {
 // parseQuantity reads a time or a size.
 func parseQuantity(text string, measures unit) (starlark.Int, error) {
 	if measures == timeUnit {
-		t, err := lang.ParseTime(text)
+		t, err := dec.ParseTime(text)
 		return starlark.MakeInt64(int64(t)), err
 	}
 	digits, negative := strings.CutPrefix(text, "-")
-	size, err := lang.ParseSize(digits)
+	size, err := dec.ParseSize(digits)
 	return signed(size, negative), err
 }
 
@@ -164,7 +164,7 @@ func parseList(text string, like starlark.Value, measures unit) (starlark.Value,
 
 func parseInt(text string) (starlark.Int, bool) {
 	digits, negative := strings.CutPrefix(text, "-")
-	value, ok := lang.ParseNumber(digits)
+	value, ok := dec.ParseNumber(digits)
 	return signed(value, negative), ok
 }
 

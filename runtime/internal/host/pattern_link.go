@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 )
 
@@ -62,7 +62,7 @@ func (l *linker) step(a *stepArg, per keyArg) *match.Step {
 		if s.Per, l.ok = append(s.Per, e), l.ok && e != nil; !l.ok || s.Cond == nil {
 			continue
 		}
-		if _, related := lang.JoinLevels(s.Cond.Level, e.Level); !related {
+		if _, related := dec.JoinLevels(s.Cond.Level, e.Level); !related {
 			l.run.complain(t, fmt.Sprintf("this key is read from %s events, but %q is about %s events", e.Level.Name, s.Text, s.Cond.Level.Name), "")
 			l.ok = false
 		}
@@ -89,7 +89,7 @@ func (l *linker) checkKeys(steps []match.Step, restart *match.Step) {
 			return
 		}
 		first := all[0].Per
-		l.ok = slices.EqualFunc(s.Per, first, func(a, b *lang.Expr) bool { return a.Type().Numeric() == b.Type().Numeric() })
+		l.ok = slices.EqualFunc(s.Per, first, func(a, b *dec.Expr) bool { return a.Type().Numeric() == b.Type().Numeric() })
 		if !l.ok {
 			l.run.complain(l.where, fmt.Sprintf("the key %v can never equal the key %v", s.Per, first),
 				"keys compare by position: give each step as many, with numbers in the same places")

@@ -6,7 +6,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // profile is what a run keeps if it is to tell where its time went.

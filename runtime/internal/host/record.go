@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 	"github.com/ibscript/ibscript/runtime/internal/record"
@@ -119,9 +119,9 @@ func (r *Run) trigger(c call) (starlark.Value, error) {
 		} else {
 			w.watcher.Eager = true
 		}
-		w.subscribe(func(_ *lang.Packet, truth lang.Truth) {
+		w.subscribe(func(_ *dec.Packet, truth dec.Truth) {
 			switch {
-			case truth == lang.Unknown:
+			case truth == dec.Unknown:
 				plain.Unknown++
 				r.record.undecided++
 			case w.watcher != nil && cond.rule == nil && !r.record.recorder.Triggered():
@@ -177,7 +177,7 @@ func (r *Run) linkRecorder() {
 	recorder := r.record.recorder
 	for _, f := range r.record.filters {
 		w := r.watch(f.cond)
-		if w != nil && slices.ContainsFunc(w.levels(), func(l *lang.Level) bool { return l != r.bus.Packets }) {
+		if w != nil && slices.ContainsFunc(w.levels(), func(l *dec.Level) bool { return l != r.bus.Packets }) {
 			r.complain(f.cond.text, "a filter decides about packets as they come, so it cannot be about events above them", "")
 		} else if w != nil && recorder != nil {
 			w.subscribe(recorder.Filter(f.in))

@@ -5,21 +5,21 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
 // reporter makes the findings of one declared clause. What the script left out is nil.
 type reporter struct {
 	rule             *ruleValue
-	message, context *lang.Formatter
-	fallback         func(*lang.Packet) string // words a finding if there is no message
+	message, context *dec.Formatter
+	fallback         func(*dec.Packet) string // words a finding if there is no message
 	values           valueList
-	related          []*lang.Getter
-	at               *lang.Getter
-	errorIf          *lang.Matcher
+	related          []*dec.Getter
+	at               *dec.Getter
+	errorIf          *dec.Matcher
 
-	subject *lang.Formatter
+	subject *dec.Formatter
 	codes   []code // add to the default subject
 	clause  string // empty if the subject needs none
 
@@ -31,7 +31,7 @@ type reporter struct {
 const maxSpelt = 1000
 
 // newReporter compiles a wording for the events of some levels. Fields are those that the clause reads.
-func (v *ruleValue) newReporter(w wording, levels []*lang.Level, clause string, fields []*lang.Expr) *reporter {
+func (v *ruleValue) newReporter(w wording, levels []*dec.Level, clause string, fields []*dec.Expr) *reporter {
 	r := v.run
 	if w.context.value == "" {
 		w.context = v.context.text
@@ -74,7 +74,7 @@ func (v *ruleValue) newReporter(w wording, levels []*lang.Level, clause string, 
 }
 
 // report files a finding about an event. Trail, which may be nil, gives more related frames.
-func (rep *reporter) report(p *lang.Packet, trail func() []int) {
+func (rep *reporter) report(p *dec.Packet, trail func() []int) {
 	in := judge.Incident{Place: rep.place(p), Severity: rep.severity(p), Subject: rep.subjectOf(p)}
 	rep.rule.Report(in, func() judge.Details {
 		details := judge.Details{Values: rep.values.of(p), Related: rep.relatedTo(p)}
@@ -91,30 +91,30 @@ func (rep *reporter) report(p *lang.Packet, trail func() []int) {
 	})
 }
 
-func (rep *reporter) severity(p *lang.Packet) judge.Severity {
-	if rep.errorIf != nil && rep.errorIf.Eval(p) == lang.True {
+func (rep *reporter) severity(p *dec.Packet) judge.Severity {
+	if rep.errorIf != nil && rep.errorIf.Eval(p) == dec.True {
 		return judge.Error
 	}
 	return rep.rule.Severity
 }
 
 // place is the frame that "at" names, or the event's own where that is none of the trace so far.
-func (rep *reporter) place(p *lang.Packet) judge.Place {
+func (rep *reporter) place(p *dec.Packet) judge.Place {
 	if rep.at == nil {
 		return judge.PlaceOf(p)
 	}
 	r, value := rep.rule.run, rep.at.First(p)
 	frame := int(value.Num)
-	if value.State != lang.Known || frame < 1 || frame > r.pump.Packet.Frame.Number || frame == p.Frame.Number {
+	if value.State != dec.Known || frame < 1 || frame > r.pump.Packet.Frame.Number || frame == p.Frame.Number {
 		return judge.PlaceOf(p)
 	}
 	return judge.Place{Frame: frame, Time: r.timeOf(frame, p)}
 }
 
-func (rep *reporter) relatedTo(p *lang.Packet) (frames []int) {
+func (rep *reporter) relatedTo(p *dec.Packet) (frames []int) {
 	for _, getter := range rep.related {
 		for _, value := range getter.All(p) {
-			if value.State == lang.Known {
+			if value.State == dec.Known {
 				frames = append(frames, int(value.Num))
 			}
 		}
@@ -122,7 +122,7 @@ func (rep *reporter) relatedTo(p *lang.Packet) (frames []int) {
 	return frames
 }
 
-func (rep *reporter) subjectOf(p *lang.Packet) string {
+func (rep *reporter) subjectOf(p *dec.Packet) string {
 	rep.scratch = rep.appendSubject(rep.scratch[:0], p)
 	if subject, ok := rep.spelt[string(rep.scratch)]; ok {
 		return subject
@@ -134,7 +134,7 @@ func (rep *reporter) subjectOf(p *lang.Packet) string {
 	return subject
 }
 
-func (rep *reporter) appendSubject(out []byte, p *lang.Packet) []byte {
+func (rep *reporter) appendSubject(out []byte, p *dec.Packet) []byte {
 	start := len(out)
 	if rep.subject != nil {
 		out = rep.subject.Append(out, p)
@@ -142,7 +142,7 @@ func (rep *reporter) appendSubject(out []byte, p *lang.Packet) []byte {
 		out = rep.rule.run.subjects.appendTo(out, p)
 	}
 	for _, c := range rep.codes {
-		if c.getter.First(p).State == lang.Known {
+		if c.getter.First(p).State == dec.Known {
 			out = c.formatter.Append(append(separate(out, start), c.label...), p)
 		}
 	}
@@ -152,12 +152,12 @@ func (rep *reporter) appendSubject(out []byte, p *lang.Packet) []byte {
 	return out
 }
 
-func (rep *reporter) appendContext(out []byte, p *lang.Packet) []byte {
+func (rep *reporter) appendContext(out []byte, p *dec.Packet) []byte {
 	return appendContext(out, rep.context, p)
 }
 
 // appendContext appends in brackets what a context, which may be nil, says of an event.
-func appendContext(out []byte, context *lang.Formatter, p *lang.Packet) []byte {
+func appendContext(out []byte, context *dec.Formatter, p *dec.Packet) []byte {
 	if context == nil {
 		return out
 	}
@@ -169,17 +169,17 @@ type valueList []namedValue
 
 type namedValue struct {
 	name string
-	json *lang.Formatter
+	json *dec.Formatter
 }
 
-func newValueList(exprs []*lang.Expr) (list valueList) {
+func newValueList(exprs []*dec.Expr) (list valueList) {
 	for _, e := range exprs {
 		list = append(list, namedValue{e.String(), e.JSONFormatter()})
 	}
 	return list
 }
 
-func (list valueList) of(p *lang.Packet) map[string]json.RawMessage {
+func (list valueList) of(p *dec.Packet) map[string]json.RawMessage {
 	values := make(map[string]json.RawMessage, len(list))
 	for _, value := range list {
 		values[value.name] = value.json.Append(nil, p)

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )

@@ -7,8 +7,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 )
@@ -30,7 +30,7 @@ type ruleValue struct {
 // ruleText is a template that serves all of a rule's findings.
 type ruleText struct {
 	text
-	formatter *lang.Formatter // for handlers; nil if the text is empty
+	formatter *dec.Formatter // for handlers; nil if the text is empty
 }
 
 var ruleMethods = methods[*ruleValue]{
@@ -162,7 +162,7 @@ func frameNumbers(v starlark.Value) (frames []int, err error) {
 }
 
 // interpolate fills in a handler's text about an event, which may be nil.
-func (r *Run) interpolate(message string, about *lang.Packet) string {
+func (r *Run) interpolate(message string, about *dec.Packet) string {
 	formatter := r.handlerFormatter(message)
 	if formatter == nil {
 		return message
@@ -172,7 +172,7 @@ func (r *Run) interpolate(message string, about *lang.Packet) string {
 
 // handlerFormatter returns nil for a text that stands as it is. Literal ones were checked at load;
 // a computed one may be no template, perhaps because it quotes text from the wire.
-func (r *Run) handlerFormatter(message string) *lang.Formatter {
+func (r *Run) handlerFormatter(message string) *dec.Formatter {
 	if !strings.ContainsAny(message, "{}") || !r.flowing || r.pump.Packet == nil {
 		return nil
 	}
@@ -183,7 +183,7 @@ func (r *Run) handlerFormatter(message string) *lang.Formatter {
 	return formatter
 }
 
-func (r *Run) orBlank(event *lang.Packet) *lang.Packet {
+func (r *Run) orBlank(event *dec.Packet) *dec.Packet {
 	if event == nil {
 		return r.pump.Blank()
 	}
@@ -229,7 +229,7 @@ func (v *ruleValue) remark(c call, name string, note func(string)) (starlark.Val
 }
 
 // timeOf returns the time of a frame. An event, which may be nil, knows that of its first, however long ago that was.
-func (r *Run) timeOf(frame int, p *lang.Packet) int64 {
+func (r *Run) timeOf(frame int, p *dec.Packet) int64 {
 	for _, level := range r.script.Program.Levels() {
 		if h := level.Header; p != nil && h != nil && p.Has(h) {
 			if first, start := h.ByName["first_frame"], h.ByName["start"]; first != nil && start != nil && p.Nums[first.Slot] == uint64(frame) {

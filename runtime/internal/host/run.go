@@ -9,8 +9,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 	"github.com/ibscript/ibscript/runtime/internal/record"
@@ -45,7 +45,7 @@ type Run struct {
 	recallable   []string // what the texts being compiled may give to previous
 	lateKey      []byte
 
-	current    *lang.Packet // what messages describe: the handler's event, or that which set the timer
+	current    *dec.Packet // what messages describe: the handler's event, or that which set the timer
 	watchdog   watchdog
 	supervisor supervisor
 	stopped    bool // by the script
@@ -58,15 +58,15 @@ type Run struct {
 	subjects   subjects
 	views
 
-	matchers   map[string]*lang.Matcher
-	getters    map[string]*lang.Getter
-	formatters map[string]*lang.Formatter
+	matchers   map[string]*dec.Matcher
+	getters    map[string]*dec.Getter
+	formatters map[string]*dec.Formatter
 }
 
 func newRun(s *Script, output io.Writer) *Run {
 	r := &Run{
 		script: s, board: judge.NewBoard(s.options.Policy), globals: map[*module]starlark.StringDict{},
-		matchers: map[string]*lang.Matcher{}, getters: map[string]*lang.Getter{}, formatters: map[string]*lang.Formatter{},
+		matchers: map[string]*dec.Matcher{}, getters: map[string]*dec.Getter{}, formatters: map[string]*dec.Formatter{},
 	}
 	r.vocabulary = newVocabulary(s)
 	r.watchdog = watchdog{ctx: context.Background(), patience: MaxCallTime}
@@ -74,7 +74,7 @@ func newRun(s *Script, output io.Writer) *Run {
 	r.thread = &starlark.Thread{
 		Print: func(_ *starlark.Thread, line string) {
 			r.supervisor.aside(func() {
-				_, err := io.WriteString(output, lang.PrintableLines(line)+"\n")
+				_, err := io.WriteString(output, dec.PrintableLines(line)+"\n")
 				if err != nil && r.flowing {
 					r.bus.Fail(fmt.Errorf("writing the script's output: %w", err))
 				}
@@ -159,7 +159,7 @@ func (r *Run) link() error {
 }
 
 // call runs a script's function about an event, which may be nil.
-func (r *Run) call(fn starlark.Callable, args starlark.Tuple, about *lang.Packet, during string) {
+func (r *Run) call(fn starlark.Callable, args starlark.Tuple, about *dec.Packet, during string) {
 	if r.bus.Err() != nil {
 		return
 	}

@@ -10,7 +10,7 @@ import (
 
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // A text has the names of the file in which it is written, and then those of the files which that one loads.
@@ -28,7 +28,7 @@ func isShipped(file string) bool { return strings.HasPrefix(file, ShippedPrefix)
 // definition is a compiled name.
 type definition struct {
 	letDecl
-	meaning  *lang.Meaning
+	meaning  *dec.Meaning
 	unusable error // follows the name
 	varies   bool  // another run may give it another value
 }
@@ -148,8 +148,8 @@ func (v *vocabulary) scopeOf(t text) *scope {
 	return s
 }
 
-// Lookup implements lang.Names.
-func (s *scope) Lookup(name string) (*lang.Meaning, error) {
+// Lookup implements dec.Names.
+func (s *scope) Lookup(name string) (*dec.Meaning, error) {
 	d, err := s.nearest(name)
 	if d == nil && err == nil && s.isPending(name) {
 		return nil, fmt.Errorf("%s is not defined yet: a let can use only the names before it", name)
@@ -190,7 +190,7 @@ func (s *scope) nearest(name string) (found *definition, err error) {
 	return s.everywhere[name], nil
 }
 
-// All implements lang.Names.
+// All implements dec.Names.
 func (s *scope) All() []string {
 	names := slices.Collect(maps.Keys(s.everywhere))
 	files := slices.Concat(s.rings...)

@@ -16,15 +16,15 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )
 
 // Env is what scripts are compiled against.
 type Env struct {
-	Program              *lang.Program
+	Program              *dec.Program
 	Shipped              fs.FS
 	Subject, SubjectName string
 	Identity             [][]string
@@ -58,7 +58,7 @@ type ParamInfo struct {
 // Script is a compiled set of script files. It may be run by several goroutines at once.
 type Script struct {
 	// Program is the environment's, with the decoders that the scripts add.
-	Program *lang.Program
+	Program *dec.Program
 	Rules   []judge.RuleInfo
 	Params  []ParamInfo
 	Setup   record.Setup
@@ -76,7 +76,7 @@ type Script struct {
 	decoders     map[reference]bool
 	handlers     map[place]handlerFacts
 	repeats      map[callSite]int
-	mentions     lang.HeaderSet
+	mentions     dec.HeaderSet
 	told         []event.Declaration
 	namesTrigger bool // the text calls trigger() with no condition, as a handler does
 	badSetup     error
@@ -125,11 +125,11 @@ func Compile(ctx context.Context, env Env, options Options, paths ...string) (*S
 }
 
 // CompileSource compiles scripts that are held in memory.
-func CompileSource(ctx context.Context, env Env, options Options, sources ...lang.Source) (*Script, error) {
+func CompileSource(ctx context.Context, env Env, options Options, sources ...dec.Source) (*Script, error) {
 	return Await(ctx, func() (*Script, error) { return newScript(env, options).compile(ctx, nil, sources) })
 }
 
-func (s *Script) compile(ctx context.Context, paths []string, sources []lang.Source) (*Script, error) {
+func (s *Script) compile(ctx context.Context, paths []string, sources []dec.Source) (*Script, error) {
 	var problems problemList
 	for _, path := range paths {
 		names, err := s.finder.scripts(path)
@@ -238,7 +238,7 @@ func (s *Script) checkParams() error {
 		if slices.Contains(known, name) {
 			continue
 		}
-		hint := lang.Suggest(name, known)
+		hint := dec.Suggest(name, known)
 		if hint == "" {
 			hint = fmt.Sprintf("the parameters are %v", known)
 		}

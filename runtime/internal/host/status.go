@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )
@@ -49,18 +49,18 @@ func (r *Run) showStatus(show func(record.Status), gauges []string) error {
 	var bytes int64
 	counts := make([]int, len(gauges))
 	for i, gauge := range gauges {
-		cond, err := r.script.Program.Condition(lang.Plain("gauge", gauge))
+		cond, err := r.script.Program.Condition(dec.Plain("gauge", gauge))
 		if err != nil {
 			return err
 		}
-		(&watch{bus: r.bus, cond: cond}).subscribe(func(_ *lang.Packet, truth lang.Truth) {
-			if truth == lang.True {
+		(&watch{bus: r.bus, cond: cond}).subscribe(func(_ *dec.Packet, truth dec.Truth) {
+			if truth == dec.True {
 				counts[i]++
 			}
 		})
 	}
-	r.bus.Listen(nil, func(*lang.Shape) event.Action {
-		return event.Action{Test: lang.Fixed(lang.True), Do: func(p *lang.Packet, _ lang.Truth) { bytes += int64(p.Frame.Length) }}
+	r.bus.Listen(nil, func(*dec.Shape) event.Action {
+		return event.Action{Test: dec.Fixed(dec.True), Do: func(p *dec.Packet, _ dec.Truth) { bytes += int64(p.Frame.Length) }}
 	})
 	recorder := r.record.recorder
 	status := func() record.Status {

@@ -7,8 +7,8 @@ import (
 
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // A default subject is made of data alone, so that no change to a message can move it: what the engine
@@ -17,14 +17,14 @@ import (
 // subjects prints the engine's part of a default subject.
 type subjects struct {
 	lists   [][]*identityTemplate
-	byShape lang.PerShape[[][]*identityTemplate]
+	byShape dec.PerShape[[][]*identityTemplate]
 }
 
 type identityTemplate struct {
-	lang.Usage
-	formatter *lang.Formatter
-	getters   []*lang.Getter
-	headers   []*lang.Header
+	dec.Usage
+	formatter *dec.Formatter
+	getters   []*dec.Getter
+	headers   []*dec.Header
 }
 
 func (r *Run) linkIdentity() {
@@ -52,7 +52,7 @@ func (r *Run) linkIdentity() {
 }
 
 // need has the headers decoded, lest a subject depend on what other rules read.
-func (id *subjects) need(bus *event.Bus, levels []*lang.Level) {
+func (id *subjects) need(bus *event.Bus, levels []*dec.Level) {
 	for _, t := range slices.Concat(id.lists...) {
 		for _, level := range levels {
 			if t.Level == nil || level.Encloses(t.Level) {
@@ -63,11 +63,11 @@ func (id *subjects) need(bus *event.Bus, levels []*lang.Level) {
 }
 
 // listsFor leaves out the templates whose headers a shape lacks.
-func (id *subjects) listsFor(s *lang.Shape) (lists [][]*identityTemplate) {
+func (id *subjects) listsFor(s *dec.Shape) (lists [][]*identityTemplate) {
 	if known := id.byShape.Get(s); known != nil {
 		return *known
 	}
-	lacks := func(h *lang.Header) bool { return lang.Find(s, h, 0).Present() == lang.False }
+	lacks := func(h *dec.Header) bool { return dec.Find(s, h, 0).Present() == dec.False }
 	for _, list := range id.lists {
 		list = slices.DeleteFunc(slices.Clone(list), func(t *identityTemplate) bool { return slices.ContainsFunc(t.headers, lacks) })
 		if len(list) > 0 {
@@ -78,7 +78,7 @@ func (id *subjects) listsFor(s *lang.Shape) (lists [][]*identityTemplate) {
 	return lists
 }
 
-func (id *subjects) appendTo(out []byte, p *lang.Packet) []byte {
+func (id *subjects) appendTo(out []byte, p *dec.Packet) []byte {
 	start := len(out)
 	for _, list := range id.listsFor(p.Shape) {
 		if i := slices.IndexFunc(list, func(t *identityTemplate) bool { return t.knownIn(p) }); i >= 0 {
@@ -88,8 +88,8 @@ func (id *subjects) appendTo(out []byte, p *lang.Packet) []byte {
 	return out
 }
 
-func (t *identityTemplate) knownIn(p *lang.Packet) bool {
-	return !slices.ContainsFunc(t.getters, func(g *lang.Getter) bool { return g.First(p).State != lang.Known })
+func (t *identityTemplate) knownIn(p *dec.Packet) bool {
+	return !slices.ContainsFunc(t.getters, func(g *dec.Getter) bool { return g.First(p).State != dec.Known })
 }
 
 // separate appends a comma if the subject that begins at start has a part already.
@@ -103,11 +103,11 @@ func separate(out []byte, start int) []byte {
 // code is a field whose values have names. Such a field says what happened, where a number says when or how much.
 type code struct {
 	label     string
-	getter    *lang.Getter
-	formatter *lang.Formatter
+	getter    *dec.Getter
+	formatter *dec.Formatter
 }
 
-func codesAmong(fields []*lang.Expr) (codes []code) {
+func codesAmong(fields []*dec.Expr) (codes []code) {
 	for _, e := range fields {
 		if len(e.Type().Enums) > 0 {
 			codes = append(codes, code{e.String() + " = ", e.Getter(), e.Formatter()})

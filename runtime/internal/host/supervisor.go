@@ -11,7 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // Nothing can stop one Starlark operation, such as the product of two huge numbers. So scripts run on a
@@ -124,7 +124,7 @@ func (r *Run) abandonment(reason string) *ScriptError {
 	} else if s.callee != nil {
 		place = "in " + s.callee.Name()
 	}
-	e := &ScriptError{Message: reason + " (" + longOperation + ")", Backtrace: traceback + "  " + lang.Printable(place) + "\n", During: s.during}
+	e := &ScriptError{Message: reason + " (" + longOperation + ")", Backtrace: traceback + "  " + dec.Printable(place) + "\n", During: s.during}
 	if r.pump != nil && r.pump.Packet != nil {
 		e.Frame = r.pump.Packet.Frame.Number
 	}

@@ -8,7 +8,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // place is where a function is written, and with it which of its parameters is meant.
@@ -16,10 +16,10 @@ type place struct {
 	file      string
 	line, col int32
 	param     int
-	holds     *lang.Header // what the parameter is: a header, or nil for the event
+	holds     *dec.Header // what the parameter is: a header, or nil for the event
 }
 
-func placeOf(fn *starlark.Function, param int, holds *lang.Header) place {
+func placeOf(fn *starlark.Function, param int, holds *dec.Header) place {
 	pos := fn.Position()
 	return place{pos.Filename(), pos.Line, pos.Col, param, holds}
 }
@@ -80,7 +80,7 @@ func (s *Script) mention(text string) {
 }
 
 // mentionedAt returns the headers that a handler of a level may read. It errs towards too many.
-func (s *Script) mentionedAt(level *lang.Level) (headers lang.HeaderSet) {
+func (s *Script) mentionedAt(level *dec.Level) (headers dec.HeaderSet) {
 	offered := s.Program.Offered(level)
 	for _, h := range s.Program.Headers() {
 		if s.mentions.Has(h) && offered.Has(h) {

@@ -7,7 +7,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // tableValue is a dict that forgets: the least recently used key when it is full, and a key that was written too long ago.

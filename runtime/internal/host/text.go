@@ -8,7 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // text is a condition, expression or template that a script declared, with the calls that led there.
@@ -20,7 +20,7 @@ type text struct {
 func (r *Run) text(value string) text { return text{value, r.thread.CallStack()} }
 
 // locate finds the text in the script's source. Where it was computed, it gives the call instead.
-func (s *Script) locate(t text) (where lang.Text, literal bool) {
+func (s *Script) locate(t text) (where dec.Text, literal bool) {
 	for _, call := range slices.Backward(t.stack) {
 		m := s.modules[call.Pos.Filename()]
 		if m == nil {
@@ -43,8 +43,8 @@ func (r *Run) complain(t text, message, hint string) {
 }
 
 // read calls check with a declared text, and moves the problems that it finds to their place in the script.
-func (s *Script) read(t text, check func(lang.Text) error) error {
-	err := check(lang.Plain("", t.value))
+func (s *Script) read(t text, check func(dec.Text) error) error {
+	err := check(dec.Plain("", t.value))
 	if err == nil {
 		return nil
 	}
@@ -52,8 +52,8 @@ func (s *Script) read(t text, check func(lang.Text) error) error {
 	if literal {
 		return check(where)
 	}
-	if problems, ok := errors.AsType[lang.Diagnostics](err); ok {
-		call := lang.Problem(where, "", "")
+	if problems, ok := errors.AsType[dec.Diagnostics](err); ok {
+		call := dec.Problem(where, "", "")
 		for i := range problems {
 			problems[i].File, problems[i].Line = call.File, call.Line
 		}
@@ -62,7 +62,7 @@ func (s *Script) read(t text, check func(lang.Text) error) error {
 }
 
 // programFor returns what compiles a script's texts, into which the values of parameters may have been put.
-func (s *Script) programFor(names lang.Names) *lang.Program {
+func (s *Script) programFor(names dec.Names) *dec.Program {
 	return s.Program.With(names).Typed(slices.Collect(maps.Values(s.options.Params))...)
 }
 
@@ -76,7 +76,7 @@ type compiledText[T any] struct {
 type recaller interface{ Recalls() []string }
 
 // compiler is the method of a program that compiles one kind of text.
-type compiler[T any] func(*lang.Program, lang.Text) (*T, error)
+type compiler[T any] func(*dec.Program, dec.Text) (*T, error)
 
 // cacheKey is the same for two texts only if they mean the same.
 func (v *vocabulary) cacheKey(t text) string {
@@ -99,7 +99,7 @@ func compileText[T recaller](r *Run, cache *sync.Map, t text, compile compiler[T
 	}
 	var compiled *T
 	scope := r.vocabulary.scopeOf(t)
-	err := r.script.read(t, func(where lang.Text) (err error) {
+	err := r.script.read(t, func(where dec.Text) (err error) {
 		compiled, err = compile(r.script.programFor(scope), where)
 		return err
 	})
@@ -112,16 +112,16 @@ func compileText[T recaller](r *Run, cache *sync.Map, t text, compile compiler[T
 	return compiled
 }
 
-func (r *Run) condition(t text) *lang.Condition {
-	return compileText(r, &r.vocabulary.conditions, t, (*lang.Program).Condition)
+func (r *Run) condition(t text) *dec.Condition {
+	return compileText(r, &r.vocabulary.conditions, t, (*dec.Program).Condition)
 }
 
-func (r *Run) expr(t text) *lang.Expr {
-	return compileText(r, &r.vocabulary.exprs, t, (*lang.Program).Expr)
+func (r *Run) expr(t text) *dec.Expr {
+	return compileText(r, &r.vocabulary.exprs, t, (*dec.Program).Expr)
 }
 
-func (r *Run) template(t text) *lang.Template {
-	return compileText(r, &r.vocabulary.templates, t, (*lang.Program).Template)
+func (r *Run) template(t text) *dec.Template {
+	return compileText(r, &r.vocabulary.templates, t, (*dec.Program).Template)
 }
 
 // maxLateTexts bounds what a run remembers of the texts that handlers compute.
@@ -142,7 +142,7 @@ func late[T any](r *Run, cache map[string]*T, value string, compile compiler[T])
 	if known := cache[string(r.lateKey)]; known != nil {
 		return known, nil
 	}
-	compiled, err := compile(r.script.programFor(r.vocabulary.scopeOf(r.text(value))), lang.Plain("<string>", value))
+	compiled, err := compile(r.script.programFor(r.vocabulary.scopeOf(r.text(value))), dec.Plain("<string>", value))
 	if err != nil {
 		return nil, err
 	}
@@ -157,8 +157,8 @@ func late[T any](r *Run, cache map[string]*T, value string, compile compiler[T])
 	return compiled, nil
 }
 
-func (r *Run) lateMatcher(value string) (*lang.Matcher, error) {
-	return late(r, r.matchers, value, func(p *lang.Program, t lang.Text) (*lang.Matcher, error) {
+func (r *Run) lateMatcher(value string) (*dec.Matcher, error) {
+	return late(r, r.matchers, value, func(p *dec.Program, t dec.Text) (*dec.Matcher, error) {
 		c, err := p.Condition(t)
 		if err != nil {
 			return nil, err
@@ -167,8 +167,8 @@ func (r *Run) lateMatcher(value string) (*lang.Matcher, error) {
 	})
 }
 
-func (r *Run) lateGetter(value string) (*lang.Getter, error) {
-	return late(r, r.getters, value, func(p *lang.Program, t lang.Text) (*lang.Getter, error) {
+func (r *Run) lateGetter(value string) (*dec.Getter, error) {
+	return late(r, r.getters, value, func(p *dec.Program, t dec.Text) (*dec.Getter, error) {
 		e, err := p.Expr(t)
 		if err != nil {
 			return nil, err
@@ -177,8 +177,8 @@ func (r *Run) lateGetter(value string) (*lang.Getter, error) {
 	})
 }
 
-func (r *Run) lateFormatter(value string) (*lang.Formatter, error) {
-	return late(r, r.formatters, value, func(p *lang.Program, t lang.Text) (*lang.Formatter, error) {
+func (r *Run) lateFormatter(value string) (*dec.Formatter, error) {
+	return late(r, r.formatters, value, func(p *dec.Program, t dec.Text) (*dec.Formatter, error) {
 		template, err := p.Template(t)
 		if err != nil {
 			return nil, err

@@ -8,7 +8,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // checkAttributes finds, in a function, attributes that the global which they are read from does not have.
@@ -26,7 +26,7 @@ func checkAttributes(r *Run, m *module, function syntax.Node) {
 		case *ruleValue, *histogramValue, *stateValue, *structValue:
 			name, names := dot.Name.Name, value.(starlark.HasAttrs).AttrNames()
 			if !slices.Contains(names, name) {
-				r.problems.at(m.span(dot.Name.NamePos, len(name)), fmt.Sprintf("%s has no attribute %q", id.Name, name), lang.Suggest(name, names))
+				r.problems.at(m.span(dot.Name.NamePos, len(name)), fmt.Sprintf("%s has no attribute %q", id.Name, name), dec.Suggest(name, names))
 			}
 		}
 		return true
@@ -34,7 +34,7 @@ func checkAttributes(r *Run, m *module, function syntax.Node) {
 }
 
 // checkComparison refuses to compare a field with a constant that it can never equal, which Starlark would let pass.
-func (t *tracer) checkComparison(field *syntax.DotExpr, f *lang.Field) {
+func (t *tracer) checkComparison(field *syntax.DotExpr, f *dec.Field) {
 	comparison, ok := t.parents[field].(*syntax.BinaryExpr)
 	if !ok || f.Type.Array {
 		return
@@ -66,12 +66,12 @@ func elements(e syntax.Expr) []syntax.Expr {
 	return nil
 }
 
-func mismatch(f *lang.Field, constant syntax.Expr) (message, hint string) {
+func mismatch(f *dec.Field, constant syntax.Expr) (message, hint string) {
 	if id, ok := constant.(*syntax.Ident); ok && (id.Name == "True" || id.Name == "False") {
 		return " never equals " + id.Name, "a boolean field is 1 or 0; test it as it is, or compare it with those"
 	}
 	literal, ok := constant.(*syntax.Literal)
-	switch numeric, bytes := f.Type.Numeric(), f.Type.Kind == lang.KindBytes; {
+	switch numeric, bytes := f.Type.Numeric(), f.Type.Kind == dec.KindBytes; {
 	case !ok:
 	case numeric && literal.Token == syntax.STRING && len(f.Type.Enums) > 0:
 		return " is a number, and never equals a string", fmt.Sprintf("write enum(%q).%s", f.FullName(), literal.Value)

@@ -8,8 +8,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/match"
 )
 
@@ -62,7 +62,7 @@ func (a watchArg) String() string {
 type watch struct {
 	paused  *bool // of the handler that it serves, if any
 	bus     *event.Bus
-	cond    *lang.Condition
+	cond    *dec.Condition
 	watcher *match.Watcher
 	pattern *patternValue // nil for a rule
 }
@@ -83,25 +83,25 @@ func (r *Run) watch(a watchArg) *watch {
 	}
 }
 
-func (w *watch) levels() []*lang.Level {
+func (w *watch) levels() []*dec.Level {
 	if w.watcher != nil {
 		return w.watcher.Levels()
 	}
-	return []*lang.Level{w.bus.Level(w.cond.Level)}
+	return []*dec.Level{w.bus.Level(w.cond.Level)}
 }
 
 // subscribe calls do for each event that matches, or of which the capture cannot tell.
-func (w *watch) subscribe(do func(*lang.Packet, lang.Truth)) {
+func (w *watch) subscribe(do func(*dec.Packet, dec.Truth)) {
 	if w.watcher != nil {
 		w.watcher.Subscribe(w.recalled(do))
 		return
 	}
 	w.bus.Need(w.cond.Level, w.cond.Headers)
-	w.bus.Listen(w.cond.Level, func(s *lang.Shape) event.Action { return event.Action{Test: w.cond.Bind(s), Do: do, Paused: w.paused} })
+	w.bus.Listen(w.cond.Level, func(s *dec.Shape) event.Action { return event.Action{Test: w.cond.Bind(s), Do: do, Paused: w.paused} })
 }
 
 // test returns the condition's result for the event at hand, to those who listen after this call.
-func (w *watch) test(levels []*lang.Level) func(*lang.Packet) lang.Truth {
+func (w *watch) test(levels []*dec.Level) func(*dec.Packet) dec.Truth {
 	if w.watcher == nil {
 		for _, level := range levels {
 			w.bus.Need(level, w.cond.Headers)
@@ -109,11 +109,11 @@ func (w *watch) test(levels []*lang.Level) func(*lang.Packet) lang.Truth {
 		return w.cond.Matcher().Eval
 	}
 	var serial int
-	var latest lang.Truth
-	w.subscribe(func(_ *lang.Packet, truth lang.Truth) { serial, latest = w.bus.Serial, truth })
-	return func(*lang.Packet) lang.Truth {
+	var latest dec.Truth
+	w.subscribe(func(_ *dec.Packet, truth dec.Truth) { serial, latest = w.bus.Serial, truth })
+	return func(*dec.Packet) dec.Truth {
 		if serial != w.bus.Serial {
-			return lang.False
+			return dec.False
 		}
 		return latest
 	}

@@ -5,8 +5,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
@@ -26,15 +26,15 @@ func (r *Run) weighing(doubt string, oncePer []string) weighing {
 
 // weigher returns the test that is unknown for a violation in doubt, and false for one whose key has had its finding.
 // Standing is part of the key, lest a warning or a waived finding take the place of one that fails the run.
-func (r *Run) weigher(w weighing, level *lang.Level, standing func(*lang.Packet) (judge.Severity, bool)) func(*lang.Packet) lang.Truth {
-	levels := []*lang.Level{level}
-	var doubt *lang.Matcher
+func (r *Run) weigher(w weighing, level *dec.Level, standing func(*dec.Packet) (judge.Severity, bool)) func(*dec.Packet) dec.Truth {
+	levels := []*dec.Level{level}
+	var doubt *dec.Matcher
 	if w.doubt.value != "" {
 		if cond := r.condition(w.doubt); cond != nil && r.readAt(levels, w.doubt, cond.Usage) {
 			doubt = cond.Matcher()
 		}
 	}
-	var parts []*lang.Formatter
+	var parts []*dec.Formatter
 	for _, t := range w.oncePer {
 		if e := r.expr(t); e != nil && r.readAt(levels, t, e.Usage) {
 			parts = append(parts, e.RawFormatter())
@@ -42,12 +42,12 @@ func (r *Run) weigher(w weighing, level *lang.Level, standing func(*lang.Packet)
 	}
 	reported := map[string]bool{}
 	var key []byte
-	return func(p *lang.Packet) lang.Truth {
-		if doubt != nil && doubt.Eval(p) != lang.False {
-			return lang.Unknown
+	return func(p *dec.Packet) dec.Truth {
+		if doubt != nil && doubt.Eval(p) != dec.False {
+			return dec.Unknown
 		}
 		if parts == nil {
-			return lang.True
+			return dec.True
 		}
 		severity, waived := standing(p)
 		key = strconv.AppendBool(append(key[:0], byte(severity)), waived)
@@ -55,13 +55,13 @@ func (r *Run) weigher(w weighing, level *lang.Level, standing func(*lang.Packet)
 			key = append(part.Append(key, p), 0)
 		}
 		if reported[string(key)] {
-			return lang.False
+			return dec.False
 		}
 		if len(reported) >= r.maxKeys() {
 			clear(reported)
 		}
 		reported[string(key)] = true
-		return lang.True
+		return dec.True
 	}
 }
 
@@ -78,14 +78,14 @@ func (v *ruleValue) judges(c call) (starlark.Value, error) {
 		if cond == nil {
 			return
 		}
-		count := func(_ *lang.Packet, truth lang.Truth) {
-			if truth == lang.True {
+		count := func(_ *dec.Packet, truth dec.Truth) {
+			if truth == dec.True {
 				v.Exercised++
 			}
 		}
 		r.bus.Need(cond.Level, cond.Headers)
-		r.bus.Listen(cond.Level, func(s *lang.Shape) event.Action {
-			if test := cond.Bind(s); !test.Is(lang.True) {
+		r.bus.Listen(cond.Level, func(s *dec.Shape) event.Action {
+			if test := cond.Bind(s); !test.Is(dec.True) {
 				return event.Action{Test: test, Do: count}
 			}
 			return event.Action{Tally: &v.Exercised}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // shownFields is how many fields a default message gives the values of.
@@ -40,7 +40,7 @@ func (r *Run) wording(message string, args wordingArgs) wording {
 }
 
 // readAt has the headers of a text decoded in the events of those levels that can hold them, if there is one.
-func (r *Run) readAt(levels []*lang.Level, t text, usage lang.Usage) (offered bool) {
+func (r *Run) readAt(levels []*dec.Level, t text, usage dec.Usage) (offered bool) {
 	for _, level := range levels {
 		if usage.Level == nil || level.Encloses(usage.Level) {
 			offered = true
@@ -57,7 +57,7 @@ func (r *Run) readAt(levels []*lang.Level, t text, usage lang.Usage) (offered bo
 }
 
 // numberAt compiles a numeric expression that is read from the events of some levels, or notes its problems and returns nil.
-func (r *Run) numberAt(levels []*lang.Level, t text, what string) *lang.Expr {
+func (r *Run) numberAt(levels []*dec.Level, t text, what string) *dec.Expr {
 	e := r.expr(t)
 	if e == nil || !r.readAt(levels, t, e.Usage) {
 		return nil
@@ -70,7 +70,7 @@ func (r *Run) numberAt(levels []*lang.Level, t text, what string) *lang.Expr {
 }
 
 // formatterAt compiles a message about the events of some levels. It is nil if the message is empty or wrong.
-func (r *Run) formatterAt(levels []*lang.Level, t text) *lang.Formatter {
+func (r *Run) formatterAt(levels []*dec.Level, t text) *dec.Formatter {
 	if t.value == "" {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (r *Run) formatterAt(levels []*lang.Level, t text) *lang.Formatter {
 }
 
 // expectation words a finding as what was expected, beside the values of the fields that a condition, if any, reads.
-func expectation(arg watchArg, holds bool, cond *lang.Condition) func(*lang.Packet) string {
+func expectation(arg watchArg, holds bool, cond *dec.Condition) func(*dec.Packet) string {
 	expected := "expected " + arg.String()
 	switch {
 	case !holds && cond != nil:
@@ -90,7 +90,7 @@ func expectation(arg watchArg, holds bool, cond *lang.Condition) func(*lang.Pack
 	case !holds:
 		expected = "expected no match of " + arg.String()
 	}
-	return func(p *lang.Packet) string {
+	return func(p *dec.Packet) string {
 		var actual []string
 		if cond != nil {
 			for _, field := range cond.Fields() {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // DefaultMaxFindings is how many findings of each rule are listed unless a policy says otherwise.
@@ -96,7 +96,7 @@ func (b *Board) suggest(pattern string) string {
 	for i, r := range b.Rules {
 		ids[i] = r.ID
 	}
-	return cmp.Or(lang.Suggest(pattern, ids), "check it against the list of rules")
+	return cmp.Or(dec.Suggest(pattern, ids), "check it against the list of rules")
 }
 
 // Ending is how a trace ended.

@@ -1,55 +1,55 @@
 package judge
 
 import (
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // Binder gives a test for the events of one shape.
-type Binder func(*lang.Shape) lang.Test
+type Binder func(*dec.Shape) dec.Test
 
 // Forbid returns the listener that judges each event that meets gate, and reports those that meet violation.
 // Weigh has the last word on a violation: true reports it, false passes over it, and unknown counts it so.
-func (r *Rule) Forbid(gate, violation Binder, weigh func(*lang.Packet) lang.Truth, report func(*lang.Packet)) event.Listener {
-	outcome := func(p *lang.Packet, truth lang.Truth) {
-		if truth == lang.True {
+func (r *Rule) Forbid(gate, violation Binder, weigh func(*dec.Packet) dec.Truth, report func(*dec.Packet)) event.Listener {
+	outcome := func(p *dec.Packet, truth dec.Truth) {
+		if truth == dec.True {
 			truth = weigh(p)
 		}
 		switch truth {
-		case lang.Unknown:
+		case dec.Unknown:
 			r.Exercised--
 			r.Unknown++
-		case lang.True:
+		case dec.True:
 			report(p)
-		case lang.False:
+		case dec.False:
 		}
 	}
-	return func(s *lang.Shape) event.Action {
+	return func(s *dec.Shape) event.Action {
 		judged := gate(s)
-		if judged.Is(lang.False) {
+		if judged.Is(dec.False) {
 			return event.Action{}
 		}
 		violated := violation(s)
-		judge := func(p *lang.Packet, truth lang.Truth) {
-			if truth == lang.Unknown {
+		judge := func(p *dec.Packet, truth dec.Truth) {
+			if truth == dec.Unknown {
 				r.Unknown++
 				return
 			}
 			r.Exercised++
-			if truth = violated.Eval(p); truth != lang.False {
+			if truth = violated.Eval(p); truth != dec.False {
 				outcome(p, truth)
 			}
 		}
 		switch {
-		case judged.Is(lang.True) && violated.Is(lang.Unknown):
+		case judged.Is(dec.True) && violated.Is(dec.Unknown):
 			return event.Action{Tally: &r.Unknown}
-		case judged.Is(lang.True):
+		case judged.Is(dec.True):
 			return event.Action{Tally: &r.Exercised, Test: violated, Do: outcome}
 		case judged.Likely():
 			// Count every event as judged and sound, and put that right for the few that are not.
-			return event.Action{Tally: &r.Exercised, Test: lang.Or(lang.Not(judged), violated), Do: func(p *lang.Packet, _ lang.Truth) {
+			return event.Action{Tally: &r.Exercised, Test: dec.Or(dec.Not(judged), violated), Do: func(p *dec.Packet, _ dec.Truth) {
 				r.Exercised--
-				if truth := judged.Eval(p); truth != lang.False {
+				if truth := judged.Eval(p); truth != dec.False {
 					judge(p, truth)
 				}
 			}}
@@ -66,8 +66,8 @@ type Coverage struct {
 }
 
 // Count notes one result of the covered condition.
-func (c *Coverage) Count(_ *lang.Packet, truth lang.Truth) {
-	if truth == lang.True {
+func (c *Coverage) Count(_ *dec.Packet, truth dec.Truth) {
+	if truth == dec.True {
 		c.Seen++
 	} else {
 		c.Maybe++

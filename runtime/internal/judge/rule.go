@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // Bounds on what one rule keeps.
@@ -39,7 +39,7 @@ type Place struct {
 }
 
 // PlaceOf returns where an event is, or nowhere for nil.
-func PlaceOf(p *lang.Packet) Place {
+func PlaceOf(p *dec.Packet) Place {
 	if p == nil {
 		return Place{}
 	}

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // A sample is the values of one event, spelt so that equal values give equal bytes:
@@ -16,20 +16,20 @@ import (
 // Change is a match of a Changed pattern. Of a repeated field it holds the first instance.
 type Change struct {
 	// Previous are absent at a key's first sample.
-	Previous, Current []lang.Recalled
+	Previous, Current []dec.Recalled
 	// Frame is that of the previous sample, or 0 if this run saw none.
 	Frame int
 }
 
 // sampler reads the values of a Changed node.
 type sampler struct {
-	getters []*lang.Getter
+	getters []*dec.Getter
 	buffer  []byte
 }
 
 // read returns a sample, which the next call overwrites. It is absent only if every value is.
-func (r *sampler) read(p *lang.Packet) ([]byte, lang.State) {
-	state := lang.Absent
+func (r *sampler) read(p *dec.Packet) ([]byte, dec.State) {
+	state := dec.Absent
 	r.buffer = r.buffer[:0]
 	for _, getter := range r.getters {
 		values := getter.All(p)
@@ -47,12 +47,12 @@ func (r *sampler) read(p *lang.Packet) ([]byte, lang.State) {
 }
 
 // unpack reads a sample back, and reports whether it is one. What it lacks is absent.
-func unpack(sample []byte, exprs []*lang.Expr) (values []lang.Recalled, whole bool) {
+func unpack(sample []byte, exprs []*dec.Expr) (values []dec.Recalled, whole bool) {
 	r := &restorer{in: sample}
 	for _, e := range exprs {
-		first := lang.Value{Type: new(e.Type())}
+		first := dec.Value{Type: new(e.Type())}
 		for i := range r.upTo(len(sample)) {
-			value := lang.Value{State: lang.Known, Type: first.Type}
+			value := dec.Value{State: dec.Known, Type: first.Type}
 			if value.Type.Numeric() {
 				value.Num = r.word()
 			} else {
@@ -81,8 +81,8 @@ func (w *Watcher) feedChanged(n *node, s *state) bool {
 		return false
 	}
 	sample, state := n.sampler.read(w.packet)
-	if state != lang.Known {
-		w.blind = w.blind || state == lang.Unsure
+	if state != dec.Known {
+		w.blind = w.blind || state == dec.Unsure
 		return false
 	}
 	matched := n.First
@@ -118,7 +118,7 @@ func newChange(n *node, a *attempt, sample []byte) *Change {
 func (w *Watcher) Change() *Change { return w.change }
 
 // sampled returns the values that the Changed patterns around a leaf read from its events.
-func (n *node) sampled() (values []*lang.Expr) {
+func (n *node) sampled() (values []*dec.Expr) {
 	for at := n.parent; at != nil; at = at.parent {
 		if at.Kind == Changed {
 			values = append(values, at.Values...)
@@ -128,14 +128,14 @@ func (n *node) sampled() (values []*lang.Expr) {
 }
 
 // lacksSample reports whether a leaf is the condition of a Changed, none of whose values a shape has.
-func (n *node) lacksSample(s *lang.Shape) bool {
+func (n *node) lacksSample(s *dec.Shape) bool {
 	if n.parent == nil || n.parent.Kind != Changed {
 		return false
 	}
-	return !slices.ContainsFunc(n.parent.Values, func(e *lang.Expr) bool { return !absentIn(e, s) })
+	return !slices.ContainsFunc(n.parent.Values, func(e *dec.Expr) bool { return !absentIn(e, s) })
 }
 
-func absentIn(e *lang.Expr, s *lang.Shape) bool {
+func absentIn(e *dec.Expr, s *dec.Shape) bool {
 	reader := e.Bind(s)
-	return reader.Fixed && reader.State == lang.Absent
+	return reader.Fixed && reader.State == dec.Absent
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 type occurrence struct {
@@ -74,7 +74,7 @@ func (w *Watcher) slide(n *node, a *attempt) {
 func (w *Watcher) attemptFor(s *state, first *step) *attempt {
 	k, known := w.keyOf(first)
 	switch {
-	case known != lang.Known:
+	case known != dec.Known:
 		return nil
 	case first.held != w.turn:
 		return w.find(s, first, k)

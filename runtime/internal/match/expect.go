@@ -1,8 +1,8 @@
 package match
 
 import (
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // Expectation says that After must be followed by Then.
@@ -10,9 +10,9 @@ type Expectation struct {
 	// Then's Within and Unless are those of the obligation.
 	After, Then Step
 	// Within, if set, is read at After and replaces Then's.
-	Within *lang.Expr
+	Within *dec.Expr
 	// Describe appends the Text of a miss, given the event that opens the obligation.
-	Describe func(out []byte, p *lang.Packet) []byte
+	Describe func(out []byte, p *dec.Packet) []byte
 	// Asked is called for each match of After, and Unsure for each obligation that the capture does not settle.
 	Asked, Unsure func()
 	// Missed is called when a deadline passes.
@@ -42,7 +42,7 @@ type Expecter struct {
 	Pending int
 
 	spec   Expectation
-	within *lang.Getter
+	within *dec.Getter
 	spare  []*obligation
 }
 
@@ -54,7 +54,7 @@ func NewExpecter(bus *event.Bus, after, then Step, maxKeys int) *Expecter {
 }
 
 // AfterLevels returns the levels of the events that open obligations.
-func (x *Expecter) AfterLevels() (levels []*lang.Level) {
+func (x *Expecter) AfterLevels() (levels []*dec.Level) {
 	for _, leaf := range x.leaves {
 		for n := leaf; n != nil; n = n.parent {
 			if n == x.root.steps[0].node {
@@ -70,7 +70,7 @@ func (x *Expecter) Start(spec Expectation) {
 	if x.spec = spec; spec.Within != nil {
 		x.within = spec.Within.Getter()
 	}
-	x.Subscribe(func(*lang.Packet, lang.Truth) {})
+	x.Subscribe(func(*dec.Packet, dec.Truth) {})
 }
 
 func (x *Expecter) judge() {
@@ -97,7 +97,7 @@ func (x *Expecter) judge() {
 }
 
 func (x *Expecter) answer(then *step) {
-	if _, known := x.keyOf(then); known == lang.Unsure {
+	if _, known := x.keyOf(then); known == dec.Unsure {
 		x.state.doubted = x.turn
 	}
 	switch a := x.waiting(x.state, then, 1); {
@@ -117,7 +117,7 @@ func (x *Expecter) oblige(a *attempt, within int64) {
 	}
 	if x.within != nil {
 		value := x.within.First(x.packet)
-		if within = int64(value.Num); value.State != lang.Known || within < 0 {
+		if within = int64(value.Num); value.State != dec.Known || within < 0 {
 			x.reset(a)
 			x.spec.Unsure()
 			return

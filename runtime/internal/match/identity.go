@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // Outline writes all that gives a stored watcher its meaning. States hold a hash of it, so it must not change.
@@ -38,22 +38,22 @@ var (
 // renumbered reports whether a step tells things apart by what another run may give to other
 // things: a key from a tracker or from the count of frames, or a tracker's id in its condition.
 // The lasting fields are exempt.
-func (s Step) renumbered(program *lang.Program, lasting []string) bool {
-	var trackers lang.HeaderSet
+func (s Step) renumbered(program *dec.Program, lasting []string) bool {
+	var trackers dec.HeaderSet
 	for _, h := range program.Headers() {
 		if h.Extern {
 			trackers.Add(h)
 		}
 	}
-	lasts := func(e *lang.Expr) bool { return slices.Contains(lasting, e.String()) }
-	tracked := func(e *lang.Expr) bool {
-		return slices.ContainsFunc(program.Headers(), func(h *lang.Header) bool { return e.Headers.Has(h) && (h.Extern || h.Uses.Meets(trackers)) })
+	lasts := func(e *dec.Expr) bool { return slices.Contains(lasting, e.String()) }
+	tracked := func(e *dec.Expr) bool {
+		return slices.ContainsFunc(program.Headers(), func(h *dec.Header) bool { return e.Headers.Has(h) && (h.Extern || h.Uses.Meets(trackers)) })
 	}
-	if slices.ContainsFunc(s.Per, func(e *lang.Expr) bool { return tracked(e) && !lasts(e) || countedFromStart.MatchString(e.String()) }) {
+	if slices.ContainsFunc(s.Per, func(e *dec.Expr) bool { return tracked(e) && !lasts(e) || countedFromStart.MatchString(e.String()) }) {
 		return true
 	}
 	return s.Cond != nil && s.Cond.Headers.Meets(trackers) &&
-		slices.ContainsFunc(s.Cond.Fields(), func(e *lang.Expr) bool {
+		slices.ContainsFunc(s.Cond.Fields(), func(e *dec.Expr) bool {
 			return e.Headers.Meets(trackers) && identifier.MatchString(e.String()) && !lasts(e)
 		})
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // key is the values of a step's "per" expressions: in one word where they fit, else spelt out.
@@ -14,13 +14,13 @@ type key struct {
 }
 
 type keyReader struct {
-	getters   []*lang.Getter
+	getters   []*dec.Getter
 	numeric   []bool
 	buffer    []byte
 	oneNumber bool
 }
 
-func newKeyReader(per []*lang.Expr) (r keyReader) {
+func newKeyReader(per []*dec.Expr) (r keyReader) {
 	for _, e := range per {
 		r.getters, r.numeric = append(r.getters, e.Getter()), append(r.numeric, e.Type().Numeric())
 	}
@@ -33,21 +33,21 @@ func (r *keyReader) keyed() bool { return r.getters != nil }
 var mappedIPv4 = []byte{10: 0xff, 11: 0xff}
 
 // read packs a key. [key.store] and [restorer.getKey] must agree with it.
-func (r *keyReader) read(p *lang.Packet) (key, lang.State) {
+func (r *keyReader) read(p *dec.Packet) (key, dec.State) {
 	if r.oneNumber {
 		word, state := r.getters[0].For(p.Shape).Num(p)
 		return key{word: word}, state
 	}
 	var word uint64
-	fits, state := true, lang.Known
+	fits, state := true, dec.Known
 	width := 64 / max(len(r.getters), 1)
 	r.buffer = r.buffer[:0]
 	for _, getter := range r.getters {
 		value := getter.First(p)
 		switch {
-		case value.State == lang.Absent:
-			return key{}, lang.Absent
-		case value.State != lang.Known:
+		case value.State == dec.Absent:
+			return key{}, dec.Absent
+		case value.State != dec.Known:
 			state = value.State
 			continue
 		case value.Type.Numeric():
@@ -71,11 +71,11 @@ func (r *keyReader) read(p *lang.Packet) (key, lang.State) {
 }
 
 // keyOf reads a step's key from the event at hand.
-func (w *Watcher) keyOf(s *step) (key, lang.State) {
+func (w *Watcher) keyOf(s *step) (key, dec.State) {
 	if !s.key.keyed() {
-		return key{}, lang.Known
+		return key{}, dec.Known
 	}
 	k, state := s.key.read(w.packet)
-	w.blind = w.blind || state == lang.Unsure
+	w.blind = w.blind || state == dec.Unsure
 	return k, state
 }

@@ -7,7 +7,7 @@
 // on how many keys are live.
 package match
 
-import "github.com/ibscript/ibscript/lang"
+import "github.com/ibscript/ibscript/internal/dec"
 
 // Kind tells the forms of pattern apart.
 type Kind uint8
@@ -35,7 +35,7 @@ type Pattern struct {
 	Kind Kind
 	// Text is a condition, a rule's id, or where a script declares the pattern.
 	Text   string
-	Cond   *lang.Condition
+	Cond   *dec.Condition
 	Signal *Signal
 	// Steps are those of a sequence, the members of a set, or the one thing that a counter counts.
 	Steps []Step
@@ -44,7 +44,7 @@ type Pattern struct {
 	Window  int64
 	Restart *Step
 	// A Changed matches where its one step does and its Values differ from the last, and if First, at the first.
-	Values []*lang.Expr
+	Values []*dec.Expr
 	First  bool
 }
 
@@ -52,19 +52,19 @@ type Pattern struct {
 type Step struct {
 	*Pattern
 	// Per is the key. All steps of one pattern have keys of the same length, except a restart, which may have none.
-	Per    []*lang.Expr
+	Per    []*dec.Expr
 	Within int64
 	Unless *Step
 }
 
 // Signal announces something that is not an event, such as a rule's finding.
 type Signal struct {
-	listeners []func(*lang.Packet)
+	listeners []func(*dec.Packet)
 	firing    bool
 }
 
 // Fire tells the listeners, with the event at hand. A signal that causes itself is not repeated.
-func (s *Signal) Fire(p *lang.Packet) {
+func (s *Signal) Fire(p *dec.Packet) {
 	if s.firing {
 		return
 	}

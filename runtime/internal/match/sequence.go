@@ -3,7 +3,7 @@ package match
 import (
 	"math"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 func (w *Watcher) feedSequence(n *node, s *state) bool {
@@ -45,7 +45,7 @@ func (w *Watcher) feedSequence(n *node, s *state) bool {
 // waiting returns the attempt of the event's key, if it is at a position.
 func (w *Watcher) waiting(s *state, at *step, position int) *attempt {
 	k, known := w.keyOf(at)
-	if known != lang.Known {
+	if known != dec.Known {
 		return nil
 	}
 	a := w.find(s, at, k)
@@ -57,7 +57,7 @@ func (w *Watcher) waiting(s *state, at *step, position int) *attempt {
 }
 
 func (w *Watcher) applyUnless(s *state, unless *step, position int) {
-	if _, known := w.keyOf(unless); known == lang.Unsure {
+	if _, known := w.keyOf(unless); known == dec.Unsure {
 		s.doubted = w.turn
 	}
 	switch a := w.waiting(s, unless, position); {

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // firstSweep is the size at which a table is first searched for attempts that hold nothing.
@@ -238,13 +238,13 @@ func (w *Watcher) applyRestart(n *node, s *state) {
 		return
 	}
 	k, known := w.keyOf(n.restart)
-	if known == lang.Known && n.restart.key.keyed() {
+	if known == dec.Known && n.restart.key.keyed() {
 		if a := w.find(s, n.restart, k); a != nil && matched {
 			w.reset(a)
 		} else if a != nil {
 			a.tainted = a.position > 0
 		}
-	} else if matched && known != lang.Unsure {
+	} else if matched && known != dec.Unsure {
 		w.resetAll(s)
 	} else {
 		s.doubted = w.turn

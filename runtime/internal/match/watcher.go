@@ -3,8 +3,8 @@ package match
 import (
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // maxTrail bounds the frames that are remembered of a match. Beyond it, the first and the latest half stay.
@@ -14,8 +14,8 @@ const maxTrail = 64
 type node struct {
 	*Pattern
 	parent  *node
-	level   *lang.Level  // of a leaf
-	keys    []*lang.Expr // that a leaf's events need
+	level   *dec.Level  // of a leaf
+	keys    []*dec.Expr // that a leaf's events need
 	steps   []*step
 	restart *step
 	guarded bool // it has a restart or an unless
@@ -50,7 +50,7 @@ type Watcher struct {
 	expecter *Expecter
 
 	turn    int
-	packet  *lang.Packet
+	packet  *dec.Packet
 	trail   []int // frames of the matches made in this turn, not yet claimed by a parent
 	tainted bool  // such a match rests on a restart or an unless that was unknown
 	blind   bool  // something was unknown in this turn
@@ -66,7 +66,7 @@ func NewWatcher(bus *event.Bus, pattern *Pattern, maxKeys int) *Watcher {
 }
 
 // instantiate makes a node. The keys around it must be readable from its events, which may raise their level.
-func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*lang.Expr) *node {
+func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*dec.Expr) *node {
 	n := &node{Pattern: p, parent: parent}
 	for _, s := range p.Steps {
 		n.steps = append(n.steps, w.instantiateStep(&s, n, keys))
@@ -85,7 +85,7 @@ func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*lang.Expr) *node
 	}
 	keys = slices.Concat(keys, n.sampled())
 	for _, key := range keys {
-		if joined, related := lang.JoinLevels(n.level, key.Level); related && (parent == nil || parent.Restart == nil || parent.Restart.Pattern != p) {
+		if joined, related := dec.JoinLevels(n.level, key.Level); related && (parent == nil || parent.Restart == nil || parent.Restart.Pattern != p) {
 			n.level = joined
 		}
 	}
@@ -100,7 +100,7 @@ func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*lang.Expr) *node
 	return n
 }
 
-func (w *Watcher) instantiateStep(s *Step, parent *node, keys []*lang.Expr) *step {
+func (w *Watcher) instantiateStep(s *Step, parent *node, keys []*dec.Expr) *step {
 	if s == nil {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (w *Watcher) instantiateStep(s *Step, parent *node, keys []*lang.Expr) *ste
 }
 
 // Levels returns those of the events that the watcher looks at.
-func (w *Watcher) Levels() (levels []*lang.Level) {
+func (w *Watcher) Levels() (levels []*dec.Level) {
 	for _, leaf := range w.leaves {
 		if !slices.Contains(levels, leaf.level) {
 			levels = append(levels, leaf.level)
@@ -121,36 +121,36 @@ func (w *Watcher) Levels() (levels []*lang.Level) {
 }
 
 // Reads reports whether events of a level and shape hold a header that one of the conditions is about, and its keys.
-func (w *Watcher) Reads(level *lang.Level, s *lang.Shape) bool {
+func (w *Watcher) Reads(level *dec.Level, s *dec.Shape) bool {
 	return slices.ContainsFunc(w.leaves, func(leaf *node) bool {
-		return leaf.level == level && (leaf.Kind == Finding || leaf.Cond.BindHeaders(s).Is(lang.True)) &&
-			!leaf.lacksSample(s) && !slices.ContainsFunc(leaf.keys, func(key *lang.Expr) bool { return absentIn(key, s) })
+		return leaf.level == level && (leaf.Kind == Finding || leaf.Cond.BindHeaders(s).Is(dec.True)) &&
+			!leaf.lacksSample(s) && !slices.ContainsFunc(leaf.keys, func(key *dec.Expr) bool { return absentIn(key, s) })
 	})
 }
 
 type boundLeaf struct {
 	*node
-	test lang.Test
+	test dec.Test
 }
 
 // Subscribe starts the watcher. It calls do for each match, and with Unknown for each
 // other event of which the capture hides something that the pattern asks.
-func (w *Watcher) Subscribe(do func(*lang.Packet, lang.Truth)) {
+func (w *Watcher) Subscribe(do func(*dec.Packet, dec.Truth)) {
 	for _, level := range w.Levels() {
-		w.bus.Listen(level, func(s *lang.Shape) event.Action {
+		w.bus.Listen(level, func(s *dec.Shape) event.Action {
 			var open []boundLeaf
 			for _, leaf := range w.leaves {
 				if leaf.level != level || leaf.Kind != Condition || leaf.lacksSample(s) {
 					continue
 				}
-				if test := leaf.Cond.Bind(s); !test.Is(lang.False) {
+				if test := leaf.Cond.Bind(s); !test.Is(dec.False) {
 					open = append(open, boundLeaf{leaf, test})
 				}
 			}
 			if open == nil {
 				return event.Action{}
 			}
-			return event.Action{Test: lang.Test{Eval: func(p *lang.Packet) lang.Truth { return w.handle(p, open) }}, Do: do}
+			return event.Action{Test: dec.Test{Eval: func(p *dec.Packet) dec.Truth { return w.handle(p, open) }}, Do: do}
 		})
 	}
 	bySignal := map[*Signal][]boundLeaf{}
@@ -159,18 +159,18 @@ func (w *Watcher) Subscribe(do func(*lang.Packet, lang.Truth)) {
 		if signal == nil {
 			continue
 		}
-		if bySignal[signal] = append(bySignal[signal], boundLeaf{leaf, lang.Fixed(lang.True)}); len(bySignal[signal]) > 1 {
+		if bySignal[signal] = append(bySignal[signal], boundLeaf{leaf, dec.Fixed(dec.True)}); len(bySignal[signal]) > 1 {
 			continue
 		}
-		signal.listeners = append(signal.listeners, func(p *lang.Packet) {
-			if truth := w.handle(p, bySignal[signal]); truth != lang.False {
+		signal.listeners = append(signal.listeners, func(p *dec.Packet) {
+			if truth := w.handle(p, bySignal[signal]); truth != dec.False {
 				do(p, truth)
 			}
 		})
 	}
 }
 
-func (w *Watcher) handle(p *lang.Packet, open []boundLeaf) lang.Truth {
+func (w *Watcher) handle(p *dec.Packet, open []boundLeaf) dec.Truth {
 	w.turn++
 	marked := false
 	w.blind, w.change = false, nil
@@ -181,13 +181,13 @@ func (w *Watcher) handle(p *lang.Packet, open []boundLeaf) lang.Truth {
 			truth = leaf.test.Eval(p)
 		}
 		switch truth {
-		case lang.True:
+		case dec.True:
 			marked = true
 			leaf.matches++
 			for n := leaf.node; n != nil && n.held != w.turn; n = n.parent {
 				n.held = w.turn
 			}
-		case lang.Unknown:
+		case dec.Unknown:
 			w.blind = true
 			leaf.unknowns++
 			for n := leaf.node; n != nil && n.unsure != w.turn; n = n.parent {
@@ -196,20 +196,20 @@ func (w *Watcher) handle(p *lang.Packet, open []boundLeaf) lang.Truth {
 		}
 	}
 	if !marked && !w.blind {
-		return lang.False
+		return dec.False
 	}
 	w.packet, w.trail, w.tainted = p, w.trail[:0], false
 	if w.expecter != nil {
 		w.expecter.judge()
-		return lang.False
+		return dec.False
 	}
 	switch matched := w.feed(w.root, &w.state); {
 	case matched && !w.tainted:
-		return lang.True
+		return dec.True
 	case matched, w.blind:
-		return lang.Unknown
+		return dec.Unknown
 	}
-	return lang.False
+	return dec.False
 }
 
 // concerns reports whether the event at hand matters to a step, which may be nil.

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // maxMarks bounds the marks that wait for one stored frame.
@@ -32,7 +32,7 @@ type Recorder struct {
 	// Manual is set from outside to trigger by hand.
 	Manual *atomic.Bool
 	// Payload finds the bytes that Truncate cuts.
-	Payload *lang.Getter
+	Payload *dec.Getter
 	// Save takes each finished recording, and returns its name. Rearm is called before the next.
 	Save  func(*Recording) (string, error)
 	Rearm func()
@@ -71,14 +71,14 @@ type Recorder struct {
 }
 
 // Filter returns what a filter's matches are given to. Filters are subscribed before Start.
-func (r *Recorder) Filter(in bool) func(*lang.Packet, lang.Truth) {
+func (r *Recorder) Filter(in bool) func(*dec.Packet, dec.Truth) {
 	r.filtered, r.selective = true, r.selective || in
 	last := &r.unwanted
 	if in {
 		last = &r.wanted
 	}
-	return func(p *lang.Packet, truth lang.Truth) {
-		if truth == lang.True {
+	return func(p *dec.Packet, truth dec.Truth) {
+		if truth == dec.True {
 			*last = p.Frame.Number
 		} else {
 			r.undecided++
@@ -95,8 +95,8 @@ func (r *Recorder) Start(bus *event.Bus, pump *event.Pump) {
 		return
 	}
 	// A frame that overflows one recording belongs to the next, whose triggers must see it afresh.
-	bus.Listen(nil, func(*lang.Shape) event.Action {
-		return event.Action{Test: lang.Fixed(lang.True), Do: func(*lang.Packet, lang.Truth) {
+	bus.Listen(nil, func(*dec.Shape) event.Action {
+		return event.Action{Test: dec.Fixed(dec.True), Do: func(*dec.Packet, dec.Truth) {
 			if r.filling && r.passes() && r.overflows(r.kept()) {
 				r.finish()
 			}

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // Info describes one recording. Frame numbers are those of the source.

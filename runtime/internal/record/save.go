@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // maxListed is how many recordings of an endless run are described in its result.

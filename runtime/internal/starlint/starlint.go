@@ -10,7 +10,7 @@ import (
 	"go.starlark.net/resolve"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // maxWarnings bounds those of one file, since placing each reads the file up to it.
@@ -37,12 +37,12 @@ type linter struct {
 	words     map[string]bool // of the file's strings
 	library   bool
 	loaders   []string
-	span      func(syntax.Position, int) lang.Text
-	warnings  lang.Diagnostics
+	span      func(syntax.Position, int) dec.Text
+	warnings  dec.Diagnostics
 }
 
 // File returns the warnings about a resolved file. Loaders are the texts of the files that may load it.
-func File(file *syntax.File, loaders []string, span func(syntax.Position, int) lang.Text) lang.Diagnostics {
+func File(file *syntax.File, loaders []string, span func(syntax.Position, int) dec.Text) dec.Diagnostics {
 	l := &linter{variables: map[*syntax.Ident]*variable{}, globals: map[string]*variable{}, loaders: loaders, span: span}
 	l.words = map[string]bool{}
 	l.library = strings.HasPrefix(filepath.Base(file.Path), "_") || !slices.ContainsFunc(file.Stmts, acts)
@@ -79,7 +79,7 @@ func (l *linter) warn(at *syntax.Ident, hint, format string, args ...any) {
 	case len(l.warnings) == maxWarnings:
 		format, args, hint = "there are more than %d warnings, and the rest are left out", []any{maxWarnings}, "mend these, and run lint again"
 	}
-	d := lang.Problem(l.span(at.NamePos, len(at.Name)), fmt.Sprintf(format, args...), hint)
+	d := dec.Problem(l.span(at.NamePos, len(at.Name)), fmt.Sprintf(format, args...), hint)
 	d.Warning = true
 	l.warnings = append(l.warnings, d)
 }

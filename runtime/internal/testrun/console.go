@@ -11,7 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
 
@@ -30,7 +30,7 @@ var ErrStuck = errors.New("the statement is in one long operation that cannot be
 type ConsoleOptions struct {
 	Output io.Writer
 	// Render returns a function that appends a packet: its line at detail 0, its tree at 1, and all of that at 2.
-	Render func(program *lang.Program, detail int) func(out []byte, p *lang.Packet) []byte
+	Render func(program *dec.Program, detail int) func(out []byte, p *dec.Packet) []byte
 }
 
 // Console is a session that is typed in.
@@ -38,9 +38,9 @@ type Console struct {
 	session *session
 	options ConsoleOptions
 	prompt  *host.Prompt
-	program *lang.Program // that the traces in variables were decoded with
-	pending string        // the lines of an unfinished statement
-	stuck   bool          // a statement still runs, and has the variables
+	program *dec.Program // that the traces in variables were decoded with
+	pending string       // the lines of an unfinished statement
+	stuck   bool         // a statement still runs, and has the variables
 }
 
 // NewConsole returns a console with no trace open.
@@ -78,9 +78,9 @@ func (c *Console) Feed(ctx context.Context, line string) error {
 	if c.Pending() && !continuesBlock.MatchString(line) && c.prompt.Parses(c.pending) {
 		earlier = c.Flush(ctx)
 	}
-	if c.pending += line; len(c.pending) > lang.MaxSourceBytes {
+	if c.pending += line; len(c.pending) > dec.MaxSourceBytes {
 		c.Discard()
-		return fmt.Errorf("the statement is larger than the limit of %d bytes", lang.MaxSourceBytes)
+		return fmt.Errorf("the statement is larger than the limit of %d bytes", dec.MaxSourceBytes)
 	}
 	if c.prompt.WantsMore(c.pending) {
 		return earlier
@@ -135,6 +135,6 @@ func (c *Console) echo(value starlark.Value) error {
 	if len(items) > 0 {
 		return c.list(items, 0, shownPackets)
 	}
-	_, err := fmt.Fprintln(c.options.Output, lang.Printable(value.String()))
+	_, err := fmt.Fprintln(c.options.Output, dec.Printable(value.String()))
 	return err
 }

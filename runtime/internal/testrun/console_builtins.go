@@ -7,7 +7,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
 
@@ -118,7 +118,7 @@ func (c *Console) present(what starlark.Value, detail, limit int) error {
 
 // list prints the first packets, or all if the limit is not positive.
 func (c *Console) list(packets []starlark.Value, detail, limit int) error {
-	renderers := map[*lang.Program]func([]byte, *lang.Packet) []byte{}
+	renderers := map[*dec.Program]func([]byte, *dec.Packet) []byte{}
 	for i, item := range packets {
 		if i == limit && limit > 0 {
 			_, err := fmt.Fprintf(c.options.Output, "and %d more; show(…, limit = 0) prints all\n", len(packets)-limit)

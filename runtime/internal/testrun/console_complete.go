@@ -8,7 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // Complete splits a line before the name that it ends in, and returns the names that this may become.
@@ -93,7 +93,7 @@ func (c *Console) conditionNames(path []string) []string {
 	return names
 }
 
-func valueNames(h *lang.Header) (names []string) {
+func valueNames(h *dec.Header) (names []string) {
 	for _, f := range h.Fields {
 		for _, enum := range f.Type.Enums {
 			names = slices.AppendSeq(names, maps.Keys(enum.ByName))

@@ -8,8 +8,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
 
@@ -165,7 +165,7 @@ func (t *traceValue) change(index int, given *changes, fix bool) (*traceValue, e
 	frames := slices.Clone(t.frames)
 	f := &frames[index]
 	if len(given.settings) > 0 {
-		before := lang.Built{Data: f.Clone().Data, LinkType: uint32(f.LinkType)}
+		before := dec.Built{Data: f.Clone().Data, LinkType: uint32(f.LinkType)}
 		after, err := t.session.driver.Env().Program.Edit(before, given.settings, fix)
 		if err != nil {
 			return nil, fmt.Errorf("frame %d: %w", index+1, err)

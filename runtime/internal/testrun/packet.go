@@ -11,7 +11,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
 
@@ -64,8 +64,8 @@ func equality(op syntax.Token, equal bool) (bool, error) {
 
 // changes are the arguments of packet and edit.
 type changes struct {
-	settings []lang.Setting
-	record   []lang.Setting // of the frame's record, and not of its bytes
+	settings []dec.Setting
+	record   []dec.Setting // of the frame's record, and not of its bytes
 }
 
 // parseChanges reads keywords, and dicts in their place, into settings.
@@ -95,7 +95,7 @@ func (c *changes) add(path string, value starlark.Value, depth int) error {
 	if path == "time" || path == "channel" {
 		path = "frame." + path
 	}
-	setting := lang.Setting{Path: path, Kind: lang.SetNumber}
+	setting := dec.Setting{Path: path, Kind: dec.SetNumber}
 	switch v := value.(type) {
 	case starlark.NoneType:
 		return nil
@@ -103,7 +103,7 @@ func (c *changes) add(path string, value starlark.Value, depth int) error {
 		if v.Len() > 0 || path == "frame" {
 			return eachEntry(v, func(key string, value starlark.Value) error { return c.add(path+"."+key, value, depth+1) })
 		}
-		setting.Kind = lang.SetHeader
+		setting.Kind = dec.SetHeader
 	case *starlark.List, starlark.Tuple:
 		for i, item := range host.Items(v) {
 			if err := c.add(fmt.Sprintf("%s[%d]", path, i), item, depth+1); err != nil {
@@ -122,9 +122,9 @@ func (c *changes) add(path string, value starlark.Value, depth int) error {
 		}
 		setting.Number = size.Uint64()
 	case starlark.String:
-		setting.Kind, setting.Text = lang.SetText, string(v)
+		setting.Kind, setting.Text = dec.SetText, string(v)
 	case starlark.Bytes:
-		setting.Kind, setting.Bytes = lang.SetBytes, []byte(v)
+		setting.Kind, setting.Bytes = dec.SetBytes, []byte(v)
 	default:
 		var time host.Nanoseconds
 		if path != "frame.time" || time.Unpack(v) != nil {
@@ -152,19 +152,19 @@ func (c *changes) sets(path string) bool {
 
 // recordFields are the fields of the frame header that a test may set.
 var recordFields = map[string]struct {
-	kind  lang.SettingKind
+	kind  dec.SettingKind
 	limit uint64
-	set   func(*hw.Frame, lang.Setting)
+	set   func(*hw.Frame, dec.Setting)
 }{
-	"frame.time":      {lang.SetNumber, maxTime, func(f *hw.Frame, s lang.Setting) { f.Time = int64(s.Number) }},
-	"frame.channel":   {lang.SetNumber, 1<<16 - 1, func(f *hw.Frame, s lang.Setting) { f.Channel = int(s.Number) }},
-	"frame.length":    {lang.SetNumber, 1<<31 - 1, func(f *hw.Frame, s lang.Setting) { f.Length = int(s.Number) }},
-	"frame.lost":      {lang.SetNumber, 1<<31 - 1, func(f *hw.Frame, s lang.Setting) { f.Lost = int(s.Number) }},
-	"frame.link_type": {lang.SetNumber, 1<<31 - 1, func(f *hw.Frame, s lang.Setting) { f.LinkType = hw.LinkType(s.Number) }},
-	"frame.errors":    {lang.SetNumber, 1<<16 - 1, func(f *hw.Frame, s lang.Setting) { f.Errors = hw.LinkErrors(s.Number) }},
-	"frame.comment":   {lang.SetText, 0, func(f *hw.Frame, s lang.Setting) { f.Comments = []string{s.Text} }},
-	"frame.problem":   {lang.SetText, 0, func(f *hw.Frame, s lang.Setting) { f.Malformed = s.Text }},
-	"frame.data":      {lang.SetBytes, 0, func(f *hw.Frame, s lang.Setting) { f.Data = s.Bytes }},
+	"frame.time":      {dec.SetNumber, maxTime, func(f *hw.Frame, s dec.Setting) { f.Time = int64(s.Number) }},
+	"frame.channel":   {dec.SetNumber, 1<<16 - 1, func(f *hw.Frame, s dec.Setting) { f.Channel = int(s.Number) }},
+	"frame.length":    {dec.SetNumber, 1<<31 - 1, func(f *hw.Frame, s dec.Setting) { f.Length = int(s.Number) }},
+	"frame.lost":      {dec.SetNumber, 1<<31 - 1, func(f *hw.Frame, s dec.Setting) { f.Lost = int(s.Number) }},
+	"frame.link_type": {dec.SetNumber, 1<<31 - 1, func(f *hw.Frame, s dec.Setting) { f.LinkType = hw.LinkType(s.Number) }},
+	"frame.errors":    {dec.SetNumber, 1<<16 - 1, func(f *hw.Frame, s dec.Setting) { f.Errors = hw.LinkErrors(s.Number) }},
+	"frame.comment":   {dec.SetText, 0, func(f *hw.Frame, s dec.Setting) { f.Comments = []string{s.Text} }},
+	"frame.problem":   {dec.SetText, 0, func(f *hw.Frame, s dec.Setting) { f.Malformed = s.Text }},
+	"frame.data":      {dec.SetBytes, 0, func(f *hw.Frame, s dec.Setting) { f.Data = s.Bytes }},
 }
 
 // setRecord changes what the capture says about a frame.
@@ -177,10 +177,10 @@ func (c *changes) setRecord(f *hw.Frame) error {
 		switch {
 		case !ok:
 			return fmt.Errorf("%s cannot be set; frame takes time, channel, data, link_type, length, errors, lost, comment and problem", setting.Path)
-		case field.kind == lang.SetNumber && (setting.Kind != field.kind || setting.Negative || setting.Number > field.limit):
+		case field.kind == dec.SetNumber && (setting.Kind != field.kind || setting.Negative || setting.Number > field.limit):
 			return fmt.Errorf("%s: want an int from 0 to %d", setting.Path, field.limit)
 		case setting.Kind != field.kind:
-			return fmt.Errorf("%s: want %s", setting.Path, map[lang.SettingKind]string{lang.SetText: "a string", lang.SetBytes: "bytes"}[field.kind])
+			return fmt.Errorf("%s: want %s", setting.Path, map[dec.SettingKind]string{dec.SetText: "a string", dec.SetBytes: "bytes"}[field.kind])
 		}
 		field.set(f, setting)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )

@@ -9,8 +9,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/event"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
@@ -24,7 +24,7 @@ const (
 // inlineScript is a script's text.
 type inlineScript struct {
 	immutable
-	source lang.Source
+	source dec.Source
 }
 
 func (inlineScript) Type() string   { return "script" }
@@ -38,7 +38,7 @@ func (s *session) script(c call) (starlark.Value, error) {
 	// The name lies in the caller's folder, so the script loads what is beside it.
 	at := s.driver.Thread().CallFrame(1).Pos
 	name := fmt.Sprintf("%s(script at line %d)", at.Filename(), at.Line)
-	return inlineScript{source: lang.Source{Name: name, Text: dedent(text)}}, nil
+	return inlineScript{source: dec.Source{Name: name, Text: dedent(text)}}, nil
 }
 
 // dedent removes the indentation of the first line that has text from every line.
@@ -64,7 +64,7 @@ type job struct {
 
 func (s *session) prepare(j *job) (*host.Script, *traceValue, error) {
 	var names []string
-	var inline []lang.Source
+	var inline []dec.Source
 	for _, item := range host.Items(j.scripts) {
 		switch v := item.(type) {
 		case inlineScript:

@@ -5,19 +5,19 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // Finder looks up fields, and remembers the first that is missing.
 type Finder struct {
-	Program *lang.Program
+	Program *dec.Program
 	// For names what the tracker makes, in the plural: "transactions".
 	For string
 	Err error
 }
 
 // Field returns a header's field, or nil after setting Err.
-func (f *Finder) Field(header, name string) *lang.Field {
+func (f *Finder) Field(header, name string) *dec.Field {
 	field := f.Program.Header(header).ByName[name]
 	if field == nil && f.Err == nil {
 		f.Err = fmt.Errorf("%s need the field %s.%s: keep it in the decoder that replaces %[2]s", f.For, header, name)
@@ -26,11 +26,11 @@ func (f *Finder) Field(header, name string) *lang.Field {
 }
 
 // Getter returns what reads a header's field from packets, or nil after setting Err.
-func (f *Finder) Getter(header, name string) *lang.Getter {
+func (f *Finder) Getter(header, name string) *dec.Getter {
 	if f.Field(header, name) == nil {
 		return nil
 	}
-	e, err := f.Program.Expr(lang.Plain(f.For, header+"."+name))
+	e, err := f.Program.Expr(dec.Plain(f.For, header+"."+name))
 	if err != nil {
 		f.Err = cmp.Or(f.Err, err)
 		return nil

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
 )
@@ -33,7 +33,7 @@ const (
 
 type entry struct {
 	kind, pid, tid, status uint64
-	packet                 *lang.Packet
+	packet                 *dec.Packet
 }
 
 // process is a writer of the log that has something open. Its MADs wait by its own clock,
@@ -108,7 +108,7 @@ func (m *matcher) send(p *process, e entry) {
 		x = m.byTID[e.tid][i]
 		m.feed.Cancel(&x.alarm)
 		p.open.MoveToBack(x.inOwner)
-		x.retries, x.response.frame, x.hasStatus = x.retries+1, lang.Frame{}, false
+		x.retries, x.response.frame, x.hasStatus = x.retries+1, dec.Frame{}, false
 	} else {
 		x = m.begin(p, e)
 		x.request.take(e.packet)

@@ -2,7 +2,7 @@
 package logtxn
 
 import (
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
@@ -16,18 +16,18 @@ func Tracker() runtime.Tracker {
 type tracker struct {
 	*matcher
 	finder fields.Finder
-	header *lang.Header
-	event  *lang.Packet
-	parts  []lang.Part
+	header *dec.Header
+	event  *dec.Packet
+	parts  []dec.Part
 
-	start, end, firstFrame, lastFrame, requestFrame, responseFrame           *lang.Field
-	answered, noResponse, noRequest, retries, latency, waited, status, doubt *lang.Field
+	start, end, firstFrame, lastFrame, requestFrame, responseFrame           *dec.Field
+	answered, noResponse, noRequest, retries, latency, waited, status, doubt *dec.Field
 }
 
 func start(feed *runtime.Feed) (runtime.Tracking, error) {
 	t := &tracker{finder: fields.Finder{Program: feed.Program, For: "transactions"}, header: feed.Program.Header("txn"), event: feed.Decoder.NewPacket()}
 	t.matcher = newMatcher(feed, t.emit)
-	f := func(name string) *lang.Field { return t.finder.Field("txn", name) }
+	f := func(name string) *dec.Field { return t.finder.Field("txn", name) }
 	t.start, t.end, t.firstFrame, t.lastFrame = f("start"), f("end"), f("first_frame"), f("last_frame")
 	t.requestFrame, t.responseFrame, t.retries = f("request_frame"), f("response_frame"), f("retries")
 	t.answered, t.noResponse, t.noRequest = f("answered"), f("no_response"), f("no_request")
@@ -38,14 +38,14 @@ func start(feed *runtime.Feed) (runtime.Tracking, error) {
 	return t, t.finder.Err
 }
 
-func (t *tracker) Bind(shape *lang.Shape) func(*lang.Packet) {
-	log := lang.Find(shape, t.feed.Program.Header("log"), 0)
-	if log.Present() != lang.True {
+func (t *tracker) Bind(shape *dec.Shape) func(*dec.Packet) {
+	log := dec.Find(shape, t.feed.Program.Header("log"), 0)
+	if log.Present() != dec.True {
 		return nil
 	}
-	reader := func(name string) *lang.Reader { return log.Reader(t.finder.Field("log", name)) }
+	reader := func(name string) *dec.Reader { return log.Reader(t.finder.Field("log", name)) }
 	kind, pid, tid, status := reader("kind"), reader("pid"), reader("tid"), reader("status")
-	return func(p *lang.Packet) {
+	return func(p *dec.Packet) {
 		e := entry{kind: kind.First(p).Num, pid: pid.First(p).Num, packet: p}
 		number := tid.First(p)
 		e.tid = number.Num
@@ -54,7 +54,7 @@ func (t *tracker) Bind(shape *lang.Shape) func(*lang.Packet) {
 			e.status = number.Num
 		}
 		// A stored entry may have been cut before its number.
-		if e.kind == kindOther || number.State == lang.Known {
+		if e.kind == kindOther || number.State == dec.Known {
 			t.add(e)
 		}
 	}
@@ -75,7 +75,7 @@ func (t *tracker) emit(x *txn) {
 		p.Set(t.requestFrame, uint64(x.request.frame.Number))
 		p.Set(t.retries, x.retries)
 		p.Set(t.waited, uint64(x.waited))
-		t.parts = append(t.parts, x.request.part(lang.Request, 0))
+		t.parts = append(t.parts, x.request.part(dec.Request, 0))
 	}
 	t.setOutcome(x)
 	t.feed.Decoder.Compose(p, t.parts...)
@@ -92,7 +92,7 @@ func (t *tracker) setOutcome(x *txn) {
 	if !x.response.seen() {
 		return
 	}
-	t.parts = append(t.parts, x.response.part(lang.Response, 1))
+	t.parts = append(t.parts, x.response.part(dec.Response, 1))
 	p.Set(t.status, x.status)
 	if !x.hasStatus {
 		p.SetUnknown(t.status)

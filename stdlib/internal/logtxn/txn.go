@@ -3,7 +3,7 @@ package logtxn
 import (
 	"container/list"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
 )
@@ -19,18 +19,18 @@ const (
 
 // side is the entry that stands for a request or for a response.
 type side struct {
-	frame lang.Frame
+	frame dec.Frame
 	data  []byte
 }
 
 func (s *side) seen() bool { return s.frame.Number != 0 }
 
-func (s *side) take(p *lang.Packet) {
+func (s *side) take(p *dec.Packet) {
 	s.frame, s.data = p.Frame, append(s.data[:0], p.Data[:min(len(p.Data), keptBytes)]...)
 }
 
-func (s *side) part(as lang.Side, rank int) lang.Part {
-	return lang.Part{LinkType: s.frame.LinkType, Data: s.data, Length: s.frame.Length, Side: as, Rank: rank}
+func (s *side) part(as dec.Side, rank int) dec.Part {
+	return dec.Part{LinkType: s.frame.LinkType, Data: s.data, Length: s.frame.Length, Side: as, Rank: rank}
 }
 
 // txn is the entries of one TID.
@@ -38,7 +38,7 @@ type txn struct {
 	tid               uint64
 	request, response side
 	frames            []int
-	last              lang.Frame
+	last              dec.Frame
 	start, tried      int64
 	waited            int64
 	retries, status   uint64
@@ -55,7 +55,7 @@ func (x *txn) timedOut() bool {
 	return x.hasStatus && (x.status == kernelTimeout || x.status == ibisTimeout)
 }
 
-func (x *txn) join(p *lang.Packet) {
+func (x *txn) join(p *dec.Packet) {
 	x.last = p.Frame
 	if len(x.frames) < keptFrames {
 		x.frames = append(x.frames, p.Frame.Number)

@@ -1,7 +1,7 @@
 package mad
 
 import (
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
@@ -9,23 +9,23 @@ import (
 // emitter turns transactions of packets into events.
 type emitter struct {
 	feed   *runtime.Feed
-	header *lang.Header
-	event  *lang.Packet
-	parts  []lang.Part
+	header *dec.Header
+	event  *dec.Packet
+	parts  []dec.Part
 	text   []byte
 
-	start, end, firstFrame, lastFrame, requestFrame, responseFrame           *lang.Field
-	answered, noResponse, noRequest, retries, latency, waited, status, doubt *lang.Field
-	data, requestData, records, segments, resent, missing, complete          *lang.Field
-	abortFrame, abortStatus, declaredLength, carriedLength                   *lang.Field
-	overrun, overrunFrame, overrunSegment, overrunWindow                     *lang.Field
-	overackFrame, overackSegment, overackLimit                               *lang.Field
-	nearFrame, nearTID                                                       *lang.Field
-	late, route, responder, stalled, unflaggedFrame                          *lang.Field
+	start, end, firstFrame, lastFrame, requestFrame, responseFrame           *dec.Field
+	answered, noResponse, noRequest, retries, latency, waited, status, doubt *dec.Field
+	data, requestData, records, segments, resent, missing, complete          *dec.Field
+	abortFrame, abortStatus, declaredLength, carriedLength                   *dec.Field
+	overrun, overrunFrame, overrunSegment, overrunWindow                     *dec.Field
+	overackFrame, overackSegment, overackLimit                               *dec.Field
+	nearFrame, nearTID                                                       *dec.Field
+	late, route, responder, stalled, unflaggedFrame                          *dec.Field
 }
 
 func newEmitter(feed *runtime.Feed, finder *fields.Finder) *emitter {
-	f := func(name string) *lang.Field { return finder.Field("txn", name) }
+	f := func(name string) *dec.Field { return finder.Field("txn", name) }
 	return &emitter{
 		feed: feed, header: feed.Program.Header("txn"), event: feed.Decoder.NewPacket(),
 
@@ -56,24 +56,24 @@ func (e *emitter) emit(t *Txn) {
 		e.setTransfers(t)
 	}
 	e.parts = e.parts[:0]
-	e.addSide(&t.Request, lang.Request, e.requestData, 0)
-	e.addSide(&t.Response, lang.Response, e.data, 2)
+	e.addSide(&t.Request, dec.Request, e.requestData, 0)
+	e.addSide(&t.Response, dec.Response, e.data, 2)
 	e.feed.Decoder.Compose(p, e.parts...)
 	e.feed.Emit(e.header.Level, p)
 }
 
 // addSide adds a side's first frame, and its reassembled data, which outranks the frame.
-func (e *emitter) addSide(s *Side, side lang.Side, field *lang.Field, rank int) {
+func (e *emitter) addSide(s *Side, side dec.Side, field *dec.Field, rank int) {
 	if !s.Seen {
 		return
 	}
-	e.parts = append(e.parts, lang.Part{LinkType: s.Frame.LinkType, Data: s.Raw, Length: s.Frame.Length, Side: side, Rank: rank + 1})
+	e.parts = append(e.parts, dec.Part{LinkType: s.Frame.LinkType, Data: s.Raw, Length: s.Frame.Length, Side: side, Rank: rank + 1})
 	if s.Transfer.Begun() {
 		length, _ := s.Transfer.Length()
 		data := s.Transfer.Data[:min(length, len(s.Transfer.Data))]
 		e.event.SetBytes(field, data, length)
 		// What attaches to txn.data serves both sides.
-		e.parts = append(e.parts, lang.Part{Root: e.data, Data: data, Length: length, Side: side, Rank: rank})
+		e.parts = append(e.parts, dec.Part{Root: e.data, Data: data, Length: length, Side: side, Rank: rank})
 	}
 }
 

@@ -3,7 +3,7 @@
 // A [Matcher] works on [Message] values, whatever they were read from. [Tracker] feeds one from packets.
 package mad
 
-import "github.com/ibscript/ibscript/lang"
+import "github.com/ibscript/ibscript/internal/dec"
 
 const (
 	classSMP      = 0x01
@@ -56,7 +56,7 @@ type Message struct {
 	// Segment has a Type only if the MAD is part of an RMPP transfer.
 	Segment Segment
 
-	Frame lang.Frame
+	Frame dec.Frame
 	// Raw is what the message was read from.
 	Raw []byte
 }

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
@@ -49,8 +49,8 @@ type tracking struct {
 	badCRC    bool
 	message   Message
 
-	damage         *lang.Header
-	goodFrameField *lang.Field
+	damage         *dec.Header
+	goodFrameField *dec.Field
 }
 
 func start(feed *runtime.Feed, stated transport.Settings) (runtime.Tracking, error) {
@@ -70,27 +70,27 @@ func start(feed *runtime.Feed, stated transport.Settings) (runtime.Tracking, err
 	return t, f.Err
 }
 
-func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
-	place := func(header string) lang.Place { return lang.Find(shape, t.finder.Program.Header(header), 0) }
-	reader := func(header, name string) *lang.Reader { return place(header).Reader(t.finder.Field(header, name)) }
-	if place("mad").Present() == lang.False {
+func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
+	place := func(header string) dec.Place { return dec.Find(shape, t.finder.Program.Header(header), 0) }
+	reader := func(header, name string) *dec.Reader { return place(header).Reader(t.finder.Field(header, name)) }
+	if place("mad").Present() == dec.False {
 		return nil
 	}
 	from, to := reader("ip", "src"), reader("ip", "dst")
-	if place("lrh").Present() == lang.True {
+	if place("lrh").Present() == dec.True {
 		from, to = reader("lrh", "slid"), reader("lrh", "dlid")
-	} else if place("grh").Present() == lang.True {
+	} else if place("grh").Present() == dec.True {
 		from, to = reader("grh", "sgid"), reader("grh", "dgid")
 	}
 	payload, crc, psn := reader("payload", "data"), reader("icrc", "ok"), reader("bth", "psn")
-	rmpp := place("rmpp").Present() != lang.False
-	return func(p *lang.Packet) {
+	rmpp := place("rmpp").Present() != dec.False
+	return func(p *dec.Packet) {
 		if !t.admit(p, crc.First(p)) {
 			return
 		}
 		m, bytes := &t.message, payload.First(p)
 		if !t.parse(bytes.Bytes, rmpp) {
-			if bytes.State != lang.Known {
+			if bytes.State != dec.Known {
 				t.Unreadable()
 			}
 			return
@@ -102,9 +102,9 @@ func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 }
 
 // admit keeps out a MAD with a bad ICRC, unless the capture has spoiled every one so far.
-func (t *tracking) admit(p *lang.Packet, ok lang.Value) bool {
+func (t *tracking) admit(p *dec.Packet, ok dec.Value) bool {
 	switch {
-	case ok.State != lang.Known:
+	case ok.State != dec.Known:
 		return true
 	case ok.Num == 0:
 		t.markDamage(p)
@@ -118,7 +118,7 @@ func (t *tracking) admit(p *lang.Packet, ok lang.Value) bool {
 }
 
 // markDamage also marks the first MAD of all, since one bad ICRC does not show that none is good.
-func (t *tracking) markDamage(p *lang.Packet) {
+func (t *tracking) markDamage(p *dec.Packet) {
 	switch {
 	case t.goodFrame != 0:
 		p.Supply(t.damage)
@@ -128,7 +128,7 @@ func (t *tracking) markDamage(p *lang.Packet) {
 	}
 }
 
-func address(v lang.Value) (a Address) {
+func address(v dec.Value) (a Address) {
 	switch len(v.Bytes) {
 	case 0:
 		return lidAddress(uint16(v.Num))

@@ -1,7 +1,7 @@
 package mad
 
 import (
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -46,7 +46,7 @@ type Txn struct {
 	Frames     []int
 	FirstFrame int
 	Start      int64
-	Last       lang.Frame
+	Last       dec.Frame
 	Retries    int
 	// Waited runs from the last try to the response, or to the end of the transaction.
 	Waited int64

@@ -2,7 +2,7 @@
 package pins
 
 import (
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
@@ -17,17 +17,17 @@ func Tracker() runtime.Tracker {
 
 type tracker struct {
 	feed   *runtime.Feed
-	header *lang.Header
-	event  *lang.Packet
+	header *dec.Header
+	event  *dec.Packet
 	emit   func()
 
-	readLines, readChanged                                         *lang.Getter
-	start, end, firstFrame, lastFrame, data, trig0, trig1, changed *lang.Field
+	readLines, readChanged                                         *dec.Getter
+	start, end, firstFrame, lastFrame, data, trig0, trig1, changed *dec.Field
 }
 
 func start(feed *runtime.Feed) (runtime.Tracking, error) {
 	finder := fields.Finder{Program: feed.Program, For: "pins"}
-	f := func(name string) *lang.Field { return finder.Field("pins", name) }
+	f := func(name string) *dec.Field { return finder.Field("pins", name) }
 	t := &tracker{
 		feed: feed, header: feed.Program.Header("pins"), event: feed.Decoder.NewPacket(),
 		readLines: finder.Getter("pin_sample", "lines"), readChanged: finder.Getter("pin_sample", "changed"),
@@ -38,16 +38,16 @@ func start(feed *runtime.Feed) (runtime.Tracking, error) {
 	return t, finder.Err
 }
 
-func (t *tracker) Bind(s *lang.Shape) func(*lang.Packet) {
-	if r := t.readLines.For(s); r.Fixed && r.State != lang.Known {
+func (t *tracker) Bind(s *dec.Shape) func(*dec.Packet) {
+	if r := t.readLines.For(s); r.Fixed && r.State != dec.Known {
 		return nil
 	}
 	return t.read
 }
 
-func (t *tracker) read(from *lang.Packet) {
+func (t *tracker) read(from *dec.Packet) {
 	lines, changed := t.readLines.First(from), t.readChanged.First(from)
-	if lines.State != lang.Known || changed.State != lang.Known {
+	if lines.State != dec.Known || changed.State != dec.Known {
 		return
 	}
 	p := t.event

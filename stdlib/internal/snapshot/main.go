@@ -7,14 +7,14 @@ import (
 	"log"
 	"os"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
 func main() {
 	check := flag.Bool("check", false, "fail if the file is out of date, and leave it alone")
 	flag.Parse()
-	fresh, err := lang.Snapshot(stdlib.Decoders()...)
+	fresh, err := dec.Snapshot(stdlib.Decoders()...)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,7 +3,7 @@ package srp
 import (
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
@@ -12,22 +12,22 @@ import (
 // emitter turns tasks into events.
 type emitter struct {
 	feed    *runtime.Feed
-	io, msg *lang.Header
-	event   *lang.Packet
-	parts   []lang.Part
+	io, msg *dec.Header
+	event   *dec.Packet
+	parts   []dec.Part
 
-	start, end, firstFrame, lastFrame, kind, requestFrame, responseFrame *lang.Field
-	answered, noResponse, latency, waited, status, abortFrame, doubt     *lang.Field
-	bytes, bytesIn, bytesOut, transfers, dataIn, dataOut                 *lang.Field
-	credit, creditAfter, outstanding, reusedFrame, overrunFrame          *lang.Field
-	overtakenFrame, disconnected                                         *lang.Field
-	op, length, complete, data                                           *lang.Field
+	start, end, firstFrame, lastFrame, kind, requestFrame, responseFrame *dec.Field
+	answered, noResponse, latency, waited, status, abortFrame, doubt     *dec.Field
+	bytes, bytesIn, bytesOut, transfers, dataIn, dataOut                 *dec.Field
+	credit, creditAfter, outstanding, reusedFrame, overrunFrame          *dec.Field
+	overtakenFrame, disconnected                                         *dec.Field
+	op, length, complete, data                                           *dec.Field
 }
 
 func newEmitter(feed *runtime.Feed) (*emitter, error) {
 	io, msg := feed.Program.Header("io"), feed.Program.Header("msg")
 	finder := fields.Finder{Program: feed.Program, For: "SRP I/Os"}
-	f := func(name string) *lang.Field { return finder.Field("io", name) }
+	f := func(name string) *dec.Field { return finder.Field("io", name) }
 	e := &emitter{
 		feed: feed, io: io, msg: msg, event: feed.Decoder.NewPacket(),
 
@@ -68,10 +68,10 @@ func (e *emitter) emit(c *channel, t *task) {
 
 	e.parts = e.parts[:0]
 	if t.kind != strayResponse {
-		e.addMessage(m, lang.Request, 0)
+		e.addMessage(m, dec.Request, 0)
 	}
 	if t.response != nil {
-		e.addMessage(t.response, lang.Response, 1)
+		e.addMessage(t.response, dec.Response, 1)
 		e.setResponse(c, t)
 	}
 	if t.request != nil {
@@ -82,21 +82,21 @@ func (e *emitter) emit(c *channel, t *task) {
 	e.feed.Emit(e.io.Level, p)
 }
 
-func (e *emitter) addMessage(m *transport.Message, side lang.Side, rank int) {
+func (e *emitter) addMessage(m *transport.Message, side dec.Side, rank int) {
 	frame := m.First.Part()
 	frame.Side, frame.Rank = side, rank
 	if e.parts = append(e.parts, frame); m.Op == transport.Send {
-		e.parts = append(e.parts, lang.Part{Root: e.data, Data: m.Data, Length: m.Length, Side: side, Rank: rank})
+		e.parts = append(e.parts, dec.Part{Root: e.data, Data: m.Data, Length: m.Length, Side: side, Rank: rank})
 	}
 }
 
-func (e *emitter) setFrame(f *lang.Field, number int) {
+func (e *emitter) setFrame(f *dec.Field, number int) {
 	if number != 0 {
 		e.event.Set(f, uint64(number))
 	}
 }
 
-func (e *emitter) setIf(known bool, f *lang.Field, value uint64) {
+func (e *emitter) setIf(known bool, f *dec.Field, value uint64) {
 	if e.event.Set(f, value); !known {
 		e.event.SetUnknown(f)
 	}
@@ -141,14 +141,14 @@ func (e *emitter) setData(t *task) {
 	if t.response != nil {
 		unusedOut, unusedIn = unit(t.response.Data).underflows()
 	}
-	e.addData(e.dataOut, &t.out, unusedOut, lang.Request)
-	e.addData(e.dataIn, &t.in, unusedIn, lang.Response)
+	e.addData(e.dataOut, &t.out, unusedOut, dec.Request)
+	e.addData(e.dataIn, &t.in, unusedIn, dec.Response)
 }
 
-func (e *emitter) addData(f *lang.Field, b *buffer, unused uint64, side lang.Side) {
+func (e *emitter) addData(f *dec.Field, b *buffer, unused uint64, side dec.Side) {
 	if length := min(b.extent(), b.length-min(unused, b.length)); length > 0 {
 		data := b.data(min(length, maxData))
 		e.event.SetBytes(f, data, int(length))
-		e.parts = append(e.parts, lang.Part{Root: f, Data: data, Length: int(length), Side: side, Rank: 2})
+		e.parts = append(e.parts, dec.Part{Root: f, Data: data, Length: int(length), Side: side, Rank: 2})
 	}
 }

@@ -3,7 +3,7 @@
 package srp
 
 import (
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
@@ -32,14 +32,14 @@ type observer struct {
 	// resets counts the task management requests that may end commands on any channel.
 	resets int
 
-	scratch       *lang.Packet
-	offset, limit *lang.Getter
+	scratch       *dec.Packet
+	offset, limit *dec.Getter
 }
 
 func start(feed *runtime.Feed, settings transport.Settings) (transport.Observer, error) {
 	emitter, failure := newEmitter(feed)
-	getter := func(text string) *lang.Getter {
-		e, err := feed.Program.Expr(lang.Plain("the SRP tracker", text))
+	getter := func(text string) *dec.Getter {
+		e, err := feed.Program.Expr(dec.Plain("the SRP tracker", text))
 		if err != nil {
 			failure = err
 			return nil
@@ -69,7 +69,7 @@ func (o *observer) Connected(conn *transport.Conn, request, reply *transport.Fra
 	o.feed.Decoder.Clear(o.scratch)
 	o.feed.Decoder.Compose(o.scratch, request.Part(), reply.Part())
 	offset, limit := o.offset.First(o.scratch), o.limit.First(o.scratch)
-	if len(c.open) == 0 && offset.State == lang.Known && limit.State == lang.Known {
+	if len(c.open) == 0 && offset.State == dec.Known && limit.State == dec.Known {
 		c.loggedIn, c.immediateOffset, c.credit = true, int(offset.Num), int64(int32(limit.Num))
 	}
 }

@@ -3,7 +3,7 @@ package srp
 import (
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
@@ -49,7 +49,7 @@ type task struct {
 	kind                     kind
 	first, request, response *transport.Message
 	tag                      uint64
-	last                     lang.Frame
+	last                     dec.Frame
 	frames                   []int
 
 	in, out             buffer
@@ -59,7 +59,7 @@ type task struct {
 	outstanding               int
 	reusedFrame, overrunFrame int
 	overtakenFrame            int
-	abort                     *lang.Frame
+	abort                     *dec.Frame
 	sharesTag                 bool
 	ended, finished           bool // by task management; by being emitted
 

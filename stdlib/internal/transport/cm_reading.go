@@ -4,22 +4,22 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // cmReader reads one kind of CM message from the packets of a shape. A reader is nil if that kind has no such field.
 type cmReader struct {
 	path                        pathReader
-	tid, psn, crcOK             *lang.Reader
-	local, remote, qp, eecn     *lang.Reader
-	startPSN, timeout, peerCode *lang.Reader
-	service, retries, resources *lang.Reader
-	extension, rejected, reason *lang.Reader
+	tid, psn, crcOK             *dec.Reader
+	local, remote, qp, eecn     *dec.Reader
+	startPSN, timeout, peerCode *dec.Reader
+	service, retries, resources *dec.Reader
+	extension, rejected, reason *dec.Reader
 	attribute                   uint16
 }
 
 func (b binding) cm(header string) *cmReader {
-	field := func(name string) *lang.Reader { return b.reader(header, name) }
+	field := func(name string) *dec.Reader { return b.reader(header, name) }
 	r := &cmReader{
 		path: b.path(), tid: b.reader("mad", "tid"), psn: b.reader("bth", "psn"), crcOK: b.reader("icrc", "ok"),
 		attribute: attrREQ + uint16(slices.Index(cmHeaders, header)),
@@ -50,9 +50,9 @@ func (b binding) cm(header string) *cmReader {
 }
 
 // read reports whether the capture holds the message's IDs.
-func (r *cmReader) read(p *lang.Packet, m *cmMessage) bool {
-	holds := func(field *lang.Reader) bool { return field != nil && known(field, p) }
-	timeout := func(code *lang.Reader) int64 {
+func (r *cmReader) read(p *dec.Packet, m *cmMessage) bool {
+	holds := func(field *dec.Reader) bool { return field != nil && known(field, p) }
+	timeout := func(code *dec.Reader) int64 {
 		if !holds(code) {
 			return 0
 		}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
@@ -38,27 +38,27 @@ type cmTracking struct {
 	vlans   vlans
 	feed    *runtime.Feed
 	finder  *fields.Finder
-	event   *lang.Packet
+	event   *dec.Packet
 	byFrame recent[int, *cmEnd] // the active ends, by the frame of their REQ
 }
 
-func (t *cmTracking) Bind(shape *lang.Shape) func(*lang.Packet) {
+func (t *cmTracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	b := binding{t.finder, shape}
 	// Data may stand in for the RTU, which matters only where a missing RTU would prove something.
-	if b.present("rc") == lang.True {
+	if b.present("rc") == dec.True {
 		first, handshake := b.reader("rc", "first"), b.reader("conn", "handshake_frame")
-		return func(p *lang.Packet) {
+		return func(p *dec.Packet) {
 			if t.byFrame.newer != nil && number(first, p) == 1 {
 				t.carriesData(t.byFrame.get(int(number(handshake, p))))
 			}
 		}
 	}
-	i := slices.IndexFunc(cmHeaders, func(header string) bool { return b.present(header) == lang.True })
+	i := slices.IndexFunc(cmHeaders, func(header string) bool { return b.present(header) == dec.True })
 	if i < 0 {
 		return nil
 	}
 	r := b.cm(cmHeaders[i])
-	return func(p *lang.Packet) {
+	return func(p *dec.Packet) {
 		m := cmMessage{moment: moment{p.Frame.Number, t.feed.Now()}}
 		if !r.read(p, &m) {
 			return
@@ -98,7 +98,7 @@ func (t *cmTracking) carriesData(active *cmEnd) {
 	}
 }
 
-func (t *cmTracking) supply(p *lang.Packet, m *cmMessage, facts cmFacts) {
+func (t *cmTracking) supply(p *dec.Packet, m *cmMessage, facts cmFacts) {
 	w, c := writer{p, t.feed.Program.Header("cm")}, facts.connection
 	p.Supply(w.header)
 	w.set("first_frame", int64(c.firstFrame))
@@ -176,7 +176,7 @@ func (t *cmTracking) emitSilences() {
 	for _, e := range t.abandoned {
 		t.feed.Decoder.Clear(t.event)
 		t.event.Supply(w.header)
-		t.event.Frame = lang.Frame{Number: e.sent.frame, Time: e.sent.time}
+		t.event.Frame = dec.Frame{Number: e.sent.frame, Time: e.sent.time}
 		w.set("start", e.sent.time)
 		w.set("end", e.sent.time)
 		w.set("first_frame", int64(e.sent.frame))

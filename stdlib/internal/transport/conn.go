@@ -1,7 +1,7 @@
 package transport
 
 import (
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // resolution is a value of the enum conn_resolution.
@@ -57,7 +57,7 @@ func (c *Conn) TwoWay() bool {
 }
 
 // Supply gives an event the conn header, as a request of that direction has it.
-func (c *Conn) Supply(p *lang.Packet, direction int) {
+func (c *Conn) Supply(p *dec.Packet, direction int) {
 	f := c.flows[direction]
 	if f == nil {
 		f = c.flows[0]
@@ -65,13 +65,13 @@ func (c *Conn) Supply(p *lang.Packet, direction int) {
 	c.supply(p, f, false)
 }
 
-func (c *Conn) supply(p *lang.Packet, f *flow, response bool) {
+func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 	t := c.tracking
 	h := t.facts.conn
 	p.Shape = p.Shape.With(h.ExternBit)
-	nums, states := (*[connFields]uint64)(p.Nums[h.FirstSlot:]), (*[connFields]lang.State)(p.States[h.FirstSlot:])
+	nums, states := (*[connFields]uint64)(p.Nums[h.FirstSlot:]), (*[connFields]dec.State)(p.States[h.FirstSlot:])
 	*states = alwaysKnown
-	set := func(field connField, value uint64) { nums[field], states[field] = value, lang.Known }
+	set := func(field connField, value uint64) { nums[field], states[field] = value, dec.Known }
 	nums[connID], nums[connDirection], nums[connDestQP] = uint64(c.ID), uint64(f.direction^c.turned), uint64(f.key.qp)
 	nums[connResolved], nums[connProvisional], nums[connProtocol] = uint64(c.resolved), bit(c.provisional), uint64(c.protocol)
 	nums[connLossless], nums[connOutOfOrder], nums[connSkew] = bit(t.lossless()), bit(t.OutOfOrder), uint64(t.Skew)
@@ -101,10 +101,10 @@ func (c *Conn) supply(p *lang.Packet, f *flow, response bool) {
 }
 
 // alwaysKnown is the states of a connection about which the least is known.
-var alwaysKnown = [connFields]lang.State{
-	connID: lang.Known, connDirection: lang.Known, connDestQP: lang.Known, connResolved: lang.Known, connProvisional: lang.Known,
-	connProtocol: lang.Known, connLossless: lang.Known, connOutOfOrder: lang.Known, connSkew: lang.Known,
-	connMTU: lang.Unsure, connSrcQP: lang.Unsure,
+var alwaysKnown = [connFields]dec.State{
+	connID: dec.Known, connDirection: dec.Known, connDestQP: dec.Known, connResolved: dec.Known, connProvisional: dec.Known,
+	connProtocol: dec.Known, connLossless: dec.Known, connOutOfOrder: dec.Known, connSkew: dec.Known,
+	connMTU: dec.Unsure, connSrcQP: dec.Unsure,
 }
 
 // separate makes a flow a connection of its own.

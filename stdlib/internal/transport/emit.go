@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // emitter turns messages and episodes into events.
@@ -13,7 +13,7 @@ type emitter struct {
 	*tracking
 	message, episode writer
 	msg              messageFields
-	event            *lang.Packet
+	event            *dec.Packet
 }
 
 var (
@@ -36,7 +36,7 @@ func newEmitter(t *tracking) *emitter {
 	return e
 }
 
-func (e *emitter) begin(l writer, first moment, last *lang.Frame, frames []int) {
+func (e *emitter) begin(l writer, first moment, last *dec.Frame, frames []int) {
 	p := e.event
 	e.feed.Decoder.Clear(p)
 	p.Supply(l.header)
@@ -51,22 +51,22 @@ func (e *emitter) begin(l writer, first moment, last *lang.Frame, frames []int) 
 
 // unassignedHeard reports whether anything could listen to a message that has no protocol and begins with a
 // packet of this one's shape. Conditions see the shape, so it asks with and without a connection and cut data.
-func (e *emitter) unassignedHeard(first *lang.Packet) bool {
+func (e *emitter) unassignedHeard(first *dec.Packet) bool {
 	const someLength = 4096
-	frame := lang.Part{LinkType: first.Frame.LinkType, Data: first.Data, Length: first.Frame.Length, Rank: 1}
-	body := lang.Part{Root: e.message.header.ByName["data"], Length: someLength}
+	frame := dec.Part{LinkType: first.Frame.LinkType, Data: first.Data, Length: first.Frame.Length, Rank: 1}
+	body := dec.Part{Root: e.message.header.ByName["data"], Length: someLength}
 	e.blank(e.message.header, e.facts.conn)
-	if e.feed.Decoder.Compose(e.event, body); lang.Describe(e.event.Shape) != "" {
+	if e.feed.Decoder.Compose(e.event, body); dec.Describe(e.event.Shape) != "" {
 		return true
 	}
-	for _, headers := range [][]*lang.Header{{e.message.header, e.facts.conn}, {e.message.header}} {
+	for _, headers := range [][]*dec.Header{{e.message.header, e.facts.conn}, {e.message.header}} {
 		// An attachment may choose by a value that only later packets have, such as their queue pair.
 		e.blank(headers...)
-		e.feed.Decoder.Compose(e.event, lang.Part{LinkType: frame.LinkType, Length: frame.Length, Rank: 1}, body)
+		e.feed.Decoder.Compose(e.event, dec.Part{LinkType: frame.LinkType, Length: frame.Length, Rank: 1}, body)
 		if slices.ContainsFunc(e.feed.Program.Headers(), e.awaitedInData) {
 			return true
 		}
-		for _, parts := range [][]lang.Part{{frame}, {frame, body}} {
+		for _, parts := range [][]dec.Part{{frame}, {frame, body}} {
 			e.blank(headers...)
 			if e.feed.Decoder.Compose(e.event, parts...); e.feed.Heard(e.message.header.Level, e.event.Shape) {
 				return true
@@ -77,12 +77,12 @@ func (e *emitter) unassignedHeard(first *lang.Packet) bool {
 }
 
 // awaitedInData reports whether a header is read by someone, and may lie in the data of the event.
-func (e *emitter) awaitedInData(h *lang.Header) bool {
+func (e *emitter) awaitedInData(h *dec.Header) bool {
 	return e.message.header.Reach.Has(h) && e.feed.Wants(h) && e.event.Shape.Undecided.Has(h)
 }
 
 // blank makes the event one with these headers, of which nothing is known but that there is no protocol.
-func (e *emitter) blank(headers ...*lang.Header) {
+func (e *emitter) blank(headers ...*dec.Header) {
 	p := e.event
 	e.feed.Decoder.Clear(p)
 	for _, h := range headers {

@@ -3,17 +3,17 @@ package transport
 import (
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 type messageFields struct {
-	start, end, firstFrame, lastFrame, op, length, packets, retransmits *lang.Field
-	status, latency, complete, immediate, invalidate, original, data    *lang.Field
+	start, end, firstFrame, lastFrame, op, length, packets, retransmits *dec.Field
+	status, latency, complete, immediate, invalidate, original, data    *dec.Field
 }
 
 func findMessageFields(finder *fields.Finder) messageFields {
-	field := func(name string) *lang.Field { return finder.Field("msg", name) }
+	field := func(name string) *dec.Field { return finder.Field("msg", name) }
 	return messageFields{
 		start: field("start"), end: field("end"), firstFrame: field("first_frame"), lastFrame: field("last_frame"),
 		op: field("op"), length: field("length"), packets: field("packets"), retransmits: field("retransmits"),
@@ -37,7 +37,7 @@ func (e *emitter) emitMessage(m *Message) {
 	e.feed.Emit(e.message.header.Level, p)
 }
 
-func (f *messageFields) setNumbers(p *lang.Packet, m *Message) {
+func (f *messageFields) setNumbers(p *dec.Packet, m *Message) {
 	p.Set(f.start, uint64(m.First.Time))
 	p.Set(f.end, uint64(m.Last.Time))
 	p.Set(f.firstFrame, uint64(m.First.Number))
@@ -76,7 +76,7 @@ func (e *emitter) addBytes(m *Message) {
 	p.Frames = slices.Compact(p.Frames)
 	frame := m.First.Part()
 	frame.Rank = 1
-	parts := []lang.Part{frame}
+	parts := []dec.Part{frame}
 	if !m.Op.atomic() && m.Op != Flush {
 		length := max(m.Length, len(m.Data))
 		if !m.LengthKnown {
@@ -85,7 +85,7 @@ func (e *emitter) addBytes(m *Message) {
 		p.SetBytes(e.msg.data, m.Data, length)
 		// Nothing can be laid over a message whose size or start is not known.
 		if m.LengthKnown && (m.Complete || len(m.Data) > 0) {
-			parts = append(parts, lang.Part{Root: e.msg.data, Data: m.Data, Length: length})
+			parts = append(parts, dec.Part{Root: e.msg.data, Data: m.Data, Length: length})
 		}
 	}
 	e.feed.Decoder.Compose(p, parts...)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // episodeKind is a value of the enum episode_kind.
@@ -41,7 +41,7 @@ type episode struct {
 	flow  *flow
 	kind  episodeKind
 	first moment
-	last  lang.Frame
+	last  dec.Frame
 	// frames are the first of those that tell its story.
 	frames  []int
 	request record // the one at psn, or the zero value

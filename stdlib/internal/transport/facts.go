@@ -1,51 +1,51 @@
 package transport
 
 import (
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // sheet is where the rc fields go.
 type sheet struct {
-	packet *lang.Packet // nil when they go nowhere
+	packet *dec.Packet // nil when they go nowhere
 	nums   *[rcFields]uint64
-	states *[rcFields]lang.State
+	states *[rcFields]dec.State
 }
 
 // facts writes what the tracker knows onto the packet at hand.
 type facts struct {
 	sheet
 	scrap    sheet // for a held response, whose packet has gone by
-	conn, rc *lang.Header
+	conn, rc *dec.Header
 	earlier  struct {
-		header                                                   *lang.Header
-		frameNumber, opcode, psn, length, va, rKey, size, result *lang.Field
+		header                                                   *dec.Header
+		frameNumber, opcode, psn, length, va, rKey, size, result *dec.Field
 	}
 }
 
 func newFacts(finder *fields.Finder) facts {
 	f := facts{conn: placed(finder, "conn", connNames[:]), rc: placed(finder, "rc", rcNames[:])}
-	f.scrap = sheet{nums: new([rcFields]uint64), states: new([rcFields]lang.State)}
+	f.scrap = sheet{nums: new([rcFields]uint64), states: new([rcFields]dec.State)}
 	f.sheet = f.scrap
-	o, field := &f.earlier, func(name string) *lang.Field { return finder.Field("origin", name) }
+	o, field := &f.earlier, func(name string) *dec.Field { return finder.Field("origin", name) }
 	o.header, o.frameNumber, o.opcode, o.psn, o.length = finder.Program.Header("origin"), field("frame_number"), field("opcode"), field("psn"), field("length")
 	o.va, o.rKey, o.size, o.result = field("va"), field("r_key"), field("dma_length"), field("result")
 	return f
 }
 
 // begin gives a packet both headers, with what most packets have in rc.
-func (f *facts) begin(p *lang.Packet) {
+func (f *facts) begin(p *dec.Packet) {
 	p.Shape = p.Shape.With(f.conn.ExternBit | f.rc.ExternBit)
 	if f.packet != p {
-		f.sheet = sheet{p, (*[rcFields]uint64)(p.Nums[f.rc.FirstSlot:]), (*[rcFields]lang.State)(p.States[f.rc.FirstSlot:])}
+		f.sheet = sheet{p, (*[rcFields]uint64)(p.Nums[f.rc.FirstSlot:]), (*[rcFields]dec.State)(p.States[f.rc.FirstSlot:])}
 	}
-	*f.states = [rcFields]lang.State{rcDuplicate: lang.Known, rcRetransmit: lang.Known, rcGap: lang.Known}
+	*f.states = [rcFields]dec.State{rcDuplicate: dec.Known, rcRetransmit: dec.Known, rcGap: dec.Known}
 	f.nums[rcDuplicate], f.nums[rcRetransmit], f.nums[rcGap] = 0, 0, 0
 }
 
-func (f *facts) set(field rcField, value uint64) { f.nums[field], f.states[field] = value, lang.Known }
+func (f *facts) set(field rcField, value uint64) { f.nums[field], f.states[field] = value, dec.Known }
 
-func (f *facts) unknown(field rcField) { f.states[field] = lang.Unsure }
+func (f *facts) unknown(field rcField) { f.states[field] = dec.Unsure }
 
 func (f *facts) setIf(known bool, field rcField, value uint64) {
 	if f.set(field, value); !known {
@@ -106,7 +106,7 @@ func (f *facts) origin(r *record, at int64) {
 		}
 	}
 	if r.flags&cutShort != 0 {
-		for _, field := range [...]*lang.Field{h.length, h.va, h.rKey, h.size} {
+		for _, field := range [...]*dec.Field{h.length, h.va, h.rKey, h.size} {
 			p.SetUnknown(field)
 		}
 	}

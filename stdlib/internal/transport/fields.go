@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
@@ -87,9 +87,9 @@ var rcNames = [rcFields]string{
 }
 
 // placed returns a header that must begin with these fields.
-func placed(f *fields.Finder, header string, names []string) *lang.Header {
+func placed(f *fields.Finder, header string, names []string) *dec.Header {
 	h := f.Program.Header(header)
-	named := func(field *lang.Field, name string) bool { return field.Name == name && !field.Computed() }
+	named := func(field *dec.Field, name string) bool { return field.Name == name && !field.Computed() }
 	if f.Err == nil && (len(h.Fields) < len(names) || !slices.EqualFunc(h.Fields[:len(names)], names, named)) {
 		f.Err = fmt.Errorf("the connection tracker fills the header %s: a decoder that replaces it must begin with its fields, in order", header)
 	}

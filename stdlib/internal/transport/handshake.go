@@ -3,7 +3,7 @@ package transport
 import (
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -61,13 +61,13 @@ const (
 
 type handshakeReader struct {
 	message                                int
-	id, qp, eecn, startPSN                 *lang.Reader
-	resources, depth, rnrRetries           *lang.Reader
-	transport, extendedTransport           *lang.Reader
-	serviceID, mtu, retryCount, ackTimeout *lang.Reader
-	localLID, remoteLID, pKey              *lang.Reader
+	id, qp, eecn, startPSN                 *dec.Reader
+	resources, depth, rnrRetries           *dec.Reader
+	transport, extendedTransport           *dec.Reader
+	serviceID, mtu, retryCount, ackTimeout *dec.Reader
+	localLID, remoteLID, pKey              *dec.Reader
 	localGID, remoteGID                    hostReader
-	protocols                              []*lang.Reader
+	protocols                              []*dec.Reader
 }
 
 // handshake returns nil for a shape that holds none of those messages.
@@ -80,18 +80,18 @@ func (b binding) handshake() (found *handshakeReader) {
 			rnrRetries: b.reader(header, "rnr_retry_count"),
 		}
 	}
-	if b.present("cm_req") == lang.True {
+	if b.present("cm_req") == dec.True {
 		found = offer(cmRequest, "cm_req", "local_comm_id")
 		b.request(found)
 	}
-	if b.present("cm_rep") == lang.True {
+	if b.present("cm_rep") == dec.True {
 		found = offer(cmReply, "cm_rep", "remote_comm_id")
 		found.ackTimeout = b.reader("cm_rep", "target_ack_delay")
 	}
-	if b.present("cm_dreq") == lang.True {
+	if b.present("cm_dreq") == dec.True {
 		found = &handshakeReader{message: cmDisconnect, id: b.reader("cm_dreq", "local_comm_id"), qp: b.reader("cm_dreq", "remote_qpn")}
 	}
-	if b.present("cm_drep") == lang.True {
+	if b.present("cm_drep") == dec.True {
 		found = &handshakeReader{message: cmDisconnected, id: b.reader("cm_drep", "remote_comm_id")}
 	}
 	return found
@@ -102,29 +102,29 @@ func (b binding) request(r *handshakeReader) {
 	r.transport, r.extendedTransport = b.reader("cm_req", "transport_service_type"), b.reader("cm_req", "extended_transport_type")
 	r.pKey = b.reader("cm_req", "p_key")
 	primary := b.Field("cm_req", "primary")
-	ofPath := func(name string) *lang.Reader {
+	ofPath := func(name string) *dec.Reader {
 		field := b.Field("cm_path", name)
 		if b.shape == nil {
 			return nil
 		}
-		return lang.Find(b.shape, b.Program.Header("cm_req"), 0).Nested(primary).Reader(field)
+		return dec.Find(b.shape, b.Program.Header("cm_req"), 0).Nested(primary).Reader(field)
 	}
 	r.localLID, r.remoteLID, r.localGID, r.remoteGID = ofPath("local_lid"), ofPath("remote_lid"), hostOf(ofPath("local_gid")), hostOf(ofPath("remote_gid"))
 	r.ackTimeout = ofPath("local_ack_timeout")
 	for _, h := range b.Program.Headers() {
-		if h.ByName[protocolField] != nil && b.present(h.Name) == lang.True {
+		if h.ByName[protocolField] != nil && b.present(h.Name) == dec.True {
 			r.protocols = append(r.protocols, b.reader(h.Name, protocolField))
 		}
 	}
 }
 
-func known(r *lang.Reader, p *lang.Packet) bool {
+func known(r *dec.Reader, p *dec.Packet) bool {
 	_, state := r.Num(p)
-	return state == lang.Known
+	return state == dec.Known
 }
 
 // manage takes a CM message that travels along a path.
-func (t *tracking) manage(r *handshakeReader, p *lang.Packet, along path) {
+func (t *tracking) manage(r *handshakeReader, p *dec.Packet, along path) {
 	id := uint32(number(r.id, p))
 	switch r.message {
 	case cmRequest:
@@ -155,7 +155,7 @@ func (t *tracking) manage(r *handshakeReader, p *lang.Packet, along path) {
 }
 
 // offered takes a REQ or a REP, in either order.
-func (t *tracking) offered(r *handshakeReader, p *lang.Packet, key commKey, side int) {
+func (t *tracking) offered(r *handshakeReader, p *dec.Packet, key commKey, side int) {
 	h := t.pending[key]
 	if h == nil {
 		if len(t.pending) == maxHandshakes {
@@ -183,7 +183,7 @@ func (t *tracking) offered(r *handshakeReader, p *lang.Packet, key commKey, side
 	}
 }
 
-func (r *handshakeReader) offer(p *lang.Packet) offer {
+func (r *handshakeReader) offer(p *dec.Packet) offer {
 	return offer{
 		frame: p.Frame.Number, qp: uint32(number(r.qp, p)), eecn: uint32(number(r.eecn, p)), startPSN: uint32(number(r.startPSN, p)),
 		resources: uint8(number(r.resources, p)), depth: uint8(number(r.depth, p)),
@@ -207,7 +207,7 @@ func (h *handshake) agree() {
 	h.ackTimeouts = [2]int64{tick << max(request.ackTimeout, reply.ackTimeout), tick << request.ackTimeout}
 }
 
-func (h *handshake) readRequest(r *handshakeReader, p *lang.Packet) {
+func (h *handshake) readRequest(r *handshakeReader, p *dec.Packet) {
 	h.serviceID, h.retryCount = number(r.serviceID, p), uint8(number(r.retryCount, p))
 	h.pKey = uint16(number(r.pKey, p))
 	if code := number(r.mtu, p); code >= 1 && code <= 5 {
@@ -234,7 +234,7 @@ func (h *handshake) readRequest(r *handshakeReader, p *lang.Packet) {
 	}
 }
 
-func (t *tracking) establish(h *handshake, p *lang.Packet) {
+func (t *tracking) establish(h *handshake, p *dec.Packet) {
 	h.agree()
 	keys := [2]flowKey{{h.path, h.sides[1].qp}, {h.path.reversed(), h.sides[0].qp}}
 	if f := t.flows.get(&keys[0]); keys[0] == keys[1] || f != nil && f.conn.live() && f.conn.handshake.repeatedBy(h) {
@@ -277,7 +277,7 @@ func (h *handshake) repeatedBy(other *handshake) bool {
 	return h.commID == other.commID && h.sides[0].startPSN == other.sides[0].startPSN && h.sides[1].startPSN == other.sides[1].startPSN
 }
 
-func (t *tracking) disconnected(key commKey, p *lang.Packet) {
+func (t *tracking) disconnected(key commKey, p *dec.Packet) {
 	c := t.closing[key]
 	delete(t.closing, key)
 	if c == nil || c.closed.frame != 0 {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // status is a value of the enum message_status. The fatal NAKs have their codes.
@@ -155,7 +155,7 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 }
 
 // Outline spares the bytes and frames of messages, unless a protocol needs them.
-func (t *tracking) Outline(level *lang.Level) {
+func (t *tracking) Outline(level *dec.Level) {
 	if level == t.emitter.message.header.Level {
 		t.outlines = true
 	}
@@ -216,7 +216,7 @@ func (m *Message) take(p *packet) {
 	}
 }
 
-func (m *Message) touch(frame *lang.Frame) {
+func (m *Message) touch(frame *dec.Frame) {
 	if !m.outlined && len(m.Frames) < maxMessageFrames {
 		m.Frames = append(m.Frames, frame.Number)
 	}

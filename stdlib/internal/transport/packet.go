@@ -3,7 +3,7 @@ package transport
 import (
 	"slices"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // The services, as the top three bits of an opcode.
@@ -68,7 +68,7 @@ const (
 // packet is what the tracker reads of a frame. Its pointers are borrowed, unless it comes from keep.
 type packet struct {
 	role     *role
-	frame    *lang.Frame
+	frame    *dec.Frame
 	raw      []byte
 	payload  []byte
 	length   int // of the payload, or -1 if the capture cannot tell
@@ -90,7 +90,7 @@ type packet struct {
 	intact   bool // its ICRC is right
 	// These read more of the packet at hand.
 	reader *packetReader
-	event  *lang.Packet
+	event  *dec.Packet
 }
 
 // keep returns a packet that owns its frame and, if asked, its bytes.

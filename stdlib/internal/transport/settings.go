@@ -3,7 +3,7 @@ package transport
 import (
 	"net/netip"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // DefaultSkew is how much earlier than its cause a frame may be recorded, in nanoseconds.
@@ -38,5 +38,5 @@ type Pair struct {
 // Assignment gives a value of the enum conn_protocol to each connection that has a packet which meets a condition.
 type Assignment struct {
 	Protocol uint16
-	When     *lang.Condition
+	When     *dec.Condition
 }

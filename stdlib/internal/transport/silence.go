@@ -1,6 +1,6 @@
 package transport
 
-import "github.com/ibscript/ibscript/lang"
+import "github.com/ibscript/ibscript/internal/dec"
 
 // unanswered tells of the oldest request that asked for an answer and has none, as its connection ends.
 func (t *tracking) unanswered(f *flow) {
@@ -13,7 +13,7 @@ func (t *tracking) unanswered(f *flow) {
 			continue
 		}
 		if e == nil {
-			e = t.open(f, unanswered, r.psn, &packet{frame: &lang.Frame{Number: r.frame, Time: r.time}})
+			e = t.open(f, unanswered, r.psn, &packet{frame: &dec.Frame{Number: r.frame, Time: r.time}})
 			e.waited = max(0, t.activeUntil(f.conn)-max(r.time, f.answeredAt))
 		}
 		e.requests++

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
@@ -27,7 +27,7 @@ func Tracker(settings func(*runtime.Feed) (Settings, error), uppers ...Upper) ru
 			"immdt", "ieth", "payload", "icrc", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
-		AlsoReads: func(h *lang.Header) bool { return h.ByName[protocolField] != nil },
+		AlsoReads: func(h *dec.Header) bool { return h.ByName[protocolField] != nil },
 		Start: func(feed *runtime.Feed) (runtime.Tracking, error) {
 			stated, err := settings(feed)
 			if err != nil {
@@ -55,7 +55,7 @@ type tracking struct {
 	facts     facts
 	emitter   *emitter
 	observers map[uint16]Observer // by protocol
-	matchers  []*lang.Matcher     // of the assignments
+	matchers  []*dec.Matcher      // of the assignments
 	// assembles says whether anything listens to messages: of an unassigned connection, and of another.
 	assembles struct{ unassigned, assigned bool }
 
@@ -113,14 +113,14 @@ func (t *tracking) observe(upper Upper) error {
 	return err
 }
 
-func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
+func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	b := binding{t.finder, shape}
-	if b.present("bth") != lang.True {
+	if b.present("bth") != dec.True {
 		return nil
 	}
 	r := b.packet()
 	if cm := b.handshake(); cm != nil {
-		return func(p *lang.Packet) {
+		return func(p *dec.Packet) {
 			if r.usable(p) && t.sound(r, p) {
 				r.path.read(p, &t.key.path)
 				t.directions.note(&t.key.path)
@@ -129,7 +129,7 @@ func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 		}
 	}
 	asked := !t.assembles.assigned
-	return func(p *lang.Packet) {
+	return func(p *dec.Packet) {
 		if !asked {
 			asked, t.assembles.unassigned = true, t.assembles.unassigned || t.emitter.unassignedHeard(p)
 		}
@@ -140,17 +140,17 @@ func (t *tracking) Bind(shape *lang.Shape) func(*lang.Packet) {
 }
 
 // sound is false for a bad ICRC, unless the capture has spoiled every one so far.
-func (t *tracking) sound(r *packetReader, p *lang.Packet) bool {
-	ok := lang.Unknown
+func (t *tracking) sound(r *packetReader, p *dec.Packet) bool {
+	ok := dec.Unknown
 	if r.crcOK != nil {
 		ok = r.crcOK(p)
 	}
-	t.packet.intact = ok == lang.True
-	t.goodCRC = t.goodCRC || ok == lang.True
-	return ok != lang.False || !t.goodCRC
+	t.packet.intact = ok == dec.True
+	t.goodCRC = t.goodCRC || ok == dec.True
+	return ok != dec.False || !t.goodCRC
 }
 
-func (t *tracking) take(r *packetReader, from *lang.Packet) {
+func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	p := &t.packet
 	r.read(from, p)
 	t.key.qp = uint32(r.qp.Load(from))
@@ -207,7 +207,7 @@ func (t *tracking) firstPacket(p *packet) *flow {
 }
 
 // takeDatagram takes a UD packet for an ordinary queue pair, which should not be a connected one.
-func (t *tracking) takeDatagram(r *packetReader, from *lang.Packet) {
+func (t *tracking) takeDatagram(r *packetReader, from *dec.Packet) {
 	p := &t.packet
 	if len(t.all) == 0 && !t.assembles.unassigned || !t.sound(r, from) {
 		return
@@ -252,10 +252,10 @@ func (t *tracking) compareSettings(f *flow, p *packet) {
 }
 
 // assign gives a connection the protocol of the first assignment that a packet meets.
-func (t *tracking) assign(f *flow, p *lang.Packet, response bool) {
+func (t *tracking) assign(f *flow, p *dec.Packet, response bool) {
 	f.conn.supply(p, f, response)
 	for i, matcher := range t.matchers {
-		if matcher.Eval(p) == lang.True {
+		if matcher.Eval(p) == dec.True {
 			f.conn.protocol = t.Assignments[i].Protocol
 			return
 		}

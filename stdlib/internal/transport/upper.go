@@ -1,7 +1,7 @@
 package transport
 
 import (
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -33,13 +33,13 @@ type Observer interface {
 
 // Frame is a captured frame that owns its bytes.
 type Frame struct {
-	lang.Frame
+	dec.Frame
 	Data []byte
 }
 
 // Part returns the frame as a part of an event.
-func (f *Frame) Part() lang.Part {
-	return lang.Part{LinkType: f.LinkType, Data: f.Data, Length: f.Length}
+func (f *Frame) Part() dec.Part {
+	return dec.Part{LinkType: f.LinkType, Data: f.Data, Length: f.Length}
 }
 
 // Op is a value of the enum message_op.
@@ -64,7 +64,7 @@ type Message struct {
 	Op        Op
 	// First is its first frame that the capture holds, and Last the latest one so far.
 	First Frame
-	Last  lang.Frame
+	Last  dec.Frame
 	// Frames numbers its frames so far, resends included.
 	Frames []int
 	// AckFrame is the number of the frame that acknowledged a send or write, or 0 so far.

@@ -1,11 +1,11 @@
 package transport
 
-import "github.com/ibscript/ibscript/lang"
+import "github.com/ibscript/ibscript/internal/dec"
 
 // writer sets the fields of a supplied header by name, which is fast enough for all but conn, rc and msg.
 type writer struct {
-	packet *lang.Packet
-	header *lang.Header
+	packet *dec.Packet
+	header *dec.Header
 }
 
 func (w writer) set(name string, value int64) {

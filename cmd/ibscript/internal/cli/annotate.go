@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/extract"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/extract"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -31,7 +31,7 @@ func (a *annotatedFiles) wanted() bool { return a.path != "" }
 
 func (a *annotatedFiles) prepare(v *verifier, traces []string) error {
 	if isStandardOutput(a.path) {
-		return usagef("--annotate %s: the report goes to standard output; name a file", lang.Printable(a.path))
+		return usagef("--annotate %s: the report goes to standard output; name a file", dec.Printable(a.path))
 	}
 	a.outputs = dataFiles{&v.guard, "--annotate", v.force}
 	for i, stem := range traceStems(traces) {
@@ -65,7 +65,7 @@ func (a *annotatedFiles) write(_ context.Context, run judged) (failures error) {
 			continue // it was not judged
 		}
 		if err := a.save(run, i); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("cannot annotate %s: %w", lang.Printable(result.Path), err))
+			failures = errors.Join(failures, fmt.Errorf("cannot annotate %s: %w", dec.Printable(result.Path), err))
 		}
 	}
 	return failures
@@ -91,7 +91,7 @@ func (a *annotatedFiles) save(run judged, index int) error {
 	if err != nil {
 		return err
 	}
-	run.tell("saved:", fmt.Sprintf("%s: %s, %s", lang.Printable(a.names[index]), term.Count(frames, "frame"), term.Count(len(result.Findings), "finding")))
+	run.tell("saved:", fmt.Sprintf("%s: %s, %s", dec.Printable(a.names[index]), term.Count(frames, "frame"), term.Count(len(result.Findings), "finding")))
 	if n := unlisted(result); n > 0 {
 		run.tell("note:", lacksComments(n))
 	}
@@ -105,12 +105,12 @@ func lacksComments(findings int) string {
 // annotate copies a trace: all of it, unless it was judged only in part for a reason other than a script's stop().
 func annotate(to io.Writer, source hw.Capture, result *runtime.Result) (frames int, err error) {
 	comments := extract.Comments(result.Findings...)
-	about := []string{fmt.Sprintf("%sthe verdict on %s is %s", extract.CommentPrefix, lang.Printable(result.Path), result.Verdict)}
+	about := []string{fmt.Sprintf("%sthe verdict on %s is %s", extract.CommentPrefix, dec.Printable(result.Path), result.Verdict)}
 	for _, caveat := range result.Caveats {
-		about = append(about, extract.CommentPrefix+"caveat: "+lang.Printable(caveat))
+		about = append(about, extract.CommentPrefix+"caveat: "+dec.Printable(caveat))
 	}
 	if !result.Complete {
-		about = append(about, extract.CommentPrefix+"incomplete: "+lang.Printable(result.Problem))
+		about = append(about, extract.CommentPrefix+"incomplete: "+dec.Printable(result.Problem))
 	}
 	if n := unlisted(result); n > 0 {
 		about = append(about, extract.CommentPrefix+lacksComments(n))

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/logging"
 )
 
 // onlyModule is the value of a bare --breakout.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/addressspace"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/addressspace"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/term"
 )
 
 // The exit codes.
@@ -154,7 +154,7 @@ func helpCommand() *cobra.Command {
 // fail reports an error, after which the exit code is exitError.
 func (a *app) fail(err error) {
 	a.exit = exitError
-	if errors.As(err, new(lang.Diagnostics)) {
+	if errors.As(err, new(dec.Diagnostics)) {
 		a.tell("", err.Error()) // each begins with its own place
 	} else {
 		a.tell("ibscript:", err.Error())
@@ -168,7 +168,7 @@ func (a *app) tell(label, message string) {
 		label = a.log.Paint("bold", label) + " "
 	}
 	_ = a.out.Flush() // Main reports the error, which sticks
-	first, rest, several := strings.Cut(lang.PrintableLines(message), "\n")
+	first, rest, several := strings.Cut(dec.PrintableLines(message), "\n")
 	a.log.Line("%s%s", label, first)
 	if several {
 		a.log.Line("%s", term.QuoteVerdicts(rest))

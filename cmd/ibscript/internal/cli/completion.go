@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -59,7 +59,7 @@ func candidates(before, word string, docs map[string]string) (offers []string, d
 		if !strings.HasPrefix(name, word) {
 			continue
 		}
-		offers = append(offers, cobra.CompletionWithDesc(before+lang.Printable(name), lang.Printable(doc)))
+		offers = append(offers, cobra.CompletionWithDesc(before+dec.Printable(name), dec.Printable(doc)))
 		if strings.HasSuffix(name, "=") {
 			directive |= cobra.ShellCompDirectiveNoSpace
 		}

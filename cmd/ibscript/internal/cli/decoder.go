@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -44,7 +44,7 @@ func (a *app) decoderCommand() *cobra.Command {
 func (a *app) listDecoders(built *builtIns) error {
 	var rows [][]string
 	for _, source := range stdlib.Decoders() {
-		rows = append(rows, []string{path.Base(source.Name), lang.Printable(fileSummary(source.Text))})
+		rows = append(rows, []string{path.Base(source.Name), dec.Printable(fileSummary(source.Text))})
 	}
 	a.out.Line("Built in, with %d headers:", len(built.program.Headers()))
 	a.out.Table("  ", rows)
@@ -55,7 +55,7 @@ func (a *app) listDecoders(built *builtIns) error {
 			if f.origin == "" {
 				f.origin = "-d"
 			}
-			rows = append(rows, []string{lang.Printable(f.path), "from " + f.origin})
+			rows = append(rows, []string{dec.Printable(f.path), "from " + f.origin})
 		}
 		a.out.Line("\nYours, of which later ones override earlier ones:")
 		a.out.Table("  ", rows)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -21,7 +21,7 @@ type declaration struct {
 
 // builtIns are the built-in decoders, compiled and as text.
 type builtIns struct {
-	program      *lang.Program
+	program      *dec.Program
 	declarations []*declaration
 }
 
@@ -37,7 +37,7 @@ func readBuiltIns() (*builtIns, error) {
 	return b, nil
 }
 
-func (b *builtIns) split(source lang.Source) {
+func (b *builtIns) split(source dec.Source) {
 	current, gap := &declaration{}, ""
 	for line := range strings.Lines(source.Text) {
 		if m := declarationStart.FindStringSubmatch(line); m != nil {
@@ -57,7 +57,7 @@ func (d *declaration) isEnum() bool { return d.keyword == "enum" || d.keyword ==
 type excerpt struct {
 	*builtIns
 	chosen  map[*declaration]bool
-	headers lang.HeaderSet
+	headers dec.HeaderSet
 }
 
 func (e *excerpt) add(wanted func(*declaration) bool) {
@@ -71,7 +71,7 @@ func (e *excerpt) add(wanted func(*declaration) bool) {
 
 // addHeader adds a header with its display rules, which a replacement would otherwise lose.
 // It also adds the special cases that override it: the copy is declared last, and would win over them.
-func (e *excerpt) addHeader(h *lang.Header) {
+func (e *excerpt) addHeader(h *dec.Header) {
 	if e.headers.Has(h) {
 		return
 	}
@@ -95,7 +95,7 @@ func narrows(condition, general string) bool {
 	return !slices.ContainsFunc(strings.Split(oneLine(general), " && "), func(term string) bool { return !slices.Contains(terms, term) })
 }
 
-func (e *excerpt) addEnums(h *lang.Header) {
+func (e *excerpt) addEnums(h *dec.Header) {
 	for _, f := range h.Fields {
 		for _, enum := range f.Type.Enums {
 			e.addEnum(enum.Name)

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
-	"github.com/ibscript/ibscript/lang"
 )
 
 const (
@@ -92,7 +92,7 @@ func (f decoderFile) failure(err error) error {
 	return decoderFiles{f}.explain(fileError(f.path, err))
 }
 
-func (files decoderFiles) read() (sources []lang.Source, err error) {
+func (files decoderFiles) read() (sources []dec.Source, err error) {
 	for _, file := range files {
 		source, err := readSource(file.path)
 		if err != nil {
@@ -109,16 +109,16 @@ func (files decoderFiles) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	problems, _ := errors.AsType[lang.Diagnostics](err)
+	problems, _ := errors.AsType[dec.Diagnostics](err)
 	suspects := slices.DeleteFunc(slices.Clone(files), func(f decoderFile) bool {
-		return !slices.ContainsFunc(problems, func(d lang.Diagnostic) bool { return d.File == f.path })
+		return !slices.ContainsFunc(problems, func(d dec.Diagnostic) bool { return d.File == f.path })
 	})
 	if len(suspects) == 0 {
 		suspects = files
 	}
 	for _, f := range suspects {
 		if f.origin != "" {
-			err = fmt.Errorf("%w\nnote: %s comes from %s; --no-decoder-path leaves it out", err, lang.Printable(f.path), f.origin)
+			err = fmt.Errorf("%w\nnote: %s comes from %s; --no-decoder-path leaves it out", err, dec.Printable(f.path), f.origin)
 		}
 	}
 	return err

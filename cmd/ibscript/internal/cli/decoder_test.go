@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -30,10 +30,10 @@ func builtInEngine(t *testing.T) *runtime.Engine {
 }
 
 // visitTrees gives each packet with the lines of its summary and its tree.
-func visitTrees(t *testing.T, engine *runtime.Engine, source hw.Source, visit func(*lang.Packet, []*lang.Line)) {
+func visitTrees(t *testing.T, engine *runtime.Engine, source hw.Source, visit func(*dec.Packet, []*dec.Line)) {
 	summary, tree := engine.Program().SummaryView(), engine.Program().TreeView(false)
-	_, err := engine.Scan(t.Context(), source, runtime.Query{Everything: true}, func(p *lang.Packet) error {
-		visit(p, append(append([]*lang.Line(nil), summary.Lines(p)...), tree.Lines(p)...))
+	_, err := engine.Scan(t.Context(), source, runtime.Query{Everything: true}, func(p *dec.Packet) error {
+		visit(p, append(append([]*dec.Line(nil), summary.Lines(p)...), tree.Lines(p)...))
 		return nil
 	})
 	succeed(t, err)
@@ -50,8 +50,8 @@ func oneOfEachKind(t *testing.T, engine *runtime.Engine, paths ...string) (kinds
 			frames = append(frames, f.Clone())
 		}
 		succeed(t, reader.Close())
-		visitTrees(t, engine, hw.Frames(frames), func(p *lang.Packet, lines []*lang.Line) {
-			headers := map[*lang.Header]bool{}
+		visitTrees(t, engine, hw.Frames(frames), func(p *dec.Packet, lines []*dec.Line) {
+			headers := map[*dec.Header]bool{}
 			var kind string
 			for _, line := range lines {
 				if line.Header != nil && !headers[line.Header] {
@@ -88,7 +88,7 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 		t.Fatalf("found only %d kinds of frame", len(frames))
 	}
 	shown := func(engine *runtime.Engine) (trees []string) {
-		visitTrees(t, engine, hw.Frames(frames), func(_ *lang.Packet, lines []*lang.Line) {
+		visitTrees(t, engine, hw.Frames(frames), func(_ *dec.Packet, lines []*dec.Line) {
 			var tree strings.Builder
 			for _, line := range lines {
 				tree.WriteString(line.Label + ": " + string(line.Text) + " " + line.Color + "\n")
@@ -103,7 +103,7 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 			t.Parallel()
 			text, err := built.excerpt([]string{name})
 			succeed(t, err)
-			engine, err := stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{{Name: "mine.dec", Text: text}}})
+			engine, err := stdlib.NewEngine(stdlib.Options{Decoders: []dec.Source{{Name: "mine.dec", Text: text}}})
 			succeed(t, err)
 			if h := engine.Program().Header(name); h != nil && !h.Extern && h.Pos.Source.Name != "mine.dec" {
 				t.Errorf("the header is still that of %s", h.Pos)

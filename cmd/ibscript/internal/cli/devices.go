@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 )
 
 type deviceReport struct {
@@ -72,7 +72,7 @@ func listDevices(out *term.Output, found hw.Inventory) {
 	out.Line("")
 	usb.write(out, "FTDI, CATC and LeCroy devices on USB")
 	for _, gap := range found.Gaps {
-		out.Line("\n%s %s", out.Paint("bold", "note:"), lang.Printable(gap))
+		out.Line("\n%s %s", out.Paint("bold", "note:"), dec.Printable(gap))
 	}
 }
 
@@ -81,10 +81,10 @@ type deviceTable [][]string
 
 func (t *deviceTable) add(advice []string, cells ...string) {
 	for i, cell := range cells {
-		cells[i] = cmp.Or(lang.Printable(cell), "-")
+		cells[i] = cmp.Or(dec.Printable(cell), "-")
 	}
 	for _, line := range advice {
-		*t = append(*t, append(cells, lang.Printable(line)))
+		*t = append(*t, append(cells, dec.Printable(line)))
 		cells = make([]string, len(cells))
 	}
 }

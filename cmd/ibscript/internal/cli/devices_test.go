@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/term"
 )
 
 func TestDevicesAreAlignedAndStayText(t *testing.T) {

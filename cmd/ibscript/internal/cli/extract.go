@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/extract"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/extract"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -76,7 +76,7 @@ func (e *extractFolder) prepare(v *verifier, traces []string) (err error) {
 			return err
 		}
 		if !v.force {
-			return fmt.Errorf("%s exists; name another folder, or replace its extracts with --force", lang.Printable(name))
+			return fmt.Errorf("%s exists; name another folder, or replace its extracts with --force", dec.Printable(name))
 		}
 	}
 	return nil
@@ -112,7 +112,7 @@ func (e *extractFolder) write(ctx context.Context, run judged) (failures error) 
 		if err := e.cut(ctx, run, result, e.stems[i]); ctx.Err() != nil {
 			return errors.Join(failures, errors.New("interrupted before every extract was written"))
 		} else if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("cannot extract from %s: %w", lang.Printable(result.Path), err))
+			failures = errors.Join(failures, fmt.Errorf("cannot extract from %s: %w", dec.Printable(result.Path), err))
 		}
 	}
 	return failures
@@ -131,7 +131,7 @@ func (e *extractFolder) cut(ctx context.Context, run judged, result *runtime.Res
 	}, func(x extract.Extract) error {
 		name := filepath.Join(e.path, names[x.Finding])
 		if remark := remarkOn(x); remark != "" {
-			run.tell("note:", lang.Printable(name)+" "+remark)
+			run.tell("note:", dec.Printable(name)+" "+remark)
 		}
 		if x.Pcapng == nil {
 			return nil
@@ -144,7 +144,7 @@ func (e *extractFolder) cut(ctx context.Context, run judged, result *runtime.Res
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	run.tell("saved:", fmt.Sprintf("%s: %s from %s, %d reproduced", lang.Printable(e.path), term.Count(saved, "extract"), lang.Printable(result.Path), reproduced))
+	run.tell("saved:", fmt.Sprintf("%s: %s from %s, %d reproduced", dec.Printable(e.path), term.Count(saved, "extract"), dec.Printable(result.Path), reproduced))
 	if n := unlisted(result); n > 0 {
 		run.tell("note:", "there is no extract for "+term.Count(n, "further finding")+"; --max-findings 0 gives all")
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // fieldLister holds the flags of fields.
@@ -97,7 +97,7 @@ func (a *app) describe(c *catalog, name string) {
 	} else if f := findField(c.program, name); f != nil {
 		a.describeField(f, c.byField[f.FullName()])
 	} else if target, ok := c.aliases[name]; ok {
-		a.out.Line("%s stands for %s", name, lang.Printable(oneLine(target)))
+		a.out.Line("%s stands for %s", name, dec.Printable(oneLine(target)))
 		a.describe(c, target)
 	} else if enum := c.program.Enum(name); enum != nil {
 		a.title(enum.Name, enum.Doc)
@@ -109,7 +109,7 @@ func (a *app) describe(c *catalog, name string) {
 }
 
 // fieldsOf names the fields whose values an enum names.
-func fieldsOf(program *lang.Program, enum *lang.Enum) (names []string) {
+func fieldsOf(program *dec.Program, enum *dec.Enum) (names []string) {
 	for _, h := range program.Headers() {
 		for _, f := range h.Fields {
 			if slices.Contains(f.Type.Enums, enum) {
@@ -121,7 +121,7 @@ func fieldsOf(program *lang.Program, enum *lang.Enum) (names []string) {
 }
 
 // findField follows a path such as bth.psn through embedded headers.
-func findField(program *lang.Program, path string) (f *lang.Field) {
+func findField(program *dec.Program, path string) (f *dec.Field) {
 	names := strings.Split(path, ".")
 	h := program.Header(names[0])
 	for _, name := range names[1:] {
@@ -135,7 +135,7 @@ func findField(program *lang.Program, path string) (f *lang.Field) {
 }
 
 // fieldDocs gives the description of every header, field and alias.
-func fieldDocs(program *lang.Program) map[string]string {
+func fieldDocs(program *dec.Program) map[string]string {
 	docs := program.Aliases()
 	for _, h := range program.Headers() {
 		docs[h.Name] = h.Doc
@@ -148,24 +148,24 @@ func fieldDocs(program *lang.Program) map[string]string {
 
 func (a *app) title(name, doc string) {
 	if doc != "" {
-		doc = ": " + lang.Printable(doc)
+		doc = ": " + dec.Printable(doc)
 	}
-	a.out.Line("%s%s", a.out.Paint("bold", lang.Printable(name)), doc)
+	a.out.Line("%s%s", a.out.Paint("bold", dec.Printable(name)), doc)
 }
 
-func (a *app) describeHeader(h *lang.Header) {
+func (a *app) describeHeader(h *dec.Header) {
 	a.title(h.Name, h.Doc)
 	for _, place := range attachments(h) {
-		a.out.Line("  %s", a.out.Paint("gray", "at "+lang.Printable(place)))
+		a.out.Line("  %s", a.out.Paint("gray", "at "+dec.Printable(place)))
 	}
 	var rows [][]string
 	for _, f := range h.Fields {
-		rows = append(rows, []string{f.FullName(), a.out.Paint("cyan", typeName(f)), lang.Printable(f.Doc)})
+		rows = append(rows, []string{f.FullName(), a.out.Paint("cyan", typeName(f)), dec.Printable(f.Doc)})
 	}
 	a.out.Table("  ", rows)
 }
 
-func typeName(f *lang.Field) string {
+func typeName(f *dec.Field) string {
 	var enums []string
 	for _, enum := range f.Type.Enums {
 		enums = append(enums, enum.Name)
@@ -176,27 +176,27 @@ func typeName(f *lang.Field) string {
 	return f.Type.String() + " as " + strings.Join(enums, ", ")
 }
 
-func (a *app) describeField(f *lang.Field, aliases []string) {
+func (a *app) describeField(f *dec.Field, aliases []string) {
 	a.title(f.FullName(), f.Doc)
 	a.out.Line("  type: %s", a.out.Paint("cyan", typeName(f)))
 	for _, def := range f.Defs {
 		if def.Computed {
-			a.out.Line("  computed: %s", lang.Printable(oneLine(def.Let.Pos.Text())))
+			a.out.Line("  computed: %s", dec.Printable(oneLine(def.Let.Pos.Text())))
 		}
 	}
 	if aliases != nil {
 		a.out.Line("  aliases: %s", strings.Join(aliases, ", "))
 	}
-	a.out.Line("  defined at: %s", lang.Printable(f.Defs[0].Pos.String()))
+	a.out.Line("  defined at: %s", dec.Printable(f.Defs[0].Pos.String()))
 	for _, enum := range f.Type.Enums {
 		a.describeValues(enum)
 	}
 }
 
-func (a *app) describeValues(enum *lang.Enum) {
+func (a *app) describeValues(enum *dec.Enum) {
 	var rows [][]string
 	for _, m := range enum.Members {
-		row := []string{fmt.Sprint(m.Value), fmt.Sprintf("%#02x", m.Value), m.Name, lang.Printable(m.Doc)}
+		row := []string{fmt.Sprint(m.Value), fmt.Sprintf("%#02x", m.Value), m.Name, dec.Printable(m.Doc)}
 		if enum.Flags {
 			row[0], row[1] = fmt.Sprint("bit ", m.Value), fmt.Sprintf("%#02x", uint64(1)<<m.Value)
 		}

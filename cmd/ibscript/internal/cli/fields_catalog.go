@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // catalog is a choice of what a program defines. It is the JSON of the fields command, and what its pages show.
@@ -15,7 +15,7 @@ type catalog struct {
 	Enums   []enumEntry    `json:"enums"`
 	Aliases []aliasEntry   `json:"aliases"`
 
-	program *lang.Program
+	program *dec.Program
 	aliases map[string]string
 	byField map[string][]string // the aliases of each header and field
 }
@@ -58,7 +58,7 @@ type aliasEntry struct {
 	StandsFor string `json:"stands_for"`
 }
 
-func newCatalog(program *lang.Program) *catalog {
+func newCatalog(program *dec.Program) *catalog {
 	c := &catalog{
 		Format: 1, Headers: []*headerEntry{}, Enums: []enumEntry{}, Aliases: []aliasEntry{},
 		program: program, aliases: program.Aliases(), byField: map[string][]string{},
@@ -108,7 +108,7 @@ func (c *catalog) addName(name string) bool {
 	return true
 }
 
-func (c *catalog) addHeader(h *lang.Header, fields ...*lang.Field) {
+func (c *catalog) addHeader(h *dec.Header, fields ...*dec.Field) {
 	at := slices.IndexFunc(c.Headers, func(e *headerEntry) bool { return e.Name == h.Name })
 	if at < 0 {
 		entry := &headerEntry{Name: h.Name, Doc: h.Doc, File: h.Pos.Source.Name, At: attachments(h), Aliases: c.byField[h.Name], Fields: []fieldEntry{}}
@@ -131,7 +131,7 @@ func (c *catalog) addHeader(h *lang.Header, fields ...*lang.Field) {
 }
 
 // attachments says where a header is laid, and when.
-func attachments(h *lang.Header) (places []string) {
+func attachments(h *dec.Header) (places []string) {
 	for _, a := range h.Attachments {
 		place := a.Target.FullName()
 		if a.When != nil {
@@ -142,7 +142,7 @@ func attachments(h *lang.Header) (places []string) {
 	return places
 }
 
-func (c *catalog) addEnum(enum *lang.Enum) {
+func (c *catalog) addEnum(enum *dec.Enum) {
 	if slices.ContainsFunc(c.Enums, func(e enumEntry) bool { return e.Name == enum.Name }) {
 		return
 	}

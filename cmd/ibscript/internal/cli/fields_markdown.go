@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
-	"github.com/ibscript/ibscript/lang"
 )
 
 //go:generate go run ../.. fields --no-decoder-path --markdown ../../../../docs/fields
@@ -26,11 +26,11 @@ const (
 
 var markdownEscapes = strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", "&lt;", "&", "&amp;", "[", `\[`, "*", `\*`, "`", "\\`")
 
-func prose(text string) string { return markdownEscapes.Replace(lang.Printable(text)) }
+func prose(text string) string { return markdownEscapes.Replace(dec.Printable(text)) }
 
 // code makes a span that no backtick in the text can close.
 func code(text string) string {
-	return "`" + strings.ReplaceAll(lang.Printable(text), "`", `\x60`) + "`"
+	return "`" + strings.ReplaceAll(dec.Printable(text), "`", `\x60`) + "`"
 }
 
 // manual is the reference pages of a whole catalog.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // maxReasons bounds the values and aliases that explain one hit.
@@ -71,7 +71,7 @@ func (c *catalog) aliasReasons(words searchWords, name string) (reasons []string
 	return reasons
 }
 
-func valueReasons(words searchWords, f *lang.Field) (reasons []string) {
+func valueReasons(words searchWords, f *dec.Field) (reasons []string) {
 	for _, enum := range f.Type.Enums {
 		for _, m := range enum.Members {
 			if value, _ := enum.Lookup(m.Name); words.in(m.Name, m.Doc) {
@@ -85,7 +85,7 @@ func valueReasons(words searchWords, f *lang.Field) (reasons []string) {
 func (a *app) listHits(hits []hit) {
 	var rows [][]string
 	for _, h := range hits {
-		doc := lang.Printable(h.doc)
+		doc := dec.Printable(h.doc)
 		if more := len(h.reasons) - maxReasons; more > 0 {
 			h.reasons = append(h.reasons[:maxReasons], fmt.Sprintf("and %d more", more))
 		}

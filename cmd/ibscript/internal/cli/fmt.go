@@ -11,8 +11,8 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -47,11 +47,11 @@ func (f *formatter) run(paths []string) error {
 		if len(paths) > 1 {
 			return usagef("standard input (-) must be the only path")
 		}
-		text, err := io.ReadAll(io.LimitReader(os.Stdin, lang.MaxSourceBytes+1))
+		text, err := io.ReadAll(io.LimitReader(os.Stdin, dec.MaxSourceBytes+1))
 		if err != nil {
 			return fileError(stdinName, err)
 		}
-		return f.format(lang.Source{Name: stdinName, Text: string(text)})
+		return f.format(dec.Source{Name: stdinName, Text: string(text)})
 	}
 	for _, source := range f.readSources(paths) {
 		if err := f.format(source); err != nil {
@@ -61,7 +61,7 @@ func (f *formatter) run(paths []string) error {
 	return nil
 }
 
-func (f *formatter) format(source lang.Source) error {
+func (f *formatter) format(source dec.Source) error {
 	text, err := formatted(source)
 	switch {
 	case err != nil:
@@ -74,11 +74,11 @@ func (f *formatter) format(source lang.Source) error {
 	case f.diff:
 		changes := string(diff.Diff(source.Name+".orig", []byte(source.Text), source.Name, []byte(text)))
 		if f.out.Terminal {
-			changes = lang.PrintableLines(changes)
+			changes = dec.PrintableLines(changes)
 		}
 		fmt.Fprint(f.out, changes)
 	case f.check:
-		f.out.Line("%s", lang.Printable(source.Name))
+		f.out.Line("%s", dec.Printable(source.Name))
 	default:
 		return rewrite(source.Name, text)
 	}
@@ -89,18 +89,18 @@ func (f *formatter) format(source lang.Source) error {
 }
 
 // formatted tells the language of standard input by which of the two reads further.
-func formatted(source lang.Source) (string, error) {
+func formatted(source dec.Source) (string, error) {
 	if source.Name != stdinName && !sourcename.IsDecoder(source.Name) {
 		return runtime.FormatScript(source)
 	}
-	text, err := lang.FormatSource(source)
+	text, err := dec.FormatSource(source)
 	if err == nil || source.Name != stdinName {
 		return text, err
 	}
 	text, scriptErr := runtime.FormatScript(source)
-	asDecoder, _ := errors.AsType[lang.Diagnostics](err)
-	asScript, _ := errors.AsType[lang.Diagnostics](scriptErr)
-	if len(asDecoder) > 0 && len(asScript) > 0 && asDecoder[0].Code != lang.NotADeclaration && asDecoder[0].Line >= asScript[0].Line {
+	asDecoder, _ := errors.AsType[dec.Diagnostics](err)
+	asScript, _ := errors.AsType[dec.Diagnostics](scriptErr)
+	if len(asDecoder) > 0 && len(asScript) > 0 && asDecoder[0].Code != dec.NotADeclaration && asDecoder[0].Line >= asScript[0].Line {
 		return "", err
 	}
 	return text, scriptErr

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/html"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/stats"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/report/html"
+	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -67,7 +67,7 @@ func (h *htmlFile) write(ctx context.Context, run judged) error {
 	failures := h.save(page)
 	for _, result := range run.report.Traces {
 		if err := unread[result.Path]; err != nil && result.Frames > 0 {
-			failures = errors.Join(failures, fmt.Errorf("%s lacks the ladders and plots of %s: %w", lang.Printable(h.path), lang.Printable(result.Path), err))
+			failures = errors.Join(failures, fmt.Errorf("%s lacks the ladders and plots of %s: %w", dec.Printable(h.path), dec.Printable(result.Path), err))
 		}
 	}
 	return failures

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 func (a *app) printJSON(report any) error { return writeJSON(a.out, report) }
@@ -23,7 +23,7 @@ func writeJSON(to io.Writer, report any) error {
 		if r == '\n' || unicode.IsGraphic(r) {
 			safe = utf8.AppendRune(safe, r)
 		} else {
-			safe = append(safe, bytes.Trim(lang.AppendJSONString(nil, string(r)), `"`)...)
+			safe = append(safe, bytes.Trim(dec.AppendJSONString(nil, string(r)), `"`)...)
 		}
 	}
 	_, err = to.Write(append(safe, '\n'))

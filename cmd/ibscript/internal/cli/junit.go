@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -61,7 +61,7 @@ type (
 
 func newJUnitProblem(message, details string) *junitProblem {
 	firstLine, _, _ := strings.Cut(message, "\n")
-	return &junitProblem{lang.Printable(firstLine), lang.PrintableLines(details)}
+	return &junitProblem{dec.Printable(firstLine), dec.PrintableLines(details)}
 }
 
 // className spells a path as a Java class, whose package Jenkins takes to end at the last dot: runs/a.pcap is runs.a_pcap.
@@ -76,7 +76,7 @@ func className(path string) string {
 
 // begin starts the suite of a file.
 func (s *junitSuites) begin(path string) *junitSuite {
-	suite := &junitSuite{Name: lang.Printable(path)}
+	suite := &junitSuite{Name: dec.Printable(path)}
 	s.Suites = append(s.Suites, suite)
 	return suite
 }
@@ -84,7 +84,7 @@ func (s *junitSuites) begin(path string) *junitSuite {
 // add puts a case in the suite that was begun last.
 func (s *junitSuites) add(path string, c junitCase) {
 	suite := s.Suites[len(s.Suites)-1]
-	c.Name, c.Class, c.Output = lang.Printable(c.Name), lang.Printable(className(path)), lang.PrintableLines(c.Output)
+	c.Name, c.Class, c.Output = dec.Printable(c.Name), dec.Printable(className(path)), dec.PrintableLines(c.Output)
 	suite.Cases = append(suite.Cases, c)
 	if c.Skipped != nil {
 		suite.Skipped++
@@ -148,7 +148,7 @@ func inconclusiveCase(why string) junitCase {
 func (s *junitSuite) describe(trace *runtime.Result) {
 	properties := []junitProperty{{"verdict", string(trace.Verdict)}}
 	for _, caveat := range trace.Caveats {
-		properties = append(properties, junitProperty{"caveat", lang.Printable(caveat)})
+		properties = append(properties, junitProperty{"caveat", dec.Printable(caveat)})
 	}
 	s.Properties = &junitProperties{properties}
 	s.Output = strings.ToUpper(string(trace.Verdict)) + ": " + term.Outcome(trace)

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/extract"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/report/extract"
 )
 
 func TestADiskIsFilledUpToTheLimit(t *testing.T) {

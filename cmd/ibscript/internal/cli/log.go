@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/term"
 )
 
 // ownLog is the program's own log, with its flags.

@@ -2,7 +2,7 @@
 
 package cli
 
-import "github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
+import "github.com/ibscript/ibscript/internal/logging"
 
 // reloadOnHangup does nothing where there is no SIGHUP.
 func reloadOnHangup(*logging.Log, bool) {}

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/logging"
 )
 
 // A shell that is leaving signals its jobs first, so the terminal may outlive the signal by a moment.

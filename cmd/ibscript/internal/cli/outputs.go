@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/internal/sourcename"
-	"github.com/ibscript/ibscript/lang"
 )
 
 const logFileFlag = "--log-file"
@@ -92,7 +92,7 @@ func (a *app) checkLogFile() error {
 	}
 	defer reader.Close()
 	if isTrace(reader) {
-		return fmt.Errorf("%s is a trace; give %s another file", lang.Printable(path), logFileFlag)
+		return fmt.Errorf("%s is a trace; give %s another file", dec.Printable(path), logFileFlag)
 	}
 	return nil
 }
@@ -104,7 +104,7 @@ func (a *app) createReport(flag, path string, kind overwrite.Kind) (*hw.File, er
 	}
 	// With "--junit out > out", the report would take the place of the result.
 	if isRegular(os.Stdout) && isStandardOutput(path) && !overwrite.IsDescriptor(path) {
-		return nil, fmt.Errorf("%s and standard output both name %s; give each its own file", flag, lang.Printable(path))
+		return nil, fmt.Errorf("%s and standard output both name %s; give each its own file", flag, dec.Printable(path))
 	}
 	return a.guard.Create(overwrite.Output{Flag: flag, Path: path, Kind: kind})
 }
@@ -126,7 +126,7 @@ func (d dataFiles) check(path string) error { return d.guard.Check(d.output(path
 
 func (d dataFiles) create(path string) (*hw.File, error) {
 	if ending := compressedName.FindString(path); ending != "" {
-		return nil, usagef("%s would not be compressed; leave out %s, and compress the file afterwards", lang.Printable(path), ending)
+		return nil, usagef("%s would not be compressed; leave out %s, and compress the file afterwards", dec.Printable(path), ending)
 	}
 	return d.guard.Create(d.output(path))
 }

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/logging"
 )
 
 // portFlags choose live ports.
@@ -126,7 +126,7 @@ func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 	logging.For(logging.Live).Info("opened", "ports", p.names, "buffer", cmp.Or(int(p.buffer), hw.DefaultPortBuffer), "promiscuous", !p.noPromiscuous)
 	source, err := a.addBreakout(&livePorts{Capture: capture, app: a, end: end})
 	if err == nil {
-		a.tell("listening:", lang.Printable(p.channels()))
+		a.tell("listening:", dec.Printable(p.channels()))
 		a.warnOfOffload(capture)
 	}
 	return source, err
@@ -179,7 +179,7 @@ func explainUnknownPort(unknown *hw.UnknownPortError) error {
 	if advice == nil {
 		return noSuch("port", unknown.Name, unknown.Ports, "the ports are "+strings.Join(unknown.Ports, ", "))
 	}
-	return fmt.Errorf("%s is an RDMA device, not a network port\n  %s", lang.Printable(unknown.Name), strings.Join(advice, "\n  "))
+	return fmt.Errorf("%s is an RDMA device, not a network port\n  %s", dec.Printable(unknown.Name), strings.Join(advice, "\n  "))
 }
 
 // livePorts flushes the results in silence, and now and then on a link that never rests.

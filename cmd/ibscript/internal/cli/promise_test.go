@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/stats"
+	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 )

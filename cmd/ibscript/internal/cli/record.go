@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -112,7 +112,7 @@ func (r *recorder) run(ctx context.Context) error {
 	if earlier := to.state.kept.Run; earlier != nil {
 		// The report says so too, but this run may be killed like the last.
 		if to.earlier = earlier.Tally; earlier.Unsaved != "" {
-			r.tell("lost:", "the last run ended before it had saved its trigger "+lang.Printable(earlier.Unsaved))
+			r.tell("lost:", "the last run ended before it had saved its trigger "+dec.Printable(earlier.Unsaved))
 		}
 	}
 	return errors.Join(r.runTo(ctx, script, to), to.state.close())

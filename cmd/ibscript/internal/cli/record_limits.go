@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 

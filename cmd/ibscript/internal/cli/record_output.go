@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -41,7 +41,7 @@ func (d *destination) open(setup runtime.Setup) error {
 	special := existing != nil && !existing.Mode().IsRegular()
 	switch {
 	case d.files.limited() && (special || isStandardOutput(d.path)):
-		return usagef("--max-files and --max-disk limit files, but -w %s names none", lang.Printable(d.path))
+		return usagef("--max-files and --max-disk limit files, but -w %s names none", dec.Printable(d.path))
 	case isStandardOutput(d.path):
 		if term.IsTerminal(os.Stdout) {
 			return errors.New("standard output is a terminal; pipe the recording on, or name a file with -w")
@@ -146,7 +146,7 @@ func (d *destination) writeSomewhere(recording *runtime.Recording) (string, erro
 	beside := withSuffix(name, "-rescued-"+rand.Text()[:6])
 	for _, rescue := range []string{beside, filepath.Join(os.TempDir(), filepath.Base(beside))} {
 		if d.writeFile(rescue, recording) == nil {
-			d.rescues = append(d.rescues, fmt.Errorf("%w\nthe recording is in %s instead", err, lang.Printable(rescue)))
+			d.rescues = append(d.rescues, fmt.Errorf("%w\nthe recording is in %s instead", err, dec.Printable(rescue)))
 			return rescue, nil
 		}
 	}

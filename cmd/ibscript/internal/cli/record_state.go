@@ -11,9 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -41,7 +41,7 @@ func (r *recorder) openState(script *runtime.Script, files *ownFiles) (*stateFol
 		s.lock, err = lockFile(filepath.Join(r.stateDir, "lock"))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot keep the state in %s: %w", lang.Printable(r.stateDir), err)
+		return nil, fmt.Errorf("cannot keep the state in %s: %w", dec.Printable(r.stateDir), err)
 	}
 	if err = s.load(script); err != nil {
 		advice := "restore it from a copy"
@@ -51,7 +51,7 @@ func (r *recorder) openState(script *runtime.Script, files *ownFiles) (*stateFol
 			advice = "use that release"
 		}
 		return nil, errors.Join(fmt.Errorf("cannot resume from %s: %w\nit is left as it is; %s, or start afresh with another --state folder",
-			lang.Printable(s.path), err, advice), s.lock.Close())
+			dec.Printable(s.path), err, advice), s.lock.Close())
 	}
 	probe, err := hw.CreateFile(s.path, true)
 	if err != nil {

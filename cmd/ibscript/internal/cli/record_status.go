@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/textfile"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -42,7 +42,7 @@ func (a *app) replCommand() *cobra.Command {
 				if err != nil {
 					return fileError(path, err)
 				}
-				greeting = fmt.Sprintf("t is %s, with %s.", lang.Printable(path), term.Count(frames, "frame"))
+				greeting = fmt.Sprintf("t is %s, with %s.", dec.Printable(path), term.Count(frames, "frame"))
 			}
 			if term.IsTerminal(os.Stdin) && a.out.Terminal {
 				a.out.Line("%s help() lists what to try; Ctrl-D leaves.", greeting)
@@ -65,25 +65,25 @@ func (a *app) openInConsole(ctx context.Context, console *runtime.Console, path 
 	case ctx.Err() != nil:
 		return 0, errInterrupted
 	case damage != nil:
-		a.tell("note:", lang.Printable(path+": "+damage.Error()))
+		a.tell("note:", dec.Printable(path+": "+damage.Error()))
 	}
 	return frames, err
 }
 
-func (a *app) consoleRenderer(program *lang.Program, detail int) func([]byte, *lang.Packet) []byte {
+func (a *app) consoleRenderer(program *dec.Program, detail int) func([]byte, *dec.Packet) []byte {
 	palette := a.out.Palette
 	if detail == 0 {
 		summary := program.SummaryView()
-		return func(out []byte, p *lang.Packet) []byte { return palette.AppendSummary(out, &p.Frame, summary.Lines(p)) }
+		return func(out []byte, p *dec.Packet) []byte { return palette.AppendSummary(out, &p.Frame, summary.Lines(p)) }
 	}
 	tree := program.TreeView(detail > 1)
-	return func(out []byte, p *lang.Packet) []byte { return palette.AppendTree(out, tree.Lines(p), detail > 1) }
+	return func(out []byte, p *dec.Packet) []byte { return palette.AppendTree(out, tree.Lines(p), detail > 1) }
 }
 
 // runLines runs standard input with no prompt. A statement that fails does not stop the next.
 func (a *app) runLines(ctx context.Context, console *runtime.Console) error {
 	lines := bufio.NewScanner(textfile.NewReader(&pipe{ctx: ctx, file: os.Stdin, beforeWait: func() { _ = a.out.Flush() }}))
-	lines.Buffer(nil, lang.MaxSourceBytes)
+	lines.Buffer(nil, dec.MaxSourceBytes)
 	report := func(err error) {
 		if err != nil && ctx.Err() == nil && a.out.Flush() == nil {
 			a.tell("", err.Error())

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -64,13 +64,13 @@ func (a *app) rulesCommand() *cobra.Command {
 func (a *app) listRules(script *runtime.Script) {
 	var rules, params [][]string
 	for _, rule := range script.Rules() {
-		rules = append(rules, []string{lang.Printable(rule.ID), severityRange(rule, a.out.Severity(rule.Severity)), lang.Printable(rule.Doc)})
+		rules = append(rules, []string{dec.Printable(rule.ID), severityRange(rule, a.out.Severity(rule.Severity)), dec.Printable(rule.Doc)})
 	}
 	if a.out.Table("", rules); rules == nil {
 		a.tell("note:", "the scripts declare no rule")
 	}
 	for _, param := range script.Params() {
-		params = append(params, []string{lang.Printable(param.Name + "=" + param.Default), lang.Printable(param.Doc)})
+		params = append(params, []string{dec.Printable(param.Name + "=" + param.Default), dec.Printable(param.Doc)})
 	}
 	if params != nil {
 		a.out.Line("\nParameters (-p), with their defaults:")
@@ -121,7 +121,7 @@ func (a *app) explain(rule runtime.RuleInfo) {
 	for _, f := range append(advice(rule), fact{"Defined at", []string{rule.Source}}) {
 		label := f.label
 		for _, text := range f.texts {
-			rows = append(rows, []string{label, lang.Printable(text)})
+			rows = append(rows, []string{label, dec.Printable(text)})
 			label = ""
 		}
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -137,21 +137,21 @@ func (v *viewer) run(ctx context.Context) error {
 		summary.Notes = append(summary.Notes, "no SRP I/O matched; if the capture lacks the login, name the connection with --decode-as")
 	}
 	for _, note := range summary.Notes {
-		v.tell("note:", lang.Printable(v.path+": "+note))
+		v.tell("note:", dec.Printable(v.path+": "+note))
 	}
 	if !summary.Complete {
 		// A failure of the breakout is the command's error, and is told as such.
 		if v.breakout.release(); v.breakout.failure == nil {
-			v.tell("ibscript:", lang.Printable(v.path+": "+summary.Problem))
+			v.tell("ibscript:", dec.Printable(v.path+": "+summary.Problem))
 		}
 		v.exit = exitInconclusive
 	}
 	return nil
 }
 
-func (v *viewer) expressions(program *lang.Program, flag string, texts []string) (exprs []*lang.Expr, err error) {
+func (v *viewer) expressions(program *dec.Program, flag string, texts []string) (exprs []*dec.Expr, err error) {
 	for _, text := range texts {
-		e, err := program.Typed(text).Expr(lang.Plain(flag, text))
+		e, err := program.Typed(text).Expr(dec.Plain(flag, text))
 		if err == nil {
 			err = v.use(flag, text, e.Usage)
 		}
@@ -197,12 +197,12 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, sinks []sink)
 }
 
 // visitor hands events to the sinks, with their times counted from the origin. It is nil for a plain count.
-func (v *viewer) visitor(sinks []sink) func(*lang.Packet) error {
+func (v *viewer) visitor(sinks []sink) func(*dec.Packet) error {
 	left := v.window.limit
 	if len(sinks) == 0 && left == 0 {
 		return nil
 	}
-	return func(p *lang.Packet) (err error) {
+	return func(p *dec.Packet) (err error) {
 		p.Frame.Time, p.Frame.Origin = p.Frame.Time-v.origin.offset, p.Frame.Origin+v.origin.offset
 		for i := 0; i < len(sinks) && err == nil; i++ {
 			err = sinks[i].event(p)
@@ -218,7 +218,7 @@ func (v *viewer) visitor(sinks []sink) func(*lang.Packet) error {
 // A sink is one output of show.
 type sink interface {
 	begin(hw.Info)
-	event(*lang.Packet) error
+	event(*dec.Packet) error
 	// end completes the output, given how the scan ended.
 	end(runtime.Summary, error) error
 	// close discards what was not completed.
@@ -226,7 +226,7 @@ type sink interface {
 }
 
 // sinks prepares the outputs, and refuses files that cannot be written before the trace is opened.
-func (v *viewer) sinks(program *lang.Program) (sinks []sink, err error) {
+func (v *viewer) sinks(program *dec.Program) (sinks []sink, err error) {
 	fields, err := v.expressions(program, "-e", v.fields)
 	if err != nil {
 		return nil, err

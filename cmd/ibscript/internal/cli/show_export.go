@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -70,14 +70,14 @@ type exporter struct {
 func (v *viewer) newExporter(file *showFile) *exporter {
 	e := &exporter{showFile: file}
 	if !v.abovePackets() {
-		v.query.AfterFrame = func(raw *hw.Frame, f *lang.Frame) error {
+		v.query.AfterFrame = func(raw *hw.Frame, f *dec.Frame) error {
 			if f.Number != e.matched {
 				return nil
 			}
 			return e.failed(e.write(*raw, f.Number))
 		}
 	} else if !v.canReread() {
-		v.query.AfterFrame = func(raw *hw.Frame, _ *lang.Frame) error { return e.spool.add(raw) }
+		v.query.AfterFrame = func(raw *hw.Frame, _ *dec.Frame) error { return e.spool.add(raw) }
 	}
 	return e
 }
@@ -95,7 +95,7 @@ func (e *exporter) begin(source hw.Info) {
 	e.writer = hw.NewWriter(e.Writer, hw.WriterOptions{Comments: append(comments, origin.Comment()), Application: "ibscript"})
 }
 
-func (e *exporter) event(p *lang.Packet) error {
+func (e *exporter) event(p *dec.Packet) error {
 	e.matched = p.Frame.Number
 	for _, number := range p.Frames {
 		for len(e.chosen) <= number/64 {

@@ -9,9 +9,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -62,7 +62,7 @@ func (f *showFile) failed(err error) error {
 func (f *showFile) commit(err error, contents string) error {
 	if err == nil && f.file != nil {
 		if err = f.file.Commit(); err == nil {
-			f.tell("saved:", lang.Printable(f.name)+": "+contents)
+			f.tell("saved:", dec.Printable(f.name)+": "+contents)
 		}
 	}
 	return f.failed(err)
@@ -78,11 +78,11 @@ func (f *showFile) close() {
 type rawWriter struct {
 	*showFile
 	buffer       *bufio.Writer
-	getters      []*lang.Getter
+	getters      []*dec.Getter
 	written, cut int
 }
 
-func newRawWriter(file *showFile, fields []*lang.Expr) *rawWriter {
+func newRawWriter(file *showFile, fields []*dec.Expr) *rawWriter {
 	w := &rawWriter{showFile: file, buffer: bufio.NewWriterSize(file, 64<<10)}
 	for _, field := range fields {
 		w.getters = append(w.getters, field.Getter())
@@ -92,10 +92,10 @@ func newRawWriter(file *showFile, fields []*lang.Expr) *rawWriter {
 
 func (*rawWriter) begin(hw.Info) {}
 
-func (w *rawWriter) event(p *lang.Packet) error {
+func (w *rawWriter) event(p *dec.Packet) error {
 	for _, getter := range w.getters {
 		for _, value := range getter.All(p) {
-			if value.State != lang.Known {
+			if value.State != dec.Known {
 				w.cut++
 			} else if value.Type.Numeric() {
 				value.Bytes = numberBytes(value)
@@ -113,7 +113,7 @@ func (w *rawWriter) event(p *lang.Packet) error {
 }
 
 // numberBytes gives a number in the fewest whole bytes of its type, and in its byte order.
-func numberBytes(value lang.Value) []byte {
+func numberBytes(value dec.Value) []byte {
 	data := binary.BigEndian.AppendUint64(nil, value.Num)
 	if bits := value.Type.Bits; bits > 0 {
 		data = data[8-(bits+7)/8:]

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // logLevel chooses a log's entries. They are frames, so it is a filter on the packet level.
@@ -22,20 +22,20 @@ var carriers = map[string][]string{
 }
 
 // summarizer returns what makes the parts of an event's line.
-func (v *viewer) summarizer(program *lang.Program) func(*lang.Packet) []*lang.Line {
+func (v *viewer) summarizer(program *dec.Program) func(*dec.Packet) []*dec.Line {
 	view := program.SummaryView()
 	if !v.abovePackets() {
 		return view.Lines
 	}
 	omitted := carriers[v.query.Level.Name]
-	return func(p *lang.Packet) []*lang.Line {
-		return slices.DeleteFunc(view.Lines(p), func(line *lang.Line) bool {
-			return line.Kind != lang.NoticeLine && line.Header != nil && slices.Contains(omitted, line.Header.Name)
+	return func(p *dec.Packet) []*dec.Line {
+		return slices.DeleteFunc(view.Lines(p), func(line *dec.Line) bool {
+			return line.Kind != dec.NoticeLine && line.Header != nil && slices.Contains(omitted, line.Header.Name)
 		})
 	}
 }
 
-func levelNames(program *lang.Program) (names []string) {
+func levelNames(program *dec.Program) (names []string) {
 	for _, level := range program.Levels() {
 		names = append(names, level.Name)
 	}
@@ -43,7 +43,7 @@ func levelNames(program *lang.Program) (names []string) {
 }
 
 // chooseEvents gives the query its level and its filter.
-func (v *viewer) chooseEvents(program *lang.Program) error {
+func (v *viewer) chooseEvents(program *dec.Program) error {
 	for _, level := range program.Levels() {
 		if level.Name == v.level || level.Header != nil && level.Header.Name == v.level {
 			v.query.Level = level
@@ -58,7 +58,7 @@ func (v *viewer) chooseEvents(program *lang.Program) error {
 	return v.applyFilters(program, v.filters...)
 }
 
-func (v *viewer) chooseLogEntries(program *lang.Program) error {
+func (v *viewer) chooseLogEntries(program *dec.Program) error {
 	v.query.Level = program.Levels()[0]
 	if len(v.filters) == 0 {
 		return v.applyFilters(program, logLevel)
@@ -71,9 +71,9 @@ func (v *viewer) chooseLogEntries(program *lang.Program) error {
 }
 
 // applyFilters checks each filter, and leaves the last in the query.
-func (v *viewer) applyFilters(program *lang.Program, filters ...string) (err error) {
+func (v *viewer) applyFilters(program *dec.Program, filters ...string) (err error) {
 	for _, filter := range filters {
-		if v.query.Filter, err = program.Typed(filter).Condition(lang.Plain("-Y", filter)); err != nil {
+		if v.query.Filter, err = program.Typed(filter).Condition(dec.Plain("-Y", filter)); err != nil {
 			return err
 		}
 		err = v.use("-Y", filter, v.query.Filter.Usage)
@@ -82,8 +82,8 @@ func (v *viewer) applyFilters(program *lang.Program, filters ...string) (err err
 }
 
 // use tells the query what a flag reads, and raises its level to suit unless --level fixes it.
-func (v *viewer) use(flag, text string, usage lang.Usage) error {
-	level, related := lang.JoinLevels(v.query.Level, usage.Level)
+func (v *viewer) use(flag, text string, usage dec.Usage) error {
+	level, related := dec.JoinLevels(v.query.Level, usage.Level)
 	switch {
 	case v.level != "" && (!related || level != v.query.Level):
 		return fmt.Errorf("%s %q belongs to %s events, but --level is %s; leave --level out", flag, text, usage.Level.Name, v.level)

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -50,7 +50,7 @@ func (w *window) whole() bool { return !w.ranged() && w.read == 0 && w.limit == 
 // that are late may end long after their frames, so a range cannot end the reading.
 func (w *window) confine(query *runtime.Query, origin int64, late bool) {
 	if w.ranged() {
-		query.Within = func(f *lang.Frame) bool {
+		query.Within = func(f *dec.Frame) bool {
 			at := f.Time - origin
 			return (w.frames == nil || w.frames.has(f.Number)) && (!w.from.given || at >= w.from.ns) && (!w.to.given || at <= w.to.ns)
 		}
@@ -63,7 +63,7 @@ func (w *window) confine(query *runtime.Query, origin int64, late bool) {
 		return
 	}
 	before := query.AfterFrame
-	query.AfterFrame = func(raw *hw.Frame, f *lang.Frame) (err error) {
+	query.AfterFrame = func(raw *hw.Frame, f *dec.Frame) (err error) {
 		if before != nil {
 			err = before(raw, f)
 		}
@@ -121,7 +121,7 @@ func (i *instant) String() string {
 }
 
 func (i *instant) Set(text string) error {
-	d, err := lang.ParseTime(text)
+	d, err := dec.ParseTime(text)
 	if err != nil {
 		return err
 	}

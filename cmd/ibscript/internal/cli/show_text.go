@@ -6,12 +6,12 @@ import (
 	"strconv"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 // A renderer appends the output for one event.
-type renderer func(out []byte, p *lang.Packet) []byte
+type renderer func(out []byte, p *dec.Packet) []byte
 
 // printer is the sink for standard output.
 type printer struct {
@@ -21,7 +21,7 @@ type printer struct {
 	text   []byte
 }
 
-func (v *viewer) newPrinter(program *lang.Program, fields, highlights []*lang.Expr) *printer {
+func (v *viewer) newPrinter(program *dec.Program, fields, highlights []*dec.Expr) *printer {
 	pr, palette := &printer{viewer: v}, v.out.Palette
 	switch {
 	case v.json:
@@ -30,19 +30,19 @@ func (v *viewer) newPrinter(program *lang.Program, fields, highlights []*lang.Ex
 		pr.head, pr.render = []byte("frame.number,frame.time,summary\n"), csvSummaries(v.summarizer(program))
 	case v.csv:
 		for _, field := range fields {
-			pr.head = append(appendCSV(pr.head, []byte(lang.Printable(field.String())), true), ',')
+			pr.head = append(appendCSV(pr.head, []byte(dec.Printable(field.String())), true), ',')
 		}
 		pr.head[len(pr.head)-1], pr.render = '\n', csvColumns(fields)
 	case len(fields) > 0:
 		pr.render = columns(fields)
 	case v.detail > 0:
 		everything := v.detail > 1
-		render := func(out []byte, lines []*lang.Line) []byte { return palette.AppendTree(out, lines, everything) }
+		render := func(out []byte, lines []*dec.Line) []byte { return palette.AppendTree(out, lines, everything) }
 		tree := program.TreePrinter(everything, render, pr.spill)
-		pr.render = func(out []byte, p *lang.Packet) []byte { return append(tree(out, p), '\n') }
+		pr.render = func(out []byte, p *dec.Packet) []byte { return append(tree(out, p), '\n') }
 	default:
 		summary := v.summarizer(program)
-		pr.render = func(out []byte, p *lang.Packet) []byte {
+		pr.render = func(out []byte, p *dec.Packet) []byte {
 			if trigger := v.provenance.TriggerFrame; trigger != nil {
 				out = palette.AppendPhase(out, &p.Frame, *trigger)
 			}
@@ -53,8 +53,8 @@ func (v *viewer) newPrinter(program *lang.Program, fields, highlights []*lang.Ex
 		if len(highlights) == 0 {
 			highlights = fields
 		}
-		pr.render = func(out []byte, p *lang.Packet) []byte {
-			var marks []lang.Span
+		pr.render = func(out []byte, p *dec.Packet) []byte {
+			var marks []dec.Span
 			for _, e := range highlights {
 				marks = e.Spans(marks, p)
 			}
@@ -79,7 +79,7 @@ func (pr *printer) spill(text []byte) []byte {
 	return text[:0]
 }
 
-func (pr *printer) event(p *lang.Packet) error {
+func (pr *printer) event(p *dec.Packet) error {
 	pr.text = pr.render(pr.text[:0], p)
 	return pr.write(pr.text)
 }
@@ -94,26 +94,26 @@ func (pr *printer) end(summary runtime.Summary, failure error) error {
 	}
 	out := fmt.Appendf(nil, "\n],\"frames\":%d,\"matched\":%d,\"complete\":%t", summary.Frames, summary.Matched, summary.Complete)
 	if summary.Problem != "" {
-		out = lang.AppendJSONString(append(out, `,"problem":`...), summary.Problem)
+		out = dec.AppendJSONString(append(out, `,"problem":`...), summary.Problem)
 	}
 	if summary.Offset != nil {
 		out = fmt.Appendf(out, `,"offset":%d`, *summary.Offset)
 	}
 	out = append(out, `,"notes":[`...)
 	for _, note := range summary.Notes {
-		out = append(lang.AppendJSONString(out, note), ',')
+		out = append(dec.AppendJSONString(out, note), ',')
 	}
 	return pr.write(append(bytes.TrimSuffix(out, []byte(",")), "]}\n"...))
 }
 
 func (*printer) close() {}
 
-func columns(fields []*lang.Expr) renderer {
-	var formatters []*lang.Formatter
+func columns(fields []*dec.Expr) renderer {
+	var formatters []*dec.Formatter
 	for _, field := range fields {
 		formatters = append(formatters, field.RawFormatter())
 	}
-	return func(out []byte, p *lang.Packet) []byte {
+	return func(out []byte, p *dec.Packet) []byte {
 		for _, formatter := range formatters {
 			out = append(formatter.Append(out, p), '\t')
 		}
@@ -123,28 +123,28 @@ func columns(fields []*lang.Expr) renderer {
 }
 
 // jsonEvents puts each event on a line of its own.
-func jsonEvents(program *lang.Program, fields []*lang.Expr) renderer {
+func jsonEvents(program *dec.Program, fields []*dec.Expr) renderer {
 	event, separator := renderer(program.JSONFormatter().Append), "\n"
 	if len(fields) > 0 {
 		event = jsonFields(fields)
 	}
-	return func(out []byte, p *lang.Packet) []byte {
+	return func(out []byte, p *dec.Packet) []byte {
 		out, separator = append(out, separator...), ",\n"
 		return event(out, p)
 	}
 }
 
-func jsonFields(fields []*lang.Expr) renderer {
+func jsonFields(fields []*dec.Expr) renderer {
 	var keys [][]byte
-	var values []*lang.Formatter
+	var values []*dec.Formatter
 	seen := map[string]bool{}
 	for _, field := range fields {
 		if name := field.String(); !seen[name] {
 			seen[name] = true
-			keys, values = append(keys, append(lang.AppendJSONString(nil, name), ':')), append(values, field.JSONFormatter())
+			keys, values = append(keys, append(dec.AppendJSONString(nil, name), ':')), append(values, field.JSONFormatter())
 		}
 	}
-	return func(out []byte, p *lang.Packet) []byte {
+	return func(out []byte, p *dec.Packet) []byte {
 		out = append(out, '{')
 		for i, value := range values {
 			out = append(value.Append(append(out, keys[i]...), p), ',')
@@ -154,16 +154,16 @@ func jsonFields(fields []*lang.Expr) renderer {
 	}
 }
 
-func csvColumns(fields []*lang.Expr) renderer {
-	formatters := make([]*lang.Formatter, len(fields))
+func csvColumns(fields []*dec.Expr) renderer {
+	formatters := make([]*dec.Formatter, len(fields))
 	for i, field := range fields {
 		formatters[i] = field.RawFormatter()
 	}
 	var cell []byte
-	return func(out []byte, p *lang.Packet) []byte {
+	return func(out []byte, p *dec.Packet) []byte {
 		for i, formatter := range formatters {
 			cell = formatter.Append(cell[:0], p)
-			out = append(appendCSV(out, cell, fields[i].Type().Kind == lang.KindText), ',')
+			out = append(appendCSV(out, cell, fields[i].Type().Kind == dec.KindText), ',')
 		}
 		if len(out) == 1 { // readers skip an empty line
 			return append(out[:0], "\"\"\n"...)
@@ -173,12 +173,12 @@ func csvColumns(fields []*lang.Expr) renderer {
 	}
 }
 
-func csvSummaries(summary func(*lang.Packet) []*lang.Line) renderer {
+func csvSummaries(summary func(*dec.Packet) []*dec.Line) renderer {
 	var cell []byte
-	return func(out []byte, p *lang.Packet) []byte {
+	return func(out []byte, p *dec.Packet) []byte {
 		cell = cell[:0]
 		for _, line := range summary(p) {
-			if line.Kind == lang.NoticeLine {
+			if line.Kind == dec.NoticeLine {
 				cell = fmt.Appendf(cell, "[%s: %s]  ", line.Label, line.Text)
 			} else {
 				cell = append(append(cell, line.Text...), "  "...)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/internal/slurm"
 )
 
 // stayHere lists the flags that no shard is given: they steer the run, or say where its report

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/slurm"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/internal/term"
 )
 
 const shardBarWidth = 20
@@ -19,7 +19,7 @@ type slurmProgress struct {
 
 func (p *slurmProgress) Tell(news string) {
 	p.erase()
-	p.log.Line("slurm: %s", lang.Printable(news))
+	p.log.Line("slurm: %s", dec.Printable(news))
 	_ = p.log.Flush() // there is nowhere to complain
 }
 
@@ -34,7 +34,7 @@ func (p *slurmProgress) Progress(s slurm.Status) {
 	add(s.Running, "running")
 	add(s.Pending, "pending")
 	if s.Reason != "" {
-		text += " (" + lang.Printable(s.Reason) + ")"
+		text += " (" + dec.Printable(s.Reason) + ")"
 	}
 	switch {
 	case text == p.shown:

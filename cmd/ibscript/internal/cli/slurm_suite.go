@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/slurm"
 	"github.com/ibscript/ibscript/runtime"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/internal/slurm"
 )
 
 var errShardLost = errors.New("its shard gave no result")

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/stats"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/stats"
 )
 
 // summarizer holds the flags of stats.
@@ -65,7 +65,7 @@ func (s *summarizer) setTop(text string) (err error) {
 }
 
 func (s *summarizer) setInterval(text string) (err error) {
-	s.options.Interval, err = lang.ParseTime(text)
+	s.options.Interval, err = dec.ParseTime(text)
 	if err == nil && s.options.Interval <= 0 {
 		return errors.New("give a time above zero, such as 200us or 1s")
 	}
@@ -126,7 +126,7 @@ func (s *summarizer) run(ctx context.Context) error {
 	}
 	report, err := s.read(ctx, collector)
 	if errors.Is(err, errInterrupted) {
-		s.tell("ibscript:", lang.Printable(path+": "+err.Error()))
+		s.tell("ibscript:", dec.Printable(path+": "+err.Error()))
 		s.exit = exitInconclusive
 		return nil
 	} else if err != nil {
@@ -159,7 +159,7 @@ func (s *summarizer) print(report *stats.Report) (err error) {
 	if !report.Complete {
 		// A failure of the breakout is the command's error, and is told as such.
 		if s.breakout.release(); s.breakout.failure == nil {
-			s.tell("ibscript:", lang.Printable(report.Path+": "+report.Problem))
+			s.tell("ibscript:", dec.Printable(report.Path+": "+report.Problem))
 		}
 		s.exit = exitInconclusive
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // timeLimit is a flag's length of time, or 0 for none.
@@ -20,7 +20,7 @@ func (t *timeLimit) String() string {
 }
 
 func (t *timeLimit) Set(text string) error {
-	limit, err := lang.ParseTime(text)
+	limit, err := dec.ParseTime(text)
 	if err != nil {
 		return err
 	}

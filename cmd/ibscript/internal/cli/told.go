@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -95,14 +95,14 @@ func (t *toldFlags) assign(text string) error {
 
 func (t *toldFlags) setMTU(text string) error {
 	t.capture.MTU = -1
-	if mtu, ok := lang.ParseNumber(text); ok && mtu > 0 && mtu < 1<<16 {
+	if mtu, ok := dec.ParseNumber(text); ok && mtu > 0 && mtu < 1<<16 {
 		t.capture.MTU = int(mtu)
 	}
 	return t.capture.Check()
 }
 
 func (t *toldFlags) setSkew(text string) error {
-	skew, err := lang.ParseTime(text)
+	skew, err := dec.ParseTime(text)
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,9 @@ import (
 	"io"
 	"os"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/term"
 )
 
 const stdinPath = "-"

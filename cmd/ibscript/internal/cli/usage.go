@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 )
 
 // usageError is a mistake on the command line that only a command's own code can see.
@@ -44,7 +44,7 @@ func fromGoParser(err error) bool {
 
 // noSuch says that a name is unknown, with the nearest candidate or else some advice.
 func noSuch(kind, name string, candidates []string, advice string) error {
-	return fmt.Errorf("there is no %s %q; %s", kind, name, cmp.Or(lang.Suggest(name, candidates), advice))
+	return fmt.Errorf("there is no %s %q; %s", kind, name, cmp.Or(dec.Suggest(name, candidates), advice))
 }
 
 // cause drops the operation and the path from a file system error.
@@ -57,7 +57,7 @@ func cause(err error) error {
 
 // fileError names the file that err is about.
 func fileError(path string, err error) error {
-	return fmt.Errorf("%s: %w", lang.Printable(path), cause(err))
+	return fmt.Errorf("%s: %w", dec.Printable(path), cause(err))
 }
 
 func needTraces(_ *cobra.Command, args []string) error {
@@ -108,7 +108,7 @@ func (p *portNumber) Type() string   { return "port" }
 func (p *portNumber) String() string { return strconv.Itoa(int(*p)) }
 
 func (p *portNumber) Set(text string) error {
-	n, ok := lang.ParseNumber(text)
+	n, ok := dec.ParseNumber(text)
 	if !ok || n == 0 || n > 65535 {
 		return errors.New("a port is a number from 1 to 65535")
 	}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/logging"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/slurm"
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -198,7 +198,7 @@ func (e *traceError) Error() string { return e.Text }
 
 func (e *traceError) Unwrap() error {
 	if e.IsDiagnostics {
-		return lang.Diagnostics{}
+		return dec.Diagnostics{}
 	}
 	return nil
 }
@@ -255,7 +255,7 @@ func notJudged(path string, err error) judgement {
 		j.Result.Offset = &bad.Offset
 	}
 	if !errors.Is(err, errInterrupted) {
-		j.Error = &traceError{fileError(path, err).Error(), errors.As(err, new(lang.Diagnostics))}
+		j.Error = &traceError{fileError(path, err).Error(), errors.As(err, new(dec.Diagnostics))}
 	}
 	return j
 }

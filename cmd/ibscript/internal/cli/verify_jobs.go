@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 

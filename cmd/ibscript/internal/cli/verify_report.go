@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ibscript/ibscript/cmd/ibscript/internal/term"
-	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -40,7 +40,7 @@ func (r *traceReporter) finish(ctx context.Context) error {
 	report := runtime.NewReport(r.results...)
 	report.SetMissing(r.baseline.missing())
 	for _, path := range report.Missing {
-		r.tell("note:", "the baseline has "+lang.Printable(path)+", which this run lacks; add it, or write the baseline again without it")
+		r.tell("note:", "the baseline has "+dec.Printable(path)+", which this run lacks; add it, or write the baseline again without it")
 	}
 	if r.exit = verdictExits[report.Verdict]; r.unjudged > 0 {
 		r.exit = exitError

@@ -1,0 +1,261 @@
+package codec
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/ibscript/ibscript/internal/dec/layout"
+)
+
+// Bounds on the cache. Packets that fall outside them are walked.
+const (
+	maxKeyOffset  = 512
+	maxKeyWords   = 16
+	maxSignatures = 32
+	maxEntries    = 1 << 15
+	maxSlots      = 256
+	// patience is how many packets may go uncached for want of a signature before the cache starts afresh.
+	patience = 4096
+)
+
+// readSet is the bits that decided a walk.
+type readSet struct {
+	mask     [maxKeyOffset + 8]byte
+	end      int
+	slots    []int // of the trackers' fields
+	overflow bool  // the walk depended on something that a key cannot hold
+}
+
+func (r *readSet) reset() {
+	clear(r.mask[:r.end])
+	r.end, r.slots, r.overflow = 0, r.slots[:0], false
+}
+
+func (r *readSet) add(bit, width int) {
+	first, last := bit/8, (bit+width-1)/8
+	if last >= maxKeyOffset {
+		r.overflow = true
+		return
+	}
+	for i := first; i <= last; i++ {
+		mask := byte(0xff)
+		if i == first {
+			mask >>= bit % 8
+		}
+		if i == last {
+			mask &= 0xff << (7 - (bit+width-1)%8)
+		}
+		r.mask[i] |= mask
+	}
+	r.end = max(r.end, last+1)
+}
+
+func (r *readSet) addSlot(slot int) {
+	if !slices.Contains(r.slots, slot) {
+		r.slots = append(r.slots, slot)
+	}
+}
+
+// words covers the bits with as few loads as possible.
+func (r *readSet) words(out []keyWord) []keyWord {
+	for at := 0; at < r.end; at++ {
+		if r.mask[at] != 0 {
+			out = append(out, keyWord{at, binary.LittleEndian.Uint64(r.mask[at:])})
+			at += 7
+		}
+	}
+	return out
+}
+
+type keyWord struct {
+	offset int
+	mask   uint64
+}
+
+// load needs no bounds check: the signature's needs were checked, and Slack follows the data.
+func (k *keyWord) load(data unsafe.Pointer) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(data, k.offset))[:]) & k.mask
+}
+
+// inlineWords is how much of a key lies in its entry, which then fills one cache line.
+const inlineWords = 4
+
+// signature is a set of deciding bits that some walks share: in practice, one encapsulation.
+type signature struct {
+	linkType uint32
+	needs    int // captured bytes
+	words    []keyWord
+	// The same words: the first, filled up with empty ones, and the rest.
+	first [inlineWords]keyWord
+	rest  []keyWord
+	// All its entries have the value common in the bits probe of the first word, which rejects strangers early.
+	probe, common uint64
+	id            int32
+	hits          int
+}
+
+type entry struct {
+	first     [inlineWords]uint64
+	lengths   uint64
+	shape     *layout.Shape
+	signature int32
+	// Into the cache's arenas.
+	rest, pos, end int32
+}
+
+// cache maps a packet's lengths and deciding bits to its shape and offsets.
+type cache struct {
+	signatures []*signature // the busiest first
+	entries    []entry      // open addressing, at most a quarter full
+	used       int
+	keys       []uint64 // per entry, the words that are not inline
+	positions  []int32
+	stored     map[uint64]int32 // where offsets begin, by their hash
+	refused    int
+}
+
+func mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a^0xa0761d6478bd642f, b^0xe7037ed1a0b428db)
+	return high ^ low
+}
+
+func hashOf(a, b, c, d, lengths uint64) uint64 { return mix(mix(a^lengths, b)^d, c) }
+
+// lengthsOf also tells whether the frame has errors, since those add a header.
+func lengthsOf(p *layout.Packet) uint64 {
+	return uint64(p.Frame.Length)<<32 | layout.Bit(p.Frame.Errors != 0)<<31 | uint64(len(p.Data))
+}
+
+// find sets the packet's shape and offsets if they are known.
+func (c *cache) find(p *layout.Packet) bool {
+	data, lengths := unsafe.Pointer(unsafe.SliceData(p.Data)), lengthsOf(p)
+	for rank, sig := range c.signatures {
+		if sig.needs > len(p.Data) {
+			continue
+		}
+		w0 := sig.first[0].load(data)
+		if w0&sig.probe != sig.common || sig.linkType != p.Frame.LinkType {
+			continue
+		}
+		w1, w2, w3 := sig.first[1].load(data), sig.first[2].load(data), sig.first[3].load(data)
+		hash := hashOf(w0, w1, w2, w3, lengths)
+		for i := range sig.rest {
+			hash = mix(hash, sig.rest[i].load(data))
+		}
+		for ; ; hash++ {
+			e := &c.entries[hash&uint64(len(c.entries)-1)]
+			if e.shape == nil {
+				break
+			}
+			if (e.first[0]^w0)|(e.first[1]^w1)|(e.first[2]^w2)|(e.first[3]^w3)|(e.lengths^lengths)|uint64(e.signature^sig.id) != 0 ||
+				len(sig.rest) > 0 && !sig.restAgrees(c.keys[e.rest:], data) {
+				continue
+			}
+			p.Shape, p.Pos = e.shape, c.positions[e.pos:e.end]
+			if sig.hits++; rank > 0 && sig.hits > c.signatures[rank-1].hits+maxSignatures {
+				c.signatures[rank-1], c.signatures[rank] = sig, c.signatures[rank-1]
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func (sig *signature) restAgrees(key []uint64, data unsafe.Pointer) bool {
+	var differences uint64
+	for i := range sig.rest {
+		differences |= key[i] ^ sig.rest[i].load(data)
+	}
+	return differences == 0
+}
+
+func (c *cache) reset() {
+	clear(c.entries)
+	*c = cache{entries: c.entries, keys: c.keys[:0], positions: c.positions[:0]}
+}
+
+// add remembers the result of a walk.
+func (c *cache) add(p *layout.Packet, reads *readSet) {
+	var buffer [maxKeyWords]keyWord
+	words := reads.words(buffer[:0])
+	if reads.overflow || len(words) > maxKeyWords || len(p.Pos) > maxSlots {
+		return
+	}
+	if c.used == maxEntries || c.refused == patience {
+		c.reset()
+	}
+	sig := c.signature(p, words, reads.end)
+	if sig == nil {
+		c.refused++
+		return
+	}
+	e := entry{lengths: lengthsOf(p), shape: p.Shape, signature: sig.id, rest: int32(len(c.keys))}
+	data := unsafe.Pointer(unsafe.SliceData(p.Data))
+	for i := range e.first {
+		e.first[i] = sig.first[i].load(data)
+	}
+	for i := range sig.rest {
+		c.keys = append(c.keys, sig.rest[i].load(data))
+	}
+	sig.probe &^= e.first[0] ^ sig.common
+	sig.common &= sig.probe
+	e.pos = c.store(p.Pos)
+	e.end = e.pos + int32(len(p.Pos))
+	if c.used++; 4*c.used > len(c.entries) {
+		old := c.entries
+		c.entries = make([]entry, max(64, 2*len(old)))
+		for i := range old {
+			if old[i].shape != nil {
+				c.place(&old[i])
+			}
+		}
+	}
+	c.place(&e)
+}
+
+// store returns where some offsets begin. Entries share equal ones, so that more of them stay in the processor's cache.
+func (c *cache) store(pos []int32) int32 {
+	var hash uint64
+	for _, offset := range pos {
+		hash = mix(hash, uint64(offset))
+	}
+	if at, ok := c.stored[hash]; ok && slices.Equal(c.positions[at:min(int(at)+len(pos), len(c.positions))], pos) {
+		return at
+	}
+	if c.stored == nil {
+		c.stored = map[uint64]int32{}
+	}
+	at := int32(len(c.positions))
+	c.stored[hash], c.positions = at, append(c.positions, pos...)
+	return at
+}
+
+func (c *cache) place(e *entry) {
+	hash := hashOf(e.first[0], e.first[1], e.first[2], e.first[3], e.lengths)
+	sig := c.signatures[slices.IndexFunc(c.signatures, func(s *signature) bool { return s.id == e.signature })]
+	for _, word := range c.keys[e.rest:][:len(sig.rest)] {
+		hash = mix(hash, word)
+	}
+	for c.entries[hash&uint64(len(c.entries)-1)].shape != nil {
+		hash++
+	}
+	c.entries[hash&uint64(len(c.entries)-1)] = *e
+}
+
+func (c *cache) signature(p *layout.Packet, words []keyWord, needs int) *signature {
+	for _, sig := range c.signatures {
+		if sig.linkType == p.Frame.LinkType && slices.Equal(sig.words, words) {
+			return sig
+		}
+	}
+	if len(c.signatures) == maxSignatures {
+		return nil
+	}
+	sig := &signature{linkType: p.Frame.LinkType, needs: needs, words: slices.Clone(words), id: int32(len(c.signatures))}
+	sig.rest = sig.words[copy(sig.first[:], words):]
+	sig.probe, sig.common = sig.first[0].mask, sig.first[0].load(unsafe.Pointer(unsafe.SliceData(p.Data)))
+	c.signatures = append(c.signatures, sig)
+	return sig
+}

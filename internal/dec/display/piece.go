@@ -1,0 +1,129 @@
+package display
+
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/dec/layout"
+	"github.com/ibscript/ibscript/internal/dec/schema"
+)
+
+// variation is how much of a piece has differed between the packets of a shape. It only grows.
+type variation uint8
+
+const (
+	steady variation = iota
+	inNumber
+	inAnything
+)
+
+// piece is a stretch of a tree's text: as a rule, one line.
+type piece struct {
+	list          Lister
+	margin        int
+	varies        variation
+	field         *field  // set if the piece is one
+	header        *branch // set if the pieces that follow rest on this header's rules
+	form, value   guard
+	before, after []byte // the text around a number that varies; otherwise all of it is before
+}
+
+// cutter cuts a tree into pieces, by the rules that apply to one packet. It mirrors branch.list.
+type cutter struct {
+	p          *layout.Packet
+	everything bool
+	margin     int
+	pieces     []*piece
+}
+
+func (c *cutter) add(varies variation, list Lister) *piece {
+	added := &piece{list: list, margin: c.margin, varies: varies}
+	c.pieces = append(c.pieces, added)
+	return added
+}
+
+func (c *cutter) section(s *section) {
+	if c.margin = 0; s.title != nil {
+		c.add(steady, func(g *Page, _ *layout.Packet) { g.add(s.title) })
+		c.margin = 1
+	}
+	for _, b := range s.branches {
+		c.branch(b, 0)
+	}
+	if s.frames != nil {
+		c.add(inAnything, s.listFrames)
+	}
+}
+
+func (c *cutter) branch(b *branch, depth int) {
+	everything := c.everything
+	alone := func(g *Page, p *layout.Packet) { b.listAlone(g, p, depth, everything) }
+	if b.head != nil && b.head.conditional && !b.wavering {
+		c.add(steady, func(*Page, *layout.Packet) {}).header = b
+	}
+	switch {
+	case b.field != nil:
+		c.add(steady, func(g *Page, p *layout.Packet) { b.field.list(g, p, depth, everything) }).field = b.field
+	case b.wavering && slices.ContainsFunc(b.head.folding, func(r boundRule) bool { return r.rule.Effect == schema.Inline }):
+		c.add(inAnything, func(g *Page, p *layout.Packet) { b.list(g, p, depth, everything) })
+		return
+	case b.table != nil, b.wavering:
+		c.add(inAnything, alone)
+	case b.isInline(c.p, everything):
+		for _, member := range b.members {
+			c.branch(member, depth)
+		}
+		return
+	case !everything && b.head.visibility.gives(schema.Hide, c.p):
+	case b.beyond, !everything && b.head.folding.gives(schema.Collapse, c.p):
+		c.add(inAnything, alone)
+	case !b.wrapping:
+		c.header(b, depth)
+	case everything || b.members[0].field == nil || !b.members[0].field.alwaysHidden():
+		c.add(inAnything, alone)
+	}
+	if depth == 0 {
+		for _, carried := range b.carried {
+			c.branch(carried, 0)
+		}
+	}
+}
+
+func (c *cutter) header(b *branch, depth int) {
+	summarized, varies := c.everything, steady
+	if summarized {
+		varies = inAnything
+	}
+	c.add(varies, func(g *Page, p *layout.Packet) { b.head.open(g, p, depth, summarized) })
+	for _, member := range b.members {
+		c.branch(member, depth+1)
+	}
+}
+
+// watch adds to form what decides how the piece looks, and to value what it shows. It reports whether it can.
+func (pc *piece) watch(form, value *guard, p *layout.Packet, everything bool) bool {
+	f := pc.field
+	if pc.header != nil {
+		form.watchRules(&pc.header.head.style, p)
+	}
+	if f == nil {
+		return true
+	}
+	if form.watchRules(&f.style, p); everything {
+		form.watchRange(f, p)
+	}
+	return pc.varies == inNumber || !everything && f.hidden(p) || value.watchValue(f, p)
+}
+
+// variationIn returns how much the piece varies once p is counted in.
+func (pc *piece) variationIn(p *layout.Packet) variation {
+	switch f := pc.field; {
+	case pc.varies == inAnything || !pc.form.holds(p):
+	case pc.varies == steady && pc.value.holds(p):
+		return steady
+	case f.number != nil && f.line.Kind == FieldLine && !f.meaningless:
+		if _, state := f.number(p); state == layout.Known {
+			return inNumber
+		}
+	}
+	return inAnything
+}

@@ -1,0 +1,19 @@
+package expr
+
+import (
+	"github.com/ibscript/ibscript/internal/dec/layout"
+	"github.com/ibscript/ibscript/internal/dec/schema"
+)
+
+// customField reads frame.custom or frame.custom_faulty. The shape decides both, so that
+// a rule on them makes no tracker assemble events to which no custom decoder applies.
+func customField(f *schema.Field, s *layout.Shape) Operand {
+	holds, unsure := s.HasCustom(), s.MayHaveCustom()
+	if f.Name == "custom_faulty" {
+		holds, unsure = s.CustomIsMalformed(), unsure || holds && s.Truncated
+	}
+	if unsure && !holds {
+		return lacking[layout.Unknown]
+	}
+	return Constant(layout.Bit(holds))
+}

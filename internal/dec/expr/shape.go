@@ -1,0 +1,160 @@
+package expr
+
+import (
+	"encoding/binary"
+
+	"github.com/ibscript/ibscript/internal/dec/layout"
+	"github.com/ibscript/ibscript/internal/dec/schema"
+)
+
+// ShapeBinder binds expressions to the packets of one shape.
+type ShapeBinder struct {
+	Shape *layout.Shape
+	Scope int32 // the instance whose fields bare names mean, or layout.None
+	node  int32 // of the let being expanded
+}
+
+// On returns the binder for an expression that stands outside any header.
+func On(shape *layout.Shape) ShapeBinder { return ShapeBinder{Shape: shape, Scope: layout.None} }
+
+// Field implements Binder.
+func (b ShapeBinder) Field(ref *schema.Ref) []Operand {
+	if ref.Header.Extern {
+		if test := b.Present(ref); test.Is(False) {
+			return nil
+		}
+		return []Operand{b.extern(ref.Leaf())}
+	}
+	var operands []Operand
+	for _, loc := range b.Shape.Resolve(ref, b.Scope, nil) {
+		operands = append(operands, b.At(loc))
+	}
+	return operands
+}
+
+// At returns the operand for one place.
+func (b ShapeBinder) At(loc layout.Loc) Operand {
+	o := b.read(loc)
+	o.Loc = loc
+	return o
+}
+
+func (b ShapeBinder) read(loc layout.Loc) Operand {
+	if loc.State != layout.Known {
+		return lacking[loc.State]
+	}
+	def := loc.Def
+	if def.Computed {
+		return First(def.Let, ShapeBinder{b.Shape, loc.Instance, loc.Node})
+	}
+	if value, ok := b.Shape.Pinned(loc); ok {
+		return Constant(value)
+	}
+	slot, t := b.Shape.Nodes[loc.Node].Slot, &def.Type
+	if t.Array || t.Stringlike() {
+		o := Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+			data, count := layout.Bytes(p.Data, p.Pos, slot, def)
+			return data, count, layout.Known
+		}}
+		switch {
+		case t.Array || t.Kind == schema.Text:
+		case def.Step.Kind == schema.Run:
+			o.place = &word{slot: int(slot), offset: def.Offset / 8}
+		default:
+			o.count = position(slot + 2)
+		}
+		return o
+	}
+	if t.Signed || t.Little || def.Offset%8+t.Bits > 64 {
+		return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
+			return layout.ReadNumber(p.Data[p.Pos[slot]:], def.Offset, t), layout.Known
+		}}
+	}
+	w := word{int(slot), def.Offset / 8, uint(64 - def.Offset%8 - t.Bits), t.Limits().High}
+	return Operand{word: w, Num: func(p *layout.Packet) (uint64, layout.State) { return w.load(p), layout.Known }}
+}
+
+func (w word) load(p *layout.Packet) uint64 {
+	at := int(p.Pos[w.slot]) + w.offset
+	return binary.BigEndian.Uint64(p.Data[at:at+8]) >> (w.shift & 63) & w.mask
+}
+
+func (b ShapeBinder) extern(f *schema.Field) Operand {
+	var o Operand
+	switch def := f.Defs[0]; {
+	case def.Computed:
+		o = First(def.Let, On(b.Shape))
+	case f.Header.Level == nil && (f.Name == "custom" || f.Name == "custom_faulty"):
+		o = customField(f, b.Shape)
+	case f.Header.Level == nil:
+		o = FrameField(f, b.Shape.Tree)
+	default:
+		o = ExternField(f)
+	}
+	o.Loc = layout.Loc{State: layout.Known, Instance: layout.None, Node: layout.None, Def: f.Defs[0]}
+	return o
+}
+
+// ExternField reads a field that a tracker sets. Its header must have been supplied.
+func ExternField(f *schema.Field) Operand {
+	slot := f.Slot
+	if f.Type.Array || f.Type.Stringlike() {
+		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+			return p.Blobs[slot], int(p.Nums[slot]), p.States[slot]
+		}}
+	}
+	return Operand{extern: f, Num: func(p *layout.Packet) (uint64, layout.State) { return p.Nums[slot], p.States[slot] }}
+}
+
+// Count implements Binder.
+func (b ShapeBinder) Count(ref *schema.Ref) Operand {
+	if ref.Header.Extern {
+		return Constant(uint64(b.Present(ref).Result))
+	}
+	locs := b.Shape.Resolve(ref, b.Scope, nil)
+	if len(locs) > 0 && locs[len(locs)-1].State == layout.Unknown {
+		return lacking[layout.Unknown]
+	}
+	return Constant(uint64(len(locs)))
+}
+
+// Present implements Binder.
+func (b ShapeBinder) Present(ref *schema.Ref) Test {
+	if h := ref.Header; h.Extern {
+		return FixedTest(truthOf(h.Level == nil || b.Shape.Supplied&h.ExternBit != 0))
+	}
+	return FixedTest(Presence(b.Shape.Resolve(ref, b.Scope, nil)))
+}
+
+// Presence says whether resolving a header found it.
+func Presence(locs []layout.Loc) Truth {
+	if len(locs) == 0 {
+		return False
+	}
+	if locs[0].State == layout.Known {
+		return True
+	}
+	return Unknown
+}
+
+// Start implements Binder.
+func (b ShapeBinder) Start(ref *schema.Ref) Operand {
+	locs := b.Shape.Resolve(ref, b.Scope, nil)
+	if len(locs) == 0 {
+		return lacking[layout.Absent]
+	}
+	// A header that begins past the capture has an offset, but the bytes up to it are not all there.
+	if loc := locs[0]; loc.State != layout.Known || loc.Def == nil && b.Shape.Instances[loc.Instance].Beyond {
+		return lacking[layout.Unknown]
+	}
+	slot, offset := b.Shape.StartSlot(locs[0])
+	return Operand{start: &word{slot: int(slot), offset: offset}, Num: func(p *layout.Packet) (uint64, layout.State) { return uint64(int(p.Pos[slot]) + offset), layout.Known }}
+}
+
+// Remaining implements Binder.
+func (b ShapeBinder) Remaining() Operand {
+	return position(b.Shape.Nodes[b.node].Slot).operand()
+}
+
+// Watch implements Binder.
+func (ShapeBinder) Watch(f BytesFunc) BytesFunc { return f }

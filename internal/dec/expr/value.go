@@ -1,0 +1,286 @@
+package expr
+
+import (
+	"bytes"
+
+	"github.com/ibscript/ibscript/internal/dec/layout"
+	"github.com/ibscript/ibscript/internal/dec/schema"
+)
+
+// First binds a value. Of a repeated field it reads the first instance.
+func First(e *schema.Expr, b Binder) Operand { return (&compiler{Binder: b}).value(e) }
+
+func (c *compiler) value(e *schema.Expr) Operand {
+	switch e.Op {
+	case schema.Const:
+		if e.Type.Numeric() {
+			return Constant(e.Num)
+		}
+		return constantBytes(e.Bytes)
+	case schema.Load:
+		return c.loaded(e, c.instances(e.Ref, c.Field(e.Ref)))
+	case schema.Remaining:
+		return c.Remaining()
+	case schema.Start:
+		return c.Start(e.Ref)
+	case schema.Count:
+		return c.count(e.Args[0])
+	case schema.Len:
+		return length(c.whole(e.Args[0]))
+	case schema.Element:
+		array := c.whole(e.Args[0])
+		if array.Fixed {
+			return array
+		}
+		return c.element(array, e.Type, c.value(e.Args[1]))
+	case schema.Between:
+		return between(c.value(e.Args[0]), c.value(e.Args[1]))
+	case schema.Slice:
+		return c.slice(e)
+	case schema.Number:
+		t := &e.Type
+		return c.fromBytes(e.Args[0], func(_ *layout.Packet, data []byte) uint64 { return layout.ReadNumber(data, 0, t) })
+	case schema.Choose:
+		otherwise := lacking[layout.Absent]
+		if len(e.Args) == 3 {
+			otherwise = c.value(e.Args[2])
+		}
+		return choose(Condition(e.Args[0], c.Binder), c.value(e.Args[1]), otherwise)
+	case schema.Previous:
+		return recalled(string(e.Bytes))
+	case schema.Call:
+		if fn := e.Func; fn.Digest != nil {
+			o := c.fromBytes(e.Args[0], func(p *layout.Packet, data []byte) uint64 { return p.Digest(fn, data) })
+			if _, bound := c.Binder.(ShapeBinder); bound && o.span != nil {
+				o.digest, o.span = &digest{fn, *o.span}, nil
+			}
+			return o
+		}
+		return c.arithmetic(e)
+	}
+	if e.Op >= schema.Add && e.Op <= schema.Max {
+		return c.arithmetic(e)
+	}
+	return fromTest(Condition(e, c.Binder))
+}
+
+func recalled(name string) Operand {
+	return Operand{
+		Num: func(p *layout.Packet) (uint64, layout.State) {
+			r := p.Recall(name)
+			return r.Num, r.State
+		},
+		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+			r := p.Recall(name)
+			return r.Bytes, len(r.Bytes), r.State
+		},
+	}
+}
+
+// loaded gives a field's raw operand the meaning of its type.
+func (c *compiler) loaded(e *schema.Expr, o Operand) Operand {
+	switch {
+	case e.Type.Array:
+		return c.elements(e, o)
+	case e.Type.Kind == schema.Text && !o.Fixed:
+		o.Bytes = upToNUL(c.Watch(o.Bytes))
+	}
+	return o
+}
+
+// whole binds an array as one value, not element by element.
+func (c *compiler) whole(e *schema.Expr) Operand {
+	if e.Type.Array {
+		return c.instances(e.Ref, c.Field(e.Ref))
+	}
+	return c.value(e)
+}
+
+func upToNUL(read BytesFunc) BytesFunc {
+	return func(p *layout.Packet) ([]byte, int, layout.State) {
+		data, count, state := read(p)
+		if state != layout.Known {
+			return nil, 0, state
+		}
+		if end := bytes.IndexByte(data, 0); end >= 0 {
+			return data[:end], end, state
+		}
+		if len(data) < count {
+			return nil, 0, layout.Unknown
+		}
+		return data, count, state
+	}
+}
+
+func fromTest(t Test) Operand {
+	switch {
+	case t.Is(Unknown):
+		return lacking[layout.Unknown]
+	case t.Fixed:
+		return Constant(uint64(t.Result))
+	}
+	eval := t.Eval
+	return Operand{test: new(t), Num: func(p *layout.Packet) (uint64, layout.State) {
+		truth := eval(p)
+		if truth == Unknown {
+			return 0, layout.Unknown
+		}
+		return uint64(truth), layout.Known
+	}}
+}
+
+// stateOf reads only the state of a value. Bytes that are cut short are unknown.
+func stateOf(o Operand, t schema.Type) func(*layout.Packet) layout.State {
+	number, read := o.Num, o.Bytes
+	if t.Numeric() {
+		return func(p *layout.Packet) layout.State {
+			_, state := number(p)
+			return state
+		}
+	}
+	return func(p *layout.Packet) layout.State {
+		data, count, state := read(p)
+		if state == layout.Known && len(data) < count {
+			return layout.Unknown
+		}
+		return state
+	}
+}
+
+func (c *compiler) count(e *schema.Expr) Operand {
+	if e.Op == schema.Present {
+		return c.Count(e.Ref)
+	}
+	inner := &compiler{Binder: c.Binder}
+	read := stateOf(inner.value(e), e.Type)
+	var n uint64
+	run := inner.until(func(p *layout.Packet) bool {
+		state := read(p)
+		n += layout.Bit(state == layout.Known)
+		return state == layout.Unknown
+	})
+	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
+		if n = 0; run(p) {
+			return 0, layout.Unknown
+		}
+		return n, layout.Known
+	}}
+}
+
+// lacks returns the fixed result of an operation whose arguments include one that is never there.
+func lacks(args ...Operand) (Operand, bool) {
+	allFixed, state := true, layout.Known
+	for i := range args {
+		if args[i].is(layout.Absent) {
+			return lacking[layout.Absent], true
+		}
+		allFixed, state = allFixed && args[i].Fixed, max(state, args[i].State)
+	}
+	return lacking[layout.Unknown], allFixed && state == layout.Unknown
+}
+
+func length(o Operand) Operand {
+	if result, ok := lacks(o); ok {
+		return result
+	}
+	if o.count.kind != noSource {
+		return o.count.operand()
+	}
+	read := o.Bytes
+	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
+		_, count, state := read(p)
+		return uint64(count), state
+	}}
+}
+
+func between(from, to Operand) Operand {
+	if result, ok := lacks(from, to); ok {
+		return result
+	}
+	if from.start != nil && to.start != nil {
+		first, last := *from.start, *to.start
+		return Operand{span: &[2]word{first, last}, Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+			return span(p, uint64(int(p.Pos[first.slot])+first.offset), uint64(int(p.Pos[last.slot])+last.offset))
+		}}
+	}
+	return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+		start, startState := from.Num(p)
+		end, endState := to.Num(p)
+		if state := both(startState, endState); state != layout.Known {
+			return nil, 0, state
+		}
+		return span(p, start, end)
+	}}
+}
+
+func span(p *layout.Packet, start, end uint64) ([]byte, int, layout.State) {
+	switch {
+	case end < start:
+		return nil, 0, layout.Absent
+	case end > uint64(len(p.Data)):
+		return nil, 0, layout.Unknown
+	}
+	return p.Data[start:end], int(end - start), layout.Known
+}
+
+func (c *compiler) slice(e *schema.Expr) Operand {
+	base, offset, size, toEnd := c.value(e.Args[0]), c.value(e.Args[1]), Constant(0), len(e.Args) == 2
+	if !toEnd {
+		size = c.value(e.Args[2])
+	}
+	if result, ok := lacks(base, offset, size); ok {
+		return result
+	}
+	fromEnd := e.Args[1].Type.Signed
+	return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+		data, count, state := base.Bytes(p)
+		start, startState := offset.Num(p)
+		n, sizeState := size.Num(p)
+		if state = both(state, both(startState, sizeState)); state != layout.Known {
+			return nil, 0, state
+		}
+		if fromEnd && int64(start) < 0 {
+			start += uint64(count)
+		}
+		if toEnd {
+			n = uint64(count) - start
+		}
+		if start > uint64(count) || n > uint64(count)-start {
+			return nil, 0, layout.Absent
+		}
+		return data[min(int(start), len(data)):min(int(start+n), len(data))], int(n), state
+	}}
+}
+
+// fromBytes computes a number from bytes that must all have been captured.
+func (c *compiler) fromBytes(e *schema.Expr, compute func(*layout.Packet, []byte) uint64) Operand {
+	o := c.value(e)
+	if result, ok := lacks(o); ok {
+		return result
+	}
+	read := c.Watch(o.Bytes)
+	return Operand{span: o.span, Num: func(p *layout.Packet) (uint64, layout.State) {
+		data, count, state := read(p)
+		if state != layout.Known {
+			return 0, state
+		}
+		if len(data) < count {
+			return 0, layout.Unknown
+		}
+		return compute(p, data), state
+	}}
+}
+
+func choose(cond Test, then, otherwise Operand) Operand {
+	unknown := &lacking[layout.Unknown]
+	if cond.Fixed {
+		return *[...]*Operand{False: &otherwise, True: &then, Unknown: unknown}[cond.Result]
+	}
+	eval := cond.Eval
+	numbers := [...]NumFunc{False: otherwise.Num, True: then.Num, Unknown: unknown.Num}
+	reads := [...]BytesFunc{False: otherwise.Bytes, True: then.Bytes, Unknown: unknown.Bytes}
+	return Operand{
+		Num:   func(p *layout.Packet) (uint64, layout.State) { return numbers[eval(p)](p) },
+		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return reads[eval(p)](p) },
+	}
+}

@@ -1,0 +1,185 @@
+package layout
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/dec/schema"
+)
+
+// State says whether a value can be read.
+type State uint8
+
+// The states.
+const (
+	Absent  State = iota // the packet has no such field
+	Known                // the value is valid
+	Unknown              // the capture cut it off, or cannot tell
+)
+
+// Slack is how many bytes of capacity must follow a packet's data, so that any field is one 8-byte load.
+const Slack = 8
+
+// Frame is what the capture says about an event.
+type Frame struct {
+	Number       int
+	Time, Delta  int64 // nanoseconds since the first frame, and since the one before
+	Origin       int64 // when Time is 0, in nanoseconds since 1970
+	Length       int   // on the wire
+	Captured     int
+	Channel      int
+	LinkType     uint32
+	Errors       uint16
+	Lost         int
+	Comment      string
+	Damage       string // why the record itself is bad
+	Original     uint64 // 0 for none
+	SinceTrigger int64
+	HasTrigger   bool
+}
+
+// Packet is one decoded event. Its data and offsets are borrowed until the next event is decoded.
+type Packet struct {
+	Data  []byte
+	Shape *Shape
+	Pos   []int32
+	Frame Frame
+	// Frames numbers those that an event above the packet is made of, in order.
+	Frames []int
+	// Previous is what previous(EXPR) reads. Its elements never change.
+	Previous []Recalled
+
+	// The fields that trackers supply, by slot. A byte string keeps its declared length in Nums.
+	Nums   []uint64
+	States []State
+	Blobs  [][]byte
+
+	scratch []byte
+	digests [2]digest // the latest first
+}
+
+// Recalled is the value that an expression had in an earlier event.
+type Recalled struct {
+	Name  string
+	State State
+	Num   uint64
+	Bytes []byte
+}
+
+// Recall returns the previous value of an expression, which is unknown if nobody kept it.
+func (p *Packet) Recall(name string) Recalled {
+	for _, r := range p.Previous {
+		if r.Name == name {
+			return r
+		}
+	}
+	return Recalled{State: Unknown}
+}
+
+type digest struct {
+	fn     *schema.Func
+	first  *byte
+	length int
+	value  uint64
+}
+
+// Forget drops what was remembered about the previous bytes.
+func (p *Packet) Forget() {
+	if p.digests[0].fn != nil {
+		p.digests = [2]digest{}
+	}
+}
+
+// Digest applies fn to data, once for each packet however many expressions ask.
+func (p *Packet) Digest(fn *schema.Func, data []byte) uint64 {
+	if len(data) == 0 {
+		return fn.Digest(data, &p.scratch)
+	}
+	for i := range p.digests {
+		if d := &p.digests[i]; d.fn == fn && d.first == &data[0] && d.length == len(data) {
+			return d.value
+		}
+	}
+	p.digests[1] = p.digests[0]
+	p.digests[0] = digest{fn, &data[0], len(data), fn.Digest(data, &p.scratch)}
+	return p.digests[0].value
+}
+
+// Supply adds an extern header to the packet, with all its fields absent.
+func (p *Packet) Supply(h *schema.Header) {
+	p.Shape = p.Shape.With(h.ExternBit)
+	clear(p.States[h.FirstSlot : h.FirstSlot+h.SlotCount])
+}
+
+// Has reports whether an extern header was supplied.
+func (p *Packet) Has(h *schema.Header) bool { return p.Shape.Supplied&h.ExternBit != 0 }
+
+// Set gives a value to a numeric field of a supplied header.
+func (p *Packet) Set(f *schema.Field, value uint64) { p.Nums[f.Slot], p.States[f.Slot] = value, Known }
+
+// SetBool gives a value to a bool field of a supplied header.
+func (p *Packet) SetBool(f *schema.Field, value bool) { p.Set(f, Bit(value)) }
+
+// SetUnknown says that the capture cannot tell a field of a supplied header.
+func (p *Packet) SetUnknown(f *schema.Field) { p.States[f.Slot] = Unknown }
+
+// SetBytes lends data to a field of a supplied header. It may be the first part of length
+// bytes. An array is given as big-endian elements, and length counts those.
+func (p *Packet) SetBytes(f *schema.Field, data []byte, length int) {
+	p.Blobs[f.Slot] = data
+	p.Set(f, uint64(length))
+}
+
+// Clone returns a packet that owns its bytes.
+func (p *Packet) Clone() *Packet {
+	c := &Packet{Shape: p.Shape, Frame: p.Frame, Pos: slices.Clone(p.Pos), Frames: slices.Clone(p.Frames), Previous: p.Previous}
+	c.Data = append(make([]byte, 0, len(p.Data)+Slack), p.Data...)
+	if p.Shape.Supplied == 0 {
+		return c
+	}
+	c.Nums, c.States, c.Blobs = slices.Clone(p.Nums), slices.Clone(p.States), make([][]byte, len(p.Blobs))
+	for _, h := range p.Shape.family.externs {
+		if !p.Has(h) {
+			continue
+		}
+		for slot := h.FirstSlot; slot < h.FirstSlot+h.SlotCount; slot++ {
+			if p.States[slot] == Known {
+				c.Blobs[slot] = slices.Clone(p.Blobs[slot])
+			}
+		}
+	}
+	return c
+}
+
+// Bit returns 1 for true.
+func Bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// ReadNumber reads a number of type t that starts bit bits into data, which must hold all of it.
+func ReadNumber(data []byte, bit int, t *schema.Type) uint64 {
+	data, bit = data[bit/8:], bit%8
+	var word uint64
+	if cap(data) >= 8 {
+		word = binary.BigEndian.Uint64(data[:8])
+	} else {
+		var padded [8]byte
+		copy(padded[:], data)
+		word = binary.BigEndian.Uint64(padded[:])
+	}
+	if word <<= bit; bit+t.Bits > 64 {
+		word |= uint64(data[8] >> (8 - bit))
+	}
+	unused := 64 - t.Bits
+	if t.Little {
+		word = bits.ReverseBytes64(word) << unused
+	}
+	if t.Signed {
+		return uint64(int64(word) >> unused)
+	}
+	return word >> unused
+}

@@ -1,0 +1,151 @@
+package layout
+
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/dec/schema"
+)
+
+// Shape is a tree with a set of supplied extern headers. Packets of one shape
+// have the same fields, so that a condition can be simplified once for all of them.
+type Shape struct {
+	*Tree
+	Supplied uint64
+	ID       int // small and dense; shapes too rare to remember share 0
+
+	family *Family
+	wider  []*Shape // this shape with more headers supplied
+}
+
+// Limits on what a family remembers.
+const (
+	MaxShapes      = 4096
+	maxSharedNodes = 256
+)
+
+// Family makes the shapes of one decoder, so that equal trees share one.
+type Family struct {
+	headers []*schema.Header
+	externs []*schema.Header
+	byHash  map[uint64][]*Shape
+	count   int
+}
+
+// NewFamily returns a family with no shapes.
+func NewFamily(sch *schema.Schema) *Family {
+	f := &Family{headers: sch.Headers, byHash: map[uint64][]*Shape{}}
+	for _, h := range sch.Headers {
+		if h.Extern {
+			f.externs = append(f.externs, h)
+		}
+	}
+	return f
+}
+
+// Full reports whether the family should be reset before it makes another shape.
+func (f *Family) Full() bool { return f.count >= MaxShapes }
+
+// Reset forgets every shape. Those still in use stay valid, but share their IDs with new ones.
+func (f *Family) Reset() {
+	clear(f.byHash)
+	f.count = 0
+}
+
+// Intern returns the shape of t, which the caller may go on to change.
+func (f *Family) Intern(t *Tree) *Shape {
+	if len(t.Nodes) > maxSharedNodes {
+		return &Shape{Tree: t.clone(), family: f}
+	}
+	hash := t.hash()
+	for _, s := range f.byHash[hash] {
+		if s.equal(t) {
+			return s
+		}
+	}
+	f.count++
+	s := &Shape{Tree: t.clone(), ID: f.count, family: f}
+	f.byHash[hash] = append(f.byHash[hash], s)
+	return s
+}
+
+// With returns the shape that also has the given extern headers.
+func (s *Shape) With(supplied uint64) *Shape {
+	if supplied |= s.Supplied; supplied == s.Supplied {
+		return s
+	}
+	for _, wider := range s.wider {
+		if wider.Supplied == supplied {
+			return wider
+		}
+	}
+	wider := &Shape{Tree: s.Tree, Supplied: supplied, family: s.family}
+	if s.ID != 0 && s.family.count < 2*MaxShapes {
+		s.family.count++
+		wider.ID = s.family.count
+	}
+	s.wider = append(s.wider, wider)
+	return wider
+}
+
+func (t *Tree) hash() uint64 {
+	const prime = 0x100000001b3
+	var h uint64
+	for i := range t.Instances {
+		h = (h ^ uint64(t.Instances[i].Header.ID) ^ t.Instances[i].Mask<<8) * prime
+	}
+	for i := range t.Nodes {
+		h = (h ^ uint64(t.Nodes[i].Step.ID)<<16 ^ uint64(t.Nodes[i].Have)) * prime
+	}
+	for _, pin := range t.Pins {
+		h = (h ^ pin.Value) * prime
+	}
+	return h
+}
+
+func (t *Tree) equal(o *Tree) bool {
+	return t.Truncated == o.Truncated && t.Unclaimed == o.Unclaimed && t.Problem == o.Problem && t.Provisional == o.Provisional &&
+		slices.Equal(t.Nodes, o.Nodes) && slices.Equal(t.Instances, o.Instances) &&
+		slices.Equal(t.Pins, o.Pins) && slices.Equal(t.Parts, o.Parts) && slices.Equal(t.Undecided, o.Undecided)
+}
+
+func (t *Tree) clone() *Tree {
+	c := *t
+	c.Instances, c.Nodes, c.Pins = slices.Clone(t.Instances), slices.Clone(t.Nodes), slices.Clone(t.Pins)
+	c.Parts, c.Latest, c.Undecided = slices.Clone(t.Parts), slices.Clone(t.Latest), slices.Clone(t.Undecided)
+	return &c
+}
+
+// PerShape remembers one value for each shape. The zero value is ready to use.
+type PerShape[T any] struct{ entries []shapeEntry[T] }
+
+type shapeEntry[T any] struct {
+	shape *Shape
+	value T
+}
+
+// Get returns the value stored for s, or nil. The pointer is valid until the next Put.
+func (c *PerShape[T]) Get(s *Shape) *T {
+	if s.ID < len(c.entries) && c.entries[s.ID].shape == s {
+		return &c.entries[s.ID].value
+	}
+	return nil
+}
+
+// Put stores a value for s, and returns the value that it displaces, or the zero value.
+func (c *PerShape[T]) Put(s *Shape, value T) (displaced T) {
+	if missing := s.ID + 1 - len(c.entries); missing > 0 {
+		c.entries = append(c.entries, make([]shapeEntry[T], missing)...)
+	}
+	displaced = c.entries[s.ID].value
+	c.entries[s.ID] = shapeEntry[T]{s, value}
+	return displaced
+}
+
+// All yields every stored value.
+func (c *PerShape[T]) All(yield func(T) bool) {
+	for _, entry := range c.entries {
+		if entry.shape != nil && !yield(entry.value) {
+			return
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package dec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ibscript/ibscript/internal/dec/codec"
+	"github.com/ibscript/ibscript/internal/dec/expr"
+	"github.com/ibscript/ibscript/internal/dec/layout"
+	"github.com/ibscript/ibscript/internal/dec/schema"
+)
+
+type (
+	// Decoder decodes the events of one run.
+	Decoder = codec.Decoder
+	// Packet is one decoded event. It is valid until the decoder fills it again, unless cloned.
+	Packet = layout.Packet
+	// Frame is what the capture says about an event.
+	Frame = layout.Frame
+	// Part is one buffer of an event above the packet.
+	Part = codec.Part
+	// Shape is what packets with the same headers and fields share.
+	Shape = layout.Shape
+	// PerShape remembers one value for each shape.
+	PerShape[T any] = layout.PerShape[T]
+	// State says whether a value can be read.
+	State = layout.State
+	// Value is one result of an expression.
+	Value = expr.Value
+)
+
+// The states of a value.
+const (
+	Absent = layout.Absent
+	Known  = layout.Known
+	Unsure = layout.Unknown // the capture cut the value off, or cannot tell it
+)
+
+// The sides of a [Part].
+const (
+	Request  = schema.Request
+	Response = schema.Response
+)
+
+// NewDecoder returns a decoder that goes no deeper than the wanted headers, which
+// should come from [Program.Needs]. Nil wants all.
+func (p *Program) NewDecoder(wanted HeaderSet) *Decoder { return codec.NewDecoder(p.schema, wanted) }
+
+// Describe names a shape's headers, outermost first, with what the last one says it carries: "eth/ip (TCP)".
+func Describe(s *Shape) string {
+	var names []string
+	for i := range s.Instances {
+		if inst := &s.Instances[i]; !inst.IsRoot() && inst.Group == int32(i) {
+			names = append(names, inst.Header.Name)
+		}
+	}
+	text := strings.Join(slices.Compact(names), "/")
+	for _, pin := range slices.Backward(s.Pins) {
+		if pin.Named && int(s.Nodes[pin.Node].Owner) == len(s.Instances)-1 {
+			return text + " (" + pin.Def.Type.Enums[0].ByValue[pin.Value].Name + ")"
+		}
+	}
+	return text
+}

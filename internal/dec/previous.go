@@ -1,0 +1,20 @@
+package dec
+
+import (
+	"github.com/ibscript/ibscript/internal/dec/check"
+	"github.com/ibscript/ibscript/internal/dec/layout"
+)
+
+// Recalled is a value of an earlier event. In a packet's Previous, it is what previous(EXPR) reads.
+type Recalled = layout.Recalled
+
+// Recalled returns a value that the expression had, as previous will look for it.
+func (e *Expr) Recalled(v Value) Recalled {
+	return Recalled{Name: RecalledName(e.text), State: v.State, Num: v.Num, Bytes: v.Bytes}
+}
+
+// RecalledName returns the name by which previous knows an expression.
+func RecalledName(text string) string { return check.RecalledName(text) }
+
+// Recalls returns the names of the expressions whose previous value the text reads.
+func (u Usage) Recalls() []string { return u.recalls }

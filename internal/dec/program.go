@@ -1,0 +1,170 @@
+package dec
+
+import (
+	_ "embed"
+	"slices"
+	"sync"
+
+	"github.com/ibscript/ibscript/internal/dec/check"
+	"github.com/ibscript/ibscript/internal/dec/diag"
+	"github.com/ibscript/ibscript/internal/dec/encode"
+	"github.com/ibscript/ibscript/internal/dec/schema"
+	"github.com/ibscript/ibscript/internal/dec/syntax"
+)
+
+//go:embed frame.dec
+var frameSource string
+
+type (
+	// Source is a named text.
+	Source = diag.Source
+	// Diagnostic is one problem in a source, with its place.
+	Diagnostic = diag.Diagnostic
+	// Diagnostics is the error that compiling returns: every problem found.
+	Diagnostics = diag.List
+	// ProblemCode is the Code of a diagnostic: its kind, for a program to test. Most have none.
+	ProblemCode = diag.Code
+
+	// Header describes a header. Like all descriptions, it must not be changed.
+	Header = schema.Header
+	// Field describes a field of a header.
+	Field = schema.Field
+	// Type describes the values of a field or an expression.
+	Type = schema.Type
+	// Enum describes named values or flags.
+	Enum = schema.Enum
+	// Level is a kind of event: packets, or something that a tracker makes from them.
+	Level = schema.Level
+	// Func is a function that Go supplies to expressions.
+	Func = schema.Func
+	// HeaderSet is a set of headers. The zero value is empty.
+	HeaderSet = schema.Set
+)
+
+// The codes of diagnostics.
+const (
+	UndefinedName   = diag.UndefinedName
+	NotADeclaration = diag.NotADeclaration
+)
+
+// The kinds of [Type].
+const (
+	KindInt      = schema.Int
+	KindBool     = schema.Bool
+	KindDuration = schema.Duration
+	KindGUID     = schema.GUID
+	KindBytes    = schema.Bytes
+	KindText     = schema.Text
+	KindMAC      = schema.MAC
+	KindIPv4     = schema.IPv4
+	KindIPv6     = schema.IPv6
+	KindGID      = schema.GID
+	KindAddress  = schema.Address
+	KindHeader   = schema.Nested
+)
+
+// MaxSourceBytes is the size of the largest source that is accepted.
+const MaxSourceBytes = syntax.MaxSourceBytes
+
+// Options adjusts compilation.
+type Options struct {
+	// Funcs may be called from expressions.
+	Funcs []*Func
+	// Consts replaces the values of "const" declarations.
+	Consts map[string]uint64
+	// Snapshot, from [Snapshot], spares parsing the sources that it holds unchanged.
+	Snapshot []byte
+}
+
+// Program is a compiled set of decoder files.
+type Program struct {
+	schema  *schema.Schema
+	files   []check.File
+	options Options
+	encoder func() *encode.Encoder
+	outside check.Outside
+}
+
+// Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
+func Compile(options Options, sources ...Source) (*Program, error) {
+	return (&Program{options: options}).extend(withFrame(sources), options.Snapshot)
+}
+
+// Extend returns a new program with more files. Nothing compiled against p can be used with it.
+func (p *Program) Extend(sources ...Source) (*Program, error) { return p.extend(sources, nil) }
+
+func withFrame(sources []Source) []Source {
+	return append([]Source{{Name: "frame.dec", Text: frameSource}}, sources...)
+}
+
+func (p *Program) extend(sources []Source, snapshot []byte) (*Program, error) {
+	parsed, problems := parseAll(sources, snapshot)
+	files := slices.Concat(p.files, parsed)
+	sch := check.Build(files, p.options.Funcs, p.options.Consts, &problems)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) }), check.Outside{}}, nil
+}
+
+// Headers returns every header in order of declaration.
+func (p *Program) Headers() []*Header { return slices.Clone(p.schema.Headers) }
+
+// Header returns the header of that name, or nil.
+func (p *Program) Header(name string) *Header { return p.schema.HeaderByName[name] }
+
+// Enum returns the enum or set of flags of that name, or nil.
+func (p *Program) Enum(name string) *Enum { return p.schema.Enums[name] }
+
+// Levels returns every level, the packet level first.
+func (p *Program) Levels() []*Level { return slices.Clone(p.schema.Levels) }
+
+// Aliases returns each alias with the text of the expression that it stands for.
+func (p *Program) Aliases() map[string]string {
+	aliases := make(map[string]string, len(p.schema.Aliases))
+	for name, e := range p.schema.Aliases {
+		aliases[name] = e.Pos.Text()
+	}
+	return aliases
+}
+
+// JoinLevels returns the level that encloses the other, or false if they are unrelated. Nil joins with any level.
+func JoinLevels(a, b *Level) (*Level, bool) { return schema.Join(a, b) }
+
+// Offered returns the headers that events of a level can hold.
+func (p *Program) Offered(level *Level) (offered HeaderSet) {
+	for _, h := range p.schema.Headers {
+		if h.Level == nil || level.Encloses(h.Level) {
+			offered.Add(h)
+		}
+	}
+	return offered
+}
+
+// Needs returns the named headers and all that decoding them depends on, within events of a level.
+func (p *Program) Needs(level *Level, named HeaderSet) (needs HeaderSet) {
+	offered := p.Offered(level)
+	needs.AddAll(named)
+	for grew := true; grew; {
+		grew = false
+		for _, h := range p.schema.Headers {
+			if !offered.Has(h) || !h.Reach.Meets(needs) {
+				continue
+			}
+			grew = needs.AddAll(h.Uses) || grew
+			for _, a := range h.Attachments {
+				if !offered.Has(a.Target.Header) {
+					continue
+				}
+				// Rivals for the same field decide whether this header wins.
+				for _, rival := range a.Target.Site.All {
+					grew = needs.AddAll(rival.Uses) || grew
+				}
+			}
+		}
+	}
+	return needs
+}
+
+// Suggest returns `did you mean "x"?` for the candidate nearest to name, or "" if none is near.
+func Suggest(name string, candidates []string) string { return diag.Suggest(name, candidates) }

@@ -1,0 +1,220 @@
+// Package event turns frames into events, keeps the time, and hands each event to those who listen.
+//
+// A listener is asked once for each shape of packet what it wants done. Most
+// want nothing, or only to count, so an event costs just the tests that its
+// shape leaves open.
+package event
+
+import (
+	"math/bits"
+
+	"github.com/ibscript/ibscript/internal/dec"
+)
+
+// Action is what a listener wants done for each event of one shape. The zero value is nothing.
+type Action struct {
+	// Tally is raised by one for each event, though not before [Bus.Settle].
+	Tally *int
+	// Do is called unless Test is false.
+	Test dec.Test
+	Do   func(*dec.Packet, dec.Truth)
+	// Paused, if set, spares the test while it is true.
+	Paused *bool
+
+	wrap func(step) step // set by a profiler
+}
+
+// Listener chooses the action for a shape.
+type Listener func(*dec.Shape) Action
+
+type step struct {
+	test   func(*dec.Packet) dec.Truth
+	do     func(*dec.Packet, dec.Truth)
+	paused *bool
+}
+
+// batch is steps that share a screen.
+type batch struct {
+	screen dec.Screen
+	steps  []step
+}
+
+// plan is every action for one shape, in the order of declaration.
+type plan struct {
+	events  int // since the tallies were last settled
+	batches []batch
+	first   [1]batch // the room for the first, so that it lies beside the plan
+	tallies []*int
+}
+
+func (p *plan) add(action Action) {
+	if n := len(p.batches); n == 0 || len(p.batches[n-1].steps) == dec.ScreenSize {
+		p.batches = append(p.batches, batch{})
+	}
+	last := &p.batches[len(p.batches)-1]
+	last.screen.Add(action.Test)
+	next := step{action.Test.Eval, action.Do, action.Paused}
+	if action.wrap != nil {
+		next = action.wrap(next)
+	}
+	last.steps = append(last.steps, next)
+}
+
+func (p *plan) settle() {
+	for _, tally := range p.tallies {
+		*tally += p.events
+	}
+	p.events = 0
+}
+
+type level struct {
+	listeners []Listener
+	named     dec.HeaderSet
+	plans     dec.PerShape[*plan]
+}
+
+func (l *level) plan(s *dec.Shape) *plan {
+	p := &plan{}
+	p.batches = p.first[:0]
+	for _, listen := range l.listeners {
+		action := listen(s)
+		if action.Tally != nil {
+			p.tallies = append(p.tallies, action.Tally)
+		}
+		if action.Do != nil && !action.Test.Is(dec.False) {
+			p.add(action)
+		}
+	}
+	if displaced := l.plans.Put(s, p); displaced != nil {
+		displaced.settle()
+	}
+	return p
+}
+
+// Bus carries the events of one run.
+type Bus struct {
+	Clock
+	// Program decodes the frames.
+	Program *dec.Program
+	// Packets is the lowest level.
+	Packets *dec.Level
+	// Event is the latest event, or nil before the first. It is borrowed.
+	Event *dec.Packet
+	// Serial numbers the events of all levels, from 1.
+	Serial int
+	// Filtered says that the trace was written without some frames, and Lost counts those it says it has dropped so far.
+	Filtered bool
+	Lost     int
+
+	levels    []level
+	decodeAll bool
+	halted    bool
+	emitting  bool
+	err       error
+}
+
+// NewBus returns a bus with no listeners.
+func NewBus(program *dec.Program) *Bus {
+	levels := program.Levels()
+	return &Bus{Program: program, Packets: levels[0], levels: make([]level, len(levels)), Clock: Clock{next: never}}
+}
+
+// Profile has the run timed. Call it before anything listens.
+func (b *Bus) Profile(p *Profiler) { b.profile = p }
+
+// Level returns l, or for nil the packet level.
+func (b *Bus) Level(l *dec.Level) *dec.Level {
+	if l == nil {
+		return b.Packets
+	}
+	return l
+}
+
+// Listen adds a listener to the events of a level.
+func (b *Bus) Listen(l *dec.Level, listener Listener) {
+	if b.profile != nil {
+		listener = b.profile.listener(listener)
+	}
+	at := &b.levels[b.Level(l).Index]
+	if at.listeners = append(at.listeners, listener); l != nil && l.Header != nil {
+		at.named.Add(l.Header)
+	}
+}
+
+// Need says that headers will be read from the events of a level.
+func (b *Bus) Need(l *dec.Level, headers dec.HeaderSet) {
+	b.levels[b.Level(l).Index].named.AddAll(headers)
+}
+
+// DecodeAll says that any header on the wire may be read.
+func (b *Bus) DecodeAll() { b.decodeAll = true }
+
+// needs returns every header that must be decoded or tracked.
+func (b *Bus) needs() dec.HeaderSet {
+	needs := dec.HeaderSet{}
+	for i, l := range b.Program.Levels() {
+		needs.AddAll(b.Program.Needs(l, b.levels[i].named))
+	}
+	return needs
+}
+
+// Emit hands an event to the listeners of a level.
+func (b *Bus) Emit(l *dec.Level, p *dec.Packet) {
+	at := &b.levels[l.Index]
+	var todo *plan
+	if known := at.plans.Get(p.Shape); known != nil {
+		todo = *known
+	} else {
+		todo = at.plan(p.Shape)
+	}
+	b.Event, b.emitting = p, true
+	b.Serial++
+	todo.events++
+	for i := range todo.batches {
+		batch := &todo.batches[i]
+		for open := batch.screen.Open(p); open != 0; open &= open - 1 {
+			s := &batch.steps[bits.TrailingZeros64(open)]
+			if s.paused != nil && *s.paused {
+				continue
+			}
+			if truth := s.test(p); truth != dec.False {
+				s.do(p, truth)
+			}
+		}
+	}
+	b.emitting = false
+}
+
+// Occasion returns the event that something such as a finding belongs to. Between
+// events, as in a timer, it is an occasion of its own at the latest frame.
+func (b *Bus) Occasion() *dec.Packet {
+	if !b.emitting {
+		b.Serial++
+	}
+	return b.Event
+}
+
+// Settle brings every tally up to date.
+func (b *Bus) Settle() {
+	for i := range b.levels {
+		for p := range b.levels[i].plans.All {
+			p.settle()
+		}
+	}
+}
+
+// Stop ends the run after the current frame.
+func (b *Bus) Stop() { b.halted = true }
+
+// Fail ends the run with an error, of which the first is kept.
+func (b *Bus) Fail(err error) {
+	if b.halted = true; b.err == nil {
+		b.err = err
+	}
+}
+
+// Err returns the error that ended the run.
+func (b *Bus) Err() error { return b.err }
+
+// Stopped reports whether the run was told to end, or has ended.
+func (b *Bus) Stopped() bool { return b.halted }

@@ -1,0 +1,227 @@
+package event
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
+)
+
+// Summary says how much of a trace was read.
+type Summary struct {
+	Frames int
+	// Complete is false when the trace breaks off or the run was interrupted.
+	Complete bool
+	// Offset is the byte at which the trace breaks off.
+	Offset *int64
+	// Problem says why the trace is not complete.
+	Problem string
+	// Dropped counts the frames that the source says it lost.
+	Dropped int
+	// Notes are what else a reader should know about the run.
+	Notes []string
+}
+
+// Pump reads one source into a bus.
+type Pump struct {
+	// Frame is the record being handled. It is borrowed.
+	Frame hw.Frame
+	// Packet is that record decoded.
+	Packet *dec.Packet
+	// Provenance is what the source says about itself, if it is a recording.
+	Provenance Provenance
+	// Caveats are what the trackers have found that limits a pass.
+	Caveats []string
+	// AfterFrame, if set, is called when all events of a frame have been handled.
+	AfterFrame func()
+	// Idle, if set, is called while a live source is silent, after the timers. If it
+	// returns true and the source tells the time, a frame is made up to stand for that time.
+	Idle func() bool
+	// OnOrigin, if set, is told the timestamp from which the run counts time, before any event.
+	OnOrigin func(int64)
+
+	bus      *Bus
+	census   census
+	trackers []Tracker
+	stages   []Tracking
+	turns    dec.PerShape[[]turn] // by stage
+	later    []func()
+	notes    []string
+	decoder  *dec.Decoder
+	origin   int64   // the first frame's timestamp
+	begun    bool    // the origin is set
+	times    []int64 // grows to recentFrames, and then goes round
+
+	declarations Declarations
+}
+
+// recentFrames is how many of the latest frames have their times remembered.
+const recentFrames = 1 << 16
+
+// TimeOf returns the time of a recent frame, and for any other that of the latest.
+func (p *Pump) TimeOf(frame int) int64 {
+	if latest := p.Packet.Frame.Number; frame > 0 && frame <= latest && latest-frame < recentFrames {
+		return p.times[(frame-1)%recentFrames]
+	}
+	return p.Packet.Frame.Time
+}
+
+// NewPump prepares a run. Frames that meet the subject are those worth judging.
+func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
+	p := &Pump{bus: bus, trackers: trackers, census: census{subject: subject}}
+	p.census.listen(bus)
+	return p
+}
+
+// Run reads the source to its end. Its error is that of [Bus.Fail], or a link type that nothing decodes.
+func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
+	if file, ok := source.(described); ok {
+		p.Provenance = ProvenanceOf(file.Info().Comments)
+		p.bus.Filtered = p.Provenance.Filtered
+	}
+	if err := p.prepare(); err != nil {
+		return Summary{}, err
+	}
+
+	var interrupted atomic.Bool
+	interrupted.Store(ctx.Err() != nil)
+	defer context.AfterFunc(ctx, func() { interrupted.Store(true) })()
+	frames := source
+	if p.bus.profile != nil {
+		frames = profiledSource{source, p.bus.profile}
+	}
+	var end error
+	draining := false
+	for !p.bus.halted && end == nil {
+		if !draining && interrupted.Load() {
+			if port, ok := source.(drainer); ok && port.Drain() {
+				draining = true
+			} else {
+				end = ctx.Err()
+			}
+		} else if end = frames.Next(&p.Frame); end == nil {
+			p.handle()
+		} else if errors.Is(end, hw.ErrIdle) {
+			end = nil
+			p.idle()
+		}
+	}
+	if end != nil && (draining || !errors.Is(end, io.EOF)) && ctx.Err() != nil {
+		end = errors.New("the run was interrupted")
+	}
+	p.bus.Stop()
+	p.finishTrackers()
+	p.bus.Settle()
+	summary := p.summarize(source, end)
+	if p.bus.err != nil {
+		return summary, p.bus.err
+	}
+	return summary, p.census.checkLinkTypes(source, &summary)
+}
+
+// idle lets time pass on a silent source.
+func (p *Pump) idle() {
+	now := p.Frame.Time
+	p.bus.Lost += p.Frame.Lost
+	// Time starts at the first frame, unless a timer already waits.
+	if now != 0 && (p.begun || len(p.bus.alarms) > 0) {
+		p.begin(now)
+		p.bus.advance(now - p.origin)
+		p.emitLater()
+	}
+	if p.Idle != nil && p.Idle() && now != 0 && !p.bus.halted {
+		p.Frame = hw.ClockReport(now)
+		p.handle()
+	}
+}
+
+func (p *Pump) begin(at int64) {
+	if !p.begun {
+		if p.origin, p.begun = at, true; p.OnOrigin != nil {
+			p.OnOrigin(at)
+		}
+	}
+}
+
+// Origin returns the timestamp from which the run counts time, and whether there is one yet.
+func (p *Pump) Origin() (int64, bool) { return p.origin, p.begun }
+
+func (p *Pump) handle() {
+	record, f := &p.Frame, &p.Packet.Frame
+	if f.Number++; f.Number == 1 {
+		p.begin(record.Time)
+	}
+	time := record.Time - p.origin
+	f.Time, f.Delta, f.Origin = time, time-f.Time, p.origin
+	f.Length, f.Captured, f.Channel, f.LinkType = record.Length, len(record.Data), record.Channel, uint32(record.LinkType)
+	if record.Comments != nil || len(f.Comment)|len(f.Damage)|len(record.Malformed) != 0 {
+		f.Comment, f.Damage = strings.Join(record.Comments, "\n"), record.Malformed
+	}
+	f.Errors, f.Lost = uint16(record.Errors), record.Lost
+	if f.Original = record.ID; p.Provenance.TriggerTime != nil {
+		f.SinceTrigger, f.HasTrigger = record.Time-*p.Provenance.TriggerTime, true
+	}
+	p.bus.Lost += record.Lost
+	if at := (f.Number - 1) % recentFrames; at < len(p.times) {
+		p.times[at] = time
+	} else {
+		p.times = append(p.times, time)
+	}
+	if p.bus.profile == nil {
+		p.decoder.Decode(p.Packet, record.Data)
+	} else {
+		p.bus.profile.decode(p.decoder, p.Packet, record.Data)
+	}
+	if p.bus.advance(time); p.stages != nil {
+		p.track()
+	} else {
+		p.bus.Emit(p.bus.Packets, p.Packet)
+	}
+	if p.AfterFrame != nil {
+		p.AfterFrame()
+	}
+}
+
+// A drainer holds frames that would be lost with it. If Drain returns true, it ends after those that have arrived.
+type drainer interface{ Drain() bool }
+
+// described is a source that knows its file.
+type described interface{ Info() hw.Info }
+
+func (p *Pump) summarize(source hw.Source, end error) Summary {
+	s := Summary{Frames: p.Packet.Frame.Number, Complete: end == nil || errors.Is(end, io.EOF)}
+	if !s.Complete {
+		s.Problem = end.Error()
+	}
+	if damage, ok := errors.AsType[*hw.FormatError](end); ok {
+		s.Offset = &damage.Offset
+	}
+	lost := uint64(p.bus.Lost)
+	if file, ok := source.(described); ok {
+		lost = max(lost, file.Info().Dropped)
+	}
+	if s.Notes, s.Dropped = append(p.Provenance.notes(), p.notes...), int(lost); lost > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("the capture says that it dropped %s", Plural(int(lost), "frame")))
+	}
+	return s
+}
+
+// Plural returns a count with its noun: "1 frame", "2 frames".
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Blank returns an event with no headers, at the latest frame.
+func (p *Pump) Blank() *dec.Packet {
+	blank := p.decoder.NewPacket()
+	blank.Frame = p.Packet.Frame
+	return blank
+}

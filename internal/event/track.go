@@ -1,0 +1,203 @@
+package event
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/dec"
+)
+
+// Tracker describes Go code that remembers earlier packets. It supplies extern
+// headers: on packets, or on events of a higher level that it emits.
+type Tracker struct {
+	// Supplies names its extern headers. It runs only if one of them is needed.
+	Supplies []string
+	// Reads names the headers that it reads from packets, which earlier trackers may supply.
+	Reads []string
+	// AlsoReads, if set, chooses further headers that it reads, such as a user's.
+	AlsoReads func(*dec.Header) bool
+	// Lasting names the fields, such as "conn.id", that mean the same after a recorder's restart, if
+	// need be by way of a [Keeper]. Counts that are keyed by its other fields are not kept.
+	Lasting []string
+	// Start makes its state for one run.
+	Start func(*Feed) (Tracking, error)
+}
+
+// Tracking is a tracker at work on one trace.
+type Tracking interface {
+	// Bind returns what to do with each packet of a shape before any listener sees it, or nil for nothing.
+	Bind(*dec.Shape) func(*dec.Packet)
+	// Finish emits what is still open when the trace ends.
+	Finish()
+}
+
+// Feed is what a tracker may use of its run.
+type Feed struct {
+	*Clock
+	// Program declares the tracker's headers.
+	Program *dec.Program
+	// Decoder makes and composes the tracker's events.
+	Decoder *dec.Decoder
+	// Provenance is what the source says about itself, if it is a recording.
+	Provenance Provenance
+
+	pump  *Pump
+	needs dec.HeaderSet
+}
+
+// Wants reports whether anything reads a header.
+func (f *Feed) Wants(h *dec.Header) bool { return f.needs.Has(h) }
+
+// Heard reports whether anything listens to events of a level that have a shape.
+func (f *Feed) Heard(level *dec.Level, s *dec.Shape) bool {
+	p := f.pump.bus.levels[level.Index].plan(s)
+	return len(p.batches)+len(p.tallies) > 0
+}
+
+// Later calls a function once the listeners have seen the packet at hand, to emit what that completes.
+func (f *Feed) Later(emit func()) {
+	if f.profile != nil {
+		emit = f.profile.charged(f.profile.open, emit)
+	}
+	f.pump.later = append(f.pump.later, emit)
+}
+
+// Emit hands an event to the listeners of a level. Call it from [Feed.Later], an alarm or Finish.
+func (f *Feed) Emit(level *dec.Level, p *dec.Packet) {
+	bus := f.pump.bus
+	p.Frame.Origin = f.pump.origin
+	bus.Emit(level, p)
+	bus.Event = f.pump.Packet
+}
+
+// Note tells the reader of the report something about the run, once.
+func (f *Feed) Note(text string) {
+	if !slices.Contains(f.pump.notes, text) {
+		f.pump.notes = append(f.pump.notes, text)
+	}
+}
+
+// Caveat names, in a few words for the verdict's line, something about the trace that limits a pass.
+func (f *Feed) Caveat(text string) {
+	if !slices.Contains(f.pump.Caveats, text) {
+		f.pump.Caveats = append(f.pump.Caveats, text)
+	}
+}
+
+// Lost counts the frames that the source has said it dropped so far.
+func (f *Feed) Lost() int { return f.pump.bus.Lost }
+
+func (t Tracker) headers(program *dec.Program, names []string) (set dec.HeaderSet, err error) {
+	for _, name := range names {
+		h := program.Header(name)
+		if h == nil {
+			return nil, fmt.Errorf("the tracker of %v needs the header %s, which no decoder declares", t.Supplies, name)
+		}
+		set.Add(h)
+	}
+	return set, nil
+}
+
+// chooseTrackers returns those that are needed, in order, having asked the bus for what they read.
+func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
+	needs := p.bus.needs()
+	for _, t := range slices.Backward(p.trackers) {
+		supplies, err := t.headers(p.bus.Program, t.Supplies)
+		if err != nil {
+			return nil, err
+		}
+		if !needs.Meets(supplies) {
+			continue
+		}
+		reads, err := t.headers(p.bus.Program, t.Reads)
+		if err != nil {
+			return nil, err
+		}
+		for _, h := range p.bus.Program.Headers() {
+			if t.AlsoReads != nil && t.AlsoReads(h) {
+				reads.Add(h)
+			}
+		}
+		p.bus.Need(nil, reads)
+		needs, chosen = p.bus.needs(), append(chosen, t)
+	}
+	slices.Reverse(chosen)
+	return chosen, nil
+}
+
+// prepare makes the decoder and starts the trackers.
+func (p *Pump) prepare() error {
+	chosen, err := p.chooseTrackers()
+	needs := p.bus.needs()
+	wanted := needs
+	if p.bus.decodeAll {
+		wanted = nil
+	}
+	p.decoder = p.bus.Program.NewDecoder(wanted)
+	p.Packet = p.decoder.NewPacket()
+	p.bus.Event = p.Packet
+	feed := &Feed{Clock: &p.bus.Clock, Program: p.bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}
+	for _, t := range chosen {
+		tracking, err := t.Start(feed)
+		if err != nil {
+			return err
+		}
+		if p.bus.profile != nil {
+			tracking = p.bus.profile.tracking(t, tracking)
+		}
+		p.stages = append(p.stages, tracking)
+	}
+	return err
+}
+
+// track shows the packet to each tracker, then to the listeners, and then has the trackers emit.
+func (p *Pump) track() {
+	packet := p.Packet
+	for i := 0; i < len(p.stages); {
+		next := p.following(packet.Shape, i)
+		if next.do == nil {
+			break
+		}
+		next.do(packet)
+		i = next.stage + 1
+	}
+	p.decoder.Refine(packet)
+	p.bus.Emit(p.bus.Packets, packet)
+	p.emitLater()
+}
+
+// turn is a tracker's work on the packets of a shape.
+type turn struct {
+	stage int
+	do    func(*dec.Packet)
+	bound bool
+}
+
+// following returns the first tracker from a stage on that has work on a shape, which the trackers before may have widened.
+func (p *Pump) following(shape *dec.Shape, stage int) *turn {
+	turns := p.turns.Get(shape)
+	if turns == nil {
+		p.turns.Put(shape, make([]turn, len(p.stages)))
+		turns = p.turns.Get(shape)
+	}
+	t := &(*turns)[stage]
+	for ; !t.bound; stage++ {
+		t.stage, t.do = stage, p.stages[stage].Bind(shape)
+		t.bound = t.do != nil || stage == len(p.stages)-1
+	}
+	return t
+}
+
+func (p *Pump) emitLater() {
+	for i := 0; i < len(p.later); i++ {
+		p.later[i]()
+	}
+	p.later = p.later[:0]
+}
+
+func (p *Pump) finishTrackers() {
+	for i := 0; i < len(p.stages) && p.bus.err == nil; i++ {
+		p.stages[i].Finish()
+		p.emitLater()
+	}
+}

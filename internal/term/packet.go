@@ -1,0 +1,94 @@
+package term
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// AppendPhase begins the line of a frame in a recording: "-" before the trigger frame, "T" at it, "+" after it.
+func (p Palette) AppendPhase(out []byte, frame *dec.Frame, trigger int) []byte {
+	switch number := int(frame.Original); {
+	case number < trigger:
+		return append(out, p.Paint("blue", "-")...)
+	case number > trigger:
+		return append(out, p.Paint("green", "+")...)
+	}
+	return append(out, p.Paint("bold", "T")...)
+}
+
+// AppendSummary appends a packet's line: its number, its time in seconds, the lines of a summary view, and its marks.
+func (p Palette) AppendSummary(out []byte, frame *dec.Frame, lines []*dec.Line) []byte {
+	out = appendAligned(out, "", uint64(frame.Number), 6, ' ')
+	sign, ns := "", uint64(frame.Time)
+	if frame.Time < 0 {
+		sign, ns = "-", -ns
+	}
+	out = appendAligned(append(p.begin(out, "gray"), ' '), sign, ns/1e9, 3, ' ')
+	out = p.end(appendAligned(append(out, '.'), "", ns%1e9, 9, '0'), "gray")
+	for _, line := range lines {
+		out = append(out, "  "...)
+		if line.Kind == dec.NoticeLine {
+			out = p.appendNotice(out, line)
+		} else {
+			out = p.end(append(p.begin(out, line.Color), line.Text...), line.Color)
+		}
+	}
+	for comment := range strings.Lines(frame.Comment) {
+		if !strings.HasPrefix(comment, runtime.TriggerPrefix) && !strings.HasPrefix(comment, runtime.MarkPrefix) {
+			comment = "comment: " + comment
+		}
+		out = append(append(out, "  "...), p.Paint("cyan", "["+dec.Printable(strings.TrimSuffix(comment, "\n"))+"]")...)
+	}
+	return append(out, '\n')
+}
+
+func appendAligned(out []byte, sign string, n uint64, width int, pad byte) []byte {
+	var buffer [24]byte
+	digits := strconv.AppendUint(append(buffer[:0], sign...), n, 10)
+	for range width - len(digits) {
+		out = append(out, pad)
+	}
+	return append(out, digits...)
+}
+
+func (p Palette) appendNotice(out []byte, line *dec.Line) []byte {
+	out = append(append(append(p.begin(out, line.Color), '['), line.Label...), ": "...)
+	return p.end(append(append(out, line.Text...), ']'), line.Color)
+}
+
+// AppendTree appends the lines of a tree view, indented, and with their bit ranges if offsets is set.
+func (p Palette) AppendTree(out []byte, lines []*dec.Line, offsets bool) []byte {
+	for _, line := range lines {
+		for range line.Depth {
+			out = append(out, "    "...)
+		}
+		if line.Kind == dec.NoticeLine {
+			out = append(p.appendNotice(out, line), '\n')
+			continue
+		}
+		color := line.Color
+		if color == "" && line.Kind == dec.HeaderLine {
+			color = "bold"
+		}
+		if out = append(p.begin(out, color), line.Label...); len(line.Text) > 0 {
+			out = append(append(out, ": "...), line.Text...)
+		}
+		out = p.end(out, color)
+		if offsets && line.Bits > 0 {
+			out = p.end(appendRange(p.begin(out, "gray"), line), "gray")
+		}
+		out = append(out, '\n')
+	}
+	return out
+}
+
+func appendRange(out []byte, line *dec.Line) []byte {
+	if line.Bits == 1 {
+		return append(strconv.AppendInt(append(out, "  [bit "...), int64(line.Bit), 10), ']')
+	}
+	out = strconv.AppendInt(append(out, "  [bits "...), int64(line.Bit), 10)
+	return append(strconv.AppendInt(append(out, ".."...), int64(line.Bit+line.Bits-1), 10), ']')
+}

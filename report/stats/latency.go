@@ -1,0 +1,94 @@
+package stats
+
+import (
+	"math"
+
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+var latencyKinds = []struct{ kind, label, header, field, when string }{
+	{"ack", "ACK", "rc", "ack_latency", "bth.operation in {ACKNOWLEDGE, ATOMIC_ACKNOWLEDGE} && aeth.kind == ACK && !rc.duplicate"},
+	{"message", "message", "msg", "latency", "msg"},
+	{"mad", "MAD", "txn", "latency", "txn"},
+	{"io", "SRP I/O", "io", "latency", "io.kind == COMMAND"},
+}
+
+// latency gathers the values of one kind.
+type latency struct {
+	Latency
+	values   runtime.Distribution
+	overTime *timeline[spread, *spread] // only for plots
+}
+
+// spread sums up the values of an interval.
+type spread struct {
+	count       int
+	least, most int64
+	sum         float64
+}
+
+func (s *spread) merge(other *spread) {
+	if s.count == 0 {
+		*s = *other
+	} else {
+		*s = spread{s.count + other.count, min(s.least, other.least), max(s.most, other.most), s.sum + other.sum}
+	}
+}
+
+func (s *spread) weight() int { return s.count }
+
+func (c *Collector) listenToLatencies() {
+	for _, kind := range latencyKinds {
+		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}}
+		if c.options.Plots {
+			l.overTime = newTimeline[spread](plotIntervals, 0)
+		}
+		field, header := c.slot(kind.header, kind.field), c.program.Header(kind.header)
+		add := func(p *dec.Packet) {
+			if p.Has(header) && field.known(p) {
+				l.add(int64(p.Nums[field]), &p.Frame)
+			}
+		}
+		bind := func(*dec.Shape) func(*dec.Packet) { return add }
+		if c.listen(runtime.Tap{Level: c.level(kind.header), Filter: c.condition(kind.when), Uses: c.takeUses(), Bind: bind}) {
+			c.latencies = append(c.latencies, l)
+		}
+	}
+}
+
+func (l *latency) add(value int64, end *dec.Frame) {
+	if l.values.Count == 0 || value > l.values.Max {
+		l.MaxFrame = end.Number
+	}
+	if l.values.Add(value); l.overTime != nil {
+		l.overTime.at(end.Time).merge(&spread{1, value, value, float64(value)})
+	}
+}
+
+func (c *Collector) reportLatencies(r *Report) {
+	r.Latency = []Latency{}
+	for _, l := range c.latencies {
+		v := &l.values
+		if v.Count == 0 {
+			continue
+		}
+		l.Count, l.Min, l.Mean, l.Max = v.Count, v.Min, int64(math.Round(v.Mean())), v.Max
+		l.P50, l.P90, l.P99, l.P999 = v.Percentile(50), v.Percentile(90), v.Percentile(99), v.Percentile(99.9)
+		if r.Latency = append(r.Latency, l.Latency); r.Plots != nil {
+			r.Plots.Latency = append(r.Plots.Latency, l.plot())
+		}
+	}
+}
+
+func (l *latency) plot() LatencyPlot {
+	l.overTime.finish()
+	plot := LatencyPlot{Kind: l.Kind, Label: l.Label, Interval: l.overTime.width}
+	for _, b := range l.overTime.buckets {
+		s := b.value
+		plot.Time, plot.Count = append(plot.Time, b.index*plot.Interval), append(plot.Count, s.count)
+		plot.Min, plot.Max = append(plot.Min, s.least), append(plot.Max, s.most)
+		plot.Mean = append(plot.Mean, int64(math.Round(s.sum/float64(s.count))))
+	}
+	return plot
+}
