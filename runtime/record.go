@@ -54,9 +54,37 @@ func (s *Script) CheckState(state *RecordState) error { return s.compiled.CheckS
 // Setup returns the script's recording options.
 func (s *Script) Setup() Setup { return s.compiled.Setup }
 
-// Record runs the script as a recording setup, until its last recording is whole or the
-// source ends. What the buffer holds is saved however the run ends, so a script's error,
+// Recorder is the [Consumer] that runs a script as a recording setup. It serves one run, which it ends
+// when its last recording is whole.
+type Recorder struct {
+	script  *Script
+	options RecordOptions
+	result  *RecordResult
+}
+
+// Recorder returns a consumer that records. What its buffer holds is saved however the run ends.
+func (s *Script) Recorder(options RecordOptions) *Recorder {
+	return &Recorder{script: s, options: options}
+}
+
+func (r *Recorder) lead(ctx context.Context, source hw.Source, join host.Join) (err error) {
+	r.result, err = r.script.compiled.Record(ctx, source, r.options, join)
+	return err
+}
+
+// Start implements [Consumer].
+func (r *Recorder) Start(*Run) error { return nil }
+
+// Finish implements [Consumer].
+func (r *Recorder) Finish(Summary) error { return nil }
+
+// Result says what was recorded. It is nil if the run failed before its first frame.
+func (r *Recorder) Result() *RecordResult { return r.result }
+
+// Record is a run whose one consumer is the script's [Recorder]. A script's error,
 // or one from Save, comes with a result.
 func (s *Script) Record(ctx context.Context, source hw.Source, options RecordOptions) (*RecordResult, error) {
-	return s.compiled.Record(ctx, source, options)
+	recorder := s.Recorder(options)
+	_, err := s.engine.Run(ctx, source, recorder)
+	return recorder.Result(), err
 }

@@ -2,10 +2,8 @@ package runtime
 
 import (
 	"context"
-	"io"
 	"slices"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
@@ -54,7 +52,10 @@ func (o Options) internal() host.Options {
 }
 
 // Script is a compiled set of script files. It is safe for concurrent use.
-type Script struct{ compiled *host.Script }
+type Script struct {
+	engine   *Engine
+	compiled *host.Script
+}
 
 // Compile compiles scripts to run together. A path names a file or a folder, on disk or else
 // shipped; a folder stands for its *.star files, without *_test.star and _*.star.
@@ -65,19 +66,19 @@ func (e *Engine) Compile(options Options, paths ...string) (*Script, error) {
 
 // CompileContext is Compile that fails, within a few seconds, if ctx ends while a top level runs on.
 func (e *Engine) CompileContext(ctx context.Context, options Options, paths ...string) (*Script, error) {
-	return newScript(host.Compile(ctx, e.env, options.internal(), paths...))
+	return e.newScript(host.Compile(ctx, e.env, options.internal(), paths...))
 }
 
 // CompileSource is Compile for scripts held in memory.
 func (e *Engine) CompileSource(options Options, sources ...dec.Source) (*Script, error) {
-	return newScript(host.CompileSource(context.Background(), e.env, options.internal(), sources...))
+	return e.newScript(host.CompileSource(context.Background(), e.env, options.internal(), sources...))
 }
 
-func newScript(compiled *host.Script, err error) (*Script, error) {
+func (e *Engine) newScript(compiled *host.Script, err error) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Script{compiled}, nil
+	return &Script{e, compiled}, nil
 }
 
 // Rules describes the script's rules, in order of declaration.
@@ -89,25 +90,3 @@ func (s *Script) Params() []ParamInfo { return slices.Clone(s.compiled.Params) }
 // Engine returns an engine whose scans read a trace as the script does: with the decoders
 // that it loads, and with what its top level tells the trackers.
 func (s *Script) Engine() (*Engine, error) { return newEngine(s.compiled.Reading()) }
-
-// RunOptions adjusts one run.
-type RunOptions struct {
-	// Path names the trace in the result.
-	Path string
-	// Output gets what the script prints. Nil discards it.
-	Output io.Writer
-	// Profile fills the result's Profile, which slows the run.
-	Profile bool
-}
-
-// Verify judges one trace. One that breaks off, or whose context is cancelled, is judged
-// as far as it goes and gives a result that is not Complete. The error is a
-// [*ScriptError], or a [*hw.FormatError] if no decoder reads the trace's link type.
-func (s *Script) Verify(ctx context.Context, source hw.Source, options RunOptions) (*Result, error) {
-	result, err := s.compiled.Verify(ctx, source, options.Output, options.Profile)
-	if err != nil {
-		return nil, err
-	}
-	result.Path = options.Path
-	return result, nil
-}

@@ -69,6 +69,7 @@ func (p *plan) settle() {
 
 type level struct {
 	listeners []Listener
+	detailed  bool // a listener wants more than an outline
 	named     dec.HeaderSet
 	plans     dec.PerShape[*plan]
 }
@@ -131,12 +132,16 @@ func (b *Bus) Level(l *dec.Level) *dec.Level {
 }
 
 // Listen adds a listener to the events of a level.
-func (b *Bus) Listen(l *dec.Level, listener Listener) {
+func (b *Bus) Listen(l *dec.Level, listener Listener) { b.listen(l, listener, true) }
+
+func (b *Bus) listen(l *dec.Level, listener Listener, detailed bool) {
 	if b.profile != nil {
 		listener = b.profile.listener(listener)
 	}
 	at := &b.levels[b.Level(l).Index]
-	if at.listeners = append(at.listeners, listener); l != nil && l.Header != nil {
+	at.listeners = append(at.listeners, listener)
+	at.detailed = at.detailed || detailed
+	if l != nil && l.Header != nil {
 		at.named.Add(l.Header)
 	}
 }

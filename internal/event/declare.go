@@ -67,8 +67,8 @@ func (p *Pump) Link(d Declarations) error {
 	if p.declarations = d; d == nil {
 		return nil
 	}
-	reads, err := d.Link(p.bus.Program)
-	p.bus.Need(nil, reads)
+	reads, err := d.Link(p.Bus.Program)
+	p.Bus.Need(nil, reads)
 	return err
 }
 

@@ -29,6 +29,8 @@ type Summary struct {
 
 // Pump reads one source into a bus.
 type Pump struct {
+	// Bus carries the events.
+	Bus *Bus
 	// Frame is the record being handled. It is borrowed.
 	Frame hw.Frame
 	// Packet is that record decoded.
@@ -37,25 +39,25 @@ type Pump struct {
 	Provenance Provenance
 	// Caveats are what the trackers have found that limits a pass.
 	Caveats []string
-	// AfterFrame, if set, is called when all events of a frame have been handled.
-	AfterFrame func()
+	// Summary says how much was read, once Run has returned.
+	Summary Summary
 	// Idle, if set, is called while a live source is silent, after the timers. If it
 	// returns true and the source tells the time, a frame is made up to stand for that time.
 	Idle func() bool
 	// OnOrigin, if set, is told the timestamp from which the run counts time, before any event.
 	OnOrigin func(int64)
 
-	bus      *Bus
-	census   census
-	trackers []Tracker
-	stages   []Tracking
-	turns    dec.PerShape[[]turn] // by stage
-	later    []func()
-	notes    []string
-	decoder  *dec.Decoder
-	origin   int64   // the first frame's timestamp
-	begun    bool    // the origin is set
-	times    []int64 // grows to recentFrames, and then goes round
+	census     census
+	trackers   []Tracker
+	stages     []Tracking
+	turns      dec.PerShape[[]turn] // by stage
+	later      []func()
+	afterFrame []func()
+	notes      []string
+	decoder    *dec.Decoder
+	origin     int64   // the first frame's timestamp
+	begun      bool    // the origin is set
+	times      []int64 // grows to recentFrames, and then goes round
 
 	declarations Declarations
 }
@@ -73,7 +75,7 @@ func (p *Pump) TimeOf(frame int) int64 {
 
 // NewPump prepares a run. Frames that meet the subject are those worth judging.
 func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
-	p := &Pump{bus: bus, trackers: trackers, census: census{subject: subject}}
+	p := &Pump{Bus: bus, trackers: trackers, census: census{subject: subject}}
 	p.census.listen(bus)
 	return p
 }
@@ -82,7 +84,7 @@ func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
 func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	if file, ok := source.(described); ok {
 		p.Provenance = ProvenanceOf(file.Info().Comments)
-		p.bus.Filtered = p.Provenance.Filtered
+		p.Bus.Filtered = p.Provenance.Filtered
 	}
 	if err := p.prepare(); err != nil {
 		return Summary{}, err
@@ -92,12 +94,12 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	interrupted.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { interrupted.Store(true) })()
 	frames := source
-	if p.bus.profile != nil {
-		frames = profiledSource{source, p.bus.profile}
+	if p.Bus.profile != nil {
+		frames = profiledSource{source, p.Bus.profile}
 	}
 	var end error
 	draining := false
-	for !p.bus.halted && end == nil {
+	for !p.Bus.halted && end == nil {
 		if !draining && interrupted.Load() {
 			if port, ok := source.(drainer); ok && port.Drain() {
 				draining = true
@@ -114,27 +116,28 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	if end != nil && (draining || !errors.Is(end, io.EOF)) && ctx.Err() != nil {
 		end = errors.New("the run was interrupted")
 	}
-	p.bus.Stop()
+	p.Bus.Stop()
 	p.finishTrackers()
-	p.bus.Settle()
-	summary := p.summarize(source, end)
-	if p.bus.err != nil {
-		return summary, p.bus.err
+	p.Bus.Settle()
+	p.Summary = p.summarize(source, end)
+	if p.Bus.err != nil {
+		return p.Summary, p.Bus.err
 	}
-	return summary, p.census.checkLinkTypes(source, &summary)
+	err := p.census.checkLinkTypes(source, &p.Summary)
+	return p.Summary, err
 }
 
 // idle lets time pass on a silent source.
 func (p *Pump) idle() {
 	now := p.Frame.Time
-	p.bus.Lost += p.Frame.Lost
+	p.Bus.Lost += p.Frame.Lost
 	// Time starts at the first frame, unless a timer already waits.
-	if now != 0 && (p.begun || len(p.bus.alarms) > 0) {
+	if now != 0 && (p.begun || len(p.Bus.alarms) > 0) {
 		p.begin(now)
-		p.bus.advance(now - p.origin)
+		p.Bus.advance(now - p.origin)
 		p.emitLater()
 	}
-	if p.Idle != nil && p.Idle() && now != 0 && !p.bus.halted {
+	if p.Idle != nil && p.Idle() && now != 0 && !p.Bus.halted {
 		p.Frame = hw.ClockReport(now)
 		p.handle()
 	}
@@ -166,26 +169,29 @@ func (p *Pump) handle() {
 	if f.Original = record.ID; p.Provenance.TriggerTime != nil {
 		f.SinceTrigger, f.HasTrigger = record.Time-*p.Provenance.TriggerTime, true
 	}
-	p.bus.Lost += record.Lost
+	p.Bus.Lost += record.Lost
 	if at := (f.Number - 1) % recentFrames; at < len(p.times) {
 		p.times[at] = time
 	} else {
 		p.times = append(p.times, time)
 	}
-	if p.bus.profile == nil {
+	if p.Bus.profile == nil {
 		p.decoder.Decode(p.Packet, record.Data)
 	} else {
-		p.bus.profile.decode(p.decoder, p.Packet, record.Data)
+		p.Bus.profile.decode(p.decoder, p.Packet, record.Data)
 	}
-	if p.bus.advance(time); p.stages != nil {
+	if p.Bus.advance(time); p.stages != nil {
 		p.track()
 	} else {
-		p.bus.Emit(p.bus.Packets, p.Packet)
+		p.Bus.Emit(p.Bus.Packets, p.Packet)
 	}
-	if p.AfterFrame != nil {
-		p.AfterFrame()
+	for _, done := range p.afterFrame {
+		done()
 	}
 }
+
+// AfterFrame has a function called when all events of a frame have been handled.
+func (p *Pump) AfterFrame(done func()) { p.afterFrame = append(p.afterFrame, done) }
 
 // A drainer holds frames that would be lost with it. If Drain returns true, it ends after those that have arrived.
 type drainer interface{ Drain() bool }
@@ -201,7 +207,7 @@ func (p *Pump) summarize(source hw.Source, end error) Summary {
 	if damage, ok := errors.AsType[*hw.FormatError](end); ok {
 		s.Offset = &damage.Offset
 	}
-	lost := uint64(p.bus.Lost)
+	lost := uint64(p.Bus.Lost)
 	if file, ok := source.(described); ok {
 		lost = max(lost, file.Info().Dropped)
 	}

@@ -50,9 +50,12 @@ func (f *Feed) Wants(h *dec.Header) bool { return f.needs.Has(h) }
 
 // Heard reports whether anything listens to events of a level that have a shape.
 func (f *Feed) Heard(level *dec.Level, s *dec.Shape) bool {
-	p := f.pump.bus.levels[level.Index].plan(s)
+	p := f.pump.Bus.levels[level.Index].plan(s)
 	return len(p.batches)+len(p.tallies) > 0
 }
+
+// Outlined reports whether the listeners of a level all make do with an outline. See [Tap.Outline].
+func (f *Feed) Outlined(level *dec.Level) bool { return !f.pump.Bus.levels[level.Index].detailed }
 
 // Later calls a function once the listeners have seen the packet at hand, to emit what that completes.
 func (f *Feed) Later(emit func()) {
@@ -64,7 +67,7 @@ func (f *Feed) Later(emit func()) {
 
 // Emit hands an event to the listeners of a level. Call it from [Feed.Later], an alarm or Finish.
 func (f *Feed) Emit(level *dec.Level, p *dec.Packet) {
-	bus := f.pump.bus
+	bus := f.pump.Bus
 	p.Frame.Origin = f.pump.origin
 	bus.Emit(level, p)
 	bus.Event = f.pump.Packet
@@ -85,7 +88,7 @@ func (f *Feed) Caveat(text string) {
 }
 
 // Lost counts the frames that the source has said it dropped so far.
-func (f *Feed) Lost() int { return f.pump.bus.Lost }
+func (f *Feed) Lost() int { return f.pump.Bus.Lost }
 
 func (t Tracker) headers(program *dec.Program, names []string) (set dec.HeaderSet, err error) {
 	for _, name := range names {
@@ -100,26 +103,26 @@ func (t Tracker) headers(program *dec.Program, names []string) (set dec.HeaderSe
 
 // chooseTrackers returns those that are needed, in order, having asked the bus for what they read.
 func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
-	needs := p.bus.needs()
+	needs := p.Bus.needs()
 	for _, t := range slices.Backward(p.trackers) {
-		supplies, err := t.headers(p.bus.Program, t.Supplies)
+		supplies, err := t.headers(p.Bus.Program, t.Supplies)
 		if err != nil {
 			return nil, err
 		}
 		if !needs.Meets(supplies) {
 			continue
 		}
-		reads, err := t.headers(p.bus.Program, t.Reads)
+		reads, err := t.headers(p.Bus.Program, t.Reads)
 		if err != nil {
 			return nil, err
 		}
-		for _, h := range p.bus.Program.Headers() {
+		for _, h := range p.Bus.Program.Headers() {
 			if t.AlsoReads != nil && t.AlsoReads(h) {
 				reads.Add(h)
 			}
 		}
-		p.bus.Need(nil, reads)
-		needs, chosen = p.bus.needs(), append(chosen, t)
+		p.Bus.Need(nil, reads)
+		needs, chosen = p.Bus.needs(), append(chosen, t)
 	}
 	slices.Reverse(chosen)
 	return chosen, nil
@@ -128,22 +131,22 @@ func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
 // prepare makes the decoder and starts the trackers.
 func (p *Pump) prepare() error {
 	chosen, err := p.chooseTrackers()
-	needs := p.bus.needs()
+	needs := p.Bus.needs()
 	wanted := needs
-	if p.bus.decodeAll {
+	if p.Bus.decodeAll {
 		wanted = nil
 	}
-	p.decoder = p.bus.Program.NewDecoder(wanted)
+	p.decoder = p.Bus.Program.NewDecoder(wanted)
 	p.Packet = p.decoder.NewPacket()
-	p.bus.Event = p.Packet
-	feed := &Feed{Clock: &p.bus.Clock, Program: p.bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}
+	p.Bus.Event = p.Packet
+	feed := &Feed{Clock: &p.Bus.Clock, Program: p.Bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}
 	for _, t := range chosen {
 		tracking, err := t.Start(feed)
 		if err != nil {
 			return err
 		}
-		if p.bus.profile != nil {
-			tracking = p.bus.profile.tracking(t, tracking)
+		if p.Bus.profile != nil {
+			tracking = p.Bus.profile.tracking(t, tracking)
 		}
 		p.stages = append(p.stages, tracking)
 	}
@@ -162,7 +165,7 @@ func (p *Pump) track() {
 		i = next.stage + 1
 	}
 	p.decoder.Refine(packet)
-	p.bus.Emit(p.bus.Packets, packet)
+	p.Bus.Emit(p.Bus.Packets, packet)
 	p.emitLater()
 }
 
@@ -196,7 +199,7 @@ func (p *Pump) emitLater() {
 }
 
 func (p *Pump) finishTrackers() {
-	for i := 0; i < len(p.stages) && p.bus.err == nil; i++ {
+	for i := 0; i < len(p.stages) && p.Bus.err == nil; i++ {
 		p.stages[i].Finish()
 		p.emitLater()
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // notACK lets one load rule out nearly all packets.
@@ -49,7 +49,7 @@ func (c *Collector) listenToFaults() {
 			}
 		}
 		bind := func(*dec.Shape) func(*dec.Packet) { return count }
-		if c.listen(runtime.Tap{Level: c.level(kind.header), Filter: c.condition(kind.when), Bind: bind}) {
+		if c.listen(event.Tap{Level: c.level(kind.header), Filter: c.condition(kind.when), Bind: bind}) {
 			c.faults = append(c.faults, fault)
 		}
 	}

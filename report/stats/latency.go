@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -51,7 +52,7 @@ func (c *Collector) listenToLatencies() {
 			}
 		}
 		bind := func(*dec.Shape) func(*dec.Packet) { return add }
-		if c.listen(runtime.Tap{Level: c.level(kind.header), Filter: c.condition(kind.when), Uses: c.takeUses(), Bind: bind}) {
+		if c.listen(event.Tap{Level: c.level(kind.header), Filter: c.condition(kind.when), Uses: c.takeUses(), Bind: bind}) {
 			c.latencies = append(c.latencies, l)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // logCounts sums up the frames that a diagnostic log is read as.
@@ -20,7 +20,7 @@ func (c *Collector) listenToLog() {
 	l := &c.log
 	l.moduleNames, l.levelNames = c.program.Enum("log_module"), c.program.Enum("log_level")
 	module, level := c.expr("log.module"), c.expr("log.level")
-	l.counted = c.listen(runtime.Tap{Filter: c.condition("log"), Uses: c.takeUses(), Bind: func(s *dec.Shape) func(*dec.Packet) {
+	l.counted = c.listen(event.Tap{Filter: c.condition("log"), Uses: c.takeUses(), Bind: func(s *dec.Shape) func(*dec.Packet) {
 		module, level := bindNumber(module, s), bindNumber(level, s)
 		return func(p *dec.Packet) {
 			l.entries++
@@ -28,8 +28,8 @@ func (c *Collector) listenToLog() {
 			l.levels[uint8(level.Load(p))]++
 		}
 	}})
-	c.listen(runtime.Tap{Filter: c.condition("log_line"), Bind: counting(&l.others)})
-	c.taps = append(c.taps, runtime.Tap{Filter: c.condition("log || log_line"), Bind: counting(&l.records)})
+	c.listen(event.Tap{Filter: c.condition("log_line"), Bind: counting(&l.others)})
+	c.taps = append(c.taps, event.Tap{Filter: c.condition("log || log_line"), Bind: counting(&l.records)})
 }
 
 func counting(count *int) func(*dec.Shape) func(*dec.Packet) {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -43,7 +45,7 @@ type Collector struct {
 	engine  *runtime.Engine
 	compiler
 	filter *dec.Condition
-	taps   []runtime.Tap
+	taps   []event.Tap
 
 	file      fileFacts
 	traffic   traffic
@@ -91,7 +93,7 @@ func (c *Collector) reaches(level *dec.Level) bool {
 }
 
 // listen adds a tap for the events that the filter chooses, and reports whether there can be any.
-func (c *Collector) listen(tap runtime.Tap) bool {
+func (c *Collector) listen(tap event.Tap) bool {
 	if c.err != nil || !c.reaches(tap.Level) {
 		return false
 	}
@@ -127,7 +129,7 @@ func (c *Collector) narrow(s *dec.Shape, bind func(*dec.Shape) func(*dec.Packet)
 // listenToFrames sees every frame, since the facts of the file are not narrowed.
 func (c *Collector) listenToFrames() {
 	c.file.begin(c.options.Between, &c.traffic.total)
-	tap, counts := runtime.Tap{}, c.reaches(nil)
+	tap, counts := event.Tap{}, c.reaches(nil)
 	if counts {
 		if tap.Uses = c.traffic.begin(&c.compiler, c.options); c.filter != nil {
 			tap.Uses = append(tap.Uses, c.filter.Usage)
@@ -155,9 +157,25 @@ func (c *Collector) listenToFrames() {
 	c.taps = append(c.taps, tap)
 }
 
+// Start implements [runtime.Consumer].
+func (c *Collector) Start(run *runtime.Run) error {
+	bus := handle.Of(run).Bus
+	for _, tap := range c.taps {
+		tap.Level = bus.Level(tap.Level)
+		err := bus.Tap(tap)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish implements [runtime.Consumer].
+func (c *Collector) Finish(runtime.Summary) error { return nil }
+
 // Read reads a source to its end. One that breaks off, or a cancelled context, gives a report that is not Complete.
 func (c *Collector) Read(ctx context.Context, source hw.Capture) (*Report, error) {
-	summary, err := c.engine.ScanLevels(ctx, source, c.taps...)
+	summary, err := c.engine.Run(ctx, source, c)
 	if err != nil {
 		return nil, err
 	}

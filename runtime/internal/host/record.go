@@ -65,7 +65,7 @@ func (s *Script) setupText() (comments []string) {
 
 // Record runs the script as a recording setup. Whatever ends the run, the buffer is
 // saved, so an error from the script or from saving comes with a result.
-func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) (*record.Result, error) {
+func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions, join Join) (*record.Result, error) {
 	if s.badSetup != nil {
 		return nil, s.badSetup
 	}
@@ -75,6 +75,10 @@ func (s *Script) Record(ctx context.Context, source hw.Source, o RecordOptions) 
 	recorder := &record.Recorder{Setup: s.Setup, Source: o.Path, Comments: s.setupText(), Manual: o.Manual, Save: o.Save}
 	recorder.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	r, err := s.start(ctx, o.Output, recorder, nil)
+	if err != nil {
+		return nil, err
+	}
+	err = join(r.pump, r.board)
 	if err != nil {
 		return nil, err
 	}

@@ -240,13 +240,23 @@ func (r *Run) flow(ctx context.Context, source hw.Source) (event.Summary, error)
 	return summary, err
 }
 
+// Join adds other consumers to a run that is ready for its first frame.
+type Join func(*event.Pump, *judge.Board) error
+
+// Alone is the [Join] of a run that has no other consumer.
+func Alone(*event.Pump, *judge.Board) error { return nil }
+
 // Verify judges one trace. What the script prints goes to output.
-func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer, profiled bool) (*judge.Result, error) {
+func (s *Script) Verify(ctx context.Context, source hw.Source, output io.Writer, profiled bool, join Join) (*judge.Result, error) {
 	var costs *profile
 	if profiled {
 		costs = newProfile()
 	}
 	r, err := s.start(ctx, output, nil, costs)
+	if err != nil {
+		return nil, err
+	}
+	err = join(r.pump, r.board)
 	if err != nil {
 		return nil, err
 	}

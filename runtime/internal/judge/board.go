@@ -28,6 +28,9 @@ type Board struct {
 	Rules      []*Rule
 	Histograms []*Distribution
 	Metrics    []Metric
+	// OnFinding is told of each finding, listed or not, and OnWithdrawal of each rule that takes its findings back.
+	OnFinding    []func(Finding)
+	OnWithdrawal []func(rule string)
 
 	byID   map[string]*Rule
 	marks  []Mark
@@ -45,9 +48,20 @@ func (b *Board) Add(info RuleInfo) (*Rule, error) {
 	if earlier := b.byID[info.ID]; earlier != nil {
 		return nil, fmt.Errorf("%q is already declared at %s; give this rule another id", info.ID, earlier.Source)
 	}
-	r := &Rule{RuleInfo: info, policy: &b.Policy, keep: cmp.Or(b.MaxFindings, DefaultMaxFindings), unlisted: map[kind]int{}}
+	r := &Rule{RuleInfo: info, board: b, keep: cmp.Or(b.MaxFindings, DefaultMaxFindings), unlisted: map[kind]int{}}
 	b.Rules, b.byID[info.ID] = append(b.Rules, r), r
 	return r, nil
+}
+
+func (b *Board) announce(f Finding) {
+	if len(b.OnFinding) == 0 {
+		return
+	}
+	f.Waiver = cmp.Or(f.Waiver, b.ruleWaiver(f.Rule))
+	f.Waived = f.Waiver != ""
+	for _, found := range b.OnFinding {
+		found(f)
+	}
 }
 
 // maxMarks is how many marks a result lists.
@@ -179,10 +193,12 @@ func (b *Board) conclude(r *Rule, last Place) (RuleResult, []Finding) {
 		counts.Failed = true
 		counts.Findings++
 		counts.Errors++
-		findings = append(findings, Finding{
+		missing := Finding{
 			Rule: r.ID, Severity: Error, Frame: last.Frame, Time: last.Time, Related: []int{},
 			Message: "the rule is required, but nothing in the trace exercised it", Subject: "required", Values: map[string]json.RawMessage{},
-		})
+		}
+		findings = append(findings, missing)
+		b.announce(missing)
 	}
 	if reason := b.ruleWaiver(r.ID); reason != "" {
 		counts.waive(reason)

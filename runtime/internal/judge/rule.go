@@ -92,7 +92,7 @@ type Rule struct {
 	// OnFinding, if set, is called after each finding.
 	OnFinding func()
 
-	policy   *Policy
+	board    *Board
 	keep     int
 	found    [waived + 1]int // by rank
 	findings []Finding       // up to keep of each rank
@@ -106,24 +106,30 @@ func (r *Rule) Found() int {
 	return r.found[Error] + r.found[Warning] + r.found[Info] + r.found[waived]
 }
 
-// Report counts a finding. It is described only if it may be listed.
+// Report counts a finding. It is described only if it may be listed, or the board has listeners.
 func (r *Rule) Report(in Incident, describe func() Details) {
 	subject := cmp.Or(in.Subject, wholeTrace)
-	waiver := r.policy.subjectWaiver(r.ID, subject)
+	waiver := r.board.subjectWaiver(r.ID, subject)
 	k := kind{subject, in.Severity, waiver != ""}
 	r.found[k.rank()]++
-	if r.keep < 0 || r.found[k.rank()] <= r.keep {
+	listed := r.keep < 0 || r.found[k.rank()] <= r.keep
+	if !listed {
+		r.leaveOut(k)
+	}
+	if listed || len(r.board.OnFinding) > 0 {
 		d := describe()
 		if d.Values == nil {
 			d.Values = map[string]json.RawMessage{}
 		}
-		r.findings = append(r.findings, Finding{
+		f := Finding{
 			Rule: r.ID, Severity: in.Severity, Frame: in.Frame, Time: in.Time,
 			Message: d.Message, Subject: subject, Values: d.Values, Related: tidy(d.Related, in.Frame),
 			Waived: k.waived, Waiver: waiver,
-		})
-	} else {
-		r.leaveOut(k)
+		}
+		if listed {
+			r.findings = append(r.findings, f)
+		}
+		r.board.announce(f)
 	}
 	if r.OnFinding != nil {
 		r.OnFinding()
@@ -193,4 +199,7 @@ func (r *Rule) Withdraw(reason string) {
 	r.findings = nil
 	clear(r.found[:])
 	clear(r.unlisted)
+	for _, withdrawn := range r.board.OnWithdrawal {
+		withdrawn(r.ID)
+	}
 }

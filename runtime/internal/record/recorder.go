@@ -88,7 +88,8 @@ func (r *Recorder) Filter(in bool) func(*dec.Packet, dec.Truth) {
 
 // Start puts the recorder on a bus, ahead of every trigger.
 func (r *Recorder) Start(bus *event.Bus, pump *event.Pump) {
-	r.bus, r.pump, pump.AfterFrame, pump.Idle = bus, pump, r.afterFrame, r.idle
+	r.bus, r.pump, pump.Idle = bus, pump, r.idle
+	pump.AfterFrame(r.afterFrame)
 	r.waiting, r.history, r.after = r.windows()
 	r.arm()
 	if r.Repeat == 1 {

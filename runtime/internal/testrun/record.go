@@ -54,7 +54,7 @@ func (s *session) record(c call) (starlark.Value, error) {
 			saved = append(saved, recording)
 			return fmt.Sprint("recording ", r.Index), err
 		},
-	})
+	}, host.Alone)
 	if err = errors.Join(err, s.ctx.Err()); err != nil {
 		return nil, err
 	}

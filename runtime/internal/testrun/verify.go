@@ -151,7 +151,7 @@ func (s *session) verify(c call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := script.Verify(s.ctx, t.source(), io.MultiWriter(&j.printed, &s.output), false)
+	result, err := script.Verify(s.ctx, t.source(), io.MultiWriter(&j.printed, &s.output), false, host.Alone)
 	if err = errors.Join(err, s.ctx.Err()); err != nil {
 		return nil, err
 	}

@@ -154,13 +154,6 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 	return m
 }
 
-// Outline spares the bytes and frames of messages, unless a protocol needs them.
-func (t *tracking) Outline(level *dec.Level) {
-	if level == t.emitter.message.header.Level {
-		t.outlines = true
-	}
-}
-
 func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 	if last := len(t.spare) - 1; last >= 0 {
 		m, t.spare = t.spare[last], t.spare[:last]

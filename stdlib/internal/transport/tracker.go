@@ -92,6 +92,7 @@ func start(feed *runtime.Feed, settings Settings, uppers []Upper) (runtime.Track
 		t.matchers = append(t.matchers, assignment.When.Matcher())
 	}
 	t.assembles.assigned = feed.Wants(t.emitter.message.header)
+	t.outlines = feed.Outlined(t.emitter.message.header.Level)
 	for _, upper := range uppers {
 		if err := t.observe(upper); err != nil {
 			return nil, err
