@@ -27,9 +27,11 @@ linters:
       rules:
         lang:
           list-mode: lax
-          files: ["${base-path}/lang/**"]
+          files: ["${base-path}/lang/**", "${base-path}/internal/dec/**"]
           allow:
             - github.com/ibscript/ibscript/lang
+            - github.com/ibscript/ibscript/internal/dec
+            - github.com/ibscript/ibscript/internal/handle
             - github.com/ibscript/ibscript/internal/testenv
             - github.com/ibscript/ibscript/internal/textfile
           deny:
@@ -40,6 +42,8 @@ linters:
           files: ["${base-path}/hw/**"]
           allow:
             - github.com/ibscript/ibscript/hw
+            - github.com/ibscript/ibscript/internal/handle
+            - github.com/ibscript/ibscript/internal/outfile
             - github.com/ibscript/ibscript/internal/testenv
             - github.com/ibscript/ibscript/internal/textfile
           deny:
@@ -56,15 +60,12 @@ linters:
               desc: scripts imports no other folder
         runtime:
           list-mode: lax
-          files: ["${base-path}/runtime/**"]
+          files: ["${base-path}/runtime/**", "${base-path}/internal/event/**"]
           allow:
             - github.com/ibscript/ibscript/runtime
             - github.com/ibscript/ibscript/lang
             - github.com/ibscript/ibscript/hw
-            - github.com/ibscript/ibscript/internal/testenv
-            - github.com/ibscript/ibscript/internal/textfile
-            - github.com/ibscript/ibscript/internal/sourcename
-            - github.com/ibscript/ibscript/internal/overwrite
+            - github.com/ibscript/ibscript/internal/
           deny:
             - pkg: github.com/ibscript/ibscript
               desc: runtime knows no protocol, and imports only lang and hw
@@ -77,10 +78,22 @@ linters:
             - github.com/ibscript/ibscript/lang
             - github.com/ibscript/ibscript/hw
             - github.com/ibscript/ibscript/scripts
-            - github.com/ibscript/ibscript/internal/testenv
+            - github.com/ibscript/ibscript/internal/
           deny:
             - pkg: github.com/ibscript/ibscript
               desc: stdlib imports only lang, hw, runtime and the shipped scripts
+        trace:
+          list-mode: lax
+          files: ["${base-path}/trace/**", "!$test"]
+          allow:
+            - github.com/ibscript/ibscript/trace
+            - github.com/ibscript/ibscript/runtime
+            - github.com/ibscript/ibscript/lang
+            - github.com/ibscript/ibscript/hw
+            - github.com/ibscript/ibscript/internal/
+          deny:
+            - pkg: github.com/ibscript/ibscript
+              desc: trace knows no protocol, and imports only lang, hw and runtime
         product:
           list-mode: lax
           files: ["!$test"]

@@ -18,8 +18,8 @@ var (
 
 // mayReach says where the code that runs a user's files may use the machine.
 var mayReach = map[string]*regexp.Regexp{
-	"lang":                            regexp.MustCompile(`^net\.(ParseMAC|CIDRMask)$`),
-	"runtime/internal/event":          regexp.MustCompile(`^time\.`),
+	"internal/dec":                    regexp.MustCompile(`^net\.(ParseMAC|CIDRMask)$`),
+	"internal/event":                  regexp.MustCompile(`^time\.`),
 	"runtime/internal/host":           regexp.MustCompile(`^(time\.|os\.(Open|Stat|ReadDir)$)`),
 	"runtime/internal/testrun":        regexp.MustCompile(`^(time\.|os\.(Open|Stat)$|hw\.(Open|CreateFile)$)`),
 	"stdlib/internal/snapshot/main":   regexp.MustCompile(`^os\.`),   // a tool of the build
@@ -27,7 +27,7 @@ var mayReach = map[string]*regexp.Regexp{
 }
 
 func TestTheEngineReachesNoFurtherThanTheSecurityPageSays(t *testing.T) {
-	for _, root := range []string{"../lang", "../runtime", "../stdlib"} {
+	for _, root := range []string{"../lang", "../internal/dec", "../internal/event", "../runtime", "../stdlib"} {
 		err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 				return err

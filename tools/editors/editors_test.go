@@ -33,7 +33,7 @@ func words(t *testing.T, text, pattern string) (found []string) {
 
 // languageWords reads the source, because the tables are private to lang.
 func languageWords(t *testing.T) map[string][]string {
-	source := func(file string) string { return read(t, "../../lang/internal/"+file) }
+	source := func(file string) string { return read(t, "../../internal/dec/"+file) }
 	// quoted returns the quoted words of a top-level declaration.
 	quoted := func(file, declaration string) []string {
 		body := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(declaration) + `.*(\n\t.*)*`).FindString(source(file))

@@ -92,11 +92,11 @@ func (p *Policy) subjectWaiver(id, subject string) string {
 
 // WaivedBySubject says whether a waiver covers some subjects of the rule.
 func (r *Rule) WaivedBySubject() bool {
-	return slices.ContainsFunc(r.policy.Waivers, func(w Waiver) bool { return w.bySubject() && matches(w.rules(), r.ID) })
+	return slices.ContainsFunc(r.board.Waivers, func(w Waiver) bool { return w.bySubject() && matches(w.rules(), r.ID) })
 }
 
 // Waives says whether a waiver names a subject of the rule.
-func (r *Rule) Waives(subject string) bool { return r.policy.subjectWaiver(r.ID, subject) != "" }
+func (r *Rule) Waives(subject string) bool { return r.board.subjectWaiver(r.ID, subject) != "" }
 
 // waiverNotes points out the waivers that may be misspelt.
 func (b *Board) waiverNotes(findings []Finding) (notes []string) {

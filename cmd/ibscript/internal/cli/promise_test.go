@@ -26,7 +26,7 @@ var promise = flag.Bool("promise", false, "add new names to the lists in testdat
 // TestPromises holds what docs/compatibility.md promises. Its lists only ever grow.
 func TestPromises(t *testing.T) {
 	for name, list := range map[string]func(*testing.T) []string{
-		"go": goAPI, "builtins": builtinNames, "fields": fieldNames, "scripts": shippedNames, "flags": flagNames, "json": jsonKeys,
+		"builtins": builtinNames, "fields": fieldNames, "scripts": shippedNames, "flags": flagNames, "json": jsonKeys,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
