@@ -17,12 +17,17 @@ build:
 
 test:
 	$(GO) test ./...
+	$(GO) test -C tools ./...
 	$(GO) test -race -run 'Concurrent|Example' ./runtime/... ./stdlib/...
 
 lint: linter
 	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
 	$(GOLANGCI_LINT) run ./...
+	cd tools && $(GOLANGCI_LINT) run ./...
 	$(GO) vet ./...
+	$(GO) vet -C tools ./...
+	$(GO) mod tidy -diff
+	$(GO) mod tidy -C tools -diff
 	$(GO) run ./stdlib/internal/snapshot -check stdlib/decoders.gob
 
 # Installs the pinned golangci-lint unless it is there already.
@@ -37,10 +42,12 @@ limits:
 	GO=$(GO) tools/limits.sh
 
 bench: build
-	$(GO) run ./tools/bench $(BENCHFLAGS)
+	$(GO) build -C tools -o ../bin/ ./bench
+	bin/bench $(BENCHFLAGS)
 
 dist:
-	$(GO) run ./tools/dist -version '$(VERSION)' -targets '$(TARGETS)'
+	$(GO) build -C tools -o ../bin/ ./dist
+	bin/dist -version '$(VERSION)' -targets '$(TARGETS)'
 
 # Installs what dist built, tries it, and removes it. Needs root on Debian.
 dist-check:

@@ -1,12 +1,10 @@
 package hw_test
 
 import (
-	"bytes"
 	"crypto/md5"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/gopacket/gopacket/pcapgo"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/testenv"
@@ -168,32 +164,5 @@ func TestCollectionAgreesWithItsFactsAndSurvivesWriting(t *testing.T) {
 			t.Errorf("%s: %d frames, want %d", paths[i], len(frames), facts.Frames)
 		}
 		sameFrames(t, mustRead(t, write(t, frames)), frames)
-	}
-}
-
-func TestCollectionAgreesWithPcapgo(t *testing.T) {
-	for _, path := range testenv.Glob(t, "public/*.pcap", "lab/*/*.pcap") {
-		data := load(t, path)
-		frames := mustRead(t, data)
-		original, err := pcapgo.NewReader(bytes.NewReader(data))
-		check(t, err)
-		rewritten, err := pcapgo.NewNgReader(bytes.NewReader(write(t, frames)), pcapgo.DefaultNgReaderOptions)
-		check(t, err)
-		for i, f := range frames {
-			stored, info, err := original.ReadPacketData()
-			check(t, err)
-			if !bytes.HasPrefix(stored, join(f.Envelope, f.Data)) ||
-				f.Envelope == nil && (len(stored) != len(f.Data) || info.Length != f.Length || info.Timestamp.UnixNano() != f.Time) {
-				t.Fatalf("%s: frame %d is read differently", path, i+1)
-			}
-			stored, info, err = rewritten.ReadPacketData()
-			check(t, err)
-			if !bytes.HasSuffix(stored, f.Data) || info.Timestamp.UnixNano() != f.Time {
-				t.Fatalf("%s: frame %d is written differently", path, i+1)
-			}
-		}
-		if _, _, err := original.ReadPacketData(); !errors.Is(err, io.EOF) {
-			t.Errorf("%s: pcapgo goes on: %v", path, err)
-		}
 	}
 }

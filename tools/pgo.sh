@@ -10,7 +10,7 @@ rows=${2:-'^(filter|rule|handler|sequence|keys|suite|stats|line-rate|connections
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 "$go" build -pgo=off -trimpath -tags cpuprofile -o "$work/ibscript" ./cmd/ibscript
-"$go" build -o "$work/bench" ./tools/bench
+"$go" build -C tools -o "$work/bench" ./bench
 # Exit code 1 is a missed target.
 IBSCRIPT_CPU_PROFILES=$work "$work/bench" -ibscript "$work/ibscript" -only "$rows" -prefix 20000 >/dev/null || (($? == 1))
 "$go" tool pprof -proto "$work"/*.pprof >"$work/merged"

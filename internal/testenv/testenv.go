@@ -17,12 +17,12 @@ func Root(t testing.TB) string {
 		t.Fatal(err)
 	}
 	for {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "cmd", "ibscript")); err == nil {
 			return dir
 		}
 		parent := filepath.Dir(dir)
 		if parent == dir {
-			t.Fatal("no go.mod above the test's folder")
+			t.Fatal("no cmd/ibscript above the test's folder")
 		}
 		dir = parent
 	}
@@ -73,6 +73,14 @@ func Program(t testing.TB, name string) string {
 		Missing(t, name)
 	}
 	return path
+}
+
+// Long skips a test under -short.
+func Long(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too long for -short")
+	}
 }
 
 // Missing ends a test that cannot run without what.
