@@ -29,3 +29,17 @@ func Wrap[Public, T any, P interface {
 	P(public).point(inner)
 	return public
 }
+
+// Point makes a public value stand for another internal one.
+func Point[T any](public interface{ point(*T) }, inner *T) { public.point(inner) }
+
+// OrNil is [Of] for a pointer that may be nil.
+func OrNil[Public, T any, P interface {
+	*Public
+	target() *T
+}](public P) *T {
+	if public == nil {
+		return nil
+	}
+	return public.target()
+}

@@ -51,7 +51,7 @@ type Diagnostic struct {
 }
 
 // Code tells a program the kind of a problem, so that it need not read the message. Most have none.
-type Code string
+type Code = string
 
 // The codes.
 const (

@@ -1,0 +1,43 @@
+// Package bridge converts between the types of package lang and those of package dec, where
+// [handle.Of] and [handle.Wrap] are not enough. Errors need no converting: errors.As finds either kind of diagnostics.
+package bridge
+
+import (
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
+)
+
+// Lend makes public stand for a packet, without allocating, and returns it.
+func Lend(public *lang.Packet, p *dec.Packet) *lang.Packet {
+	handle.Point(public, p)
+	public.Frame = lang.Frame(p.Frame)
+	return public
+}
+
+// Packet returns a new public packet that stands for p.
+func Packet(p *dec.Packet) *lang.Packet { return Lend(new(lang.Packet), p) }
+
+// Uses returns the public form of usages.
+func Uses(uses ...dec.Usage) (public []lang.Usage) {
+	for _, use := range uses {
+		public = append(public, *handle.Wrap[lang.Usage](&use))
+	}
+	return public
+}
+
+// Sources returns the internal form of sources.
+func Sources(public []lang.Source) (sources []dec.Source) {
+	for _, source := range public {
+		sources = append(sources, dec.Source(source))
+	}
+	return sources
+}
+
+// Diagnostics returns the public form of problems.
+func Diagnostics(problems dec.Diagnostics) (public lang.Diagnostics) {
+	for _, problem := range problems {
+		public = append(public, lang.Diagnostic(problem))
+	}
+	return public
+}
