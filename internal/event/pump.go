@@ -53,6 +53,7 @@ type Pump struct {
 	turns      dec.PerShape[[]turn] // by stage
 	later      []func()
 	afterFrame []func()
+	onRevision []func(Revision)
 	notes      []string
 	decoder    *dec.Decoder
 	origin     int64   // the first frame's timestamp

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
 )
 
@@ -47,7 +47,7 @@ type process struct {
 
 // matcher makes transactions of entries, in bounded memory.
 type matcher struct {
-	feed      *runtime.Feed
+	feed      *event.Feed
 	emit      func(*txn)
 	flush     func()
 	processes map[uint64]*process
@@ -56,7 +56,7 @@ type matcher struct {
 	ended     []*txn
 }
 
-func newMatcher(feed *runtime.Feed, emit func(*txn)) *matcher {
+func newMatcher(feed *event.Feed, emit func(*txn)) *matcher {
 	m := &matcher{feed: feed, emit: emit, processes: map[uint64]*process{}, byTID: map[uint64][]*txn{}}
 	m.flush = m.emitEnded
 	return m

@@ -3,14 +3,14 @@ package logtxn
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
 )
 
 // Tracker supplies txn from log.
-func Tracker() runtime.Tracker {
-	return runtime.Tracker{Supplies: []string{"txn"}, Reads: []string{"log"}, Start: start}
+func Tracker() event.Tracker {
+	return event.Tracker{Supplies: []string{"txn"}, Reads: []string{"log"}, Start: start}
 }
 
 type tracker struct {
@@ -24,7 +24,7 @@ type tracker struct {
 	answered, noResponse, noRequest, retries, latency, waited, status, doubt *dec.Field
 }
 
-func start(feed *runtime.Feed) (runtime.Tracking, error) {
+func start(feed *event.Feed) (event.Tracking, error) {
 	t := &tracker{finder: fields.Finder{Program: feed.Program, For: "transactions"}, header: feed.Program.Header("txn"), event: feed.Decoder.NewPacket()}
 	t.matcher = newMatcher(feed, t.emit)
 	f := func(name string) *dec.Field { return t.finder.Field("txn", name) }

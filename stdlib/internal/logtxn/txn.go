@@ -4,7 +4,7 @@ import (
 	"container/list"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
 )
 
@@ -48,7 +48,7 @@ type txn struct {
 
 	owner, receiver *process
 	inAll, inOwner  *list.Element
-	alarm           runtime.Alarm
+	alarm           event.Alarm
 }
 
 func (x *txn) timedOut() bool {

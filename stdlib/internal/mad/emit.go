@@ -2,13 +2,13 @@ package mad
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // emitter turns transactions of packets into events.
 type emitter struct {
-	feed   *runtime.Feed
+	feed   *event.Feed
 	header *dec.Header
 	event  *dec.Packet
 	parts  []dec.Part
@@ -24,7 +24,7 @@ type emitter struct {
 	late, route, responder, stalled, unflaggedFrame                          *dec.Field
 }
 
-func newEmitter(feed *runtime.Feed, finder *fields.Finder) *emitter {
+func newEmitter(feed *event.Feed, finder *fields.Finder) *emitter {
 	f := func(name string) *dec.Field { return finder.Field("txn", name) }
 	return &emitter{
 		feed: feed, header: feed.Program.Header("txn"), event: feed.Decoder.NewPacket(),

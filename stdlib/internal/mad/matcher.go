@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 const (
@@ -31,12 +31,12 @@ const (
 	nearMissReach = 64 // open transactions that a stray response is compared with
 )
 
-// Host is what a matcher needs of its run. A [runtime.Feed] is one.
+// Host is what a matcher needs of its run. A [event.Feed] is one.
 type Host interface {
 	Now() int64
 	After(delay int64) int64
-	Set(*runtime.Alarm, int64)
-	Cancel(*runtime.Alarm) bool
+	Set(*event.Alarm, int64)
+	Cancel(*event.Alarm) bool
 	Later(func())
 	Note(string)
 	Lost() int

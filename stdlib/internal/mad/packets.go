@@ -5,7 +5,7 @@ import (
 	"hash/maphash"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
@@ -27,11 +27,11 @@ const (
 )
 
 // Tracker supplies the txn level from packets, and mad_damage on them.
-func Tracker(settings func(*runtime.Feed) (transport.Settings, error)) runtime.Tracker {
-	return runtime.Tracker{
+func Tracker(settings func(*event.Feed) (transport.Settings, error)) event.Tracker {
+	return event.Tracker{
 		Supplies: []string{"txn", "mad_damage"},
 		Reads:    []string{"lrh", "grh", "ip", "bth", "icrc", "payload", "mad", "rmpp"},
-		Start: func(feed *runtime.Feed) (runtime.Tracking, error) {
+		Start: func(feed *event.Feed) (event.Tracking, error) {
 			stated, err := settings(feed)
 			if err != nil {
 				return nil, err
@@ -53,7 +53,7 @@ type tracking struct {
 	goodFrameField *dec.Field
 }
 
-func start(feed *runtime.Feed, stated transport.Settings) (runtime.Tracking, error) {
+func start(feed *event.Feed, stated transport.Settings) (event.Tracking, error) {
 	f := &fields.Finder{Program: feed.Program, For: "transactions"}
 	capture := Capture{
 		Skew: stated.Skew, Lossless: stated.Lossless, Exact: stated.Exact, OneWay: stated.OneWay,

@@ -2,7 +2,7 @@ package mad
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // Doubt says why a frame that a transaction lacks may still have been on the wire.
@@ -72,7 +72,7 @@ type Txn struct {
 	lost          int   // the count of dropped frames when it opened
 	askedAgain    bool  // since the response began
 	purse         purse
-	alarm         runtime.Alarm
+	alarm         event.Alarm
 	sibling       *Txn // the next older with the same key
 	older, newer  *Txn
 }

@@ -3,7 +3,7 @@ package pins
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
@@ -11,12 +11,12 @@ import (
 const trigIn0, trigIn1 = 1 << 8, 1 << 9
 
 // Tracker supplies pins.
-func Tracker() runtime.Tracker {
-	return runtime.Tracker{Supplies: []string{"pins"}, Reads: []string{"pin_sample"}, Start: start}
+func Tracker() event.Tracker {
+	return event.Tracker{Supplies: []string{"pins"}, Reads: []string{"pin_sample"}, Start: start}
 }
 
 type tracker struct {
-	feed   *runtime.Feed
+	feed   *event.Feed
 	header *dec.Header
 	event  *dec.Packet
 	emit   func()
@@ -25,7 +25,7 @@ type tracker struct {
 	start, end, firstFrame, lastFrame, data, trig0, trig1, changed *dec.Field
 }
 
-func start(feed *runtime.Feed) (runtime.Tracking, error) {
+func start(feed *event.Feed) (event.Tracking, error) {
 	finder := fields.Finder{Program: feed.Program, For: "pins"}
 	f := func(name string) *dec.Field { return finder.Field("pins", name) }
 	t := &tracker{

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
@@ -18,7 +18,7 @@ type channel struct {
 
 	heard   [2]bool      // by end
 	waiting [2][]arrival // by end
-	alarm   runtime.Alarm
+	alarm   event.Alarm
 
 	credit int64
 	// recalls are the negative deltas, by tag. Each may cross a request, so it counts once the initiator repeats its tag.

@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
 // emitter turns tasks into events.
 type emitter struct {
-	feed    *runtime.Feed
+	feed    *event.Feed
 	io, msg *dec.Header
 	event   *dec.Packet
 	parts   []dec.Part
@@ -24,7 +24,7 @@ type emitter struct {
 	op, length, complete, data                                           *dec.Field
 }
 
-func newEmitter(feed *runtime.Feed) (*emitter, error) {
+func newEmitter(feed *event.Feed) (*emitter, error) {
 	io, msg := feed.Program.Header("io"), feed.Program.Header("msg")
 	finder := fields.Finder{Program: feed.Program, For: "SRP I/Os"}
 	f := func(name string) *dec.Field { return finder.Field("io", name) }

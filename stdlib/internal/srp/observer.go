@@ -4,7 +4,7 @@ package srp
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
@@ -24,7 +24,7 @@ func Upper() transport.Upper {
 }
 
 type observer struct {
-	feed     *runtime.Feed
+	feed     *event.Feed
 	settings transport.Settings
 	emitter  *emitter
 	channels map[*transport.Conn]*channel
@@ -36,7 +36,7 @@ type observer struct {
 	offset, limit *dec.Getter
 }
 
-func start(feed *runtime.Feed, settings transport.Settings) (transport.Observer, error) {
+func start(feed *event.Feed, settings transport.Settings) (transport.Observer, error) {
 	emitter, failure := newEmitter(feed)
 	getter := func(text string) *dec.Getter {
 		e, err := feed.Program.Expr(dec.Plain("the SRP tracker", text))

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
@@ -14,11 +14,11 @@ import (
 var cmHeaders = []string{"cm_req", "cm_mra", "cm_rej", "cm_rep", "cm_rtu", "cm_dreq", "cm_drep", "cm_sidr_req", "cm_sidr_rep"}
 
 // CMTracker supplies cm on packets, and the levels of cm_silence and cm_refusal. It must come after [Tracker].
-func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
-	return runtime.Tracker{
+func CMTracker(settings func(*event.Feed) (Settings, error)) event.Tracker {
+	return event.Tracker{
 		Supplies: []string{"cm", "cm_silence", "cm_refusal"},
 		Reads:    append([]string{"lrh", "grh", "ip", "vlan", "vxlan", "bth", "icrc", "mad", "conn", "rc"}, cmHeaders...),
-		Start: func(feed *runtime.Feed) (runtime.Tracking, error) {
+		Start: func(feed *event.Feed) (event.Tracking, error) {
 			stated, err := settings(feed)
 			if err != nil {
 				return nil, err
@@ -36,7 +36,7 @@ func CMTracker(settings func(*runtime.Feed) (Settings, error)) runtime.Tracker {
 type cmTracking struct {
 	exchanges
 	vlans   vlans
-	feed    *runtime.Feed
+	feed    *event.Feed
 	finder  *fields.Finder
 	event   *dec.Packet
 	byFrame recent[int, *cmEnd] // the active ends, by the frame of their REQ

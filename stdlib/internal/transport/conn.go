@@ -72,7 +72,7 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 	nums, states := (*[connFields]uint64)(p.Nums[h.FirstSlot:]), (*[connFields]dec.State)(p.States[h.FirstSlot:])
 	*states = alwaysKnown
 	set := func(field connField, value uint64) { nums[field], states[field] = value, dec.Known }
-	nums[connID], nums[connDirection], nums[connDestQP] = uint64(c.ID), uint64(f.direction^c.turned), uint64(f.key.qp)
+	nums[connID], nums[connDirection], nums[connDestQP] = uint64(f.side.ID), uint64(f.side.Direction), uint64(f.key.qp)
 	nums[connResolved], nums[connProvisional], nums[connProtocol] = uint64(c.resolved), bit(c.provisional), uint64(c.protocol)
 	nums[connLossless], nums[connOutOfOrder], nums[connSkew] = bit(t.lossless()), bit(t.OutOfOrder), uint64(t.Skew)
 	if mtu := t.pathMTU(f); mtu != 0 {
@@ -110,8 +110,8 @@ var alwaysKnown = [connFields]dec.State{
 // separate makes a flow a connection of its own.
 func (t *tracking) separate(f *flow, c *Conn) {
 	*c = Conn{tracking: t, flows: [2]*flow{f}}
-	t.number(c)
 	f.conn, f.peer, f.direction = c, nil, 0
+	t.number(c)
 }
 
 // join makes one connection of two flows, under the number and with the direction of the first.
@@ -129,6 +129,8 @@ func (t *tracking) join(first, second *flow, how resolution) {
 	c.flows, c.resolved, c.gaps = [2]*flow{first, second}, how, c.gaps+merged.gaps
 	first.peer, first.candidates = second, nil
 	second.conn, second.peer, second.direction, second.candidates = c, first, 1, nil
+	t.label(first)
+	t.label(second)
 	for _, f := range c.flows {
 		if f.peer.strayed {
 			f.blindUntil = f.next

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/netip"
+
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // Limits on the table of flows.
@@ -59,6 +61,7 @@ type flow struct {
 	chained   *flow // in the table
 	conn      *Conn
 	peer      *flow
+	side      event.Side // conn.id and conn.direction
 	latest    fingerprint
 	place     int32 // in the table, or -1 once it is forgotten
 	mtu       uint16

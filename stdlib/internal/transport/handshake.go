@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // maxHandshakes bounds the connects, and the disconnects, that wait for their second message.
@@ -284,7 +284,7 @@ func (t *tracking) disconnected(key commKey, p *dec.Packet) {
 		return
 	}
 	c.closed = moment{p.Frame.Number, p.Frame.Time}
-	t.feed.Set(&runtime.Alarm{Ring: func() {
+	t.feed.Set(&event.Alarm{Ring: func() {
 		if !c.ended {
 			t.end(c)
 			t.emitEnded()

@@ -247,6 +247,7 @@ func (t *tracking) split(c *Conn) {
 	second.conn.resolved = ambiguous
 	c.flows[1], c.resolved, c.provisional, first.peer = nil, ambiguous, false, nil
 	c.gaps, c.turned = c.gaps+1, 0
+	t.label(first)
 	for _, f := range [...]*flow{first, second} {
 		f.heard, f.msnKnown, f.strayed, f.claim, f.highestACK, f.acked = false, false, true, candidate{}, f.first, f.first
 	}

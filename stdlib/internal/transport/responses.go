@@ -1,8 +1,8 @@
 package transport
 
-import "github.com/ibscript/ibscript/runtime"
+import "github.com/ibscript/ibscript/internal/event"
 
-type alarm = runtime.Alarm
+type alarm = event.Alarm
 
 // Limits on responses that wait for their requests.
 const (

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // A recorder's state holds the connections' numbers as unsigned varints. Later releases must read this form:
@@ -83,10 +85,20 @@ func (t *tracking) number(c *Conn) {
 	key := c.flows[0].key
 	if e := t.earlier[key]; e != nil {
 		c.ID, c.turned = e.id, uint8(slices.Index(e.keys, key))
-		return
+	} else {
+		t.conns++
+		c.ID, c.turned = t.conns, 0
 	}
-	t.conns++
-	c.ID, c.turned = t.conns, 0
+	t.label(c.flows[0])
+}
+
+// label gives a flow the id and direction that its connection has now, and revises those of its earlier events.
+func (t *tracking) label(f *flow) {
+	side := event.Side{ID: f.conn.ID, Direction: f.direction ^ f.conn.turned}
+	if side != f.side && f.born != 0 {
+		t.feed.Revise(event.Revision{Old: f.side, New: side})
+	}
+	f.side = side
 }
 
 // settleNumbers precedes the joining of two flows. The pair does not keep an earlier run's

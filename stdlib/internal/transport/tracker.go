@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
@@ -19,8 +19,8 @@ import (
 const protocolField = "conn_protocol"
 
 // Tracker supplies conn, rc and origin on packets, the msg and episode levels, and those of the upper protocols.
-func Tracker(settings func(*runtime.Feed) (Settings, error), uppers ...Upper) runtime.Tracker {
-	tracker := runtime.Tracker{
+func Tracker(settings func(*event.Feed) (Settings, error), uppers ...Upper) event.Tracker {
+	tracker := event.Tracker{
 		Supplies: []string{"conn", "rc", "origin", "msg", "episode"},
 		Reads: []string{
 			"lrh", "grh", "ip", "udp", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
@@ -28,7 +28,7 @@ func Tracker(settings func(*runtime.Feed) (Settings, error), uppers ...Upper) ru
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
 		AlsoReads: func(h *dec.Header) bool { return h.ByName[protocolField] != nil },
-		Start: func(feed *runtime.Feed) (runtime.Tracking, error) {
+		Start: func(feed *event.Feed) (event.Tracking, error) {
 			stated, err := settings(feed)
 			if err != nil {
 				return nil, err
@@ -50,7 +50,7 @@ type tracking struct {
 	pairing
 	directions directions
 
-	feed      *runtime.Feed
+	feed      *event.Feed
 	finder    *fields.Finder
 	facts     facts
 	emitter   *emitter
@@ -77,7 +77,7 @@ type tracking struct {
 	scheduled bool
 }
 
-func start(feed *runtime.Feed, settings Settings, uppers []Upper) (runtime.Tracking, error) {
+func start(feed *event.Feed, settings Settings, uppers []Upper) (event.Tracking, error) {
 	t := &tracking{Settings: settings, feed: feed, finder: newFinder(feed.Program), observers: map[uint16]Observer{}}
 	t.flows, t.index, t.pending, t.closing = newFlowMap(), map[bucketKey]*bucket{}, map[commKey]*handshake{}, map[commKey]*Conn{}
 	t.strays = map[strayKey][]*episode{}
@@ -267,7 +267,7 @@ func (t *tracking) assign(f *flow, p *dec.Packet, response bool) {
 func (t *tracking) lossless() bool { return t.Lossless && !admitsLoss(t.feed) }
 
 // admitsLoss reports whether the source says that it has left frames out.
-func admitsLoss(feed *runtime.Feed) bool { return feed.Provenance.Filtered || feed.Lost() > 0 }
+func admitsLoss(feed *event.Feed) bool { return feed.Provenance.Filtered || feed.Lost() > 0 }
 
 // schedule has what is over emitted after the packet at hand.
 func (t *tracking) schedule() {

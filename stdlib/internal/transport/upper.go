@@ -2,7 +2,7 @@ package transport
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // Upper is a protocol whose own level of events is made from messages.
@@ -13,11 +13,11 @@ type Upper struct {
 	Reads []string
 	// Protocol is the member of the enum conn_protocol whose connections it is shown.
 	Protocol string
-	Start    func(*runtime.Feed, Settings) (Observer, error)
+	Start    func(*event.Feed, Settings) (Observer, error)
 }
 
 // Observer is told of the connections of one protocol. Its methods are called where
-// [runtime.Feed.Emit] may be. It may keep what it is given, whose bytes never change.
+// [event.Feed.Emit] may be. It may keep what it is given, whose bytes never change.
 type Observer interface {
 	// Connected is called when a handshake has paired two queue pairs.
 	Connected(c *Conn, request, reply *Frame)
