@@ -14,6 +14,10 @@ const MaxRecordSize = capfile.MaxRecordSize
 // Progress, which another goroutine may call.
 type Reader = capfile.Reader
 
+// Position is a place between two frames of a plain pcap, pcapng or ERF file. A Reader's Position
+// method gives it, and its Open method returns a new Reader that goes on from there.
+type Position = capfile.Position
+
 // Info holds a capture's Format, Compression, Comments and Interfaces, and how
 // many frames its statistics report as Dropped.
 type Info = capfile.Info

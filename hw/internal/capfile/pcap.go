@@ -55,8 +55,7 @@ func (r *Reader) startPcap(layout pcapLayout) error {
 		return r.unknownVersion(major, layout.u16(header[6:]))
 	}
 	snap := layout.u32(header[16:])
-	p := &pcapReader{
-		Reader:      r,
+	p := pcapReader{
 		pcapLayout:  layout,
 		link:        frame.LinkType(layout.u32(header[pcapLinkTypeOffset:]) & 0xffff), // the rest describes the FCS
 		maxCaptured: min(max(snap, usualMaxSnap), uint32(MaxRecordSize-layout.headerSize)),
@@ -64,9 +63,7 @@ func (r *Reader) startPcap(layout pcapLayout) error {
 	}
 	r.info.Interfaces = []Interface{{LinkType: p.link, SnapLength: toInt(uint64(snap)), Offset: pcapLinkTypeOffset}}
 	r.in.pos += pcapHeaderSize
-	if r.next = p.nextRecord; !layout.big && layout.headerSize == usualHeaderSize && p.link != frame.LinkERF && !p.hasFCS {
-		r.usual = p
-	}
+	p.use(r)
 	return nil
 }
 

@@ -18,7 +18,7 @@ type pcapngReader struct {
 func (r *Reader) startPcapng() error {
 	r.info.Format = "pcapng"
 	p := &pcapngReader{Reader: r}
-	r.next = p.nextPacket
+	r.next, r.state = p.nextPacket, p.state
 	if _, err := p.readBlock(nil); err != nil {
 		return err
 	}

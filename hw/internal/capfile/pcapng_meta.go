@@ -43,7 +43,7 @@ func (p *pcapngReader) readSection(body []byte) error {
 	if major := p.u16(body[4:]); major != 1 {
 		return p.unknownVersion(major, p.u16(body[6:]))
 	}
-	p.ports = p.ports[:0]
+	p.ports = nil // positions may share the old list
 	whole := p.eachOption(body[fields:], func(code uint16, value []byte) {
 		if code == optionComment && p.infoHasRoom(len(value)) {
 			p.info.Comments = append(p.info.Comments, optionText(value))

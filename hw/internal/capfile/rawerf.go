@@ -9,6 +9,7 @@ func (r *Reader) startERF() {
 	r.info.Format = "erf"
 	r.info.Interfaces = []Interface{{LinkType: frame.LinkERF}}
 	r.next = r.nextERF
+	r.state = func() func(*Reader) { return (*Reader).startERF }
 }
 
 func (r *Reader) nextERF(f *frame.Frame) error {

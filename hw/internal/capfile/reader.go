@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -47,8 +48,10 @@ type Interface struct {
 type Reader struct {
 	in     input
 	next   func(*frame.Frame) error
-	usual  *pcapReader // set when most records can take its short cut
-	err    error       // ends the stream for good
+	state  func() func(*Reader) // for a Position; nil if the format has none
+	path   string               // absolute; set for a plain file that was opened by name
+	usual  *pcapReader          // set when most records can take its short cut
+	err    error                // ends the stream for good
 	info   Info
 	source counter
 	size   int64
@@ -77,6 +80,9 @@ func Open(path string) (*Reader, error) {
 		return nil, err
 	}
 	r.file, r.mayReadAhead = file, r.size > 0 && r.decompressor == nil
+	if r.mayReadAhead {
+		r.path, _ = filepath.Abs(path) // without one the file has no positions
+	}
 	return r, nil
 }
 
