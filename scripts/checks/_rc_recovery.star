@@ -185,8 +185,6 @@ def judge_count(p):
 
 def on_episode(p):
     e = p.episode
-    totals.naks += e.naks
-    totals.rnr_naks += e.rnr_naks
     totals.resent += e.resent
     gave_up = judge_retries(p)
 
@@ -199,6 +197,12 @@ def on_episode(p):
         judge_timer(p)
         judge_count(p)
 
+def on_nak(_):
+    totals.naks += 1
+
+def on_rnr_nak(_):
+    totals.rnr_naks += 1
+
 def report_totals():
     for name, value in [("NAKs", totals.naks), ("RNR NAKs", totals.rnr_naks), ("packets resent", totals.resent)]:
         if value:
@@ -206,5 +210,7 @@ def report_totals():
 
 def judge_recovery():
     on("episode.kind != UC_GAP", on_episode)
+    on("aeth.kind == NAK", on_nak)
+    on("aeth.kind == RNR_NAK", on_rnr_nak)
     on_finish(report_gaps)
     on_finish(report_totals)

@@ -76,6 +76,7 @@ const (
 	rcExpectedPKey
 	rcBeforeFirst
 	rcExcessFrame
+	rcResends
 	rcFields
 )
 
@@ -83,7 +84,7 @@ var rcNames = [rcFields]string{
 	"expected_psn", "retransmit", "duplicate", "gap", "late", "first", "previous_frame", "open_op", "write_length", "written",
 	"after_rnr", "rnr_wait", "acked_frame", "ack_latency", "ack_requested", "regress", "fatal_frame", "msn_step", "finished", "finished_writes",
 	"read_index", "read_opens", "read_rest", "open_reads", "start_frame", "counts_writes", "same_data", "expected_service", "peer_mtu",
-	"expected_p_key", "before_first", "excess_frame",
+	"expected_p_key", "before_first", "excess_frame", "resends",
 }
 
 // placed returns a header that must begin with these fields.

@@ -149,25 +149,39 @@ func (t *tracking) filled(f *flow, at, span int64, p *packet) {
 		if f.round = nil; own.late.frame == 0 {
 			own.late = p.moment()
 		}
+		if p.frame.Time-own.first.time >= longestDelay && !f.unreliable {
+			t.countResends(own, 1)
+		}
 		t.touch(own, p)
 		return
 	}
 	if own.rounds == 0 && own.naks == 0 && own.upto <= f.acked {
 		// The responder had it already, so the capture missed it, and it comes again for another reason.
 		own.kind = notCaptured
-		f.round.resent++
+		t.countResends(f.round, 1)
 		t.touch(f.round, p)
 		return
 	}
 	if own.rounds == 0 {
 		own.rounds, own.resend, own.resendPSN = 1, p.moment(), at
 	}
-	own.resent++
+	t.countResends(own, 1)
 	t.touch(own, p)
+}
+
+// longestDelay is more than a fabric holds a packet, in nanoseconds, and less than the usual ACK timeout.
+// A missing request that comes later than this was sent again, even if no NAK is in sight.
+const longestDelay = 50_000_000
+
+// countResends is the only place that counts resends, so that the packets add up to the episodes.
+func (t *tracking) countResends(e *episode, n int) {
+	e.resent += n
+	t.facts.set(rcResends, uint64(n))
 }
 
 // repeat takes a request that was seen before.
 func (t *tracking) repeat(f *flow, at int64, p *packet) {
+	resends := 1
 	switch e := f.round; {
 	case e != nil && at >= f.cursor:
 		f.skip(e, at)
@@ -175,12 +189,14 @@ func (t *tracking) repeat(f *flow, at int64, p *packet) {
 		// What looked like a late arrival was the start of a resend.
 		e = f.lateGapBefore(at)
 		t.beginRound(f, e, e.psn, e.late)
-		e.late, e.resent = moment{}, e.resent+int(e.filled)
+		e.late = moment{}
+		resends += max(0, int(e.filled)-e.resent)
 	default:
 		t.beginRound(f, t.causeOf(f, at, p), at, p.moment())
 	}
 	e := f.round
-	if e.resent++; at == e.psn && e.lastRNR.frame != 0 {
+	t.countResends(e, resends)
+	if at == e.psn && e.lastRNR.frame != 0 {
 		// Unless each earlier try has drawn its NAK, this one may have been under way before it.
 		t.facts.set(rcRNRWait, uint64(rnrWait(e.rnrSyndrome)))
 		t.facts.setIf(e.rounds == e.rnrNAKs, rcAfterRNR, uint64(max(0, p.frame.Time-e.lastRNR.time)))

@@ -15,7 +15,7 @@ var (
 	gaugeNames      = []string{"errors", "resent"}
 	gaugeConditions = []string{
 		"frame.errors != 0 || frame.malformed || icrc.ok == 0 || vcrc.ok == 0 || aeth.kind == NAK",
-		"rc.retransmit",
+		"rc.resends > 0",
 	}
 )
 
