@@ -8,11 +8,13 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
 // languageBlocks returns a page's fenced blocks of one language. Leading newlines keep each line's number.
-func languageBlocks(t *testing.T, page, language string) (blocks []dec.Source) {
+func languageBlocks(t *testing.T, page, language string) (blocks []lang.Source) {
 	t.Helper()
 	data, err := os.ReadFile(page)
 	if err != nil {
@@ -20,18 +22,18 @@ func languageBlocks(t *testing.T, page, language string) (blocks []dec.Source) {
 	}
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
 	for _, at := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatchIndex(text, -1) {
-		blocks = append(blocks, dec.Source{Name: page, Text: strings.Repeat("\n", strings.Count(text[:at[2]], "\n")) + text[at[2]:at[3]]})
+		blocks = append(blocks, lang.Source{Name: page, Text: strings.Repeat("\n", strings.Count(text[:at[2]], "\n")) + text[at[2]:at[3]]})
 	}
 	return blocks
 }
 
-func withDecoders(t *testing.T, decoders ...dec.Source) *dec.Program {
+func withDecoders(t *testing.T, decoders ...lang.Source) *dec.Program {
 	t.Helper()
 	program, err := stdlib.Program(stdlib.Options{Decoders: decoders})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return program
+	return handle.Of(program)
 }
 
 // Each decoder must compile alone. Conditions may use the decoders of their page.
@@ -53,7 +55,7 @@ func TestLanguageExamplesCompile(t *testing.T) {
 			for line := range strings.Lines(block.Text) {
 				if strings.TrimSpace(line) != "" {
 					conditionCount++
-					if _, err := program.Condition(dec.Within(&block, start, start+len(line))); err != nil {
+					if _, err := program.Condition(dec.Within((*dec.Source)(&block), start, start+len(line))); err != nil {
 						t.Error(err)
 					}
 				}

@@ -12,7 +12,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/console"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -33,17 +34,17 @@ func newSandbox(t *testing.T) sandbox {
 	return sandbox{t, engine, t.TempDir()}
 }
 
-func (s sandbox) write(name, text string) dec.Source {
+func (s sandbox) write(name, text string) lang.Source {
 	s.Helper()
 	path := filepath.Join(s.dir, name)
 	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 		s.Fatal(err)
 	}
-	return dec.Source{Name: path, Text: text}
+	return lang.Source{Name: path, Text: text}
 }
 
 func (s sandbox) compile(text string) error {
-	_, err := s.engine.CompileSource(runtime.Options{}, dec.Source{Name: "s.star", Text: text})
+	_, err := s.engine.CompileSource(runtime.Options{}, lang.Source{Name: "s.star", Text: text})
 	return err
 }
 
@@ -82,10 +83,10 @@ func TestEveryBuiltinIsOnTheSecurityPage(t *testing.T) {
 	considered := slices.Concat(listed("script"), listed("test"), strings.Fields(ofStarlark+" "+ofConsole))
 
 	// The console has every built-in, and its completion adds only the names of headers and their fields.
-	console := s.engine.NewConsole(runtime.ConsoleOptions{Output: io.Discard})
-	_, offered := console.Complete("")
+	session := console.New(s.engine, console.Options{Output: io.Discard})
+	_, offered := session.Complete("")
 	for _, name := range slices.Concat(offered, starlark.Universe.Keys()) {
-		if !slices.Contains(considered, name) && console.Feed(t.Context(), "_ = "+name) == nil {
+		if !slices.Contains(considered, name) && session.Feed(t.Context(), "_ = "+name) == nil {
 			t.Errorf("%s is new: say in security.md what it can touch", name)
 		}
 	}
@@ -142,7 +143,7 @@ func TestATestWritesAnywhereButReplacesOnlyWhenItSaysSo(t *testing.T) {
 func TestListingSavesAndLintDoesNot(t *testing.T) {
 	const text = "trace([packet(bth = {})]).save('out.pcapng')\n"
 	s := newSandbox(t)
-	if found := s.engine.Lint(t.Context(), nil, []dec.Source{s.write("a_test.star", text), s.write("b.star", text)}); len(found) > 0 {
+	if found := s.engine.Lint(t.Context(), nil, []lang.Source{s.write("a_test.star", text), s.write("b.star", text)}); len(found) > 0 {
 		t.Error(found)
 	}
 	s.holds("a_test.star", "b.star")

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -42,7 +42,7 @@ func timeline(t *testing.T, events string) (frames []hw.Frame, marked []int) {
 }
 
 func TestTimelinesAreTrue(t *testing.T) {
-	program, err := dec.Compile(dec.Options{}, dec.Source{Name: "letters.dec", Text: letters})
+	program, err := lang.Compile(lang.Options{}, lang.Source{Name: "letters.dec", Text: letters})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +58,7 @@ func TestTimelinesAreTrue(t *testing.T) {
 			if !strings.HasPrefix(pattern, "expect") {
 				pattern = fmt.Sprintf("never(%s)", pattern)
 			}
-			script, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "timeline", Text: `KEY = "letters.key"
+			script, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "timeline", Text: `KEY = "letters.key"
 A, B, C, X = ["letters.names contains '%s'" % name for name in "ABCX".elems()]
 rule("r").` + pattern})
 			if err != nil {

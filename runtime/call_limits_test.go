@@ -10,7 +10,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -34,7 +34,7 @@ func TestACallTakesStepsUpToTheLimit(t *testing.T) {
 		for _, steps := range []int{most - margin, most + margin} {
 			// The steps of the top level and of the first call must not count against the second.
 			text := fmt.Sprintf("%sspin(9999)\non('toy', lambda p: spin(9999 if p.toy.psn == 1 else %d))", spin, steps/perTurn)
-			script, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "long.star", Text: text})
+			script, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "long.star", Text: text})
 			if err == nil {
 				_, err = script.Verify(t.Context(), trace(ack(1, 1), ack(1, 2)), runtime.RunOptions{})
 			}

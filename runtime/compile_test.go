@@ -10,12 +10,13 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 func loadError(t *testing.T, options runtime.Options, text string) string {
 	t.Helper()
-	_, err := toyEngine(t).CompileSource(options, dec.Source{Name: "test.star", Text: text})
+	_, err := toyEngine(t).CompileSource(options, lang.Source{Name: "test.star", Text: text})
 	if err == nil {
 		t.Fatalf("no error from:\n%.200s", text)
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -21,8 +21,8 @@ func TestAChainIsBounded(t *testing.T) {
 		{"x = [a for a in []", " if a", "]"},
 		{"if 0:\n    pass", "\nelif 0:\n    pass", ""},
 	} {
-		source := func(links int) dec.Source {
-			return dec.Source{Name: "long.star", Text: chain.start + strings.Repeat(chain.link, links) + chain.end + "\n"}
+		source := func(links int) lang.Source {
+			return lang.Source{Name: "long.star", Text: chain.start + strings.Repeat(chain.link, links) + chain.end + "\n"}
 		}
 		_, err := engine.CompileSource(runtime.Options{}, source(10_000))
 		if err != nil {
@@ -43,6 +43,6 @@ func TestOnlyTheFirstUnknownNamesAreReported(t *testing.T) {
 	for i := range 5000 {
 		fmt.Fprintf(&text, "unknown%d\n", i)
 	}
-	_, err := toyEngine(t).CompileSource(runtime.Options{}, dec.Source{Name: "names.star", Text: text.String()})
+	_, err := toyEngine(t).CompileSource(runtime.Options{}, lang.Source{Name: "names.star", Text: text.String()})
 	equal(t, strings.Count(fmt.Sprint(err), "is not defined"), 100)
 }

@@ -6,18 +6,28 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/testrun"
 )
 
 // ShippedPrefix before a script's path means a shipped script, whatever files the current folder has.
 const ShippedPrefix = host.ShippedPrefix
 
-// Config is what an engine knows.
+type (
+	trackersHandle = handle.To[event.TrackerSet]
+	consoleHandle  = handle.To[console.Factory]
+)
+
+// Config is what an engine knows. Trackers, which remember earlier packets, come only with the engine of package stdlib.
 type Config struct {
+	trackersHandle
 	// Program decodes the frames.
-	Program *dec.Program
+	Program *lang.Program
 	// Scripts are the shipped scripts, which are found after the user's. It may be nil.
 	Scripts fs.FS
 	// Subject is a condition on packets. A trace in which none meets it cannot
@@ -30,19 +40,16 @@ type Config struct {
 	Payload string
 	// Prefer lists the headers that a built packet is carried in when nothing else decides.
 	Prefer []string
-	// Trackers see each packet in this order.
-	Trackers []Tracker
 	// Builtins are added to those that every script has. They must be safe for concurrent use.
 	Builtins starlark.StringDict
-	// Declarer adds built-ins that have state in each run, for the trackers to read. It is optional.
-	Declarer Declarer
 }
 
-// Engine compiles scripts and scans traces. It is safe for concurrent use.
+// Engine compiles scripts and reads traces. It is safe for concurrent use.
 type Engine struct {
-	env     host.Env
-	subject event.Subject
-	told    []event.Declaration // for the trackers of a scan
+	consoleHandle
+	env      host.Env
+	subject  event.Subject
+	declared []event.Declaration // for the trackers of a run that has no script
 }
 
 // New returns an engine.
@@ -50,23 +57,33 @@ func New(config Config) (*Engine, error) {
 	if config.Program == nil {
 		return nil, errors.New("runtime: the configuration has no Program")
 	}
-	return newEngine(host.Env{
-		Program: config.Program, Shipped: config.Scripts, Builtins: config.Builtins, Trackers: config.Trackers,
-		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer, Declarer: config.Declarer,
-		Identity: config.Identity,
-	}, nil)
+	env := host.Env{
+		Program: handle.Of(config.Program), Shipped: config.Scripts, Builtins: config.Builtins, Identity: config.Identity,
+		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer,
+	}
+	if set := handle.Of(config); set != nil {
+		env.TrackerSet = *set
+	}
+	return newEngine(env, nil)
 }
 
-func newEngine(env host.Env, told []event.Declaration) (*Engine, error) {
-	e := &Engine{env: env, subject: event.Subject{Name: env.SubjectName}, told: told}
-	if env.Subject != "" {
-		var err error
-		if e.subject.Condition, err = env.Program.Condition(dec.Plain("subject", env.Subject)); err != nil {
-			return nil, err
-		}
+func newEngine(env host.Env, declared []event.Declaration) (*Engine, error) {
+	e := &Engine{env: env, subject: event.Subject{Name: env.SubjectName}, declared: declared}
+	e.consoleHandle = handle.New(new(console.Factory(e.newConsole)))
+	if env.Subject == "" {
+		return e, nil
+	}
+	var err error
+	e.subject.Condition, err = env.Program.Condition(dec.Plain("subject", env.Subject))
+	if err != nil {
+		return nil, err
 	}
 	return e, nil
 }
 
 // Program returns the engine's decoders.
-func (e *Engine) Program() *dec.Program { return e.env.Program }
+func (e *Engine) Program() *lang.Program { return handle.Wrap[lang.Program](e.env.Program) }
+
+func (e *Engine) newConsole(options console.Options) console.Console {
+	return testrun.NewConsole(e.env, options)
+}

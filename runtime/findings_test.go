@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -18,7 +18,7 @@ func identified(t *testing.T, text string) (*runtime.Script, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return engine.CompileSource(runtime.Options{}, dec.Source{Name: "test.star", Text: text})
+	return engine.CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: text})
 }
 
 // found judges one packet of data, its ACK, and a NAK on another queue pair.

@@ -3,7 +3,7 @@ package runtime_test
 import (
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -17,7 +17,7 @@ var scriptLayouts = map[string]string{
 
 func TestFormatScript(t *testing.T) {
 	for text, want := range scriptLayouts {
-		if got, err := runtime.FormatScript(dec.Source{Name: "x.star", Text: text}); err != nil || got != want {
+		if got, err := runtime.FormatScript(lang.Source{Name: "x.star", Text: text}); err != nil || got != want {
 			t.Errorf("%q became %q, %v; want %q", text, got, err, want)
 		}
 	}
@@ -28,11 +28,11 @@ func FuzzFormatScript(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		once, err := runtime.FormatScript(dec.Source{Text: text})
+		once, err := runtime.FormatScript(lang.Source{Text: text})
 		if err != nil {
 			return
 		}
-		if twice, err := runtime.FormatScript(dec.Source{Text: once}); err != nil || twice != once {
+		if twice, err := runtime.FormatScript(lang.Source{Text: once}); err != nil || twice != once {
 			t.Errorf("a second pass changed %q into %q, %v", once, twice, err)
 		}
 	})

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -30,7 +30,7 @@ func TestAScriptRunsAtEachLimitAndNotBeyond(t *testing.T) {
 	} {
 		t.Run(limit.name, func(t *testing.T) {
 			run := func(n int) error {
-				script, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "big.star", Text: limit.text(n)})
+				script, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "big.star", Text: limit.text(n)})
 				if err == nil {
 					_, err = script.Verify(t.Context(), trace(ack(1, 1), at(10*ms, ack(1, 2))), runtime.RunOptions{})
 				}

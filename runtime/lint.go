@@ -9,20 +9,26 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/testrun"
 )
 
 // FormatScript returns a script in the standard layout. Only white space changes.
-// Its error is a [dec.Diagnostics] if the file has syntax errors.
-func FormatScript(source dec.Source) (string, error) { return host.Format(source) }
+// Its error is a [lang.Diagnostics] if the file has syntax errors.
+func FormatScript(source lang.Source) (string, error) { return host.Format(dec.Source(source)) }
 
 // Lint returns the errors, and then the warnings, of decoders and scripts. The decoders are added to
 // the engine's together, in order. Each script's top level runs alone, with those decoders.
 // A script's Name must be its path, from which it finds what it loads and a test file is read.
-func (e *Engine) Lint(ctx context.Context, decoders, scripts []dec.Source) (found dec.Diagnostics) {
+func (e *Engine) Lint(ctx context.Context, decoders, scripts []lang.Source) lang.Diagnostics {
+	return bridge.Diagnostics(e.lint(ctx, bridge.Sources(decoders), bridge.Sources(scripts)))
+}
+
+func (e *Engine) lint(ctx context.Context, decoders, scripts []dec.Source) (found dec.Diagnostics) {
 	env := e.env
 	if len(decoders) > 0 {
 		program, warnings, err := env.Program.Lint(decoders, scripts)

@@ -8,13 +8,13 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 func findingFrames(t *testing.T, engine *runtime.Engine, text string, list frames) (numbers []int, pending int) {
 	t.Helper()
-	script, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "random.star", Text: text})
+	script, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "random.star", Text: text})
 	if err != nil {
 		t.Fatal(err)
 	}

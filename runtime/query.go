@@ -5,26 +5,28 @@ import (
 	"errors"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
 )
 
 // Query chooses events. What it holds must be compiled against the run's program.
 type Query struct {
 	// Level is the kind of event. Nil means the lowest that offers all that is read.
-	Level *dec.Level
+	Level *lang.Level
 	// Filter is the condition to meet. Nil means every event.
-	Filter *dec.Condition
+	Filter *lang.Condition
 	// Uses is what the caller will read from the events.
-	Uses []dec.Usage
+	Uses []lang.Usage
 	// Everything has all headers decoded, and not only those that are named.
 	Everything bool
 	// Within, if set, chooses events by their frame, besides the filter.
-	Within func(*dec.Frame) bool
+	Within func(*lang.Frame) bool
 	// AfterFrame, if set, is called with each frame as the source gave it, once the events that
 	// it completes have been visited. Both arguments are borrowed. Its error counts as visit's does.
-	AfterFrame func(*hw.Frame, *dec.Frame) error
+	AfterFrame func(*hw.Frame, *lang.Frame) error
 }
 
 // ErrStop, from a query's function, ends that query. Events that are still open then are left out.
@@ -33,14 +35,15 @@ var ErrStop = errors.New("the query was stopped")
 // Visitor is the [Consumer] that answers a query. It serves one run.
 type Visitor struct {
 	query   Query
-	visit   func(*dec.Packet) error
+	visit   func(*lang.Packet) error
 	run     *Run
 	matched int
+	event   lang.Packet // lent to visit
 }
 
 // Visitor returns a consumer that calls visit, unless it is nil, with each event that the query chooses.
 // The event is borrowed until visit returns. An error from visit fails the run, unless it is [ErrStop].
-func (q Query) Visitor(visit func(*dec.Packet) error) *Visitor {
+func (q Query) Visitor(visit func(*lang.Packet) error) *Visitor {
 	return &Visitor{query: q, visit: visit}
 }
 
@@ -51,11 +54,14 @@ func (v *Visitor) Start(run *Run) error {
 	if q.AfterFrame != nil {
 		pump.AfterFrame(func() {
 			if !run.left {
-				v.heed(q.AfterFrame(&pump.Frame, &pump.Packet.Frame))
+				v.heed(q.AfterFrame(&pump.Frame, (*lang.Frame)(&pump.Packet.Frame)))
 			}
 		})
 	}
-	tap := event.Tap{Level: q.Level, Filter: q.Filter, Uses: q.Uses, Everything: q.Everything}
+	tap := event.Tap{Level: handle.OrNil(q.Level), Filter: handle.OrNil(q.Filter), Everything: q.Everything}
+	for _, use := range q.Uses {
+		tap.Uses = append(tap.Uses, *handle.Of(use))
+	}
 	if v.visit == nil && q.Within == nil && q.AfterFrame == nil {
 		tap.Count = &v.matched
 	} else {
@@ -65,12 +71,12 @@ func (v *Visitor) Start(run *Run) error {
 }
 
 func (v *Visitor) found(p *dec.Packet) {
-	if v.run.left || v.query.Within != nil && !v.query.Within(&p.Frame) {
+	if v.run.left || v.query.Within != nil && !v.query.Within((*lang.Frame)(&p.Frame)) {
 		return
 	}
 	v.matched++
 	if v.visit != nil {
-		v.heed(v.visit(p))
+		v.heed(v.visit(bridge.Lend(&v.event, p)))
 	}
 }
 
@@ -90,7 +96,7 @@ func (v *Visitor) Finish(Summary) error { return nil }
 func (v *Visitor) Matched() int { return v.matched }
 
 // Scan is a [Engine.Run] whose one consumer is the query's [Query.Visitor].
-func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*dec.Packet) error) (Summary, error) {
+func (e *Engine) Scan(ctx context.Context, source hw.Source, q Query, visit func(*lang.Packet) error) (Summary, error) {
 	visitor := q.Visitor(visit)
 	summary, err := e.Run(ctx, source, visitor)
 	summary.Matched = visitor.Matched()

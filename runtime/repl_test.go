@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/console"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -19,8 +20,8 @@ func (f printHook) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func newConsole(t *testing.T, printed printHook) *runtime.Console {
-	program, err := dec.Compile(dec.Options{}, dec.Source{Name: "lamp.dec", Text: `
+func newConsole(t *testing.T, printed printHook) console.Console {
+	program, err := lang.Compile(lang.Options{}, lang.Source{Name: "lamp.dec", Text: `
 enum shade {
     1 RED
 }
@@ -38,12 +39,12 @@ alias old.lamp.power = lamp.watts
 	if err != nil {
 		t.Fatal(err)
 	}
-	return engine.NewConsole(runtime.ConsoleOptions{Output: printed})
+	return console.New(engine, console.Options{Output: printed})
 }
 
 func TestConsoleCompletes(t *testing.T) {
-	console := newConsole(t, func(string) {})
-	if err := console.Feed(t.Context(), `bulb = packet(lamp = {"watts": 60}); bulbs = trace([bulb])`); err != nil {
+	session := newConsole(t, func(string) {})
+	if err := session.Feed(t.Context(), `bulb = packet(lamp = {"watts": 60}); bulbs = trace([bulb])`); err != nil {
 		t.Fatal(err)
 	}
 	for line, want := range map[string][]string{
@@ -61,7 +62,7 @@ func TestConsoleCompletes(t *testing.T) {
 		"bulb.nothing.here.":  nil,
 		"..":                  nil,
 	} {
-		head, got := console.Complete(line)
+		head, got := session.Complete(line)
 		for i := range got {
 			got[i] = head + got[i]
 		}
@@ -75,18 +76,18 @@ func TestConsoleOutlivesAnInterruptedLoop(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	var output strings.Builder
-	console := newConsole(t, func(text string) {
+	session := newConsole(t, func(text string) {
 		output.WriteString(text)
 		interrupt()
 	})
 	var err error
 	for _, line := range []string{"n = 0", "while True:", "    n += 1", "    if n == 5: print('running')", ""} {
-		err = errors.Join(err, console.Feed(ctx, line))
+		err = errors.Join(err, session.Feed(ctx, line))
 	}
 	if !errors.Is(err, context.Canceled) {
 		t.Fatalf("the loop ended with %v", err)
 	}
-	if err := console.Feed(t.Context(), "n >= 5, len(trace([packet(lamp = {})]).select('lamp'))"); err != nil || output.String() != "running\n(True, 1)\n" {
+	if err := session.Feed(t.Context(), "n >= 5, len(trace([packet(lamp = {})]).select('lamp'))"); err != nil || output.String() != "running\n(True, 1)\n" {
 		t.Errorf("got %q and %v", output.String(), err)
 	}
 }

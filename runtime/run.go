@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
@@ -51,7 +51,7 @@ type Run struct {
 }
 
 // Program returns the run's decoders: the engine's, and those that its script loads.
-func (r *Run) Program() *dec.Program { return handle.Of(r).Bus.Program }
+func (r *Run) Program() *lang.Program { return handle.Wrap[lang.Program](handle.Of(r).Bus.Program) }
 
 // OnFinding has found called with each finding as a rule reports it, even beyond [Options.MaxFindings].
 // The [Result] has the last word: a script may yet waive a finding, or take it back (see [Run.OnWithdrawal]).
@@ -156,7 +156,7 @@ func (e *Engine) leadOf(consumers []Consumer) (func(context.Context, hw.Source, 
 }
 
 func (e *Engine) withoutScript(ctx context.Context, source hw.Source, join host.Join) error {
-	declarations, err := e.env.Declarer.Start(e.told)
+	declarations, err := e.env.Declarer.Start(e.declared)
 	if err != nil {
 		return err
 	}

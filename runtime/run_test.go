@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -16,7 +16,7 @@ func TestConsumersShareOnePassAndFindingsComeAsTheyAreFound(t *testing.T) {
 	script := compile(t, runtime.Options{MaxFindings: 1}, noNAK)
 	var seen []string
 	verifier := script.Verifier(runtime.RunOptions{})
-	frames := runtime.Query{}.Visitor(func(p *dec.Packet) error {
+	frames := runtime.Query{}.Visitor(func(p *lang.Packet) error {
 		seen = append(seen, fmt.Sprint("frame ", p.Frame.Number))
 		return nil
 	})
@@ -35,7 +35,7 @@ func TestConsumersShareOnePassAndFindingsComeAsTheyAreFound(t *testing.T) {
 }
 
 func stopAt(frame int) *runtime.Visitor {
-	return runtime.Query{}.Visitor(func(p *dec.Packet) error {
+	return runtime.Query{}.Visitor(func(p *lang.Packet) error {
 		if p.Frame.Number == frame {
 			return runtime.ErrStop
 		}
@@ -61,7 +61,7 @@ func TestARunEndsWhenAllConsumersHaveLeft(t *testing.T) {
 func TestAConsumerThatFailsLeavesNoVerdict(t *testing.T) {
 	full := errors.New("the disk is full")
 	verifier := compile(t, runtime.Options{}, noNAK).Verifier(runtime.RunOptions{})
-	_, err := toyEngine(t).Run(t.Context(), trace(ack(1, 1), nak(1, 2)), verifier, runtime.Query{}.Visitor(func(*dec.Packet) error { return full }))
+	_, err := toyEngine(t).Run(t.Context(), trace(ack(1, 1), nak(1, 2)), verifier, runtime.Query{}.Visitor(func(*lang.Packet) error { return full }))
 	if !errors.Is(err, full) || verifier.Result() != nil {
 		t.Errorf("got %v and %+v", err, verifier.Result())
 	}

@@ -4,7 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/bridge"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
@@ -18,8 +19,6 @@ type (
 	// Waiver keeps the findings of the rules that match a Pattern, such as "rc.*", out of the verdict, for a Reason.
 	// Words after an @, as in "rc.*@10.0.0.1", narrow it to the findings whose subject has them.
 	Waiver = judge.Waiver
-	// Distribution gathers values in bounded memory, with Add, for a Mean and any Percentile within 1%.
-	Distribution = judge.Distribution
 	// ScriptError is a failure of running Starlark code: its Message, Backtrace and the Frame being handled.
 	ScriptError = host.ScriptError
 )
@@ -59,7 +58,7 @@ type Script struct {
 
 // Compile compiles scripts to run together. A path names a file or a folder, on disk or else
 // shipped; a folder stands for its *.star files, without *_test.star and _*.star.
-// Mistakes in the scripts come as [dec.Diagnostics] or a [*ScriptError].
+// Mistakes in the scripts come as [lang.Diagnostics] or a [*ScriptError].
 func (e *Engine) Compile(options Options, paths ...string) (*Script, error) {
 	return e.CompileContext(context.Background(), options, paths...)
 }
@@ -70,8 +69,8 @@ func (e *Engine) CompileContext(ctx context.Context, options Options, paths ...s
 }
 
 // CompileSource is Compile for scripts held in memory.
-func (e *Engine) CompileSource(options Options, sources ...dec.Source) (*Script, error) {
-	return e.newScript(host.CompileSource(context.Background(), e.env, options.internal(), sources...))
+func (e *Engine) CompileSource(options Options, sources ...lang.Source) (*Script, error) {
+	return e.newScript(host.CompileSource(context.Background(), e.env, options.internal(), bridge.Sources(sources)...))
 }
 
 func (e *Engine) newScript(compiled *host.Script, err error) (*Script, error) {

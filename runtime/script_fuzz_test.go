@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -35,8 +35,8 @@ func FuzzScript(f *testing.F) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		// Lint stops at the deadline, and Compile would spend the whole step limit on an endless loop.
-		source := dec.Source{Name: "fuzzed.star", Text: text}
-		if engine.Lint(ctx, nil, []dec.Source{source}); ctx.Err() != nil {
+		source := lang.Source{Name: "fuzzed.star", Text: text}
+		if engine.Lint(ctx, nil, []lang.Source{source}); ctx.Err() != nil {
 			return
 		}
 		script, err := engine.CompileSource(runtime.Options{MaxKeys: 2, MaxFindings: 2}, source)

@@ -10,14 +10,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 // runSuite runs the test files of a folder on an engine with no decoders, and clears the durations.
 func runSuite(ctx context.Context, t *testing.T, dir string, options runtime.TestOptions) runtime.TestReport {
 	t.Helper()
-	program, err := dec.Compile(dec.Options{})
+	program, err := lang.Compile(lang.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -111,7 +111,7 @@ var shipped = fstest.MapFS{
 
 func toyEngine(t testing.TB) *runtime.Engine {
 	t.Helper()
-	program, err := dec.Compile(dec.Options{}, dec.Source{Name: "toy.dec", Text: toyDecoder})
+	program, err := lang.Compile(lang.Options{}, lang.Source{Name: "toy.dec", Text: toyDecoder})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -124,7 +124,7 @@ func toyEngine(t testing.TB) *runtime.Engine {
 
 func compile(t testing.TB, options runtime.Options, text string) *runtime.Script {
 	t.Helper()
-	script, err := toyEngine(t).CompileSource(options, dec.Source{Name: "test.star", Text: text})
+	script, err := toyEngine(t).CompileSource(options, lang.Source{Name: "test.star", Text: text})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -35,7 +38,7 @@ func (t *turns) Bind(*dec.Shape) func(*dec.Packet) {
 
 // calls pairs a DATA with the next ACK.
 type calls struct {
-	*runtime.Feed
+	*event.Feed
 	request *dec.Packet
 }
 
@@ -70,21 +73,23 @@ func (c *calls) emit(response *dec.Packet) {
 }
 
 func TestTrackers(t *testing.T) {
-	program, err := toyEngine(t).Program().Extend(dec.Source{Name: "call.dec", Text: callDecoder})
+	program, err := toyEngine(t).Program().Extend(lang.Source{Name: "call.dec", Text: callDecoder})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var started []string
-	engine, err := runtime.New(runtime.Config{Program: program, Trackers: []runtime.Tracker{
-		{Supplies: []string{"turn"}, Start: func(f *runtime.Feed) (runtime.Tracking, error) {
+	config := runtime.Config{Program: program}
+	handle.Point(&config, &event.TrackerSet{Trackers: []event.Tracker{
+		{Supplies: []string{"turn"}, Start: func(f *event.Feed) (event.Tracking, error) {
 			started = append(started, "turn")
 			return &turns{header: f.Program.Header("turn")}, nil
 		}},
-		{Supplies: []string{"call"}, Reads: []string{"turn"}, Start: func(f *runtime.Feed) (runtime.Tracking, error) {
+		{Supplies: []string{"call"}, Reads: []string{"turn"}, Start: func(f *event.Feed) (event.Tracking, error) {
 			started = append(started, "call")
 			return &calls{Feed: f}, nil
 		}},
 	}})
+	engine, err := runtime.New(config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +100,7 @@ func TestTrackers(t *testing.T) {
 			"on('toy', lambda p: print('packet'))": "turn call | packet packet 1 2 1 2 packet 3 None None 3",
 		`on(sequence("toy.psn == 2", "call.answered"), lambda p: print(p.frame.number))`: "turn call | 2",
 	} {
-		compiled, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "test.star", Text: script})
+		compiled, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: script})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -107,7 +112,7 @@ func TestTrackers(t *testing.T) {
 		`rule("r").never("toy", msg = "{call.answered}")`: "name call in the condition",
 		`filter_in("call")`: "a filter decides about packets",
 	} {
-		if _, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "test.star", Text: script}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: script}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", script, err)
 		}
 	}

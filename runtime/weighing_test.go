@@ -3,7 +3,7 @@ package runtime_test
 import (
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -59,7 +59,7 @@ func TestMistakesInWeighingFailAtLoad(t *testing.T) {
 		`rule("r").never(counter("toy", 2), once_per = "toy.qp")`: "not with counters or sequences",
 		`rule("r").judges("toy.pns == 1")`:                        "pns",
 	} {
-		_, err := toyEngine(t).CompileSource(runtime.Options{}, dec.Source{Name: "test.star", Text: script})
+		_, err := toyEngine(t).CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: script})
 		if err == nil {
 			t.Errorf("%s was accepted", script)
 			continue

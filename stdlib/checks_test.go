@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib"
@@ -176,7 +176,7 @@ func TestAFlippedBitIsFoundAtItsFrame(t *testing.T) {
 }
 
 func TestPSNDiffInStarlark(t *testing.T) {
-	script := must(engine().CompileSource(runtime.Options{}, dec.Source{Name: "t.star", Text: `
+	script := must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: `
 r = rule("t", "PSNs wrap")
 on("bth", lambda p: r.report("%d %d" % (psn_diff(p.bth.psn, 0xffffff), psn_diff(-1, p.bth.psn))))`}))
 	if got := verify(t, script, roce(send)).Findings; len(got) != 1 || got[0].Message != "8 -8" {

@@ -15,6 +15,8 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -64,14 +66,14 @@ func columns(t testing.TB, frames []hw.Frame, cond string, exprs ...string) (row
 }
 
 func columnsBy(t testing.TB, engine *runtime.Engine, frames []hw.Frame, cond string, exprs ...string) (rows [][]string) {
-	program := engine.Program()
-	query := runtime.Query{Filter: must(program.Condition(dec.Plain("filter", cond)))}
+	program := handle.Of(engine.Program())
+	query := scan.Query{Filter: must(program.Condition(dec.Plain("filter", cond)))}
 	var formatters []*dec.Formatter
 	for _, text := range exprs {
 		e := must(program.Expr(dec.Plain("column", text)))
 		query.Uses, formatters = append(query.Uses, e.Usage), append(formatters, e.RawFormatter())
 	}
-	must(engine.Scan(t.Context(), hw.Frames(frames), query, func(p *dec.Packet) error {
+	must(scan.Events(t.Context(), engine, hw.Frames(frames), query, func(p *dec.Packet) error {
 		var row []string
 		for _, f := range formatters {
 			row = append(row, f.String(p))

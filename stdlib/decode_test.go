@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/stdlib"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
@@ -126,7 +127,7 @@ func TestExtensionLengthIsWhatTheHeadersTake(t *testing.T) {
 }
 
 func TestRoCEPortAddsToTheUsualOne(t *testing.T) {
-	r := newFields(must(stdlib.Program(stdlib.Options{RoCEPort: 4789})), "icrc.ok")
+	r := newFields(handle.Of(must(stdlib.Program(stdlib.Options{RoCEPort: 4789}))), "icrc.ok")
 	for _, f := range []hw.Frame{roce(send), roce(send, edit{22, "12b5"})} {
 		if got := r.of(f); got[0] != "1" {
 			t.Errorf("%x: icrc.ok is %q", f.Data, got[0])
@@ -205,6 +206,6 @@ func FuzzDecoders(f *testing.F) {
 
 func BenchmarkProgram(b *testing.B) {
 	for b.Loop() {
-		must(stdlib.Program(stdlib.Options{}))
+		handle.Of(must(stdlib.Program(stdlib.Options{})))
 	}
 }

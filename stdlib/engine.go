@@ -3,6 +3,8 @@ package stdlib
 import (
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib/internal/logtxn"
@@ -39,7 +41,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runtime.New(runtime.Config{
+	config := runtime.Config{
 		Program:     program,
 		Scripts:     scripts.FS,
 		Subject:     "lrh || roce || link.kind == FLOW_CONTROL || log",
@@ -47,10 +49,13 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		Identity:    identity,
 		Payload:     "payload",
 		Prefer:      Carriers(),
-		Trackers:    []runtime.Tracker{mad.Tracker(settingsOf), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf), pins.Tracker()},
-		Declarer:    declarer(stated),
 		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
+	}
+	handle.Point(&config, &event.TrackerSet{
+		Trackers: []event.Tracker{mad.Tracker(settingsOf), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf), pins.Tracker()},
+		Declarer: declarer(stated),
 	})
+	return runtime.New(config)
 }
 
 func psnDiff(_ *starlark.Thread, fn *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {

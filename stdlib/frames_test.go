@@ -13,12 +13,13 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/stdlib"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
-var program = sync.OnceValue(func() *dec.Program { return must(stdlib.Program(stdlib.Options{})) })
+var program = sync.OnceValue(func() *dec.Program { return handle.Of(must(stdlib.Program(stdlib.Options{}))) })
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -12,7 +12,10 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib"
@@ -116,7 +119,7 @@ func tsharkNVMe(t *testing.T, frames []hw.Frame) (rows [][]string) {
 }
 
 func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
-	decoder := dec.Source{Name: "nvme.dec", Text: string(must(scripts.FS.ReadFile("examples/nvme.dec")))}
+	decoder := lang.Source{Name: "nvme.dec", Text: string(must(scripts.FS.ReadFile("examples/nvme.dec")))}
 	compared := map[string]int{}
 	for _, c := range nvmeCaptures {
 		frames := read(t, testenv.Captures(t, "public", c.name))
@@ -126,13 +129,13 @@ func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
 		}
 		rows := tsharkNVMe(t, slices.Concat(missed, frames))[len(missed):]
 
-		engine := must(stdlib.NewEngine(stdlib.Options{Decoders: []dec.Source{decoder}, DecodeAs: c.told}))
+		engine := must(stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{decoder}, DecodeAs: c.told}))
 		value := func(text string, p *dec.Packet) string {
-			return must(engine.Program().Expr(dec.Plain("field", text))).RawFormatter().String(p)
+			return must(handle.Of(engine.Program()).Expr(dec.Plain("field", text))).RawFormatter().String(p)
 		}
 		compare := func(filter, frame string) int {
-			query := runtime.Query{Everything: true, Filter: must(engine.Program().Condition(dec.Plain("filter", filter)))}
-			return must(engine.Scan(t.Context(), hw.Frames(frames), query, func(p *dec.Packet) error {
+			query := scan.Query{Everything: true, Filter: must(handle.Of(engine.Program()).Condition(dec.Plain("filter", filter)))}
+			return must(scan.Events(t.Context(), engine, hw.Frames(frames), query, func(p *dec.Packet) error {
 				number := must(strconv.Atoi(value(frame, p)))
 				for i, theirs := range rows[number-1] {
 					if name, ours := nvmeFields[i][0], nvmeFields[i][1]; theirs != "" {

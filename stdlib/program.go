@@ -8,7 +8,10 @@ import (
 	"embed"
 	"io/fs"
 
+	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
@@ -24,7 +27,7 @@ var snapshot []byte
 // Options adjusts the decoders and the trackers.
 type Options struct {
 	// Decoders come after the built-in files, and so override them.
-	Decoders []dec.Source
+	Decoders []lang.Source
 	// RoCEPort is a UDP destination port that carries RoCEv2, besides 4791. Zero means none.
 	RoCEPort uint16
 	// Spec forces the layouts of one release of the specification. By default each packet's class version chooses.
@@ -48,7 +51,7 @@ const (
 )
 
 // Carriers returns the headers that a built packet travels in unless it names others: RoCEv2 over Ethernet.
-// Pass them to [dec.Program.Build].
+// Pass them to the builder.
 func Carriers() []string { return []string{"eth", "ip", "udp", "roce"} }
 
 var functions = []*dec.Func{
@@ -72,18 +75,18 @@ var functions = []*dec.Func{
 }
 
 // Decoders returns the built-in decoder files.
-func Decoders() (sources []dec.Source) {
+func Decoders() (sources []lang.Source) {
 	// Reading what is embedded cannot fail.
 	names, _ := fs.Glob(decoders, "decoders/*.dec")
 	for _, name := range names {
 		text, _ := decoders.ReadFile(name)
-		sources = append(sources, dec.Source{Name: name, Text: string(text), Builtin: true})
+		sources = append(sources, lang.Source{Name: name, Text: string(text), Builtin: true})
 	}
 	return sources
 }
 
-// Program compiles the built-in decoders and those of the options. Its error is a [dec.Diagnostics].
-func Program(o Options) (*dec.Program, error) {
+// Program compiles the built-in decoders and those of the options. Its error is a [lang.Diagnostics].
+func Program(o Options) (*lang.Program, error) {
 	options := dec.Options{Funcs: functions, Snapshot: snapshot, Consts: map[string]uint64{}}
 	if o.RoCEPort != 0 {
 		options.Consts["roce_port"] = uint64(o.RoCEPort)
@@ -91,5 +94,6 @@ func Program(o Options) (*dec.Program, error) {
 	if o.Spec != SpecByPacket {
 		options.Consts["spec"] = uint64(o.Spec)
 	}
-	return dec.Compile(options, append(Decoders(), o.Decoders...)...)
+	program, err := dec.Compile(options, bridge.Sources(append(Decoders(), o.Decoders...))...)
+	return handle.Wrap[lang.Program](program), err
 }

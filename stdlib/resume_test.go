@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 func setupOf(text string) *runtime.Script {
-	return must(engine().CompileSource(runtime.Options{}, dec.Source{Name: "setup.star", Text: text}))
+	return must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "setup.star", Text: text}))
 }
 
 func labFrames(t *testing.T, name string) []hw.Frame {

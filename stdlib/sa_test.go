@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -86,7 +87,7 @@ func TestTheClassVersionOrTheOptionChoosesTheRelease(t *testing.T) {
 	for spec, byVersion := range map[stdlib.Spec][2][]string{
 		stdlib.SpecByPacket: {old, current}, stdlib.Spec10: {old, old}, stdlib.Spec11: {current, current},
 	} {
-		r := newFields(must(stdlib.Program(stdlib.Options{Spec: spec})), "has(sa_1_0)", "has(rmpp)", "path_record.dlid")
+		r := newFields(handle.Of(must(stdlib.Program(stdlib.Options{Spec: spec}))), "has(sa_1_0)", "has(rmpp)", "path_record.dlid")
 		for i, want := range byVersion {
 			if got := r.of(saMessage{version: i + 1, method: getResp, attribute: pathRecord, data: pathsTo(9)}.frame()); !slices.Equal(got, want) {
 				t.Errorf("spec %d, class version %d: got %q, want %q", spec, i+1, got, want)

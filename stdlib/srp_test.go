@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -48,7 +48,7 @@ func srpCaptures(t *testing.T) []string {
 }
 
 func srpScript(text string) *runtime.Script {
-	return must(engine().CompileSource(runtime.Options{}, dec.Source{Name: "t.star", Text: text}))
+	return must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: text}))
 }
 
 func srpLines(t *testing.T, script *runtime.Script, frames []hw.Frame) []string {

@@ -4,15 +4,15 @@ import (
 	"io/fs"
 	"testing"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
-func shippedScriptSources() (sources []dec.Source) {
+func shippedScriptSources() (sources []lang.Source) {
 	for _, name := range must(fs.Glob(scripts.FS, "*/*.star")) {
-		sources = append(sources, dec.Source{Name: runtime.ShippedPrefix + name, Text: string(must(fs.ReadFile(scripts.FS, name)))})
+		sources = append(sources, lang.Source{Name: runtime.ShippedPrefix + name, Text: string(must(fs.ReadFile(scripts.FS, name)))})
 	}
 	return sources
 }
@@ -25,7 +25,7 @@ func TestShippedFilesPassLint(t *testing.T) {
 }
 
 func TestShippedFilesAreFormatted(t *testing.T) {
-	check := func(sources []dec.Source, format func(dec.Source) (string, error)) {
+	check := func(sources []lang.Source, format func(lang.Source) (string, error)) {
 		for _, source := range sources {
 			if text, err := format(source); err != nil {
 				t.Error(err)
@@ -34,6 +34,6 @@ func TestShippedFilesAreFormatted(t *testing.T) {
 			}
 		}
 	}
-	check(stdlib.Decoders(), dec.FormatSource)
+	check(stdlib.Decoders(), lang.FormatSource)
 	check(shippedScriptSources(), runtime.FormatScript)
 }

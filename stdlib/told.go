@@ -11,7 +11,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
@@ -122,7 +122,7 @@ type told struct {
 	fields   starlark.StringDict // of capture(), once linked
 }
 
-func settingsOf(f *runtime.Feed) (transport.Settings, error) {
+func settingsOf(f *event.Feed) (transport.Settings, error) {
 	return f.Declarations().(*told).settings, nil
 }
 
@@ -143,7 +143,7 @@ func (t *told) capture() transport.Settings {
 	}
 }
 
-// Link implements runtime.Declarations. The strongest pairs and assignments come first.
+// Link implements event.Declarations. The strongest pairs and assignments come first.
 func (t *told) Link(program *dec.Program) (reads dec.HeaderSet, err error) {
 	t.settings, t.linked = t.capture(), true
 	t.fields = captureFields(t.settings)

@@ -11,31 +11,31 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
 // declarer gives scripts and tests the means to add to what the engine's options state.
-func declarer(options statements) runtime.Declarer {
-	return runtime.Declarer{
+func declarer(options statements) event.Declarer {
+	return event.Declarer{
 		Builtins:  []string{"capture", "connect", "decode_as"},
 		Keywords:  []string{"capture", "connect", "apart", "decode_as"},
-		New:       func() runtime.Declarations { return &told{options: options, relied: map[string]bool{}} },
+		New:       func() event.Declarations { return &told{options: options, relied: map[string]bool{}} },
 		Constants: captureConstants,
 	}
 }
 
 // captureConstants offers conditions each setting of capture(), as capture.NAME.
-func captureConstants(d runtime.Declarations) map[string]runtime.Constant {
-	constants := map[string]runtime.Constant{}
+func captureConstants(d event.Declarations) map[string]event.Constant {
+	constants := map[string]event.Constant{}
 	for name, value := range captureFields(d.(*told).capture()) {
-		constants["capture."+name] = runtime.Constant{Value: value, IsTime: name == "skew"}
+		constants["capture."+name] = event.Constant{Value: value, IsTime: name == "skew"}
 	}
 	return constants
 }
 
-// Declare implements runtime.Declarations.
-func (t *told) Declare(d runtime.Declaration) (starlark.Value, error) {
+// Declare implements event.Declarations.
+func (t *told) Declare(d event.Declaration) (starlark.Value, error) {
 	party := &t.script
 	if d.Outer {
 		party = &t.test
@@ -65,7 +65,7 @@ func (t *told) Declare(d runtime.Declaration) (starlark.Value, error) {
 }
 
 // declareKeyword makes the calls that an argument of verify, record or select stands for.
-func (t *told) declareKeyword(d runtime.Declaration) error {
+func (t *told) declareKeyword(d event.Declaration) error {
 	value := d.Args[0]
 	d.Args, d.Keyword = nil, false
 	if d.Name == "connect" || d.Name == "apart" {
@@ -91,7 +91,7 @@ func (t *told) declareKeyword(d runtime.Declaration) error {
 	return nil
 }
 
-func (s *statements) connectAll(d runtime.Declaration, value starlark.Value) error {
+func (s *statements) connectAll(d event.Declaration, value starlark.Value) error {
 	errShape := errors.New("want a list of pairs, such as [(0x11, 0x12)]")
 	pairs, ok := value.(starlark.Iterable)
 	if !ok {
@@ -110,7 +110,7 @@ func (s *statements) connectAll(d runtime.Declaration, value starlark.Value) err
 	return nil
 }
 
-func (s *statements) connect(d runtime.Declaration) error {
+func (s *statements) connect(d event.Declaration) error {
 	var p Pair
 	if err := starlark.UnpackArgs(d.Name, d.Args, d.Kwargs, "a", (*endpointArg)(&p.A), "b", (*endpointArg)(&p.B), "apart?", &p.Apart); err != nil {
 		return err
@@ -133,7 +133,7 @@ func (e *endpointArg) Unpack(v starlark.Value) error {
 	return err
 }
 
-func (t *told) declareCapture(party *statements, d runtime.Declaration) error {
+func (t *told) declareCapture(party *statements, d event.Declaration) error {
 	if len(d.Args) > 0 {
 		return errors.New("name each setting, as in capture(mtu = 1024)")
 	}

@@ -9,6 +9,9 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
@@ -49,7 +52,7 @@ func settingsUnder(t *testing.T, o Options, script string) (runs []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	spy := runtime.Tracker{Supplies: []string{"conn"}, Start: func(f *runtime.Feed) (runtime.Tracking, error) {
+	spy := event.Tracker{Supplies: []string{"conn"}, Start: func(f *event.Feed) (event.Tracking, error) {
 		s, err := settingsOf(f)
 		text := fmt.Sprint(s.MTU, s.Lossless, s.OutOfOrder, s.Skew)
 		for _, p := range s.Pairs {
@@ -61,11 +64,13 @@ func settingsUnder(t *testing.T, o Options, script string) (runs []string) {
 		runs = append(runs, text)
 		return idle{}, err
 	}}
-	engine, err := runtime.New(runtime.Config{Program: program, Trackers: []runtime.Tracker{spy}, Declarer: declarer(stated)})
+	config := runtime.Config{Program: program}
+	handle.Point(&config, &event.TrackerSet{Trackers: []event.Tracker{spy}, Declarer: declarer(stated)})
+	engine, err := runtime.New(config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	compiled, err := engine.CompileSource(runtime.Options{}, dec.Source{Name: "test.star", Text: script + "\nrule('r').cover('conn')"})
+	compiled, err := engine.CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: script + "\nrule('r').cover('conn')"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +96,7 @@ connect(4, 5)
 connect(6, "7", apart = True)
 connect(8, 9)
 decode_as("Mine", "ipoib")`
-	mine := []dec.Source{{Name: "mine.dec", Text: "enum conn_protocol {\n 0x200 MINE\n 0x201 YOURS\n}"}}
+	mine := []lang.Source{{Name: "mine.dec", Text: "enum conn_protocol {\n 0x200 MINE\n 0x201 YOURS\n}"}}
 	pair := func(a, b uint32, apart bool) Pair { return Pair{A: Endpoint{QP: a}, B: Endpoint{QP: b}, Apart: apart} }
 	for _, c := range []struct {
 		options      Options

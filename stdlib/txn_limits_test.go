@@ -10,6 +10,9 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -43,7 +46,7 @@ func TestTransactionsAreKeptUpToEachLimit(t *testing.T) {
 	}
 	// A segment has 200 bytes, and the number of each frame after a transaction's first 16 takes 8.
 	const segment, free = 200 + 8, 16 * 8
-	query := runtime.Query{Filter: must(engine().Program().Condition(dec.Plain("test", "txn.doubt == EVICTED")))}
+	query := scan.Query{Filter: must(handle.Of(engine().Program()).Condition(dec.Plain("test", "txn.doubt == EVICTED")))}
 	for _, limit := range []struct {
 		name, note string
 		most       int
@@ -58,7 +61,7 @@ func TestTransactionsAreKeptUpToEachLimit(t *testing.T) {
 	} {
 		t.Run(limit.name, func(t *testing.T) {
 			for extra := range 2 {
-				s := must(engine().Scan(t.Context(), limit.source(limit.most+extra), query, nil))
+				s := must(scan.Events(t.Context(), engine(), limit.source(limit.most+extra), query, nil))
 				if noted := strings.Contains(strings.Join(s.Notes, "\n"), limit.note); s.Matched != extra || noted != (extra > 0) {
 					t.Errorf("with %d: %d are in doubt, and the notes are %q", limit.most+extra, s.Matched, s.Notes)
 				}
@@ -88,12 +91,12 @@ func TestATablesRecordsAreDecodedUpToTheLimit(t *testing.T) {
 
 func TestARequestsFrameIsKeptUpToTheLimit(t *testing.T) {
 	const most = 1024
-	query := runtime.Query{Filter: must(engine().Program().Condition(dec.Plain("test", "txn"))), Everything: true}
+	query := scan.Query{Filter: must(handle.Of(engine().Program()).Condition(dec.Plain("test", "txn"))), Everything: true}
 	var kept []int
 	for n := most - 1; n <= most+1; n++ {
 		f := tableQuery.frame()
 		f.Data, f.Length = append(f.Data, make([]byte, n-len(f.Data))...), n
-		must(engine().Scan(t.Context(), hw.Frames([]hw.Frame{f}), query, func(p *dec.Packet) error {
+		must(scan.Events(t.Context(), engine(), hw.Frames([]hw.Frame{f}), query, func(p *dec.Packet) error {
 			kept = append(kept, len(p.Data))
 			return nil
 		}))
@@ -106,7 +109,7 @@ func TestARequestsFrameIsKeptUpToTheLimit(t *testing.T) {
 func TestTheSkewIsTakenUpToTheLimit(t *testing.T) {
 	for _, skew := range []time.Duration{time.Minute, time.Minute + 1} {
 		_, ofOption := stdlib.NewEngine(stdlib.Options{Capture: stdlib.Capture{Skew: &skew}})
-		_, ofScript := engine().CompileSource(runtime.Options{}, dec.Source{Name: "t.star", Text: fmt.Sprintf("capture(skew = %d)", skew)})
+		_, ofScript := engine().CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: fmt.Sprintf("capture(skew = %d)", skew)})
 		for _, err := range []error{ofOption, ofScript} {
 			if (err != nil) != (skew > time.Minute) || err != nil && !strings.Contains(err.Error(), "to 60 s") {
 				t.Errorf("%v: %v", skew, err)

@@ -15,13 +15,16 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 // eachTxn returns a function that lists what a Starlark expression gives for each transaction that meets a condition.
 func eachTxn(cond, expression string) func(testing.TB, []hw.Frame) ([]string, *runtime.Result) {
-	script := must(engine().CompileSource(runtime.Options{}, dec.Source{Name: "t.star", Text: fmt.Sprintf("on(%q, lambda p: print(%s))", cond, expression)}))
+	script := must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: fmt.Sprintf("on(%q, lambda p: print(%s))", cond, expression)}))
 	return func(t testing.TB, frames []hw.Frame) ([]string, *runtime.Result) {
 		var out bytes.Buffer
 		result := must(script.Verify(t.Context(), hw.Frames(frames), runtime.RunOptions{Output: &out}))
@@ -262,7 +265,7 @@ func TestWhatIsStatedOfACaptureReachesTheMatcher(t *testing.T) {
 	} {
 		text := "capture(" + c.stated + `)
 on("txn", lambda p: print(p.format("{txn.request_frame}>{txn.response_frame} {txn.answered} {txn.doubt}")))`
-		script := must(engine().CompileSource(runtime.Options{}, dec.Source{Name: "t.star", Text: text}))
+		script := must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: text}))
 		var out bytes.Buffer
 		must(script.Verify(t.Context(), hw.Frames(framesOf(c.frames...)), runtime.RunOptions{Output: &out}))
 		if got := strings.Join(strings.Fields(out.String()), " "); got != c.want {
@@ -350,10 +353,10 @@ func TestATransactionKeepsOnlyTheStartOfAnOversizeFrame(t *testing.T) {
 	f := tableQuery.frame()
 	f.Data = append(f.Data, make([]byte, 60_000)...)
 	f.Length = len(f.Data)
-	events := runtime.Query{Filter: must(engine().Program().Condition(dec.Plain("-Y", "txn && link_record")))}
+	events := scan.Query{Filter: must(handle.Of(engine().Program()).Condition(dec.Plain("-Y", "txn && link_record")))}
 	events.Level, events.Uses = events.Filter.Level, []dec.Usage{events.Filter.Usage}
 	var sizes []int
-	must(engine().Scan(t.Context(), hw.Frames([]hw.Frame{f}), events, func(p *dec.Packet) error {
+	must(scan.Events(t.Context(), engine(), hw.Frames([]hw.Frame{f}), events, func(p *dec.Packet) error {
 		sizes = append(sizes, len(p.Data))
 		return nil
 	}))

@@ -18,14 +18,6 @@ func Lend(public *lang.Packet, p *dec.Packet) *lang.Packet {
 // Packet returns a new public packet that stands for p.
 func Packet(p *dec.Packet) *lang.Packet { return Lend(new(lang.Packet), p) }
 
-// Uses returns the public form of usages.
-func Uses(uses ...dec.Usage) (public []lang.Usage) {
-	for _, use := range uses {
-		public = append(public, *handle.Wrap[lang.Usage](&use))
-	}
-	return public
-}
-
 // Sources returns the internal form of sources.
 func Sources(public []lang.Source) (sources []dec.Source) {
 	for _, source := range public {

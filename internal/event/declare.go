@@ -74,3 +74,11 @@ func (p *Pump) Link(d Declarations) error {
 
 // Declarations returns what the run has been told, as its [Declarer] made it, or nil if there is none.
 func (f *Feed) Declarations() Declarations { return f.pump.declarations }
+
+// TrackerSet is the trackers of an engine, and the built-ins that tell them what a trace cannot show.
+// A runtime.Config stands for one.
+type TrackerSet struct {
+	// Trackers see each packet in this order.
+	Trackers []Tracker
+	Declarer Declarer
+}

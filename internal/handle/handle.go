@@ -14,8 +14,11 @@ func (h To[T]) target() *T { return h.inner }
 
 func (h *To[T]) point(inner *T) { h.inner = inner }
 
+// Holder is a public value that stands for a T.
+type Holder[T any] interface{ target() *T }
+
 // Of returns the value that a public one stands for.
-func Of[T any](public interface{ target() *T }) *T { return public.target() }
+func Of[T any](public Holder[T]) *T { return public.target() }
 
 // Wrap returns a public value that stands for an internal one, or nil for nil.
 func Wrap[Public, T any, P interface {

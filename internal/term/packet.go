@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // AppendPhase begins the line of a frame in a recording: "-" before the trigger frame, "T" at it, "+" after it.
@@ -37,7 +37,7 @@ func (p Palette) AppendSummary(out []byte, frame *dec.Frame, lines []*dec.Line) 
 		}
 	}
 	for comment := range strings.Lines(frame.Comment) {
-		if !strings.HasPrefix(comment, runtime.TriggerPrefix) && !strings.HasPrefix(comment, runtime.MarkPrefix) {
+		if !strings.HasPrefix(comment, event.TriggerPrefix) && !strings.HasPrefix(comment, event.MarkPrefix) {
 			comment = "comment: " + comment
 		}
 		out = append(append(out, "  "...), p.Paint("cyan", "["+dec.Printable(strings.TrimSuffix(comment, "\n"))+"]")...)

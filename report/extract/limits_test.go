@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -48,7 +48,7 @@ func spaced(distances []int) []byte {
 
 func TestAFindingIsReproducedUpToEachLimit(t *testing.T) {
 	const near, far, farthest, mostPasses = 768, 769, 49_152, 6
-	script := must(must(stdlib.NewEngine(stdlib.Options{})).CompileSource(runtime.Options{}, dec.Source{Name: "t.star", Text: causeAndEffect}))
+	script := must(must(stdlib.NewEngine(stdlib.Options{})).CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: causeAndEffect}))
 	for name, c := range map[string]struct{ distances, failed []int }{
 		"any number are near":     {slices.Repeat([]int{near}, 6), nil},
 		"four are far":            {[]int{far, far, far, near, far, near}, nil},

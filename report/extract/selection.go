@@ -10,7 +10,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // handshakeRadius is how many frames may follow a connection request, retries included.
@@ -113,7 +113,7 @@ func (c *cutter) settleFor(j *job) selection {
 // render writes a selection as pcapng. It gives nil if the frames are not all held, or are too large.
 func (c *cutter) render(j *job, s selection, reproduces bool) ([]byte, error) {
 	var file bytes.Buffer
-	origin := runtime.ProvenanceOf(c.info.Comments)
+	origin := event.ProvenanceOf(c.info.Comments)
 	writer := hw.NewWriter(&file, hw.WriterOptions{Comments: c.fileComments(j, s, reproduces), Application: "ibscript"})
 	comments, held := Comments(j.Finding), j.got
 	for _, number := range s.frames {
@@ -144,8 +144,8 @@ func (c *cutter) render(j *job, s selection, reproduces bool) ([]byte, error) {
 }
 
 func (c *cutter) fileComments(j *job, s selection, reproduces bool) []string {
-	origin := runtime.ProvenanceOf(c.info.Comments)
-	origin.Format, origin.Source = max(origin.Format, runtime.ProvenanceFormat), cmp.Or(origin.Source, c.Result.Path)
+	origin := event.ProvenanceOf(c.info.Comments)
+	origin.Format, origin.Source = max(origin.Format, event.RecordingFormat), cmp.Or(origin.Source, c.Result.Path)
 	origin.Filtered = origin.Filtered || s.filtered
 	how := "to reproduce: " + c.Command(j.index)
 	if !reproduces {
@@ -153,7 +153,7 @@ func (c *cutter) fileComments(j *job, s selection, reproduces bool) []string {
 	}
 	at, _ := slices.BinarySearch(s.frames, j.Frame)
 	kept := slices.DeleteFunc(slices.Clone(c.info.Comments), func(comment string) bool {
-		return runtime.ProvenanceOf([]string{comment}).Format != 0
+		return event.ProvenanceOf([]string{comment}).Format != 0
 	})
 	return Replace(kept, Describe(j.Finding),
 		fmt.Sprintf("%sframe %d here is frame %d of %s, whose numbers the comments use", CommentPrefix, at+1, j.Frame, dec.Printable(c.Result.Path)),

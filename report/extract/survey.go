@@ -6,6 +6,8 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -55,7 +57,7 @@ func newSurveyor(script *runtime.Script) (*surveyor, error) {
 	s := &surveyor{engine: engine}
 	for text, getter := range map[string]**dec.Getter{"conn.id": &s.conn, "mad.tid": &s.tid, "mad.method": &s.method, "conn.handshake_frame": &s.handshake} {
 		// A user's decoders may have replaced the field. Selections then go by position alone.
-		if field, err := engine.Program().Expr(dec.Plain("--extract", text)); err == nil {
+		if field, err := handle.Of(engine.Program()).Expr(dec.Plain("--extract", text)); err == nil {
 			*getter, s.uses = field.Getter(), append(s.uses, field.Usage)
 		}
 	}
@@ -108,14 +110,14 @@ func (c *cutter) scan(ctx context.Context, s *surveyor, visit func(*dec.Packet))
 		return err
 	}
 	defer source.Close()
-	query := runtime.Query{Uses: s.uses, AfterFrame: func(raw *hw.Frame, f *dec.Frame) error {
+	query := scan.Query{Uses: s.uses, AfterFrame: func(raw *hw.Frame, f *dec.Frame) error {
 		if c.lastTime = max(c.lastTime, raw.Time); f.Number == c.Result.Frames {
 			return runtime.ErrStop
 		}
 		return nil
 	}}
 	c.info = source.Info()
-	_, err = s.engine.Scan(ctx, source, query, func(p *dec.Packet) error {
+	_, err = scan.Events(ctx, s.engine, source, query, func(p *dec.Packet) error {
 		visit(p)
 		return nil
 	})

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -46,7 +46,7 @@ func sends(size int, qps ...int) []byte {
 
 // pageOf reports on copies of a capture, in which a script's rule r finds what it will.
 func pageOf(t *testing.T, text string, copies int, capture []byte) *content {
-	script := must(engine().CompileSource(runtime.Options{MaxFindings: -1}, dec.Source{Name: "t.star", Text: "r = rule('r')\n" + text}))
+	script := must(engine().CompileSource(runtime.Options{MaxFindings: -1}, lang.Source{Name: "t.star", Text: "r = rule('r')\n" + text}))
 	run := Run{Engine: engine(), Open: func(string) (hw.Capture, error) { return hw.NewReader(bytes.NewReader(capture)) }}
 	result := must(script.Verify(t.Context(), must(run.Open("")), runtime.RunOptions{}))
 	run.Report.Traces = slices.Repeat([]*runtime.Result{result}, copies)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -73,13 +75,13 @@ func (r *replay) addLadders(ctx context.Context) {
 	r.page.leaveOut(r.bare, "Frames that are drawn without their fields and bytes")
 }
 
-func (r *replay) scan(ctx context.Context, t *trace, q runtime.Query, visit func(*dec.Packet) error) error {
+func (r *replay) scan(ctx context.Context, t *trace, q scan.Query, visit func(*dec.Packet) error) error {
 	source, err := r.Open(t.result.Path)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	_, err = r.Engine.Scan(ctx, source, q, visit)
+	_, err = scan.Events(ctx, r.Engine, source, q, visit)
 	return errors.Join(err, ctx.Err())
 }
 
@@ -88,13 +90,13 @@ func (r *replay) read(ctx context.Context, t *trace, ladders []*ladder) (map[int
 	if t.Frames == 0 {
 		return nil, nil
 	}
-	d, err := newDescriber(r.Engine.Program())
+	d, err := newDescriber(handle.Of(r.Engine.Program()))
 	if err != nil {
 		return nil, err
 	}
 	p := newPicker(d.fields, ladders, t.Frames)
 	if len(p.waiting) > 0 {
-		if err := r.scan(ctx, t, runtime.Query{Uses: d.uses, AfterFrame: stopAfter(t.Frames)}, p.visit); err != nil {
+		if err := r.scan(ctx, t, scan.Query{Uses: d.uses, AfterFrame: stopAfter(t.Frames)}, p.visit); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +110,7 @@ func (r *replay) read(ctx context.Context, t *trace, ladders []*ladder) (map[int
 		}
 	}
 	read := 0
-	err = r.scan(ctx, t, runtime.Query{Everything: true, AfterFrame: stopAfter(last)}, func(packet *dec.Packet) error {
+	err = r.scan(ctx, t, scan.Query{Everything: true, AfterFrame: stopAfter(last)}, func(packet *dec.Packet) error {
 		read = packet.Frame.Number
 		if _, wanted := frames[read]; wanted {
 			frames[read] = d.describe(packet, p.waiting[read] != nil)
@@ -121,7 +123,7 @@ func (r *replay) read(ctx context.Context, t *trace, ladders []*ladder) (map[int
 	case err != nil || !d.sawConnection:
 		return frames, err
 	}
-	query := runtime.Query{Filter: d.isMessage, Everything: true, AfterFrame: stopAfter(last + reach)}
+	query := scan.Query{Filter: d.isMessage, Everything: true, AfterFrame: stopAfter(last + reach)}
 	return frames, r.scan(ctx, t, query, func(message *dec.Packet) error {
 		if len(message.Frames) > 0 && frames[message.Frames[0]] != nil {
 			d.addMessage(frames[message.Frames[0]], message)

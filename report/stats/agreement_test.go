@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -63,7 +64,7 @@ func (table Table) frames() map[string]int {
 }
 
 func opcodeName(text string) string {
-	return memberName(engine().Program().Enum("opcode"), must(strconv.ParseUint(text, 0, 8)))
+	return memberName(handle.Of(engine().Program()).Enum("opcode"), must(strconv.ParseUint(text, 0, 8)))
 }
 
 func allCaptures(t *testing.T) []string {

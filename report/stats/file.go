@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -37,8 +38,8 @@ func (f *fileFacts) look(frame *dec.Frame) {
 	f.pass(here)
 	for comment := range strings.Lines(frame.Comment) {
 		comment = strings.TrimSuffix(comment, "\n")
-		if here.Text, here.Trigger = strings.CutPrefix(comment, runtime.TriggerPrefix); !here.Trigger {
-			here.Text = strings.TrimPrefix(comment, runtime.MarkPrefix)
+		if here.Text, here.Trigger = strings.CutPrefix(comment, event.TriggerPrefix); !here.Trigger {
+			here.Text = strings.TrimPrefix(comment, event.MarkPrefix)
 		}
 		f.passMark(here)
 		if f.markCount++; f.markBytes < maxMarkBytes {

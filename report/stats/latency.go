@@ -5,7 +5,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/histogram"
 )
 
 var latencyKinds = []struct{ kind, label, header, field, when string }{
@@ -18,7 +18,7 @@ var latencyKinds = []struct{ kind, label, header, field, when string }{
 // latency gathers the values of one kind.
 type latency struct {
 	Latency
-	values   runtime.Distribution
+	values   histogram.Distribution
 	overTime *timeline[spread, *spread] // only for plots
 }
 

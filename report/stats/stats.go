@@ -68,7 +68,7 @@ func New(engine *runtime.Engine, o Options) (c *Collector, err error) {
 	if o.Top = cmp.Or(o.Top, DefaultTop); o.Top < 0 {
 		o.Top = math.MaxInt
 	}
-	c = &Collector{options: o, engine: engine, compiler: compiler{program: engine.Program()}}
+	c = &Collector{options: o, engine: engine, compiler: compiler{program: handle.Of(engine.Program())}}
 	if o.Filter != "" {
 		if c.filter, err = c.program.Typed(o.Filter).Condition(dec.Plain("-Y", o.Filter)); err != nil {
 			return nil, err

@@ -10,20 +10,23 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 // The values come from whole events, one level at a time, as "show" reads them.
 func TestLatenciesAreThoseOfTheEvents(t *testing.T) {
-	program := engine().Program()
+	program := handle.Of(engine().Program())
 	for _, path := range testenv.Glob(t, "lab/roce/loss-*.pcap", "lab/roce/srp-[lq]*.pcap", "lab/roce/rc-*.pcap", "lab/roce/access*.pcap", "lab/mad/lossy-sweep.pcap") {
 		r := collect(t, path, Options{})
 		for _, kind := range latencyKinds {
 			value, source := must(program.Expr(dec.Plain("", kind.header+"."+kind.field))), must(hw.Open(path))
-			query, getter := runtime.Query{Filter: must(program.Condition(dec.Plain("", kind.when))), Uses: []dec.Usage{value.Usage}}, value.Getter()
+			query, getter := scan.Query{Filter: must(program.Condition(dec.Plain("", kind.when))), Uses: []dec.Usage{value.Usage}}, value.Getter()
 			var values []int64
-			must(engine().Scan(t.Context(), source, query, func(p *dec.Packet) error {
+			must(scan.Events(t.Context(), engine(), source, query, func(p *dec.Packet) error {
 				if v := getter.First(p); v.State == dec.Known {
 					values = append(values, int64(v.Num))
 				}
@@ -59,7 +62,7 @@ func TestAFilterThatChoosesAllChangesNothing(t *testing.T) {
 
 func TestAScriptsEngineKnowsWhatItWasTold(t *testing.T) {
 	const text = `connect(0x3c, 0x48)`
-	script := must(engine().CompileSource(runtime.Options{}, dec.Source{Name: "told.star", Text: text}))
+	script := must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "told.star", Text: text}))
 	source := must(hw.Open(testenv.Captures(t, "lab/roce/loss-middle.pcap")))
 	defer source.Close()
 	same(t, "pairings", must(Collect(t.Context(), must(script.Engine()), source, Options{})).Connections.Resolved, map[string]int{"TOLD": 1})

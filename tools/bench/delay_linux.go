@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 	"github.com/ibscript/ibscript/tools/internal/tracegen"
@@ -42,7 +42,7 @@ func (d outputDelay) measure(b *bench) (_ result, err error) {
 	if err != nil {
 		return result{}, err
 	}
-	script, err := engine.CompileSource(runtime.Options{}, dec.Source{
+	script, err := engine.CompileSource(runtime.Options{}, lang.Source{
 		Name: "delay.star", Text: "recording(mode = \"manual\")\noutput(\"trig_out\", \"bth\")",
 	})
 	if err != nil {

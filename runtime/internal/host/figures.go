@@ -8,6 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/internal/histogram"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
@@ -18,18 +19,18 @@ var errTooManyFigures = fmt.Errorf("a run may have at most %d, each with a name 
 
 type histogramValue struct {
 	object
-	*judge.Distribution
+	*histogram.Distribution
 	bound boundMethods[*histogramValue]
 }
 
 // histogram returns the histogram of a name, making it if it is new.
 func (r *Run) histogram(c call) (starlark.Value, error) {
-	d := &judge.Distribution{}
+	d := &histogram.Distribution{}
 	if err := c.unpack("name", &d.Name, "unit?", &d.Unit); err != nil {
 		return nil, err
 	}
 	all := r.board.Histograms
-	if i := slices.IndexFunc(all, func(old *judge.Distribution) bool { return old.Name == d.Name }); i >= 0 {
+	if i := slices.IndexFunc(all, func(old *histogram.Distribution) bool { return old.Name == d.Name }); i >= 0 {
 		return &histogramValue{Distribution: all[i]}, nil
 	}
 	if len(all) == MaxFigures {

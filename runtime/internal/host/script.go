@@ -30,9 +30,8 @@ type Env struct {
 	Identity             [][]string
 	Payload              string
 	Prefer               []string
-	Trackers             []event.Tracker
 	Builtins             starlark.StringDict
-	Declarer             event.Declarer
+	event.TrackerSet
 }
 
 // Options adjusts a script from outside.

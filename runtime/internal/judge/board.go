@@ -9,6 +9,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/histogram"
 )
 
 // DefaultMaxFindings is how many findings of each rule are listed unless a policy says otherwise.
@@ -26,7 +27,7 @@ type Policy struct {
 type Board struct {
 	Policy
 	Rules      []*Rule
-	Histograms []*Distribution
+	Histograms []*histogram.Distribution
 	Metrics    []Metric
 	// OnFinding is told of each finding, listed or not, and OnWithdrawal of each rule that takes its findings back.
 	OnFinding    []func(Finding)
@@ -132,7 +133,7 @@ func (b *Board) Conclude(end Ending) *Result {
 		result.Notes = append(result.Notes, fmt.Sprintf("only the first %d of %d marks are listed", maxMarks, b.marked))
 	}
 	for _, h := range b.Histograms {
-		result.Histograms = append(result.Histograms, h.Histogram())
+		result.Histograms = append(result.Histograms, newHistogram(h))
 	}
 	failed, exercised := false, false
 	var doubts []string

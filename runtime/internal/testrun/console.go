@@ -11,6 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 )
@@ -23,20 +24,10 @@ const (
 // continuesBlock matches a line that cannot start a statement of its own.
 var continuesBlock = regexp.MustCompile(`^(\s|#|else\b|elif\b)`)
 
-// ErrStuck ends a console, one of whose statements could not be interrupted.
-var ErrStuck = errors.New("the statement is in one long operation that cannot be interrupted, so the session ends")
-
-// ConsoleOptions connect a console to its user. Both are needed.
-type ConsoleOptions struct {
-	Output io.Writer
-	// Render returns a function that appends a packet: its line at detail 0, its tree at 1, and all of that at 2.
-	Render func(program *dec.Program, detail int) func(out []byte, p *dec.Packet) []byte
-}
-
 // Console is a session that is typed in.
 type Console struct {
 	session *session
-	options ConsoleOptions
+	options console.Options
 	prompt  *host.Prompt
 	program *dec.Program // that the traces in variables were decoded with
 	pending string       // the lines of an unfinished statement
@@ -44,7 +35,7 @@ type Console struct {
 }
 
 // NewConsole returns a console with no trace open.
-func NewConsole(env host.Env, options ConsoleOptions) *Console {
+func NewConsole(env host.Env, options console.Options) *Console {
 	s := &session{ctx: context.Background(), file: consoleFile}
 	c := &Console{session: s, options: options, program: env.Program}
 	builtins := s.builtins()
@@ -71,7 +62,7 @@ func (c *Console) within(ctx context.Context) (leave func()) {
 	return func() { c.session.ctx = context.Background() }
 }
 
-// Feed takes a line, without its end, and runs what it completes. The console outlives any error but [ErrStuck], and the end of ctx.
+// Feed takes a line, without its end, and runs what it completes. The console outlives any error but [console.ErrStuck], and the end of ctx.
 func (c *Console) Feed(ctx context.Context, line string) error {
 	line = strings.TrimRight(line, "\r") + "\n"
 	var earlier error
@@ -99,7 +90,7 @@ func (c *Console) Flush(ctx context.Context) error {
 	text := c.pending
 	c.Discard()
 	if c.stuck {
-		return ErrStuck
+		return console.ErrStuck
 	}
 	_, err := host.Await(ctx, func() (struct{}, error) {
 		defer c.within(ctx)()
@@ -107,7 +98,7 @@ func (c *Console) Flush(ctx context.Context) error {
 	})
 	c.stuck = errors.Is(err, host.ErrAbandoned)
 	if c.stuck {
-		return ErrStuck
+		return console.ErrStuck
 	}
 	if program := c.session.driver.Env().Program; program != c.program {
 		c.program = program

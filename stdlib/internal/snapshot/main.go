@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 
+	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -14,7 +15,7 @@ import (
 func main() {
 	check := flag.Bool("check", false, "fail if the file is out of date, and leave it alone")
 	flag.Parse()
-	fresh, err := dec.Snapshot(stdlib.Decoders()...)
+	fresh, err := dec.Snapshot(bridge.Sources(stdlib.Decoders())...)
 	if err != nil {
 		log.Fatal(err)
 	}

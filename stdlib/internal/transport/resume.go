@@ -21,7 +21,7 @@ type earlierConn struct {
 	keys []flowKey
 }
 
-// Store implements runtime.Keeper. It leaves out the connections that were closed.
+// Store implements event.Keeper. It leaves out the connections that were closed.
 func (t *tracking) Store() []byte {
 	out := binary.AppendUvarint(nil, uint64(t.conns))
 	for _, f := range t.all {
@@ -56,7 +56,7 @@ func appendConn(out []byte, id int, keys ...flowKey) []byte {
 	return out
 }
 
-// Restore implements runtime.Keeper. New connections are numbered above all earlier ones.
+// Restore implements event.Keeper. New connections are numbered above all earlier ones.
 func (t *tracking) Restore(stored []byte) bool {
 	whole := true
 	upTo := func(limit uint64) uint64 {

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -30,8 +32,8 @@ func readBuiltIns() (*builtIns, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &builtIns{program: program}
-	for _, source := range slices.Insert(stdlib.Decoders(), 0, *program.Header("frame").Pos.Source) {
+	b := &builtIns{program: handle.Of(program)}
+	for _, source := range slices.Insert(bridge.Sources(stdlib.Decoders()), 0, *b.program.Header("frame").Pos.Source) {
 		b.split(source)
 	}
 	return b, nil

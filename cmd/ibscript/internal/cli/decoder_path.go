@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/lang"
 )
 
 const (
@@ -92,7 +93,7 @@ func (f decoderFile) failure(err error) error {
 	return decoderFiles{f}.explain(fileError(f.path, err))
 }
 
-func (files decoderFiles) read() (sources []dec.Source, err error) {
+func (files decoderFiles) read() (sources []lang.Source, err error) {
 	for _, file := range files {
 		source, err := readSource(file.path)
 		if err != nil {

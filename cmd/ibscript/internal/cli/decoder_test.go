@@ -9,8 +9,12 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -31,8 +35,8 @@ func builtInEngine(t *testing.T) *runtime.Engine {
 
 // visitTrees gives each packet with the lines of its summary and its tree.
 func visitTrees(t *testing.T, engine *runtime.Engine, source hw.Source, visit func(*dec.Packet, []*dec.Line)) {
-	summary, tree := engine.Program().SummaryView(), engine.Program().TreeView(false)
-	_, err := engine.Scan(t.Context(), source, runtime.Query{Everything: true}, func(p *dec.Packet) error {
+	summary, tree := handle.Of(engine.Program()).SummaryView(), handle.Of(engine.Program()).TreeView(false)
+	_, err := scan.Events(t.Context(), engine, source, scan.Query{Everything: true}, func(p *dec.Packet) error {
 		visit(p, append(append([]*dec.Line(nil), summary.Lines(p)...), tree.Lines(p)...))
 		return nil
 	})
@@ -68,13 +72,13 @@ func oneOfEachKind(t *testing.T, engine *runtime.Engine, paths ...string) (kinds
 
 // builtCapture saves a packet for each header that can be built with no settings.
 func builtCapture(t *testing.T, engine *runtime.Engine) string {
-	console := engine.NewConsole(runtime.ConsoleOptions{Output: io.Discard})
-	succeed(t, console.Feed(t.Context(), "built = []"))
-	for _, h := range engine.Program().Headers() {
-		_ = console.Feed(t.Context(), "built.append(packet("+h.Name+" = {}))")
+	session := console.New(engine, console.Options{Output: io.Discard})
+	succeed(t, session.Feed(t.Context(), "built = []"))
+	for _, h := range handle.Of(engine.Program()).Headers() {
+		_ = session.Feed(t.Context(), "built.append(packet("+h.Name+" = {}))")
 	}
 	path := filepath.Join(t.TempDir(), "built.pcapng")
-	succeed(t, console.Feed(t.Context(), "trace(built).save("+strconv.Quote(path)+")"))
+	succeed(t, session.Feed(t.Context(), "trace(built).save("+strconv.Quote(path)+")"))
 	return path
 }
 
@@ -103,9 +107,9 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 			t.Parallel()
 			text, err := built.excerpt([]string{name})
 			succeed(t, err)
-			engine, err := stdlib.NewEngine(stdlib.Options{Decoders: []dec.Source{{Name: "mine.dec", Text: text}}})
+			engine, err := stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{{Name: "mine.dec", Text: text}}})
 			succeed(t, err)
-			if h := engine.Program().Header(name); h != nil && !h.Extern && h.Pos.Source.Name != "mine.dec" {
+			if h := handle.Of(engine.Program()).Header(name); h != nil && !h.Extern && h.Pos.Source.Name != "mine.dec" {
 				t.Errorf("the header is still that of %s", h.Pos)
 			}
 			for i, got := range shown(engine) {
@@ -129,7 +133,7 @@ func TestTheRuleReferenceIsCurrent(t *testing.T) {
 
 func TestTheReferencePagesAreCurrent(t *testing.T) {
 	const folder = "../../../../docs/fields"
-	c := newCatalog(builtInEngine(t).Program())
+	c := newCatalog(handle.Of(builtInEngine(t).Program()))
 	c.addAll()
 	pages := c.pages()
 	files, err := os.ReadDir(folder)

@@ -12,6 +12,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -52,14 +53,14 @@ func (a *app) engine() (*runtime.Engine, error) {
 }
 
 // readSource reads no more of a file than the compiler needs to refuse it as too large.
-func readSource(path string) (dec.Source, error) {
+func readSource(path string) (lang.Source, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return dec.Source{}, err
+		return lang.Source{}, err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, dec.MaxSourceBytes+1))
-	return dec.Source{Name: path, Text: string(text)}, err
+	return lang.Source{Name: path, Text: string(text)}, err
 }
 
 // scriptFlags choose scripts and set their parameters.

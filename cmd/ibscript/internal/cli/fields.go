@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
 )
 
 // fieldLister holds the flags of fields.
@@ -41,7 +42,7 @@ func (a *app) fieldsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return l.run(newCatalog(engine.Program()), names)
+			return l.run(newCatalog(handle.Of(engine.Program())), names)
 		},
 	}
 	flags := cmd.Flags()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -51,7 +52,7 @@ func (f *formatter) run(paths []string) error {
 		if err != nil {
 			return fileError(stdinName, err)
 		}
-		return f.format(dec.Source{Name: stdinName, Text: string(text)})
+		return f.format(lang.Source{Name: stdinName, Text: string(text)})
 	}
 	for _, source := range f.readSources(paths) {
 		if err := f.format(source); err != nil {
@@ -61,7 +62,7 @@ func (f *formatter) run(paths []string) error {
 	return nil
 }
 
-func (f *formatter) format(source dec.Source) error {
+func (f *formatter) format(source lang.Source) error {
 	text, err := formatted(source)
 	switch {
 	case err != nil:
@@ -89,11 +90,11 @@ func (f *formatter) format(source dec.Source) error {
 }
 
 // formatted tells the language of standard input by which of the two reads further.
-func formatted(source dec.Source) (string, error) {
+func formatted(source lang.Source) (string, error) {
 	if source.Name != stdinName && !sourcename.IsDecoder(source.Name) {
 		return runtime.FormatScript(source)
 	}
-	text, err := dec.FormatSource(source)
+	text, err := lang.FormatSource(source)
 	if err == nil || source.Name != stdinName {
 		return text, err
 	}

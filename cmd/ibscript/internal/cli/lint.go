@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/lang"
 )
 
 // lintReport is the JSON of lint.
@@ -52,7 +52,7 @@ func sourceFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDir
 }
 
 func (a *app) lint(ctx context.Context, paths []string, asJSON bool) error {
-	var decoders, scripts []dec.Source
+	var decoders, scripts []lang.Source
 	for _, source := range a.readSources(paths) {
 		if sourcename.IsDecoder(source.Name) {
 			decoders = append(decoders, source)
@@ -61,7 +61,7 @@ func (a *app) lint(ctx context.Context, paths []string, asJSON bool) error {
 		}
 	}
 	engine, err := a.engine()
-	found, placed := errors.AsType[dec.Diagnostics](err)
+	found, placed := errors.AsType[lang.Diagnostics](err)
 	if err == nil {
 		found = engine.Lint(ctx, decoders, scripts)
 	} else if !placed {

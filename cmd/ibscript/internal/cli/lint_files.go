@@ -10,20 +10,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
 // readSources reads the decoders and scripts that paths stand for, each once. It reports those it cannot read, and goes on.
-func (a *app) readSources(paths []string) (sources []dec.Source) {
+func (a *app) readSources(paths []string) (sources []lang.Source) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
 	for _, given := range paths {
-		var found []dec.Source
+		var found []lang.Source
 		var err error
 		if inner, ok := strings.CutPrefix(given, runtime.ShippedPrefix); ok {
 			found = shippedSources(path.Clean(inner))
@@ -45,7 +45,7 @@ func (a *app) readSources(paths []string) (sources []dec.Source) {
 	return sources
 }
 
-func sourcesOnDisk(root string) (sources []dec.Source, err error) {
+func sourcesOnDisk(root string) (sources []lang.Source, err error) {
 	var problems []error
 	read := func(name string) {
 		if source, err := readSource(name); err != nil {
@@ -78,16 +78,16 @@ func sourcesOnDisk(root string) (sources []dec.Source, err error) {
 	return sources, errors.Join(problems...)
 }
 
-func shippedSources(root string) (sources []dec.Source) {
+func shippedSources(root string) (sources []lang.Source) {
 	all := stdlib.Decoders()
 	names, _ := fs.Glob(scripts.FS, "*/*") // reading what is embedded cannot fail
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !sourcename.IsSource(name) }) {
 		text, _ := fs.ReadFile(scripts.FS, name)
-		all = append(all, dec.Source{Name: name, Text: string(text)})
+		all = append(all, lang.Source{Name: name, Text: string(text)})
 	}
 	for _, source := range all {
 		if root == "." || root == source.Name || root == path.Dir(source.Name) {
-			sources = append(sources, dec.Source{Name: runtime.ShippedPrefix + source.Name, Text: source.Text})
+			sources = append(sources, lang.Source{Name: runtime.ShippedPrefix + source.Name, Text: source.Text})
 		}
 	}
 	return sources

@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ibscript/ibscript/internal/console"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
@@ -59,14 +61,14 @@ func missingFrom(sorted, lines []string) []string {
 
 func builtinNames(t *testing.T) []string {
 	engine := builtInEngine(t)
-	console := engine.NewConsole(runtime.ConsoleOptions{Output: io.Discard})
-	_, names := console.Complete("")
-	_, assertions := console.Complete("assert.")
-	return slices.DeleteFunc(append(names, assertions...), func(name string) bool { return engine.Program().Header(name) != nil })
+	session := console.New(engine, console.Options{Output: io.Discard})
+	_, names := session.Complete("")
+	_, assertions := session.Complete("assert.")
+	return slices.DeleteFunc(append(names, assertions...), func(name string) bool { return handle.Of(engine.Program()).Header(name) != nil })
 }
 
 func fieldNames(t *testing.T) (names []string) {
-	c := newCatalog(builtInEngine(t).Program())
+	c := newCatalog(handle.Of(builtInEngine(t).Program()))
 	c.addAll()
 	for _, h := range c.Headers {
 		names = append(names, strings.TrimSpace("header "+h.Name+" "+h.Level))

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/textfile"
-	"github.com/ibscript/ibscript/runtime"
 )
 
 func (a *app) replCommand() *cobra.Command {
@@ -35,10 +35,10 @@ func (a *app) replCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			console := engine.NewConsole(runtime.ConsoleOptions{Output: a.out, Render: a.consoleRenderer})
+			session := console.New(engine, console.Options{Output: a.out, Render: a.consoleRenderer})
 			greeting := "No trace is open."
 			for _, path := range args {
-				frames, err := a.openInConsole(cmd.Context(), console, path)
+				frames, err := a.openInConsole(cmd.Context(), session, path)
 				if err != nil {
 					return fileError(path, err)
 				}
@@ -46,21 +46,21 @@ func (a *app) replCommand() *cobra.Command {
 			}
 			if term.IsTerminal(os.Stdin) && a.out.Terminal {
 				a.out.Line("%s help() lists what to try; Ctrl-D leaves.", greeting)
-				return a.converse(console)
+				return a.converse(session)
 			}
-			return a.runLines(cmd.Context(), console)
+			return a.runLines(cmd.Context(), session)
 		},
 	}
 }
 
-func (a *app) openInConsole(ctx context.Context, console *runtime.Console, path string) (int, error) {
+func (a *app) openInConsole(ctx context.Context, session console.Console, path string) (int, error) {
 	if info, err := os.Stat(path); err != nil {
 		return 0, err
 	} else if info.IsDir() {
 		return 0, errors.New("this is a folder; name a capture in it")
 	}
 	capture := &pipe{ctx: ctx, open: func() (*os.File, error) { return os.Open(path) }, beforeWait: func() {}}
-	frames, damage, err := console.Open(ctx, capture)
+	frames, damage, err := session.Open(ctx, capture)
 	switch {
 	case ctx.Err() != nil:
 		return 0, errInterrupted
@@ -81,7 +81,7 @@ func (a *app) consoleRenderer(program *dec.Program, detail int) func([]byte, *de
 }
 
 // runLines runs standard input with no prompt. A statement that fails does not stop the next.
-func (a *app) runLines(ctx context.Context, console *runtime.Console) error {
+func (a *app) runLines(ctx context.Context, session console.Console) error {
 	lines := bufio.NewScanner(textfile.NewReader(&pipe{ctx: ctx, file: os.Stdin, beforeWait: func() { _ = a.out.Flush() }}))
 	lines.Buffer(nil, dec.MaxSourceBytes)
 	report := func(err error) {
@@ -94,7 +94,7 @@ func (a *app) runLines(ctx context.Context, console *runtime.Console) error {
 		if strings.Contains(lines.Text(), "\x00") {
 			return usagef("standard input is binary, not statements; name a capture as the argument")
 		}
-		report(console.Feed(ctx, lines.Text()))
+		report(session.Feed(ctx, lines.Text()))
 		if a.out.Flush() != nil {
 			return errOutput
 		}
@@ -103,7 +103,7 @@ func (a *app) runLines(ctx context.Context, console *runtime.Console) error {
 		if err := lines.Err(); err != nil {
 			return fileError("standard input", err)
 		}
-		report(console.Flush(ctx))
+		report(session.Flush(ctx))
 	}
 	if ctx.Err() != nil {
 		a.tell("ibscript:", errInterrupted.Error())

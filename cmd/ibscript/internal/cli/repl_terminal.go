@@ -13,11 +13,11 @@ import (
 
 	"github.com/peterh/liner"
 
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/internal/console"
 )
 
 // converse prompts for statements until Ctrl-D or SIGTERM.
-func (a *app) converse(console *runtime.Console) error {
+func (a *app) converse(repl console.Console) error {
 	// While this is registered, no Ctrl-C ends the program.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
@@ -25,32 +25,32 @@ func (a *app) converse(console *runtime.Console) error {
 	session, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 
-	editor := newEditor(console)
+	editor := newEditor(repl)
 	defer editor.Close()
 	history := a.openHistory(editor)
 	defer history.Close()
 
 	for {
-		line, err := prompt(session, editor, console.Pending())
+		line, err := prompt(session, editor, repl.Pending())
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
-			console.Discard()
+			repl.Discard()
 			continue
 		case errors.Is(err, io.EOF), session.Err() != nil:
 			a.out.Line("")
 			return nil
 		case err != nil:
 			return err
-		case !console.Pending() && (line == "exit" || line == "exit()" || line == "quit" || line == "quit()"):
+		case !repl.Pending() && (line == "exit" || line == "exit()" || line == "quit" || line == "quit()"):
 			return nil
 		case strings.TrimSpace(line) != "":
 			editor.AppendHistory(line)
 			_, _ = history.WriteString(line + "\n") // a session without a history is still useful
 		}
 		statement, done := signal.NotifyContext(session, os.Interrupt)
-		err = console.Feed(statement, line)
+		err = repl.Feed(statement, line)
 		done()
-		if errors.Is(err, runtime.ErrConsoleStuck) {
+		if errors.Is(err, console.ErrStuck) {
 			return err
 		}
 		if errors.Is(err, context.Canceled) {
@@ -62,7 +62,7 @@ func (a *app) converse(console *runtime.Console) error {
 	}
 }
 
-func newEditor(console *runtime.Console) *liner.State {
+func newEditor(repl console.Console) *liner.State {
 	editor := liner.NewLiner()
 	editor.SetCtrlCAborts(true)
 	editor.SetTabCompletionStyle(liner.TabPrints)
@@ -72,7 +72,7 @@ func newEditor(console *runtime.Console) *liner.State {
 		if strings.TrimSpace(head) == "" {
 			return head, []string{"    "}, tail
 		}
-		head, names = console.Complete(head)
+		head, names = repl.Complete(head)
 		return head, names, tail
 	})
 	return editor

@@ -10,6 +10,9 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -27,8 +30,8 @@ type viewer struct {
 	export                      exportFlags
 
 	path       string
-	query      runtime.Query
-	provenance runtime.Provenance
+	query      scan.Query
+	provenance event.Provenance
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -69,7 +72,7 @@ func (a *app) showCommand() *cobra.Command {
 	completeFlag(cmd, "relative-to", oneOf("trigger", "mark"))
 	completeFlag(cmd, "level", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
 		if engine, err := a.engine(); err == nil {
-			names = levelNames(engine.Program())
+			names = levelNames(handle.Of(engine.Program()))
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	})
@@ -112,10 +115,10 @@ func (v *viewer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := v.chooseEvents(engine.Program()); err != nil {
+	if err := v.chooseEvents(handle.Of(engine.Program())); err != nil {
 		return err
 	}
-	sinks, err := v.sinks(engine.Program())
+	sinks, err := v.sinks(handle.Of(engine.Program()))
 	for _, s := range sinks {
 		defer s.close()
 	}
@@ -172,7 +175,7 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, sinks []sink)
 		return summary, err
 	}
 	defer reader.Close()
-	v.provenance = runtime.ProvenanceOf(reader.Info().Comments)
+	v.provenance = event.ProvenanceOf(reader.Info().Comments)
 	source, err := v.findOrigin(reader)
 	if err != nil {
 		return summary, err
@@ -186,7 +189,7 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, sinks []sink)
 		s.begin(reader.Info())
 	}
 	v.window.confine(&v.query, v.origin.offset, v.abovePackets())
-	summary, err = engine.Scan(ctx, source, v.query, v.visitor(sinks))
+	summary, err = scan.Events(ctx, engine, source, v.query, v.visitor(sinks))
 	progress.Stop()
 	for _, s := range sinks {
 		if endErr := s.end(summary, err); err == nil {

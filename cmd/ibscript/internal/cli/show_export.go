@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -84,13 +85,13 @@ func (v *viewer) newExporter(file *showFile) *exporter {
 
 func (e *exporter) begin(source hw.Info) {
 	comments := slices.DeleteFunc(slices.Clone(source.Comments), func(comment string) bool {
-		return e.export.setsComment || runtime.ProvenanceOf([]string{comment}).Format != 0
+		return e.export.setsComment || event.ProvenanceOf([]string{comment}).Format != 0
 	})
 	if e.export.comment != "" {
 		comments = append(comments, e.export.comment)
 	}
 	origin := e.provenance
-	origin.Format, origin.Source = max(origin.Format, runtime.ProvenanceFormat), cmp.Or(origin.Source, e.path)
+	origin.Format, origin.Source = max(origin.Format, event.RecordingFormat), cmp.Or(origin.Source, e.path)
 	origin.Filtered = origin.Filtered || e.query.Filter != nil || e.abovePackets() || !e.window.whole()
 	e.writer = hw.NewWriter(e.Writer, hw.WriterOptions{Comments: append(comments, origin.Comment()), Application: "ibscript"})
 }
@@ -115,7 +116,7 @@ func (e *exporter) write(f hw.Frame, number int) error {
 	}
 	for _, mark := range e.export.marks {
 		if mark.frames.has(number) {
-			f.Comments, mark.used = append(slices.Clip(f.Comments), runtime.MarkPrefix+mark.text), true
+			f.Comments, mark.used = append(slices.Clip(f.Comments), event.MarkPrefix+mark.text), true
 		}
 	}
 	e.written++

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/term"
-	"github.com/ibscript/ibscript/runtime"
 )
 
 // maxHeld bounds the memory for what a pipe gives before the origin of time.
@@ -37,7 +37,7 @@ func (o *timeOrigin) Set(text string) error {
 }
 
 // isMark reports whether a frame's comment is one: all are, except the trigger's.
-func isMark(comment string) bool { return !strings.HasPrefix(comment, runtime.TriggerPrefix) }
+func isMark(comment string) bool { return !strings.HasPrefix(comment, event.TriggerPrefix) }
 
 // timeAt returns the origin's time, if a frame tells it.
 func (o *timeOrigin) timeAt(number int, f *hw.Frame, trigger *int64) (int64, bool) {
@@ -49,7 +49,7 @@ func (o *timeOrigin) timeAt(number int, f *hw.Frame, trigger *int64) (int64, boo
 	}
 	_, wanted, _ := strings.Cut(o.text, ":")
 	return f.Time, slices.ContainsFunc(f.Comments, func(comment string) bool {
-		return isMark(comment) && strings.Contains(strings.TrimPrefix(comment, runtime.MarkPrefix), wanted)
+		return isMark(comment) && strings.Contains(strings.TrimPrefix(comment, event.MarkPrefix), wanted)
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -48,7 +49,7 @@ func (w *window) whole() bool { return !w.ranged() && w.read == 0 && w.limit == 
 
 // confine limits a query to the window, whose times count from origin. Events
 // that are late may end long after their frames, so a range cannot end the reading.
-func (w *window) confine(query *runtime.Query, origin int64, late bool) {
+func (w *window) confine(query *scan.Query, origin int64, late bool) {
 	if w.ranged() {
 		query.Within = func(f *dec.Frame) bool {
 			at := f.Time - origin

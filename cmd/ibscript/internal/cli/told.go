@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -131,7 +132,7 @@ func (a *app) completeProtocols(cmd *cobra.Command, args []string, typed string)
 		return nil, cobra.ShellCompDirectiveError
 	}
 	docs := map[string]string{}
-	for _, member := range engine.Program().Enum("conn_protocol").Members {
+	for _, member := range handle.Of(engine.Program()).Enum("conn_protocol").Members {
 		docs[strings.ToLower(member.Name)+":"] = member.Doc
 	}
 	offers, directive := candidates("", typed, docs)
