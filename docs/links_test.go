@@ -55,7 +55,7 @@ func pagesLike(t *testing.T, patterns ...string) (pages []string) {
 
 func TestLinksResolve(t *testing.T) {
 	links := 0
-	for _, page := range pagesLike(t, "../*.md", "*.md", "fields/*.md") {
+	for _, page := range pagesLike(t, "../*.md", "*.md", "*/*.md") {
 		for _, link := range linkTarget.FindAllStringSubmatch(inlineCode.ReplaceAllString(prose(t, page), ""), -1) {
 			if strings.Contains(link[1], "://") {
 				continue
@@ -78,11 +78,11 @@ func TestLinksResolve(t *testing.T) {
 	}
 }
 
-func TestTheReadmeLeadsToEveryPage(t *testing.T) {
-	readme := prose(t, "../README.md")
-	for _, page := range pagesLike(t, "*.md") {
-		if !strings.Contains(readme, "(docs/"+page+")") {
-			t.Errorf("the README has no link to docs/%s", page)
+func TestTheContentsLeadToEveryPage(t *testing.T) {
+	contents := prose(t, "README.md")
+	for _, page := range pagesLike(t, "*.md", "dev/*.md") {
+		if page != "README.md" && !strings.Contains(contents, "("+filepath.ToSlash(page)+")") {
+			t.Errorf("docs/README.md has no link to %s", page)
 		}
 	}
 }

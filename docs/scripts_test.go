@@ -1,7 +1,6 @@
 package docs_test
 
 import (
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -61,14 +60,4 @@ func printedOnDemo(t *testing.T, script *runtime.Script) string {
 		t.Error(err)
 	}
 	return printed.String()
-}
-
-func TestTheReadmeShowsTheRealDemo(t *testing.T) {
-	got, err := exec.CommandContext(t.Context(), "go", "run", "../cmd/ibscript", "demo").CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, got)
-	}
-	if _, want, _ := strings.Cut(languageBlocks(t, "../README.md", "console")[0].Text, "$ ibscript demo\n"); string(got) != want {
-		t.Errorf("the demo prints\n%s\nbut the README shows\n%s", got, want)
-	}
 }

@@ -83,6 +83,18 @@ func Long(t testing.TB) {
 	}
 }
 
+// Sample returns all the inputs of a sweep, or under -short at most n that are evenly spread.
+func Sample[T any](inputs []T, n int) []T {
+	if !testing.Short() || len(inputs) <= n {
+		return inputs
+	}
+	sample := make([]T, n)
+	for i := range sample {
+		sample[i] = inputs[i*len(inputs)/n]
+	}
+	return sample
+}
+
 // Missing ends a test that cannot run without what.
 func Missing(t testing.TB, what string) {
 	t.Helper()

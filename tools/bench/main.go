@@ -1,5 +1,5 @@
 // Bench times ibscript beside tcpdump and tshark on generated traces, after
-// checking that each gives the right answer. docs/performance.md has the method.
+// checking that each gives the right answer. docs/dev/benchmark.md has the method.
 //
 // It exits 1 if a target is missed, and 2 if a row could not be measured.
 package main
@@ -59,7 +59,7 @@ func run(out io.Writer, opts options) (bool, error) {
 	}
 	chosen := slices.DeleteFunc(rows(opts.frames), func(r row) bool { return !opts.only.MatchString(r.name) })
 	if len(chosen) == 0 {
-		return false, fmt.Errorf("no row matches %q; docs/performance.md lists them", opts.only)
+		return false, fmt.Errorf("no row matches %q; docs/dev/benchmark.md lists them", opts.only)
 	}
 	b, err := newBench(opts)
 	if err != nil {

@@ -64,13 +64,18 @@ func options(flags *pflag.FlagSet) string {
 		if flag.Hidden {
 			return
 		}
-		// pflag words the value and the default as --help does.
-		alone := pflag.NewFlagSet("", pflag.ContinueOnError)
-		alone.AddFlag(flag)
-		names, usage, _ := strings.Cut(strings.TrimSpace(alone.FlagUsages()), "  ")
-		entries = append(entries, ".TP\n\\fB"+escape(names)+"\\fR\n"+escape(strings.Join(strings.Fields(usage), " ")))
+		names, usage := describe(flag)
+		entries = append(entries, ".TP\n\\fB"+escape(names)+"\\fR\n"+escape(usage))
 	})
 	return strings.Join(entries, "\n")
+}
+
+// describe words a flag, its value and its default as --help does.
+func describe(flag *pflag.Flag) (names, usage string) {
+	alone := pflag.NewFlagSet("", pflag.ContinueOnError)
+	alone.AddFlag(flag)
+	names, usage, _ = strings.Cut(strings.TrimSpace(alone.FlagUsages()), "  ")
+	return names, strings.Join(strings.Fields(usage), " ")
 }
 
 // prose fills each paragraph, except one with indented lines.

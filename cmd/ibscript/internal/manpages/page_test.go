@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -28,6 +29,16 @@ func TestEachCommandHasAPageWithItsFlags(t *testing.T) {
 	}
 	if want := ".TP\n\\fB\\-d, \\-\\-decoder FILE\\fR\nadd the decoder in FILE"; !strings.Contains(all["ibscript-verify.1"], want) {
 		t.Errorf("the page of verify lacks %q", want)
+	}
+}
+
+func TestTheManualListsTodaysFlags(t *testing.T) {
+	page, err := os.ReadFile("../../../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if string(page) != markdown(cli.Commands()) {
+		t.Error(`docs/commands.md is out of date; run "go generate ./cmd/..."`)
 	}
 }
 
