@@ -1,4 +1,4 @@
-// Package term presents results to a person: text, colour and progress.
+// Package term writes for a terminal: colour, tables, progress, status panels, and the quoting of foreign lines.
 package term
 
 import (
@@ -60,19 +60,19 @@ func (o *Output) Flush() error {
 
 // Table writes rows with their columns aligned. The cells may be painted.
 func (o *Output) Table(indent string, rows [][]string) {
-	var widths []int
+	var columns []int
 	for _, row := range rows {
 		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
+			if i == len(columns) {
+				columns = append(columns, 0)
 			}
-			widths[i] = max(widths[i], width(cell))
+			columns[i] = max(columns[i], Width(cell))
 		}
 	}
 	for _, row := range rows {
 		var line strings.Builder
 		for i, cell := range row {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]-width(cell)+2))
+			line.WriteString(cell + strings.Repeat(" ", columns[i]-Width(cell)+2))
 		}
 		o.Line("%s%s", indent, strings.TrimRight(line.String(), " "))
 	}

@@ -2,7 +2,8 @@ package term
 
 import (
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 )
 
 // Palette paints text, or leaves it alone when it is not enabled.
@@ -21,28 +22,33 @@ func (p Palette) Paint(color, text string) string {
 	if text == "" {
 		return ""
 	}
-	return string(p.end(append(p.begin(nil, color), text...), color))
+	return string(p.End(append(p.Begin(nil, color), text...), color))
 }
 
-func (p Palette) begin(out []byte, color string) []byte {
+// Begin appends what turns a colour on.
+func (p Palette) Begin(out []byte, color string) []byte {
 	if !p.Enabled || color == "" {
 		return out
 	}
 	return append(out, escapes[color]...)
 }
 
-func (p Palette) end(out []byte, color string) []byte {
+// End appends what turns a colour off.
+func (p Palette) End(out []byte, color string) []byte {
 	if !p.Enabled || color == "" {
 		return out
 	}
 	return append(out, reset...)
 }
 
-// width counts the characters of painted text.
-func width(text string) (n int) {
+// widths ignores the locale, so that a report is the same wherever it is written.
+var widths = &runewidth.Condition{StrictEmojiNeutral: true}
+
+// Width counts the columns that painted text takes on a terminal.
+func Width(text string) (n int) {
 	for text != "" {
 		plain, rest, _ := strings.Cut(text, "\x1b")
-		n += utf8.RuneCountInString(plain)
+		n += widths.StringWidth(plain)
 		_, text, _ = strings.Cut(rest, "m")
 	}
 	return n

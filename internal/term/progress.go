@@ -13,6 +13,7 @@ import (
 const (
 	// patience is how long a job runs before it is worth a bar.
 	patience = 700 * time.Millisecond
+	barWidth = 30
 	redraw   = 150 * time.Millisecond
 
 	eraseLine    = "\r\x1b[2K"

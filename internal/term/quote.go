@@ -48,6 +48,9 @@ func QuoteVerdicts(text string) string {
 	return quoteWhere(text, func(line string) bool { return startsWithAny(line, verdictWords) })
 }
 
+// QuoteReport marks the lines that could pass for those of a verification's report.
+func QuoteReport(text string) string { return quote(text, verifyLabels) }
+
 func quote(text string, labels []string) string {
 	return quoteWhere(text, func(line string) bool {
 		return startsWithAny(line, verdictWords) || startsWithAny(line, labels) || strings.Contains(line, ":") && reportLine.MatchString(line)

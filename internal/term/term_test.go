@@ -30,3 +30,18 @@ func TestTableAlignsPaintedCells(t *testing.T) {
 		t.Errorf("got %q, want %q", text.String(), want)
 	}
 }
+
+func TestTableMeasuresColumnsAndNotCharacters(t *testing.T) {
+	var text bytes.Buffer
+	out := NewOutput(&text)
+	out.Table("", [][]string{{"端口", "wide"}, {"e\u0301", "combining"}, {"abcd", "plain"}})
+	if err := out.Flush(); err != nil {
+		t.Fatal(err)
+	}
+	if want := "端口  wide\ne\u0301     combining\nabcd  plain\n"; text.String() != want {
+		t.Errorf("got %q, want %q", text.String(), want)
+	}
+	if got := clip("端口ab", 3); got != "端" {
+		t.Errorf("three columns hold %q", got)
+	}
+}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -32,7 +32,7 @@ func Comments(findings ...runtime.Finding) map[int][]string {
 
 // Describe spells a finding as a comment.
 func Describe(f runtime.Finding) string {
-	return fmt.Sprintf("%s%s %s: %s", CommentPrefix, term.Label(f), dec.Printable(f.Rule), dec.Printable(f.Message))
+	return fmt.Sprintf("%s%s %s: %s", CommentPrefix, text.Label(f), dec.Printable(f.Rule), dec.Printable(f.Message))
 }
 
 // Replace returns comments with those of an earlier run exchanged for fresh ones.

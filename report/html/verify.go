@@ -10,6 +10,7 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
+	textreport "github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -103,7 +104,7 @@ func (c *content) sumUp(report runtime.Report, rules []*rule) {
 	if outcome == "" {
 		outcome = fmt.Sprintf("%d of %s failed", failed, term.Count(len(rules), "rule"))
 	}
-	c.Summary = text(term.Count(frames, "frame") + " · " + outcome + term.Limits(report))
+	c.Summary = text(term.Count(frames, "frame") + " · " + outcome + textreport.Limits(report))
 	c.count(found[runtime.SeverityError], "error", "errors", "error", "findings")
 	c.count(found[runtime.SeverityWarning], "warning", "warnings", "warning", "findings")
 	c.count(found[runtime.SeverityInfo], "info", "info", "info", "findings")

@@ -159,3 +159,15 @@ func moves(then, now []Move) []Move {
 	}
 	return slices.DeleteFunc(now, func(m Move) bool { return m.Old != nil && m.New != nil && *m.Old == *m.New })
 }
+
+// SourceClosed takes the error from closing the trace's source. A source that fails then, as a breakout
+// may while its last pulses go out, turns a pass into an inconclusive result. Call it before Compare.
+func (r *Result) SourceClosed(err error) {
+	if err == nil || r.Doubt != "" {
+		return
+	}
+	r.Doubt = "the source failed as it was closed"
+	if r.Verdict == Pass {
+		r.Verdict, r.Reason = Inconclusive, r.Doubt
+	}
+}

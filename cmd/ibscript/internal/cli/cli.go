@@ -15,7 +15,9 @@ import (
 	"github.com/ibscript/ibscript/internal/addressspace"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/text"
 )
 
 // The exit codes.
@@ -69,13 +71,13 @@ func Main(args []string) int {
 			_ = a.startLog(cmd) // a refused command line has its own error to report
 		}
 		a.fail(err)
-		if !a.running || errors.As(err, new(usageError)) {
+		if !a.running || errors.As(err, new(problem.Usage)) {
 			a.log.Line("Run '%s --help' for usage.", cmd.CommandPath())
 		}
 	}
 	// A reader that has closed the pipe has all that it wants.
 	if writeErr != nil && !errors.Is(writeErr, syscall.EPIPE) {
-		a.fail(fmt.Errorf("cannot write the output: %w", cause(writeErr)))
+		a.fail(fmt.Errorf("cannot write the output: %w", problem.Cause(writeErr)))
 	}
 	a.ownLog.finish(a.exit)
 	_ = a.log.Flush() // there is nowhere left to complain
@@ -143,7 +145,7 @@ func helpCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			topic, _, err := cmd.Root().Find(args)
 			if err != nil {
-				return noSuch("command", args[0], names(cmd), `"ibscript help" lists them`)
+				return problem.NoSuch("command", args[0], names(cmd), `"ibscript help" lists them`)
 			}
 			topic.InitDefaultHelpFlag()
 			return topic.Help()
@@ -174,4 +176,10 @@ func (a *app) tell(label, message string) {
 		a.log.Line("%s", term.QuoteVerdicts(rest))
 	}
 	_ = a.log.Flush()
+}
+
+// textTo returns a writer of reports to one of the program's streams, whose errors Main reports.
+func textTo(out *term.Output, options text.Options) *text.Writer {
+	options.Color = out.Enabled
+	return text.NewWriter(out, options)
 }

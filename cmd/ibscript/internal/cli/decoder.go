@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -100,7 +101,7 @@ func (b *builtIns) excerpt(names []string) (string, error) {
 		} else if _, ok := known[file]; ok {
 			e.addFile(file)
 		} else {
-			return "", noSuch("built-in header or decoder file", name, slices.Collect(maps.Keys(known)), `"ibscript decoder" lists the files`)
+			return "", problem.NoSuch("built-in header or decoder file", name, slices.Collect(maps.Keys(known)), `"ibscript decoder" lists the files`)
 		}
 	}
 	return fmt.Sprintf("# From ibscript's built-in decoders: %s.\n# Edit it and load it with -d: a header replaces the built-in one of its name.\n\n%s",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/problem"
 )
 
 // fieldLister holds the flags of fields.
@@ -63,7 +64,7 @@ func (l *fieldLister) run(c *catalog, names []string) error {
 			continue
 		}
 		if hits[name] = c.search(name); hits[name] == nil {
-			return noSuch("header or field that matches", name, slices.Collect(maps.Keys(fieldDocs(c.program))), `"ibscript fields" lists them`)
+			return problem.NoSuch("header or field that matches", name, slices.Collect(maps.Keys(fieldDocs(c.program))), `"ibscript fields" lists them`)
 		}
 	}
 	switch {

@@ -7,7 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/tracefile"
 )
+
+const stdinPath = tracefile.Stdin
+
+var errInterrupted = tracefile.ErrInterrupted
 
 // addLiveFlags lets verify or show read ports and pins.
 func (a *app) addLiveFlags(cmd *cobra.Command) {
@@ -50,7 +56,7 @@ func (a *app) openSource(ctx context.Context, path string, follow bool) (hw.Capt
 	if follow {
 		return a.followTrace(ctx, path)
 	}
-	reader, err := openTrace(ctx, path, a.flush)
+	reader, err := tracefile.Open(ctx, path, a.flush)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +68,7 @@ func (a *app) flush() { _, _ = a.out.Flush(), a.log.Flush() }
 
 // followTrace opens a trace such that the run goes on while a pipe is silent.
 func (a *app) followTrace(ctx context.Context, path string) (hw.Capture, error) {
-	reader, err := openTrace(ctx, path, func() {})
+	reader, err := tracefile.Open(ctx, path, func() {})
 	if err != nil {
 		return nil, err
 	}
@@ -94,4 +100,13 @@ func (f flushWhenIdle) Next(frame *hw.Frame) error {
 		f.flush()
 	}
 	return err
+}
+
+// incomplete says why a trace was read only in part. A failure of the breakout is the command's error instead.
+func (a *app) incomplete(path, why string) {
+	a.breakout.release()
+	if a.breakout.failure == nil {
+		a.tell("ibscript:", dec.Printable(path+": "+why))
+	}
+	a.exit = exitInconclusive
 }

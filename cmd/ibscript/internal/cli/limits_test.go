@@ -26,16 +26,6 @@ func TestAnExtractIsRemarkedOnBeyondTheLimit(t *testing.T) {
 	}
 }
 
-func TestALogInAFolderIsJudgedByItsLinesUpToTheLimit(t *testing.T) {
-	const entry = "[May 02 01:00:00 000000][1][0x01 0x10] -> (a.cpp,1,f): text\n"
-	for others, want := range map[int]bool{499: true, 500: false} {
-		log, err := hw.NewReader(strings.NewReader(strings.Repeat("prose\n", others) + strings.Repeat(entry, 2000)))
-		if err != nil || isTrace(log) != want {
-			t.Errorf("after %d other lines, want %t: %v", others, want, err)
-		}
-	}
-}
-
 // endlessPipe repeats a frame.
 type endlessPipe struct {
 	hw.Capture

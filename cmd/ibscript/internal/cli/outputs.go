@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/internal/tracefile"
 )
 
 const logFileFlag = "--log-file"
@@ -91,7 +93,7 @@ func (a *app) checkLogFile() error {
 		return nil
 	}
 	defer reader.Close()
-	if isTrace(reader) {
+	if tracefile.IsTrace(reader) {
 		return fmt.Errorf("%s is a trace; give %s another file", dec.Printable(path), logFileFlag)
 	}
 	return nil
@@ -129,4 +131,44 @@ func (d dataFiles) create(path string) (*hw.File, error) {
 		return nil, usagef("%s would not be compressed; leave out %s, and compress the file afterwards", dec.Printable(path), ending)
 	}
 	return d.guard.Create(d.output(path))
+}
+
+// reportFile is the output of a flag such as --junit. Without the flag its methods do nothing.
+type reportFile struct {
+	flag, path string
+	kind       overwrite.Kind
+	file       *hw.File
+}
+
+func (r *reportFile) registerJUnit(cmd *cobra.Command) {
+	r.flag, r.kind = "--junit", overwrite.XML
+	cmd.Flags().StringVar(&r.path, "junit", "", "also write the result as JUnit XML to `FILE`")
+}
+
+// create refuses, before the run, a path that cannot be written.
+func (r *reportFile) create(a *app) (err error) {
+	if r.path != "" {
+		r.file, err = a.createReport(r.flag, r.path, r.kind)
+	}
+	return err
+}
+
+func (r *reportFile) abort() {
+	if r.file != nil {
+		r.file.Abort()
+	}
+}
+
+func (r *reportFile) save(write func(io.Writer) error) error {
+	if r.file == nil {
+		return nil
+	}
+	err := write(r.file)
+	if err == nil {
+		err = r.file.Commit()
+	}
+	if err != nil {
+		return fileError(r.path, err)
+	}
+	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/problem"
 )
 
 // portFlags choose live ports.
@@ -177,7 +178,7 @@ func explainPorts(err error) error {
 func explainUnknownPort(unknown *hw.UnknownPortError) error {
 	advice := hw.Devices().RDMAAdvice(unknown.Name)
 	if advice == nil {
-		return noSuch("port", unknown.Name, unknown.Ports, "the ports are "+strings.Join(unknown.Ports, ", "))
+		return problem.NoSuch("port", unknown.Name, unknown.Ports, "the ports are "+strings.Join(unknown.Ports, ", "))
 	}
 	return fmt.Errorf("%s is an RDMA device, not a network port\n  %s", dec.Printable(unknown.Name), strings.Join(advice, "\n  "))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -174,7 +175,7 @@ func (r *recorder) report(result *runtime.RecordResult, err error) error {
 	if r.json {
 		return errors.Join(err, writeJSON(report, result))
 	}
-	term.RecordReport{Output: report, Source: r.input, Failed: err != nil}.Write(result)
+	textTo(report, text.Options{}).Recording(result, r.input, err != nil)
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -24,7 +25,7 @@ func (r *recorder) showProgress(source hw.Capture, prints io.Writer, options *ru
 	_, size := source.Progress()
 	switch {
 	case r.status == "always", r.status == "auto" && size == 0 && r.log.Terminal:
-		status := term.NewStatus(os.Stderr, r.log.Palette, gaugeNames)
+		status := text.NewStatus(os.Stderr, r.log.Enabled, gaugeNames)
 		options.Watch, options.Gauges, options.Output = status.Show, gaugeConditions, status.Beside(prints)
 		return status.Stop
 	case r.status == "auto":

@@ -10,10 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/textfile"
+	"github.com/ibscript/ibscript/internal/tracefile"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/report/show"
 )
 
 func (a *app) replCommand() *cobra.Command {
@@ -59,7 +64,7 @@ func (a *app) openInConsole(ctx context.Context, session console.Console, path s
 	} else if info.IsDir() {
 		return 0, errors.New("this is a folder; name a capture in it")
 	}
-	capture := &pipe{ctx: ctx, open: func() (*os.File, error) { return os.Open(path) }, beforeWait: func() {}}
+	capture := tracefile.Interruptible(ctx, func() (*os.File, error) { return os.Open(path) }, func() {})
 	frames, damage, err := session.Open(ctx, capture)
 	switch {
 	case ctx.Err() != nil:
@@ -70,19 +75,10 @@ func (a *app) openInConsole(ctx context.Context, session console.Console, path s
 	return frames, err
 }
 
-func (a *app) consoleRenderer(program *dec.Program, detail int) func([]byte, *dec.Packet) []byte {
-	palette := a.out.Palette
-	if detail == 0 {
-		summary := program.SummaryView()
-		return func(out []byte, p *dec.Packet) []byte { return palette.AppendSummary(out, &p.Frame, summary.Lines(p)) }
-	}
-	tree := program.TreeView(detail > 1)
-	return func(out []byte, p *dec.Packet) []byte { return palette.AppendTree(out, tree.Lines(p), detail > 1) }
-}
-
 // runLines runs standard input with no prompt. A statement that fails does not stop the next.
 func (a *app) runLines(ctx context.Context, session console.Console) error {
-	lines := bufio.NewScanner(textfile.NewReader(&pipe{ctx: ctx, file: os.Stdin, beforeWait: func() { _ = a.out.Flush() }}))
+	input := tracefile.Interruptible(ctx, func() (*os.File, error) { return os.Stdin, nil }, a.flush)
+	lines := bufio.NewScanner(textfile.NewReader(input))
 	lines.Buffer(nil, dec.MaxSourceBytes)
 	report := func(err error) {
 		if err != nil && ctx.Err() == nil && a.out.Flush() == nil {
@@ -110,4 +106,9 @@ func (a *app) runLines(ctx context.Context, session console.Console) error {
 		a.exit = exitInconclusive
 	}
 	return nil
+}
+
+func (a *app) consoleRenderer(program *dec.Program, detail int) func([]byte, *dec.Packet) []byte {
+	render := show.Renderer(handle.Wrap[lang.Program](program), detail, a.out.Enabled)
+	return func(out []byte, p *dec.Packet) []byte { return render(out, bridge.Packet(p)) }
 }

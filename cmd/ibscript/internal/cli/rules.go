@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
+	"github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -64,7 +66,7 @@ func (a *app) rulesCommand() *cobra.Command {
 func (a *app) listRules(script *runtime.Script) {
 	var rules, params [][]string
 	for _, rule := range script.Rules() {
-		rules = append(rules, []string{dec.Printable(rule.ID), severityRange(rule, a.out.Severity(rule.Severity)), dec.Printable(rule.Doc)})
+		rules = append(rules, []string{dec.Printable(rule.ID), severityRange(rule, text.Severity(a.out.Enabled, rule.Severity)), dec.Printable(rule.Doc)})
 	}
 	if a.out.Table("", rules); rules == nil {
 		a.tell("note:", "the scripts declare no rule")
@@ -89,7 +91,7 @@ func matchRules(rules []runtime.RuleInfo, patterns []string) (chosen []runtime.R
 			for _, rule := range rules {
 				ids = append(ids, rule.ID)
 			}
-			return nil, noSuch("rule", pattern, ids, `"ibscript rules" lists them`)
+			return nil, problem.NoSuch("rule", pattern, ids, `"ibscript rules" lists them`)
 		}
 		chosen = append(chosen, matches...)
 	}
@@ -117,7 +119,7 @@ func advice(rule runtime.RuleInfo) []fact {
 
 func (a *app) explain(rule runtime.RuleInfo) {
 	a.title(rule.ID, rule.Doc)
-	rows := [][]string{{"Severity", severityRange(rule, a.out.Severity(rule.Severity))}}
+	rows := [][]string{{"Severity", severityRange(rule, text.Severity(a.out.Enabled, rule.Severity))}}
 	for _, f := range append(advice(rule), fact{"Defined at", []string{rule.Source}}) {
 		label := f.label
 		for _, text := range f.texts {

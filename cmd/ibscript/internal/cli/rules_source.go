@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/scripts"
 )
 
@@ -50,7 +51,7 @@ func (a *app) printShipped(name string) error {
 		if at := slices.IndexFunc(names, func(file string) bool { return path.Base(file) == name }); at >= 0 {
 			return fmt.Errorf("there is no shipped file %q; did you mean %q?", name, names[at]) //nolint:staticcheck // a question, as in noSuch
 		}
-		return noSuch("shipped file", name, names, "--source lists the folders checks, examples and triggers")
+		return problem.NoSuch("shipped file", name, names, "--source lists the folders checks, examples and triggers")
 	}
 	a.out.Table("", rows)
 	return nil

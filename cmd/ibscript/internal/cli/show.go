@@ -3,34 +3,34 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
-	"github.com/ibscript/ibscript/internal/handle"
-	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/show"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib"
 )
 
 // viewer holds the flags of show, and then the state of its run.
 type viewer struct {
 	*app
-	filters, fields, highlights []string
-	level, rawPath              string
-	detail                      int
-	count, hex, json, csv       bool
-	force                       bool
-	window                      window
-	origin                      timeOrigin
-	export                      exportFlags
+	options          show.Options
+	style            show.Style
+	rawPath          string
+	count, json, csv bool
+	force            bool
+	origin           timeOrigin
+	export           exportFlags
 
 	path       string
-	query      scan.Query
+	selection  *show.Selection
 	provenance event.Provenance
 }
 
@@ -51,12 +51,12 @@ func (a *app) showCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&v.filters, "filter", "Y", nil, "show only what matches `CONDITION`")
-	flags.StringVar(&v.level, "level", "", "show the events of `LEVEL`, such as packet or transaction")
-	flags.CountVarP(&v.detail, "tree", "V", "print the field tree; -VV adds hidden fields and bit offsets")
-	flags.StringArrayVarP(&v.fields, "field", "e", nil, "print the raw value of `FIELD` in a tab-separated column (repeatable)")
-	flags.BoolVarP(&v.hex, "hex", "x", false, "add a hex dump, with the bytes of -e marked")
-	flags.StringArrayVar(&v.highlights, "highlight", nil, "add a hex dump, with the bytes of `FIELD` marked (repeatable)")
+	flags.StringArrayVarP(&v.options.Filters, "filter", "Y", nil, "show only what matches `CONDITION`")
+	flags.StringVar(&v.options.Level, "level", "", "show the events of `LEVEL`, such as packet or transaction")
+	flags.CountVarP(&v.style.Detail, "tree", "V", "print the field tree; -VV adds hidden fields and bit offsets")
+	flags.StringArrayVarP(&v.options.Fields, "field", "e", nil, "print the raw value of `FIELD` in a tab-separated column (repeatable)")
+	flags.BoolVarP(&v.style.Hex, "hex", "x", false, "add a hex dump, with the bytes of -e marked")
+	flags.StringArrayVar(&v.options.Highlights, "highlight", nil, "add a hex dump, with the bytes of `FIELD` marked (repeatable)")
 	flags.BoolVar(&v.count, "count", false, "print only the number of matches")
 	flags.BoolVar(&v.json, "json", false, "print whole events, or the fields of -e, as JSON")
 	flags.BoolVar(&v.csv, "csv", false, "print the summaries, or the fields of -e, as CSV")
@@ -64,7 +64,12 @@ func (a *app) showCommand() *cobra.Command {
 	flags.Var(&v.origin, "relative-to", "count time from `ORIGIN`: trigger, mark, mark:TEXT or a frame's number")
 	flags.BoolVar(&v.force, "force", false, "replace the file of -w or --raw if it exists")
 	a.addLiveFlags(cmd)
-	v.window.register(cmd)
+	window := &v.options.Window
+	flags.Var(framesFlag(&window.Frames), "frames", "show only the `FRAMES`, such as 10-20,30,100-")
+	flags.Var(timeFlag(&window.From), "from", "show nothing before `TIME`, such as 1.5s or -20ms")
+	flags.Var(timeFlag(&window.To), "to", "show nothing after `TIME`")
+	flags.VarP((*positive)(&window.Read), "read-frames", "c", "stop after reading `N` frames")
+	flags.Var((*positive)(&window.Limit), "limit", "stop after `N` matches")
 	v.export.register(cmd)
 	for _, flag := range []string{"filter", "field", "highlight"} {
 		completeFlag(cmd, flag, a.completeFields)
@@ -72,7 +77,7 @@ func (a *app) showCommand() *cobra.Command {
 	completeFlag(cmd, "relative-to", oneOf("trigger", "mark"))
 	completeFlag(cmd, "level", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
 		if engine, err := a.engine(); err == nil {
-			names = levelNames(handle.Of(engine.Program()))
+			names = show.Levels(engine.Program())
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	})
@@ -80,14 +85,15 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 func (v *viewer) checkFlags() error {
-	v.hex = v.hex || len(v.highlights) > 0
-	columns, tree, raw := len(v.fields) > 0, v.detail > 0, v.rawPath != ""
+	v.style.Hex = v.style.Hex || len(v.options.Highlights) > 0
+	from, to := v.options.Window.From, v.options.Window.To
+	columns, tree, raw := len(v.options.Fields) > 0, v.style.Detail > 0, v.rawPath != ""
 	switch {
-	case len(v.filters) > 1:
+	case len(v.options.Filters) > 1:
 		return usagef("-Y is given twice; join the conditions with && or ||")
 	case v.count && tree, columns && (v.count || tree):
 		return usagef("-V, -e and --count each choose what to print; give one of them")
-	case v.json && v.csv, (v.json || v.csv) && (v.count || tree || v.hex || raw), v.hex && (v.count || raw):
+	case v.json && v.csv, (v.json || v.csv) && (v.count || tree || v.style.Hex || raw), v.style.Hex && (v.count || raw):
 		return usagef("--json, --csv, --raw, --count and -x or -V each choose a form of output; give one of them")
 	case raw && !columns:
 		return usagef("--raw writes the bytes of fields; name them with -e")
@@ -99,12 +105,14 @@ func (v *viewer) checkFlags() error {
 		return usagef("--mark, --unmark and --comment change an export, never the trace; name its file with -w")
 	case v.export.path != "" && isStandardOutput(v.export.path) && v.asksForText():
 		return usagef("the export takes standard output, so nothing else can be printed; name a file with -w")
+	case from != nil && to != nil && *from > *to:
+		return usagef("--from %s is after --to %s", *from, *to)
 	}
-	return v.window.check()
+	return nil
 }
 
 func (v *viewer) asksForText() bool {
-	return len(v.fields) > 0 || v.detail > 0 || v.count || v.hex || v.json || v.csv
+	return len(v.options.Fields) > 0 || v.style.Detail > 0 || v.count || v.style.Hex || v.json || v.csv
 }
 
 func (v *viewer) run(ctx context.Context) error {
@@ -115,61 +123,49 @@ func (v *viewer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := v.chooseEvents(handle.Of(engine.Program())); err != nil {
-		return err
-	}
-	sinks, err := v.sinks(handle.Of(engine.Program()))
-	for _, s := range sinks {
-		defer s.close()
-	}
+	v.selection, err = show.Select(engine.Program(), v.options)
 	if err != nil {
 		return err
 	}
-	summary, err := v.scan(ctx, engine, sinks)
-	if errors.Is(err, errInterrupted) {
-		summary.Problem = err.Error()
-	} else if errors.As(err, new(outputError)) {
+	file, err := v.createFile()
+	if err != nil {
 		return err
-	} else if err != nil {
+	}
+	defer file.close()
+	summary, err := v.scan(ctx, engine, file)
+	switch {
+	case errors.Is(err, errInterrupted):
+		summary.Problem = err.Error()
+	case err != nil && v.out.Flush() != nil:
+		return errOutput
+	case errors.As(err, new(outputError)):
+		return err
+	case err != nil:
 		return fileError(v.path, err)
 	}
 	if v.count {
 		v.out.Line("%d", summary.Matched)
 	}
-	if summary.Matched == 0 && v.abovePackets() && v.query.Level.Name == ioLevel {
+	if summary.Matched == 0 && v.selection.Level() == "io" {
 		summary.Notes = append(summary.Notes, "no SRP I/O matched; if the capture lacks the login, name the connection with --decode-as")
 	}
 	for _, note := range summary.Notes {
 		v.tell("note:", dec.Printable(v.path+": "+note))
 	}
 	if !summary.Complete {
-		// A failure of the breakout is the command's error, and is told as such.
-		if v.breakout.release(); v.breakout.failure == nil {
-			v.tell("ibscript:", dec.Printable(v.path+": "+summary.Problem))
-		}
-		v.exit = exitInconclusive
+		v.incomplete(v.path, summary.Problem)
 	}
 	return nil
 }
 
-func (v *viewer) expressions(program *dec.Program, flag string, texts []string) (exprs []*dec.Expr, err error) {
-	for _, text := range texts {
-		e, err := program.Typed(text).Expr(dec.Plain(flag, text))
-		if err == nil {
-			err = v.use(flag, text, e.Usage)
-		}
-		if err != nil {
-			return nil, err
-		}
-		exprs = append(exprs, e)
-	}
-	return exprs, nil
+// showOutput is a consumer of the selection's events.
+type showOutput interface {
+	runtime.Consumer
+	Matched() int
 }
 
-// abovePackets reports whether events may end long after their frames.
-func (v *viewer) abovePackets() bool { return v.query.Level != nil && v.query.Level.Header != nil }
-
-func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, sinks []sink) (summary runtime.Summary, err error) {
+// scan reads the trace for the text, the file, or both. The file is nil without -w and --raw.
+func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, file *showFile) (summary runtime.Summary, err error) {
 	reader, err := v.openInput(ctx, v.path)
 	if err != nil {
 		return summary, err
@@ -180,82 +176,61 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, sinks []sink)
 	if err != nil {
 		return summary, err
 	}
+	v.selection.Origin = time.Duration(v.origin.offset)
+
+	var outputs []runtime.Consumer
+	var printer *show.Printer
+	if v.count {
+		outputs = append(outputs, v.selection.Query().Visitor(nil))
+	} else if v.printsText() {
+		printer = v.newPrinter()
+		outputs = append(outputs, printer)
+	}
+	finishFile := func(runtime.Summary) error { return nil }
+	if v.rawPath != "" {
+		raw := v.selection.RawWriter(file)
+		outputs = append(outputs, raw)
+		finishFile = func(runtime.Summary) error { return v.finishRaw(file, raw) }
+	} else if file != nil {
+		e := v.newExporter(file, reader.Info())
+		defer e.spool.close()
+		outputs = append(outputs, e.visitor())
+		finishFile = e.end
+	}
+
 	// Lines on the screen or in a pager are progress enough, and a bar would garble them.
 	var progress *term.Progress
-	if v.count || !v.printsText() || isRegular(os.Stdout) {
+	if printer == nil || isRegular(os.Stdout) {
 		progress = term.StartProgress(os.Stderr, filepath.Base(v.path), reader.Progress)
 	}
-	for _, s := range sinks {
-		s.begin(reader.Info())
-	}
-	v.window.confine(&v.query, v.origin.offset, v.abovePackets())
-	summary, err = scan.Events(ctx, engine, source, v.query, v.visitor(sinks))
+	summary, err = engine.Run(ctx, source, outputs...)
 	progress.Stop()
-	for _, s := range sinks {
-		if endErr := s.end(summary, err); err == nil {
-			err = endErr
-		}
+	summary.Matched = outputs[0].(showOutput).Matched()
+	if err == nil {
+		return summary, finishFile(summary)
+	}
+	if printer != nil {
+		printer.Abort(summary, err)
 	}
 	return summary, err
 }
 
-// visitor hands events to the sinks, with their times counted from the origin. It is nil for a plain count.
-func (v *viewer) visitor(sinks []sink) func(*dec.Packet) error {
-	left := v.window.limit
-	if len(sinks) == 0 && left == 0 {
-		return nil
+func (v *viewer) newPrinter() *show.Printer {
+	style := v.style
+	style.Color, style.Omit, style.TriggerFrame = v.out.Enabled, stdlib.SummaryOmissions(), v.provenance.TriggerFrame
+	if v.json {
+		style.Format = show.JSON
+	} else if v.csv {
+		style.Format = show.CSV
 	}
-	return func(p *dec.Packet) (err error) {
-		p.Frame.Time, p.Frame.Origin = p.Frame.Time-v.origin.offset, p.Frame.Origin+v.origin.offset
-		for i := 0; i < len(sinks) && err == nil; i++ {
-			err = sinks[i].event(p)
-		}
-		p.Frame.Time, p.Frame.Origin = p.Frame.Time+v.origin.offset, p.Frame.Origin-v.origin.offset
-		if left--; left == 0 && err == nil {
-			return runtime.ErrStop
-		}
-		return err
-	}
+	return v.selection.Printer(v.out, style)
 }
 
-// A sink is one output of show.
-type sink interface {
-	begin(hw.Info)
-	event(*dec.Packet) error
-	// end completes the output, given how the scan ended.
-	end(runtime.Summary, error) error
-	// close discards what was not completed.
-	close()
-}
-
-// sinks prepares the outputs, and refuses files that cannot be written before the trace is opened.
-func (v *viewer) sinks(program *dec.Program) (sinks []sink, err error) {
-	fields, err := v.expressions(program, "-e", v.fields)
-	if err != nil {
-		return nil, err
+func (v *viewer) finishRaw(file *showFile, raw *show.RawWriter) error {
+	if raw.Cut > 0 {
+		v.tell("note:", fmt.Sprintf("the capture lacks all or the end of %s; only what it holds was written", term.Count(raw.Cut, "value")))
 	}
-	highlights, err := v.expressions(program, "--highlight", v.highlights)
-	if err != nil {
-		return nil, err
-	}
-	if v.printsText() && !v.count {
-		v.query.Everything = len(fields) == 0 || v.hex
-		sinks = append(sinks, v.newPrinter(program, fields, highlights))
-	}
-	var file *showFile
-	switch {
-	case v.rawPath != "":
-		file, err = v.createFile("--raw", v.rawPath)
-		if err == nil {
-			sinks = append(sinks, newRawWriter(file, fields))
-		}
-	case v.export.path != "":
-		file, err = v.createFile("-w", v.export.path)
-		if err == nil {
-			sinks = append(sinks, v.newExporter(file))
-		}
-	}
-	return sinks, err
+	return file.commit(nil, term.Count(raw.Written, "byte"))
 }
 
 func (v *viewer) printsText() bool {

@@ -10,9 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/report/show"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -21,21 +22,21 @@ type exportFlags struct {
 	path, comment string
 	setsComment   bool
 	marks         newMarks
-	unmark        frameRanges
+	unmark        show.FrameRanges
 }
 
 func (e *exportFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&e.path, "write", "w", "", "export the frames of what matches to `FILE`, as pcapng")
 	flags.Var(&e.marks, "mark", "in the export, mark frames, as `FRAMES=TEXT` (repeatable)")
-	flags.Var(&e.unmark, "unmark", "in the export, clear the marks of `FRAMES`, or of all")
+	flags.Var(framesFlag(&e.unmark), "unmark", "in the export, clear the marks of `FRAMES`, or of all")
 	flags.StringVar(&e.comment, "comment", "", "in the export, replace the file's comments with `TEXT`; '' clears them")
 }
 
 func (e *exportFlags) edits() bool { return e.setsComment || e.marks != nil || e.unmark != nil }
 
 type newMark struct {
-	frames frameRanges
+	frames show.FrameRanges
 	text   string
 	used   bool
 }
@@ -53,10 +54,10 @@ func (m *newMarks) Set(value string) error {
 	}
 	mark := &newMark{text: text}
 	*m = append(*m, mark)
-	return mark.frames.Set(frames)
+	return framesFlag(&mark.frames).Set(frames)
 }
 
-// exporter is the sink that writes the frames of events. Packets are written as they come. Events
+// exporter writes the frames of events. Packets are written as they come. Events
 // above them end out of order, so their frames are noted, and copied in a second pass.
 type exporter struct {
 	*showFile
@@ -68,19 +69,27 @@ type exporter struct {
 	spool   spool    // a pipe's frames, for the second pass
 }
 
-func (v *viewer) newExporter(file *showFile) *exporter {
+func (v *viewer) newExporter(file *showFile, source hw.Info) *exporter {
 	e := &exporter{showFile: file}
-	if !v.abovePackets() {
-		v.query.AfterFrame = func(raw *hw.Frame, f *dec.Frame) error {
-			if f.Number != e.matched {
-				return nil
-			}
-			return e.failed(e.write(*raw, f.Number))
-		}
-	} else if !v.canReread() {
-		v.query.AfterFrame = func(raw *hw.Frame, _ *dec.Frame) error { return e.spool.add(raw) }
-	}
+	e.begin(source)
 	return e
+}
+
+func (e *exporter) visitor() *runtime.Visitor {
+	query, late, spooled := e.selection.Query(), e.selection.AbovePackets(), !e.canReread()
+	ends := query.AfterFrame
+	query.AfterFrame = func(raw *hw.Frame, f *lang.Frame) (err error) {
+		if !late && f.Number == e.matched {
+			err = e.failed(e.write(*raw, f.Number))
+		} else if late && spooled {
+			err = e.spool.add(raw)
+		}
+		if err != nil || ends == nil {
+			return err
+		}
+		return ends(raw, f)
+	}
+	return query.Visitor(e.event)
 }
 
 func (e *exporter) begin(source hw.Info) {
@@ -92,13 +101,13 @@ func (e *exporter) begin(source hw.Info) {
 	}
 	origin := e.provenance
 	origin.Format, origin.Source = max(origin.Format, event.RecordingFormat), cmp.Or(origin.Source, e.path)
-	origin.Filtered = origin.Filtered || e.query.Filter != nil || e.abovePackets() || !e.window.whole()
-	e.writer = hw.NewWriter(e.Writer, hw.WriterOptions{Comments: append(comments, origin.Comment()), Application: "ibscript"})
+	origin.Filtered = origin.Filtered || !e.selection.EveryFrame()
+	e.writer = hw.NewWriter(e.showFile, hw.WriterOptions{Comments: append(comments, origin.Comment()), Application: "ibscript"})
 }
 
-func (e *exporter) event(p *dec.Packet) error {
+func (e *exporter) event(p *lang.Packet) error {
 	e.matched = p.Frame.Number
-	for _, number := range p.Frames {
+	for _, number := range p.Frames() {
 		for len(e.chosen) <= number/64 {
 			e.chosen = append(e.chosen, 0)
 		}
@@ -111,11 +120,11 @@ func (e *exporter) write(f hw.Frame, number int) error {
 	if e.provenance.Format == 0 || f.ID == 0 { // a recording's numbers lead further back
 		f.ID = uint64(number)
 	}
-	if e.export.unmark.has(number) {
+	if e.export.unmark.Has(number) {
 		f.Comments = slices.DeleteFunc(slices.Clone(f.Comments), isMark)
 	}
 	for _, mark := range e.export.marks {
-		if mark.frames.has(number) {
+		if mark.frames.Has(number) {
 			f.Comments, mark.used = append(slices.Clip(f.Comments), event.MarkPrefix+mark.text), true
 		}
 	}
@@ -155,11 +164,8 @@ func (e *exporter) copyChosen(frames int) error {
 	return nil
 }
 
-func (e *exporter) end(summary runtime.Summary, failure error) error {
-	if failure != nil {
-		return nil
-	}
-	if e.abovePackets() && len(e.chosen) > 0 {
+func (e *exporter) end(summary runtime.Summary) error {
+	if e.selection.AbovePackets() && len(e.chosen) > 0 {
 		if err := e.copyChosen(summary.Frames); err != nil {
 			return err
 		}
@@ -170,9 +176,4 @@ func (e *exporter) end(summary runtime.Summary, failure error) error {
 		}
 	}
 	return e.commit(e.writer.Flush(), term.Count(e.written, "frame"))
-}
-
-func (e *exporter) close() {
-	e.showFile.close()
-	e.spool.close()
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ibscript/ibscript/internal/batch"
 	"github.com/ibscript/ibscript/internal/slurm"
 )
 
@@ -90,19 +91,19 @@ func shardCommand(cmd *cobra.Command, line []string, decoders decoderFiles) ([]s
 	return command, err
 }
 
-// spread runs a job on the cluster, and returns what [slurm.Run] does.
-func spread[Outcome any, Item comparable](ctx context.Context, a *app, s *slurmFlags, job slurm.Job[Item]) (map[Item]Outcome, error) {
+// runner returns the cluster if --slurm is given, and otherwise this machine.
+func (s *slurmFlags) runner(ctx context.Context, a *app) (batch.Runner, error) {
+	if !s.given() {
+		return batch.Local{}, nil
+	}
 	decoders, err := a.userDecoders()
 	if err != nil {
 		return nil, err
 	}
+	cluster := &slurm.Cluster{Options: s.Options, Log: a.log, Tell: a.tell}
 	for _, file := range decoders {
-		job.Inputs.Note(ctx, file.path)
+		cluster.Reads(ctx, file.path)
 	}
-	if job.Command, err = shardCommand(s.cmd, os.Args[1:], decoders); err != nil {
-		return nil, err
-	}
-	progress := &slurmProgress{log: a.log}
-	defer progress.erase()
-	return slurm.Run[Outcome](ctx, s.Options, job, progress)
+	cluster.Command, err = shardCommand(s.cmd, os.Args[1:], decoders)
+	return cluster, err
 }

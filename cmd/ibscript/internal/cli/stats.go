@@ -13,6 +13,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
+	"github.com/ibscript/ibscript/report/text"
 )
 
 // summarizer holds the flags of stats.
@@ -154,7 +155,7 @@ func (s *summarizer) print(report *stats.Report) (err error) {
 	if report.Plots = nil; s.json {
 		err = s.printJSON(report)
 	} else {
-		s.out.Stats(report)
+		textTo(s.out, text.Options{}).Stats(report)
 	}
 	if !report.Complete {
 		// A failure of the breakout is the command's error, and is told as such.

@@ -3,13 +3,16 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/report/junit"
+	"github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -18,7 +21,7 @@ type tester struct {
 	*app
 	options        runtime.TestOptions
 	pattern, shard string
-	junit          junitFile
+	junit          reportFile
 	html           htmlFile
 	slurm          slurmFlags
 	json, verbose  bool
@@ -43,7 +46,7 @@ func (a *app) testCommand() *cobra.Command {
 				return err
 			}
 			if t.slurm.onNode() {
-				return t.serve(cmd.Context())
+				return slurm.ServeTests(cmd.Context(), t.slurm.shardOf, a.tell, t.options, a.engine)
 			}
 			return t.run(cmd.Context(), paths)
 		},
@@ -56,7 +59,7 @@ func (a *app) testCommand() *cobra.Command {
 	flags.Var((*timeLimit)(&t.options.Timeout), "timeout", "stop a test after this `TIME`")
 	flags.BoolVar(&t.json, "json", false, "write the result as JSON")
 	flags.BoolVarP(&t.verbose, "verbose", "v", false, "list every test, with what it prints")
-	t.junit.register(cmd)
+	t.junit.registerJUnit(cmd)
 	t.html.register(cmd)
 	t.slurm.register(cmd)
 	return cmd
@@ -64,7 +67,8 @@ func (a *app) testCommand() *cobra.Command {
 
 func (t *tester) readFlags(sharded bool) (err error) {
 	o := &t.options
-	if o.Run, err = regexp.Compile(t.pattern); err != nil {
+	o.Run, err = regexp.Compile(t.pattern)
+	if err != nil {
 		return usagef("--run: %w", err)
 	}
 	index, count, _ := strings.Cut(t.shard, "/")
@@ -95,7 +99,7 @@ func (t *tester) run(ctx context.Context, paths []string) error {
 		paths = []string{"."}
 	}
 	if !t.json {
-		t.options.Done = t.text().Result
+		t.options.Done = t.text().Test
 	}
 	report, err := t.obtain(ctx, paths)
 	switch {
@@ -116,28 +120,30 @@ func (t *tester) obtain(ctx context.Context, paths []string) (*runtime.TestRepor
 		return nil, err
 	}
 	tests, err := engine.ListTests(ctx, t.options, paths...)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case t.slurm.given():
-		return t.runOnCluster(ctx, engine, tests)
 	}
-	report := engine.RunTests(ctx, t.options, tests)
-	return &report, nil
+	runner, err := t.slurm.runner(ctx, t.app)
+	if err != nil {
+		return nil, err
+	}
+	return runner.Test(ctx, engine, t.options, tests)
 }
 
-func (t *tester) text() term.Tests { return term.Tests{Output: t.out, Verbose: t.verbose} }
+func (t *tester) text() *text.Writer { return textTo(t.out, text.Options{Verbose: t.verbose}) }
 
 // report writes what is said of the whole run, and sets the exit code.
 func (t *tester) report(report runtime.TestReport) error {
-	if t.exit = verdictExits[report.Verdict]; report.Errors > 0 {
+	t.exit = verdictExits[report.Verdict]
+	if report.Errors > 0 {
 		t.exit = exitError
 	}
-	saveErr := errors.Join(t.junit.save(testSuites(report)), t.html.saveTests(report))
+	junitErr := t.junit.save(func(w io.Writer) error { return junit.WriteTests(w, report) })
+	saveErr := errors.Join(junitErr, t.html.saveTests(report))
 	if t.json {
 		return errors.Join(saveErr, t.printJSON(report))
 	}
-	t.text().Total(report)
+	t.text().TestTotal(report)
 	return saveErr
 }
 

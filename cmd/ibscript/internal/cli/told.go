@@ -20,16 +20,6 @@ type toldFlags struct {
 	decodeAs []stdlib.Assignment
 }
 
-// flagFunc is a flag that is only ever set.
-type flagFunc struct {
-	kind string
-	set  func(string) error
-}
-
-func (flagFunc) String() string          { return "" }
-func (f flagFunc) Type() string          { return f.kind }
-func (f flagFunc) Set(text string) error { return f.set(text) }
-
 // addToldFlags gives the flags to each command that reads a trace.
 func (a *app) addToldFlags(root *cobra.Command) {
 	for _, cmd := range root.Commands() {

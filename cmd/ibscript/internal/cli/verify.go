@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -11,10 +12,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/batch"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/internal/slurm"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/internal/tracefile"
+	"github.com/ibscript/ibscript/report/baseline"
+	"github.com/ibscript/ibscript/report/junit"
+	"github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -31,8 +37,8 @@ type verifier struct {
 	maxKeys          int
 	jobs             int
 	force, profile   bool
-	baseline         baselineFile
-	junit            junitFile
+	baseline         string
+	junit            reportFile
 	slurm            slurmFlags
 	files            traceFiles
 	replays          replays
@@ -62,11 +68,14 @@ func (a *app) verifyCommand() *cobra.Command {
 			return a.portsOr(needTraces)(cmd, paths)
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if v.baseline == "" && cmd.Flags().Changed("baseline") {
+				return usagef("--baseline: name a report that verify --json wrote")
+			}
 			if err := v.slurm.check(slices.Concat(paths, v.scripts.paths)); err != nil {
 				return err
 			}
 			if v.slurm.onNode() {
-				return v.serve(cmd.Context())
+				return slurm.ServeTraces(cmd.Context(), v.slurm.shardOf, a.tell, v.prepareJudge)
 			}
 			return v.run(cmd.Context(), a.inputs(paths))
 		},
@@ -82,11 +91,12 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
 	flags.IntVarP(&v.jobs, "jobs", "j", 0, "judge `N` files at once; 0 judges one for each processor")
 	flags.BoolVar(&v.profile, "profile", false, "show the time and the calls of each rule and handler")
-	v.junit.register(cmd)
+	v.junit.registerJUnit(cmd)
 	v.files = traceFiles{new(annotatedFiles), new(htmlFile), new(extractFolder)} // the quickest first, in case of a second Ctrl-C
 	v.files.register(cmd)
 	flags.BoolVar(&v.force, "force", false, "replace the files of --annotate and --extract if they exist")
-	v.baseline.register(cmd)
+	flags.StringVar(&v.baseline, "baseline", "", "compare with the --json report in `FILE`, and fail only on new findings")
+	completeFlag(cmd, "baseline", filesEnding("json"))
 	v.slurm.register(cmd)
 	completeFlag(cmd, "fail-on", oneOf("error", "warning", "info"))
 	completeFlag(cmd, "require", a.completeRules(&v.scripts, ""))
@@ -103,7 +113,8 @@ func (v *verifier) registerOutput(cmd *cobra.Command) {
 func (v *verifier) options() (runtime.Options, error) {
 	options := runtime.Options{Require: v.require, MaxFindings: v.maxFindings, MaxKeys: v.maxKeys}
 	var ok bool
-	if options.FailOn, ok = runtime.ParseSeverity(v.failOn); !ok {
+	options.FailOn, ok = runtime.ParseSeverity(v.failOn)
+	if !ok {
 		return options, usagef("--fail-on %q: use error, warning or info", v.failOn)
 	}
 	switch {
@@ -137,24 +148,20 @@ func (v *verifier) compileScripts() (*runtime.Script, error) {
 	return v.compile(&v.scripts, options)
 }
 
-// run obtains a judgement for each trace, here or from a cluster, and reports them.
+// run has each trace judged, here or on a cluster, and reports the outcomes.
 func (v *verifier) run(ctx context.Context, paths []string) error {
-	var inputs slurm.Inputs
-	if v.slurm.given() {
-		v.scripts.noteFile = func(path string) { inputs.Note(ctx, path) }
+	runner, err := v.slurm.runner(ctx, v.app)
+	if err != nil {
+		return err
 	}
+	v.scripts.noteFile = func(path string) { runner.Reads(ctx, path) }
 	script, err := v.compileScripts()
 	if err != nil {
 		return err
 	}
-	traces := traceList{paths: paths}
-	if !v.ports.given() {
-		traces = expandFolders(paths)
-		for _, path := range traces.paths {
-			v.guard.Reads("trace", path)
-		}
-	}
-	if err := v.baseline.load(traces.paths); err != nil {
+	traces := v.findTraces(paths)
+	pairing, err := v.readBaseline(traces.Paths)
+	if err != nil {
 		return err
 	}
 	if err := v.junit.create(v.app); err != nil {
@@ -162,100 +169,153 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	}
 	defer v.junit.abort()
 	defer v.files.abort()
-	if err := v.files.prepare(v, traces.paths); err != nil {
+	if err := v.files.prepare(v, traces.Paths); err != nil {
 		return err
 	}
 	defer v.replays.close()
-	reporter := &traceReporter{
-		verifier: v, script: script, text: term.Report{Output: v.out, Rules: script.Rules(), Verbose: v.verbose}, several: len(traces.paths) > 1,
+
+	r := &traceReporter{verifier: v, script: script, pairing: pairing, several: len(traces.Paths) > 1}
+	r.text = textTo(v.out, text.Options{Rules: script.Rules(), Verbose: v.verbose})
+	judging, stop := context.WithCancel(ctx)
+	defer stop()
+	work := batch.Verification{Traces: traces, Judge: v.judgeBy(script), Jobs: v.jobs, Prints: stopOnFailure{v.out, stop}, Done: r.add}
+	if v.json {
+		work.Prints = v.log
 	}
-	if !v.slurm.given() {
-		v.judgeHere(ctx, script, traces, reporter.add)
-	} else if err = v.judgeOnCluster(ctx, traces, &inputs, reporter.add); reporter.results == nil {
+	// The breakout cannot be shared, and a profile would count the time spent waiting for a core.
+	if v.profile || v.breakout.module != "" {
+		work.Jobs = 1
+	}
+	err = runner.Verify(judging, work)
+	if r.results == nil {
 		return err
 	}
-	err = errors.Join(err, reporter.finish(ctx))
+	err = errors.Join(err, r.finish(ctx))
 	if v.profile {
 		v.flush() // the verdict comes first
-		v.log.Profile(reporter.results)
+		textTo(v.log, text.Options{}).Profile(r.results)
 	}
 	return err
 }
 
-// judgement is what came of one trace. It holds only plain data, since it may come from a node.
-type judgement struct {
-	Result *runtime.Result
-	Error  *traceError // why the trace could not be judged
-}
-
-// traceError keeps what [app.fail] needs of an error.
-type traceError struct {
-	Text          string
-	IsDiagnostics bool
-}
-
-func (e *traceError) Error() string { return e.Text }
-
-func (e *traceError) Unwrap() error {
-	if e.IsDiagnostics {
-		return dec.Diagnostics{}
+func (v *verifier) findTraces(paths []string) tracefile.List {
+	if v.ports.given() {
+		return tracefile.List{Paths: paths}
 	}
-	return nil
-}
-
-// prints is where the scripts' print goes.
-func (v *verifier) prints() io.Writer {
-	if v.json {
-		return v.log
+	traces := tracefile.Find(paths)
+	for _, path := range traces.Paths {
+		v.guard.Reads("trace", path)
 	}
-	return v.out
+	return traces
 }
 
-func (v *verifier) judge(ctx context.Context, script *runtime.Script, path string, prints io.Writer) judgement {
-	return v.judgeWatched(ctx, script, path, prints, showBar)
-}
-
-func (v *verifier) judgeWatched(ctx context.Context, script *runtime.Script, path string, prints io.Writer, watch watcher) judgement {
-	trace, err := v.open(ctx, path)
+func (v *verifier) readBaseline(paths []string) (*baseline.Pairing, error) {
+	if v.baseline == "" {
+		return nil, nil
+	}
+	earlier, err := baseline.Open(v.baseline)
 	if err != nil {
-		return notJudged(path, err)
+		return nil, fmt.Errorf("cannot use the baseline %w", fileError(v.baseline, err))
+	}
+	return baseline.Pair(earlier, paths), nil
+}
+
+// stopOnFailure ends the run as Ctrl-C does once standard output fails, as it does behind head.
+// That is no fault of the script or the trace, and Main knows whether to speak of it.
+type stopOnFailure struct {
+	out  io.Writer
+	stop func()
+}
+
+func (s stopOnFailure) Write(printed []byte) (int, error) {
+	if _, err := s.out.Write(printed); err != nil {
+		s.stop()
+	}
+	return len(printed), nil
+}
+
+func (v *verifier) prepareJudge() (batch.Judge, error) {
+	script, err := v.compileScripts()
+	return v.judgeBy(script), err
+}
+
+func (v *verifier) judgeBy(script *runtime.Script) batch.Judge {
+	return func(ctx context.Context, job *batch.Job) batch.Outcome {
+		result, err := v.judge(ctx, script, job)
+		if err != nil {
+			return batch.NotJudged(job.Path, err)
+		}
+		logging.For(logging.Capture).Info("judged", "trace", job.Path, "frames", result.Frames, "dropped", result.Dropped, "verdict", result.Verdict)
+		return batch.Outcome{Result: result}
+	}
+}
+
+func (v *verifier) judge(ctx context.Context, script *runtime.Script, job *batch.Job) (*runtime.Result, error) {
+	source, err := v.open(ctx, job.Path)
+	if err != nil {
+		return nil, err
 	}
 	if v.files.wanted() {
 		v.keeping.Lock()
-		trace = v.replays.keep(path, trace)
+		source = v.replays.keep(job.Path, source)
 		v.keeping.Unlock()
 	}
-	defer trace.Close()
-	prints, stop := watch(path, trace.Progress, prints)
-	defer stop()
-	result, err := script.Verify(ctx, trace, runtime.RunOptions{Path: path, Output: term.VerifyPrints(prints), Profile: v.profile})
+	defer source.Close()
+	job.Watch(source.Progress)
+	result, err := script.Verify(ctx, source, runtime.RunOptions{Path: job.Path, Output: term.VerifyPrints(job), Profile: v.profile})
 	if err != nil {
-		return notJudged(path, err)
+		return nil, err
 	}
-	// The breakout may fail while its last pulses go out.
-	if err := trace.Close(); err != nil && result.Doubt == "" {
-		if result.Doubt = "the source failed as it was closed"; result.Verdict == runtime.Pass {
-			result.Verdict, result.Reason = runtime.Inconclusive, result.Doubt
-		}
-	}
+	result.SourceClosed(source.Close())
 	if v.ports.given() && result.Verdict == runtime.Inconclusive {
 		result.Notes = append(result.Notes, offloadNote)
 	}
-	logging.For(logging.Capture).Info("judged", "trace", path, "frames", result.Frames, "dropped", result.Dropped, "verdict", result.Verdict)
-	return judgement{Result: result}
+	return result, nil
 }
 
-// notJudged keeps the place in a report of a trace that gave only an error. An interruption is not one.
-func notJudged(path string, err error) judgement {
-	j := judgement{Result: &runtime.Result{
-		Path: path, Verdict: runtime.Inconclusive, Reason: "the trace could not be judged", Problem: cause(err).Error(),
-		Rules: []runtime.RuleResult{}, Findings: []runtime.Finding{},
-	}}
-	if bad, ok := errors.AsType[*hw.FormatError](err); ok {
-		j.Result.Offset = &bad.Offset
+// traceReporter writes the outcomes of a run, wherever they come from.
+type traceReporter struct {
+	*verifier
+	script   *runtime.Script
+	pairing  *baseline.Pairing
+	text     *text.Writer
+	several  bool
+	results  []*runtime.Result
+	unjudged int
+}
+
+func (r *traceReporter) add(outcome batch.Outcome) {
+	r.pairing.Compare(outcome.Result)
+	r.results = append(r.results, outcome.Result)
+	switch {
+	case outcome.Error != nil:
+		r.fail(outcome.Error)
+		r.unjudged++
+	case !r.json:
+		r.text.Trace(outcome.Result)
+		if r.several {
+			r.out.Line("")
+		}
 	}
-	if !errors.Is(err, errInterrupted) {
-		j.Error = &traceError{fileError(path, err).Error(), errors.As(err, new(dec.Diagnostics))}
+}
+
+// finish writes what is said of the whole run, and sets the exit code.
+func (r *traceReporter) finish(ctx context.Context) error {
+	report := r.pairing.Report(r.results...)
+	for _, path := range report.Missing {
+		r.tell("note:", "the baseline has "+dec.Printable(path)+", which this run lacks; add it, or write the baseline again without it")
 	}
-	return j
+	r.exit = verdictExits[report.Verdict]
+	if r.unjudged > 0 {
+		r.exit = exitError
+	}
+	junitErr := r.junit.save(func(w io.Writer) error { return junit.WriteTraces(w, report) })
+	saveErr := errors.Join(junitErr, r.files.write(ctx, judged{r.verifier, r.script, report}))
+	if r.json {
+		return errors.Join(saveErr, r.printJSON(report))
+	}
+	if r.several || report.Missing != nil {
+		r.text.Total(report, r.unjudged)
+	}
+	return saveErr
 }

@@ -2,18 +2,14 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/ibscript/ibscript/internal/tracefile"
 	"github.com/ibscript/ibscript/runtime"
 )
 
-var (
-	unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
-	// captureEnding has no number, which tells rotated files apart.
-	captureEnding = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf)` + packed + `$`)
-)
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 
 // safeName makes text a part of a file name that any system and shell takes as it is.
 func safeName(text, otherwise string) string {
@@ -44,7 +40,7 @@ func traceStems(traces []string) (stems []string) {
 		if path == stdinPath {
 			path = "stdin"
 		}
-		stems = append(stems, used.unique(safeName(captureEnding.ReplaceAllString(filepath.Base(path), ""), "trace")))
+		stems = append(stems, used.unique(safeName(tracefile.Stem(path), "trace")))
 	}
 	return stems
 }
