@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 func TestARecordIsReadAtEachLimitAndNotBeyond(t *testing.T) {
+	testenv.Long(t)
 	m := little
 	pcap := func(snap uint32) func(int) []byte {
 		return func(n int) []byte { return join(m.pcapHeader(0xa1b2c3d4, snap, 1), m.pcapRecord(0, make([]byte, n))) }
@@ -36,6 +38,7 @@ func TestARecordIsReadAtEachLimitAndNotBeyond(t *testing.T) {
 }
 
 func TestLimitOnAZstdWindow(t *testing.T) {
+	testenv.Long(t)
 	plain := join(little.pcapHeader(0xa1b2c3d4, 65535, 1), little.pcapRecord(0, payload(4)))
 	// RFC 8878: a window descriptor, and one raw block that is the last.
 	stream := func(window byte) []byte {
@@ -49,6 +52,7 @@ func TestLimitOnAZstdWindow(t *testing.T) {
 }
 
 func TestAnERFRecordIsReadAndWrittenUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most, typeInfiniBand, varyingLength = 65_535 - 16, 21, 4
 	longest := erfRecord(0, typeInfiniBand, varyingLength, 0, most, payload(most))
 	frames := mustRead(t, join(longest, longest))
@@ -65,6 +69,7 @@ func TestAnERFRecordIsReadAndWrittenUpToTheLimit(t *testing.T) {
 }
 
 func TestInterfacesAreReadAndWrittenUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 65_536
 	m := little
 	file := join(m.section(), bytes.Repeat(m.iface(1, 0), most), m.packet(most-1, 0, payload(4)))
@@ -83,6 +88,7 @@ func TestInterfacesAreReadAndWrittenUpToTheLimit(t *testing.T) {
 }
 
 func TestCommentsAreKeptUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const count, size, overhead = 512, 32 << 10, 64 // which makes 16 MB
 	m := little
 	section := func(n int) []byte { return m.section(m.option(1, bytes.Repeat([]byte("c"), n-overhead))) }
@@ -96,6 +102,7 @@ func TestCommentsAreKeptUpToTheLimit(t *testing.T) {
 }
 
 func TestTimesAreReadAndWrittenUpToTheLimits(t *testing.T) {
+	testenv.Long(t)
 	const resolution, offset = 9, 14
 	m := little
 	newYear := func(year int) time.Time { return time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC) }
@@ -125,6 +132,7 @@ func TestTimesAreReadAndWrittenUpToTheLimits(t *testing.T) {
 }
 
 func TestALogIsReadUpToEachLimit(t *testing.T) {
+	testenv.Long(t)
 	head := strings.Index(plainLog, " (wire.cpp")
 	for extra := range 2 {
 		banner := strings.Repeat("\n", 64<<10-head+extra)

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -26,6 +27,7 @@ func stepsOf(t *testing.T, call string) int {
 }
 
 func TestACallTakesStepsUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	// Steps are counted a thousand at a time.
 	const most, margin = 100_000_000, 1000
 	engine, perTurn := toyEngine(t), stepsOf(t, "spin(2)")-stepsOf(t, "spin(1)")
@@ -55,6 +57,7 @@ func (slowOutput) Write(text []byte) (int, error) {
 }
 
 func TestACallTakesTimeUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	for last, stopped := range map[string]bool{"0s": false, "1ns": true} {
 		script := compile(t, runtime.Options{}, spin+fmt.Sprintf(`
 def slow(p):

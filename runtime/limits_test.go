@@ -6,11 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
 
 func TestAScriptRunsAtEachLimitAndNotBeyond(t *testing.T) {
+	testenv.Long(t)
 	engine := toyEngine(t)
 	with := func(format string) func(int) string { return func(n int) string { return fmt.Sprintf(format, n) } }
 	for _, limit := range []struct {
@@ -47,6 +49,7 @@ func TestAScriptRunsAtEachLimitAndNotBeyond(t *testing.T) {
 }
 
 func TestAResultListsUpToEachLimit(t *testing.T) {
+	testenv.Long(t)
 	for _, limit := range []struct {
 		most   int
 		text   string
@@ -65,6 +68,7 @@ func TestAResultListsUpToEachLimit(t *testing.T) {
 }
 
 func TestAPatternKeepsKeysUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 250_000
 	script := compile(t, runtime.Options{}, "rule('r').never(counter('toy', 2, per = 'frame.number'), msg = 'x')")
 	list := slices.Repeat(frames{ack(1, 1)}, most+1)

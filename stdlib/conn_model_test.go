@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -173,6 +174,7 @@ func (l *link) run(seed, messages int) *link {
 }
 
 func TestLegalRecoveryIsNeverAnError(t *testing.T) {
+	testenv.Long(t)
 	for seed := range 240 {
 		loss, tapLoss := []int{0, 10, 40}[seed%3], []int{0, 0, 20, 150}[seed/3%4]
 		l := simulate(seed, loss, tapLoss)

@@ -222,6 +222,7 @@ func pairsOf(t *testing.T, frames []hw.Frame, cond string) map[[2]string]bool {
 }
 
 func TestInferenceNeverPairsWrongly(t *testing.T) {
+	testenv.Long(t)
 	found := 0
 	for _, path := range testenv.Glob(t, "lab/roce/*.pcap", "public/*.pcap*") {
 		frames, facts := read(t, path), labFactsOf(t, path)
@@ -285,15 +286,27 @@ func spoilings(t *testing.T, random *rand.Rand, frames []hw.Frame) map[string][]
 	return views
 }
 
+// someOf keeps every kind of view, but only one in four of the many cuts and drops, starting with the first-th.
+func someOf(views map[string][]hw.Frame, first int) map[string][]hw.Frame {
+	for i, name := range slices.Sorted(maps.Keys(views)) {
+		kind, _, _ := strings.Cut(name, " ")
+		many := kind == "prefix" || kind == "suffix" || kind == "drops"
+		if many && i%4 != first%4 && !*exhaustive {
+			delete(views, name)
+		}
+	}
+	return views
+}
+
 func TestAPoorViewOfAHealthyCaptureBlamesNobody(t *testing.T) {
-	for i, path := range testenv.Glob(t, "lab/roce/*.pcap", "public/*.pcap*") {
+	for i, path := range testenv.Sample(testenv.Glob(t, "lab/roce/*.pcap", "public/*.pcap*"), 3) {
 		facts := labFactsOf(t, path)
 		if strings.Contains(path, "read_span_fault") {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			for name, frames := range spoilings(t, rand.New(rand.NewPCG(5, uint64(i))), read(t, path)) {
+			for name, frames := range someOf(spoilings(t, rand.New(rand.NewPCG(5, uint64(i))), read(t, path)), i) {
 				for _, f := range verify(t, checks(), frames...).Findings {
 					switch {
 					case f.Severity == runtime.SeverityInfo, f.Rule == "link.crc-altered":

@@ -55,6 +55,7 @@ func realPcap(t *testing.T) ([]byte, []int) {
 }
 
 func TestADamagedRealCaptureDoesNotPass(t *testing.T) {
+	testenv.Long(t)
 	for name, load := range map[string]func(*testing.T) ([]byte, []int){
 		"pcap": realPcap,
 		"pcapng": func(t *testing.T) ([]byte, []int) {
@@ -103,6 +104,7 @@ func coveredByICRC(file []byte) []bool {
 }
 
 func TestADamagedCompressedCaptureDoesNotPass(t *testing.T) {
+	testenv.Long(t)
 	for name, compressor := range map[string]func(io.Writer) io.WriteCloser{
 		"gzip": func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },
 		"zstd": func(w io.Writer) io.WriteCloser { return must(zstd.NewWriter(w)) },

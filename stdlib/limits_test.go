@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 // lastOfAll comes a nanosecond after the frames with no time, so that now() tells what was forced out before the end.
@@ -17,6 +18,7 @@ func lastOfAll(frames []hw.Frame) []hw.Frame {
 }
 
 func TestAChannelKeepsItsOpenCommandsUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 4096
 	var frames []hw.Frame
 	for i := range most + 1 {
@@ -31,6 +33,7 @@ func TestAChannelKeepsItsOpenCommandsUpToTheLimit(t *testing.T) {
 }
 
 func TestMessagesAwaitAnAnswerUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 4096
 	request := func(psn int) hw.Frame { return local(fmt.Sprintf("0400ffff 00000012 80%06x 61626364", psn)) }
 	frames := []hw.Frame{request(0), local("1100ffff 00000011 00000000 1f000001", edit{2, "0001"}, edit{6, "0002"})}
@@ -46,6 +49,7 @@ func TestMessagesAwaitAnAnswerUpToTheLimit(t *testing.T) {
 }
 
 func TestAMessagesDataIsKeptUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most, mtu = 16 << 20, 4096
 	const first, middle, last = 0, 1, 2
 	packet := func(opcode, psn, length int) hw.Frame {

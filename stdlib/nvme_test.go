@@ -161,6 +161,7 @@ func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
 }
 
 func TestTheNVMeExampleBlamesNoPartOfAHealthyCapture(t *testing.T) {
+	testenv.Long(t)
 	for _, c := range nvmeCaptures {
 		frames := read(t, testenv.Captures(t, "public", c.name))
 		engine := must(stdlib.NewEngine(stdlib.Options{DecodeAs: []stdlib.Assignment{{Protocol: "nvme", When: "bth"}}}))

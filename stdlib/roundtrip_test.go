@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -113,6 +114,7 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 // TestRandomSettings mixes fields of any headers. Most mixes are refused; none may panic, and an
 // edit that sets nothing changes nothing.
 func TestRandomSettings(t *testing.T) {
+	testenv.Long(t)
 	random := rand.New(rand.NewPCG(3, 4))
 	var all []*dec.Field
 	for _, h := range program().Headers() {

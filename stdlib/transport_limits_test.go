@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -70,6 +71,7 @@ func (r *rewritten) Next(f *hw.Frame) error {
 }
 
 func TestAConnectionIsTrackedUpToEachLimit(t *testing.T) {
+	testenv.Long(t)
 	paired := []hw.Frame{sendTo(0x12, 0), ackOf(0)}
 	for _, limit := range []struct {
 		name, script string
@@ -117,6 +119,7 @@ func TestAConnectionIsTrackedUpToEachLimit(t *testing.T) {
 }
 
 func TestFlowsAreKeptUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	if os.Getenv("DEAR_LIMITS") == "" {
 		t.Skip("it takes over a gigabyte; make limits runs it")
 	}
@@ -144,6 +147,7 @@ func readOf(n int) []hw.Frame {
 }
 
 func TestSRPKeepsDataAndCommandsUpToEachLimit(t *testing.T) {
+	testenv.Long(t)
 	// The limits on all channels are on an estimate of memory, in which a command of 4 KB takes about 10 KB.
 	const perMB, channels = 1 << 20 / 10_000, 4
 	open := each(67*perMB, func(i int) hw.Frame {

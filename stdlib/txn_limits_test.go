@@ -12,6 +12,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/internal/scan"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -29,6 +30,7 @@ func tables(count, n int) hw.Source {
 }
 
 func TestTransactionsAreKeptUpToEachLimit(t *testing.T) {
+	testenv.Long(t)
 	requests := func(at int) func(int) hw.Source {
 		return func(n int) hw.Source {
 			return &rewritten{frame: tableQuery.frame(), count: n, change: func(data []byte, i int) { binary.BigEndian.PutUint16(data[at:], uint16(i)) }}
@@ -71,6 +73,7 @@ func TestTransactionsAreKeptUpToEachLimit(t *testing.T) {
 }
 
 func TestATablesRecordsAreDecodedUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most, otherHeaders, perSegment, recordSize, saHeader = 262_144, 100, 25, 8, 20
 	script := srpScript(`on("txn", lambda p: print(p.txn.records, len(p.txn.data), p.frame.malformed, p.matches("link_record.from_lid == 0x202")))`)
 	for records, malformed := range map[int]string{most - otherHeaders: "0", most: "1"} {
@@ -90,6 +93,7 @@ func TestATablesRecordsAreDecodedUpToTheLimit(t *testing.T) {
 }
 
 func TestARequestsFrameIsKeptUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 1024
 	query := scan.Query{Filter: must(handle.Of(engine().Program()).Condition(dec.Plain("test", "txn"))), Everything: true}
 	var kept []int
@@ -107,6 +111,7 @@ func TestARequestsFrameIsKeptUpToTheLimit(t *testing.T) {
 }
 
 func TestTheSkewIsTakenUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	for _, skew := range []time.Duration{time.Minute, time.Minute + 1} {
 		_, ofOption := stdlib.NewEngine(stdlib.Options{Capture: stdlib.Capture{Skew: &skew}})
 		_, ofScript := engine().CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: fmt.Sprintf("capture(skew = %d)", skew)})

@@ -4,9 +4,13 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 func TestALimitOnAddressSpaceIsLeftToTheScript(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
 	for kilobytes, text := range map[string]string{
 		"6000000": `kept = ["x" * (100 * MB) for _ in range(4)]`,
 		"3500000": `kept = 1 << 20`,

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 const (
@@ -56,6 +58,7 @@ func junitText(t *testing.T, path string) (text []byte) {
 }
 
 func TestAwkwardTextStaysText(t *testing.T) {
+	testenv.Long(t)
 	if goruntime.GOOS == "windows" {
 		t.Skip("a file's name cannot hold such text")
 	}

@@ -3,6 +3,7 @@ package main
 import "testing"
 
 func TestSlurmAppliesTheBaselineWhenMerging(t *testing.T) {
+	t.Parallel()
 	c := startSlurm(t)
 	faulty := string(read(t, faultyCapture))
 	dir := slurmFiles(t, t.TempDir(), map[string]string{"whole.pcap": faulty, "cut.pcap": faulty[:len(faulty)-7]})

@@ -84,6 +84,7 @@ func checkExtracts(t *testing.T, flags, traces []string, sized func(source *runt
 }
 
 func TestExtractsOfTheLabReproduce(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	labs := []string{testenv.Captures(t, "lab", "roce"), testenv.Captures(t, "lab", "mad")}
 	checkExtracts(t, nil, labs, func(source *runtime.Result, name string, frames int) {
@@ -105,6 +106,7 @@ func TestExtractsOfOwnRulesReproduce(t *testing.T) {
 }
 
 func TestWiresharkReadsTheAnnotations(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	tshark := testenv.Program(t, "tshark")
 	fields := func(path string, names ...string) []string {

@@ -64,6 +64,7 @@ func tarOf(t *testing.T, contents ...[]byte) []byte {
 }
 
 func TestAFolderPassesOnlyIfAllItsCapturesWereRead(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	faulty, notes := read(t, faultyCapture), []byte("It failed on Monday.\n")
 	packed := func(program string, content []byte) []byte {
@@ -130,6 +131,7 @@ func inUTF16(order binary.AppendByteOrder, text string) (data []byte) {
 }
 
 func TestTextThatPowerShellSavedReadsAlike(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	texts := map[string]string{
 		"main.star": "load(\"_lib.star\", \"WHEN\")\n\nrule(\"mine\", \"Größe\").never(WHEN)\n",

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 func TestCtrlCWhileTheFilesAreWrittenLosesNone(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	healthy := read(t, "testdata/healthy.pcap")
 	// The annotated copy is far more than a pipe holds, so the run is still writing it when the signal comes.

@@ -129,6 +129,7 @@ func (r *loggedRun) savedEverything() {
 }
 
 func TestPlainSIGHUPReloads(t *testing.T) {
+	testenv.Long(t)
 	for _, c := range []struct {
 		name, line string
 		onTerminal bool
@@ -157,6 +158,7 @@ func TestPlainSIGHUPReloads(t *testing.T) {
 }
 
 func TestLostTerminalStopsAndSaves(t *testing.T) {
+	testenv.Long(t)
 	closeTerminal := func(r *loggedRun) { check(r.T, r.terminal.Close()) }
 	for _, c := range []struct {
 		name, line string
@@ -189,6 +191,7 @@ func TestLostTerminalStopsAndSaves(t *testing.T) {
 }
 
 func TestNohupOutlivesTheTerminal(t *testing.T) {
+	testenv.Long(t)
 	r := startLogged(t, true, "nohup "+loggedRecord)
 	check(t, r.terminal.Close())
 	r.await("run.log", "reloaded")
@@ -197,6 +200,7 @@ func TestNohupOutlivesTheTerminal(t *testing.T) {
 }
 
 func TestFullLogDiskDoesNotStopARecording(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	l := startRecording(t, `trigger("atomic_eth")`, "--log-file", "/dev/full", "--log-level", "trace")
 	l.write(len(l.unsent))

@@ -6,9 +6,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,13 +23,33 @@ import (
 
 const faultyCapture = "internal/cli/demo.pcap"
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"ibscript": main}) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait for another process, so run more at once than there are processors.
+	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.NumCPU())); err != nil {
+		panic(err)
+	}
+	testscript.Main(m, map[string]func(){"ibscript": main})
+}
+
+// shortScenarios run under -short. Between them they use every command.
+var shortScenarios = []string{
+	"decoder", "devices", "fields", "fmt", "lint", "log", "record", "reference", "repl", "show", "stats", "test", "usage", "verify",
+}
 
 // TestScenarios runs testdata/*.txtar. Each finds two captures of one conversation:
 // healthy.pcap, and faulty.pcap in which frame 5 has a wrong ICRC.
 func TestScenarios(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("testdata/*.txtar")
+	check(t, err)
+	if testing.Short() {
+		files = nil
+		for _, name := range shortScenarios {
+			files = append(files, "testdata/"+name+".txtar")
+		}
+	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
+		Files:               files,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			return errors.Join(

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 func countFrames(t *testing.T, path string) (count int) {
@@ -50,6 +51,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 // The feed never rests, so the recorder spends most of its time in the steps of saving.
 func TestKilledAtAnyMoment(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	out, state, capture := t.TempDir(), t.TempDir(), read(t, faultyCapture)
 	args := []string{
@@ -108,6 +110,7 @@ func withoutTemporaries(list []string) []string {
 }
 
 func TestKilledBetweenTriggerAndSave(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	const setup = "trigger(counter('frame', 5))"
 	state := t.TempDir()
@@ -136,6 +139,7 @@ func TestKilledBetweenTriggerAndSave(t *testing.T) {
 }
 
 func TestACheckpointOutlivesAKill(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	const setup = "trigger(counter('frame', 5))"
 	state := t.TempDir()

@@ -78,6 +78,7 @@ func record(t *testing.T, setup, source string) (result recordResult) {
 
 // Each window is cut from the frames that tshark itself selects.
 func TestRecordingsHoldExactlyTheirWindow(t *testing.T) {
+	testenv.Long(t)
 	for _, c := range []struct {
 		capture           string
 		event, tsharkView string // the same event in both languages
@@ -134,6 +135,7 @@ func fitting(frames []dissected, bytes int) int {
 }
 
 func TestRecordingsBySize(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	source := testenv.Captures(t, "lab/roce/perftest-write.pcap")
 	all := dissect(t, source, "frame")
@@ -148,6 +150,7 @@ func TestRecordingsBySize(t *testing.T) {
 }
 
 func TestFilteredRecordingKeepsItsTrigger(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	source := testenv.Captures(t, "lab/roce/rc-ops.pcap")
 	result := record(t, `
@@ -161,6 +164,7 @@ trigger("bth.opcode == RC_ACKNOWLEDGE")`, source)
 }
 
 func TestRepeatedRecordings(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	source := testenv.Captures(t, "lab/roce/rnr-exhausted.pcap")
 	all := dissect(t, source, "frame")

@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 // A liveRecording is `record` reading the faulty capture from a pipe that stays open.
@@ -75,6 +77,7 @@ func (l *liveRecording) wait(wantExit int) (result recordResult, stderr string) 
 }
 
 func TestNothingIsLost(t *testing.T) {
+	testenv.Long(t)
 	all := dissect(t, faultyCapture, "frame")
 	signal := func(signals ...os.Signal) func(*liveRecording) {
 		return func(l *liveRecording) {
@@ -117,6 +120,7 @@ func TestNothingIsLost(t *testing.T) {
 }
 
 func TestTimeoutSavesWhatWasSeen(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	l := startRecording(t, `trigger("atomic_eth")`, "--timeout", "2s")
 	l.write(len(l.unsent))

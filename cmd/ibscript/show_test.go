@@ -66,6 +66,8 @@ func TestADirectedTransactionShowsItsAnswer(t *testing.T) {
 }
 
 func TestTextFromTheWireSteersNothing(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
 	dir := t.TempDir()
 	capture, script := filepath.Join(dir, "names.pcapng"), filepath.Join(dir, "names.star")
 	check(t, os.WriteFile(script, []byte(`r = rule("a.b", "c")
@@ -91,6 +93,8 @@ on("node_description", lambda p: (print(p.node_description.description), r.repor
 }
 
 func TestShowExportsTheFramesOfTransactions(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
 	tshark := testenv.Program(t, "tshark")
 	frames := func(path, filter, number string) string {
 		out, err := exec.CommandContext(t.Context(), tshark, "-r", path, "-Y", filter, "-T", "fields",
@@ -109,6 +113,8 @@ func TestShowExportsTheFramesOfTransactions(t *testing.T) {
 }
 
 func TestWiresharksTimesAreTsharks(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
 	tshark := testenv.Program(t, "tshark")
 	fields := []string{"-e", "frame.number", "-e", "frame.time_delta", "-e", "frame.time_relative", "-e", "frame.time_epoch"}
 	for _, filter := range []string{
@@ -128,6 +134,8 @@ func TestWiresharksTimesAreTsharks(t *testing.T) {
 }
 
 func TestShowJSONIsValidWhereverTheTraceBreaks(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
 	capture := read(t, saQueries)
 	for _, length := range []int{30, 1500, len(capture) - 1} {
 		for _, args := range [][]string{{}, {"--level", "txn"}, {"-e", "mad.tid"}} {

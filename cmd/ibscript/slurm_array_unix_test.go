@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 // refusingSbatch shows its arguments, and answers as Slurm does to an index beyond MaxArraySize.
@@ -16,6 +18,7 @@ echo "sbatch: error: Batch job submission failed: Invalid job array specificatio
 exit 1`
 
 func TestAJobArrayKeepsToTheClustersLimit(t *testing.T) {
+	testenv.Long(t)
 	var suite strings.Builder
 	for i := range 1100 {
 		fmt.Fprintf(&suite, "def test_%d():\n    pass\n", i)

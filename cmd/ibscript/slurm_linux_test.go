@@ -27,12 +27,24 @@ def test_slow():
         verify("checks", t)
 `
 
+// slurmGatedTests has a test for each of three shards, which lasts until gate.pcap has frames.
+const slurmGatedTests = `
+def wait():
+    while not len(open_trace("gate.pcap")):
+        pass
+
+def test_a(): wait()
+def test_b(): wait()
+def test_c(): wait()
+`
+
 var (
 	slurmDurations = regexp.MustCompile(`"duration_ns": \d+| time="[\d.]+"`)
 	slurmNews      = regexp.MustCompile(`(?m)^slurm: .*\n`)
 )
 
 func TestSlurm(t *testing.T) {
+	t.Parallel()
 	c := startSlurm(t)
 	for _, scenario := range []struct {
 		name string
@@ -97,11 +109,15 @@ func (r *slurmRun) awaitShard(t *testing.T, shard string) string {
 }
 
 func (c *slurmCluster) shippedTests(t *testing.T) {
-	dir := t.TempDir()
-	r := c.start(t, dir, "test", "--json", "--slurm", "3", "builtin:")
+	capture := string(read(t, faultyCapture))
+	dir := slurmFiles(t, t.TempDir(), map[string]string{"gate_test.star": slurmGatedTests, "gate.pcap": capture[:24], "open.pcap": capture})
+	paths := []string{"gate_test.star", "builtin:triggers"}
+	r := c.start(t, dir, append([]string{"test", "--json", "--slurm", "3"}, paths...)...)
 	c.output(t, "scancel", "--batch", "--signal=KILL", r.awaitShard(t, "2"))
-	local := c.start(t, dir, "test", "--json", "builtin:").wait()
-	r.wait().want(t, 0, "slurm: shard 2 (job", "trying again", "3 of 3 shards finished")
+	slurmAwait(t, "the shard's death", func() bool { return strings.Contains(r.told(), "trying again") })
+	check(t, os.Rename(dir+"/open.pcap", dir+"/gate.pcap"))
+	local := c.start(t, dir, append([]string{"test", "--json"}, paths...)...).wait()
+	r.wait().want(t, 0, "slurm: shard 2 (job", "3 of 3 shards finished")
 	r.wantSame(t, local)
 }
 

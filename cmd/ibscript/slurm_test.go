@@ -9,6 +9,7 @@ import (
 
 // TestSlurmRefusals runs with an empty PATH, so nothing can be submitted.
 func TestSlurmRefusals(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for name, text := range map[string]string{"a.pcap": "", "good_test.star": "def test_a():\n    pass\n", "bad_test.star": "undefined_name\n"} {
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 // squaring soon spends minutes in one multiplication.
@@ -24,6 +26,8 @@ def square(*_):
 `
 
 func TestASignalEndsAScriptThatIsStuckInOneOperation(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
 	for name, c := range map[string]struct {
 		use   string
 		saves bool
@@ -65,6 +69,8 @@ func TestASignalEndsAScriptThatIsStuckInOneOperation(t *testing.T) {
 }
 
 func TestATimeoutEndsATestThatIsStuckInOneOperation(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
 	file := filepath.Join(t.TempDir(), "stuck_test.star")
 	check(t, os.WriteFile(file, []byte(squaring+"def test_it():\n    square()\n"), 0o644))
 	cmd, stderr := command(t, "test", "--timeout", "2s", file)

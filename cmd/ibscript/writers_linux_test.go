@@ -78,6 +78,7 @@ var fileWriters = map[string]string{
 }
 
 func TestAFullDiskLeavesNoHalfWrittenFile(t *testing.T) {
+	testenv.Long(t)
 	testenv.Program(t, "prlimit")
 	t.Parallel()
 	lines := []string{
@@ -105,6 +106,7 @@ func TestAFullDiskLeavesNoHalfWrittenFile(t *testing.T) {
 }
 
 func TestANamedOutputThatFailsIsAnError(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	dir := writerFolder(t)
 	for line := range fileWriters {
@@ -122,6 +124,7 @@ func TestANamedOutputThatFailsIsAnError(t *testing.T) {
 }
 
 func TestEveryCommandNoticesThatItsOutputFails(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	dir := writerFolder(t)
 	for line, intoClosedPipe := range map[string]int{

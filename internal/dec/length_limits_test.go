@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 func TestLimitsOnConstantLengths(t *testing.T) {
+	testenv.Long(t)
 	const most = 1 << 24
 	for _, format := range []string{"header h { a bytes[%d] }", "header h { a u8[%d] }", "header h {\na rest\nlet b = a[0:%d]\n}"} {
 		compile(t, fmt.Sprintf(format, most))
@@ -21,6 +23,7 @@ func TestLimitsOnConstantLengths(t *testing.T) {
 }
 
 func TestLimitsOnWhatAFrameClaims(t *testing.T) {
+	testenv.Long(t)
 	tunnel := compile(t, "header top {\nat frame.data\nfirst h\n}\nheader h {\nmore u8\nif more == 1 {\nnext h\n}\n}")
 	nested := func(depth int) sample { return sample{[]byte(strings.Repeat("\x01", depth-1) + "\x00"), depth} }
 	// The frame is cut, and long enough on the wire for any length.

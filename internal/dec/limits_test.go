@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 func numbered(n int, format string) string {
@@ -17,6 +18,7 @@ func numbered(n int, format string) string {
 }
 
 func TestLimitsOnSources(t *testing.T) {
+	testenv.Long(t)
 	repeat := strings.Repeat
 	for _, limit := range []struct {
 		message string
@@ -52,6 +54,7 @@ func TestLimitsOnSources(t *testing.T) {
 }
 
 func TestHugeConditionsGetOneShortError(t *testing.T) {
+	testenv.Long(t)
 	program := compile(t)
 	for _, text := range []string{strings.Repeat("(", 1<<20), strings.Repeat("!", 1<<17), strings.Repeat(" ", dec.MaxSourceBytes+1)} {
 		_, err := program.Condition(dec.Plain("-Y", text))
@@ -62,6 +65,7 @@ func TestHugeConditionsGetOneShortError(t *testing.T) {
 }
 
 func TestErrorsStopAtOneHundred(t *testing.T) {
+	testenv.Long(t)
 	_, err := dec.Compile(testOptions, dec.Source{Name: "bad.dec", Text: numbered(2000, "header h@ { a missing@ }\n")})
 	if len(diagnostics(t, err)) != 100 || !strings.HasSuffix(err.Error(), "too many errors: fix these and run again") {
 		t.Errorf("got %d errors", len(diagnostics(t, err)))
@@ -69,6 +73,7 @@ func TestErrorsStopAtOneHundred(t *testing.T) {
 }
 
 func TestLimitsOnOneEvent(t *testing.T) {
+	testenv.Long(t)
 	cells := compile(t, "header h {\nat frame.data\ncells cell[]\n}\nheader cell { v u8 }")
 	nested := func(depth int) *dec.Program {
 		return compile(t, "header top {\nat frame.data\nnext h0\n}\n"+numbered(depth-2, "header h@ { next h$ }\n")+fmt.Sprintf("header h%d {}", depth-2))

@@ -13,7 +13,6 @@ type Namespace = veth.Namespace
 // Lab returns veth cables between two new network namespaces, which are removed after the test.
 func Lab(t testing.TB, cables int) *veth.Lab {
 	t.Helper()
-	Long(t)
 	Program(t, "ip")
 	if os.Geteuid() != 0 {
 		Missing(t, "root")

@@ -65,9 +65,10 @@ func Glob(t testing.TB, patterns ...string) []string {
 	return paths
 }
 
-// Program returns the path of an outside program.
+// Program returns the path of an outside program. Under -short it skips the test, as such programs are slow to start.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	Long(t)
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Missing(t, name)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 // sendTo is an RC Send from LID 1 to LID 2, cut before its CRCs.
@@ -29,6 +30,7 @@ func collectMade(t *testing.T, o Options, count int, frame func(i int) hw.Frame)
 }
 
 func TestRowsAreKeptUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 262_144
 	for extra := range 2 {
 		var c counts[int]
@@ -42,6 +44,7 @@ func TestRowsAreKeptUpToTheLimit(t *testing.T) {
 }
 
 func TestConnectionsAreKeptUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	if os.Getenv("DEAR_LIMITS") == "" {
 		t.Skip("it takes a gigabyte; make limits runs it")
 	}
@@ -55,6 +58,7 @@ func TestConnectionsAreKeptUpToTheLimit(t *testing.T) {
 }
 
 func TestIntervalsAreKeptUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 100_000
 	for n, want := range map[int]int64{most: 1000, most + 1: 10_000} {
 		r := collectMade(t, Options{Interval: time.Microsecond}, n, func(i int) hw.Frame {
@@ -69,6 +73,7 @@ func TestIntervalsAreKeptUpToTheLimit(t *testing.T) {
 }
 
 func TestChannelsAreKeptApartUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	for channels, busiest := range map[int]int{16: 1, 17: 2} {
 		d, total := newDirections(), wire{}
 		for channel := range channels {
@@ -81,6 +86,7 @@ func TestChannelsAreKeptApartUpToTheLimit(t *testing.T) {
 }
 
 func TestCommentsAreKeptUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const size, most = 4096, 4 << 20 / 4096
 	for extra := range 2 {
 		marks := collectMade(t, Options{Top: -1}, most+extra, func(i int) hw.Frame {
@@ -95,6 +101,7 @@ func TestCommentsAreKeptUpToTheLimit(t *testing.T) {
 }
 
 func TestConnectionsArePlottedUpToEachLimit(t *testing.T) {
+	testenv.Long(t)
 	for _, c := range []struct{ troubled, healthy, plotted int }{{0, 8, 8}, {0, 9, 8}, {20, 0, 20}, {21, 0, 20}, {20, 4, 24}, {20, 5, 24}} {
 		var frames []hw.Frame
 		for i := range c.troubled + c.healthy {
@@ -114,6 +121,7 @@ func TestConnectionsArePlottedUpToEachLimit(t *testing.T) {
 }
 
 func TestAPlotHasPointsUpToAboutTheLimit(t *testing.T) {
+	testenv.Long(t)
 	for packets, thinned := range map[int]bool{500: false, 50_000: true} {
 		// Every twentieth PSN is skipped.
 		r := collectMade(t, Options{Plots: true}, packets, func(i int) hw.Frame { return sendTo(2, i+i/19) })

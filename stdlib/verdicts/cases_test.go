@@ -28,7 +28,7 @@ type caseCheck struct {
 var checksByArgs = map[string]checks{"": plain, "--lossless": lossless, "--exact": exact}
 
 func TestCases(t *testing.T) {
-	for _, c := range readJSON[[]verdictCase](t, testenv.Captures(t, "verdicts", "cases.json")) {
+	for _, c := range testenv.Sample(readJSON[[]verdictCase](t, testenv.Captures(t, "verdicts", "cases.json")), 10) {
 		for _, check := range c.Checks {
 			t.Run(c.File+strings.Join(check.Args, ""), func(t *testing.T) {
 				t.Parallel()

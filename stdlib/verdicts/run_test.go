@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -149,7 +150,7 @@ func factsPath(capture string) string {
 
 // eachCapture runs a subtest for each file, named after it.
 func eachCapture(t *testing.T, paths []string, test func(t *testing.T, path string)) {
-	for _, path := range paths {
+	for _, path := range testenv.Sample(paths, 2) {
 		t.Run(filepath.Base(stem(path)), func(t *testing.T) {
 			t.Parallel()
 			test(t, path)

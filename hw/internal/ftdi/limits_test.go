@@ -1,8 +1,13 @@
 package ftdi
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/ibscript/ibscript/internal/testenv"
+)
 
 func TestChangesWaitUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 65_536
 	for extra := range 2 {
 		var in inputs
@@ -16,6 +21,7 @@ func TestChangesWaitUpToTheLimit(t *testing.T) {
 }
 
 func TestMatchesWaitUpToTheLimit(t *testing.T) {
+	testenv.Long(t)
 	const most = 256
 	for extra := range 2 {
 		o := output{shape: PulseHigh}

@@ -1,9 +1,14 @@
 package transport
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/ibscript/ibscript/internal/testenv"
+)
 
 // The history is trimmed only when its array is full, so each limit is the least that is kept.
 func TestRequestsAreRememberedUpToEachLimit(t *testing.T) {
+	testenv.Long(t)
 	for name, limit := range map[string]struct {
 		least                 int
 		heard, acked, crowded bool

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -102,15 +104,22 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 		return trees
 	}
 	want := shown(ours)
-	for name := range built.names() {
-		t.Run(name, func(t *testing.T) {
+	// An engine is slow to build, so each gets several names, from far apart in the alphabet.
+	batches := make([][]string, 32)
+	for i, name := range slices.Sorted(maps.Keys(built.names())) {
+		batches[i%len(batches)] = append(batches[i%len(batches)], name)
+	}
+	for _, names := range testenv.Sample(batches, 2) {
+		t.Run(strings.Join(names, ","), func(t *testing.T) {
 			t.Parallel()
-			text, err := built.excerpt([]string{name})
+			text, err := built.excerpt(names)
 			succeed(t, err)
 			engine, err := stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{{Name: "mine.dec", Text: text}}})
 			succeed(t, err)
-			if h := handle.Of(engine.Program()).Header(name); h != nil && !h.Extern && h.Pos.Source.Name != "mine.dec" {
-				t.Errorf("the header is still that of %s", h.Pos)
+			for _, name := range names {
+				if h := handle.Of(engine.Program()).Header(name); h != nil && !h.Extern && h.Pos.Source.Name != "mine.dec" {
+					t.Errorf("%s is still the header of %s", name, h.Pos)
+				}
 			}
 			for i, got := range shown(engine) {
 				if got != want[i] {
