@@ -36,12 +36,25 @@ type Config struct {
 	// Identity gives the subject of a finding whose rule declares none. Each list holds templates that say
 	// one thing about an event, such as its two ends; the first whose values are all known is used.
 	Identity [][]string
-	// Payload names the bytes that a recording's "truncate" cuts.
+	// Conversations say which frames belong together. A packet goes by the first rule that it meets.
+	Conversations []Conversation
+	// Payload names the bytes that a recording's "truncate" cuts, and that messages are made of.
 	Payload string
 	// Prefer lists the headers that a built packet is carried in when nothing else decides.
 	Prefer []string
 	// Builtins are added to those that every script has. They must be safe for concurrent use.
 	Builtins starlark.StringDict
+}
+
+// Conversation is a rule for which frames belong together: those for which it gives the same key.
+type Conversation struct {
+	// Kind says what such frames are, such as "connection".
+	Kind string
+	// Keys are the ways to get the key. The first whose expressions are all known gives it.
+	// The order of their values does not count, so a pair of addresses matches both directions.
+	Keys [][]string
+	// Recent makes no conversations. It puts a packet in that of the latest one which had the same key and met an earlier rule.
+	Recent bool
 }
 
 // Engine compiles scripts and reads traces. It is safe for concurrent use.
@@ -60,6 +73,9 @@ func New(config Config) (*Engine, error) {
 	env := host.Env{
 		Program: handle.Of(config.Program), Shipped: config.Scripts, Builtins: config.Builtins, Identity: config.Identity,
 		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer,
+	}
+	for _, rule := range config.Conversations {
+		env.Conversations = append(env.Conversations, event.Conversation(rule))
 	}
 	if set := handle.Of(config); set != nil {
 		env.TrackerSet = *set

@@ -119,6 +119,7 @@ func (e *Engine) Run(ctx context.Context, source hw.Source, consumers ...Consume
 	staying := len(consumers)
 	err = lead(ctx, source, func(p *event.Pump, board *judge.Board) error {
 		pump = p
+		p.Conversations, p.Payload = e.env.Conversations, e.env.Payload
 		for _, consumer := range consumers {
 			err := consumer.Start(&Run{pumpHandle: handle.New(p), board: board, staying: &staying})
 			if err != nil {

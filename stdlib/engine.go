@@ -31,6 +31,19 @@ var identity = [][]string{
 	{"syndrome {choose(episode.naks > 0, episode.syndrome):hex}", "NAK {choose(aeth.kind == NAK, aeth.reason)}", "{choose(aeth.kind == RNR_NAK, aeth.kind)}"},
 }
 
+// conversations are, the most telling first: a connection with its handshake, a MAD transaction, and all else between two ports.
+var conversations = []runtime.Conversation{
+	{Kind: "connection", Keys: [][]string{{"conn.handshake_frame"}, {"cm.first_frame"}}},
+	{Kind: "connection", Keys: [][]string{{"conn.id"}}},
+	{Kind: "transaction", Keys: [][]string{{"mad.tid & 0xffffffff"}}}, // the kernel owns the upper half
+	// The tracker gives a damaged packet no connection.
+	{Recent: true, Keys: [][]string{{"lrh.dlid", ordinaryQP}, {"grh.dgid", ordinaryQP}, {"ip.dst", ordinaryQP}}},
+	{Kind: "pair of ports", Keys: [][]string{{"lrh.slid", "lrh.dlid"}, {"grh.sgid", "grh.dgid"}, {"ip.src", "ip.dst"}, {"eth.src", "eth.dst"}}},
+}
+
+// ordinaryQP is a packet's destination, unless that takes MADs. The shift keeps it apart from any LID.
+const ordinaryQP = "choose(bth.dest_qp > 1, bth.dest_qp << 16)"
+
 // NewEngine returns an engine that has the built-in decoders and the shipped scripts.
 func NewEngine(o Options) (*runtime.Engine, error) {
 	program, err := Program(o)
@@ -42,14 +55,15 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		return nil, err
 	}
 	config := runtime.Config{
-		Program:     program,
-		Scripts:     scripts.FS,
-		Subject:     "lrh || roce || link.kind == FLOW_CONTROL || log",
-		SubjectName: "InfiniBand or RoCE",
-		Identity:    identity,
-		Payload:     "payload",
-		Prefer:      Carriers(),
-		Builtins:    starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
+		Program:       program,
+		Scripts:       scripts.FS,
+		Subject:       "lrh || roce || link.kind == FLOW_CONTROL || log",
+		SubjectName:   "InfiniBand or RoCE",
+		Identity:      identity,
+		Conversations: conversations,
+		Payload:       "payload",
+		Prefer:        Carriers(),
+		Builtins:      starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	}
 	handle.Point(&config, &event.TrackerSet{
 		Trackers: []event.Tracker{mad.Tracker(settingsOf), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf), pins.Tracker()},

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync/atomic"
 
 	"github.com/ibscript/ibscript/hw"
@@ -37,6 +36,9 @@ type Pump struct {
 	Packet *dec.Packet
 	// Provenance is what the source says about itself, if it is a recording.
 	Provenance Provenance
+	// Conversations and Payload are those of the engine's configuration, for consumers to read.
+	Conversations []Conversation
+	Payload       string
 	// Caveats are what the trackers have found that limits a pass.
 	Caveats []string
 	// Summary says how much was read, once Run has returned.
@@ -160,16 +162,8 @@ func (p *Pump) handle() {
 	if f.Number++; f.Number == 1 {
 		p.begin(record.Time)
 	}
-	time := record.Time - p.origin
-	f.Time, f.Delta, f.Origin = time, time-f.Time, p.origin
-	f.Length, f.Captured, f.Channel, f.LinkType = record.Length, len(record.Data), record.Channel, uint32(record.LinkType)
-	if record.Comments != nil || len(f.Comment)|len(f.Damage)|len(record.Malformed) != 0 {
-		f.Comment, f.Damage = strings.Join(record.Comments, "\n"), record.Malformed
-	}
-	f.Errors, f.Lost = uint16(record.Errors), record.Lost
-	if f.Original = record.ID; p.Provenance.TriggerTime != nil {
-		f.SinceTrigger, f.HasTrigger = record.Time-*p.Provenance.TriggerTime, true
-	}
+	Describe(f, record, p.origin, p.Provenance.TriggerTime)
+	time := f.Time
 	p.Bus.Lost += record.Lost
 	if at := (f.Number - 1) % recentFrames; at < len(p.times) {
 		p.times[at] = time

@@ -1,5 +1,7 @@
 package event
 
+import "github.com/ibscript/ibscript/internal/dec"
+
 // Side is one direction of a connection: the values of conn.id and conn.direction.
 type Side struct {
 	ID        int
@@ -20,4 +22,32 @@ func (f *Feed) Revise(r Revision) {
 	for _, revised := range f.pump.onRevision {
 		revised(r)
 	}
+}
+
+// SideID is the field that revisions change, along with the direction beside it.
+const SideID = "conn.id"
+
+// Sides reads and revises the sides of events.
+type Sides struct{ id, direction *dec.Field }
+
+// SidesOf finds the fields of a side. In a program that lacks them, no event has one.
+func SidesOf(program *dec.Program) Sides {
+	conn := program.Header("conn")
+	if conn == nil || conn.ByName["id"] == nil || conn.ByName["direction"] == nil {
+		return Sides{}
+	}
+	return Sides{conn.ByName["id"], conn.ByName["direction"]}
+}
+
+// Of returns an event's side, if it has one.
+func (s Sides) Of(p *dec.Packet) (Side, bool) {
+	if s.id == nil || !p.Has(s.id.Header) || p.States[s.id.Slot] != dec.Known {
+		return Side{}, false
+	}
+	return Side{int(p.Nums[s.id.Slot]), uint8(p.Nums[s.direction.Slot])}, true
+}
+
+// Set changes the side of an event that has one.
+func (s Sides) Set(p *dec.Packet, side Side) {
+	p.Nums[s.id.Slot], p.Nums[s.direction.Slot] = uint64(side.ID), uint64(side.Direction)
 }

@@ -23,15 +23,7 @@ type Decoder struct {
 }
 
 // Part is one buffer of an event above the packet.
-type Part struct {
-	// Root is the tracker's field that Data stands for, such as msg.data. Nil means a frame.
-	Root     *schema.Field
-	LinkType uint32 // of a frame
-	Data     []byte
-	Length   int // declared; more than len(Data) when the capture lacks the end
-	Side     schema.Side
-	Rank     int // where several parts have a field, the lowest rank wins
-}
+type Part = layout.Buffer
 
 // NewDecoder returns a decoder that goes no deeper than the wanted headers. Nil wants all.
 func NewDecoder(sch *schema.Schema, wanted schema.Set) *Decoder {
@@ -102,7 +94,7 @@ func (d *Decoder) finish(p *layout.Packet) {
 
 // Clear makes p an event with no headers. A tracker then supplies its own, and may call Compose.
 func (d *Decoder) Clear(p *layout.Packet) {
-	p.Shape, p.Data = d.empty, p.Data[:0]
+	p.Shape, p.Data, p.Parts = d.empty, p.Data[:0], p.Parts[:0]
 	p.Forget()
 }
 
@@ -110,6 +102,7 @@ func (d *Decoder) Clear(p *layout.Packet) {
 // the parts into a buffer that p owns, so p must not be the packet that Decode fills.
 func (d *Decoder) Compose(p *layout.Packet, parts ...Part) {
 	p.Data, d.parts = p.Data[:0], d.parts[:0]
+	p.Parts = append(p.Parts[:0], parts...)
 	for _, part := range parts {
 		if site := cmp.Or(part.Root, d.schema.Root).Site; site != nil && d.walker.wants(site.Reach) {
 			p.Data, d.parts = slices.Grow(append(p.Data, part.Data...), layout.Slack), append(d.parts, part)

@@ -47,6 +47,8 @@ type Packet struct {
 	Frame Frame
 	// Frames numbers those that an event above the packet is made of, in order.
 	Frames []int
+	// Parts are what such an event was composed of. They are borrowed, and a clone has none.
+	Parts []Buffer
 	// Previous is what previous(EXPR) reads. Its elements never change.
 	Previous []Recalled
 
@@ -57,6 +59,17 @@ type Packet struct {
 
 	scratch []byte
 	digests [2]digest // the latest first
+}
+
+// Buffer is one part of an event above the packet.
+type Buffer struct {
+	// Root is the tracker's field that Data stands for, such as msg.data. Nil means a frame.
+	Root     *schema.Field
+	LinkType uint32 // of a frame
+	Data     []byte
+	Length   int // declared; more than len(Data) when the capture lacks the end
+	Side     schema.Side
+	Rank     int // where several parts have a field, the lowest rank wins
 }
 
 // Recalled is the value that an expression had in an earlier event.

@@ -28,6 +28,7 @@ type Env struct {
 	Shipped              fs.FS
 	Subject, SubjectName string
 	Identity             [][]string
+	Conversations        []event.Conversation
 	Payload              string
 	Prefer               []string
 	Builtins             starlark.StringDict

@@ -1,0 +1,43 @@
+package event
+
+import (
+	"strings"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
+)
+
+// Describe gives f the facts of a record, all but its number. It holds those of the frame before, or at least that frame's Time.
+func Describe(f *dec.Frame, record *hw.Frame, origin int64, trigger *int64) {
+	time := record.Time - origin
+	f.Time, f.Delta, f.Origin = time, time-f.Time, origin
+	f.Length, f.Captured, f.Channel, f.LinkType = record.Length, len(record.Data), record.Channel, uint32(record.LinkType)
+	if record.Comments != nil || len(f.Comment)|len(f.Damage)|len(record.Malformed) != 0 {
+		f.Comment, f.Damage = strings.Join(record.Comments, "\n"), record.Malformed
+	}
+	f.Errors, f.Lost, f.Original = uint16(record.Errors), record.Lost, record.ID
+	if trigger != nil {
+		f.SinceTrigger, f.HasTrigger = record.Time-*trigger, true
+	}
+}
+
+// Conversation is a rule for which frames belong together. Package runtime documents it.
+type Conversation struct {
+	Kind   string
+	Keys   [][]string
+	Recent bool
+}
+
+// Tracked returns the headers that the trackers can supply to the events of a level.
+func (p *Pump) Tracked(level *dec.Level) (tracked dec.HeaderSet) {
+	offered := p.Bus.Program.Offered(level)
+	for _, t := range p.trackers {
+		for _, name := range t.Supplies {
+			h := p.Bus.Program.Header(name)
+			if h != nil && offered.Has(h) {
+				tracked.Add(h)
+			}
+		}
+	}
+	return tracked
+}

@@ -1,0 +1,214 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// Options says what an index may leave out, which makes it cheaper. The zero value keeps everything.
+type Options struct {
+	// Levels, if not nil, names the only levels whose events are kept. Packets always are.
+	Levels []string
+	// FramesOnly keeps nothing but the frames, so that the index sets no tracker to work.
+	FramesOnly bool
+	// Passive lets the run end as soon as its other consumers have left.
+	Passive bool
+}
+
+// Index is the [runtime.Consumer] that makes a [Trace]. It serves one run, and must be closed.
+//
+// An index that cannot be written does not spoil the run for the other consumers. [Index.Trace] gives the error.
+type Index struct {
+	options Options
+	trace   *Trace
+	done    bool
+	*writer // nil before and after the run
+	source  hw.Source
+}
+
+// writer is what an index needs only while the run lasts.
+type writer struct {
+	run        *runtime.Run
+	pump       *event.Pump
+	frames     frameWriter
+	packets    int
+	failed     bool
+	classifier *classifier
+	refers     bool      // events above the packet are kept, which refer to frames
+	payload    *dec.Expr // may be nil
+	recent     fingerprints
+}
+
+// NewIndex returns an index for a run that is to read source.
+func NewIndex(source hw.Source, options Options) *Index {
+	return &Index{options: options, source: source, trace: &Trace{store: newStore(), withdrawn: map[string]int{}}}
+}
+
+// Start implements [runtime.Consumer].
+func (x *Index) Start(run *runtime.Run) error {
+	t, pump := x.trace, handle.Of(run)
+	if t.program != nil {
+		return errors.New("an index serves one run; make another")
+	}
+	t.program, t.levels = pump.Bus.Program, pump.Bus.Program.Levels()
+	t.events = make([]*stream, len(t.levels))
+	x.writer = &writer{run: run, pump: pump, frames: frameWriter{source: x.source}}
+	x.frames.open = block{first: 1, position: x.frames.position()}
+	if x.options.Passive {
+		run.Leave()
+	}
+	if x.options.FramesOnly {
+		pump.AfterFrame(func() { x.addFrame() })
+		return nil
+	}
+	run.OnFinding(x.addFinding)
+	run.OnWithdrawal(x.withdraw)
+	pump.OnRevision(x.addRevision)
+	err := x.prepareConversations()
+	if err != nil {
+		return err
+	}
+	return x.listen()
+}
+
+func (x *Index) prepareConversations() error {
+	t := x.trace
+	t.rules, t.sides = x.pump.Conversations, event.SidesOf(t.program)
+	t.revisedRule = -1
+	for i, rule := range t.rules {
+		if len(rule.Keys) == 1 && slices.Equal(rule.Keys[0], []string{event.SideID}) {
+			t.revisedRule = i + 1
+		}
+	}
+	classifier, uses, err := newClassifier(t.program, t.rules)
+	x.classifier = classifier
+	for _, use := range uses {
+		x.pump.Bus.Need(nil, use.Headers)
+	}
+	return err
+}
+
+// listen asks for the events of each level that is kept, with all that the trackers can say of them.
+func (x *Index) listen() error {
+	t, bus := x.trace, x.pump.Bus
+	for _, name := range x.options.Levels {
+		if !slices.ContainsFunc(t.levels, func(l *dec.Level) bool { return l.Name == name }) {
+			return fmt.Errorf("cannot index the level %q, which no decoder declares", name)
+		}
+	}
+	for i, level := range t.levels {
+		if i > 0 && x.options.Levels != nil && !slices.Contains(x.options.Levels, level.Name) {
+			continue
+		}
+		t.events[i] = new(stream)
+		w := &eventWriter{stream: t.events[i], store: t.store, recent: &x.recent}
+		bind := x.bindPacket
+		if i > 0 {
+			bind, x.refers = x.bindEvent, true
+		}
+		bus.Need(level, x.pump.Tracked(level))
+		err := bus.Tap(event.Tap{Level: level, Bind: func(s *dec.Shape) func(*dec.Packet) { return bind(w, s) }})
+		if err != nil {
+			return err
+		}
+	}
+	payload, err := t.program.Expr(dec.Plain("payload", x.pump.Payload))
+	if x.refers && err == nil { // without a payload, the data of events is kept as it is
+		x.payload = payload
+		bus.Need(nil, payload.Headers)
+	}
+	return nil
+}
+
+// addFrame notes the frame at hand, and returns the checksum of its data.
+func (x *Index) addFrame() uint32 {
+	sum := checksum(x.pump.Frame.Data)
+	x.frames.add(x.trace.store, &x.pump.Frame, sum)
+	x.packets++
+	if x.frames.open.count == 0 && x.trace.store.failure() != nil {
+		x.failed = true
+		x.run.Leave()
+	}
+	return sum
+}
+
+func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
+	t := x.trace
+	slots, keys := suppliedBy(t.program, s.Supplied), x.classifier.bind(s)
+	var payload *dec.Reader
+	if x.payload != nil {
+		payload = x.payload.Bind(s)
+	}
+	return func(p *dec.Packet) {
+		if x.failed {
+			return
+		}
+		sum := x.addFrame()
+		if x.refers {
+			var data []byte
+			if payload != nil && payload.Bytes != nil {
+				data, _, _ = payload.Bytes(p)
+			}
+			x.recent.add(x.packets, fingerprintOf(p.Data, sum, data))
+		}
+		k := x.classifier.classify(keys, p)
+		t.keys.data = appendUint(t.keys.data, uint64(k))
+		t.keys.added(t.store, x.packets, x.packets)
+		w.addPacket(p, slots, k.context())
+	}
+}
+
+func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
+	slots, keys := suppliedBy(x.trace.program, s.Supplied), x.classifier.bind(s)
+	return func(p *dec.Packet) {
+		if !x.failed {
+			k, _ := x.classifier.first(keys, p)
+			w.addEvent(p, slots, k.context(), x.packets)
+		}
+	}
+}
+
+// Finish implements [runtime.Consumer].
+func (x *Index) Finish(summary runtime.Summary) error {
+	t := x.trace
+	if x.frames.open.count > 0 {
+		x.frames.endBlock(t.store)
+	}
+	for _, s := range append([]*stream{&t.keys, &t.revisions, &t.findings}, t.events...) {
+		if s != nil {
+			s.finish(t.store)
+		}
+	}
+	t.store.flush()
+	t.summary, t.provenance = summary, x.pump.Provenance
+	t.blocks, t.end = x.frames.blocks, x.frames.open.position
+	t.bounds = make([]keyBounds, len(t.keys.chunks))
+	t.readers.New = func() any { return t.newEventReader() }
+	if file, ok := x.source.(interface{ Info() hw.Info }); ok {
+		t.info = file.Info()
+	}
+	x.writer, x.source, x.done = nil, nil, true
+	return nil
+}
+
+// Trace returns what the run has read, once it has ended. After a run that broke off, that is the frames up to there.
+func (x *Index) Trace() (*Trace, error) {
+	if !x.done {
+		return nil, errors.New("the trace was not indexed, since its run failed or has not ended")
+	}
+	err := x.trace.store.failure()
+	if err != nil {
+		return nil, err
+	}
+	return x.trace, nil
+}
+
+// Close removes the index from the disk.
+func (x *Index) Close() { x.trace.store.close() }

@@ -1,0 +1,100 @@
+package trace
+
+import (
+	"encoding/binary"
+	"sort"
+)
+
+// A chunk ends after chunkRecords records, or once it has chunkBytes.
+const chunkRecords, chunkBytes = 4096, 2 << 20
+
+// chunk is a run of records that can be read without those before it.
+type chunk struct {
+	extent
+	start, count int // its records, numbered from 0
+	low, high    int // bounds on what they are about, such as frame numbers
+}
+
+func (c *chunk) overlaps(low, high int) bool { return c.low <= high && low <= c.high }
+
+// stream is a sequence of records in a store. Only the list of its chunks stays in memory.
+type stream struct {
+	chunks []*chunk
+	open   chunk
+	data   []byte // of the open chunk
+}
+
+// len counts the records so far.
+func (s *stream) len() int { return s.open.start + s.open.count }
+
+// added counts the record that was appended to data, which is about low to high. It reports whether that ended a chunk.
+func (s *stream) added(to *store, low, high int) bool {
+	c := &s.open
+	if c.count == 0 {
+		c.low, c.high = low, high
+	}
+	c.low, c.high = min(c.low, low), max(c.high, high)
+	c.count++
+	if c.count < chunkRecords && len(s.data) < chunkBytes {
+		return false
+	}
+	s.endChunk(to)
+	return true
+}
+
+func (s *stream) endChunk(to *store) {
+	ended := s.open
+	s.chunks, s.open = append(s.chunks, &ended), chunk{start: s.len()}
+	s.data = to.put(&ended.extent, s.data)
+}
+
+func (s *stream) finish(to *store) {
+	if s.open.count > 0 {
+		s.endChunk(to)
+	}
+	s.data = nil
+}
+
+// find returns the index of the chunk that holds a record.
+func (s *stream) find(record int) int {
+	return sort.Search(len(s.chunks), func(i int) bool { return s.chunks[i].start > record }) - 1
+}
+
+func appendUint(to []byte, v uint64) []byte {
+	if v < 0x80 {
+		return append(to, byte(v))
+	}
+	return binary.AppendUvarint(to, v)
+}
+
+func appendInt[T int | int64](to []byte, v T) []byte {
+	return appendUint(to, uint64(int64(v)<<1^int64(v)>>63))
+}
+
+func appendBytes[T []byte | string](to []byte, b T) []byte {
+	return append(appendInt(to, len(b)), b...)
+}
+
+// parser reads what the append functions wrote. It trusts its input, which has passed zstd's checksum.
+type parser []byte
+
+func (p *parser) uint() uint64 {
+	v, size := binary.Uvarint(*p)
+	*p = (*p)[size:]
+	return v
+}
+
+func (p *parser) int64() int64 {
+	v := p.uint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+func (p *parser) int() int { return int(p.int64()) }
+
+func (p *parser) take(n int) []byte {
+	taken := (*p)[:n]
+	*p = (*p)[n:]
+	return taken
+}
+
+func (p *parser) bytes() []byte { return p.take(p.int()) }

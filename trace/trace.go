@@ -1,0 +1,72 @@
+package trace
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// Trace is a capture that an [Index] has read. It is safe for concurrent use, until the index is closed.
+type Trace struct {
+	program    *dec.Program
+	levels     []*dec.Level
+	summary    runtime.Summary
+	info       hw.Info
+	provenance event.Provenance
+
+	store     *store
+	blocks    []*block
+	end       *hw.Position // after the last frame, in a plain file
+	events    []*stream    // by level; nil for one that was not kept
+	readers   sync.Pool    // of *eventReader
+	findings  stream
+	withdrawn map[string]int // how many findings there were when a rule last took back its own
+
+	rules  []event.Conversation
+	keys   stream // one for each frame
+	bounds []keyBounds
+
+	sides       event.Sides
+	revisions   stream
+	revisedRule int // the rule whose key is the id that revisions change, or -1
+}
+
+// Len counts the frames.
+func (t *Trace) Len() int { return t.summary.Frames }
+
+// Summary says how the run went.
+func (t *Trace) Summary() runtime.Summary { return t.summary }
+
+// Info describes the capture, if the source was one. Its slices must not be changed.
+func (t *Trace) Info() hw.Info { return t.info }
+
+// Program returns the run's decoders. What reads the trace's packets must be compiled against it.
+func (t *Trace) Program() *lang.Program { return handle.Wrap[lang.Program](t.program) }
+
+// Size returns the bytes that the index takes, and those of its copy of the frames, which a plain file does not need.
+func (t *Trace) Size() (index, frames int64) {
+	for _, b := range t.blocks {
+		frames += int64(b.copied.size)
+	}
+	return t.store.size - frames, frames
+}
+
+func (t *Trace) check(frame int) error {
+	if frame < 1 || frame > t.Len() {
+		return fmt.Errorf("there is no frame %d among the trace's %s", frame, event.Plural(t.Len(), "frame"))
+	}
+	return t.store.failure()
+}
+
+func (t *Trace) loadBytes(c *chunk) ([]byte, error) {
+	return cached(c, func() ([]byte, int, error) {
+		data, err := t.store.get(c.extent)
+		return data, cap(data), err
+	})
+}
