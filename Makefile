@@ -10,7 +10,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOBIN_DIR = $(or $(shell $(GO) env GOBIN),$(firstword $(subst :, ,$(shell $(GO) env GOPATH)))/bin)
 GOLANGCI_LINT = $(GOBIN_DIR)/golangci-lint
 
-.PHONY: build test lint linter fuzz limits bench dist dist-check
+.PHONY: build test race lint linter fuzz limits bench dist dist-check
 
 build:
 	$(GO) build -o bin/ibscript ./cmd/ibscript
@@ -18,7 +18,10 @@ build:
 test:
 	$(GO) test ./...
 	$(GO) test -C tools ./...
-	$(GO) test -race -run 'Concurrent|Example' ./runtime/... ./stdlib/...
+	$(MAKE) race
+
+race:
+	GO=$(GO) tools/race.sh
 
 lint: linter
 	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }

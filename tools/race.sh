@@ -1,21 +1,39 @@
 #!/usr/bin/env bash
-# Runs the race detector over what is concurrent. It makes a test about ten times slower, so this picks
-# the tests in which goroutines meet. A pattern that matches no test is an error.
+# Runs the race detector over what is concurrent. It slows a test about tenfold, so of the large
+# packages this runs only the tests in which goroutines meet.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 go=${GO:-go}
 
-# The command's tests start the test binary as ibscript, and see a race only if it ends that process.
+whole=(./internal/logging ./internal/slurm ./internal/term)
+
+partly=(./cmd/ibscript ./hw ./hw/internal/capfile ./hw/internal/ftdi ./runtime ./stdlib)
+tests=(
+	# One script in several runs, and verify -j
+	Concurrent Example TestScenarios/^verify_jobs$
+	# Reading ahead, decompression and pipes
+	ReadingAhead TestCloseEndsDecompression TestXZBzip2AndLZ4ReadAsThePlainCapture TestFollowIsIdle TestInterruptOnASilentPipe
+	# Live ports and the breakout
+	MergedInTimeOrder TestCarrierAmongFrames TestCtrlCEndsVerify TestEveryInputIsSeen TestAFloodOfMatches TestUnplugging
+	# The recorder's state, status and signals
+	TestACheckpointOutlivesAKill TestKilledBetweenTriggerAndSave TestStatusTellsWhereARunStands TestSignalTriggersByHand
+	# The supervisor of scripts
+	TestAnInterruptStopsASlowHandler TestConsoleOutlivesAnInterruptedLoop TestATimeoutEndsATestThatIsStuck
+	# The test runner
+	TestMergedShardsEqualOneRun TestAnEndlessTestCannotCatchItsEnd TestAnInterruptedSuiteDoesNotPass
+	# Reloading the log
+	TestPlainSIGHUPReloads
+)
+
+# go test passes when a pattern matches nothing, so a renamed test would drop out unnoticed.
+for test in "${tests[@]}"; do
+	if ! grep -qE "^func \w*${test%%/*}" $(printf '%s/*_test.go ' "${partly[@]}"); then
+		echo "tools/race.sh: no test matches $test" >&2
+		exit 1
+	fi
+done
+
+# The command's tests run the test binary as ibscript, and see a race there only if it ends that process.
 export GORACE='halt_on_error=1 atexit_sleep_ms=0'
-
-# race PACKAGE PATTERN... runs the package's tests that match any of the patterns.
-race() {
-	local package=$1 tests
-	shift
-	tests=$(grep -hoP '^func \K(Test|Example)\w*' "$package"/*_test.go)
-	for pattern; do
-		grep -qE "${pattern%%/*}" <<<"$tests" || { echo "no test of $package matches $pattern" >&2; exit 1; }
-	done
-	"$go" test -race -vet=off -run "$(IFS='|' && echo "$*")" "$package"
-}
-
+"$go" test -race -vet=off -short "${whole[@]}"
+"$go" test -race -vet=off -run "$(IFS='|' && echo "${tests[*]}")" "${partly[@]}"
