@@ -125,7 +125,8 @@ func TestBuild(t *testing.T) {
 		"!does not lie in a frame":                      {{Path: "command"}},
 	} {
 		b, err := p.Build(settings)
-		if requireEncoded(t, b.Data, err, want); err == nil && b.LinkType != 147 {
+		requireEncoded(t, b.Data, err, want)
+		if err == nil && b.LinkType != 147 {
 			t.Errorf("the link type is %d", b.LinkType)
 		}
 	}

@@ -42,7 +42,8 @@ func TestAWarmDecoderComposesAsAFreshOneDoes(t *testing.T) {
 		if r.IntN(8) > 0 {
 			p.Supply(conn)
 			p.SetBytes(conn.ByName["peer"], []byte{10, 0, 0, byte(r.IntN(2))}, 4)
-			if p.Set(conn.ByName["protocol"], r.Uint64N(4)); r.IntN(8) == 0 {
+			p.Set(conn.ByName["protocol"], r.Uint64N(4))
+			if r.IntN(8) == 0 {
 				p.SetUnknown(conn.ByName["protocol"])
 			}
 		}

@@ -29,7 +29,8 @@ func FuzzDecoderFile(f *testing.F) {
 	for _, source := range append(chunks(f, "decode"), chunks(f, "errors")...) {
 		var code strings.Builder
 		for line := range strings.Lines(source.Text) {
-			if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) != "" {
+			line, _, _ = strings.Cut(line, "#")
+			if strings.TrimSpace(line) != "" {
 				code.WriteString(strings.TrimSpace(line) + "\n")
 			}
 		}
@@ -97,7 +98,8 @@ func FuzzCondition(f *testing.F) {
 
 func FuzzTemplate(f *testing.F) {
 	all := fixtures(f, func(index uint8, verb, text string) {
-		if text, _, _ = strings.Cut(text, " => "); verb != "print" {
+		text, _, _ = strings.Cut(text, " => ")
+		if verb != "print" {
 			text = "{" + text + "}"
 		}
 		f.Add(index, text)

@@ -74,7 +74,8 @@ extern header t {
 				if open>>i&1 != 0 {
 					continue
 				}
-				if hidden++; c.Matcher().Eval(p) != dec.False {
+				hidden++
+				if c.Matcher().Eval(p) != dec.False {
 					t.Fatalf("%s is hidden on %x with %v %v", c, p.Data, p.Nums, p.States)
 				}
 			}

@@ -52,7 +52,8 @@ func TestShortAndLongTablesAreShownAlike(t *testing.T) {
 		program, p := tableOf(t, rows)
 		var want strings.Builder
 		for i := range rows {
-			if fmt.Fprintf(&want, "0 row[%d] \n1 id %d\n", i, i); i%2 == 1 {
+			fmt.Fprintf(&want, "0 row[%d] \n1 id %d\n", i, i)
+			if i%2 == 1 {
 				fmt.Fprintf(&want, "0 odd \n1 twice %d\n", 2*i)
 			} else {
 				fmt.Fprintf(&want, "1 more %02x\n", 2*i)

@@ -213,7 +213,8 @@ func (b *Bus) Stop() { b.halted = true }
 
 // Fail ends the run with an error, of which the first is kept.
 func (b *Bus) Fail(err error) {
-	if b.halted = true; b.err == nil {
+	b.halted = true
+	if b.err == nil {
 		b.err = err
 	}
 }

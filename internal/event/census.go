@@ -93,7 +93,8 @@ func (c *census) noteUndecoded(p *dec.Packet, _ dec.Truth) {
 	if p.Frame.Damage != "" || p.Frame.Captured == 0 || hw.LinkType(p.Frame.LinkType) == hw.LinkReport {
 		return
 	}
-	if c.undecoded++; c.undecoded == 1 {
+	c.undecoded++
+	if c.undecoded == 1 {
 		c.linkType = hw.LinkType(p.Frame.LinkType)
 	}
 }

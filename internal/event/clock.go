@@ -36,7 +36,8 @@ func (c *Clock) Set(a *Alarm, at int64) {
 	c.set++
 	a.at, a.order = at, c.set
 	heap.Push(&c.alarms, a)
-	if c.next = min(c.next, at); c.profile != nil {
+	c.next = min(c.next, at)
+	if c.profile != nil {
 		c.profile.alarms[a] = c.profile.open
 	}
 }
@@ -46,7 +47,8 @@ func (c *Clock) Cancel(a *Alarm) bool {
 	if a.slot == 0 {
 		return false
 	}
-	if heap.Remove(&c.alarms, a.slot-1); c.profile != nil {
+	heap.Remove(&c.alarms, a.slot-1)
+	if c.profile != nil {
 		delete(c.profile.alarms, a)
 	}
 	return true
@@ -54,7 +56,8 @@ func (c *Clock) Cancel(a *Alarm) bool {
 
 // advance moves the clock forwards, never back, and rings what falls due on the way.
 func (b *Bus) advance(to int64) {
-	if to = max(to, b.now); to >= b.next {
+	to = max(to, b.now)
+	if to >= b.next {
 		b.ringUntil(to)
 	}
 	b.now = to
@@ -71,7 +74,8 @@ func (b *Bus) ringUntil(to int64) {
 		b.now = max(b.now, a.at)
 		ring()
 	}
-	if b.next = never; len(b.alarms) > 0 {
+	b.next = never
+	if len(b.alarms) > 0 {
 		b.next = b.alarms[0].at
 	}
 }

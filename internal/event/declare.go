@@ -64,7 +64,8 @@ func (d Declarer) Start(calls []Declaration) (Declarations, error) {
 
 // Link completes the declarations of the pump's run, which may be nil, and keeps them for its trackers.
 func (p *Pump) Link(d Declarations) error {
-	if p.declarations = d; d == nil {
+	p.declarations = d
+	if d == nil {
 		return nil
 	}
 	reads, err := d.Link(p.Bus.Program)

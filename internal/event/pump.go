@@ -148,7 +148,8 @@ func (p *Pump) idle() {
 
 func (p *Pump) begin(at int64) {
 	if !p.begun {
-		if p.origin, p.begun = at, true; p.OnOrigin != nil {
+		p.origin, p.begun = at, true
+		if p.OnOrigin != nil {
 			p.OnOrigin(at)
 		}
 	}
@@ -159,7 +160,8 @@ func (p *Pump) Origin() (int64, bool) { return p.origin, p.begun }
 
 func (p *Pump) handle() {
 	record, f := &p.Frame, &p.Packet.Frame
-	if f.Number++; f.Number == 1 {
+	f.Number++
+	if f.Number == 1 {
 		p.begin(record.Time)
 	}
 	Describe(f, record, p.origin, p.Provenance.TriggerTime)
@@ -175,7 +177,8 @@ func (p *Pump) handle() {
 	} else {
 		p.Bus.profile.decode(p.decoder, p.Packet, record.Data)
 	}
-	if p.Bus.advance(time); p.stages != nil {
+	p.Bus.advance(time)
+	if p.stages != nil {
 		p.track()
 	} else {
 		p.Bus.Emit(p.Bus.Packets, p.Packet)
@@ -206,7 +209,8 @@ func (p *Pump) summarize(source hw.Source, end error) Summary {
 	if file, ok := source.(described); ok {
 		lost = max(lost, file.Info().Dropped)
 	}
-	if s.Notes, s.Dropped = append(p.Provenance.notes(), p.notes...), int(lost); lost > 0 {
+	s.Notes, s.Dropped = append(p.Provenance.notes(), p.notes...), int(lost)
+	if lost > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("the capture says that it dropped %s", Plural(int(lost), "frame")))
 	}
 	return s

@@ -278,7 +278,8 @@ func (s scope) search(e *syntax.Expr) *schema.Expr {
 		return x
 	}
 	var err error
-	if x.Regexp, err = regexp.Compile(string(needle.Bytes)); err != nil {
+	x.Regexp, err = regexp.Compile(string(needle.Bytes))
+	if err != nil {
 		return s.fail(needle.Pos.Span, "", "%v", err)
 	}
 	return x

@@ -102,7 +102,8 @@ func (s scope) displayRules(items []syntax.DisplayItem, when *schema.Expr) (rule
 
 func (s scope) ruleArgument(rule *schema.Rule, arg syntax.DisplayItem) {
 	if rule.Effect == schema.SetColor {
-		if rule.Text = arg.Text; !slices.Contains(schema.Colors, arg.Text) {
+		rule.Text = arg.Text
+		if !slices.Contains(schema.Colors, arg.Text) {
 			s.fail(arg.Span, listed("the colours are", schema.Colors), "there is no colour %q", arg.Text)
 		}
 		return

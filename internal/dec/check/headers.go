@@ -56,7 +56,8 @@ func (c *checker) declareHeaders(files []File) []declaration {
 		}
 		if h.Extern {
 			h.ExternBit = 1 << externs
-			if externs++; externs > maxExterns {
+			externs++
+			if externs > maxExterns {
 				d.scope.fail(d.syntax.Name.Span, "", "more than %d extern headers", maxExterns)
 				return nil
 			}

@@ -84,7 +84,8 @@ func (b *block) branch(decl *syntax.If) {
 	otherwise.members(decl.Else, false)
 	maps.Copy(b.defined, then.defined)
 	step.Then, step.Else = then.steps, otherwise.steps
-	if b.phase = then.phase; then.phase != otherwise.phase {
+	b.phase = then.phase
+	if then.phase != otherwise.phase {
 		b.fail(decl.Cond.Span, "pad them with reserved bits, as in _ u3", "the branches end at different bits of a byte (%d and %d)", then.phase, otherwise.phase)
 	}
 }
@@ -99,7 +100,8 @@ func (b *block) field(decl *syntax.Field) {
 	if decl.Bit.Text != "" {
 		b.header.Masked = true
 		bit := b.number(decl.Bit.Text, decl.Bit.Span).Num
-		if def.MaskBit = int(bit % 64); bit > 63 {
+		def.MaskBit = int(bit % 64)
+		if bit > 63 {
 			b.fail(decl.Bit.Span, "", "a mask has bits 0 to 63")
 		}
 	}

@@ -287,7 +287,8 @@ func (s scope) instance(base *schema.Expr, e *syntax.Expr) *schema.Expr {
 		return s.fail(e.Args[1].Span, "", "a header is chosen by a constant from 0 up")
 	}
 	ref := *base.Ref
-	if ref.Path = slices.Clone(ref.Path); len(ref.Path) > 0 {
+	ref.Path = slices.Clone(ref.Path)
+	if len(ref.Path) > 0 {
 		ref.Path[len(ref.Path)-1].Index = int(index.Num)
 	} else {
 		ref.Index = int(index.Num)

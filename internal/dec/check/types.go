@@ -42,7 +42,8 @@ func (s scope) fieldType(decl *syntax.Field) (schema.Type, *syntax.Expr) {
 		s.fail(decl.Enum.Span, "", "only an integer can have an enum")
 	}
 	if t.Kind != schema.Bytes && t.Kind != schema.Text {
-		if t.Array = decl.Array; t.Array && t.Kind == schema.Address {
+		t.Array = decl.Array
+		if t.Array && t.Kind == schema.Address {
 			s.fail(decl.Type.Span, "use ipv4, ipv6 or gid", "the elements of an array must have one size")
 		}
 		s.constantCount(decl.Count)

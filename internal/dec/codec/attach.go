@@ -79,7 +79,8 @@ func (w *walker) lay(owner int32, field carrier, a *schema.Attachment) {
 			return
 		}
 		before := len(w.tree.Instances)
-		if w.header(inst, &cursor{at: span.at, end: span.at + int(stride)}); len(w.tree.Instances) == before {
+		w.header(inst, &cursor{at: span.at, end: span.at + int(stride)})
+		if len(w.tree.Instances) == before {
 			return
 		}
 	}

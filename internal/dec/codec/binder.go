@@ -75,7 +75,8 @@ func (w *walker) find(ref *schema.Ref) layout.Loc {
 	if ref.Local && len(ref.Path) == 1 && ref.Leaf().Type.Kind != schema.Nested {
 		return w.tree.Locate(w.scope, ref.Leaf())
 	}
-	if w.locs = w.tree.Resolve(ref, w.scope, w.locs[:0]); len(w.locs) == 0 {
+	w.locs = w.tree.Resolve(ref, w.scope, w.locs[:0])
+	if len(w.locs) == 0 {
 		return layout.Loc{}
 	}
 	return w.locs[0]
@@ -84,7 +85,8 @@ func (w *walker) find(ref *schema.Ref) layout.Loc {
 // enter makes a let's header the scope, and returns what leave needs.
 func (w *walker) enter(loc layout.Loc) (scope int32, remaining int) {
 	scope, remaining = w.scope, w.remaining
-	if w.scope = loc.Instance; loc.Def.Step.Kind == schema.Measure {
+	w.scope = loc.Instance
+	if loc.Def.Step.Kind == schema.Measure {
 		w.remaining = int(w.pos[w.tree.Nodes[loc.Node].Slot])
 	}
 	return scope, remaining

@@ -154,7 +154,8 @@ func (c *cache) find(p *layout.Packet) bool {
 				continue
 			}
 			p.Shape, p.Pos = e.shape, c.positions[e.pos:e.end]
-			if sig.hits++; rank > 0 && sig.hits > c.signatures[rank-1].hits+maxSignatures {
+			sig.hits++
+			if rank > 0 && sig.hits > c.signatures[rank-1].hits+maxSignatures {
 				c.signatures[rank-1], c.signatures[rank] = sig, c.signatures[rank-1]
 			}
 			return true
@@ -203,7 +204,8 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 	sig.common &= sig.probe
 	e.pos = c.store(p.Pos)
 	e.end = e.pos + int32(len(p.Pos))
-	if c.used++; 4*c.used > len(c.entries) {
+	c.used++
+	if 4*c.used > len(c.entries) {
 		old := c.entries
 		c.entries = make([]entry, max(64, 2*len(old)))
 		for i := range old {

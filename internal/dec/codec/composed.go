@@ -37,7 +37,8 @@ func (c *composedCache) outline(p *layout.Packet, parts []Part) []byte {
 		part := &parts[i]
 		root, linkType, frameLength := 0, part.LinkType, 0
 		if part.Root != nil {
-			if root, linkType = 1+part.Root.Slot, 0; i == 0 {
+			root, linkType = 1+part.Root.Slot, 0
+			if i == 0 {
 				// With no frame among the parts before it, it sees the event's own.
 				linkType, frameLength = p.Frame.LinkType, p.Frame.Length
 			}
@@ -56,7 +57,8 @@ func (c *composedCache) values(p *layout.Packet, d *decision) []byte {
 		key = binary.LittleEndian.AppendUint64(key, d.words[i].load(data))
 	}
 	for _, slot := range d.slots {
-		if key = append(key, byte(p.States[slot])); p.States[slot] == layout.Known {
+		key = append(key, byte(p.States[slot]))
+		if p.States[slot] == layout.Known {
 			key = binary.LittleEndian.AppendUint64(key, p.Nums[slot])
 		}
 	}

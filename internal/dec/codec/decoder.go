@@ -114,7 +114,8 @@ func (d *Decoder) Compose(p *layout.Packet, parts ...Part) {
 	}
 	result := d.walkParts(p)
 	d.composed.add(p, d.parts, &d.walker.reads, result)
-	if p.Shape, p.Pos = result.shape, result.pos; d.family.Full() {
+	p.Shape, p.Pos = result.shape, result.pos
+	if d.family.Full() {
 		d.family.Reset()
 		// The cache's memory is left alone: the frame being handled may still borrow its offsets.
 		d.cache, d.composed = cache{}, composedCache{}

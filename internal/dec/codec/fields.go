@@ -138,7 +138,8 @@ func (w *walker) embed(self int32, step *schema.Step, c *cursor) outcome {
 	count, toEnd := 1, def.Type.Array && def.Count == nil
 	if def.Count != nil {
 		var result outcome
-		if count, result = w.length(self, step, w.code(step).count, c, false); result != proceed {
+		count, result = w.length(self, step, w.code(step).count, c, false)
+		if result != proceed {
 			return result
 		}
 	}

@@ -54,7 +54,8 @@ func newField(h *schema.Header, def *schema.Def, b expr.ShapeBinder) *field {
 }
 
 func (f *field) setReader(reader *expr.Reader) {
-	if f.reader = reader; f.def.Type.Numeric() && !reader.Repeated {
+	f.reader = reader
+	if f.def.Type.Numeric() && !reader.Repeated {
 		f.number = reader.Num
 	}
 }
@@ -75,7 +76,8 @@ func (f *field) list(g *Page, p *layout.Packet, depth int, everything bool) {
 	same := false
 	if f.reusable && f.number != nil {
 		n, state := f.number(p)
-		if same = state == layout.Known; same && n != line.Value.Num {
+		same = state == layout.Known
+		if same && n != line.Value.Num {
 			line.Value.Num = n
 			line.Text = f.appendValue(line.Text[:0], p, line)
 		}
@@ -95,10 +97,12 @@ func (f *field) list(g *Page, p *layout.Packet, depth int, everything bool) {
 
 func (f *field) listAfresh(g *Page, p *layout.Packet, everything bool) {
 	line := &f.line
-	if f.reusable = false; !everything && f.hidden(p) || line.Kind == ReservedLine && !f.anyBitSet(p) {
+	f.reusable = false
+	if !everything && f.hidden(p) || line.Kind == ReservedLine && !f.anyBitSet(p) {
 		return
 	}
-	if line.Value = f.reader.First(p); line.Value.State == layout.Absent && f.slot == layout.None {
+	line.Value = f.reader.First(p)
+	if line.Value.State == layout.Absent && f.slot == layout.None {
 		return
 	}
 	f.decorate(line, p)

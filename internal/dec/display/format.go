@@ -142,7 +142,8 @@ func AppendDuration(out []byte, ns int64) []byte {
 		n, unit = (n+500e3)/1e6, " s"
 	}
 	out = strconv.AppendUint(out, n/1000, 10)
-	if n %= 1000; n != 0 {
+	n %= 1000
+	if n != 0 {
 		out = append(out, '.')
 	}
 	for ; n != 0; n = n % 100 * 10 {
@@ -164,7 +165,8 @@ func appendSeconds(out []byte, ns int64) []byte {
 func appendReversible(out, text []byte) []byte {
 	for {
 		before, after, found := bytes.Cut(text, []byte(`\`))
-		if out = AppendText(out, before); !found {
+		out = AppendText(out, before)
+		if !found {
 			return out
 		}
 		out, text = append(out, `\\`...), after

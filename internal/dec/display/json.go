@@ -42,7 +42,8 @@ func (o *object) print(out []byte, p *layout.Packet) []byte {
 		start := len(out)
 		out = appendKey(out, m.key)
 		if keyEnd := len(out); !m.list {
-			if out = append(m.values[0](out, p), ','); len(out) == keyEnd+1 {
+			out = append(m.values[0](out, p), ',')
+			if len(out) == keyEnd+1 {
 				out = out[:start]
 			}
 			continue

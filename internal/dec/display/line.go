@@ -133,7 +133,8 @@ func printable(choice Choice) Choice {
 	escape := func(text string) string { return string(AppendText(nil, []byte(text))) }
 	for i := range choice {
 		rule := *choice[i].rule
-		if rule.Text = escape(rule.Text); rule.Template != nil {
+		rule.Text = escape(rule.Text)
+		if rule.Template != nil {
 			rule.Template = &schema.Template{Parts: slices.Clone(rule.Template.Parts)}
 			for j, part := range rule.Template.Parts {
 				rule.Template.Parts[j].Text = escape(part.Text)

@@ -60,7 +60,8 @@ func (t treeBinder) sections(sch *schema.Schema) []section {
 	sections, side := make([]section, 1), schema.Either
 	add := func(b *branch, on schema.Side) {
 		if on != side {
-			if side, sections = on, append(sections, section{}); on != schema.Either {
+			side, sections = on, append(sections, section{})
+			if on != schema.Either {
 				sections[len(sections)-1].title = &Line{Kind: HeaderLine, Label: sideNames[on], Header: sch.Frame}
 			}
 		}
@@ -68,7 +69,8 @@ func (t treeBinder) sections(sch *schema.Schema) []section {
 		last.branches = append(last.branches, b)
 	}
 	for _, h := range leading {
-		if add(t.extern(h), schema.Either); h != sch.Frame {
+		add(t.extern(h), schema.Either)
+		if h != sch.Frame {
 			sections[0].frames = &Line{Kind: FieldLine, Depth: 1, Label: "frames", Header: h}
 		}
 	}
@@ -85,7 +87,8 @@ func (t treeBinder) sections(sch *schema.Schema) []section {
 }
 
 func (s *section) list(g *Page, p *layout.Packet, everything bool) {
-	if g.margin = 0; s.title != nil {
+	g.margin = 0
+	if s.title != nil {
 		g.add(s.title)
 		g.margin = 1
 	}

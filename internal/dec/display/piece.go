@@ -42,7 +42,8 @@ func (c *cutter) add(varies variation, list Lister) *piece {
 }
 
 func (c *cutter) section(s *section) {
-	if c.margin = 0; s.title != nil {
+	c.margin = 0
+	if s.title != nil {
 		c.add(steady, func(g *Page, _ *layout.Packet) { g.add(s.title) })
 		c.margin = 1
 	}
@@ -108,7 +109,8 @@ func (pc *piece) watch(form, value *guard, p *layout.Packet, everything bool) bo
 	if f == nil {
 		return true
 	}
-	if form.watchRules(&f.style, p); everything {
+	form.watchRules(&f.style, p)
+	if everything {
 		form.watchRange(f, p)
 	}
 	return pc.varies == inNumber || !everything && f.hidden(p) || value.watchValue(f, p)

@@ -23,7 +23,8 @@ type Press struct {
 func NewPress(everything bool, render func(out []byte, lines []*Line) []byte, spill func(out []byte) []byte) *Press {
 	pr := &Press{everything: everything, render: render}
 	pr.page.flush = func() {
-		if pr.out, pr.page.Lines = render(pr.out, pr.page.Lines), pr.page.Lines[:0]; spill != nil {
+		pr.out, pr.page.Lines = render(pr.out, pr.page.Lines), pr.page.Lines[:0]
+		if spill != nil {
 			pr.out = spill(pr.out)
 		}
 	}
@@ -33,7 +34,8 @@ func NewPress(everything bool, render func(out []byte, lines []*Line) []byte, sp
 func (pr *Press) print(out []byte, p *layout.Packet, list Lister, margin int) []byte {
 	pr.out, pr.page.Lines, pr.page.margin = out, pr.page.Lines[:0], margin
 	list(&pr.page, p)
-	if out, pr.out = pr.out, nil; len(pr.page.Lines) == 0 {
+	out, pr.out = pr.out, nil
+	if len(pr.page.Lines) == 0 {
 		return out
 	}
 	return pr.render(out, pr.page.Lines)
@@ -79,7 +81,8 @@ func (s *stencil) print(out []byte, p *layout.Packet) []byte {
 	var from int32
 	for i := range s.holes {
 		h := &s.holes[i]
-		if out, from = append(out, s.text[from:h.at]...), h.at; h.list != nil {
+		out, from = append(out, s.text[from:h.at]...), h.at
+		if h.list != nil {
 			out = s.press.print(out, p, h.list, int(h.margin))
 		} else {
 			out = appendNamed(out, h.number, h.typ, h.format)
@@ -160,7 +163,8 @@ func (s *stencil) join(p *layout.Packet) {
 			continue
 		}
 		pc.watch(&s.guard, &s.guard, p, s.press.everything)
-		if s.text = append(s.text, pc.before...); pc.varies == inNumber {
+		s.text = append(s.text, pc.before...)
+		if pc.varies == inNumber {
 			s.holes = append(s.holes, numberHole(pc.field, p, len(s.text)))
 			s.text = append(s.text, pc.after...)
 		}

@@ -74,7 +74,8 @@ func (h *heading) summarize(p *layout.Packet) {
 
 func (h *heading) put(g *Page, p *layout.Packet, depth int) {
 	line := &h.line
-	if line.Depth = g.margin + depth; h.conditional || len(h.alarms) > 0 || line.Label == "" {
+	line.Depth = g.margin + depth
+	if h.conditional || len(h.alarms) > 0 || line.Label == "" {
 		h.decorate(line, p)
 		line.Label += h.suffix
 	}
@@ -86,7 +87,8 @@ func (h *heading) put(g *Page, p *layout.Packet, depth int) {
 
 // open adds the line as a tree shows it.
 func (h *heading) open(g *Page, p *layout.Packet, depth int, summarized bool) {
-	if h.line.Text = h.line.Text[:0]; summarized {
+	h.line.Text = h.line.Text[:0]
+	if summarized {
 		h.summarize(p)
 	}
 	h.put(g, p, depth)
@@ -125,7 +127,8 @@ func (d *digest) visit(shape *layout.Shape, index int32) {
 	inst := &shape.Instances[index]
 	if !inst.Shadowed {
 		head := instanceHeading(shape, index)
-		if d.add(head); inst.Group == index {
+		d.add(head)
+		if inst.Group == index {
 			d.innermost = head
 		}
 	}
@@ -165,7 +168,8 @@ func (d *digest) list(g *Page, p *layout.Packet) {
 		if h.visibility.gives(schema.Hide, p) {
 			continue
 		}
-		if h.summarize(p); len(h.line.Text) > 0 {
+		h.summarize(p)
+		if len(h.line.Text) > 0 {
 			h.put(g, p, 0)
 			h.redden(p)
 		}
@@ -205,7 +209,8 @@ func Summary(sch *schema.Schema, shape *layout.Shape) Lister {
 	}
 	arrow, last := &Line{Kind: HeaderLine, Label: "response", Text: []byte("->"), Header: sch.Frame}, notices(sch, shape)
 	return func(g *Page, p *layout.Packet) {
-		if main.list(g, p); response.innermost != nil {
+		main.list(g, p)
+		if response.innermost != nil {
 			g.add(arrow)
 			start := len(g.Lines)
 			response.list(g, p)

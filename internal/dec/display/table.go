@@ -25,7 +25,8 @@ func (t *table) records() iter.Seq[*branch] {
 	return func(yield func(*branch) bool) {
 		for i, instance := range t.instances {
 			record := t.binder.instance(instance)
-			if record.head.suffix = "[" + strconv.Itoa(i) + "]"; !yield(record) {
+			record.head.suffix = "[" + strconv.Itoa(i) + "]"
+			if !yield(record) {
 				return
 			}
 		}
@@ -34,7 +35,8 @@ func (t *table) records() iter.Seq[*branch] {
 
 func (t *table) list(g *Page, p *layout.Packet, everything bool) {
 	for record := range t.records() {
-		if record.list(g, p, 0, everything); g.flush != nil {
+		record.list(g, p, 0, everything)
+		if g.flush != nil {
 			g.flush()
 		}
 	}

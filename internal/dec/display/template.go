@@ -102,7 +102,8 @@ func Template(t *schema.Template, b expr.ShapeBinder) Printer {
 	}
 	return func(out []byte, p *layout.Packet) []byte {
 		for i, part := range t.Parts {
-			if out = append(out, part.Text...); values[i] != nil {
+			out = append(out, part.Text...)
+			if values[i] != nil {
 				out = values[i](out, p)
 			}
 		}

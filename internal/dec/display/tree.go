@@ -146,7 +146,8 @@ func (b *branch) list(g *Page, p *layout.Packet, depth int, everything bool) {
 		}
 		return
 	}
-	if b.listAlone(g, p, depth, everything); depth == 0 {
+	b.listAlone(g, p, depth, everything)
+	if depth == 0 {
 		for _, carried := range b.carried {
 			carried.list(g, p, 0, everything)
 		}

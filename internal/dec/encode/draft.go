@@ -212,7 +212,8 @@ func (d *draft) give(c *cell, index int, s *Setting) error {
 	if c.carries() {
 		return fmt.Errorf("%s cannot be set, because %s lies there; leave one of them out", s.Path, c.children[0].header.Name)
 	}
-	if c.origin = given; index == schema.Every {
+	c.origin = given
+	if index == schema.Every {
 		c.setting = s
 	} else {
 		if c.elements == nil {
@@ -226,8 +227,10 @@ func (d *draft) give(c *cell, index int, s *Setting) error {
 
 // content returns what the settings make of a field under one of its definitions, starting from base.
 func (c *cell) content(def *schema.Def, base value) (v value, err error) {
-	if v = base; c.setting != nil {
-		if v, err = c.setting.convert(def.Type); err != nil {
+	v = base
+	if c.setting != nil {
+		v, err = c.setting.convert(def.Type)
+		if err != nil {
 			return value{}, err
 		}
 	}

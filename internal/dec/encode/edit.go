@@ -101,7 +101,8 @@ func (c *cell) step() int {
 }
 
 func (d *draft) loadField(c *cell, def *schema.Def, pos []int32, slot int32) {
-	if c.def = def; def.Computed || def.Step.Kind == schema.Embed {
+	c.def = def
+	if def.Computed || def.Step.Kind == schema.Embed {
 		return
 	}
 	c.bit = 8 * int(pos[slot])

@@ -11,7 +11,8 @@ import (
 // finish lays the frame out until its lengths settle, and then writes it.
 func (d *draft) finish() error {
 	for d.unsettled = true; d.unsettled && d.err == nil; {
-		if d.pass++; d.pass > maxPasses {
+		d.pass++
+		if d.pass > maxPasses {
 			return errors.New("the packet's lengths depend on each other and do not settle; set one of them")
 		}
 		d.unsettled, d.placed = false, d.placed[:0]
@@ -74,7 +75,8 @@ func (p *pen) skip(c *cell, size uint64) {
 }
 
 func (p *pen) header(n *node) {
-	if p.depth++; p.depth > codec.MaxDepth {
+	p.depth++
+	if p.depth > codec.MaxDepth {
 		p.fail("%s is nested too deeply", n.header.Name)
 	}
 	n.pass, n.start = p.pass, p.bit/8
@@ -119,7 +121,8 @@ func (p *pen) field(n *node, step *schema.Step) {
 		if def.Computed {
 			continue
 		}
-		switch c = p.place(n, def); step.Kind {
+		c = p.place(n, def)
+		switch step.Kind {
 		case schema.Run:
 			p.bit += def.Type.Bits
 		case schema.Stretch:
@@ -127,7 +130,8 @@ func (p *pen) field(n *node, step *schema.Step) {
 		default:
 			p.embed(c, def)
 		}
-		if c.pass = p.pass; step.Kind != schema.Embed && (c.origin != open || def.Default != nil) && !c.carries() {
+		c.pass = p.pass
+		if step.Kind != schema.Embed && (c.origin != open || def.Default != nil) && !c.carries() {
 			p.placed = append(p.placed, c)
 		}
 	}

@@ -113,7 +113,8 @@ func (e *Encoder) search(start *schema.Header, wanted []*schema.Header, prefer [
 		r := queue[0]
 		queue = queue[1:]
 		at := state{r.child, r.covered}
-		if visits[at]++; visits[at] > mostRoutes {
+		visits[at]++
+		if visits[at] > mostRoutes {
 			continue
 		}
 		switch n := bits.OnesCount64(r.covered); {

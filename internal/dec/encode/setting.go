@@ -58,7 +58,8 @@ func splitIndex(word string) (name string, index int, err error) {
 		return name, schema.Every, nil
 	}
 	digits, closed := strings.CutSuffix(rest, "]")
-	if index, err = strconv.Atoi(digits); err != nil || !closed || index < 0 || index >= maxHeaders {
+	index, err = strconv.Atoi(digits)
+	if err != nil || !closed || index < 0 || index >= maxHeaders {
 		return "", 0, fmt.Errorf("%q needs an index from 0 to %d in its brackets", word, maxHeaders-1)
 	}
 	return name, index, nil
@@ -95,7 +96,8 @@ func (e *Encoder) resolve(t *target, within *schema.Header) error {
 	}
 	t.Header, t.Index = h, index
 	for _, word := range words {
-		if name, index, err = splitIndex(word); err != nil {
+		name, index, err = splitIndex(word)
+		if err != nil {
 			return err
 		}
 		if h == nil {
@@ -137,7 +139,8 @@ func (s *Setting) convert(t schema.Type) (value, error) {
 	case s.Kind == SetText && !t.Array && (t.Kind == schema.Text || t.Kind == schema.Bytes):
 		data = []byte(s.Text)
 	case s.Kind == SetText && !t.Array:
-		if data = address(s.Text, t.Kind); data == nil {
+		data = address(s.Text, t.Kind)
+		if data == nil {
 			return value{}, fmt.Errorf("%s: %q is not an address of type %s", s.Path, s.Text, t)
 		}
 	case s.Kind != SetBytes && t.Array:
@@ -175,7 +178,8 @@ func (s *Setting) number(t schema.Type) (n uint64, err error) {
 	case SetBytes:
 		return 0, fmt.Errorf("%s is a number, not bytes", s.Path)
 	case SetText:
-		if n, err = s.named(t); err != nil {
+		n, err = s.named(t)
+		if err != nil {
 			return 0, err
 		}
 		negative = false

@@ -82,7 +82,8 @@ func covered(t Test, o Operand, ranges []schema.Range, negate bool) Test {
 		next.low, next.span, next.share = low, high-low, (float64(high-low)+1)/values
 		if o.word.mask == 0 {
 			// What a tracker or a capture flags is mostly 0.
-			if next.share = rare; -low <= high-low {
+			next.share = rare
+			if -low <= high-low {
 				next.share = 1 - rare
 			}
 		}
@@ -97,7 +98,8 @@ func covered(t Test, o Operand, ranges []schema.Range, negate bool) Test {
 		outside = append(outside, gap)
 	}
 	// The gap that wraps is mostly beyond the field's width, so the gaps' share is what the ranges leave.
-	if outside[0].share = max(left, 0); negate {
+	outside[0].share = max(left, 0)
+	if negate {
 		inside, outside = outside, inside
 	}
 	inside[0].lacking = [3]bool{layout.Unknown: true}

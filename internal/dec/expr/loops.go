@@ -112,7 +112,8 @@ func (c *compiler) element(array Operand, t schema.Type, index Operand) Operand 
 	find := func(p *layout.Packet) (data []byte, bit int, state layout.State) {
 		data, count, state := read(p)
 		i, indexState := index.Num(p)
-		switch state = both(state, indexState); {
+		state = both(state, indexState)
+		switch {
 		case state != layout.Known:
 			return nil, 0, state
 		case i >= uint64(count):

@@ -61,7 +61,8 @@ func (r *Reader) First(p *layout.Packet) Value {
 		return value
 	}
 	var count int
-	if value.Bytes, count, value.State = r.Bytes(p); value.State != layout.Known {
+	value.Bytes, count, value.State = r.Bytes(p)
+	if value.State != layout.Known {
 		value.Bytes = nil
 	} else if len(value.Bytes) < count {
 		value.State = layout.Unknown

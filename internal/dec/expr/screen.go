@@ -99,7 +99,8 @@ func (t *pairTerm) hits(p *layout.Packet) bool {
 // Add adds a test, whose bit is the next from the least significant.
 func (s *Screen) Add(t Test) {
 	bit := uint64(1) << s.count
-	if s.count++; t.notFalse == nil {
+	s.count++
+	if t.notFalse == nil {
 		s.unscreened |= bit
 	}
 	for _, next := range t.notFalse {

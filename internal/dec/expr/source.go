@@ -30,7 +30,8 @@ type source struct {
 func (s *source) plain() bool { return s.add == 0 && s.drop == 0 }
 
 func (s *source) read(p *layout.Packet) (value uint64, state layout.State) {
-	switch state = layout.Known; s.kind {
+	state = layout.Known
+	switch s.kind {
 	case fromWire:
 		value = s.word.load(p)
 	case fromTracker:

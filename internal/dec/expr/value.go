@@ -160,7 +160,8 @@ func (c *compiler) count(e *schema.Expr) Operand {
 		return state == layout.Unknown
 	})
 	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
-		if n = 0; run(p) {
+		n = 0
+		if run(p) {
 			return 0, layout.Unknown
 		}
 		return n, layout.Known
@@ -236,7 +237,8 @@ func (c *compiler) slice(e *schema.Expr) Operand {
 		data, count, state := base.Bytes(p)
 		start, startState := offset.Num(p)
 		n, sizeState := size.Num(p)
-		if state = both(state, both(startState, sizeState)); state != layout.Known {
+		state = both(state, both(startState, sizeState))
+		if state != layout.Known {
 			return nil, 0, state
 		}
 		if fromEnd && int64(start) < 0 {

@@ -35,7 +35,8 @@ func (s spacer) render(lines []*line) string {
 			}
 		}
 		for i, l := range paragraph {
-			if out.WriteString(strings.Repeat(indent, l.depth)); l.continued {
+			out.WriteString(strings.Repeat(indent, l.depth))
+			if l.continued {
 				out.WriteString(indent)
 			}
 			if l.comment != "" && texts[i] != "" {
@@ -69,7 +70,8 @@ func (s spacer) paragraph(lines []*line) []string {
 	}
 	var nameWidth, kindWidth, bitWidth int
 	for _, r := range rows {
-		if nameWidth = max(nameWidth, len(r.name)); r.aligned {
+		nameWidth = max(nameWidth, len(r.name))
+		if r.aligned {
 			kindWidth, bitWidth = max(kindWidth, len(r.kind)), max(bitWidth, len(r.bit))
 		}
 	}

@@ -36,7 +36,8 @@ func File(source *diag.Source) (string, error) {
 	}
 	tokens := scan(source)
 	result := &diag.Source{Name: source.Name, Text: newSpacer(file).render(tidyBlanks(split(tokens)))}
-	if syntax.ParseFile(result, &problems); len(problems) > 0 || !slices.Equal(spelling(tokens), spelling(scan(result))) {
+	syntax.ParseFile(result, &problems)
+	if len(problems) > 0 || !slices.Equal(spelling(tokens), spelling(scan(result))) {
 		return "", fmt.Errorf("%s: the standard layout would change what the file says, so it is left as it is", source.Name)
 	}
 	return result.Text, nil
@@ -130,7 +131,8 @@ func (s *splitter) place(t lexer.Token) {
 }
 
 func (s *splitter) begin(first lexer.Token) {
-	if s.brackets = 0; s.depth == 0 {
+	s.brackets = 0
+	if s.depth == 0 {
 		s.block = first.Value
 	}
 	s.start()

@@ -184,7 +184,8 @@ func ReadNumber(data []byte, bit int, t *schema.Type) uint64 {
 		copy(padded[:], data)
 		word = binary.BigEndian.Uint64(padded[:])
 	}
-	if word <<= bit; bit+t.Bits > 64 {
+	word <<= bit
+	if bit+t.Bits > 64 {
 		word |= uint64(data[8] >> (8 - bit))
 	}
 	unused := 64 - t.Bits

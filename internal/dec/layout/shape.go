@@ -70,7 +70,8 @@ func (f *Family) Intern(t *Tree) *Shape {
 
 // With returns the shape that also has the given extern headers.
 func (s *Shape) With(supplied uint64) *Shape {
-	if supplied |= s.Supplied; supplied == s.Supplied {
+	supplied |= s.Supplied
+	if supplied == s.Supplied {
 		return s
 	}
 	for _, wider := range s.wider {

@@ -37,7 +37,8 @@ func (l *linter) display(h *schema.Header) {
 					left, winners[rule] = in.assume(left, later.When, false), later
 				}
 			}
-			if alive[rule] = alive[rule] || len(left) > 0; !slices.Contains(rules, rule) {
+			alive[rule] = alive[rule] || len(left) > 0
+			if !slices.Contains(rules, rule) {
 				rules = append(rules, rule)
 			}
 		}

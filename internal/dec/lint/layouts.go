@@ -118,7 +118,8 @@ func (l logic) follow(routes []route, steps []*schema.Step) ([]route, bool) {
 		if s.Kind == schema.Branch {
 			then, thenOK := l.follow(l.taking(routes, s.Cond, true), s.Then)
 			otherwise, elseOK := l.follow(l.taking(routes, s.Cond, false), s.Else)
-			if routes = append(then, otherwise...); !thenOK || !elseOK || len(routes) > maxRoutes {
+			routes = append(then, otherwise...)
+			if !thenOK || !elseOK || len(routes) > maxRoutes {
 				return nil, false
 			}
 		}
@@ -137,7 +138,8 @@ func (l logic) follow(routes []route, steps []*schema.Step) ([]route, bool) {
 
 func (l logic) taking(routes []route, cond *schema.Expr, truth bool) (out []route) {
 	for _, r := range routes {
-		if r.cases = l.assume(r.cases, cond, truth); len(r.cases) > 0 {
+		r.cases = l.assume(r.cases, cond, truth)
+		if len(r.cases) > 0 {
 			out = append(out, r)
 		}
 	}
@@ -189,7 +191,8 @@ func (l *layouts) room(f *schema.Field, c cases, depth int) (most int, bounded b
 		bytes := (p.end - p.start) / 8
 		if !p.fixed {
 			if !wholeKnown {
-				if whole, wholeKnown = l.extent(f.Header, c, depth); !wholeKnown {
+				whole, wholeKnown = l.extent(f.Header, c, depth)
+				if !wholeKnown {
 					return 0, false
 				}
 			}

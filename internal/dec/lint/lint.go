@@ -30,7 +30,8 @@ func Files(sch *schema.Schema, files []check.File, count int, scripts []diag.Sou
 		l.names(file, used)
 	}
 	for _, h := range sch.Headers {
-		if l.display(h); l.chosen[h.Pos.Source] && !h.Extern {
+		l.display(h)
+		if l.chosen[h.Pos.Source] && !h.Extern {
 			l.header(h, used)
 		}
 	}

@@ -118,7 +118,8 @@ func (r *infixRule) Parse(tokens *lexer.PeekingLexer) error {
 	if op == "not" && tokens.Next().Value == "in" {
 		op = "not in"
 	}
-	if r.text = canonical(op); precedence[r.text] == 0 {
+	r.text = canonical(op)
+	if precedence[r.text] == 0 {
 		tokens.LoadCheckpoint(before)
 		return participle.NextMatch
 	}

@@ -133,7 +133,8 @@ func (s *scanner) afterIn() bool { return len(s.tokens) > 0 && s.tokens[len(s.to
 func (s *scanner) operator(op string) {
 	switch op {
 	case "(", "[", "{":
-		if s.open = append(s.open, op[0]); len(s.open) > MaxNesting {
+		s.open = append(s.open, op[0])
+		if len(s.open) > MaxNesting {
 			s.open = s.open[:0]
 			s.fail(lineLength(s.text[s.at:]), fmt.Sprintf("brackets nest more than %d deep", MaxNesting), "")
 			return
@@ -174,7 +175,8 @@ func Unquote(token string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if body = tail; multibyte {
+		body = tail
+		if multibyte {
 			out = utf8.AppendRune(out, r)
 		} else {
 			out = append(out, byte(r))
