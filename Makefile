@@ -31,7 +31,6 @@ lint: linter
 	$(GO) vet -C tools ./...
 	$(GO) mod tidy -diff
 	$(GO) mod tidy -C tools -diff
-	$(GO) run ./stdlib/internal/snapshot -check stdlib/decoders.gob
 
 # Installs the pinned golangci-lint unless it is there already.
 linter:

@@ -5,6 +5,8 @@ import "github.com/ibscript/ibscript/internal/dec"
 // Diagnostic is one problem in a decoder, a condition or a script, with its place.
 type Diagnostic struct {
 	File string
+	// Start and End are the range of bytes in the source's text, which may span lines.
+	Start, End int
 	// Line and Column count from 1. Columns count characters.
 	Line, Column int
 	// Width is how many characters the problem spans on its line.

@@ -18,12 +18,6 @@ import (
 //go:embed decoders/*.dec
 var decoders embed.FS
 
-// The decoders, already parsed. A file that has changed since is parsed as usual.
-//
-//go:generate go run ./internal/snapshot decoders.gob
-//go:embed decoders.gob
-var snapshot []byte
-
 // Options adjusts the decoders and the trackers.
 type Options struct {
 	// Decoders come after the built-in files, and so override them.
@@ -87,7 +81,7 @@ func Decoders() (sources []lang.Source) {
 
 // Program compiles the built-in decoders and those of the options. Its error is a [lang.Diagnostics].
 func Program(o Options) (*lang.Program, error) {
-	options := dec.Options{Funcs: functions, Snapshot: snapshot, Consts: map[string]uint64{}}
+	options := dec.Options{Funcs: functions, Consts: map[string]uint64{}}
 	if o.RoCEPort != 0 {
 		options.Consts["roce_port"] = uint64(o.RoCEPort)
 	}

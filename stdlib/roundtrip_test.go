@@ -45,8 +45,14 @@ func variesInLength(f *dec.Field) bool {
 	return false
 }
 
+// alone gives a header a link type of its own, as the field alone.inner.
+func alone(header string) *dec.Program {
+	text := fmt.Sprintf("header alone {\nat frame.data when link_type == 147\ninner %s\n}", header)
+	return must(program().Extend(dec.Source{Name: "alone.dec", Text: text}))
+}
+
 func TestALengthThatIsSetPadsContentsThatAreNot(t *testing.T) {
-	data := must(program().BuildHeader("srp_cmd", []dec.Setting{{Path: "additional_cdb_words", Kind: dec.SetNumber, Number: 3}}))
+	data := must(alone("srp_cmd").Build([]dec.Setting{{Path: "alone.inner.additional_cdb_words", Kind: dec.SetNumber, Number: 3}})).Data
 	// SRP: 32 bytes with the type, which this header leaves out, then a CDB of 16 bytes and 3 words.
 	if want := 31 + 16 + 3*4; len(data) != want {
 		t.Errorf("got %d bytes, want %d", len(data), want)
@@ -58,10 +64,9 @@ func TestALengthThatIsSetPadsContentsThatAreNot(t *testing.T) {
 }
 
 // TestEveryLayoutRoundTrips sets each field alone, and then several together. A header that lies
-// in no frame is encoded alone, and decoded under a link type of its own.
+// in no frame is built under a link type of its own.
 func TestEveryLayoutRoundTrips(t *testing.T) {
 	t.Parallel()
-	const privateLink = 147
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, h := range program().Headers() {
 		if h.Extern {
@@ -71,11 +76,13 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 		encode := func(list []dec.Setting) (dec.Built, error) { return p.Build(list, stdlib.Carriers()...) }
 		// An SRP login is known by its contents, which random values would spoil.
 		if !p.Header("frame").Reach.Has(h) || strings.HasPrefix(h.Name, "srp_login") {
-			text := fmt.Sprintf("header alone {\nat frame.data when link_type == %d\ninner %s\n}", privateLink, h.Name)
-			p = must(p.Extend(dec.Source{Name: "alone.dec", Text: text}))
+			p = alone(h.Name)
 			encode = func(list []dec.Setting) (dec.Built, error) {
-				data, err := p.BuildHeader(h.Name, list)
-				return dec.Built{Data: data, LinkType: privateLink}, err
+				list = slices.Clone(list)
+				for i := range list {
+					list[i].Path = "alone.inner" + strings.TrimPrefix(list[i].Path, h.Name)
+				}
+				return p.Build(list)
 			}
 		}
 		roundTrip := func(list []dec.Setting, conds ...string) error {

@@ -33,12 +33,6 @@ func (p *Program) Build(settings []Setting, prefer ...string) (Built, error) {
 	return Built{data, linkType}, err
 }
 
-// BuildHeader encodes one header and those within it, without carriers.
-// A setting's path may also start with a field of that header.
-func (p *Program) BuildHeader(name string, settings []Setting) ([]byte, error) {
-	return p.encoder().Header(name, settings)
-}
-
 // Edit returns a copy of a frame with some fields changed. With fix, the lengths, pad and CRCs that
 // were right before are made right again unless they are set. Without it, only the named fields change.
 func (p *Program) Edit(frame Built, settings []Setting, fix bool) (Built, error) {

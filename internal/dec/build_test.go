@@ -132,14 +132,31 @@ func TestBuild(t *testing.T) {
 	}
 }
 
-func TestBuildHeader(t *testing.T) {
-	p := buildProgram(t)
-	data, err := p.BuildHeader("request_unit", []dec.Setting{setNumber("command.tag", 7)})
-	requireEncoded(t, data, err, "02 0007 00")
-	data, err = p.BuildHeader("command", []dec.Setting{setNumber("tag", 7)})
-	requireEncoded(t, data, err, "0007")
-	data, err = p.BuildHeader("comand", nil)
-	requireEncoded(t, data, err, `!did you mean "command"?`)
+func TestBuildBlocks(t *testing.T) {
+	const layout = `header h {
+        at frame.data when frame.link_type == 147
+        wide u8
+        kept u8 default 3
+        if wide == 1 { size u16 } else { size u8 }
+        data rest
+    }
+    `
+	const block = layout + "build h { size = len(data) + 4\n data = 2 }"
+	for _, c := range []struct {
+		files []string
+		wide  int64
+		want  string
+	}{
+		{[]string{block}, 0, "00 03 06 0000"},
+		{[]string{block}, 1, "01 03 0006 0000"},
+		{[]string{block, "build h { kept = 9\n size = 1 }"}, 0, "00 09 01 0000"},
+		{[]string{block, layout}, 0, "00 03 00"},
+		{[]string{layout + "build h { size = 0x1234 }"}, 0, "00 03 00"},
+		{[]string{layout + "build h { size = 0x1234 }"}, 1, "01 03 1234"},
+	} {
+		b, err := compile(t, c.files...).Build([]dec.Setting{setNumber("h.wide", c.wide)})
+		requireEncoded(t, b.Data, err, c.want)
+	}
 }
 
 func TestEdit(t *testing.T) {

@@ -45,8 +45,8 @@ func (p *Program) TreeView(everything bool) *View {
 func (p *Program) TreePrinter(
 	everything bool, render func(out []byte, lines []*Line) []byte, spill func(out []byte) []byte,
 ) func(out []byte, p *Packet) []byte {
-	press := display.NewPress(everything, render, spill)
-	return (&Formatter{bind: func(s *Shape) display.Printer { return press.Bind(p.schema, s) }}).Append
+	printer := display.NewTreePrinter(everything, render, spill)
+	return (&Formatter{bind: func(s *Shape) display.Printer { return printer.Bind(p.schema, s) }}).Append
 }
 
 // Lines returns the lines of p. They must not be changed, and are valid until the next call, or until p is reused.

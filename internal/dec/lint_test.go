@@ -91,6 +91,8 @@ func TestLint(t *testing.T) {
 		{"header h { x u8 }", "nothing attaches or embeds h"},
 		{"enum e { 1 A }; " + h + "e u8 }", "no field uses e"},
 		{"enum e { 1 A }; " + h + "x u8 default e.A }", ""},
+		{"enum e { 1 A }; " + h + "x u8 }; build h { x = e.A }", ""},
+		{h + "x u8 default 1 }; build h { x = 2 }", "x already has a default"},
 		{"const n = 2", "the constant n is never used"},
 		{"enum e { 1 A; 0x1 B }; " + h + "x u8 as e }", "2: B has the same value as A"},
 		{h + "a u8 bit 0; b u8 bit 1; c u8 bit 1 }", "c and b (x.dec:3) both have component bit 1"},

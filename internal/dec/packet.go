@@ -33,7 +33,9 @@ type (
 const (
 	Absent = layout.Absent
 	Known  = layout.Known
-	Unsure = layout.Unknown // the capture cut the value off, or cannot tell it
+	// UnknownValue is one that the capture cut off or cannot tell. Comparing it gives [Unknown].
+	UnknownValue = layout.Unknown
+	Unsure       = UnknownValue
 )
 
 // The sides of a [Part].

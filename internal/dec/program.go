@@ -72,8 +72,6 @@ type Options struct {
 	Funcs []*Func
 	// Consts replaces the values of "const" declarations.
 	Consts map[string]uint64
-	// Snapshot, from [Snapshot], spares parsing the sources that it holds unchanged.
-	Snapshot []byte
 }
 
 // Program is a compiled set of decoder files.
@@ -87,18 +85,13 @@ type Program struct {
 
 // Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
 func Compile(options Options, sources ...Source) (*Program, error) {
-	return (&Program{options: options}).extend(withFrame(sources), options.Snapshot)
+	frame := Source{Name: "frame.dec", Text: frameSource}
+	return (&Program{options: options}).Extend(append([]Source{frame}, sources...)...)
 }
 
 // Extend returns a new program with more files. Nothing compiled against p can be used with it.
-func (p *Program) Extend(sources ...Source) (*Program, error) { return p.extend(sources, nil) }
-
-func withFrame(sources []Source) []Source {
-	return append([]Source{{Name: "frame.dec", Text: frameSource}}, sources...)
-}
-
-func (p *Program) extend(sources []Source, snapshot []byte) (*Program, error) {
-	parsed, problems := parseAll(sources, snapshot)
+func (p *Program) Extend(sources ...Source) (*Program, error) {
+	parsed, problems := parseAll(sources)
 	files := slices.Concat(p.files, parsed)
 	sch := check.Build(files, p.options.Funcs, p.options.Consts, &problems)
 	if err := problems.Err(); err != nil {

@@ -45,7 +45,7 @@ type fields map[string]number
 func referenceFields(frame sample, element int) fields {
 	at := func(i int, extract func(byte) int64) number {
 		if i >= len(frame.data) {
-			return number{state: dec.Unsure}
+			return number{state: dec.UnknownValue}
 		}
 		return number{dec.Known, extract(frame.data[i])}
 	}
@@ -55,7 +55,7 @@ func referenceFields(frame sample, element int) fields {
 		"h.b":    at(1, func(b byte) int64 { return int64(int8(b<<3) >> 3) }),
 	}
 	listAt := 2
-	if kind := f["h.kind"]; kind.state == dec.Unsure || kind.value == 1 {
+	if kind := f["h.kind"]; kind.state == dec.UnknownValue || kind.value == 1 {
 		f["h.c"], listAt = at(2, func(b byte) int64 { return int64(b) }), 3
 	}
 	f["h.list"] = at(listAt, func(b byte) int64 { return int64(b >> (4 - 4*element) & 15) })
@@ -102,8 +102,8 @@ func combine(a, b number, apply func(a, b int64) number) number {
 	switch {
 	case a.state == dec.Absent || b.state == dec.Absent:
 		return number{}
-	case a.state == dec.Unsure || b.state == dec.Unsure:
-		return number{state: dec.Unsure}
+	case a.state == dec.UnknownValue || b.state == dec.UnknownValue:
+		return number{state: dec.UnknownValue}
 	}
 	return apply(a.value, b.value)
 }
@@ -131,7 +131,7 @@ func randomValue(random *rand.Rand, depth int) valueTerm {
 	return valueTerm{a.under(op.binds) + " " + op.text + " " + b.under(op.binds+1), op.binds, func(f fields) number {
 		return combine(a.eval(f), b.eval(f), func(a, b int64) number {
 			if b == 0 && (op.text == "/" || op.text == "%") {
-				return number{state: dec.Unsure}
+				return number{state: dec.UnknownValue}
 			}
 			return number{dec.Known, op.apply(a, b)}
 		})
@@ -163,7 +163,7 @@ func randomComparison(random *rand.Rand) truthTerm {
 			return dec.False
 		case !needsAll && passes:
 			return dec.True
-		case slices.ContainsFunc(results, func(n number) bool { return n.state == dec.Unsure }):
+		case slices.ContainsFunc(results, func(n number) bool { return n.state == dec.UnknownValue }):
 			return dec.Unknown
 		case passes:
 			return dec.True

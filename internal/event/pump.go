@@ -49,7 +49,7 @@ type Pump struct {
 	// OnOrigin, if set, is told the timestamp from which the run counts time, before any event.
 	OnOrigin func(int64)
 
-	census     census
+	traffic    trafficCounts
 	trackers   []Tracker
 	stages     []Tracking
 	turns      dec.PerShape[[]turn] // by stage
@@ -78,8 +78,8 @@ func (p *Pump) TimeOf(frame int) int64 {
 
 // NewPump prepares a run. Frames that meet the subject are those worth judging.
 func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
-	p := &Pump{Bus: bus, trackers: trackers, census: census{subject: subject}}
-	p.census.listen(bus)
+	p := &Pump{Bus: bus, trackers: trackers, traffic: trafficCounts{subject: subject}}
+	p.traffic.listen(bus)
 	return p
 }
 
@@ -109,7 +109,10 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 			} else {
 				end = ctx.Err()
 			}
-		} else if end = frames.Next(&p.Frame); end == nil {
+			continue
+		}
+		end = frames.Next(&p.Frame)
+		if end == nil {
 			p.handle()
 		} else if errors.Is(end, hw.ErrIdle) {
 			end = nil
@@ -126,7 +129,7 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	if p.Bus.err != nil {
 		return p.Summary, p.Bus.err
 	}
-	err := p.census.checkLinkTypes(source, &p.Summary)
+	err := p.traffic.checkLinkTypes(source, &p.Summary)
 	return p.Summary, err
 }
 

@@ -123,8 +123,12 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 		work()
 	}
 	for i, file := range files {
+		s := scope{checker: c, source: file.Source}
 		for _, d := range file.Syntax.Displays {
-			scope{checker: c, source: file.Source}.display(d, declared, i)
+			s.display(d, declared, i)
+		}
+		for _, b := range file.Syntax.Builds {
+			s.build(b, declared, i)
 		}
 	}
 	if len(*problems) > 0 {

@@ -238,22 +238,3 @@ func (s scope) noteReads(let *schema.Def) {
 		}
 	})
 }
-
-func (s scope) defaultValue(e *syntax.Expr, def *schema.Def) *schema.Expr {
-	switch {
-	case e == nil:
-		return nil
-	case def.Type.Array || def.Type.Kind == schema.Nested:
-		return s.fail(e.Span, "", "only a number or a byte string has a default")
-	case def.Type.Numeric():
-		value := s.integer(e, &def.Type)
-		s.fits(value, def.Type, def.Pos.Text())
-		return value
-	}
-	// A number is the least length of a field that has no length of its own.
-	value := s.notHeader(s.valueOrTruth(e, nil))
-	if value.Type.Numeric() && def.Type.Kind == schema.Bytes && def.Count == nil {
-		return value
-	}
-	return s.asBytes(value)
-}

@@ -18,6 +18,9 @@ type Source struct {
 	Builtin bool
 }
 
+// Whole returns the range of all the text.
+func (s *Source) Whole() Pos { return Pos{s, Span{End: len(s.Text)}} }
+
 // Span is a range of bytes in a source.
 type Span struct{ Start, End int }
 
@@ -41,6 +44,7 @@ func (p Pos) String() string {
 // Diagnostic is one problem and its place.
 type Diagnostic struct {
 	File         string
+	Start, End   int // bytes of the source's text, which may span lines
 	Line, Column int // from 1; columns count characters
 	Width        int // characters to underline
 	SourceLine   string
@@ -68,6 +72,8 @@ func At(pos Pos, message, hint string) Diagnostic {
 	end := max(start, min(pos.End, lineStart+len(line)))
 	return Diagnostic{
 		File:       pos.Source.Name,
+		Start:      start,
+		End:        max(start, min(pos.End, len(text))),
 		Line:       1 + strings.Count(text[:lineStart], "\n"),
 		Column:     1 + utf8.RuneCountInString(text[lineStart:start]),
 		Width:      utf8.RuneCountInString(text[start:end]),

@@ -17,11 +17,11 @@ type branch struct {
 	members []*branch
 	// carried are the headers attached anywhere within. They follow at the left
 	// margin, so that a deep stack of protocols does not drift off the screen.
-	carried  []*branch
-	beyond   bool // the header starts past the capture
-	wrapping bool // the header is only what it carries
-	repeated bool // the header is, or lies in, an element of an array or table
-	wavering bool // the header's rules have differed between the packets of a stencil
+	carried   []*branch
+	beyond    bool // the header starts past the capture
+	wrapping  bool // the header is only what it carries
+	repeated  bool // the header is, or lies in, an element of an array or table
+	rulesVary bool // the header's rules have differed between the packets of its shape
 }
 
 type treeBinder struct {

@@ -68,9 +68,9 @@ type cell struct {
 	memo  value
 }
 
-func (e *Encoder) newDraft(root *schema.Header) *draft {
+func (e *Encoder) newDraft() *draft {
 	d := &draft{Encoder: e, instances: map[*schema.Header][]*node{}, epoch: 1}
-	d.root = d.add(root, nil)
+	d.root = d.add(e.schema.Frame, nil)
 	d.root.named = true
 	d.furnish(d.root, 0)
 	return d

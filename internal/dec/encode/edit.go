@@ -14,7 +14,7 @@ import (
 // Edit returns a copy of a frame with some fields changed. Its headers stay where they are, whatever
 // the new values say. With fix, the lengths and checksums that were right are made right again.
 func (e *Encoder) Edit(data []byte, linkType uint32, settings []Setting, fix bool) ([]byte, error) {
-	targets, err := e.targets(settings, nil)
+	targets, err := e.targets(settings)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (e *Encoder) load(data []byte, linkType uint32) *draft {
 	p.Frame = layout.Frame{LinkType: linkType, Length: len(data), Captured: len(data)}
 	decoder.Decode(p, data)
 
-	d := e.newDraft(e.schema.Frame)
+	d := e.newDraft()
 	d.editing, d.data = true, slices.Clone(data)
 	d.choose(d.root.cell(e.schema.Frame.ByName["link_type"]), chosen, uint64(linkType))
 	for _, inst := range p.Shape.Instances[1:] {

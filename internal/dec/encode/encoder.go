@@ -8,7 +8,6 @@ package encode
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -70,50 +69,30 @@ func (e *Encoder) guardsOf(def *schema.Def) []guard {
 
 // Frame builds a whole frame.
 func (e *Encoder) Frame(settings []Setting, prefer []string) (data []byte, linkType uint32, err error) {
-	targets, err := e.targets(settings, nil)
+	targets, err := e.targets(settings)
 	if err != nil {
 		return nil, 0, err
 	}
 	if !slices.ContainsFunc(targets, func(t target) bool { return !t.Header.Extern }) {
 		return nil, 0, errors.New("a packet needs at least one header")
 	}
-	d, err := e.build(e.schema.Frame, targets, prefer)
+	d, err := e.build(targets, prefer)
 	if err != nil {
 		return nil, 0, err
 	}
 	return d.data, uint32(d.read(d.root, e.schema.Frame.ByName["link_type"]).num), nil
 }
 
-// Header builds one header, with those that lie within it.
-func (e *Encoder) Header(name string, settings []Setting) ([]byte, error) {
-	h := e.schema.HeaderByName[name]
-	if h == nil {
-		return nil, e.noHeader(name)
-	}
-	if h.Extern {
-		return nil, fmt.Errorf("%s has no layout", name)
-	}
-	targets, err := e.targets(settings, h)
-	if err != nil {
-		return nil, err
-	}
-	d, err := e.build(h, targets, nil)
-	if err != nil {
-		return nil, err
-	}
-	return d.data, nil
-}
-
 // build takes the best route that the settings agree with, or else the best that only they contradict.
-func (e *Encoder) build(root *schema.Header, targets []target, prefer []string) (*draft, error) {
-	wanted, err := e.wantedBy(root, targets)
+func (e *Encoder) build(targets []target, prefer []string) (*draft, error) {
+	wanted, err := e.wantedBy(targets)
 	if err != nil {
 		return nil, err
 	}
 	var best *draft
 	var first error
-	for _, r := range e.routesFrom(root, wanted, prefer) {
-		d := e.newDraft(root)
+	for _, r := range e.routesFrom(e.schema.Frame, wanted, prefer) {
+		d := e.newDraft()
 		err := d.plan(r, wanted, targets, prefer)
 		if _, misrouted := errors.AsType[routeError](err); misrouted {
 			if first == nil {

@@ -66,18 +66,18 @@ func splitIndex(word string) (name string, index int, err error) {
 }
 
 // targets resolves the paths of settings. They may start with a field of within, which may be nil.
-func (e *Encoder) targets(settings []Setting, within *schema.Header) ([]target, error) {
+func (e *Encoder) targets(settings []Setting) ([]target, error) {
 	targets := make([]target, len(settings))
 	for i := range settings {
 		targets[i].Setting = &settings[i]
-		if err := e.resolve(&targets[i], within); err != nil {
+		if err := e.resolve(&targets[i]); err != nil {
 			return nil, err
 		}
 	}
 	return targets, nil
 }
 
-func (e *Encoder) resolve(t *target, within *schema.Header) error {
+func (e *Encoder) resolve(t *target) error {
 	words := strings.Split(t.Setting.Path, ".")
 	name, index, err := splitIndex(words[0])
 	if err != nil {
@@ -85,17 +85,13 @@ func (e *Encoder) resolve(t *target, within *schema.Header) error {
 	}
 	h := e.schema.HeaderByName[name]
 	switch {
-	case within != nil && within.ByName[name] != nil && (h == nil || len(words) == 1):
-		h, index = within, schema.Every
 	case h == nil:
 		return e.noHeader(name)
 	case h.Extern && t.Setting.Path != "frame.link_type":
 		return fmt.Errorf("%s is not part of a packet's bytes, so it cannot be set", name)
-	default:
-		words = words[1:]
 	}
 	t.Header, t.Index = h, index
-	for _, word := range words {
+	for _, word := range words[1:] {
 		name, index, err = splitIndex(word)
 		if err != nil {
 			return err

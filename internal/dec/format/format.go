@@ -34,17 +34,13 @@ func File(source *diag.Source) (string, error) {
 	if err := problems.Err(); err != nil {
 		return "", err
 	}
-	tokens := scan(source)
+	tokens := syntax.Scan(source)
 	result := &diag.Source{Name: source.Name, Text: newSpacer(file).render(tidyBlanks(split(tokens)))}
 	syntax.ParseFile(result, &problems)
-	if len(problems) > 0 || !slices.Equal(spelling(tokens), spelling(scan(result))) {
+	if len(problems) > 0 || !slices.Equal(spelling(tokens), spelling(syntax.Scan(result))) {
 		return "", fmt.Errorf("%s: the standard layout would change what the file says, so it is left as it is", source.Name)
 	}
 	return result.Text, nil
-}
-
-func scan(source *diag.Source) []lexer.Token {
-	return syntax.Scan(diag.Pos{Source: source, Span: diag.Span{End: len(source.Text)}}, &diag.List{})
 }
 
 func spelling(tokens []lexer.Token) (words []string) {

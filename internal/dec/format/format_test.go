@@ -103,7 +103,7 @@ func TestRandomSpacingKeepsTheMeaning(t *testing.T) {
 	random, accepted := rand.New(rand.NewPCG(1, 2)), 0
 	for range 600 {
 		var text strings.Builder
-		for _, token := range scan(&diag.Source{Text: tidy}) {
+		for _, token := range syntax.Scan(&diag.Source{Text: tidy}) {
 			gap := []string{" ", "  ", "\t"}[random.IntN(3)]
 			if random.IntN(80) == 0 {
 				gap = []string{"", "\n", "\r\n\n", " # note\n"}[random.IntN(4)]

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
@@ -21,7 +22,11 @@ func newSpacer(file *syntax.File) spacer {
 			s.note(rule.When)
 		}
 	}
-	for _, b := range append(file.Aliases, file.Consts...) {
+	bindings := slices.Concat(file.Aliases, file.Consts)
+	for _, b := range file.Builds {
+		bindings = append(bindings, b.Defaults...)
+	}
+	for _, b := range bindings {
 		s.note(b.Value)
 	}
 	return s

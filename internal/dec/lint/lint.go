@@ -28,6 +28,7 @@ func Files(sch *schema.Schema, files []check.File, count int, scripts []diag.Sou
 	for _, file := range files[len(files)-count:] {
 		l.chosen[file.Source] = true
 		l.names(file, used)
+		l.defaults(file)
 	}
 	for _, h := range sch.Headers {
 		l.display(h)

@@ -22,7 +22,7 @@ func usedNames(sch *schema.Schema, files []check.File, scripts []diag.Source) us
 	used := usage{map[string]bool{}, map[string]bool{}}
 	for _, file := range files {
 		previous := ""
-		for _, token := range syntax.Scan(diag.Pos{Source: file.Source, Span: diag.Span{End: len(file.Source.Text)}}, &diag.List{}) {
+		for _, token := range syntax.Scan(file.Source) {
 			template := token.Type == syntax.StringToken && previous == "summary"
 			if template || token.Type == syntax.NameToken && previous != "const" {
 				for _, word := range words(token.Value) {

@@ -17,6 +17,7 @@ type File struct {
 	Enums    []*Enum
 	Headers  []*Header
 	Displays []*Display
+	Builds   []*Build
 	Aliases  []*Binding
 	Consts   []*Binding
 }
@@ -35,7 +36,7 @@ type EnumMember struct {
 	Doc         string
 }
 
-// Binding is an alias or a constant.
+// Binding is an alias, a constant, or a field's default.
 type Binding struct {
 	Name  Word
 	Value *Expr
@@ -90,6 +91,12 @@ type If struct {
 type Require struct {
 	Cond   *Expr
 	Reason string
+}
+
+// Build holds the packet builder's defaults for the fields of one header.
+type Build struct {
+	Header   Word
+	Defaults []*Binding
 }
 
 // Display holds the display rules of one header.

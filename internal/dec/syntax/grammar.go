@@ -136,17 +136,17 @@ func (r *prefixesRule) Parse(tokens *lexer.PeekingLexer) error {
 
 type suffixRule struct {
 	Tokens []lexer.Token
-	Select string     `parser:"  '.' @Name"`
-	Index  *exprRule  `parser:"| '[' @@"`
-	Colon  bool       `parser:"  ( @':'"`
-	Length *exprRule  `parser:"    @@? )? ']'"`
-	Args   []exprRule `parser:"| '(' (@@ (',' @@)*)? ')'"`
+	Select lexer.Token `parser:"  '.' @Name"`
+	Index  *exprRule   `parser:"| '[' @@"`
+	Colon  bool        `parser:"  ( @':'"`
+	Length *exprRule   `parser:"    @@? )? ']'"`
+	Args   []exprRule  `parser:"| '(' (@@ (',' @@)*)? ')'"`
 }
 
 type headerRule struct {
 	Extern   bool        `parser:"@'extern'? 'header'"`
 	Name     lexer.Token `parser:"@Name"`
-	Doc      string      `parser:"@String?"`
+	Doc      lexer.Token `parser:"@String?"`
 	Level    lexer.Token `parser:"( 'level' @Name"`
 	Contains []nameRule  `parser:"  ('contains' @@ (',' @@)*)?"`
 	Paired   bool        `parser:"  @'paired'? )?"`
@@ -157,21 +157,26 @@ type nameRule struct {
 }
 
 type titleRule struct {
-	Name lexer.Token `parser:"('enum'|'flags'|'display') @Name"`
-	Doc  string      `parser:"@String?"`
+	Name lexer.Token `parser:"('enum'|'flags'|'display'|'build') @Name"`
+	Doc  lexer.Token `parser:"@String?"`
 }
 
 type enumMemberRule struct {
 	Value lexer.Token `parser:"@Number"`
 	Name  lexer.Token `parser:"@Name"`
-	Doc   string      `parser:"@String?"`
+	Doc   lexer.Token `parser:"@String?"`
 }
 
 type bindingRule struct {
 	Name  lexer.Token `parser:"('alias'|'const'|'let') @Name '='"`
 	Value exprRule    `parser:"@@"`
 	Enum  lexer.Token `parser:"('as' @Name)?"`
-	Doc   string      `parser:"@String?"`
+	Doc   lexer.Token `parser:"@String?"`
+}
+
+type defaultRule struct {
+	Field lexer.Token `parser:"@Name '='"`
+	Value exprRule    `parser:"@@"`
 }
 
 type fieldRule struct {
@@ -179,7 +184,7 @@ type fieldRule struct {
 	Type    lexer.Token `parser:"@Name"`
 	Array   bool        `parser:"( @'['"`
 	Count   *exprRule   `parser:"  @@? ']' )?"`
-	Doc     string      `parser:"( @String"`
+	Doc     lexer.Token `parser:"( @String"`
 	Enum    lexer.Token `parser:"| 'as' @Name"`
 	Bit     lexer.Token `parser:"| 'bit' @Number"`
 	Size    *exprRule   `parser:"| 'size' @@"`
@@ -199,8 +204,8 @@ type ifRule struct {
 }
 
 type requireRule struct {
-	Cond   exprRule `parser:"'require' @@"`
-	Reason string   `parser:"@String"`
+	Cond   exprRule    `parser:"'require' @@"`
+	Reason lexer.Token `parser:"@String"`
 }
 
 type displayRule struct {
@@ -218,6 +223,7 @@ type anyRule struct {
 	Title      *titleRule      `parser:"| @@"`
 	EnumMember *enumMemberRule `parser:"| @@"`
 	Binding    *bindingRule    `parser:"| @@"`
+	Default    *defaultRule    `parser:"| @@"`
 	At         *atRule         `parser:"| @@"`
 	If         *ifRule         `parser:"| @@"`
 	Require    *requireRule    `parser:"| @@"`
@@ -244,31 +250,4 @@ func (symbols) Symbols() map[string]lexer.TokenType {
 
 func (symbols) Lex(string, io.Reader) (lexer.Lexer, error) {
 	return nil, errors.New("statements are parsed from scanned tokens")
-}
-
-// replay feeds one statement's tokens to participle.
-type replay struct {
-	tokens []lexer.Token
-	end    int
-}
-
-func (r *replay) Next() (lexer.Token, error) {
-	if len(r.tokens) == 0 {
-		return lexer.EOFToken(lexer.Position{Offset: r.end}), nil
-	}
-	token := r.tokens[0]
-	r.tokens = r.tokens[1:]
-	return token, nil
-}
-
-func parseRule[R wholeRule | headerRule | titleRule | enumMemberRule | bindingRule | fieldRule | atRule | ifRule | requireRule | displayRule](tokens []lexer.Token) (*R, error) {
-	parser, err := participle.ParserForProduction[R](grammar())
-	if err != nil {
-		return nil, err
-	}
-	stream, err := lexer.Upgrade(&replay{tokens, spanOf(tokens...).End})
-	if err != nil {
-		return nil, err
-	}
-	return parser.ParseFromLexer(stream)
 }

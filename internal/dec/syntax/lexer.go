@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -49,14 +50,16 @@ type scanner struct {
 	problems *diag.List
 }
 
-// Scan cuts a range of text into tokens, comments and newlines included.
-func Scan(pos diag.Pos, problems *diag.List) []lexer.Token {
-	s := scanner{source: pos.Source, text: pos.Source.Text[:pos.End], at: pos.Start, problems: problems}
+// Scan cuts a source into tokens, comments and newlines included. It does not report the bad ones.
+func Scan(source *diag.Source) []lexer.Token { return appendTokens(nil, source.Whole(), &diag.List{}) }
+
+func appendTokens(tokens []lexer.Token, pos diag.Pos, problems *diag.List) []lexer.Token {
+	s := scanner{tokens: tokens, source: pos.Source, text: pos.Source.Text[:pos.End], at: pos.Start, problems: problems}
 	if len(pos.Text()) > MaxSourceBytes {
 		s.fail(0, fmt.Sprintf("the source is larger than %d MB", MaxSourceBytes>>20), "split it")
 		return s.tokens
 	}
-	s.tokens = make([]lexer.Token, 0, (pos.End-pos.Start)/5+4)
+	s.tokens = slices.Grow(tokens, len(pos.Text())/6)
 	for s.at < len(s.text) && !problems.Full() {
 		s.next()
 	}

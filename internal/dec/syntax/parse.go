@@ -3,32 +3,41 @@ package syntax
 import (
 	"fmt"
 	"slices"
+	"sync"
+
+	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/ibscript/ibscript/internal/dec/diag"
 )
 
+// tokenBuffers spares start-up most of its garbage: tokens take ten times the room of their text.
+var tokenBuffers = sync.Pool{New: func() any { return new([]lexer.Token) }}
+
 // ParseExpr parses a condition or a value. It returns nil after recording a problem.
 func ParseExpr(pos diag.Pos, problems *diag.List) *Expr {
 	p := parser{source: pos.Source, problems: problems}
-	tokens := slices.DeleteFunc(Scan(pos, problems), isBlank)
+	buffer := tokenBuffers.Get().(*[]lexer.Token)
+	defer tokenBuffers.Put(buffer)
+	*buffer = appendTokens((*buffer)[:0], pos, problems)
+	tokens := phrase(slices.DeleteFunc(*buffer, isBlank))
 	if len(tokens) == 0 {
 		p.fail(pos.Span, "the expression is empty", "")
 		return nil
 	}
-	if len(tokens) == 1 && isAtom(&tokens[0]) && !isPrefix(&tokens[0]) {
-		return (&termRule{Atom: true, Tokens: tokens}).primary()
-	}
-	r := parse(&p, parseRule[wholeRule], tokens, "values joined by operators, as in a == 1 && b in {2, 3}")
+	r := parse(&p, &wholeRules, tokens, "values joined by operators, as in a == 1 && b in {2, 3}")
 	if r == nil {
 		return nil
 	}
-	return r.Expr.tree()
+	return tokens.tree(&r.Expr)
 }
 
 // ParseFile parses a decoder file. Statements with errors are reported and left out.
 func ParseFile(source *diag.Source, problems *diag.List) *File {
 	p := parser{source: source, problems: problems}
-	p.tokens = Scan(diag.Pos{Source: source, Span: diag.Span{End: len(source.Text)}}, problems)
+	buffer := tokenBuffers.Get().(*[]lexer.Token)
+	defer tokenBuffers.Put(buffer)
+	*buffer = appendTokens((*buffer)[:0], source.Whole(), problems)
+	p.tokens = *buffer
 	file := &File{}
 	for _, s := range p.statements(nil, 0) {
 		p.declaration(file, s)
@@ -36,52 +45,57 @@ func ParseFile(source *diag.Source, problems *diag.List) *File {
 	return file
 }
 
-var declarations = []string{"header", "extern", "enum", "flags", "display", "alias", "const"}
+var declarations = []string{"header", "extern", "enum", "flags", "display", "build", "alias", "const"}
 
 func (p *parser) declaration(file *File, s statement) {
 	switch keyword := s.keyword(); keyword {
 	case "header", "extern":
-		r := parse(p, parseRule[headerRule], s.tokens, `header NAME "description" { … }`)
+		r := parse(p, &headerRules, s.phrase, `header NAME "description" { … }`)
 		if countStatements(s.block) > MaxHeaderStatements {
-			p.fail(spanOf(s.tokens...), fmt.Sprintf("more than %d statements in one header", MaxHeaderStatements), "split it")
+			p.fail(spanOf(s.phrase...), fmt.Sprintf("more than %d statements in one header", MaxHeaderStatements), "split it")
 			return
 		}
 		members := p.members(s.block)
 		if r != nil && p.wantBlock(s, true) {
-			h := &Header{Name: wordOf(r.Name), Doc: unquoted(r.Doc), Extern: r.Extern, Level: wordOf(r.Level), Paired: r.Paired, Members: members}
+			h := &Header{Name: s.word(r.Name), Doc: s.text(r.Doc), Extern: r.Extern, Level: s.word(r.Level), Paired: r.Paired, Members: members}
 			for _, inner := range r.Contains {
-				h.Contains = append(h.Contains, wordOf(inner.Name))
+				h.Contains = append(h.Contains, s.word(inner.Name))
 			}
 			file.Headers = append(file.Headers, h)
 		}
 	case "enum", "flags":
-		if r := parse(p, parseRule[titleRule], s.tokens, keyword+" NAME { … }"); r != nil && p.wantBlock(s, true) {
-			file.Enums = append(file.Enums, &Enum{wordOf(r.Name), unquoted(r.Doc), keyword == "flags", p.enumMembers(s.block)})
+		if r := parse(p, &titleRules, s.phrase, keyword+" NAME { … }"); r != nil && p.wantBlock(s, true) {
+			file.Enums = append(file.Enums, &Enum{s.word(r.Name), s.text(r.Doc), keyword == "flags", p.enumMembers(s.block)})
 		}
 	case "display":
-		if r := parse(p, parseRule[titleRule], s.tokens, "display HEADER { … }"); r != nil && p.wantBlock(s, true) {
-			file.Displays = append(file.Displays, &Display{wordOf(r.Name), p.displayRules(s.block)})
+		if r := parse(p, &titleRules, s.phrase, "display HEADER { … }"); r != nil && p.wantBlock(s, true) {
+			file.Displays = append(file.Displays, &Display{s.word(r.Name), p.displayLines(s.block)})
+		}
+	case "build":
+		if r := parse(p, &titleRules, s.phrase, "build HEADER { … }"); r != nil && p.wantBlock(s, true) {
+			file.Builds = append(file.Builds, &Build{s.word(r.Name), p.defaults(s.block)})
 		}
 	case "alias", "const":
-		r := parse(p, parseRule[bindingRule], s.tokens, keyword+" NAME = EXPR")
+		r := parse(p, &bindingRules, s.phrase, keyword+" NAME = EXPR")
 		if r == nil || !p.wantBlock(s, false) {
 			return
 		}
-		if r.Enum.Value != "" {
-			p.fail(spanOf(r.Enum), `only fields and "let" take an enum`, "")
+		if !omitted(r.Enum) {
+			p.fail(s.word(r.Enum).Span, `only fields and "let" take an enum`, "")
 		}
-		if binding := (&Binding{wordOf(r.Name), r.Value.tree(), unquoted(r.Doc)}); keyword == "alias" {
+		binding := &Binding{s.word(r.Name), s.tree(&r.Value), s.text(r.Doc)}
+		if keyword == "alias" {
 			file.Aliases = append(file.Aliases, binding)
 		} else {
 			file.Consts = append(file.Consts, binding)
 		}
 	default:
-		if s.tokens[0].Type != BadToken {
+		if s.phrase[0].Type != BadToken {
 			hint := diag.Suggest(keyword, declarations)
 			if hint == "" {
-				hint = "expected header, enum, flags, display, alias or const"
+				hint = "expected header, enum, flags, display, build, alias or const"
 			}
-			at := diag.Pos{Source: p.source, Span: spanOf(s.tokens[0])}
+			at := diag.Pos{Source: p.source, Span: spanOf(s.phrase[0])}
 			p.problems.AddCoded(diag.NotADeclaration, at, fmt.Sprintf("%q does not start a declaration", keyword), hint)
 		}
 	}
@@ -98,31 +112,40 @@ func countStatements(block []statement) int {
 func (p *parser) wantBlock(s statement, want bool) bool {
 	switch {
 	case want && !s.hasBlock:
-		p.fail(spanOf(s.tokens...), "a block must follow", `add "{ … }"`)
+		p.fail(spanOf(s.phrase...), "a block must follow", `add "{ … }"`)
 	case !want && s.hasBlock:
-		p.fail(spanOf(s.tokens...), "this statement takes no block", `is a "}" missing above?`)
+		p.fail(spanOf(s.phrase...), "this statement takes no block", `is a "}" missing above?`)
 	}
 	return want == s.hasBlock
 }
 
 func (p *parser) enumMembers(block []statement) (members []*EnumMember) {
 	for _, s := range block {
-		if r := parse(p, parseRule[enumMemberRule], s.tokens, `NUMBER NAME "description", one to a line`); r != nil && p.wantBlock(s, false) {
-			members = append(members, &EnumMember{wordOf(r.Value), wordOf(r.Name), unquoted(r.Doc)})
+		if r := parse(p, &enumMemberRules, s.phrase, `NUMBER NAME "description", one to a line`); r != nil && p.wantBlock(s, false) {
+			members = append(members, &EnumMember{s.word(r.Value), s.word(r.Name), s.text(r.Doc)})
 		}
 	}
 	return members
 }
 
-func (p *parser) displayRules(block []statement) (rules []*DisplayRule) {
+func (p *parser) defaults(block []statement) (defaults []*Binding) {
 	for _, s := range block {
-		r := parse(p, parseRule[displayRule], s.tokens, "FIELD RULE… when COND")
+		if r := parse(p, &defaultRules, s.phrase, "FIELD = EXPR, one to a line"); r != nil && p.wantBlock(s, false) {
+			defaults = append(defaults, &Binding{Name: s.word(r.Field), Value: s.tree(&r.Value)})
+		}
+	}
+	return defaults
+}
+
+func (p *parser) displayLines(block []statement) (rules []*DisplayRule) {
+	for _, s := range block {
+		r := parse(p, &displayRules, s.phrase, "FIELD RULE… when COND")
 		if r == nil || !p.wantBlock(s, false) {
 			continue
 		}
-		rule := &DisplayRule{When: r.When.tree()}
+		rule := &DisplayRule{Items: make([]DisplayItem, 0, len(r.Items)), When: s.tree(r.When)}
 		for _, token := range r.Items {
-			rule.Items = append(rule.Items, DisplayItem{wordOf(token), token.Type == StringToken})
+			rule.Items = append(rule.Items, DisplayItem{s.word(token), token.Type == StringToken})
 		}
 		rules = append(rules, rule)
 	}
@@ -142,9 +165,9 @@ func (p *parser) members(block []statement) (members []*Member) {
 				members = append(members, m)
 			}
 		case open == nil:
-			p.fail(spanOf(s.tokens[0]), `this "else" follows no "if"`, "")
-		case len(s.tokens) > 1:
-			s.tokens = s.tokens[1:]
+			p.fail(spanOf(s.phrase[0]), `this "else" follows no "if"`, "")
+		case len(s.phrase) > 1:
+			s.phrase = s.phrase[1:]
 			next := p.branch(s)
 			open.Else, open = next.member(), next
 		default:
@@ -157,9 +180,9 @@ func (p *parser) members(block []statement) (members []*Member) {
 
 // branch keeps the block of a bad "if", so that its fields are still checked and known.
 func (p *parser) branch(s statement) *If {
-	branch := &If{Cond: &Expr{Kind: Name, Text: "true", Span: spanOf(s.tokens[0])}}
-	if r := parse(p, parseRule[ifRule], s.tokens, "if COND { … }"); r != nil && p.wantBlock(s, true) {
-		branch.Cond = r.Cond.tree()
+	branch := &If{Cond: &Expr{Kind: Name, Text: "true", Span: spanOf(s.phrase[0])}}
+	if r := parse(p, &ifRules, s.phrase, "if COND { … }"); r != nil && p.wantBlock(s, true) {
+		branch.Cond = s.tree(&r.Cond)
 	}
 	branch.Then = p.members(s.block)
 	return branch
@@ -170,23 +193,23 @@ func (b *If) member() []*Member { return []*Member{{If: b}} }
 func (p *parser) member(s statement) *Member {
 	switch s.keyword() {
 	case "at":
-		if r := parse(p, parseRule[atRule], s.tokens, "at HEADER.FIELD when COND"); r != nil {
-			return &Member{At: &At{wordOf(r.Target), r.When.tree(), r.Each.tree(), r.Mask.tree()}}
+		if r := parse(p, &atRules, s.phrase, "at HEADER.FIELD when COND"); r != nil {
+			return &Member{At: &At{s.word(r.Target), s.tree(r.When), s.tree(r.Each), s.tree(r.Mask)}}
 		}
 	case "require":
-		if r := parse(p, parseRule[requireRule], s.tokens, `require COND "reason"`); r != nil {
-			return &Member{Require: &Require{r.Cond.tree(), unquoted(r.Reason)}}
+		if r := parse(p, &requireRules, s.phrase, `require COND "reason"`); r != nil {
+			return &Member{Require: &Require{s.tree(&r.Cond), s.text(r.Reason)}}
 		}
 	case "let":
-		if r := parse(p, parseRule[bindingRule], s.tokens, `let NAME = EXPR "description"`); r != nil {
-			return &Member{Field: &Field{Name: wordOf(r.Name), Let: r.Value.tree(), Enum: wordOf(r.Enum), Doc: unquoted(r.Doc)}}
+		if r := parse(p, &bindingRules, s.phrase, `let NAME = EXPR "description"`); r != nil {
+			return &Member{Field: &Field{Name: s.word(r.Name), Let: s.tree(&r.Value), Enum: s.word(r.Enum), Doc: s.text(r.Doc)}}
 		}
 	default:
-		if r := parse(p, parseRule[fieldRule], s.tokens, `NAME TYPE "description", one field to a line`); r != nil {
+		if r := parse(p, &fieldRules, s.phrase, `NAME TYPE "description", one field to a line`); r != nil {
 			return &Member{Field: &Field{
-				Name: wordOf(r.Name), Type: wordOf(r.Type), Array: r.Array, Count: r.Count.tree(),
-				Enum: wordOf(r.Enum), Bit: wordOf(r.Bit), Size: r.Size.tree(), Blank: r.Blank.tree(),
-				Default: r.Default.tree(), Doc: unquoted(r.Doc),
+				Name: s.word(r.Name), Type: s.word(r.Type), Array: r.Array, Count: s.tree(r.Count),
+				Enum: s.word(r.Enum), Bit: s.word(r.Bit), Size: s.tree(r.Size), Blank: s.tree(r.Blank),
+				Default: s.tree(r.Default), Doc: s.text(r.Doc),
 			}}
 		}
 	}

@@ -33,18 +33,17 @@ func spanOf(tokens ...lexer.Token) diag.Span {
 	return diag.Span{Start: tokens[0].Pos.Offset, End: last.Pos.Offset + len(last.Value)}
 }
 
-func wordOf(token lexer.Token) Word { return Word{token.Value, spanOf(token)} }
-
 // tree turns a flat list of terms and operators into an expression. A nil rule gives nil.
-func (r *exprRule) tree() *Expr {
+func (ph phrase) tree(r *exprRule) *Expr {
 	if r == nil {
 		return nil
 	}
-	c := climber{term: &r.First, rest: r.Rest}
+	c := climber{phrase: ph, term: &r.First, rest: r.Rest}
 	return c.climb(0)
 }
 
 type climber struct {
+	phrase
 	term     *termRule
 	prefixes int // how many of the term's prefixes are consumed
 	rest     []tailRule
@@ -68,34 +67,34 @@ func (c *climber) climb(floor int) *Expr {
 
 func (c *climber) operand(floor int) *Expr {
 	if c.prefixes == c.term.Prefixes.count {
-		return c.term.primary()
+		return c.primary(c.term)
 	}
-	token := c.term.Tokens[c.prefixes]
+	prefix := c.word(c.term.Tokens[c.prefixes])
 	c.prefixes++
-	op, binds := canonical(token.Value), unaryPrecedence
+	op, binds := canonical(prefix.Text), unaryPrecedence
 	if op == "!" {
 		binds = max(notPrecedence, floor)
 	}
 	arg := c.climb(binds)
-	return &Expr{Kind: Prefix, Text: op, Args: []*Expr{arg}, Span: spanOf(token).To(arg.Span)}
+	return &Expr{Kind: Prefix, Text: op, Args: []*Expr{arg}, Span: prefix.To(arg.Span)}
 }
 
-func (t *termRule) primary() *Expr {
+func (ph phrase) primary(t *termRule) *Expr {
 	tokens := t.Tokens[t.Prefixes.count:]
 	for _, suffix := range t.Suffixes {
 		tokens = tokens[:len(tokens)-len(suffix.Tokens)]
 	}
-	e := &Expr{Span: spanOf(tokens...)}
+	e := &Expr{Span: ph.span(tokens)}
 	switch {
 	case t.Atom:
-		e.Kind, e.Text = atom(tokens[0])
+		e.Kind, e.Text = atom(ph[tokens[0].Pos.Offset])
 	case t.Group != nil:
-		e.Kind, e.Args = Grouping, []*Expr{t.Group.tree()}
+		e.Kind, e.Args = Grouping, []*Expr{ph.tree(t.Group)}
 	default:
-		e.Kind, e.Args = Set, trees(t.Set)
+		e.Kind, e.Args = Set, ph.trees(t.Set)
 	}
 	for i := range t.Suffixes {
-		e = t.Suffixes[i].apply(e)
+		e = ph.suffixed(e, &t.Suffixes[i])
 	}
 	return e
 }
@@ -123,30 +122,30 @@ func unquoted(token string) string {
 	return text
 }
 
-func trees(rules []exprRule) []*Expr {
+func (ph phrase) trees(rules []exprRule) []*Expr {
 	list := make([]*Expr, len(rules))
 	for i := range rules {
-		list[i] = rules[i].tree()
+		list[i] = ph.tree(&rules[i])
 	}
 	return list
 }
 
-func (s *suffixRule) apply(base *Expr) *Expr {
-	e := &Expr{Args: []*Expr{base}, Span: base.To(spanOf(s.Tokens...))}
+func (ph phrase) suffixed(base *Expr, s *suffixRule) *Expr {
+	e := &Expr{Args: []*Expr{base}, Span: base.To(ph.span(s.Tokens))}
 	switch {
-	case s.Select != "":
-		e.Kind, e.Text = Select, s.Select
+	case !omitted(s.Select):
+		e.Kind, e.Text = Select, ph.word(s.Select).Text
 	case s.Index == nil:
-		e.Kind, e.Text, e.Args = Call, base.Text, trees(s.Args)
+		e.Kind, e.Text, e.Args = Call, base.Text, ph.trees(s.Args)
 		if base.Kind != Name {
 			e.Text = ""
 		}
 	case !s.Colon:
-		e.Kind, e.Args = Index, append(e.Args, s.Index.tree())
+		e.Kind, e.Args = Index, append(e.Args, ph.tree(s.Index))
 	case s.Length == nil:
-		e.Kind, e.Args = Slice, append(e.Args, s.Index.tree())
+		e.Kind, e.Args = Slice, append(e.Args, ph.tree(s.Index))
 	default:
-		e.Kind, e.Args = Slice, append(e.Args, s.Index.tree(), s.Length.tree())
+		e.Kind, e.Args = Slice, append(e.Args, ph.tree(s.Index), ph.tree(s.Length))
 	}
 	return e
 }

@@ -14,12 +14,12 @@ import (
 
 // statement is the tokens up to a line end or a brace, with the block that follows them.
 type statement struct {
-	tokens   []lexer.Token
+	phrase
 	hasBlock bool
 	block    []statement
 }
 
-func (s statement) keyword() string { return s.tokens[0].Value }
+func (s statement) keyword() string { return s.phrase[0].Value }
 
 type parser struct {
 	source    *diag.Source
@@ -41,7 +41,7 @@ func (p *parser) statements(opener *lexer.Token, depth int) []statement {
 		if len(p.tokens) > 0 {
 			end, p.tokens = p.tokens[0], p.tokens[1:]
 		}
-		s := statement{tokens: tokens, hasBlock: end.Type == OpenToken}
+		s := statement{phrase: tokens, hasBlock: end.Type == OpenToken}
 		if s.hasBlock {
 			if depth == MaxNesting {
 				p.fail(spanOf(end), fmt.Sprintf("blocks nest more than %d deep", MaxNesting), "")
@@ -127,7 +127,7 @@ func (p *parser) continues(last lexer.Token) bool {
 }
 
 // parse runs one participle rule, and rewords its error. It returns nil on failure.
-func parse[R any](p *parser, rule func([]lexer.Token) (*R, error), tokens []lexer.Token, usage string) *R {
+func parse[R any](p *parser, r *rule[R], tokens phrase, usage string) *R {
 	if p.problems.Full() || slices.ContainsFunc(tokens, func(t lexer.Token) bool { return t.Type == BadToken }) {
 		return nil
 	}
@@ -135,18 +135,17 @@ func parse[R any](p *parser, rule func([]lexer.Token) (*R, error), tokens []lexe
 		p.fail(spanOf(tokens[0]), fmt.Sprintf("more than %d tokens in one statement", MaxStatementTokens), "split it")
 		return nil
 	}
-	result, err := rule(tokens)
+	result, err := r.parse(tokens)
 	if err == nil {
 		return result
 	}
 	end := spanOf(tokens...).End
-	offset := end
-	if positioned := participle.Error(nil); errors.As(err, &positioned) {
-		offset = positioned.Position().Offset
+	at := len(tokens)
+	if positioned, ok := errors.AsType[participle.Error](err); ok {
+		at = positioned.Position().Offset
 	}
-	at := slices.IndexFunc(tokens, func(t lexer.Token) bool { return t.Pos.Offset >= offset })
 	switch {
-	case at < 0:
+	case at == len(tokens):
 		p.fail(diag.Span{Start: end, End: end}, "something is missing here", unclosed(tokens, usage))
 	case tokens[at].Value == "=" && at > 0 && !slices.Contains([]string{"let", "const", "alias"}, tokens[0].Value):
 		p.fail(spanOf(tokens[at]), `unexpected "="`, `did you mean "=="?`)

@@ -96,19 +96,20 @@ func watched(patterns ...*patternValue) (names []string) {
 
 // recalling lets the texts compiled until done is called use previous on what some patterns watch.
 func (r *Run) recalling(patterns ...*patternValue) (done func()) {
-	r.recallable = watched(patterns...)
+	r.recallable = patterns
 	return func() { r.recallable = nil }
 }
 
 // checkRecalls refuses a previous that nothing would give a value.
 func (r *Run) checkRecalls(t text, names []string) {
 	for _, name := range names {
-		if slices.Contains(r.recallable, name) {
+		values := watched(r.recallable...)
+		if slices.Contains(values, name) {
 			continue
 		}
 		hint := "it belongs in a rule or a handler whose condition or when is a changed of that value"
-		if r.recallable != nil {
-			hint = "changed watches " + strings.Join(r.recallable, ", ")
+		if values != nil {
+			hint = "changed watches " + strings.Join(values, ", ")
 		}
 		r.complain(t, fmt.Sprintf("previous(%s) has no value here", name), hint)
 	}

@@ -59,14 +59,16 @@ func longNumber(text string) int {
 }
 
 func hasLongDigitRun(text string) bool {
-	run := 0
-	for i := 0; i < len(text) && run <= maxDigits; i++ {
-		run++
-		if strings.IndexByte("0123456789abcdefABCDEF", text[i]) < 0 {
-			run = 0
+	for line := range strings.Lines(text) {
+		for len(line) > maxDigits {
+			rest := strings.TrimLeft(line, "0123456789abcdefABCDEF")
+			if len(line)-len(rest) > maxDigits {
+				return true
+			}
+			line = rest[min(1, len(rest)):]
 		}
 	}
-	return run > maxDigits
+	return false
 }
 
 // tooDeep returns a position at which a tree passes maxDepth, or one that is not valid.

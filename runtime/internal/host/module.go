@@ -35,7 +35,7 @@ func parseSyntax(source dec.Source) (*module, error) {
 	if strings.Contains(source.Text, "\x00") {
 		return nil, fmt.Errorf("%s: this is a binary file, not a script; was a capture given in its place?", source.Name)
 	}
-	source.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source.Text)
+	source.Text = strings.ReplaceAll(strings.ReplaceAll(source.Text, "\r\n", "\n"), "\r", "\n")
 	m := &module{source: &source}
 	var err error
 	m.tree, err = parse(dialect, source.Name, source.Text, 1)

@@ -42,7 +42,7 @@ type Run struct {
 
 	declarations event.Declarations
 	vocabulary   *vocabulary
-	recallable   []string // what the texts being compiled may give to previous
+	recallable   []*patternValue // the texts being compiled may give previous what these watch
 	lateKey      []byte
 
 	current    *dec.Packet // what messages describe: the handler's event, or that which set the timer

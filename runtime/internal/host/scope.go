@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -18,10 +19,7 @@ import (
 // so the writer is the file that holds it as a literal: among the callers, or else among the files
 // that load a caller or are loaded by one. A computed text has the names of its callers, innermost first.
 
-var (
-	bareName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	word     = regexp.MustCompile(`\w+`)
-)
+var bareName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 func isShipped(file string) bool { return strings.HasPrefix(file, ShippedPrefix) }
 
@@ -87,7 +85,19 @@ func (v *vocabulary) add(d *definition) {
 
 // dependsOnFile reports whether a text may mean one thing in one file, and another elsewhere.
 func (v *vocabulary) dependsOnFile(value string) bool {
-	return slices.ContainsFunc(word.FindAllString(value, -1), func(w string) bool { return v.local[w] })
+	for word := range wordsOf(value) {
+		if v.local[word] {
+			return true
+		}
+	}
+	return false
+}
+
+// wordsOf yields each run of the characters that a name can hold.
+func wordsOf(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(c rune) bool {
+		return c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9')
+	})
 }
 
 // rings returns files, then those that they load, and so on, each file once.

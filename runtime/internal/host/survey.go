@@ -2,8 +2,6 @@ package host
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -72,7 +70,7 @@ func (s *Script) survey(r *Run) {
 }
 
 func (s *Script) mention(text string) {
-	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
+	for word := range wordsOf(text) {
 		if h := s.Program.Header(word); h != nil {
 			s.mentions.Add(h)
 		}

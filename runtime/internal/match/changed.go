@@ -82,7 +82,7 @@ func (w *Watcher) feedChanged(n *node, s *state) bool {
 	}
 	sample, state := n.sampler.read(w.packet)
 	if state != dec.Known {
-		w.blind = w.blind || state == dec.Unsure
+		w.blind = w.blind || state == dec.UnknownValue
 		return false
 	}
 	matched := n.First

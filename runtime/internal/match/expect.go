@@ -97,7 +97,7 @@ func (x *Expecter) judge() {
 }
 
 func (x *Expecter) answer(then *step) {
-	if _, known := x.keyOf(then); known == dec.Unsure {
+	if _, known := x.keyOf(then); known == dec.UnknownValue {
 		x.state.doubted = x.turn
 	}
 	switch a := x.waiting(x.state, then, 1); {

@@ -76,6 +76,6 @@ func (w *Watcher) keyOf(s *step) (key, dec.State) {
 		return key{}, dec.Known
 	}
 	k, state := s.key.read(w.packet)
-	w.blind = w.blind || state == dec.Unsure
+	w.blind = w.blind || state == dec.UnknownValue
 	return k, state
 }

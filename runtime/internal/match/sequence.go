@@ -57,7 +57,7 @@ func (w *Watcher) waiting(s *state, at *step, position int) *attempt {
 }
 
 func (w *Watcher) applyUnless(s *state, unless *step, position int) {
-	if _, known := w.keyOf(unless); known == dec.Unsure {
+	if _, known := w.keyOf(unless); known == dec.UnknownValue {
 		s.doubted = w.turn
 	}
 	switch a := w.waiting(s, unless, position); {

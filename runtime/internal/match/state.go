@@ -244,7 +244,7 @@ func (w *Watcher) applyRestart(n *node, s *state) {
 		} else if a != nil {
 			a.tainted = a.position > 0
 		}
-	} else if matched && known != dec.Unsure {
+	} else if matched && known != dec.UnknownValue {
 		w.resetAll(s)
 	} else {
 		s.doubted = w.turn

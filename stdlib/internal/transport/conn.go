@@ -104,7 +104,7 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 var alwaysKnown = [connFields]dec.State{
 	connID: dec.Known, connDirection: dec.Known, connDestQP: dec.Known, connResolved: dec.Known, connProvisional: dec.Known,
 	connProtocol: dec.Known, connLossless: dec.Known, connOutOfOrder: dec.Known, connSkew: dec.Known,
-	connMTU: dec.Unsure, connSrcQP: dec.Unsure,
+	connMTU: dec.UnknownValue, connSrcQP: dec.UnknownValue,
 }
 
 // separate makes a flow a connection of its own.

@@ -45,7 +45,7 @@ func (f *facts) begin(p *dec.Packet) {
 
 func (f *facts) set(field rcField, value uint64) { f.nums[field], f.states[field] = value, dec.Known }
 
-func (f *facts) unknown(field rcField) { f.states[field] = dec.Unsure }
+func (f *facts) unknown(field rcField) { f.states[field] = dec.UnknownValue }
 
 func (f *facts) setIf(known bool, field rcField, value uint64) {
 	if f.set(field, value); !known {

@@ -13,7 +13,7 @@ import (
 )
 
 // The built-in files are formatted, so only a declaration starts with a keyword in the first column.
-var declarationStart = regexp.MustCompile(`^(extern header|header|enum|flags|display|alias|const) ([\w.]+)`)
+var declarationStart = regexp.MustCompile(`^(extern header|header|enum|flags|display|build|alias|const) ([\w.]+)`)
 
 // declaration is a piece of a built-in file, with the comments above it.
 type declaration struct {
@@ -71,7 +71,7 @@ func (e *excerpt) add(wanted func(*declaration) bool) {
 	}
 }
 
-// addHeader adds a header with its display rules, which a replacement would otherwise lose.
+// addHeader adds a header with its display rules and defaults, which a replacement would otherwise lose.
 // It also adds the special cases that override it: the copy is declared last, and would win over them.
 func (e *excerpt) addHeader(h *dec.Header) {
 	if e.headers.Has(h) {
@@ -79,7 +79,7 @@ func (e *excerpt) addHeader(h *dec.Header) {
 	}
 	e.headers.Add(h)
 	e.add(func(d *declaration) bool {
-		return d.name == h.Name && (d.keyword == "header" || d.keyword == "display")
+		return d.name == h.Name && (d.keyword == "header" || d.keyword == "display" || d.keyword == "build")
 	})
 	for _, own := range h.Attachments {
 		rivals := own.Target.Site.All // the last declared first

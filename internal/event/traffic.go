@@ -26,8 +26,8 @@ const (
 // logLineHeader, if a decoder declares it, holds a line of a log that is no entry.
 const logLineHeader = "log_line"
 
-// census counts the frames that are the subject, and what the others are.
-type census struct {
+// trafficCounts counts the frames that are the subject, and what the others are.
+type trafficCounts struct {
 	subject   Subject
 	relevant  int
 	others    map[string]*int
@@ -36,7 +36,7 @@ type census struct {
 	linkType  hw.LinkType // of the first frame that no decoder claims
 }
 
-func (c *census) listen(bus *Bus) {
+func (c *trafficCounts) listen(bus *Bus) {
 	c.others = map[string]*int{}
 	if c.subject.Condition != nil {
 		bus.Need(nil, c.subject.Condition.Headers)
@@ -61,7 +61,7 @@ func (c *census) listen(bus *Bus) {
 	})
 }
 
-func (c *census) countLogLines(bus *Bus) {
+func (c *trafficCounts) countLogLines(bus *Bus) {
 	header := bus.Program.Header(logLineHeader)
 	if header == nil {
 		return
@@ -77,7 +77,7 @@ func (c *census) countLogLines(bus *Bus) {
 	})
 }
 
-func (c *census) tallyOf(s *dec.Shape) *int {
+func (c *trafficCounts) tallyOf(s *dec.Shape) *int {
 	kind := cmp.Or(dec.Describe(s), "other")
 	if s.Truncated {
 		kind += ", cut short"
@@ -88,7 +88,7 @@ func (c *census) tallyOf(s *dec.Shape) *int {
 	return c.others[kind]
 }
 
-func (c *census) noteUndecoded(p *dec.Packet, _ dec.Truth) {
+func (c *trafficCounts) noteUndecoded(p *dec.Packet, _ dec.Truth) {
 	// A record that is itself bad, or empty, is a malformed frame and says nothing of its link type.
 	if p.Frame.Damage != "" || p.Frame.Captured == 0 || hw.LinkType(p.Frame.LinkType) == hw.LinkReport {
 		return
@@ -100,7 +100,7 @@ func (c *census) noteUndecoded(p *dec.Packet, _ dec.Truth) {
 }
 
 // checkLinkTypes refuses a trace of which nothing could be decoded, and notes one of which a part could not.
-func (c *census) checkLinkTypes(source hw.Source, s *Summary) error {
+func (c *trafficCounts) checkLinkTypes(source hw.Source, s *Summary) error {
 	if c.logLines > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("besides its entries the log holds %s; list such lines with show -Y %s",
 			Plural(c.logLines, "other line"), logLineHeader))
@@ -130,11 +130,11 @@ func (c *census) checkLinkTypes(source hw.Source, s *Summary) error {
 }
 
 // Undecoded counts the frames of a link type that no decoder reads.
-func (p *Pump) Undecoded() int { return p.census.undecoded }
+func (p *Pump) Undecoded() int { return p.traffic.undecoded }
 
 // Irrelevance says what the trace holds if none of it is the subject, and is otherwise empty.
 func (p *Pump) Irrelevance() string {
-	c := &p.census
+	c := &p.traffic
 	switch {
 	case c.relevant > 0:
 		return ""
