@@ -180,7 +180,11 @@ func TestThePageBindsOperatorsAsTheParserDoes(t *testing.T) {
 	g, _ := readDocumented(t)
 	levels := []string{"Product", "Sum", "Shift", "BitAnd", "BitXor", "BitOr", "Comparison", "And", "Expr"}
 	level := func(op string) int {
-		tokens := Scan(&diag.Source{Text: "a " + op + " b"})
+		text := "a " + op + " b"
+		if strings.HasSuffix(op, "in") {
+			text = "a " + op + " {b}"
+		}
+		tokens := Scan(&diag.Source{Text: text})
 		return slices.IndexFunc(levels, func(name string) bool { return g.describes(name, tokens) })
 	}
 	for first := range precedence {
