@@ -67,6 +67,7 @@ func (v *Visitor) Start(run *Run) error {
 	} else {
 		tap.Bind = func(*dec.Shape) func(*dec.Packet) { return v.found }
 	}
+	pump.WantFinal(tap.Headers(pump.Bus.Program))
 	return pump.Bus.Tap(tap)
 }
 

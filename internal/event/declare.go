@@ -69,6 +69,7 @@ func (p *Pump) Link(d Declarations) error {
 		return nil
 	}
 	reads, err := d.Link(p.Bus.Program)
+	p.declaredReads = reads
 	p.Bus.Need(nil, reads)
 	return err
 }

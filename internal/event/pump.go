@@ -62,7 +62,13 @@ type Pump struct {
 	begun      bool    // the origin is set
 	times      []int64 // grows to recentFrames, and then goes round
 
-	declarations Declarations
+	declarations  Declarations
+	declaredReads dec.HeaderSet
+
+	source      hw.Source
+	interrupted atomic.Bool
+	final       dec.HeaderSet // see WantFinal
+	forks       []io.Closer
 }
 
 // recentFrames is how many of the latest frames have their times remembered.
@@ -89,13 +95,14 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 		p.Provenance = ProvenanceOf(file.Info().Comments)
 		p.Bus.Filtered = p.Provenance.Filtered
 	}
+	p.source = source
+	defer p.closeForks()
 	if err := p.prepare(); err != nil {
 		return Summary{}, err
 	}
 
-	var interrupted atomic.Bool
-	interrupted.Store(ctx.Err() != nil)
-	defer context.AfterFunc(ctx, func() { interrupted.Store(true) })()
+	p.interrupted.Store(ctx.Err() != nil)
+	defer context.AfterFunc(ctx, func() { p.interrupted.Store(true) })()
 	frames := source
 	if p.Bus.profile != nil {
 		frames = profiledSource{source, p.Bus.profile}
@@ -103,7 +110,7 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	var end error
 	draining := false
 	for !p.Bus.halted && end == nil {
-		if !draining && interrupted.Load() {
+		if !draining && p.interrupted.Load() {
 			if port, ok := source.(drainer); ok && port.Drain() {
 				draining = true
 			} else {

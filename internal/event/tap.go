@@ -50,6 +50,22 @@ func (b *Bus) Tap(t Tap) error {
 	return nil
 }
 
+// Headers returns those that the tap may read.
+func (t Tap) Headers(program *dec.Program) (headers dec.HeaderSet) {
+	if t.Filter != nil {
+		headers.AddAll(t.Filter.Headers)
+	}
+	for _, use := range t.Uses {
+		headers.AddAll(use.Headers)
+	}
+	if t.Everything {
+		for _, h := range program.Headers() {
+			headers.Add(h)
+		}
+	}
+	return headers
+}
+
 func (t Tap) action(s *dec.Shape) Action {
 	test := dec.Fixed(dec.True)
 	if t.Filter != nil {

@@ -56,6 +56,7 @@ type Reader struct {
 	source counter
 	size   int64
 
+	beginning    beginning
 	mayReadAhead bool
 	lead         int // of large frames over small
 	closed       chan struct{}
@@ -95,7 +96,7 @@ func NewReader(from io.Reader) (*Reader, error) {
 		case stat.IsDir():
 			return nil, errors.New("this is a folder, not a capture; name the capture files inside it")
 		case stat.Mode().IsRegular():
-			r.size = stat.Size()
+			r.size, r.beginning = stat.Size(), beginningOf(from)
 		}
 	}
 	r.in = newInput(&r.source)
@@ -107,6 +108,7 @@ func NewReader(from io.Reader) (*Reader, error) {
 		_ = r.Close() // there is no file to fail
 		return nil, err
 	}
+	r.beginning.firstFrame = r.in.offset()
 	return r, nil
 }
 

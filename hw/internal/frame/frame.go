@@ -63,6 +63,9 @@ type list struct {
 	padded []byte // holds the data of a frame that came without Slack
 }
 
+// Fork returns a second source of the frames that are still to come.
+func (l *list) Fork() Source { return List(l.rest) }
+
 func (l *list) Next(f *Frame) error {
 	if len(l.rest) == 0 {
 		return io.EOF

@@ -134,6 +134,7 @@ func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visi
 		return err
 	}
 	bus.DecodeAll()
+	pump.WantFinal(program.Offered(bus.Level(compiled.Level)))
 	bus.Need(compiled.Level, program.Offered(bus.Level(compiled.Level)))
 	bus.Listen(compiled.Level, func(s *dec.Shape) event.Action {
 		return event.Action{Test: compiled.Bind(s), Do: func(p *dec.Packet, truth dec.Truth) {

@@ -147,6 +147,7 @@ func (r *Run) link() error {
 	}
 	r.linkIdentity()
 	r.pump = event.NewPump(r.bus, subject, r.script.env.Trackers)
+	r.pump.WantFinal(r.script.final)
 	r.problems.add(r.pump.Link(r.declarations))
 	for _, pattern := range r.patterns {
 		r.linkPattern(pattern)

@@ -77,6 +77,7 @@ type Script struct {
 	handlers     map[place]handlerFacts
 	repeats      map[callSite]int
 	mentions     dec.HeaderSet
+	final        dec.HeaderSet // those of the mentions that are not the shipped checks'
 	told         []event.Declaration
 	namesTrigger bool // the text calls trigger() with no condition, as a handler does
 	badSetup     error

@@ -2,6 +2,7 @@ package host
 
 import (
 	"slices"
+	"strings"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -43,10 +44,11 @@ func (s *Script) survey(r *Run) {
 	}
 	for _, m := range s.modules {
 		s.numberCalls(m)
+		byUser := !strings.HasPrefix(m.source.Name, shippedChecks)
 		walk(m.tree, func(n syntax.Node) bool {
 			switch n := n.(type) {
 			case *syntax.DotExpr:
-				s.mention(n.Name.Name)
+				s.mention(n.Name.Name, byUser)
 			case *syntax.DefStmt, *syntax.LambdaExpr:
 				checkAttributes(r, m, n)
 			case *syntax.CallExpr:
@@ -56,23 +58,32 @@ func (s *Script) survey(r *Run) {
 				s.namesTrigger = s.namesTrigger || ok && callee.Name == "trigger" && n.Args == nil
 			case *syntax.Literal:
 				value, _ := n.Value.(string)
-				s.mention(value)
+				s.mention(value, byUser)
 			}
 			return true
 		})
 	}
 	for _, template := range slices.Concat(s.env.Identity...) {
-		s.mention(template)
+		s.mention(template, false)
 	}
 	for _, value := range s.options.Params {
-		s.mention(value)
+		s.mention(value, true)
 	}
 }
 
-func (s *Script) mention(text string) {
+// shippedChecks starts the names of the checks. They allow for ids that are revised, so that they cost one reading.
+const shippedChecks = ShippedPrefix + "checks/"
+
+// mention notes the headers that a text names. With final, their values must not be revised later.
+func (s *Script) mention(text string, final bool) {
 	for word := range wordsOf(text) {
-		if h := s.Program.Header(word); h != nil {
-			s.mentions.Add(h)
+		h := s.Program.Header(word)
+		if h == nil {
+			continue
+		}
+		s.mentions.Add(h)
+		if final {
+			s.final.Add(h)
 		}
 	}
 }

@@ -78,6 +78,8 @@ func (t *traceValue) source() *replay { return &replay{Source: hw.Frames(t.frame
 
 func (r *replay) Info() hw.Info { return r.trace.info }
 
+func (r *replay) Fork() hw.Source { return hw.Frames(r.trace.frames[r.count:]) }
+
 func (r *replay) Next(f *hw.Frame) error {
 	err := r.Source.Next(f)
 	if r.count++; err == nil && r.before != nil {

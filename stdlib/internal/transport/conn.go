@@ -17,9 +17,7 @@ const (
 
 // Conn is one lifetime of a connection, or of a flow whose peer is not known.
 type Conn struct {
-	// ID is conn.id.
-	ID int
-
+	id          int
 	tracking    *tracking
 	flows       [2]*flow // by direction
 	handshake   *handshake
@@ -70,7 +68,7 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 	h := t.facts.conn
 	p.Shape = p.Shape.With(h.ExternBit)
 	nums, states := (*[connFields]uint64)(p.Nums[h.FirstSlot:]), (*[connFields]dec.State)(p.States[h.FirstSlot:])
-	*states = alwaysKnown
+	*states, f.shown = alwaysKnown, true
 	set := func(field connField, value uint64) { nums[field], states[field] = value, dec.Known }
 	nums[connID], nums[connDirection], nums[connDestQP] = uint64(f.side.ID), uint64(f.side.Direction), uint64(f.key.qp)
 	nums[connResolved], nums[connProvisional], nums[connProtocol] = uint64(c.resolved), bit(c.provisional), uint64(c.protocol)

@@ -69,6 +69,9 @@ type flow struct {
 	pKey      uint16
 	direction uint8
 	idle      bool
+	shown     bool  // an event has had its side
+	watched   bool  // in a scout: its final side will be asked for
+	foreseen  bool  // side is final, by the scout
 	service   uint8 // of its first packet
 	version   uint8 // of RoCE, or 0 for InfiniBand
 	born      int   // the frame of its first packet
@@ -133,7 +136,7 @@ func (f *flow) connectedAs() uint8 {
 // warm reads across a flow and its peer, so that their cache misses overlap and do not come one by one.
 func (f *flow) warm() (sum int64) {
 	for _, g := range [...]*flow{f, cmp.Or(f.peer, f)} {
-		sum += int64(g.key.qp) + g.latest.time + g.next + g.answeredAt + int64(g.msn) + int64(len(g.held)+g.firstConn.ID)
+		sum += int64(g.key.qp) + g.latest.time + g.next + g.answeredAt + int64(g.msn) + int64(len(g.held)+g.firstConn.id)
 		for i := range g.firstRecords {
 			sum += g.firstRecords[i].psn
 		}
@@ -188,6 +191,7 @@ func (t *tracking) forget(c *Conn) {
 			continue
 		}
 		t.unindex(f)
+		t.settle(f)
 		t.flows.remove(f)
 		last := t.all[len(t.all)-1]
 		t.all[f.place], last.place = last, f.place

@@ -258,8 +258,9 @@ func (t *tracking) establish(h *handshake, p *dec.Packet) {
 	}
 	c := active.conn
 	c.handshake, c.protocol, h.time = h, h.protocol, p.Frame.Time
+	t.makeFirm(c)
 	for side, f := range c.flows {
-		if t.unindex(f); !f.started {
+		if !f.started {
 			f.begin(h.sides[1-side].startPSN)
 			f.seeded = true
 		}

@@ -179,7 +179,7 @@ func (t *tracking) infer(f *flow, p *packet) (drawn bool) {
 		return true
 	}
 	first, second := f.candidates[0].flow, f
-	if second.conn.ID < first.conn.ID {
+	if second.conn.id < first.conn.id {
 		first, second = second, first
 	}
 	t.join(first, second, resolvedInferred)
@@ -226,9 +226,16 @@ func (t *tracking) confirm(f *flow, p *packet) {
 		}
 	}
 	if sure {
-		f.conn.provisional = false
+		t.makeFirm(f.conn)
+	}
+}
+
+// makeFirm takes a pair out of the search for good.
+func (t *tracking) makeFirm(c *Conn) {
+	c.provisional = false
+	for _, f := range c.flows {
 		t.unindex(f)
-		t.unindex(f.peer)
+		t.settle(f)
 	}
 }
 

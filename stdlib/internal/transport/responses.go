@@ -103,6 +103,13 @@ func (t *tracking) release(f *flow, now int64) {
 	}
 }
 
+// releaseAll stops waiting, at the end of the trace.
+func (t *tracking) releaseAll() {
+	for _, held := range t.holding {
+		t.release(held.flow, t.feed.After(t.Skew+1))
+	}
+}
+
 func (t *tracking) expireHeld() {
 	for len(t.holding) > 0 && t.feed.Now()-t.holding[0].since > t.Skew {
 		t.release(t.holding[0].flow, t.feed.Now())

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-
-	"github.com/ibscript/ibscript/internal/event"
 )
 
 // A recorder's state holds the connections' numbers as unsigned varints. Later releases must read this form:
@@ -28,9 +26,9 @@ func (t *tracking) Store() []byte {
 		switch {
 		case f.direction != f.conn.turned, f.conn.closing, t.earlier[f.key] != nil:
 		case f.peer == nil:
-			out = appendConn(out, f.conn.ID, f.key)
+			out = appendConn(out, f.conn.id, f.key)
 		default:
-			out = appendConn(out, f.conn.ID, f.key, f.peer.key)
+			out = appendConn(out, f.conn.id, f.key, f.peer.key)
 		}
 	}
 	closing := func(key flowKey) bool {
@@ -58,6 +56,9 @@ func appendConn(out []byte, id int, keys ...flowKey) []byte {
 
 // Restore implements event.Keeper. New connections are numbered above all earlier ones.
 func (t *tracking) Restore(stored []byte) bool {
+	if t.scout != nil && !t.scout.Restore(stored) {
+		return false
+	}
 	whole := true
 	upTo := func(limit uint64) uint64 {
 		value, size := binary.Uvarint(stored)
@@ -80,27 +81,6 @@ func (t *tracking) Restore(stored []byte) bool {
 	return whole
 }
 
-// number gives a connection of one flow its conn.id and conn.direction.
-func (t *tracking) number(c *Conn) {
-	key := c.flows[0].key
-	if e := t.earlier[key]; e != nil {
-		c.ID, c.turned = e.id, uint8(slices.Index(e.keys, key))
-	} else {
-		t.conns++
-		c.ID, c.turned = t.conns, 0
-	}
-	t.label(c.flows[0])
-}
-
-// label gives a flow the id and direction that its connection has now, and revises those of its earlier events.
-func (t *tracking) label(f *flow) {
-	side := event.Side{ID: f.conn.ID, Direction: f.direction ^ f.conn.turned}
-	if side != f.side && f.born != 0 {
-		t.feed.Revise(event.Revision{Old: f.side, New: side})
-	}
-	f.side = side
-}
-
 // settleNumbers precedes the joining of two flows. The pair does not keep an earlier run's
 // number if either flow had another peer then.
 func (t *tracking) settleNumbers(first, second *flow) {
@@ -114,7 +94,7 @@ func (t *tracking) settleNumbers(first, second *flow) {
 		}
 		delete(t.earlier, f.key)
 	}
-	first.conn.ID = min(first.conn.ID, second.conn.ID)
+	first.conn.id = min(first.conn.id, second.conn.id)
 }
 
 // disown ends the earlier run's connection that a flow was part of. Flows that took its number get new ones.

@@ -28,13 +28,18 @@ func Tracker(settings func(*event.Feed) (Settings, error), uppers ...Upper) even
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
 		AlsoReads: func(h *dec.Header) bool { return h.ByName[protocolField] != nil },
-		Start: func(feed *event.Feed) (event.Tracking, error) {
-			stated, err := settings(feed)
-			if err != nil {
-				return nil, err
-			}
-			return start(feed, stated, uppers)
-		},
+	}
+	plain := tracker
+	tracker.Start = func(feed *event.Feed) (event.Tracking, error) {
+		stated, err := settings(feed)
+		if err != nil {
+			return nil, err
+		}
+		t, err := start(feed, stated, uppers)
+		if err != nil {
+			return nil, err
+		}
+		return t, t.startScout(plain)
 	}
 	for _, upper := range uppers {
 		tracker.Supplies, tracker.Reads = append(tracker.Supplies, upper.Header), append(tracker.Reads, upper.Reads...)
@@ -48,6 +53,7 @@ type tracking struct {
 	flowTable
 	handshakes
 	pairing
+	lookahead
 	directions directions
 
 	feed      *event.Feed
@@ -77,7 +83,7 @@ type tracking struct {
 	scheduled bool
 }
 
-func start(feed *event.Feed, settings Settings, uppers []Upper) (event.Tracking, error) {
+func start(feed *event.Feed, settings Settings, uppers []Upper) (*tracking, error) {
 	t := &tracking{Settings: settings, feed: feed, finder: newFinder(feed.Program), observers: map[uint16]Observer{}}
 	t.flows, t.index, t.pending, t.closing = newFlowMap(), map[bucketKey]*bucket{}, map[commKey]*handshake{}, map[commKey]*Conn{}
 	t.strays = map[strayKey][]*episode{}
@@ -181,6 +187,7 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	f = t.renew(f, p)
 	if f.latest.frame == 0 {
 		f.born, f.service, f.version = p.frame.Number, p.opcode>>5, r.path.version
+		t.foresee(f)
 	}
 	if f.conn.protocol == 0 && t.matchers != nil {
 		t.assign(f, from, p.role.response)
@@ -210,7 +217,8 @@ func (t *tracking) firstPacket(p *packet) *flow {
 // takeDatagram takes a UD packet for an ordinary queue pair, which should not be a connected one.
 func (t *tracking) takeDatagram(r *packetReader, from *dec.Packet) {
 	p := &t.packet
-	if len(t.all) == 0 && !t.assembles.unassigned || !t.sound(r, from) {
+	// Whether an ICRC has been good must not depend on who listens.
+	if len(t.all) == 0 && !t.assembles.unassigned && t.goodCRC || !t.sound(r, from) {
 		return
 	}
 	if t.assembles.unassigned {
@@ -304,9 +312,7 @@ func (t *tracking) emitEnded() {
 }
 
 func (t *tracking) Finish() {
-	for _, held := range t.holding {
-		t.release(held.flow, t.feed.After(t.Skew+1))
-	}
+	t.releaseAll()
 	for _, f := range t.all {
 		t.end(f.conn)
 	}
