@@ -7,6 +7,7 @@ import (
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
+	"github.com/ibscript/ibscript/stdlib/internal/cm"
 	"github.com/ibscript/ibscript/stdlib/internal/logtxn"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
 	"github.com/ibscript/ibscript/stdlib/internal/pins"
@@ -66,7 +67,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		Builtins:      starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	}
 	handle.Point(&config, &event.TrackerSet{
-		Trackers: []event.Tracker{mad.Tracker(settingsOf), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), transport.CMTracker(settingsOf), pins.Tracker()},
+		Trackers: []event.Tracker{mad.Tracker(settingsOf), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), cm.Tracker(settingsOf), pins.Tracker()},
 		Declarer: declarer(stated),
 	})
 	return runtime.New(config)

@@ -1,4 +1,4 @@
-// Package fields finds what a tracker needs in headers that a user's decoder may have replaced.
+// Package fields is how trackers read and write headers, which a user's decoder may have replaced.
 package fields
 
 import (

@@ -1,11 +1,11 @@
 package mad
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/stdlib/internal/table"
 )
 
 const (
@@ -63,8 +63,8 @@ type Matcher struct {
 	count, bytes   int
 	unread         int
 	bothWays       bool
-	// past holds, in two generations, the ended transactions whose response may still come.
-	past        [2]map[key]ending
+	// past holds the ended transactions whose response may still come.
+	past        table.Recent[key, ending]
 	ended, free []*Txn
 }
 
@@ -78,7 +78,7 @@ const (
 
 // NewMatcher returns a matcher that lends each transaction to emit when it ends.
 func NewMatcher(host Host, capture Capture, emit func(*Txn)) *Matcher {
-	m := &Matcher{capture: capture, host: host, emit: emit, open: map[key]*Txn{}, past: [2]map[key]ending{{}, {}}}
+	m := &Matcher{capture: capture, host: host, emit: emit, open: map[key]*Txn{}, past: table.Recent[key, ending]{Size: maxPast}}
 	m.flush = m.emitEnded
 	return m
 }
@@ -136,8 +136,7 @@ func (m *Matcher) forRequest(msg *Message, now int64) *Txn {
 			return t
 		}
 	}
-	delete(m.past[0], k)
-	delete(m.past[1], k)
+	m.past.Delete(k)
 	return m.begin(k, msg)
 }
 
@@ -158,7 +157,7 @@ func (m *Matcher) forResponse(msg *Message) (best *Txn) {
 	if best != nil {
 		return best
 	}
-	ended := cmp.Or(m.past[0][k], m.past[1][k])
+	ended := m.past.Get(k)
 	if ended == mayEcho {
 		return nil
 	}
@@ -316,9 +315,9 @@ func (m *Matcher) end(t *Txn) {
 	}
 	switch {
 	case t.AbortFrame != 0, t.Response.Seen && (t.Retries > 0 || t.Response.Transfer.Begun() || t.Response.isCM()):
-		m.remember(t.key, mayEcho)
+		m.past.Put(t.key, mayEcho)
 	case !t.Response.Seen:
-		m.remember(t.key, mayBeLate)
+		m.past.Put(t.key, mayBeLate)
 	}
 	m.ended = append(m.ended, t)
 }
@@ -338,14 +337,6 @@ func (m *Matcher) doubt(t *Txn) Doubt {
 		return OneWay
 	}
 	return NoDoubt
-}
-
-func (m *Matcher) remember(k key, e ending) {
-	if len(m.past[0]) >= maxPast {
-		m.past[0], m.past[1] = m.past[1], m.past[0]
-		clear(m.past[0])
-	}
-	m.past[0][k] = e
 }
 
 func (m *Matcher) emitEnded() {

@@ -67,7 +67,8 @@ func (b *buffer) locate(spans []span, x descriptor, fresh bool) ([]span, bool) {
 				n, from := min(x.length, d.length-(x.va-d.va)), offset+x.va-d.va
 				if s := (span{from, from + n}); !fresh || !b.hasMoved(s) {
 					spans, progress = append(spans, s), true
-					if x.va, x.length = x.va+n, x.length-n; x.length == 0 {
+					x.va, x.length = x.va+n, x.length-n
+					if x.length == 0 {
 						return spans, true
 					}
 				}

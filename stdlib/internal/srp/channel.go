@@ -107,7 +107,8 @@ func (c *channel) request(m *transport.Message) {
 	if older := c.find(t.tag); older != nil {
 		// What blurs the older request's end also blurs this reuse.
 		t.reusedFrame, t.since = older.request.First.Number, older.since
-		if t.doubt = c.mayHaveEnded(older); t.doubt != noDoubt {
+		t.doubt = c.mayHaveEnded(older)
+		if t.doubt != noDoubt {
 			c.finish(older)
 		} else {
 			older.sharesTag, t.sharesTag = true, true
@@ -160,7 +161,8 @@ func (c *channel) respond(m *transport.Message) {
 	}
 	if t == nil {
 		t = c.newTask(strayResponse, m)
-		if t.response, t.creditAfter = m, c.credit; slices.Contains(c.aborted, u.tag()) {
+		t.response, t.creditAfter = m, c.credit
+		if slices.Contains(c.aborted, u.tag()) {
 			t.doubt = aborted
 		}
 		c.suspect(t)
@@ -195,7 +197,8 @@ func (c *channel) endCovered(request *task) {
 func (c *channel) suspect(t *task) {
 	c.strays++
 	t.outstanding = len(c.open)
-	if c.suspects = append(c.suspects, t); len(c.suspects) > maxOpen || c.held > maxHeld {
+	c.suspects = append(c.suspects, t)
+	if len(c.suspects) > maxOpen || c.held > maxHeld {
 		t.doubt = cmp.Or(t.doubt, dropped)
 		c.unreadable++
 		c.releaseSuspects()

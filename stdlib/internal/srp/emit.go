@@ -85,7 +85,8 @@ func (e *emitter) emit(c *channel, t *task) {
 func (e *emitter) addMessage(m *transport.Message, side dec.Side, rank int) {
 	frame := m.First.Part()
 	frame.Side, frame.Rank = side, rank
-	if e.parts = append(e.parts, frame); m.Op == transport.Send {
+	e.parts = append(e.parts, frame)
+	if m.Op == transport.Send {
 		e.parts = append(e.parts, dec.Part{Root: e.data, Data: m.Data, Length: m.Length, Side: side, Rank: rank})
 	}
 }
@@ -97,7 +98,8 @@ func (e *emitter) setFrame(f *dec.Field, number int) {
 }
 
 func (e *emitter) setIf(known bool, f *dec.Field, value uint64) {
-	if e.event.Set(f, value); !known {
+	e.event.Set(f, value)
+	if !known {
 		e.event.SetUnknown(f)
 	}
 }
@@ -126,7 +128,8 @@ func (e *emitter) setRequest(c *channel, t *task) {
 		e.event.Set(e.latency, uint64(max(0, until-sent)))
 	}
 	e.event.Set(e.waited, uint64(max(0, until-sent)))
-	if e.event.SetBool(e.answered, t.response != nil); t.response == nil && (!t.ended || t.doubt != noDoubt) {
+	e.event.SetBool(e.answered, t.response != nil)
+	if t.response == nil && (!t.ended || t.doubt != noDoubt) {
 		e.event.SetUnknown(e.answered)
 	}
 }

@@ -5,6 +5,7 @@ package srp
 import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
@@ -63,7 +64,7 @@ func (o *observer) channel(conn *transport.Conn) *channel {
 	return c
 }
 
-func (o *observer) Connected(conn *transport.Conn, request, reply *transport.Frame) {
+func (o *observer) Connected(conn *transport.Conn, request, reply *fields.Frame) {
 	c := o.channel(conn)
 	c.initiator = 0
 	o.feed.Decoder.Clear(o.scratch)

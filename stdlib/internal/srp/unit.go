@@ -105,7 +105,8 @@ func (u unit) buffer(b *buffer, at int, format, count byte) (end int) {
 	default:
 		return at
 	}
-	if b.cut = end > len(u); b.cut {
+	b.cut = end > len(u)
+	if b.cut {
 		b.partial = true
 	}
 	return end

@@ -1,5 +1,7 @@
 package transport
 
+import "github.com/ibscript/ibscript/stdlib/internal/fields"
+
 // answer applies a response to the requests of f.
 func (t *tracking) answer(f *flow, at int64, p *packet) {
 	t.facts.set(rcExpectedPSN, uint64(f.acked&psnMask))
@@ -42,7 +44,8 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 		t.fetched(f, at, p)
 	}
 	t.acknowledge(f, at+1, p)
-	if f.answered, f.answeredAt = at+1, p.frame.Time; p.role.op == NoMessage {
+	f.answered, f.answeredAt = at+1, p.frame.Time
+	if p.role.op == NoMessage {
 		t.countMessages(f, at, p)
 	}
 	if f.episodes != nil {
@@ -63,7 +66,8 @@ func (t *tracking) countMessages(f *flow, at int64, p *packet) {
 		t.facts.setIf(f.repeated == 0, rcRegress, uint64(f.highestACK-at-1))
 		return
 	}
-	if t.facts.set(rcRegress, 0); at+1 == f.highestACK {
+	t.facts.set(rcRegress, 0)
+	if at+1 == f.highestACK {
 		return
 	}
 	if f.msnKnown {
@@ -72,12 +76,13 @@ func (t *tracking) countMessages(f *flow, at int64, p *packet) {
 		t.facts.setIf(sure, rcFinished, uint64(f.finished))
 		t.facts.setIf(sure, rcFinishedWrites, uint64(f.finishedWrites))
 		t.facts.set(rcPreviousFrame, uint64(f.msnFrame))
-		t.facts.set(rcCountsWrites, bit(f.countsWrites))
+		t.facts.set(rcCountsWrites, fields.Bit(f.countsWrites))
 		if sure && f.finishedWrites > 0 && distance(p.msn, f.msn) == int64(f.finished) {
 			f.countsWrites = true
 		}
 	}
-	if f.highestACK = at + 1; f.episodes == nil {
+	f.highestACK = at + 1
+	if f.episodes == nil {
 		f.repeated = 0
 	}
 	f.msnFrame = p.frame.Number
@@ -101,7 +106,8 @@ func (t *tracking) acknowledge(f *flow, end int64, p *packet) {
 			f.msnUnsure = true
 		case r.end() > end:
 		case role.ends:
-			if f.finished++; role.plainWrite {
+			f.finished++
+			if role.plainWrite {
 				f.finishedWrites++
 			}
 			if r.unfinished() && r.psn >= f.blindUntil {

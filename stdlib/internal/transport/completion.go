@@ -19,7 +19,8 @@ func (t *tracking) ended(m *Message) {
 
 // giveUp ends a message that will get no answer, or no more of one.
 func (t *tracking) giveUp(m *Message, outcome status) {
-	if m.status = outcome; m.Op.fetches() {
+	m.status = outcome
+	if m.Op.fetches() {
 		m.Complete = false
 	}
 	t.ended(m)
@@ -56,10 +57,12 @@ func (t *tracking) readData(f *flow, r *record, at int64, p *packet) {
 	if int64(m.packets-1) != at-r.psn {
 		m.lose()
 	}
-	if m.take(p); r.got < r.span {
+	m.take(p)
+	if r.got < r.span {
 		return
 	}
-	if m.result, m.answered = p.result, true; at+1 != r.end() {
+	m.result, m.answered = p.result, true
+	if at+1 != r.end() {
 		m.lose()
 	}
 	a.remove(m)

@@ -2,6 +2,9 @@ package transport
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
+	"github.com/ibscript/ibscript/stdlib/internal/handshake"
+	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
 // resolution is a value of the enum conn_resolution.
@@ -20,7 +23,7 @@ type Conn struct {
 	id          int
 	tracking    *tracking
 	flows       [2]*flow // by direction
-	handshake   *handshake
+	handshake   *handshake.Handshake
 	closed      moment // the DREP
 	closingAt   int64  // the time of the DREQ
 	gaps        int
@@ -71,13 +74,14 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 	*states, f.shown = alwaysKnown, true
 	set := func(field connField, value uint64) { nums[field], states[field] = value, dec.Known }
 	nums[connID], nums[connDirection], nums[connDestQP] = uint64(f.side.ID), uint64(f.side.Direction), uint64(f.key.qp)
-	nums[connResolved], nums[connProvisional], nums[connProtocol] = uint64(c.resolved), bit(c.provisional), uint64(c.protocol)
-	nums[connLossless], nums[connOutOfOrder], nums[connSkew] = bit(t.lossless()), bit(t.OutOfOrder), uint64(t.Skew)
+	nums[connResolved], nums[connProvisional], nums[connProtocol] = uint64(c.resolved), fields.Bit(c.provisional), uint64(c.protocol)
+	nums[connLossless], nums[connOutOfOrder], nums[connSkew] = fields.Bit(t.lossless()), fields.Bit(t.OutOfOrder), uint64(t.Skew)
 	if mtu := t.pathMTU(f); mtu != 0 {
 		set(connMTU, uint64(mtu))
 	}
 	if f.peer != nil {
-		if set(connSrcQP, uint64(f.peer.key.qp)); f.peer.latest.frame != 0 {
+		set(connSrcQP, uint64(f.peer.key.qp))
+		if f.peer.latest.frame != 0 {
 			set(connPeerPKey, uint64(f.peer.pKey))
 		}
 	}
@@ -86,14 +90,14 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 		set(connClosedFor, uint64(max(0, p.Frame.Time-c.closed.time)))
 	}
 	if cm := c.handshake; cm != nil {
-		requester := f.direction ^ uint8(bit(response))
-		set(connServiceID, cm.serviceID)
-		set(connHandshakeFrame, uint64(cm.sides[0].frame))
-		set(connStartPSN, uint64(cm.sides[1-f.direction].startPSN))
-		set(connReadLimit, uint64(cm.readLimits[requester]))
-		set(connAckTimeout, uint64(cm.ackTimeouts[requester]))
-		if cm.service != serviceXRC { // Linux leaves the count at 0 there
-			set(connRetryCount, uint64(cm.retryCount))
+		requester := f.direction ^ uint8(fields.Bit(response))
+		set(connServiceID, cm.ServiceID)
+		set(connHandshakeFrame, uint64(cm.Sides[0].Frame))
+		set(connStartPSN, uint64(cm.Sides[1-f.direction].StartPSN))
+		set(connReadLimit, uint64(cm.ReadLimits[requester]))
+		set(connAckTimeout, uint64(cm.AckTimeouts[requester]))
+		if cm.Service != wire.ServiceXRC { // Linux leaves the count at 0 there
+			set(connRetryCount, uint64(cm.RetryCount))
 		}
 	}
 }

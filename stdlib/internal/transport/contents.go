@@ -3,6 +3,7 @@ package transport
 import (
 	"hash/crc32"
 
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
@@ -37,5 +38,5 @@ func (t *tracking) compareContents(r *record, p *packet) {
 		ackReqChanged := p.ackReq != (r.flags&wantsACK != 0)
 		now.crc ^= wire.ICRCChange(now.ipID^r.digest.ipID, now.port^r.digest.port, ackReqChanged, p.transportLength())
 	}
-	t.facts.set(rcSameData, bit(now.crc == r.digest.crc))
+	t.facts.set(rcSameData, fields.Bit(now.crc == r.digest.crc))
 }

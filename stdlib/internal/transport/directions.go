@@ -1,7 +1,12 @@
 package transport
 
-// maxDirections bounds the table of directions. Beyond it, the table starts afresh.
-const maxDirections = 1 << 18
+import (
+	"github.com/ibscript/ibscript/stdlib/internal/route"
+	"github.com/ibscript/ibscript/stdlib/internal/table"
+)
+
+// maxDirections is how many of the latest directions are surely remembered.
+const maxDirections = 1 << 17
 
 // direction is what has been seen of the packets from one host to another.
 type direction struct {
@@ -17,47 +22,44 @@ type direction struct {
 // Networks are kept apart, since tenants may share addresses. But a router or a mirror may tag the two
 // directions of one connection differently. So while each direction has shown one network only, the two count as one.
 type directions struct {
-	seen map[[2]host]*direction
+	seen table.Recent[[2]route.Host, *direction]
 }
 
 // note takes the path of a packet, and changes its network to the one under which it is tracked.
-func (ds *directions) note(p *path) *direction {
-	d, back := ds.along(*p), ds.along(p.reversed())
+func (ds *directions) note(p *route.Path) *direction {
+	d, back := ds.along(*p), ds.along(p.Reversed())
 	if d == nil {
-		d = &direction{network: p.network, countsAs: p.network}
+		d = &direction{network: p.Network, countsAs: p.Network}
 		if back != nil && !back.several {
 			d.countsAs = back.network
 		}
-		if ds.seen == nil || len(ds.seen) == maxDirections {
-			ds.seen = map[[2]host]*direction{}
-		}
-		ds.seen[[2]host{p.src, p.dst}] = d
+		ds.seen.Put([2]route.Host{p.Src, p.Dst}, d)
 	}
-	if p.network == d.network {
-		p.network = d.countsAs
+	if p.Network == d.network {
+		p.Network = d.countsAs
 		return d
 	}
 	d.several = true
-	if d.countsAs == p.network {
+	if d.countsAs == p.Network {
 		d.countsAs = d.network
 	}
-	if back != nil && back.network == p.network {
+	if back != nil && back.network == p.Network {
 		back.countsAs = back.network
 	}
 	return d
 }
 
 // along returns nil if no packet has gone that way.
-func (ds *directions) along(p path) *direction { return ds.seen[[2]host{p.src, p.dst}] }
+func (ds *directions) along(p route.Path) *direction { return ds.seen.Get([2]route.Host{p.Src, p.Dst}) }
 
 // oneWay counts the directions with reliable traffic, and those of them whose opposite the capture lacks.
 func (ds *directions) oneWay() (alone, all int) {
-	for hosts, d := range ds.seen {
+	for hosts, d := range ds.seen.All {
 		if !d.reliable {
 			continue
 		}
 		all++
-		if ds.seen[[2]host{hosts[1], hosts[0]}] == nil {
+		if ds.seen.Get([2]route.Host{hosts[1], hosts[0]}) == nil {
 			alone++
 		}
 	}

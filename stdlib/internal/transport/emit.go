@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // emitter turns messages and episodes into events.
 type emitter struct {
 	*tracking
-	message, episode writer
+	message, episode fields.Writer
 	msg              messageFields
 	event            *dec.Packet
 }
@@ -32,21 +33,21 @@ func newEmitter(t *tracking) *emitter {
 	for _, name := range slices.Concat(spanFields, episodeFields) {
 		t.finder.Field("episode", name)
 	}
-	e.message, e.episode = writer{e.event, t.feed.Program.Header("msg")}, writer{e.event, t.feed.Program.Header("episode")}
+	e.message, e.episode = fields.Writer{Packet: e.event, Header: t.feed.Program.Header("msg")}, fields.Writer{Packet: e.event, Header: t.feed.Program.Header("episode")}
 	return e
 }
 
-func (e *emitter) begin(l writer, first moment, last *dec.Frame, frames []int) {
+func (e *emitter) begin(l fields.Writer, first moment, last *dec.Frame, frames []int) {
 	p := e.event
 	e.feed.Decoder.Clear(p)
-	p.Supply(l.header)
+	p.Supply(l.Header)
 	p.Frames = append(p.Frames[:0], frames...)
 	slices.Sort(p.Frames)
 	p.Frame, p.Frames = *last, slices.Compact(p.Frames)
-	l.set("start", first.time)
-	l.set("end", last.Time)
-	l.setCount("first_frame", first.frame)
-	l.setCount("last_frame", last.Number)
+	l.Set("start", first.time)
+	l.Set("end", last.Time)
+	l.SetCount("first_frame", first.frame)
+	l.SetCount("last_frame", last.Number)
 }
 
 // unassignedHeard reports whether anything could listen to a message that has no protocol and begins with a
@@ -54,12 +55,13 @@ func (e *emitter) begin(l writer, first moment, last *dec.Frame, frames []int) {
 func (e *emitter) unassignedHeard(first *dec.Packet) bool {
 	const someLength = 4096
 	frame := dec.Part{LinkType: first.Frame.LinkType, Data: first.Data, Length: first.Frame.Length, Rank: 1}
-	body := dec.Part{Root: e.message.header.ByName["data"], Length: someLength}
-	e.blank(e.message.header, e.facts.conn)
-	if e.feed.Decoder.Compose(e.event, body); dec.Describe(e.event.Shape) != "" {
+	body := dec.Part{Root: e.message.Header.ByName["data"], Length: someLength}
+	e.blank(e.message.Header, e.facts.conn)
+	e.feed.Decoder.Compose(e.event, body)
+	if dec.Describe(e.event.Shape) != "" {
 		return true
 	}
-	for _, headers := range [][]*dec.Header{{e.message.header, e.facts.conn}, {e.message.header}} {
+	for _, headers := range [][]*dec.Header{{e.message.Header, e.facts.conn}, {e.message.Header}} {
 		// An attachment may choose by a value that only later packets have, such as their queue pair.
 		e.blank(headers...)
 		e.feed.Decoder.Compose(e.event, dec.Part{LinkType: frame.LinkType, Length: frame.Length, Rank: 1}, body)
@@ -68,7 +70,8 @@ func (e *emitter) unassignedHeard(first *dec.Packet) bool {
 		}
 		for _, parts := range [][]dec.Part{{frame}, {frame, body}} {
 			e.blank(headers...)
-			if e.feed.Decoder.Compose(e.event, parts...); e.feed.Heard(e.message.header.Level, e.event.Shape) {
+			e.feed.Decoder.Compose(e.event, parts...)
+			if e.feed.Heard(e.message.Header.Level, e.event.Shape) {
 				return true
 			}
 		}
@@ -78,7 +81,7 @@ func (e *emitter) unassignedHeard(first *dec.Packet) bool {
 
 // awaitedInData reports whether a header is read by someone, and may lie in the data of the event.
 func (e *emitter) awaitedInData(h *dec.Header) bool {
-	return e.message.header.Reach.Has(h) && e.feed.Wants(h) && e.event.Shape.Undecided.Has(h)
+	return e.message.Header.Reach.Has(h) && e.feed.Wants(h) && e.event.Shape.Undecided.Has(h)
 }
 
 // blank makes the event one with these headers, of which nothing is known but that there is no protocol.
@@ -102,115 +105,115 @@ func (e *emitter) emitEpisode(x *episode) {
 	l, f := e.episode, x.flow
 	e.begin(l, x.first, &x.last, x.frames)
 	f.conn.supply(e.event, f, x.stray)
-	l.setText("connection", f.describe(x.stray))
-	l.set("kind", int64(x.kind))
-	l.set("psn", x.psn&psnMask)
-	l.set("count", max(x.count, 1))
-	l.setFrame("damaged_frame", x.damagedFrame)
-	l.setFrame("late_frame", x.late.frame)
-	l.setBool("unsent", x.unsent)
-	l.setBool("continued", x.continued)
-	l.setBool("two_way", x.twoWay)
-	l.set("silence", x.silence)
-	l.setBool("lossy", e.lossy && !e.Lossless || admitsLoss(e.feed))
-	l.setCount("naks", x.naks)
-	l.setCount("rnr_naks", x.rnrNAKs)
-	l.setCount("rounds", x.rounds)
-	l.setCount("resent", x.resent)
+	l.SetText("connection", f.describe(x.stray))
+	l.Set("kind", int64(x.kind))
+	l.Set("psn", x.psn&psnMask)
+	l.Set("count", max(x.count, 1))
+	l.SetFrame("damaged_frame", x.damagedFrame)
+	l.SetFrame("late_frame", x.late.frame)
+	l.SetBool("unsent", x.unsent)
+	l.SetBool("continued", x.continued)
+	l.SetBool("two_way", x.twoWay)
+	l.Set("silence", x.silence)
+	l.SetBool("lossy", e.lossy && !e.Lossless || AdmitsLoss(e.feed))
+	l.SetCount("naks", x.naks)
+	l.SetCount("rnr_naks", x.rnrNAKs)
+	l.SetCount("rounds", x.rounds)
+	l.SetCount("resent", x.resent)
 	if r := &x.request; r.frame != 0 {
-		l.setCount("request_frame", r.frame)
-		l.set("opcode", int64(r.opcode))
-		l.set("request_psn", r.psn&psnMask)
-		l.setIf(r.length >= 0, "length", int64(r.length))
+		l.SetCount("request_frame", r.frame)
+		l.Set("opcode", int64(r.opcode))
+		l.Set("request_psn", r.psn&psnMask)
+		l.SetIf(r.length >= 0, "length", int64(r.length))
 		if r.flags&cutShort == 0 && r.role().op != Send && (r.role().starts || r.va != 0) {
-			l.set("va", int64(r.va))
-			l.set("r_key", int64(r.rKey))
-			l.set("dma_length", int64(r.size))
+			l.Set("va", int64(r.va))
+			l.Set("r_key", int64(r.rKey))
+			l.Set("dma_length", int64(r.size))
 		}
 	}
 	if x.nak.frame != 0 {
-		l.setCount("nak_frame", x.nak.frame)
-		l.set("nak_psn", int64(x.nakPSN))
-		l.set("syndrome", int64(x.syndrome))
+		l.SetCount("nak_frame", x.nak.frame)
+		l.Set("nak_psn", int64(x.nakPSN))
+		l.Set("syndrome", int64(x.syndrome))
 	}
 	if x.rounds > 0 || x.kind == unanswered || x.kind == restart {
-		l.set("waited", x.waited)
+		l.Set("waited", x.waited)
 	}
 	if x.rounds > 0 {
-		l.setCount("resend_frame", x.resend.frame)
-		l.set("resend_psn", x.resendPSN&psnMask)
-		l.set("longest_wait", x.longestWait)
-		l.set("skipped", x.skipped)
-		l.setBool("reads_open", x.readsOpen)
+		l.SetCount("resend_frame", x.resend.frame)
+		l.Set("resend_psn", x.resendPSN&psnMask)
+		l.Set("longest_wait", x.longestWait)
+		l.Set("skipped", x.skipped)
+		l.SetBool("reads_open", x.readsOpen)
 	}
 	if x.brokeOff {
-		l.set("missing_psn", x.nextPSN&psnMask)
+		l.Set("missing_psn", x.nextPSN&psnMask)
 	}
 	if x.rounds+x.naks > 0 {
-		l.setBool("acked_before", x.ackedBefore)
+		l.SetBool("acked_before", x.ackedBefore)
 	}
 	if x.recovered.frame != 0 {
-		l.setCount("recovered_frame", x.recovered.frame)
-		l.set("recovery", max(0, x.recovered.time-x.first.time))
+		l.SetCount("recovered_frame", x.recovered.frame)
+		l.Set("recovery", max(0, x.recovered.time-x.first.time))
 	}
 	e.setOutcome(x)
 	e.setCircumstances(x)
 	e.feed.Decoder.Compose(e.event)
-	e.feed.Emit(l.header.Level, e.event)
+	e.feed.Emit(l.Header.Level, e.event)
 }
 
 // setOutcome writes how far the requester got.
 func (e *emitter) setOutcome(x *episode) {
 	l := e.episode
-	l.setCount("tries", x.tries)
-	l.setBool("awaiting", x.awaiting)
-	l.setFrame("acked_frame", x.ackedIn)
-	l.setFrame("answered_frame", cmp.Or(x.answered.frame, x.recovered.frame))
+	l.SetCount("tries", x.tries)
+	l.SetBool("awaiting", x.awaiting)
+	l.SetFrame("acked_frame", x.ackedIn)
+	l.SetFrame("answered_frame", cmp.Or(x.answered.frame, x.recovered.frame))
 	if x.unsent || x.kind == restart {
-		l.set("expected_psn", x.nextPSN&psnMask)
+		l.Set("expected_psn", x.nextPSN&psnMask)
 	}
 	if x.requests > 0 {
-		l.setCount("requests", x.requests)
+		l.SetCount("requests", x.requests)
 	}
 	if x.rnrNAKs > 0 {
-		l.set("rnr_wait", rnrWait(x.rnrSyndrome))
+		l.Set("rnr_wait", rnrWait(x.rnrSyndrome))
 	}
 }
 
 // setCircumstances writes what else the capture shows that may explain an episode.
 func (e *emitter) setCircumstances(x *episode) {
 	l, f := e.episode, x.flow
-	requester, responder := f.key.src, f.key.dst
+	requester, responder := f.key.Src, f.key.Dst
 	if x.stray {
 		requester, responder = responder, requester
 	}
-	l.setText("requester", requester.String())
-	l.setText("responder", responder.String())
-	l.setBool("both_ways", !e.OneWay && (e.Exact || e.directions.along(f.key.reversed()) != nil))
+	l.SetText("requester", requester.String())
+	l.SetText("responder", responder.String())
+	l.SetBool("both_ways", !e.OneWay && (e.Exact || e.directions.along(f.key.Reversed()) != nil))
 	if x.suspect != "" {
-		l.setText("suspect", x.suspect)
+		l.SetText("suspect", x.suspect)
 	}
 	if x.stray {
 		return
 	}
 	if f.heard {
-		l.set("largest_acked", int64(f.largestAcked))
-		l.set("slowest", f.slowest)
+		l.Set("largest_acked", int64(f.largestAcked))
+		l.Set("slowest", f.slowest)
 	}
 	if f.peer != nil && f.peer.mtu != 0 {
-		l.set("peer_mtu", int64(f.peer.mtu))
+		l.Set("peer_mtu", int64(f.peer.mtu))
 	}
 	if cm := f.conn.handshake; cm != nil {
-		l.set("rnr_retry_count", int64(cm.sides[1-f.direction].rnrRetries))
+		l.Set("rnr_retry_count", int64(cm.Sides[1-f.direction].RNRRetries))
 	}
 	if f.version != 0 && e.answeredVersions == 1<<(3-f.version) {
-		l.set("lone_version", int64(f.version))
+		l.Set("lone_version", int64(f.version))
 	}
 }
 
 // describe names the requester and the responder: of the flow's requests, or of its responses.
 func (f *flow) describe(responses bool) string {
-	src, dst := f.key.src.String(), fmt.Sprintf("%s QP %#x", f.key.dst, f.key.qp)
+	src, dst := f.key.Src.String(), fmt.Sprintf("%s QP %#x", f.key.Dst, f.key.qp)
 	if f.peer != nil {
 		src += fmt.Sprintf(" QP %#x", f.peer.key.qp)
 	}

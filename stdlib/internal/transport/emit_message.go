@@ -25,16 +25,18 @@ func findMessageFields(finder *fields.Finder) messageFields {
 func (e *emitter) emitMessage(m *Message) {
 	p := e.event
 	e.feed.Decoder.Clear(p)
-	p.Supply(e.message.header)
-	if p.Frame = m.Last; m.flow != nil {
+	p.Supply(e.message.Header)
+	p.Frame = m.Last
+	if m.flow != nil {
 		m.flow.conn.supply(p, m.flow, false)
 	}
-	if e.msg.setNumbers(p, m); e.outlines {
+	e.msg.setNumbers(p, m)
+	if e.outlines {
 		p.Frames = append(p.Frames[:0], m.First.Number)
 	} else {
 		e.addBytes(m)
 	}
-	e.feed.Emit(e.message.header.Level, p)
+	e.feed.Emit(e.message.Header.Level, p)
 }
 
 func (f *messageFields) setNumbers(p *dec.Packet, m *Message) {
@@ -47,7 +49,8 @@ func (f *messageFields) setNumbers(p *dec.Packet, m *Message) {
 	p.Set(f.packets, uint64(m.packets))
 	p.Set(f.retransmits, uint64(m.retransmits))
 	p.SetBool(f.complete, m.Complete)
-	if p.Set(f.length, uint64(m.Length)); !m.LengthKnown {
+	p.Set(f.length, uint64(m.Length))
+	if !m.LengthKnown {
 		p.SetUnknown(f.length)
 	}
 	if m.answered {
@@ -62,7 +65,8 @@ func (f *messageFields) setNumbers(p *dec.Packet, m *Message) {
 		p.Set(f.invalidate, uint64(m.extra))
 	}
 	if m.Op.atomic() {
-		if p.Set(f.original, m.result); !m.answered || m.status != statusOK {
+		p.Set(f.original, m.result)
+		if !m.answered || m.status != statusOK {
 			p.SetUnknown(f.original)
 		}
 	}

@@ -131,7 +131,8 @@ func (t *tracking) arm(e *episode) {
 func (t *tracking) cancel(e *episode) {
 	f := e.flow
 	t.feed.Cancel(&e.alarm)
-	if f.episodes = slices.DeleteFunc(f.episodes, func(open *episode) bool { return open == e }); len(f.episodes) == 0 {
+	f.episodes = slices.DeleteFunc(f.episodes, func(open *episode) bool { return open == e })
+	if len(f.episodes) == 0 {
 		f.episodes = nil
 	}
 	if f.round == e {
@@ -171,7 +172,7 @@ func (t *tracking) close(e *episode) {
 		t.drain(f)
 		t.abandonRead(f, e)
 	}
-	if t.feed.Wants(t.emitter.episode.header) {
+	if t.feed.Wants(t.emitter.episode.Header) {
 		t.episodes = append(t.episodes, e)
 		t.schedule()
 	}
@@ -226,7 +227,8 @@ func (s *sender) gapInRead(r *record) *episode {
 // responseFilled takes a missing response that arrives without being asked for again.
 func (t *tracking) responseFilled(f *flow, r *record, p *packet) {
 	if e := f.gapInRead(r); e != nil && e.rounds == 0 && e.filled < e.count && r.flags&resent == 0 {
-		if e.filled++; e.filled == e.count {
+		e.filled++
+		if e.filled == e.count {
 			r.got, e.late = max(r.got, int32(e.high-r.psn)), p.moment()
 		}
 		t.touch(e, p)

@@ -3,6 +3,7 @@ package transport
 import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
+	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
 // sheet is where the rc fields go.
@@ -48,14 +49,16 @@ func (f *facts) set(field rcField, value uint64) { f.nums[field], f.states[field
 func (f *facts) unknown(field rcField) { f.states[field] = dec.UnknownValue }
 
 func (f *facts) setIf(known bool, field rcField, value uint64) {
-	if f.set(field, value); !known {
+	f.set(field, value)
+	if !known {
 		f.unknown(field)
 	}
 }
 
 // copyOf marks a duplicate. The frame that it copies is 0 if that is not known.
 func (f *facts) copyOf(frame int) {
-	if f.set(rcDuplicate, 1); frame != 0 {
+	f.set(rcDuplicate, 1)
+	if frame != 0 {
 		f.set(rcPreviousFrame, uint64(frame))
 	}
 }
@@ -63,7 +66,7 @@ func (f *facts) copyOf(frame int) {
 func (f *facts) request(expected int64, first bool) {
 	f.set(rcExpectedPSN, uint64(expected&psnMask))
 	f.set(rcLate, 0)
-	f.set(rcFirst, bit(first))
+	f.set(rcFirst, fields.Bit(first))
 }
 
 // unmatched marks a response whose request is not known.
@@ -83,7 +86,7 @@ func (f *facts) acknowledged(r *record, p *packet) {
 		return
 	}
 	f.set(rcAckedFrame, uint64(r.frame))
-	f.set(rcAckRequested, bit(r.flags&wantsACK != 0))
+	f.set(rcAckRequested, fields.Bit(r.flags&wantsACK != 0))
 	f.set(rcAckLatency, uint64(max(0, p.frame.Time-r.time)))
 }
 
@@ -101,7 +104,8 @@ func (f *facts) origin(r *record, at int64) {
 	p.Set(h.length, uint64(r.length))
 	if role := r.role(); role.starts && role.op != Send {
 		p.Set(h.va, r.va)
-		if p.Set(h.rKey, uint64(r.rKey)); !role.op.atomic() {
+		p.Set(h.rKey, uint64(r.rKey))
+		if !role.op.atomic() {
 			p.Set(h.size, uint64(r.size))
 		}
 	}
@@ -116,11 +120,4 @@ func (f *facts) origin(r *record, at int64) {
 }
 
 // within reports whether a read spans a PSN whatever the MTU.
-func (r *record) within(at int64) bool { return at < r.psn+int64(spanOf(r.size, maxMTU)) }
-
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
+func (r *record) within(at int64) bool { return at < r.psn+int64(spanOf(r.size, wire.MaxMTU)) }

@@ -2,11 +2,11 @@ package transport
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
-	"net/netip"
 
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/stdlib/internal/route"
+	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
 // Limits on the table of flows.
@@ -18,40 +18,8 @@ const (
 	sweepEvery = 32
 )
 
-// host is a GID, an IP address spelt as one, or a LID.
-type host struct{ high, low uint64 }
-
-func lidHost(lid uint64) host { return host{1, lid} }
-
-func (h host) isLID() bool { return h.high == 1 }
-
-func (h host) address() netip.Addr {
-	var bytes [16]byte
-	binary.BigEndian.PutUint64(bytes[:], h.high)
-	binary.BigEndian.PutUint64(bytes[8:], h.low)
-	return netip.AddrFrom16(bytes).Unmap()
-}
-
-func (h host) String() string {
-	if h.isLID() {
-		return fmt.Sprintf("LID %d", h.low)
-	}
-	return h.address().String()
-}
-
-// path is the way from one host to another, within a VLAN or a virtual network.
-type path struct {
-	src, dst host
-	network  uint32
-}
-
-func (p path) reversed() path { return path{p.dst, p.src, p.network} }
-
-// routed reports whether two GIDs lie in different subnets, so that a LID may be a router's.
-func (p path) routed() bool { return p.src.high != p.dst.high && p.src.high != 0 && p.dst.high != 0 }
-
 type flowKey struct {
-	path
+	route.Path
 	qp uint32
 }
 
@@ -106,7 +74,7 @@ func (t *tracking) flowOf(key *flowKey) *flow {
 		t.sweep()
 		f = t.newFlow(*key)
 		if qp, told := t.toldPeer(f); told {
-			other := flowKey{key.reversed(), qp}
+			other := flowKey{key.Reversed(), qp}
 			t.forgetKey(other)
 			if other != *key {
 				t.join(f, t.newFlow(other), resolvedTold)
@@ -128,7 +96,7 @@ func (t *tracking) visit(f *flow) {
 // connectedAs returns the service of a flow's queue pair: by the handshake, or else by its first packet.
 func (f *flow) connectedAs() uint8 {
 	if f.conn.live() {
-		return f.conn.handshake.service
+		return f.conn.handshake.Service
 	}
 	return f.service
 }
@@ -156,8 +124,8 @@ func (t *tracking) newFlow(key flowKey) *flow {
 // pathMTU returns the MTU of a flow's packets, or 0.
 func (t *tracking) pathMTU(f *flow) int {
 	switch {
-	case f.conn.handshake != nil && f.conn.handshake.mtu != 0:
-		return f.conn.handshake.mtu
+	case f.conn.handshake != nil && f.conn.handshake.MTU != 0:
+		return f.conn.handshake.MTU
 	case t.MTU != 0:
 		return t.MTU
 	case f.mtu == 0 && f.peer != nil:
@@ -166,12 +134,10 @@ func (t *tracking) pathMTU(f *flow) int {
 	return int(f.mtu)
 }
 
-// The path MTUs that there are, by powers of two.
-const minMTU, maxMTU = 256, 4096
-
 func (f *flow) learnMTU(p *packet) {
-	if n := p.length; f.mtu == 0 && n > 0 && n <= maxMTU {
-		if f.largest = max(f.largest, uint16(n)); !p.role.ends && n >= minMTU && n&(n-1) == 0 {
+	if n := p.length; f.mtu == 0 && n > 0 && n <= wire.MaxMTU {
+		f.largest = max(f.largest, uint16(n))
+		if !p.role.ends && n >= wire.MinMTU && n&(n-1) == 0 {
 			f.mtu = uint16(n)
 		}
 	}
@@ -202,7 +168,8 @@ func (t *tracking) forget(c *Conn) {
 }
 
 func (t *tracking) tick() {
-	if t.packets++; t.packets%sweepEvery == 0 {
+	t.packets++
+	if t.packets%sweepEvery == 0 {
 		t.sweep()
 	}
 }

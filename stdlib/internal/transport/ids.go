@@ -42,7 +42,7 @@ func (t *tracking) startScout(tracker event.Tracker) (err error) {
 // inDoubt reports whether a flow may yet change sides. With no packet the other way so far,
 // any peer will have a later number. A flow that is resumed keeps its number.
 func (t *tracking) inDoubt(f *flow) bool {
-	return f.peer == nil && t.directions.along(f.key.reversed()) != nil && t.earlier[f.key] == nil
+	return f.peer == nil && t.directions.along(f.key.Reversed()) != nil && t.earlier[f.key] == nil
 }
 
 // foresee gives a flow its final side, at its first packet.

@@ -30,7 +30,7 @@ func (t *tracking) requestsAfresh(f *flow, p *packet) bool {
 		return false
 	case f.seeded:
 		// After a pause, the capture may have missed a whole teardown and handshake.
-		return f.far(at) && (f.conn.closing || !t.lossless() && p.frame.Time-f.conn.handshake.time >= longQuiet)
+		return f.far(at) && (f.conn.closing || !t.lossless() && p.frame.Time-f.conn.handshake.Time >= longQuiet)
 	case f.far(at):
 		return true
 	case at > f.next || f.conn.live() || !p.role.starts || f.heard && f.acked < f.next:
@@ -110,9 +110,9 @@ func (t *tracking) soleUnpaired(f *flow) (requester *flow) {
 	if len(t.all) > manyFlows {
 		return nil
 	}
-	back := f.key.reversed()
+	back := f.key.Reversed()
 	for _, other := range t.all {
-		if other == f || other.key.path != back || other.peer != nil || len(other.records) == 0 || other.unreliable || t.apart(f, other) {
+		if other == f || other.key.Path != back || other.peer != nil || len(other.records) == 0 || other.unreliable || t.apart(f, other) {
 			continue
 		}
 		if requester != nil {
@@ -129,9 +129,9 @@ func (t *tracking) drawnBy(f *flow, p *packet) (requester *flow) {
 	if len(t.all) > manyFlows {
 		return nil
 	}
-	back := f.key.reversed()
+	back := f.key.Reversed()
 	for _, other := range t.all {
-		if other.key.path != back || other.peer == nil || other.conn.closing || !other.awaits(p) {
+		if other.key.Path != back || other.peer == nil || other.conn.closing || !other.awaits(p) {
 			continue
 		}
 		if requester != nil {

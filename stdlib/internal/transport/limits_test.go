@@ -25,7 +25,8 @@ func TestRequestsAreRememberedUpToEachLimit(t *testing.T) {
 			if earlier := len(s.records) - 1; s.find(0) == nil {
 				fewest, most = min(fewest, earlier), max(most, earlier)
 			}
-			if s.next++; limit.acked {
+			s.next++
+			if limit.acked {
 				s.acked = s.next
 			}
 		}

@@ -148,7 +148,8 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 		m.lose()
 	}
 	m.end, a.next = at+1, at+1
-	if m.take(p); p.role.ends {
+	m.take(p)
+	if p.role.ends {
 		t.sent(f)
 	}
 	return m
@@ -164,7 +165,8 @@ func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 	m.Op, m.First.Frame, m.HasStart, m.Complete, m.LengthKnown = p.role.op, *p.frame, p.role.starts, true, true
 	// An assignment may give the connection a protocol halfway through the message.
 	m.outlined = t.outlines && protocol == 0 && t.matchers == nil
-	if m.dataCut = m.outlined; !m.outlined {
+	m.dataCut = m.outlined
+	if !m.outlined {
 		m.First.Data = slices.Clone(p.raw)
 	}
 	m.VA, m.RKey, m.Length = p.va, p.rKey, int(p.size)
@@ -197,7 +199,8 @@ func (m *Message) lose() {
 // take adds a packet that carries the message.
 func (m *Message) take(p *packet) {
 	m.touch(p.frame)
-	if m.packets++; !p.role.response {
+	m.packets++
+	if !p.role.response {
 		m.extra, m.lastOpcode = p.extra, p.opcode
 	}
 	if m.Op == Send {

@@ -4,14 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
-)
-
-// The services, as the top three bits of an opcode.
-const (
-	serviceRC  = 0
-	serviceUC  = 1
-	serviceUD  = 3
-	serviceXRC = 5
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // role is what an operation does in a message.
@@ -104,7 +97,7 @@ func (p *packet) keep(bytes bool) *packet {
 }
 
 // transportLength returns the bytes from the BTH through the ICRC.
-func (p *packet) transportLength() int { return int(number(p.reader.length, p.event)) }
+func (p *packet) transportLength() int { return int(fields.Number(p.reader.length, p.event)) }
 
 // hasAETH reports whether a response has an AETH that the capture holds.
 func (p *packet) hasAETH() bool { return !p.cut && (p.role.starts || p.role.ends) }

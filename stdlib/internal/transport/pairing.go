@@ -1,6 +1,10 @@
 package transport
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/stdlib/internal/route"
+)
 
 // Limits on inference.
 const (
@@ -16,7 +20,7 @@ const (
 )
 
 type bucketKey struct {
-	path
+	route.Path
 	number uint32
 }
 
@@ -70,7 +74,7 @@ func (t *tracking) enlist(f *flow, psn uint32) {
 		f.buckets = slices.Delete(f.buckets, 0, 1)
 	}
 	f.buckets = append(f.buckets, n)
-	key := bucketKey{f.key.path, n}
+	key := bucketKey{f.key.Path, n}
 	b := t.index[key]
 	if b == nil {
 		b = &bucket{}
@@ -84,7 +88,7 @@ func (t *tracking) enlist(f *flow, psn uint32) {
 }
 
 func (t *tracking) leave(f *flow, n uint32) {
-	key := bucketKey{f.key.path, n}
+	key := bucketKey{f.key.Path, n}
 	b := t.index[key]
 	if i := slices.Index(b.flows, f); i >= 0 {
 		b.flows = slices.Delete(b.flows, i, i+1)
@@ -109,7 +113,7 @@ func (t *tracking) search(f *flow, p *packet) (found []candidate, sure bool) {
 	found = t.found[:0]
 	low, high := bucketOf(p.psn-nearPSNs), bucketOf(p.psn+nearPSNs)
 	for _, n := range slices.Compact([]uint32{low, high}) {
-		b := t.index[bucketKey{f.key.reversed(), n}]
+		b := t.index[bucketKey{f.key.Reversed(), n}]
 		if b == nil {
 			continue
 		}
@@ -158,7 +162,8 @@ func (t *tracking) refuted(c candidate) bool {
 // infer narrows down whom an unpaired flow answers, and reports whether any flow was seen to draw this response.
 func (t *tracking) infer(f *flow, p *packet) (drawn bool) {
 	if f.conn.resolved == ambiguous {
-		if f.tries++; f.tries > eagerTries && f.tries%eagerTries != 0 {
+		f.tries++
+		if f.tries > eagerTries && f.tries%eagerTries != 0 {
 			return true
 		}
 	}
@@ -171,7 +176,8 @@ func (t *tracking) infer(f *flow, p *packet) (drawn bool) {
 	if !slices.ContainsFunc(found, candidate.covering) {
 		return false
 	}
-	if f.candidates = t.narrow(f.candidates, found); len(f.candidates) > 1 {
+	f.candidates = t.narrow(f.candidates, found)
+	if len(f.candidates) > 1 {
 		f.conn.resolved = ambiguous
 		for _, c := range f.candidates {
 			c.flow.conn.resolved = ambiguous
@@ -217,10 +223,12 @@ func (t *tracking) confirm(f *flow, p *packet) {
 	rivals, sure := t.search(f, p)
 	for _, rival := range rivals {
 		claim := f.claim
-		if claim.flow = rival.flow; rival.flow.peer != nil || t.refuted(claim) {
+		claim.flow = rival.flow
+		if rival.flow.peer != nil || t.refuted(claim) {
 			continue
 		}
-		if sure = false; claim.doubted && rival.flow.extend(claim.psn) < rival.flow.next {
+		sure = false
+		if claim.doubted && rival.flow.extend(claim.psn) < rival.flow.next {
 			t.split(f.conn)
 			return
 		}
@@ -260,12 +268,12 @@ func (t *tracking) split(c *Conn) {
 	}
 }
 
-func (e Endpoint) at(h host) bool {
+func (e Endpoint) at(h route.Host) bool {
 	switch {
 	case e.Address.IsValid():
-		return !h.isLID() && h.address() == e.Address.Unmap()
+		return !h.IsLID() && h.Address() == e.Address.Unmap()
 	case e.LID != 0:
-		return h == lidHost(uint64(e.LID))
+		return h == route.LID(uint64(e.LID))
 	}
 	return true
 }
@@ -273,7 +281,7 @@ func (e Endpoint) at(h host) bool {
 // source returns the queue pair that a pair names as a flow's sender.
 func (p Pair) source(f *flow) (qp uint32, names bool) {
 	for _, ends := range [...][2]Endpoint{{p.A, p.B}, {p.B, p.A}} {
-		if ends[1].QP == f.key.qp && ends[1].at(f.key.dst) && ends[0].at(f.key.src) {
+		if ends[1].QP == f.key.qp && ends[1].at(f.key.Dst) && ends[0].at(f.key.Src) {
 			return ends[0].QP, true
 		}
 	}

@@ -1,6 +1,10 @@
 package transport
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
+)
 
 // spanFromResponse settles the span of the latest read, if a response to it shows that.
 func (t *tracking) spanFromResponse(f *flow, at int64, p *packet) {
@@ -63,7 +67,7 @@ func (t *tracking) fetched(f *flow, at int64, p *packet) {
 			evident = f.answered == at && p.frame.Time-f.answeredAt < copyWindow
 		}
 		t.facts.set(rcReadIndex, uint64(index))
-		t.facts.setIf(evident && r.flags&resent == 0, rcReadOpens, bit(index == 0))
+		t.facts.setIf(evident && r.flags&resent == 0, rcReadOpens, fields.Bit(index == 0))
 		sure := index == r.got && r.flags&(resent|guessed|cutShort) == 0 && (index == 0 || mtu != 0) && int64(index)*int64(mtu) <= int64(r.size)
 		t.facts.setIf(sure, rcReadRest, uint64(int64(r.size)-int64(index)*int64(mtu)))
 	}
@@ -74,13 +78,15 @@ func (t *tracking) fetched(f *flow, at int64, p *packet) {
 		t.readGap(f, r, at, p).high = at + 1
 		return
 	}
-	if r.got++; p.role.ends && r.flags&resent == 0 {
+	r.got++
+	if p.role.ends && r.flags&resent == 0 {
 		r.got = r.span
 	}
 	if f.episodes != nil {
 		t.responseFilled(f, r, p)
 	}
-	if t.readData(f, r, at, p); r.got == r.span {
+	t.readData(f, r, at, p)
+	if r.got == r.span {
 		t.countReads(f, r, p)
 	}
 }
@@ -106,7 +112,7 @@ func (t *tracking) countReads(f *flow, r *record, p *packet) {
 	if cm == nil || r.flags&resent != 0 {
 		return
 	}
-	limit, later := int(cm.readLimits[f.direction]), f.records[f.indexOf(r.psn)+1:]
+	limit, later := int(cm.ReadLimits[f.direction]), f.records[f.indexOf(r.psn)+1:]
 	if len(later) < limit {
 		return
 	}

@@ -38,7 +38,8 @@ func (t *tracking) refused(f *flow, at int64, p *packet) {
 	// A NAK may be recorded just after the resend that it prompted.
 	overtaken := e.naks+e.rnrNAKs == 0 && e.rounds > 0 && p.frame.Time-e.resend.time <= t.Skew
 	if overtaken && e.kind == timeout {
-		if e.kind, e.waited = lostAfter, 0; p.kind() == kindRNR {
+		e.kind, e.waited = lostAfter, 0
+		if p.kind() == kindRNR {
 			e.kind = notReady
 		}
 	}
@@ -146,7 +147,8 @@ func (t *tracking) filled(f *flow, at, span int64, p *packet) {
 	case at < f.cursor && asked != nil:
 		t.beginRound(f, asked, at, p.moment())
 	case at < f.cursor || f.round == nil:
-		if f.round = nil; own.late.frame == 0 {
+		f.round = nil
+		if own.late.frame == 0 {
 			own.late = p.moment()
 		}
 		if p.frame.Time-own.first.time >= longestDelay && !f.unreliable {
@@ -227,7 +229,8 @@ func (t *tracking) causeOf(f *flow, at int64, p *packet) *episode {
 		}
 	}
 	e := t.open(f, timeout, at, p)
-	if e.upto, e.nextPSN = f.next, f.next; len(f.records) > 0 {
+	e.upto, e.nextPSN = f.next, f.next
+	if len(f.records) > 0 {
 		// A requester that pauses in mid-message by choice asks for an ACK.
 		last := &f.records[len(f.records)-1]
 		e.brokeOff = !last.missing() && !last.role().ends && last.flags&wantsACK == 0 && f.acked < f.next
@@ -271,7 +274,8 @@ func (t *tracking) beginRound(f *flow, e *episode, at int64, when moment) {
 	}
 	e.lastRound, e.upto, e.recovered, e.continued = when.time, max(e.upto, f.next), moment{}, false
 	for _, open := range f.episodes {
-		if open.awaiting = false; at < open.upto {
+		open.awaiting = false
+		if at < open.upto {
 			open.skipped = 0 // what the last round lacked may have been lost, and comes now
 		}
 		// One retry fetches all the reads after it again.

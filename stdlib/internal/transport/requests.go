@@ -1,5 +1,7 @@
 package transport
 
+import "github.com/ibscript/ibscript/stdlib/internal/wire"
+
 // maxSpan bounds a read's PSNs: half of their range.
 const maxSpan = 1 << 23
 
@@ -16,7 +18,7 @@ func (t *tracking) request(f *flow, p *packet) {
 		f.begin(p.psn)
 		at = f.next
 	}
-	f.seeded, f.unreliable = false, f.connectedAs() == serviceUC
+	f.seeded, f.unreliable = false, f.connectedAs() == wire.ServiceUC
 	if !f.unreliable && (f.peer == nil || f.conn.provisional) {
 		t.enlist(f, p.psn)
 	}
@@ -40,11 +42,11 @@ func (t *tracking) spans(f *flow, p *packet) (least, most int32) {
 		span := min(spanOf(p.size, mtu), maxSpan)
 		return span, span
 	}
-	mtu := minMTU
+	mtu := wire.MinMTU
 	for mtu < int(f.largest) {
 		mtu *= 2
 	}
-	return spanOf(p.size, maxMTU), min(spanOf(p.size, mtu), maxSpan)
+	return spanOf(p.size, wire.MaxMTU), min(spanOf(p.size, mtu), maxSpan)
 }
 
 // settleSpan decides how long the latest read is: by the MTU if that is known by now, and else by the next request's PSN.
@@ -60,7 +62,7 @@ func (t *tracking) settleSpan(f *flow, following int64) {
 	case r.flags&cutShort != 0:
 		r.span = int32(min(room, farPSNs))
 	default:
-		for mtu = maxMTU; mtu >= minMTU && int64(spanOf(r.size, mtu)) <= min(room, f.reach()-r.psn); mtu /= 2 {
+		for mtu = wire.MaxMTU; mtu >= wire.MinMTU && int64(spanOf(r.size, mtu)) <= min(room, f.reach()-r.psn); mtu /= 2 {
 			r.span = spanOf(r.size, mtu)
 		}
 	}
@@ -87,11 +89,13 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 	if from := f.next; at > from {
 		t.facts.set(rcGap, uint64(at-from))
 		*f.push(crowded) = record{psn: from, span: int32(at - from), flags: hole}
-		if f.next = at; f.beyond > from {
+		f.next = at
+		if f.beyond > from {
 			// The episode of the response that named these PSNs has told of them.
 			t.acknowledge(f, min(at, f.beyond), p)
 		}
-		if from = max(from, f.beyond); from < at {
+		from = max(from, f.beyond)
+		if from < at {
 			t.openGap(f, from, at, p)
 		}
 	}
@@ -142,7 +146,7 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 		// A read that is only guessed to reach this far may be followed by requests that the capture missed.
 		stretched := before.flags&guessed != 0 && !before.within(r.psn-1)
 		t.facts.setIf(!stretched || t.lossless(), rcOpenOp, uint64(open))
-	case r.psn == f.first && f.conn.handshake != nil && f.conn.handshake.sides[1-f.direction].startPSN == p.psn:
+	case r.psn == f.first && f.conn.handshake != nil && f.conn.handshake.Sides[1-f.direction].StartPSN == p.psn:
 		r.flags |= inTurn
 		t.facts.set(rcOpenOp, uint64(NoMessage))
 	default:
@@ -181,7 +185,8 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 	switch r := f.find(at); {
 	case r != nil && r.missing():
 		r = f.fill(i, at, span)
-		if r.take(p); most > span {
+		r.take(p)
+		if most > span {
 			r.flags |= guessed
 		}
 		t.facts.set(rcLate, 1)

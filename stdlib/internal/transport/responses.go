@@ -6,7 +6,8 @@ type alarm = event.Alarm
 
 // Limits on responses that wait for their requests.
 const (
-	maxHeld = 256 // of one flow
+	maxHeld    = 256 // of one flow
+	maxAllHeld = 1 << 17
 	// maxWoken is how many of the latest holders a request with no peer is offered to.
 	maxWoken = 16
 )
@@ -30,11 +31,12 @@ func (t *tracking) response(f *flow, p *packet) {
 		return
 	}
 	f.held = append(f.held, p.keep(t.assembling(f.conn) && p.role.op == Read))
-	if t.holding = append(t.holding, holder{f, t.feed.Now()}); len(t.holding) == 1 {
+	t.holding = append(t.holding, holder{f, t.feed.Now()})
+	if len(t.holding) == 1 {
 		t.feed.Set(&t.expiry, t.feed.After(t.Skew+1))
 	}
 	// A trace whose clock stands still must not hold for ever.
-	if len(t.holding) > maxHandshakes {
+	if len(t.holding) > maxAllHeld {
 		t.release(t.holding[0].flow, t.feed.After(t.Skew+1))
 		t.holding = t.holding[1:]
 	}
@@ -77,7 +79,7 @@ func (t *tracking) wake(f *flow) {
 		return
 	}
 	for _, h := range t.holding[max(0, len(t.holding)-maxWoken):] {
-		if h.flow.peer == nil && h.flow.key.path == f.key.reversed() {
+		if h.flow.peer == nil && h.flow.key.Path == f.key.Reversed() {
 			t.release(h.flow, 0)
 		}
 	}
@@ -98,7 +100,8 @@ func (t *tracking) release(f *flow, now int64) {
 		f.held[0] = nil
 		f.held = f.held[1:]
 	}
-	if t.facts.sheet = current; len(f.held) == 0 {
+	t.facts.sheet = current
+	if len(f.held) == 0 {
 		f.held = nil
 	}
 }

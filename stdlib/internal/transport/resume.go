@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/ibscript/ibscript/stdlib/internal/route"
 )
 
 // A recorder's state holds the connections' numbers as unsigned varints. Later releases must read this form:
@@ -47,7 +49,7 @@ func (t *tracking) Store() []byte {
 func appendConn(out []byte, id int, keys ...flowKey) []byte {
 	out = append(binary.AppendUvarint(out, uint64(id)), byte(len(keys)))
 	for _, k := range keys {
-		for _, word := range [...]uint64{k.src.high, k.src.low, k.dst.high, k.dst.low, uint64(k.network), uint64(k.qp)} {
+		for _, word := range [...]uint64{k.Src.High, k.Src.Low, k.Dst.High, k.Dst.Low, uint64(k.Network), uint64(k.qp)} {
 			out = binary.AppendUvarint(out, word)
 		}
 	}
@@ -62,18 +64,19 @@ func (t *tracking) Restore(stored []byte) bool {
 	whole := true
 	upTo := func(limit uint64) uint64 {
 		value, size := binary.Uvarint(stored)
-		if whole = whole && size > 0 && value <= limit; !whole {
+		whole = whole && size > 0 && value <= limit
+		if !whole {
 			return 0
 		}
 		stored = stored[size:]
 		return value
 	}
-	getHost := func() host { return host{upTo(math.MaxUint64), upTo(math.MaxUint64)} }
+	getHost := func() route.Host { return route.Host{High: upTo(math.MaxUint64), Low: upTo(math.MaxUint64)} }
 	t.conns, t.earlier = int(upTo(math.MaxInt/2)), map[flowKey]*earlierConn{}
 	for whole && len(stored) > 0 {
 		e := &earlierConn{id: int(upTo(uint64(t.conns)))}
 		for range upTo(2) {
-			key := flowKey{path{getHost(), getHost(), uint32(upTo(math.MaxUint32))}, uint32(upTo(math.MaxUint32))}
+			key := flowKey{route.Path{Src: getHost(), Dst: getHost(), Network: uint32(upTo(math.MaxUint32))}, uint32(upTo(math.MaxUint32))}
 			whole = whole && t.earlier[key] == nil
 			e.keys, t.earlier[key] = append(e.keys, key), e
 		}

@@ -43,7 +43,7 @@ func (f *flow) troubled() bool {
 
 // wouldHear reports whether the capture would show the answers to a flow's requests, as the flow's own.
 func (t *tracking) wouldHear(f *flow) bool {
-	switch back := t.directions.along(f.key.reversed()); {
+	switch back := t.directions.along(f.key.Reversed()); {
 	case t.OneWay:
 		return false
 	case f.heard:

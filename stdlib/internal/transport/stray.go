@@ -1,13 +1,17 @@
 package transport
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/stdlib/internal/route"
+)
 
 // A NAK may fit several requesters, or none that has been seen. The one that then goes back to its
 // PSN adopts it, so that the incident is told once. That is no ground for pairing the two.
 
 // strayKey is a PSN that NAKs along a path have named.
 type strayKey struct {
-	path
+	route.Path
 	psn uint32
 }
 
@@ -15,7 +19,7 @@ type strayKey struct {
 func (t *tracking) stray(f *flow, p *packet) {
 	if !f.strayed {
 		f.strayed = true
-		if d := t.directions.along(f.key.path); d != nil {
+		if d := t.directions.along(f.key.Path); d != nil {
 			d.strayed = true
 		}
 	}
@@ -56,7 +60,7 @@ func (t *tracking) openStray(f *flow, p *packet) *episode {
 	if p.kind() == kindRNR {
 		e.kind = notReady
 	}
-	if key := (strayKey{f.key.path, p.psn}); len(t.strays[key]) < maxBucket {
+	if key := (strayKey{f.key.Path, p.psn}); len(t.strays[key]) < maxBucket {
 		t.strays[key] = append(t.strays[key], e)
 	}
 	return e
@@ -88,8 +92,9 @@ func (t *tracking) placeStray(e *episode, p *packet) {
 
 // withdraw makes a stray episode one that nobody can adopt.
 func (t *tracking) withdraw(e *episode) {
-	key := strayKey{e.flow.key.path, e.nakPSN}
-	if t.strays[key] = slices.DeleteFunc(t.strays[key], func(other *episode) bool { return other == e }); len(t.strays[key]) == 0 {
+	key := strayKey{e.flow.key.Path, e.nakPSN}
+	t.strays[key] = slices.DeleteFunc(t.strays[key], func(other *episode) bool { return other == e })
+	if len(t.strays[key]) == 0 {
 		delete(t.strays, key)
 	}
 	e.flow.strayEpisode = nil
@@ -97,9 +102,9 @@ func (t *tracking) withdraw(e *episode) {
 
 // unclaimed returns the oldest stray NAK that may have sent a requester back to a packet's PSN, or nil.
 func (t *tracking) unclaimed(f *flow, p *packet) *episode {
-	back := f.key.reversed()
+	back := f.key.Reversed()
 	mayAnswer := func(other *flow) bool {
-		return other == f.peer || other != f && f.peer == nil && other.peer == nil && other.key.path == back && !t.apart(f, other)
+		return other == f.peer || other != f && f.peer == nil && other.peer == nil && other.key.Path == back && !t.apart(f, other)
 	}
 	for _, h := range t.holding[max(0, len(t.holding)-maxWoken):] {
 		i := slices.IndexFunc(h.flow.held, func(held *packet) bool { return held.refuses() && held.psn == p.psn })
@@ -129,7 +134,8 @@ func (t *tracking) adopt(f *flow, at int64, p *packet) {
 		e = f.episodes[i]
 	} else {
 		e = t.open(f, stray.kind, at, p)
-		if e.first = stray.first; e.kind == strayNAK {
+		e.first = stray.first
+		if e.kind == strayNAK {
 			e.kind = f.lossAt(at)
 		}
 	}
@@ -139,7 +145,8 @@ func (t *tracking) adopt(f *flow, at int64, p *packet) {
 
 // absorb moves the NAKs of a stray episode to another.
 func (t *tracking) absorb(e, stray *episode) {
-	if t.cancel(stray); e.nak.frame == 0 {
+	t.cancel(stray)
+	if e.nak.frame == 0 {
 		e.nak, e.nakPSN, e.syndrome = stray.nak, stray.nakPSN, stray.syndrome
 	}
 	e.naks, e.rnrNAKs, e.frames = e.naks+stray.naks, e.rnrNAKs+stray.rnrNAKs, append(e.frames, stray.frames...)

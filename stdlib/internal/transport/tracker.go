@@ -13,10 +13,9 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
+	"github.com/ibscript/ibscript/stdlib/internal/handshake"
+	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
-
-// protocolField is the field by which a header in a connection request names the connection's protocol.
-const protocolField = "conn_protocol"
 
 // Tracker supplies conn, rc and origin on packets, the msg and episode levels, and those of the upper protocols.
 func Tracker(settings func(*event.Feed) (Settings, error), uppers ...Upper) event.Tracker {
@@ -27,7 +26,7 @@ func Tracker(settings func(*event.Feed) (Settings, error), uppers ...Upper) even
 			"immdt", "ieth", "payload", "icrc", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
-		AlsoReads: func(h *dec.Header) bool { return h.ByName[protocolField] != nil },
+		AlsoReads: func(h *dec.Header) bool { return h.ByName[handshake.ProtocolField] != nil },
 	}
 	plain := tracker
 	tracker.Start = func(feed *event.Feed) (event.Tracking, error) {
@@ -84,21 +83,23 @@ type tracking struct {
 }
 
 func start(feed *event.Feed, settings Settings, uppers []Upper) (*tracking, error) {
-	t := &tracking{Settings: settings, feed: feed, finder: newFinder(feed.Program), observers: map[uint16]Observer{}}
-	t.flows, t.index, t.pending, t.closing = newFlowMap(), map[bucketKey]*bucket{}, map[commKey]*handshake{}, map[commKey]*Conn{}
+	t := &tracking{Settings: settings, feed: feed, finder: &fields.Finder{Program: feed.Program, For: "connections"}, observers: map[uint16]Observer{}}
+	t.flows, t.index = newFlowMap(), map[bucketKey]*bucket{}
+	t.connects = handshake.Matcher{Skew: settings.Skew, KeepAll: len(settings.Assignments) > 0}
+	t.directions.seen.Size = maxDirections
 	t.strays = map[strayKey][]*episode{}
 	t.flush, t.expiry.Ring = t.emitEnded, t.expireHeld
 	t.facts, t.emitter = newFacts(t.finder), newEmitter(t)
-	binding{Finder: t.finder}.packet()
-	binding{Finder: t.finder}.handshake()
+	newPacketReader(fields.Binding{Finder: t.finder})
+	handshake.NewReader(fields.Binding{Finder: t.finder})
 	if t.finder.Err != nil {
 		return nil, t.finder.Err
 	}
 	for _, assignment := range settings.Assignments {
 		t.matchers = append(t.matchers, assignment.When.Matcher())
 	}
-	t.assembles.assigned = feed.Wants(t.emitter.message.header)
-	t.outlines = feed.Outlined(t.emitter.message.header.Level)
+	t.assembles.assigned = feed.Wants(t.emitter.message.Header)
+	t.outlines = feed.Outlined(t.emitter.message.Header.Level)
 	for _, upper := range uppers {
 		if err := t.observe(upper); err != nil {
 			return nil, err
@@ -112,7 +113,7 @@ func (t *tracking) observe(upper Upper) error {
 		return nil
 	}
 	observer, err := upper.Start(t.feed, t.Settings)
-	for value, member := range t.feed.Program.Enum(protocolField).ByValue {
+	for value, member := range t.feed.Program.Enum(handshake.ProtocolField).ByValue {
 		if strings.EqualFold(member.Name, upper.Protocol) {
 			t.observers[uint16(value)] = observer
 		}
@@ -121,17 +122,17 @@ func (t *tracking) observe(upper Upper) error {
 }
 
 func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
-	b := binding{t.finder, shape}
-	if b.present("bth") != dec.True {
+	b := fields.Binding{Finder: t.finder, Shape: shape}
+	if b.Present("bth") != dec.True {
 		return nil
 	}
-	r := b.packet()
-	if cm := b.handshake(); cm != nil {
+	r := newPacketReader(b)
+	if cm := handshake.NewReader(b); cm != nil {
 		return func(p *dec.Packet) {
 			if r.usable(p) && t.sound(r, p) {
-				r.path.read(p, &t.key.path)
-				t.directions.note(&t.key.path)
-				t.manage(cm, p, t.key.path)
+				r.path.Read(p, &t.key.Path)
+				t.directions.note(&t.key.Path)
+				t.manage(cm, p, t.key.Path)
 			}
 		}
 	}
@@ -162,8 +163,8 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	r.read(from, p)
 	t.key.qp = uint32(r.qp.Load(from))
 	switch p.opcode >> 5 {
-	case serviceRC, serviceUC, serviceXRC:
-	case serviceUD:
+	case wire.ServiceRC, wire.ServiceUC, wire.ServiceXRC:
+	case wire.ServiceUD:
 		if t.key.qp > 1 {
 			t.takeDatagram(r, from)
 		}
@@ -171,7 +172,7 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	default:
 		return
 	}
-	r.path.read(from, &t.key.path)
+	r.path.Read(from, &t.key.Path)
 	f := t.flows.get(&t.key)
 	if f == nil || f.latest.frame == 0 {
 		f = t.firstPacket(p)
@@ -186,7 +187,7 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	t.visit(f)
 	f = t.renew(f, p)
 	if f.latest.frame == 0 {
-		f.born, f.service, f.version = p.frame.Number, p.opcode>>5, r.path.version
+		f.born, f.service, f.version = p.frame.Number, p.opcode>>5, r.path.Version
 		t.foresee(f)
 	}
 	if f.conn.protocol == 0 && t.matchers != nil {
@@ -209,8 +210,8 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 // firstPacket notes the direction of a packet that begins a flow, or is tracked under another network.
 // It returns its flow, if there is one yet.
 func (t *tracking) firstPacket(p *packet) *flow {
-	d := t.directions.note(&t.key.path)
-	d.reliable = d.reliable || p.opcode>>5 != serviceUC
+	d := t.directions.note(&t.key.Path)
+	d.reliable = d.reliable || p.opcode>>5 != wire.ServiceUC
 	return t.flows.get(&t.key)
 }
 
@@ -224,7 +225,7 @@ func (t *tracking) takeDatagram(r *packetReader, from *dec.Packet) {
 	if t.assembles.unassigned {
 		t.datagram(p)
 	}
-	r.path.read(from, &t.key.path)
+	r.path.Read(from, &t.key.Path)
 	f := t.flows.get(&t.key)
 	if f == nil || f.conn.closing {
 		return
@@ -240,7 +241,7 @@ func (t *tracking) takeDatagram(r *packetReader, from *dec.Packet) {
 func (t *tracking) compareService(f *flow, p *packet) {
 	if service, expected := p.opcode>>5, f.connectedAs(); service != expected {
 		// Only the opcodes of XRC's requests differ in their headers from RC's.
-		alike := p.role.response && service != serviceUC && expected != serviceUC
+		alike := p.role.response && service != wire.ServiceUC && expected != wire.ServiceUC
 		if !alike && (f.conn.live() || !p.role.response && f.extend(p.psn) == f.next) {
 			t.facts.set(rcExpectedService, uint64(expected))
 		} else if !alike {
@@ -252,8 +253,8 @@ func (t *tracking) compareService(f *flow, p *packet) {
 // compareSettings states when a packet has another partition than its handshake, or another path MTU than its peer.
 func (t *tracking) compareSettings(f *flow, p *packet) {
 	const partition = 0x7fff
-	if cm := f.conn.handshake; cm != nil && (cm.pKey^p.pKey)&partition != 0 && cm.pKey&partition != 0 && !f.conn.closing {
-		t.facts.set(rcExpectedPKey, uint64(cm.pKey))
+	if cm := f.conn.handshake; cm != nil && (cm.PKey^p.pKey)&partition != 0 && cm.PKey&partition != 0 && !f.conn.closing {
+		t.facts.set(rcExpectedPKey, uint64(cm.PKey))
 	}
 	if peer := f.peer; !p.role.ends && peer != nil && peer.mtu != f.mtu && peer.mtu != 0 && f.mtu != 0 {
 		t.facts.set(rcPeerMTU, uint64(peer.mtu))
@@ -272,10 +273,10 @@ func (t *tracking) assign(f *flow, p *dec.Packet, response bool) {
 }
 
 // lossless reports whether the capture is declared whole, and has not said otherwise.
-func (t *tracking) lossless() bool { return t.Lossless && !admitsLoss(t.feed) }
+func (t *tracking) lossless() bool { return t.Lossless && !AdmitsLoss(t.feed) }
 
-// admitsLoss reports whether the source says that it has left frames out.
-func admitsLoss(feed *event.Feed) bool { return feed.Provenance.Filtered || feed.Lost() > 0 }
+// AdmitsLoss reports whether the source says that it has left frames out.
+func AdmitsLoss(feed *event.Feed) bool { return feed.Provenance.Filtered || feed.Lost() > 0 }
 
 // schedule has what is over emitted after the packet at hand.
 func (t *tracking) schedule() {
@@ -295,7 +296,8 @@ func (t *tracking) notify(c *Conn, tell func(Observer)) {
 
 func (t *tracking) emitEnded() {
 	for _, m := range t.messages {
-		if t.emitter.emitMessage(m); !m.observed && m.outlined && len(t.spare) < maxSpare {
+		t.emitter.emitMessage(m)
+		if !m.observed && m.outlined && len(t.spare) < maxSpare {
 			t.spare = append(t.spare, m)
 		}
 	}

@@ -3,6 +3,7 @@ package transport
 import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
 // Upper is a protocol whose own level of events is made from messages.
@@ -20,7 +21,7 @@ type Upper struct {
 // [event.Feed.Emit] may be. It may keep what it is given, whose bytes never change.
 type Observer interface {
 	// Connected is called when a handshake has paired two queue pairs.
-	Connected(c *Conn, request, reply *Frame)
+	Connected(c *Conn, request, reply *fields.Frame)
 	// Sent is called once for each message, in each direction's PSN order, when its last
 	// request packet is seen or given up. A read has no data yet.
 	Sent(*Message)
@@ -29,17 +30,6 @@ type Observer interface {
 	// Closed is called when nothing more will be told of a connection: after a disconnect, when
 	// its queue pair is reused, when a late pairing merges it into another, and at the end of the trace.
 	Closed(*Conn)
-}
-
-// Frame is a captured frame that owns its bytes.
-type Frame struct {
-	dec.Frame
-	Data []byte
-}
-
-// Part returns the frame as a part of an event.
-func (f *Frame) Part() dec.Part {
-	return dec.Part{LinkType: f.LinkType, Data: f.Data, Length: f.Length}
 }
 
 // Op is a value of the enum message_op.
@@ -63,7 +53,7 @@ type Message struct {
 	Direction int // of its requests: conn.direction
 	Op        Op
 	// First is its first frame that the capture holds, and Last the latest one so far.
-	First Frame
+	First fields.Frame
 	Last  dec.Frame
 	// Frames numbers its frames so far, resends included.
 	Frames []int
@@ -86,7 +76,7 @@ type Message struct {
 // first that an observer is shown if earlier ones were recorded before the handshake's reply.
 func (m *Message) Opens() bool {
 	h := m.Conn.handshake
-	return h != nil && uint32(m.psn&psnMask) == h.sides[1-m.Direction].startPSN
+	return h != nil && uint32(m.psn&psnMask) == h.Sides[1-m.Direction].StartPSN
 }
 
 // Closing reports whether either end has asked to disconnect.

@@ -72,7 +72,8 @@ func stage(packet []byte, scratch *[]byte) (buffer *staging, n int) {
 		*scratch = make([]byte, len(buffer))
 	}
 	buffer = (*staging)((*scratch)[:len(buffer)])
-	if n = len(packet); n > copyLimit {
+	n = len(packet)
+	if n > copyLimit {
 		n = headLength + n%fastStep
 	}
 	binary.LittleEndian.PutUint64(buffer[copyStart-lrhLength:], ^uint64(0))

@@ -22,22 +22,23 @@ func mix(a, b uint64) uint64 {
 }
 
 func (m *flowMap) chain(k *flowKey) **flow {
-	hosts := mix(k.src.low^m.seeds[0], k.dst.high^m.seeds[1]) + mix(k.dst.low^m.seeds[2], k.src.high^m.seeds[0])
-	hash := mix(hosts^m.seeds[1], (uint64(k.network)<<32|uint64(k.qp))^m.seeds[2])
+	hosts := mix(k.Src.Low^m.seeds[0], k.Dst.High^m.seeds[1]) + mix(k.Dst.Low^m.seeds[2], k.Src.High^m.seeds[0])
+	hash := mix(hosts^m.seeds[1], (uint64(k.Network)<<32|uint64(k.qp))^m.seeds[2])
 	return &m.chains[hash&uint64(len(m.chains)-1)]
 }
 
 func (m *flowMap) get(k *flowKey) *flow {
 	f := *m.chain(k)
-	for f != nil && (f.key.src.low^k.src.low)|(f.key.dst.low^k.dst.low)|(f.key.src.high^k.src.high)|(f.key.dst.high^k.dst.high)|
-		uint64(f.key.qp^k.qp)|uint64(f.key.network^k.network) != 0 {
+	for f != nil && (f.key.Src.Low^k.Src.Low)|(f.key.Dst.Low^k.Dst.Low)|(f.key.Src.High^k.Src.High)|(f.key.Dst.High^k.Dst.High)|
+		uint64(f.key.qp^k.qp)|uint64(f.key.Network^k.Network) != 0 {
 		f = f.chained
 	}
 	return f
 }
 
 func (m *flowMap) put(f *flow) {
-	if m.count++; 4*m.count > len(m.chains) {
+	m.count++
+	if 4*m.count > len(m.chains) {
 		old := m.chains
 		m.chains = make([]*flow, 2*len(old))
 		for _, next := range old {

@@ -1,0 +1,69 @@
+package route
+
+import (
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/stdlib/internal/fields"
+)
+
+// HostReader reads an address field.
+type HostReader struct{ high, low dec.Word }
+
+// NewHostReader takes nil for a field that is absent.
+func NewHostReader(r *dec.Reader) (h HostReader) {
+	if r != nil {
+		h.high, h.low = dec.AddressOf(r)
+	}
+	return h
+}
+
+// Read returns the address in a packet.
+func (h *HostReader) Read(p *dec.Packet) Host { return Host{h.high.Load(p), h.low.Load(p)} }
+
+// Reader reads where a packet comes from and goes.
+type Reader struct {
+	src, dst              HostReader
+	slid, dlid, network   dec.Word
+	native, virtual, ipv4 bool
+	Version               uint8 // of RoCE, or 0
+}
+
+// NewReader returns the reader for the packets of a shape.
+func NewReader(b fields.Binding) Reader {
+	r := Reader{
+		src: NewHostReader(b.Reader("ip", "src")), dst: NewHostReader(b.Reader("ip", "dst")), network: b.Word("vlan", "id", nil),
+		slid: b.Word("lrh", "slid", nil), dlid: b.Word("lrh", "dlid", nil), native: b.Present("lrh") == dec.True,
+	}
+	if sgid, dgid := b.Reader("grh", "sgid"), b.Reader("grh", "dgid"); sgid != nil || r.native {
+		r.src, r.dst = NewHostReader(sgid), NewHostReader(dgid)
+	}
+	switch {
+	case r.native:
+	case b.Present("grh") == dec.True:
+		r.Version = 1
+	default:
+		r.Version = 2
+	}
+	r.ipv4 = r.src.high == dec.Word{} && r.src.low != dec.Word{}
+	r.virtual = b.Present("vxlan") == dec.True
+	if r.virtual {
+		r.network = b.Word("vxlan", "vni", nil)
+	}
+	return r
+}
+
+// Read finds the path of a packet. Within a subnet, that of native InfiniBand is by LIDs.
+func (r *Reader) Read(p *dec.Packet, into *Path) {
+	// IPv4 is spelt as in a GID, since a connection may be RoCEv1 one way and RoCEv2 the other.
+	if src, dst := r.src.low.Load(p), r.dst.low.Load(p); r.ipv4 {
+		into.Src, into.Dst = Host{0, 0xffff<<32 | src}, Host{0, 0xffff<<32 | dst}
+	} else {
+		into.Src, into.Dst = Host{r.src.high.Load(p), src}, Host{r.dst.high.Load(p), dst}
+	}
+	into.Network = uint32(r.network.Load(p))
+	if r.virtual {
+		into.Network |= FirstVNI
+	}
+	if r.native && !into.Routed() {
+		into.Src, into.Dst = LID(r.slid.Load(p)), LID(r.dlid.Load(p))
+	}
+}
