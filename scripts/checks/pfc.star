@@ -189,7 +189,7 @@ def note_traffic(p, receiver, priority, sure):
     """Tells each stall of a frame that shows, or may show, that its port still receives."""
     sender = p.frame.channel if pfc_tap else p.eth.src
     for port, pauses in ports.items():
-        reaches = port == receiver or port == sender and p.bth.response
+        reaches = port == receiver or port == sender and p.matches("bth.response")
         if not reaches and (port == sender or pfc_tap):
             continue
         for paused, pause in enumerate(pauses):
@@ -230,7 +230,8 @@ def finish():
             if pause:
                 judge_breaches(priority, pause)
 
-data = on("eth && (roce || ip)", on_data, paused = True)
+# A mirror's tunnel gives a pause frame an IP header.
+data = on("eth && (roce || ip) && !mac_control", on_data, paused = True)
 first_traffic = on("eth && roce", on_first_traffic)
 on("eth && has(pfc.quanta[7])", on_pfc)
 on("eth && has(pause.quanta)", on_link_pause)

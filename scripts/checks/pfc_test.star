@@ -53,6 +53,16 @@ def test_a_storm_that_the_capture_cannot_settle_is_a_warning():
     assert.eq(verdict(flow(to = "02:00:00:00:00:09")), ["warning"])
     assert.eq(verdict(every(1 * ms, 150), exact = True), ["error"])
 
+def test_the_pausing_port_may_send_other_traffic_than_roce():
+    other = packet(eth = {"src": PAUSER, "dst": "02:00:00:00:00:09"}, udp = {"dst_port": 53}, time = 50500 * us)
+    pauses = every(1 * ms, 150)
+    assert.eq(verdict([data(0)] + pauses[:51] + [other] + pauses[51:]), ["error"])
+
+def test_a_mirrored_pause_is_no_traffic():
+    tunnel = {"eth": [{}, {"src": PAUSER}], "ip": {"protocol": "GRE", "dscp": 24}, "gre": {"protocol": "ETHERNET"}}
+    pauses = [packet(pfc = {"enabled": 8, "quanta": [0xffff] * 8}, time = n * ms, **tunnel) for n in range(150)]
+    assert.eq(verdict([data(0)] + pauses), ["error"])
+
 def test_a_pause_of_the_whole_link_storms_too():
     pauses = [packet(eth = {"src": PAUSER}, pause = {"quanta": 0xffff}, time = n * 3 * ms) for n in range(40)]
     finds("roce.pfc-storm@35", run(pauses), "priority 0, 1, 2, 3, 4, 5, 6, 7 paused")
