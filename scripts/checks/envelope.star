@@ -31,7 +31,7 @@ checksum = rule(
 
 ip_header = rule(
     "roce.ip-header",
-    "A RoCEv2 packet has DF set, a TTL, its EtherType's IP version and a unicast source",
+    "A RoCEv2 packet has DF set, a TTL, its EtherType's IP version, a destination and a unicast source",
     severity = "warning",
     spec = "IBTA annex A17, CA17-7, CA17-24 and CA17-27; RFC 1122, 3.2.1.3 and 3.2.1.7",
     why = "A receiver that follows the specification drops the packet without a word.",
@@ -41,7 +41,7 @@ ip_header = rule(
 
 mac = rule(
     "roce.mac",
-    "A RoCE frame goes from a unicast MAC address to one that is not zero",
+    "A RoCE frame comes from a unicast MAC address, and neither address is zero",
     severity = "warning",
     spec = "IEEE 802.3, 3.2.3; Linux etherdevice.h, is_valid_ether_addr",
     why = "No port has the address zero, and switches drop a frame whose source is a group.",
@@ -108,6 +108,15 @@ def on_other_version(p):
 def on_group_address(p):
     note(p, ip_header, "source", "the source address is the multicast {ip.src}, expected a unicast one")
 
+def on_no_source(p):
+    note(p, ip_header, "source", "the source address is the unspecified {ip.src}, expected the sender's")
+
+def on_no_destination(p):
+    note(p, ip_header, "destination", "the destination address is the unspecified {ip.dst}, expected the receiver's")
+
+def on_zero_source_mac(p):
+    note(p, mac, "source", "the source MAC address is {eth.src}, expected the sender's")
+
 def on_zero_mac(p):
     note(p, mac, "destination", "the destination MAC address is {eth.dst}, expected the next hop's")
 
@@ -125,8 +134,11 @@ on("rocev2 && ip.dont_fragment == 0", on_df_clear)
 on("rocev2 && ip.ttl == 0", on_no_ttl)
 on("rocev2 && !tunnelled && ether_type == choose(ip.version == 4, 0x86dd, 0x0800)", on_other_version)
 on("rocev2 && ip.src in {224.0.0.0/4, ff00::/8} && unaltered", on_group_address)
+on("rocev2 && ip.src in {0.0.0.0, ::} && unaltered", on_no_source)
+on("rocev2 && ip.dst in {0.0.0.0, ::} && unaltered", on_no_destination)
 
 # On a loopback interface both addresses are zero.
 on("roce && eth.dst == 00:00:00:00:00:00 && eth.src != 00:00:00:00:00:00", on_zero_mac)
+on("eth.src == 00:00:00:00:00:00 && eth.dst != 00:00:00:00:00:00 && unaltered", on_zero_source_mac)
 on("eth.src[0:1] & 1 == 1 && unaltered", on_group_mac)
 on_finish(finish)
