@@ -33,7 +33,6 @@ reject = rule(
     "cm.reject",
     "A connect or a login is not refused, unless a later one makes it good",
     spec = "Linux, core/cm.c: cm_match_req, cm_rej_handler, cm_sidr_req_handler",
-    subject = "{cm_refusal.client} to {cm_refusal.service} of {cm_refusal.server}",
     why = "The connection is not made, so the work that it was for is not done.",
     causes = [
         "INVALID_SERVICE_ID: nothing listens on that port or service.",
@@ -44,6 +43,11 @@ reject = rule(
     next = "Read the REJ with show -V, and the listener's log. A test that provokes one needs --waive cm.reject.",
 )
 
+def reason_of(p):
+    if p.cm_sidr_rep:
+        return "{cm_sidr_rep.status}"
+    return "{srp_login_rej.reason}" if p.srp_login_rej else "{cm_rej.reason}"
+
 def refusal_in_words(p):
     if p.cm_refusal.by_client:
         words = "{cm_refusal.client} gives up its connect to {cm_refusal.service} of {cm_refusal.server}"
@@ -51,12 +55,10 @@ def refusal_in_words(p):
         words = "{cm_refusal.server} refuses the connect of {cm_refusal.client} to {cm_refusal.service}"
     if p.cm_refusal.times > 1:
         words += " {cm_refusal.times} times"
-    if p.cm_sidr_rep:
-        return words + ": {cm_sidr_rep.status}"
     if p.srp_login_rej:
-        return words + ": the SRP login is rejected with {srp_login_rej.reason}"
-    words += ": {cm_rej.reason}"
-    if p.cm_rej.private_data and any(list(p.cm_rej.private_data.elems())):
+        return words + ": the SRP login is rejected with " + reason_of(p)
+    words += ": " + reason_of(p)
+    if p.cm_rej and p.cm_rej.private_data and any(list(p.cm_rej.private_data.elems())):
         words += ", with private data beginning {cm_rej.private_data[0:16]:raw}"
     return words
 
@@ -73,7 +75,8 @@ def on_refusal(p):
         severity = "warning" if p.matches("in_doubt && !capture.exact") else "error"
         outcome = "the capture shows no later connect that was accepted"
     related = [refusal.connection_frame, refusal.later_frame, refusal.retry_frame]
-    reject.report(refusal_in_words(p) + "; " + outcome, severity = severity, related = related)
+    subject = "{cm_refusal.client} to {cm_refusal.service} of {cm_refusal.server}, " + reason_of(p)
+    reject.report(refusal_in_words(p) + "; " + outcome, severity = severity, related = related, subject = subject)
 
 reject.judges("cm_refusal")
 reject.judges("fresh && (cm_rep || cm_sidr_rep.status == SUCCESS)")
@@ -422,7 +425,8 @@ def on_start_never_sent(p):
 
 # The first requests may have been lost before the tap. Then the requester goes back for them.
 let(
-    gap_at_start = "episode.kind in {GAP, LOST_BEFORE, NOT_CAPTURED} && episode.psn == conn.start_psn && !episode.unsent",
+    gap_at_start = """episode.kind in {GAP, LOST_BEFORE, NOT_CAPTURED} && episode.psn == conn.start_psn
+        && !episode.unsent""",
     went_back = "has(episode.late_frame) || has(episode.resend_psn) && episode.resend_psn == episode.psn",
 )
 

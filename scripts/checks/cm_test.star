@@ -279,3 +279,7 @@ def test_order():
     ends("pass", [], req(), rtu(), exact = True, one_way = True)
     cannot_tell("cm.order", run(req(), rtu()))
     passes("cm.order", run(CONNECT, dreq()))
+
+def test_a_refusal_for_another_reason_has_another_subject():
+    found = run(req(), rej("INVALID_SERVICE_ID")).findings
+    assert.eq(found[0].subject, "192.0.2.1 to port 4420 of 192.0.2.2, INVALID_SERVICE_ID")
