@@ -72,6 +72,7 @@ altered = rule(
 MISTAKE = enum("crc_mistake")
 MISTAKES = {
     MISTAKE.BYTES_SWAPPED: "the bytes of the result are swapped",
+    MISTAKE.HALVES_SWAPPED: "the two 16-bit halves of the result are swapped",
     MISTAKE.BITS_REVERSED: "the bits of each byte of the result are in reverse order",
     MISTAKE.NOT_INVERTED: "the final inversion is missing",
     MISTAKE.ZERO_SEED: "the seed is zero, not all ones",
@@ -218,7 +219,7 @@ def finish():
         return
     facts = "; ".join([describe(wrong) for wrong in spoiled])
     if proof.answer:
-        message = "CRCs were zeroed or rewritten on the way to the file, since the packets are answered: " + facts
+        message = "the packets are answered, so their CRCs changed on the way to the file or go unchecked: " + facts
     else:
         message = "the senders or the capture spoiled the CRCs, and no answer shows which: " + facts
 

@@ -11,7 +11,7 @@ import (
 // Its bits are those of the flags crc_mistake in the decoders.
 type Mistakes uint32
 
-// The mistakes, from the last step of the computation to the first.
+// The mistakes. A new one goes at the end, as scripts and results know them by their bits.
 const (
 	BytesSwapped Mistakes = 1 << iota
 	BitsReversed
@@ -37,6 +37,7 @@ const (
 	IPChecksumUnmasked
 	UDPChecksumUnmasked
 	BTHUnmasked
+	HalvesSwapped
 )
 
 const (
@@ -71,6 +72,10 @@ func (s *simplest) compare(crc, stored uint32, width int, m Mistakes) {
 			s.offer(m | inversion | BitsReversed)
 		case bits.Reverse32(crc) >> unused:
 			s.offer(m | inversion | BitsReversed | BytesSwapped)
+		case bits.RotateLeft32(crc, 16):
+			s.offer(m | inversion | HalvesSwapped)
+		case bits.RotateLeft32(bits.ReverseBytes32(crc), 16):
+			s.offer(m | inversion | HalvesSwapped | BytesSwapped)
 		}
 		crc ^= ^uint32(0) >> unused
 	}

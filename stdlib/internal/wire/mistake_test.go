@@ -58,6 +58,9 @@ func TestICRCMistakes(t *testing.T) {
 			bits.ReverseBytes32(right): wire.BytesSwapped,
 			bits.Reverse32(right):      wire.BytesSwapped | wire.BitsReversed,
 			^right:                     wire.NotInverted,
+			right<<16 | right>>16:      wire.HalvesSwapped,
+
+			right&0x00ff00ff<<8 | right>>8&0x00ff00ff: wire.HalvesSwapped | wire.BytesSwapped,
 
 			^bits.Reverse32(bitwiseCRC(input, 0, false)):             wire.ZeroSeed,
 			^bitwiseCRC(input, 0xffffffff, true):                     wire.HighBitFirst,
