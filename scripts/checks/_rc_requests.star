@@ -12,6 +12,8 @@ let(
     later_send = "bth.operation in {SEND_MIDDLE, SEND_LAST, SEND_LAST_WITH_IMMEDIATE, SEND_LAST_WITH_INVALIDATE}",
     later_write = "bth.operation in {RDMA_WRITE_MIDDLE, RDMA_WRITE_LAST, RDMA_WRITE_LAST_WITH_IMMEDIATE}",
     reread = "bth.operation == RDMA_READ_REQUEST && origin.operation == RDMA_READ_REQUEST",
+    # Where the payload ends is then in doubt, and roce.length reports the packet.
+    lengths_differ = "roce.version == 2 && udp.length != ip.payload_length",
     resumed_va = "origin.va + psn_diff(bth.psn, origin.psn) * conn.mtu",
 )
 
@@ -119,6 +121,7 @@ def _sizes():
             "this end uses a path MTU of {size}, and the other end one of {rc.peer_mtu}",
         },
         when = "rc",
+        doubt = "lengths_differ",
         once_per = PER_DIRECTION,
     )
 
@@ -163,7 +166,7 @@ def _sizes():
         },
         when = "rc && bth.operation in {0x06, 0x08..0x0c, ATOMIC_WRITE}",
         related = ["rc.start_frame"],
-        doubt = "rc.retransmit && reth",
+        doubt = "rc.retransmit && reth || lengths_differ",
     )
 
 def _repeats():

@@ -156,3 +156,8 @@ def test_psn_range_fails_before_the_first_psn():
     finds("rc.psn-range@6", run(handshake(), send(10), ack(10), send(9)), "1 before the connection's first")
     finds("rc.psn-range@3", run(send(0xfffe), send(0xffff), send(0x1000)), "where 65536 came next")
     passes("rc.psn-range", run(PAIRED, send(7)))
+
+def test_a_payload_is_not_measured_where_the_lengths_disagree():
+    first = exchange([PAIRED, send(10, "FIRST")])
+    short = first.edit(5, ip = {"total_length": first[4].ip.total_length - 4}, fix = False)
+    finds_all([], verify("rc.star", short.snap(80)))

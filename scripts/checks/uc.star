@@ -22,3 +22,22 @@ def on_gap(p):
         tell(message_lost, p, psns_are(e) + " missing" + doubt + " the message was discarded")
 
 on("episode.kind == UC_GAP", on_gap)
+
+rule(
+    "uc.psn-repeat",
+    "An unreliable connection uses each PSN once",
+    severity = "warning",
+    why = "The receiver discards a message whose PSNs do not count up, and delivers a repeated message twice.",
+    causes = [
+        "The sender does not advance its PSN, or resends as it would on RC.",
+        "The QP was reset with no new handshake.",
+    ],
+    next = "List the connection's PSNs with show -e bth.psn -Y 'conn.id == N'.",
+    spec = "Linux rxe_resp.c, check_psn and check_op_seq",
+).never(
+    "rc.retransmit",
+    when = "rc && bth.service == UC",
+    msg = "{bth.opcode} to QP {bth.dest_qp} has PSN {bth.psn} again, expected {rc.expected_psn}",
+    once_per = ["conn.id", "conn.direction"],
+    error_if = "capture.exact",
+)

@@ -29,3 +29,12 @@ def test_the_rules_on_sequence_size_and_pad_cover_uc():
     finds_all(["rc.payload-size@1"], unreliable(send(10, "FIRST", 1000)))
     finds_all(["rc.pad@1"], unreliable(send(10, "FIRST", 1023)))
     finds_all(["rc.write-length@1"], unreliable(write(10, "ONLY", 8, length = 12)))
+
+def test_psn_repeat_fails_once():
+    stuck = [send(10, "FIRST"), send(10, "MIDDLE"), send(10, "LAST")]
+    finds("uc.psn-repeat@2", unreliable(stuck), "has PSN 10 again, expected 11")
+    assert.eq(unreliable(stuck, capture = {"exact": True}).verdict, "fail")
+
+def test_psn_repeat_allows_a_mirrors_copy():
+    once = exchange(sends(10, 11), "UC")
+    passes("uc.psn-repeat", verify("uc.star", [once[0], once[0], once[1]]))

@@ -1,7 +1,8 @@
 """Four readings of a power supply, as the bytes that a made-up vendor sends."""
 
 def reading(tid, data):
-    return packet(lrh = {}, mad = {"mgmt_class": 0x09, "method": "GET_RESP", "attr_id": 0xff20, "tid": tid, "data": unhex(data + "00" * 220)})
+    header = {"mgmt_class": 0x09, "method": "GET_RESP", "attr_id": 0xff20, "tid": tid}
+    return packet(lrh = {}, mad = header | {"data": unhex(data + "00" * 220)})
 
 traffic = trace([
     reading(1, "11 29 0122 5053552d39303000"),

@@ -22,7 +22,8 @@ def recording_params(mode = "event"):
         "truncate": param("truncate", None, "Payload bytes to keep of each packet; all if not given", unit = "B"),
     }
     if mode != "snapshot":
-        options["trigger_position"] = param("trigger_position", None, "Percentage of the buffer up to and including the trigger frame")
+        meaning = "Percentage of the buffer up to and including the trigger frame"
+        options["trigger_position"] = param("trigger_position", None, meaning)
         options["before"] = param("before", None, "Frames to keep before the trigger frame")
         options["after"] = param("after", None, "Frames to keep after the trigger frame")
     repeat = param("repeat", 1, "Recordings to make; 0 for no end")
