@@ -3,6 +3,8 @@ package runtime
 import (
 	"context"
 
+	"github.com/ibscript/ibscript/internal/console"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/runtime/internal/testrun"
 )
 
@@ -52,5 +54,6 @@ func MergeTestReports(shards ...TestReport) TestReport { return testrun.Merge(sh
 func (e *Engine) WatchingFiles(note func(path string)) *Engine {
 	watched := *e
 	watched.env = e.env.WatchingFiles(note)
+	watched.consoleHandle = handle.New(new(console.Factory(watched.newConsole)))
 	return &watched
 }

@@ -183,3 +183,22 @@ func TestALargeSourceInUTF16IsNotCutInSilence(t *testing.T) {
 		}
 	}
 }
+
+func TestFmtSaysThatALayoutWouldPassTheSizeLimit(t *testing.T) {
+	// Each file is within the limit of 4 MB until it gets its spaces.
+	const rows = 4<<20/1000 - 1
+	long := strings.Repeat("x", 997)
+	for name, content := range map[string]string{
+		"list.star": "x = [" + strings.Repeat(`"`+long+`",`, rows) + "]\n",
+		"notes.dec": "header a {\n" + strings.Repeat("# "+long+"\n", rows) + "}\n",
+	} {
+		dir := folderWith(t, map[string][]byte{name: []byte(content)})
+		exit, output := runInFolder(t, dir, "fmt", name)
+		if exit != 2 || !strings.Contains(output, "it would pass the limit of 4 MB") {
+			t.Errorf("%s: exit %d: %.200s", name, exit, output)
+		}
+		if string(read(t, filepath.Join(dir, name))) != content {
+			t.Errorf("%s was changed", name)
+		}
+	}
+}

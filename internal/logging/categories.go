@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/textfile"
 )
 
@@ -96,7 +97,7 @@ func readCategories(path string) (Overrides, error) {
 	place := dec.Printable(path)
 	text, err := readSmallText(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", place, cause(err))
+		return nil, fmt.Errorf("%s: %w", place, problem.Cause(err))
 	}
 	levels, names := Overrides{}, append([]string{mainLevel}, CategoryNames...)
 	var problems []error

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"regexp"
 	"syscall"
 	"time"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
+	"github.com/ibscript/ibscript/internal/problem"
 )
 
 // pipePatience is how long a named pipe's reader may hold up the program, once.
@@ -21,8 +22,38 @@ type logFile struct {
 	path   string
 	stderr io.Writer
 	file   *os.File // nil while it cannot be opened
-	told   bool     // of a failure
+	warned bool     // of a failure
 	torn   bool     // the last line was cut short
+
+	holding bool // see Log.Release
+	held    []byte
+	refused bool // it is an input
+}
+
+var entryStart = regexp.MustCompile(`^\d{4}-\d\d-\d\dT`)
+
+// mayBeInput reports whether a file has text that does not begin as a log does.
+func mayBeInput(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || overwrite.IsDescriptor(path) || !overwrite.Text.Accepts(path) {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, 16)
+	n, _ := io.ReadFull(file, head) // a shorter file is no log
+	return !entryStart.Match(head[:n])
+}
+
+func (f *logFile) release(allowed bool) {
+	held := f.held
+	f.holding, f.held, f.refused = false, nil, !allowed
+	if len(held) > 0 {
+		f.write(held)
+	}
 }
 
 // reopen finds the path anew, after logrotate has renamed the file. If it cannot, the old file stays in use.
@@ -52,7 +83,11 @@ func (f *logFile) close() {
 
 // write tries every line, because a full disk may get room again.
 func (f *logFile) write(line []byte) {
-	if f.file == nil {
+	if f.holding {
+		f.held = append(f.held, line...)
+		return
+	}
+	if f.file == nil || f.refused {
 		return
 	}
 	if f.torn {
@@ -72,16 +107,8 @@ func (f *logFile) write(line []byte) {
 }
 
 func (f *logFile) failed(err error) {
-	if !f.told {
-		f.told = true
-		fmt.Fprintf(f.stderr, "ibscript: cannot write the log to %s: %v; carrying on\n", dec.Printable(f.path), cause(err))
+	if !f.warned {
+		f.warned = true
+		fmt.Fprintf(f.stderr, "ibscript: cannot write the log to %s: %v; carrying on\n", dec.Printable(f.path), problem.Cause(err))
 	}
-}
-
-// cause drops the operation and the path from a file system error.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }

@@ -76,10 +76,23 @@ func (l *Log) Handler() slog.Handler { return &handler{log: l, category: CLI} }
 func (l *Log) Start(options Options) error {
 	l.options = options
 	if options.File != "" {
-		l.file = &logFile{path: options.File, stderr: l.stderr}
+		l.file = &logFile{path: options.File, stderr: l.stderr, holding: mayBeInput(options.File)}
 	}
 	l.settings.Store(options.resolve(nil))
 	return l.load()
+}
+
+// Release ends the wait of a file that held other text than a log when the run began, and so may be one that a
+// script loads. Its entries are kept in memory until check has allowed it. If check refuses, the file gets none.
+func (l *Log) Release(check func(path string) error) error {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if l.file == nil || !l.file.holding {
+		return nil
+	}
+	err := check(l.file.path)
+	l.file.release(err == nil)
+	return err
 }
 
 // Reload reopens the log file and rereads the categories file. If that is bad, the levels stay.

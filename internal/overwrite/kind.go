@@ -43,3 +43,5 @@ func (k Kind) Accepts(path string) bool {
 	head, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), sample))
 	return err == nil && k.begins.Match(head)
 }
+
+func (k Kind) isData() bool { return k.begins == nil }

@@ -10,11 +10,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/sourcename"
 )
 
@@ -104,8 +106,13 @@ func (g *Guard) checkOutputs(o Output) error {
 	return fmt.Errorf("%s and %s both name %s; give each its own file", g.outputs[at].Flag, o.Flag, dec.Printable(o.Path))
 }
 
+var compressedName = regexp.MustCompile(`(?i)\.(gz|zst|xz|bz2|lz4)$`)
+
 // Create starts an output, unless it is refused or cannot be written.
 func (g *Guard) Create(o Output) (*hw.File, error) {
+	if ending := compressedName.FindString(o.Path); ending != "" && o.Kind.isData() {
+		return nil, problem.Usagef("%s would not be compressed; leave out %s, and compress the file afterwards", dec.Printable(o.Path), ending)
+	}
 	if err := g.Check(o); err != nil {
 		return nil, err
 	}
@@ -121,4 +128,17 @@ func (g *Guard) Create(o Output) (*hw.File, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", name, failed.Err)
 	}
 	return file, err
+}
+
+// Replace gives a file new text, all at once.
+func Replace(path, text string) error {
+	file, err := hw.CreateFile(path, true)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if _, err := file.Write([]byte(text)); err != nil {
+		return err
+	}
+	return file.Commit()
 }

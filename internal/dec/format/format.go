@@ -36,6 +36,9 @@ func File(source *diag.Source) (string, error) {
 	}
 	tokens := syntax.Scan(source)
 	result := &diag.Source{Name: source.Name, Text: newSpacer(file).render(tidyBlanks(split(tokens)))}
+	if len(result.Text) > syntax.MaxSourceBytes {
+		return "", fmt.Errorf("%s: in the standard layout it would pass the limit of %d MB, so it is left as it is; split it", source.Name, syntax.MaxSourceBytes>>20)
+	}
 	syntax.ParseFile(result, &problems)
 	if len(problems) > 0 || !slices.Equal(spelling(tokens), spelling(syntax.Scan(result))) {
 		return "", fmt.Errorf("%s: the standard layout would change what the file says, so it is left as it is", source.Name)

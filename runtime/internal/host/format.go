@@ -14,6 +14,9 @@ func Format(source dec.Source) (string, error) {
 		return "", err
 	}
 	source.Text = starfmt.Format(before.source.Text)
+	if len(source.Text) > dec.MaxSourceBytes {
+		return "", fmt.Errorf("%s: in the standard layout it would pass the limit of %d MB, so it is left as it is; split it", source.Name, dec.MaxSourceBytes>>20)
+	}
 	if after, err := parseSyntax(source); err != nil || starfmt.Shape(after.tree) != starfmt.Shape(before.tree) {
 		return "", fmt.Errorf("%s: the standard layout would change what the file says, so it is left as it is", source.Name)
 	}

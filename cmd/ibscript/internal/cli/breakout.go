@@ -19,10 +19,10 @@ const onlyModule = "auto"
 
 // breakoutFlags choose the FTDI module.
 type breakoutFlags struct {
-	module      string
-	toldOfFiles bool
-	latest      *hw.Breakout // verify opens the module for each trace
-	failure     error
+	module        string
+	warnedOfFiles bool
+	latest        *hw.Breakout // verify opens the module for each trace
+	failure       error
 }
 
 func (b *breakoutFlags) register(cmd *cobra.Command) {
@@ -34,7 +34,8 @@ func (b *breakoutFlags) register(cmd *cobra.Command) {
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		defer func() {
-			if b.release(); b.failure != nil && !errors.Is(err, b.failure) {
+			b.release()
+			if b.failure != nil && !errors.Is(err, b.failure) {
 				err = errors.Join(err, b.failure)
 			}
 		}()
@@ -87,8 +88,8 @@ func (a *app) addBreakout(capture hw.Capture) (hw.Capture, error) {
 	go releaseOnSignal(module, signals)
 
 	attached, sampled := module.Attach(capture)
-	if !sampled && !a.breakout.toldOfFiles {
-		a.breakout.toldOfFiles = true
+	if !sampled && !a.breakout.warnedOfFiles {
+		a.breakout.warnedOfFiles = true
 		a.tell("breakout:", "the outputs are driven, but the inputs are not read: they have no place in a file's time")
 	}
 	ports, _ := capture.(*livePorts)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -14,10 +15,13 @@ import (
 
 	"github.com/ibscript/ibscript/internal/addressspace"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/internal/problem"
+	"github.com/ibscript/ibscript/internal/sourcefile"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/text"
+	"github.com/ibscript/ibscript/stdlib"
 )
 
 // The exit codes.
@@ -42,12 +46,11 @@ type app struct {
 	color         colorMode
 	decoders      []string
 	noDecoderPath bool
-	rocePort      portNumber
-	spec          specRelease
-	told          toldFlags
+	engineOptions stdlib.Options
 	ports         portFlags
 	breakout      breakoutFlags
-	ownLog        ownLog
+	ownLog        *logging.Program
+	logOptions    logging.Options
 	guard         overwrite.Guard
 }
 
@@ -61,13 +64,13 @@ func Main(args []string) int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 
 	a := &app{out: term.NewOutput(os.Stdout), log: term.NewOutput(os.Stderr), color: "auto", untilSignal: ctx}
-	a.ownLog = installLog(a.log, args)
+	a.ownLog = logging.Install(a.log, args)
 	root := a.newRoot()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	writeErr := a.out.Flush()
 	if err != nil && !errors.Is(err, errOutput) && !errors.Is(err, writeErr) {
-		if !a.running && a.ownLog.options.File != "" {
+		if !a.running && a.logOptions.File != "" {
 			_ = a.startLog(cmd) // a refused command line has its own error to report
 		}
 		a.fail(err)
@@ -79,7 +82,10 @@ func Main(args []string) int {
 	if writeErr != nil && !errors.Is(writeErr, syscall.EPIPE) {
 		a.fail(fmt.Errorf("cannot write the output: %w", problem.Cause(writeErr)))
 	}
-	a.ownLog.finish(a.exit)
+	if err := a.releaseLog(); err != nil {
+		a.fail(err)
+	}
+	a.ownLog.End(a.exit)
 	_ = a.log.Flush() // there is nowhere left to complain
 	return a.exit
 }
@@ -111,15 +117,16 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 	root.AddCommand(a.verifyCommand(), a.showCommand(), a.statsCommand(), a.testCommand(), a.recordCommand(), a.fieldsCommand(), a.rulesCommand(), a.demoCommand(),
 		a.lintCommand(), a.fmtCommand(), a.versionCommand(), a.completionCommand())
 	root.AddCommand(a.decoderCommand(), a.replCommand(), a.devicesCommand(), a.logCategoriesCommand())
-	a.ownLog.register(root)
-	a.addToldFlags(root)
+	a.addLogFlags(root)
+	a.addDeclarationFlags(root)
 	root.SetHelpCommand(helpCommand())
 
 	flags := root.PersistentFlags()
 	flags.StringArrayVarP(&a.decoders, "decoder", "d", nil, "add the decoder in `FILE`, or those in a folder (repeatable)")
-	flags.BoolVar(&a.noDecoderPath, "no-decoder-path", false, "leave out the decoders of $"+decoderPathVariable+" and of your config folder")
-	flags.Var(&a.rocePort, "roce-port", "read UDP destination `PORT` as RoCEv2, besides 4791")
-	flags.Var(&a.spec, "spec", "read SA packets by this `RELEASE` (1.0 or 1.1), whatever their class version")
+	flags.BoolVar(&a.noDecoderPath, "no-decoder-path", false, "leave out the decoders of $"+sourcefile.PathVariable+" and of your config folder")
+	declared := declarationFlags{&a.engineOptions}
+	flags.Var(flagFunc{"port", declared.setRoCEPort}, "roce-port", "read UDP destination `PORT` as RoCEv2, besides 4791")
+	flags.Var(flagFunc{"release", declared.setSpec}, "spec", "read SA packets by this `RELEASE` (1.0 or 1.1), whatever their class version")
 	flags.Var(&a.color, "color", "use colour `WHEN`: auto, always or never")
 	completeFlag(root, "decoder", filesEnding("dec"))
 	completeFlag(root, "color", oneOf(colorModes...))
@@ -165,7 +172,7 @@ func (a *app) fail(err error) {
 
 // tell writes to standard error, after the results so far.
 func (a *app) tell(label, message string) {
-	a.ownLog.told(label, message)
+	a.ownLog.Copy(label, message)
 	if label != "" {
 		label = a.log.Paint("bold", label) + " "
 	}
@@ -182,4 +189,11 @@ func (a *app) tell(label, message string) {
 func textTo(out *term.Output, options text.Options) *text.Writer {
 	options.Color = out.Enabled
 	return text.NewWriter(out, options)
+}
+
+// Commands returns the tree of commands, to be documented and not run.
+func Commands() *cobra.Command {
+	silent := term.NewOutput(io.Discard)
+	a := &app{out: silent, log: silent, color: "auto"}
+	return a.newRoot()
 }

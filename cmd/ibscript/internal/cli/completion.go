@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/report/reference"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -76,7 +76,7 @@ func (a *app) completeFields(_ *cobra.Command, _ []string, typed string) ([]stri
 		return nil, cobra.ShellCompDirectiveError
 	}
 	before := strings.TrimRightFunc(typed, func(r rune) bool { return r == '.' || r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) })
-	return candidates(before, typed[len(before):], fieldDocs(handle.Of(engine.Program())))
+	return candidates(before, typed[len(before):], reference.Names(engine.Program()))
 }
 
 func (a *app) completeRules(scripts *scriptFlags, suffix string) cobra.CompletionFunc {

@@ -2,27 +2,24 @@ package cli
 
 import (
 	"cmp"
-	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/sourcefile"
 	"github.com/ibscript/ibscript/internal/sourcename"
-	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
+func (a *app) userDecoders() (sourcefile.Decoders, error) {
+	return sourcefile.FindDecoders(a.decoders, !a.noDecoderPath)
+}
+
 // engine compiles the built-in decoders and the user's.
 func (a *app) engine() (*runtime.Engine, error) {
-	options := stdlib.Options{
-		RoCEPort: uint16(a.rocePort), Spec: specReleases[a.spec],
-		Capture: a.told.capture, Pairs: a.told.pairs, DecodeAs: a.told.decodeAs,
-	}
 	for _, path := range a.decoders {
 		if sourcename.IsScript(path) {
 			return nil, usagef("-d %q: that is a script; give it with -s", path)
@@ -33,34 +30,32 @@ func (a *app) engine() (*runtime.Engine, error) {
 		return nil, err
 	}
 	for _, file := range files {
-		a.guard.Reads("decoder", file.path)
+		a.guard.Reads("decoder", file.Path)
 	}
-	options.Decoders, err = files.read()
+	a.engineOptions.Decoders, err = files.Read()
 	if err != nil {
 		return nil, err
 	}
 	began := time.Now()
-	engine, err := stdlib.NewEngine(options)
+	engine, err := stdlib.NewEngine(a.engineOptions)
 	if err != nil {
-		return nil, files.explain(err)
+		return nil, files.Explain(err)
 	}
 	log := logging.For(logging.Script)
 	for _, file := range files {
-		log.Info("loaded a decoder", "path", file.path, "from", cmp.Or(file.origin, "-d"))
+		log.Info("loaded a decoder", "path", file.Path, "from", cmp.Or(file.Origin, "-d"))
 	}
 	log.Debug("the decoders are ready", "took", time.Since(began))
-	return engine, nil
+	return engine.WatchingFiles(a.protectSource), nil
 }
 
-// readSource reads no more of a file than the compiler needs to refuse it as too large.
-func readSource(path string) (lang.Source, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return lang.Source{}, err
+// protectSource keeps every output from a file that a script or a test loads.
+func (a *app) protectSource(path string) {
+	role := "script"
+	if sourcename.IsDecoder(path) {
+		role = "decoder"
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, dec.MaxSourceBytes+1))
-	return lang.Source{Name: path, Text: string(text)}, err
+	a.guard.Reads(role, path)
 }
 
 // scriptFlags choose scripts and set their parameters.
@@ -94,11 +89,7 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 		return nil, err
 	}
 	engine = engine.WatchingFiles(func(path string) {
-		role := "script"
-		if sourcename.IsDecoder(path) {
-			role = "decoder"
-		}
-		a.guard.Reads(role, path)
+		a.protectSource(path)
 		if s.noteFile != nil {
 			s.noteFile(path)
 		}
@@ -120,5 +111,5 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 		log.Debug("set a parameter", "to", param)
 	}
 	log.Debug("the scripts are ready", "took", time.Since(began))
-	return script, nil
+	return script, a.releaseLog()
 }

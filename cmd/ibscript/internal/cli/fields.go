@@ -2,17 +2,17 @@ package cli
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/internal/problem"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/report/reference"
 )
+
+//go:generate go run ../.. fields --no-decoder-path --markdown ../../../../docs/fields
 
 // fieldLister holds the flags of fields.
 type fieldLister struct {
@@ -43,7 +43,7 @@ func (a *app) fieldsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return l.run(newCatalog(handle.Of(engine.Program())), names)
+			return l.run(engine.Program(), names)
 		},
 	}
 	flags := cmd.Flags()
@@ -54,156 +54,51 @@ func (a *app) fieldsCommand() *cobra.Command {
 	return cmd
 }
 
-func (l *fieldLister) run(c *catalog, names []string) error {
-	if len(names) == 0 {
-		c.addAll()
+func (l *fieldLister) run(program *lang.Program, names []string) error {
+	if l.markdown != "" {
+		return reference.WritePages(l.markdown, reference.Pages(program))
 	}
-	hits := map[string][]hit{}
+	c := reference.NewCatalog(program)
+	hits := map[string][]reference.Hit{}
 	for _, name := range names {
-		if !l.search && c.addName(name) {
+		if !l.search && c.Add(name) {
 			continue
 		}
-		if hits[name] = c.search(name); hits[name] == nil {
-			return problem.NoSuch("header or field that matches", name, slices.Collect(maps.Keys(fieldDocs(c.program))), `"ibscript fields" lists them`)
+		hits[name] = c.Search(name)
+		if hits[name] == nil {
+			return problem.NoSuch("header or field that matches", name, slices.Collect(maps.Keys(reference.Names(program))), `"ibscript fields" lists them`)
 		}
 	}
-	switch {
-	case l.markdown != "":
-		return writePages(l.markdown, c.pages())
-	case l.json:
-		encoder := json.NewEncoder(l.out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(c)
-	case len(names) == 0:
+	if len(names) == 0 {
+		c.AddAll()
 		for _, h := range c.Headers {
 			names = append(names, h.Name)
 		}
 	}
-	for i, name := range names {
-		if i > 0 {
-			l.out.Line("")
-		}
-		if hits[name] != nil {
-			l.listHits(hits[name])
-		} else {
-			l.describe(c, name)
-		}
+	if l.json {
+		encoder := json.NewEncoder(l.out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(c)
 	}
+	l.describeEach(len(names), func(w *reference.Writer, i int) {
+		if found := hits[names[i]]; found != nil {
+			w.Hits(found)
+		} else {
+			w.Describe(c, names[i])
+		}
+	})
 	return nil
 }
 
-func (a *app) describe(c *catalog, name string) {
-	if h := c.program.Header(name); h != nil {
-		a.describeHeader(h)
-	} else if f := findField(c.program, name); f != nil {
-		a.describeField(f, c.byField[f.FullName()])
-	} else if target, ok := c.aliases[name]; ok {
-		a.out.Line("%s stands for %s", name, dec.Printable(oneLine(target)))
-		a.describe(c, target)
-	} else if enum := c.program.Enum(name); enum != nil {
-		a.title(enum.Name, enum.Doc)
-		if users := fieldsOf(c.program, enum); users != nil {
-			a.out.Line("  used by: %s", strings.Join(users, ", "))
+// describeEach prints entries of the reference, with empty lines between them.
+func (a *app) describeEach(entries int, write func(w *reference.Writer, i int)) {
+	w := reference.NewWriter(a.out, a.out.Enabled)
+	for i := range entries {
+		if i > 0 {
+			a.out.Line("")
 		}
-		a.describeValues(enum)
+		write(w, i)
+		_ = w.Flush() // Main reports the error, which sticks
 	}
-}
-
-// fieldsOf names the fields whose values an enum names.
-func fieldsOf(program *dec.Program, enum *dec.Enum) (names []string) {
-	for _, h := range program.Headers() {
-		for _, f := range h.Fields {
-			if slices.Contains(f.Type.Enums, enum) {
-				names = append(names, f.FullName())
-			}
-		}
-	}
-	return names
-}
-
-// findField follows a path such as bth.psn through embedded headers.
-func findField(program *dec.Program, path string) (f *dec.Field) {
-	names := strings.Split(path, ".")
-	h := program.Header(names[0])
-	for _, name := range names[1:] {
-		if h == nil || h.ByName[name] == nil {
-			return nil
-		}
-		f = h.ByName[name]
-		h = f.Type.Header
-	}
-	return f
-}
-
-// fieldDocs gives the description of every header, field and alias.
-func fieldDocs(program *dec.Program) map[string]string {
-	docs := program.Aliases()
-	for _, h := range program.Headers() {
-		docs[h.Name] = h.Doc
-		for _, f := range h.Fields {
-			docs[f.FullName()] = f.Doc
-		}
-	}
-	return docs
-}
-
-func (a *app) title(name, doc string) {
-	if doc != "" {
-		doc = ": " + dec.Printable(doc)
-	}
-	a.out.Line("%s%s", a.out.Paint("bold", dec.Printable(name)), doc)
-}
-
-func (a *app) describeHeader(h *dec.Header) {
-	a.title(h.Name, h.Doc)
-	for _, place := range attachments(h) {
-		a.out.Line("  %s", a.out.Paint("gray", "at "+dec.Printable(place)))
-	}
-	var rows [][]string
-	for _, f := range h.Fields {
-		rows = append(rows, []string{f.FullName(), a.out.Paint("cyan", typeName(f)), dec.Printable(f.Doc)})
-	}
-	a.out.Table("  ", rows)
-}
-
-func typeName(f *dec.Field) string {
-	var enums []string
-	for _, enum := range f.Type.Enums {
-		enums = append(enums, enum.Name)
-	}
-	if enums == nil {
-		return f.Type.String()
-	}
-	return f.Type.String() + " as " + strings.Join(enums, ", ")
-}
-
-func (a *app) describeField(f *dec.Field, aliases []string) {
-	a.title(f.FullName(), f.Doc)
-	a.out.Line("  type: %s", a.out.Paint("cyan", typeName(f)))
-	for _, def := range f.Defs {
-		if def.Computed {
-			a.out.Line("  computed: %s", dec.Printable(oneLine(def.Let.Pos.Text())))
-		}
-	}
-	if aliases != nil {
-		a.out.Line("  aliases: %s", strings.Join(aliases, ", "))
-	}
-	a.out.Line("  defined at: %s", dec.Printable(f.Defs[0].Pos.String()))
-	for _, enum := range f.Type.Enums {
-		a.describeValues(enum)
-	}
-}
-
-func (a *app) describeValues(enum *dec.Enum) {
-	var rows [][]string
-	for _, m := range enum.Members {
-		row := []string{fmt.Sprint(m.Value), fmt.Sprintf("%#02x", m.Value), m.Name, dec.Printable(m.Doc)}
-		if enum.Flags {
-			row[0], row[1] = fmt.Sprint("bit ", m.Value), fmt.Sprintf("%#02x", uint64(1)<<m.Value)
-		}
-		rows = append(rows, row)
-	}
-	a.out.Line("  values:")
-	a.out.Table("    ", rows)
 }

@@ -6,12 +6,12 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/sourcefile"
 	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
@@ -54,7 +54,7 @@ func (f *formatter) run(paths []string) error {
 		}
 		return f.format(lang.Source{Name: stdinName, Text: string(text)})
 	}
-	for _, source := range f.readSources(paths) {
+	for _, source := range sourcefile.ReadAll(paths, f.fail) {
 		if err := f.format(source); err != nil {
 			f.fail(err)
 		}
@@ -81,7 +81,7 @@ func (f *formatter) format(source lang.Source) error {
 	case f.check:
 		f.out.Line("%s", dec.Printable(source.Name))
 	default:
-		return rewrite(source.Name, text)
+		return sourcefile.Rewrite(source.Name, text)
 	}
 	if f.check {
 		f.exit = max(f.exit, exitFail)
@@ -105,17 +105,4 @@ func formatted(source lang.Source) (string, error) {
 		return "", err
 	}
 	return text, scriptErr
-}
-
-func rewrite(path, text string) error {
-	if strings.HasPrefix(path, runtime.ShippedPrefix) {
-		return fmt.Errorf("%s: a shipped file cannot be rewritten; use --check or --diff", path)
-	}
-	// Renaming over a file would succeed even where its mode forbids writing.
-	probe, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return fileError(path, err)
-	}
-	defer probe.Close()
-	return replaceFile(path, text)
 }

@@ -50,6 +50,9 @@ func (a *app) openInput(ctx context.Context, path string) (hw.Capture, error) {
 
 // openSource is openInput. With follow, a silent pipe does not hold up the run.
 func (a *app) openSource(ctx context.Context, path string, follow bool) (hw.Capture, error) {
+	if err := a.releaseLog(); err != nil {
+		return nil, err
+	}
 	if a.ports.given() {
 		return a.openPorts(ctx)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/sourcefile"
 	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
 )
@@ -53,7 +54,7 @@ func sourceFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDir
 
 func (a *app) lint(ctx context.Context, paths []string, asJSON bool) error {
 	var decoders, scripts []lang.Source
-	for _, source := range a.readSources(paths) {
+	for _, source := range sourcefile.ReadAll(paths, a.fail) {
 		if sourcename.IsDecoder(source.Name) {
 			decoders = append(decoders, source)
 		} else {

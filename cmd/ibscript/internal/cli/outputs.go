@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -78,7 +78,7 @@ func pathsOf(flag *pflag.Flag) []string {
 
 // checkLogFile runs before folders are searched, so it also refuses what a search would take for a trace.
 func (a *app) checkLogFile() error {
-	path := a.ownLog.options.File
+	path := a.logOptions.File
 	if path == "" || !overwrite.Text.Accepts(path) {
 		return nil // the log leaves such a file alone, and says so
 	}
@@ -111,8 +111,6 @@ func (a *app) createReport(flag, path string, kind overwrite.Kind) (*hw.File, er
 	return a.guard.Create(overwrite.Output{Flag: flag, Path: path, Kind: kind})
 }
 
-var compressedName = regexp.MustCompile(`(?i)\.(gz|zst|xz|bz2|lz4)$`)
-
 // dataFiles creates the captures, or the files of raw bytes, that one flag writes.
 type dataFiles struct {
 	guard *overwrite.Guard
@@ -127,9 +125,6 @@ func (d dataFiles) output(path string) overwrite.Output {
 func (d dataFiles) check(path string) error { return d.guard.Check(d.output(path)) }
 
 func (d dataFiles) create(path string) (*hw.File, error) {
-	if ending := compressedName.FindString(path); ending != "" {
-		return nil, usagef("%s would not be compressed; leave out %s, and compress the file afterwards", dec.Printable(path), ending)
-	}
 	return d.guard.Create(d.output(path))
 }
 
@@ -171,4 +166,9 @@ func (r *reportFile) save(write func(io.Writer) error) error {
 		return fileError(r.path, err)
 	}
 	return nil
+}
+
+func withSuffix(path, suffix string) string {
+	extension := filepath.Ext(path)
+	return strings.TrimSuffix(path, extension) + suffix + extension
 }

@@ -199,7 +199,9 @@ func (l *livePorts) Next(f *hw.Frame) error {
 	if err != nil || f.Time >= l.flushAt {
 		l.flushAt = f.Time + int64(interval)
 		l.logDrops(f.Time)
-		if _ = l.app.log.Flush(); l.app.out.Flush() != nil && l.app.ports.until != nil {
+		_ = l.app.log.Flush() // there is nowhere to complain
+		failure := l.app.out.Flush()
+		if failure != nil && l.app.ports.until != nil {
 			l.end() // nobody reads the results; Main reports why
 		}
 	}

@@ -18,9 +18,11 @@ import (
 
 	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/report/reference"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
+	"github.com/ibscript/ibscript/stdlib"
 )
 
 var promise = flag.Bool("promise", false, "add new names to the lists in testdata/promised")
@@ -68,8 +70,8 @@ func builtinNames(t *testing.T) []string {
 }
 
 func fieldNames(t *testing.T) (names []string) {
-	c := newCatalog(handle.Of(builtInEngine(t).Program()))
-	c.addAll()
+	c := reference.NewCatalog(builtInEngine(t).Program())
+	c.AddAll()
 	for _, h := range c.Headers {
 		names = append(names, strings.TrimSpace("header "+h.Name+" "+h.Level))
 		for _, f := range h.Fields {
@@ -81,7 +83,7 @@ func fieldNames(t *testing.T) (names []string) {
 			names = append(names, fmt.Sprintf("enum %s %s %#x", enum.Name, v.Name, v.Value))
 		}
 	}
-	for alias := range c.aliases {
+	for alias := range handle.Of(builtInEngine(t).Program()).Aliases() {
 		names = append(names, "alias "+alias)
 	}
 	return names
@@ -141,7 +143,7 @@ func jsonKeys(*testing.T) (keys []string) {
 	for command, report := range map[string]reflect.Type{
 		"verify": reflect.TypeFor[runtime.Report](), "record": reflect.TypeFor[runtime.RecordResult](),
 		"test": reflect.TypeFor[runtime.TestReport](), "stats": reflect.TypeFor[stats.Report](),
-		"fields": reflect.TypeFor[catalog](), "lint": reflect.TypeFor[lintReport](), "devices": reflect.TypeFor[deviceReport](),
+		"fields": reflect.TypeFor[reference.Catalog](), "lint": reflect.TypeFor[lintReport](), "devices": reflect.TypeFor[deviceReport](),
 	} {
 		keys = append(keys, keysOf(command+" ", report, nil)...)
 	}
@@ -175,4 +177,18 @@ func keysOf(prefix string, of reflect.Type, within []reflect.Type) (keys []strin
 		}
 	}
 	return keys
+}
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func builtInEngine(t *testing.T) *runtime.Engine {
+	t.Helper()
+	engine, err := stdlib.NewEngine(stdlib.Options{})
+	succeed(t, err)
+	return engine
 }

@@ -23,9 +23,3 @@ func triggerOnSignal(manual *atomic.Bool) (stop func()) {
 		close(signals)
 	}
 }
-
-// openKeyboard opens the terminal itself, because standard input may carry the trace.
-func openKeyboard() (*os.File, error) {
-	signal.Ignore(syscall.SIGTTIN) // or reading would suspend a background job
-	return os.Open("/dev/tty")
-}

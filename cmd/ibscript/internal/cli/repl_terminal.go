@@ -14,6 +14,7 @@ import (
 	"github.com/peterh/liner"
 
 	"github.com/ibscript/ibscript/internal/console"
+	"github.com/ibscript/ibscript/internal/sourcefile"
 )
 
 // converse prompts for statements until Ctrl-D or SIGTERM.
@@ -114,7 +115,7 @@ func (a *app) openHistory(editor *liner.State) *os.File {
 }
 
 func recallHistory(editor *liner.State) (*os.File, error) {
-	folder, err := configFolder()
+	folder, err := sourcefile.ConfigFolder()
 	if err != nil {
 		return nil, err
 	}

@@ -1,17 +1,24 @@
 package cli
 
 import (
+	"fmt"
+	"io"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/internal/problem"
-	"github.com/ibscript/ibscript/report/text"
+	"github.com/ibscript/ibscript/internal/shipped"
+	"github.com/ibscript/ibscript/report/reference"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/scripts"
 )
+
+//go:generate go run ../.. rules --no-decoder-path --markdown ../../../../docs/rules.md
 
 func (a *app) rulesCommand() *cobra.Command {
 	var scripts scriptFlags
@@ -38,18 +45,7 @@ func (a *app) rulesCommand() *cobra.Command {
 			if markdown != "" {
 				return a.writeRulesPage(markdown, script)
 			}
-			if len(patterns) == 0 {
-				a.listRules(script)
-				return nil
-			}
-			chosen, err := matchRules(script.Rules(), patterns)
-			for i, rule := range chosen {
-				if i > 0 {
-					a.out.Line("")
-				}
-				a.explain(rule)
-			}
-			return err
+			return a.describeRules(script, patterns)
 		},
 	}
 	scripts.register(cmd)
@@ -57,75 +53,62 @@ func (a *app) rulesCommand() *cobra.Command {
 	cmd.Flags().StringVar(&markdown, "markdown", "", "write a reference page of the rules and parameters to `FILE`")
 	completeFlag(cmd, "markdown", filesEnding("md"))
 	completeFlag(cmd, "source", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return candidates("", typed, shippedFiles())
+		return candidates("", typed, shipped.Scripts())
 	})
 	completeFlag(cmd, "param", a.completeParams(&scripts))
 	return cmd
 }
 
-func (a *app) listRules(script *runtime.Script) {
-	var rules, params [][]string
-	for _, rule := range script.Rules() {
-		rules = append(rules, []string{dec.Printable(rule.ID), severityRange(rule, text.Severity(a.out.Enabled, rule.Severity)), dec.Printable(rule.Doc)})
+func (a *app) describeRules(script *runtime.Script, patterns []string) error {
+	if len(patterns) > 0 {
+		chosen, err := reference.MatchRules(script.Rules(), patterns)
+		a.describeEach(len(chosen), func(w *reference.Writer, i int) { w.Rule(chosen[i]) })
+		return err
 	}
-	if a.out.Table("", rules); rules == nil {
+	if len(script.Rules()) == 0 {
 		a.tell("note:", "the scripts declare no rule")
 	}
-	for _, param := range script.Params() {
-		params = append(params, []string{dec.Printable(param.Name + "=" + param.Default), dec.Printable(param.Doc)})
-	}
-	if params != nil {
-		a.out.Line("\nParameters (-p), with their defaults:")
-		a.out.Table("  ", params)
-	}
+	a.describeEach(1, func(w *reference.Writer, _ int) { w.Rules(script) })
+	return nil
 }
 
-func matchRules(rules []runtime.RuleInfo, patterns []string) (chosen []runtime.RuleInfo, err error) {
-	for _, pattern := range patterns {
-		matches := slices.DeleteFunc(slices.Clone(rules), func(rule runtime.RuleInfo) bool {
-			matched, _ := path.Match(pattern, rule.ID) // a bad pattern matches nothing
-			return !matched
-		})
-		if len(matches) == 0 {
-			var ids []string
-			for _, rule := range rules {
-				ids = append(ids, rule.ID)
-			}
-			return nil, problem.NoSuch("rule", pattern, ids, `"ibscript rules" lists them`)
+func (a *app) writeRulesPage(path string, script *runtime.Script) error {
+	page := reportFile{flag: "--markdown", path: path, kind: overwrite.RulesPage}
+	if err := page.create(a); err != nil {
+		return err
+	}
+	defer page.abort()
+	return page.save(func(w io.Writer) error {
+		_, err := io.WriteString(w, reference.RulesPage(script))
+		return err
+	})
+}
+
+// printShipped prints a shipped file, or lists a folder without its tests and libraries.
+func (a *app) printShipped(name string) error {
+	name = path.Clean(strings.TrimPrefix(name, "builtin:"))
+	if data, err := scripts.FS.ReadFile(name); err == nil {
+		fmt.Fprint(a.out, string(data))
+		if needed := shipped.Neighbours(name); needed != nil {
+			a.tell("note:", "a copy needs these beside it, and --source prints each: "+strings.Join(needed, ", "))
 		}
-		chosen = append(chosen, matches...)
+		return nil
 	}
-	return chosen, nil
-}
-
-// severityRange adds to a rule's severity, as it is spelt, that a finding may be graver.
-func severityRange(rule runtime.RuleInfo, spelt string) string {
-	if rule.Escalates {
-		return spelt + " or error"
-	}
-	return spelt
-}
-
-// fact is one thing that a rule says of itself.
-type fact struct {
-	label string
-	texts []string
-}
-
-func advice(rule runtime.RuleInfo) []fact {
-	facts := []fact{{"Reason", []string{rule.Why}}, {"Causes", rule.Causes}, {"Try", []string{rule.Next}}, {"Spec", []string{rule.Spec}}}
-	return slices.DeleteFunc(facts, func(f fact) bool { return strings.Join(f.texts, "") == "" })
-}
-
-func (a *app) explain(rule runtime.RuleInfo) {
-	a.title(rule.ID, rule.Doc)
-	rows := [][]string{{"Severity", severityRange(rule, text.Severity(a.out.Enabled, rule.Severity))}}
-	for _, f := range append(advice(rule), fact{"Defined at", []string{rule.Source}}) {
-		label := f.label
-		for _, text := range f.texts {
-			rows = append(rows, []string{label, dec.Printable(text)})
-			label = ""
+	files := shipped.Scripts()
+	names := slices.Sorted(maps.Keys(files))
+	var rows [][]string
+	for _, file := range names {
+		if folder, base := path.Split(file); folder == name+"/" && base[0] != '_' && !strings.HasSuffix(base, "_test.star") {
+			rows = append(rows, []string{file, files[file]})
 		}
 	}
-	a.out.Table("  ", rows)
+	if rows == nil {
+		// A name without its folder is no misspelling of a longer one.
+		if at := slices.IndexFunc(names, func(file string) bool { return path.Base(file) == name }); at >= 0 {
+			return fmt.Errorf("there is no shipped file %q; did you mean %q?", name, names[at]) //nolint:staticcheck // a question, as in problem.NoSuch
+		}
+		return problem.NoSuch("shipped file", name, names, "--source lists the folders checks, examples and triggers")
+	}
+	a.out.Table("", rows)
+	return nil
 }

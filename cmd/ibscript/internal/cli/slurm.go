@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/batch"
 	"github.com/ibscript/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/internal/sourcefile"
 )
 
 // stayHere lists the flags that no shard is given: they steer the run, or say where its report
@@ -74,11 +75,11 @@ func (s *slurmFlags) check(paths []string) error {
 
 // shardCommand gives the arguments of a shard. It parses the command line
 // again, since a flag's value need not be able to spell itself.
-func shardCommand(cmd *cobra.Command, line []string, decoders decoderFiles) ([]string, error) {
+func shardCommand(cmd *cobra.Command, line []string, decoders sourcefile.Decoders) ([]string, error) {
 	// A node may have another home or environment, so the decoder path is spelt out.
 	command := []string{cmd.Name(), "--no-decoder-path"}
 	for _, file := range decoders {
-		command = append(command, "--decoder="+file.path)
+		command = append(command, "--decoder="+file.Path)
 	}
 	flags := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
 	flags.AddFlagSet(cmd.Flags())
@@ -102,7 +103,7 @@ func (s *slurmFlags) runner(ctx context.Context, a *app) (batch.Runner, error) {
 	}
 	cluster := &slurm.Cluster{Options: s.Options, Log: a.log, Tell: a.tell}
 	for _, file := range decoders {
-		cluster.Reads(ctx, file.path)
+		cluster.Reads(ctx, file.Path)
 	}
 	cluster.Command, err = shardCommand(s.cmd, os.Args[1:], decoders)
 	return cluster, err

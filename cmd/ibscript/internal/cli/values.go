@@ -9,7 +9,6 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/show"
-	"github.com/ibscript/ibscript/stdlib"
 )
 
 // timeLimit is a flag's length of time, or 0 for none.
@@ -105,37 +104,4 @@ func (m *colorMode) apply(streams ...*term.Output) {
 			stream.Enabled = *m == "always"
 		}
 	}
-}
-
-// portNumber is a UDP port, or 0 for the default.
-type portNumber uint16
-
-func (p *portNumber) Type() string { return "port" }
-
-func (p *portNumber) String() string { return strconv.Itoa(int(*p)) }
-
-func (p *portNumber) Set(text string) error {
-	n, ok := dec.ParseNumber(text)
-	if !ok || n == 0 || n > 65535 {
-		return errors.New("a port is a number from 1 to 65535")
-	}
-	*p = portNumber(n)
-	return nil
-}
-
-// specRelease is the value of --spec.
-type specRelease string
-
-var specReleases = map[specRelease]stdlib.Spec{"1.0": stdlib.Spec10, "1.1": stdlib.Spec11}
-
-func (r *specRelease) String() string { return string(*r) }
-
-func (*specRelease) Type() string { return "release" }
-
-func (r *specRelease) Set(text string) error {
-	if _, ok := specReleases[specRelease(text)]; !ok {
-		return errors.New("use 1.0, or 1.1 for any later release")
-	}
-	*r = specRelease(text)
-	return nil
 }

@@ -1,4 +1,4 @@
-package cli
+package recorder
 
 import (
 	"crypto/sha256"

@@ -1,4 +1,4 @@
-package cli
+package reference
 
 import (
 	"errors"
@@ -11,12 +11,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/overwrite"
+	"github.com/ibscript/ibscript/internal/problem"
+	"github.com/ibscript/ibscript/internal/sourcefile"
 	"github.com/ibscript/ibscript/internal/sourcename"
+	"github.com/ibscript/ibscript/lang"
 )
-
-//go:generate go run ../.. fields --no-decoder-path --markdown ../../../../docs/fields
 
 const (
 	// pageMark opens every page, and is what allows a later run to replace or remove it.
@@ -35,13 +36,16 @@ func code(text string) string {
 
 // manual is the reference pages of a whole catalog.
 type manual struct {
-	*catalog
+	*Catalog
 	files []string          // that define something, in order
 	names map[string]string // of each file's page
 }
 
-func (c *catalog) pages() map[string]string {
-	m := manual{catalog: c, names: map[string]string{}}
+// Pages returns, by file name, a Markdown page for each of a program's decoder files, and an index.
+func Pages(program *lang.Program) map[string]string {
+	c := NewCatalog(program)
+	c.AddAll()
+	m := manual{Catalog: c, names: map[string]string{}}
 	for _, h := range c.Headers {
 		m.addFile(h.File)
 	}
@@ -111,7 +115,7 @@ func (m *manual) page(file string) string {
 	return page.String()
 }
 
-func (m *manual) writeHeader(page *strings.Builder, h *headerEntry) {
+func (m *manual) writeHeader(page *strings.Builder, h *Header) {
 	fmt.Fprintf(page, "\n## %s\n\n", h.Name)
 	if h.Doc != "" {
 		fmt.Fprintf(page, "%s\n\n", prose(h.Doc))
@@ -129,7 +133,7 @@ func (m *manual) writeHeader(page *strings.Builder, h *headerEntry) {
 			kind = m.link(prose(kind), inner.Pos.Source.Name, inner.Name)
 		}
 		for _, name := range f.Enums {
-			enum := m.Enums[slices.IndexFunc(m.Enums, func(e enumEntry) bool { return e.Name == name })]
+			enum := m.Enums[slices.IndexFunc(m.Enums, func(e Enum) bool { return e.Name == name })]
 			kind, joint = kind+joint+m.link(name, enum.File, name+"-values"), ", "
 		}
 		if f.Computed {
@@ -139,7 +143,7 @@ func (m *manual) writeHeader(page *strings.Builder, h *headerEntry) {
 	}
 }
 
-func writeEnum(page *strings.Builder, enum enumEntry) {
+func writeEnum(page *strings.Builder, enum Enum) {
 	fmt.Fprintf(page, "\n## %s values\n\n", enum.Name)
 	if enum.Doc != "" {
 		fmt.Fprintf(page, "%s\n\n", prose(enum.Doc))
@@ -159,14 +163,14 @@ func writeEnum(page *strings.Builder, enum enumEntry) {
 	page.WriteString(strings.Join(values, ", ") + "\n")
 }
 
-// writePages fills a folder, and removes the generated pages that are no longer among them. It touches no other file.
-func writePages(folder string, pages map[string]string) error {
+// WritePages fills a folder, and removes the generated pages that are no longer among them. It touches no other file.
+func WritePages(folder string, pages map[string]string) error {
 	entries, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(folder, 0o777)
 	}
 	if err != nil {
-		return fileError(folder, err)
+		return problem.InFile(folder, err)
 	}
 	var stale []string
 	for _, entry := range entries {
@@ -174,14 +178,14 @@ func writePages(folder string, pages map[string]string) error {
 		_, wanted := pages[entry.Name()]
 		switch generated := entry.Type().IsRegular() && isGeneratedPage(path); {
 		case wanted && !generated:
-			return fileError(path, errors.New("this is not a generated page, and would be replaced; choose another folder"))
+			return problem.InFile(path, errors.New("this is not a generated page, and would be replaced; choose another folder"))
 		case generated && !wanted:
 			stale = append(stale, path)
 		}
 	}
 	for name, text := range pages {
-		if err := replaceFile(filepath.Join(folder, name), text); err != nil {
-			return fileError(filepath.Join(folder, name), err)
+		if err := overwrite.Replace(filepath.Join(folder, name), text); err != nil {
+			return problem.InFile(filepath.Join(folder, name), err)
 		}
 	}
 	for _, path := range stale {
@@ -194,18 +198,6 @@ func isGeneratedPage(path string) bool {
 	if filepath.Ext(path) != ".md" {
 		return false
 	}
-	source, err := readSource(path)
+	source, err := sourcefile.Read(path)
 	return err == nil && strings.HasPrefix(source.Text, strings.TrimSpace(pageMark))
-}
-
-func replaceFile(path, text string) error {
-	file, err := hw.CreateFile(path, true)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	if _, err := file.Write([]byte(text)); err != nil {
-		return err
-	}
-	return file.Commit()
 }

@@ -1,4 +1,4 @@
-package cli
+package recorder
 
 import (
 	"errors"
@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/internal/term"
@@ -48,40 +46,27 @@ func (f ownFile) intact() bool {
 	return err == nil && newOwnFile(f.Path, info, f.Spare) == f
 }
 
-// ownFiles keeps the recordings within --max-files and --max-disk, of which 0 is no limit.
-type ownFiles struct {
-	maxFiles int
-	maxDisk  diskSize
-	rotate   bool
+// Limits bound the recordings of a run, together with those of the runs that it resumes. Zero is no limit.
+type Limits struct {
+	MaxFiles int
+	MaxDisk  Size
+	// Rotate deletes the oldest recordings at a limit. Without it the run ends there.
+	Rotate bool
+}
 
+func (l Limits) limited() bool { return l.MaxFiles > 0 || l.MaxDisk > 0 }
+
+// ownFiles keeps the recordings within the limits.
+type ownFiles struct {
+	Limits
 	list    []ownFile // oldest first
 	rotated int
 }
 
-func (o *ownFiles) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.IntVar(&o.maxFiles, "max-files", 0, "with repeat, stop when there are `N` recordings")
-	flags.Var(&o.maxDisk, "max-disk", "with repeat, stop before the recordings take more than `SIZE`, such as 20GB")
-	flags.BoolVar(&o.rotate, "rotate", false, "at --max-files or --max-disk, delete the oldest recordings and go on")
-	completeFlag(cmd, "max-disk", cobra.NoFileCompletions)
-}
-
-func (o *ownFiles) limited() bool { return o.maxFiles > 0 || o.maxDisk > 0 }
-
-func (o *ownFiles) checkUsage(cmd *cobra.Command) error {
-	switch {
-	case o.maxFiles < 1 && cmd.Flags().Changed("max-files"):
-		return fmt.Errorf("--max-files %d: give a count of at least 1", o.maxFiles)
-	case o.rotate && !o.limited():
-		return errors.New("--rotate needs a limit; add --max-files or --max-disk")
-	}
-	return nil
-}
-
 // checkStart refuses a run whose first recording could not be kept.
 func (o *ownFiles) checkStart(setup runtime.Setup) error {
-	if o.maxDisk > 0 && setup.Before < 0 && setup.After < 0 && setup.Buffer >= int64(o.maxDisk) {
-		return fmt.Errorf("a full buffer of %s does not fit in --max-disk %s; raise the limit, or make the buffer smaller", diskSize(setup.Buffer), o.maxDisk)
+	if o.MaxDisk > 0 && setup.Before < 0 && setup.After < 0 && setup.Buffer >= int64(o.MaxDisk) {
+		return fmt.Errorf("a full buffer of %s does not fit in --max-disk %s; raise the limit, or make the buffer smaller", Size(setup.Buffer), o.MaxDisk)
 	}
 	if limit := o.reached(); limit != "" {
 		return errors.New(limit)
@@ -95,10 +80,10 @@ func (o *ownFiles) exceeded(size int64) string {
 		size += file.Size
 	}
 	switch {
-	case o.maxFiles > 0 && len(o.list) >= o.maxFiles:
-		return fmt.Sprintf("--max-files %d", o.maxFiles)
-	case o.maxDisk > 0 && size > int64(o.maxDisk):
-		return fmt.Sprintf("--max-disk %s", o.maxDisk)
+	case o.MaxFiles > 0 && len(o.list) >= o.MaxFiles:
+		return fmt.Sprintf("--max-files %d", o.MaxFiles)
+	case o.MaxDisk > 0 && size > int64(o.MaxDisk):
+		return fmt.Sprintf("--max-disk %s", o.MaxDisk)
 	}
 	return ""
 }
@@ -113,7 +98,7 @@ func (o *ownFiles) blocking(size int64) string {
 
 // reached says why to stop, if there is no room for another recording like the last.
 func (o *ownFiles) reached() string {
-	if o.rotate || len(o.list) == 0 {
+	if o.Rotate || len(o.list) == 0 {
 		return ""
 	}
 	if limit := o.blocking(o.list[len(o.list)-1].Size); limit != "" && len(o.list) > 0 {
@@ -138,20 +123,21 @@ func isSpare(f ownFile) bool { return f.Spare }
 // files go first, and nothing else goes for one, or a few restarts would wipe out all that was caught.
 func (o *ownFiles) makeRoom(recording *runtime.Recording, spare bool) error {
 	var size byteCounter
-	if o.maxDisk > 0 {
+	if o.MaxDisk > 0 {
 		if err := recording.Write(&size); err != nil {
 			return err
 		}
 	}
-	if diskSize(size) > o.maxDisk {
-		return fmt.Errorf("a recording of %s is not saved: it is larger than --max-disk %s; raise the limit, or record less", diskSize(size), o.maxDisk)
+	if Size(size) > o.MaxDisk {
+		return fmt.Errorf("a recording of %s is not saved: it is larger than --max-disk %s; raise the limit, or record less", Size(size), o.MaxDisk)
 	}
-	if limit := o.blocking(int64(size)); limit != "" && !o.rotate {
-		return fmt.Errorf("a recording of %s is not saved: %s leaves no room for it; %s", diskSize(size), limit, limitAdvice)
+	if limit := o.blocking(int64(size)); limit != "" && !o.Rotate {
+		return fmt.Errorf("a recording of %s is not saved: %s leaves no room for it; %s", Size(size), limit, limitAdvice)
 	}
 	if spare {
 		rest := *o
-		if rest.list = slices.DeleteFunc(slices.Clone(o.list), isSpare); rest.exceeded(int64(size)) != "" {
+		rest.list = slices.DeleteFunc(slices.Clone(o.list), isSpare)
+		if rest.exceeded(int64(size)) != "" {
 			return errOnlySpare
 		}
 	}
@@ -168,14 +154,16 @@ func (o *ownFiles) makeRoom(recording *runtime.Recording, spare bool) error {
 }
 
 func (o *ownFiles) add(file ownFile) {
-	if o.list = append(o.list, file); !o.limited() && len(o.list) > maxRemembered {
+	o.list = append(o.list, file)
+	if !o.limited() && len(o.list) > maxRemembered {
 		o.list = o.list[1:]
 	}
 }
 
 // report takes the files that rotation deleted off a result's list.
 func (o *ownFiles) report(result *runtime.RecordResult) {
-	if result.Rotated = o.rotated; o.rotated == 0 {
+	result.Rotated = o.rotated
+	if o.rotated == 0 {
 		return
 	}
 	result.Files = result.Files[:0]
@@ -193,14 +181,13 @@ func nearlyFull(free, total, size int64) bool {
 	return total > 0 && free-size < min(total/20, maxReserve)
 }
 
-// diskSize is the value of --max-disk, in bytes.
-type diskSize int64
+// Size is a number of bytes.
+type Size int64
 
 var sizeUnits = []string{"KB", "MB", "GB", "TB"}
 
-func (diskSize) Type() string { return "size" }
-
-func (d diskSize) String() string {
+// String gives the size in the unit that suits it, such as "1.5GB".
+func (d Size) String() string {
 	if d == 0 {
 		return "0"
 	}
@@ -211,14 +198,15 @@ func (d diskSize) String() string {
 	return strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64) + sizeUnits[unit]
 }
 
-func (d *diskSize) Set(text string) error {
+// ParseSize reads a size with its unit, from KB to TB, such as "20GB".
+func ParseSize(size string) (Size, error) {
 	for i, unit := range sizeUnits {
-		digits, found := strings.CutSuffix(strings.ToUpper(text), unit)
+		digits, found := strings.CutSuffix(strings.ToUpper(size), unit)
 		value, err := strconv.ParseFloat(digits, 64)
-		if value = math.Ldexp(value, 10*(i+1)); found && err == nil && value >= 1 && value < 1<<62 {
-			*d = diskSize(value)
-			return nil
+		value = math.Ldexp(value, 10*(i+1))
+		if found && err == nil && value >= 1 && value < 1<<62 {
+			return Size(value), nil
 		}
 	}
-	return errors.New("give a size with its unit, such as 500MB or 20GB")
+	return 0, errors.New("give a size with its unit, such as 500MB or 20GB")
 }

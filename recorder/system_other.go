@@ -1,6 +1,6 @@
 //go:build !linux && !darwin && !freebsd
 
-package cli
+package recorder
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package cli
+package reference
 
 import (
 	"fmt"
@@ -11,10 +11,14 @@ import (
 // maxReasons bounds the values and aliases that explain one hit.
 const maxReasons = 3
 
-// hit is a header, field or alias that a search found. Reasons are the values and aliases that matched.
-type hit struct {
-	name, kind, doc string
-	reasons         []string
+// Hit is a header, a field or an alias that a search found.
+type Hit struct {
+	Name string
+	// Kind is "header", "alias", or a field's type.
+	Kind string
+	Doc  string
+	// Reasons are the named values and the aliases that matched.
+	Reasons []string
 }
 
 // searchWords must all occur in a text.
@@ -28,8 +32,8 @@ func (words searchWords) in(texts ...string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
 
-// search adds what has the words in its name, its description, a named value or an alias.
-func (c *catalog) search(text string) (hits []hit) {
+// Search adds, and returns, what has all the words in its name, its description, a named value or an alias.
+func (c *Catalog) Search(text string) (hits []Hit) {
 	words := searchWords(strings.Fields(foldName(text)))
 	if len(words) == 0 {
 		return nil
@@ -38,7 +42,7 @@ func (c *catalog) search(text string) (hits []hit) {
 		inHeader := words.in(h.Name, h.Doc)
 		if reasons := c.aliasReasons(words, h.Name); inHeader || reasons != nil {
 			c.addHeader(h)
-			hits = append(hits, hit{h.Name, "header", h.Doc, reasons})
+			hits = append(hits, Hit{h.Name, "header", h.Doc, reasons})
 		}
 		for _, f := range h.Fields {
 			// The header's own line stands for the fields that match only through its name.
@@ -49,20 +53,20 @@ func (c *catalog) search(text string) (hits []hit) {
 			}
 			if direct || reasons != nil {
 				c.addHeader(h, f)
-				hits = append(hits, hit{f.FullName(), f.Type.String(), f.Doc, reasons})
+				hits = append(hits, Hit{f.FullName(), f.Type.String(), f.Doc, reasons})
 			}
 		}
 	}
 	for _, name := range c.looseAliases() {
 		if words.in(name) {
 			c.addAlias(name)
-			hits = append(hits, hit{name: name, kind: "alias", doc: oneLine(c.aliases[name])})
+			hits = append(hits, Hit{Name: name, Kind: "alias", Doc: oneLine(c.aliases[name])})
 		}
 	}
 	return hits
 }
 
-func (c *catalog) aliasReasons(words searchWords, name string) (reasons []string) {
+func (c *Catalog) aliasReasons(words searchWords, name string) (reasons []string) {
 	for _, alias := range c.byField[name] {
 		if words.in(alias) {
 			reasons = append(reasons, alias)
@@ -80,19 +84,4 @@ func valueReasons(words searchWords, f *dec.Field) (reasons []string) {
 		}
 	}
 	return reasons
-}
-
-func (a *app) listHits(hits []hit) {
-	var rows [][]string
-	for _, h := range hits {
-		doc := dec.Printable(h.doc)
-		if more := len(h.reasons) - maxReasons; more > 0 {
-			h.reasons = append(h.reasons[:maxReasons], fmt.Sprintf("and %d more", more))
-		}
-		if h.reasons != nil {
-			doc = strings.TrimSpace(doc + " " + a.out.Paint("gray", "("+strings.Join(h.reasons, ", ")+")"))
-		}
-		rows = append(rows, []string{h.name, a.out.Paint("cyan", h.kind), doc})
-	}
-	a.out.Table("", rows)
 }

@@ -1,6 +1,6 @@
 //go:build linux || darwin || freebsd
 
-package cli
+package recorder
 
 import (
 	"errors"
@@ -15,10 +15,12 @@ func lockFile(path string) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
 		return file, nil
 	}
-	if _ = file.Close(); errors.Is(err, syscall.EWOULDBLOCK) {
+	_ = file.Close() // nothing was written
+	if errors.Is(err, syscall.EWOULDBLOCK) {
 		err = errors.New("another recorder is using it; stop that one, or name another folder")
 	}
 	return nil, err

@@ -1,4 +1,4 @@
-package cli
+package recorder
 
 import (
 	"errors"
@@ -15,9 +15,10 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib"
 )
 
-// stateFolder is the folder of --state, locked by this process.
+// stateFolder is the folder of the state, locked by this process.
 type stateFolder struct {
 	path string // of the state file
 	lock io.Closer
@@ -31,19 +32,16 @@ type stateFolder struct {
 }
 
 // openState locks the folder and reads its state, if it has one. It changes no state that it refuses.
-func (r *recorder) openState(script *runtime.Script, files *ownFiles) (*stateFolder, error) {
-	s := &stateFolder{path: filepath.Join(r.stateDir, "state.json"), files: files}
-	var err error
-	if s.kept, err = r.newState(); err != nil {
-		return nil, err
-	}
-	if err = os.MkdirAll(r.stateDir, 0o777); err == nil {
-		s.lock, err = lockFile(filepath.Join(r.stateDir, "lock"))
+func openState(script *runtime.Script, options Options, files *ownFiles) (*stateFolder, error) {
+	s := &stateFolder{path: filepath.Join(options.StateDir, "state.json"), files: files, kept: newState(options.Engine)}
+	err := os.MkdirAll(options.StateDir, 0o777)
+	if err == nil {
+		s.lock, err = lockFile(filepath.Join(options.StateDir, "lock"))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot keep the state in %s: %w", dec.Printable(r.stateDir), err)
+		return nil, fmt.Errorf("cannot keep the state in %s: %w", dec.Printable(options.StateDir), err)
 	}
-	if err = s.load(script); err != nil {
+	if err := s.load(script); err != nil {
 		advice := "restore it from a copy"
 		if errors.Is(err, runtime.ErrOtherSetup) {
 			advice = "run the setup that made it"
@@ -65,14 +63,9 @@ func (r *recorder) openState(script *runtime.Script, files *ownFiles) (*stateFol
 
 // newState returns an empty state, with hashes of the decoders and flags that change what matches.
 // A flag that is not given adds nothing, so that a release with more flags gives the same hash.
-func (r *recorder) newState() (keptState, error) {
-	files, err := r.userDecoders()
-	if err != nil {
-		return keptState{}, err
-	}
-	sources, err := files.read()
+func newState(engine stdlib.Options) keptState {
 	var decoders, flags []byte
-	for _, source := range sources {
+	for _, source := range engine.Decoders {
 		decoders = fmt.Appendf(decoders, "%q\n", source.Text)
 	}
 	note := func(given bool, format string, values ...any) {
@@ -80,9 +73,10 @@ func (r *recorder) newState() (keptState, error) {
 			flags = fmt.Appendf(flags, format+"\n", values...)
 		}
 	}
-	capture := r.told.capture
-	note(r.rocePort != 0, "roce-port %d", r.rocePort)
-	note(r.spec != "", "spec %s", string(r.spec))
+	capture := engine.Capture
+	note(engine.RoCEPort != 0, "roce-port %d", engine.RoCEPort)
+	note(engine.Spec == stdlib.Spec10, "spec 1.0")
+	note(engine.Spec == stdlib.Spec11, "spec 1.1")
 	note(capture.MTU != 0, "mtu %d", capture.MTU)
 	note(capture.Lossless != nil && *capture.Lossless, "lossless")
 	note(capture.OutOfOrder != nil && *capture.OutOfOrder, "out-of-order")
@@ -91,14 +85,14 @@ func (r *recorder) newState() (keptState, error) {
 	if capture.Skew != nil {
 		note(true, "skew %d", *capture.Skew)
 	}
-	for _, pair := range r.told.pairs {
+	for _, pair := range engine.Pairs {
 		a, b := pair.A, pair.B
 		note(true, "pair %q %d %d %q %d %d %t", a.Address.AsSlice(), a.LID, a.QP, b.Address.AsSlice(), b.LID, b.QP, pair.Apart)
 	}
-	for _, assignment := range r.told.decodeAs {
+	for _, assignment := range engine.DecodeAs {
 		note(true, "decode-as %q %q", assignment.Protocol, assignment.When)
 	}
-	return keptState{Decoders: checksum(decoders), Flags: checksum(flags)}, err
+	return keptState{Decoders: checksum(decoders), Flags: checksum(flags)}
 }
 
 func (s *stateFolder) load(script *runtime.Script) error {
@@ -121,7 +115,8 @@ func (s *stateFolder) load(script *runtime.Script) error {
 // settleSaving counts the recording that the last run was about to name, if it got that far.
 func (s *stateFolder) settleSaving() {
 	saving := s.kept.Saving
-	switch s.kept.Saving = nil; {
+	s.kept.Saving = nil
+	switch {
 	case saving == nil:
 	case saving.intact():
 		logging.For(logging.State).Info("found a recording that is newer than the state", "file", saving.Path)

@@ -1,9 +1,8 @@
-package cli
+package shipped
 
 import (
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -85,7 +84,7 @@ func builtCapture(t *testing.T, engine *runtime.Engine) string {
 }
 
 func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
-	built, err := readBuiltIns()
+	built, err := ReadDecoders()
 	succeed(t, err)
 	ours := builtInEngine(t)
 	frames := oneOfEachKind(t, ours, builtCapture(t, ours),
@@ -106,13 +105,13 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 	want := shown(ours)
 	// An engine is slow to build, so each gets several names, from far apart in the alphabet.
 	batches := make([][]string, 32)
-	for i, name := range slices.Sorted(maps.Keys(built.names())) {
+	for i, name := range slices.Sorted(maps.Keys(built.Names())) {
 		batches[i%len(batches)] = append(batches[i%len(batches)], name)
 	}
 	for _, names := range testenv.Sample(batches, 2) {
 		t.Run(strings.Join(names, ","), func(t *testing.T) {
 			t.Parallel()
-			text, err := built.excerpt(names)
+			text, err := built.Excerpt(names)
 			succeed(t, err)
 			engine, err := stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{{Name: "mine.dec", Text: text}}})
 			succeed(t, err)
@@ -127,32 +126,5 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestTheRuleReferenceIsCurrent(t *testing.T) {
-	script, err := builtInEngine(t).Compile(runtime.Options{}, stdlib.DefaultChecks)
-	succeed(t, err)
-	got, err := os.ReadFile("../../../../docs/rules.md")
-	succeed(t, err)
-	if strings.ReplaceAll(string(got), "\r\n", "\n") != rulesPage(script) {
-		t.Error(`docs/rules.md is out of date; run "go generate ./cmd/..."`)
-	}
-}
-
-func TestTheReferencePagesAreCurrent(t *testing.T) {
-	const folder = "../../../../docs/fields"
-	c := newCatalog(handle.Of(builtInEngine(t).Program()))
-	c.addAll()
-	pages := c.pages()
-	files, err := os.ReadDir(folder)
-	succeed(t, err)
-	if len(files) != len(pages) {
-		t.Errorf(`docs/fields has %d pages, not %d; run "go generate ./cmd/..."`, len(files), len(pages))
-	}
-	for name, want := range pages {
-		if got, _ := os.ReadFile(filepath.Join(folder, name)); strings.ReplaceAll(string(got), "\r\n", "\n") != want {
-			t.Errorf(`docs/fields/%s is out of date; run "go generate ./cmd/..."`, name)
-		}
 	}
 }

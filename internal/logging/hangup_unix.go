@@ -1,6 +1,6 @@
 //go:build unix
 
-package cli
+package logging
 
 import (
 	"errors"
@@ -8,8 +8,6 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
-
-	"github.com/ibscript/ibscript/internal/logging"
 )
 
 // A shell that is leaving signals its jobs first, so the terminal may outlive the signal by a moment.
@@ -21,7 +19,7 @@ const (
 // reloadOnHangup gives SIGHUP its two meanings. It always reloads the log. If the terminal that
 // the program started on has gone too, it ends the command as SIGTERM does, unless nohup says otherwise.
 // The sender would not tell them apart: a shell passes a real hangup on with a plain kill.
-func reloadOnHangup(log *logging.Log, reloadable bool) {
+func reloadOnHangup(log *Log, reloadable bool) {
 	nohup := signal.Ignored(syscall.SIGHUP)
 	if nohup && !reloadable {
 		return
@@ -46,7 +44,7 @@ func stopWithTerminal(signals <-chan os.Signal) {
 	for range signals {
 		for end := time.Now().Add(hangupGrace); time.Now().Before(end); time.Sleep(hangupPoll) {
 			if err := openTerminal(); errors.Is(err, syscall.ENXIO) || errors.Is(err, syscall.EIO) {
-				logging.For(logging.CLI).Warn("stopping, because the terminal hung up")
+				For(CLI).Warn("stopping, because the terminal hung up")
 				_ = syscall.Kill(os.Getpid(), syscall.SIGTERM) // a process may always signal itself
 				return
 			}
