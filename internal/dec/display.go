@@ -12,10 +12,9 @@ type Line = display.Line
 
 // The kinds of [Line].
 const (
-	HeaderLine   = display.HeaderLine
-	FieldLine    = display.FieldLine
-	ReservedLine = display.ReservedLine
-	NoticeLine   = display.NoticeLine
+	HeaderLine = display.HeaderLine
+	FieldLine  = display.FieldLine
+	NoticeLine = display.NoticeLine
 )
 
 // View presents packets as their display rules say. It belongs to one goroutine.

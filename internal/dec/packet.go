@@ -35,7 +35,6 @@ const (
 	Known  = layout.Known
 	// UnknownValue is one that the capture cut off or cannot tell. Comparing it gives [Unknown].
 	UnknownValue = layout.Unknown
-	Unsure       = UnknownValue
 )
 
 // The sides of a [Part].

@@ -22,8 +22,6 @@ type (
 	Diagnostic = diag.Diagnostic
 	// Diagnostics is the error that compiling returns: every problem found.
 	Diagnostics = diag.List
-	// ProblemCode is the Code of a diagnostic: its kind, for a program to test. Most have none.
-	ProblemCode = diag.Code
 
 	// Header describes a header. Like all descriptions, it must not be changed.
 	Header = schema.Header
@@ -47,20 +45,11 @@ const (
 	NotADeclaration = diag.NotADeclaration
 )
 
-// The kinds of [Type].
+// The kinds of [Type] that callers tell apart.
 const (
-	KindInt      = schema.Int
-	KindBool     = schema.Bool
-	KindDuration = schema.Duration
-	KindGUID     = schema.GUID
-	KindBytes    = schema.Bytes
-	KindText     = schema.Text
-	KindMAC      = schema.MAC
-	KindIPv4     = schema.IPv4
-	KindIPv6     = schema.IPv6
-	KindGID      = schema.GID
-	KindAddress  = schema.Address
-	KindHeader   = schema.Nested
+	KindBytes  = schema.Bytes
+	KindText   = schema.Text
+	KindHeader = schema.Nested
 )
 
 // MaxSourceBytes is the size of the largest source that is accepted.

@@ -1,6 +1,7 @@
 package dec
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 
@@ -11,17 +12,26 @@ import (
 	"github.com/ibscript/ibscript/internal/textfile"
 )
 
-// parseAll parses sources side by side.
+const maxParsers = 4
+
+// parseAll parses sources side by side. Few workers need few stacks and buffers, which matters to start-up.
 func parseAll(sources []Source) ([]check.File, diag.List) {
 	files, problems := make([]check.File, len(sources)), make([]diag.List, len(sources))
-	var group sync.WaitGroup
+	pending := make(chan int, len(sources))
 	for i := range sources {
-		group.Go(func() {
-			source := decoded(sources[i])
-			files[i] = check.File{Source: source, Syntax: syntax.ParseFile(source, &problems[i])}
+		pending <- i
+	}
+	close(pending)
+	var workers sync.WaitGroup
+	for range min(len(sources), runtime.GOMAXPROCS(0), maxParsers) {
+		workers.Go(func() {
+			for i := range pending {
+				source := decoded(sources[i])
+				files[i] = check.File{Source: source, Syntax: syntax.ParseFile(source, &problems[i])}
+			}
 		})
 	}
-	group.Wait()
+	workers.Wait()
 	all := slices.Concat(problems...)
 	return files, all[:min(len(all), diag.MaxProblems)]
 }

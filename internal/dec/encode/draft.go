@@ -72,7 +72,7 @@ func (e *Encoder) newDraft() *draft {
 	d := &draft{Encoder: e, instances: map[*schema.Header][]*node{}, epoch: 1}
 	d.root = d.add(e.schema.Frame, nil)
 	d.root.named = true
-	d.furnish(d.root, 0)
+	d.addEmbedded(d.root, 0)
 	return d
 }
 
@@ -98,7 +98,7 @@ func (d *draft) add(h *schema.Header, via *cell) *node {
 // child returns a header within a field, and makes it and those before it if need be.
 func (d *draft) child(c *cell, h *schema.Header, index int, named bool) *node {
 	for len(c.children) <= index {
-		d.furnish(d.add(h, c), 0)
+		d.addEmbedded(d.add(h, c), 0)
 	}
 	for i := index; named && i >= 0 && !c.children[i].named; i-- {
 		c.children[i].named = true
@@ -106,11 +106,11 @@ func (d *draft) child(c *cell, h *schema.Header, index int, named bool) *node {
 	return c.children[index]
 }
 
-// furnish makes the headers that an instance always embeds, so that conditions can read them.
-func (d *draft) furnish(n *node, depth int) {
+// addEmbedded makes the headers that an instance always embeds, so that conditions can read them.
+func (d *draft) addEmbedded(n *node, depth int) {
 	for _, step := range n.header.Body {
 		if step.Kind == schema.Embed && !step.Defs[0].Type.Array && depth < codec.MaxSelfNesting && d.err == nil {
-			d.furnish(d.add(step.Defs[0].Type.Header, n.cell(step.Defs[0].Field)), depth+1)
+			d.addEmbedded(d.add(step.Defs[0].Type.Header, n.cell(step.Defs[0].Field)), depth+1)
 		}
 	}
 }

@@ -230,14 +230,14 @@ func (d *draft) recount(c *cell, derived []*cell) {
 		return
 	}
 	var v value
-	levers := d.reads(func() { v = d.eval(c.def.Count, c.owner) })
+	inputs := d.reads(func() { v = d.eval(c.def.Count, c.owner) })
 	switch {
-	case !v.known() || v.num == uint64(c.used) || slices.ContainsFunc(levers, func(l *cell) bool { return l.origin == given }):
-	case !slices.ContainsFunc(levers, func(l *cell) bool { return slices.Contains(derived, l) }):
-		if !d.infer(levers, c.def.Count, c.owner, uint64(c.used)) || d.eval(c.def.Count, c.owner).num != uint64(c.used) {
+	case !v.known() || v.num == uint64(c.used) || slices.ContainsFunc(inputs, func(l *cell) bool { return l.origin == given }):
+	case !slices.ContainsFunc(inputs, func(l *cell) bool { return slices.Contains(derived, l) }):
+		if !d.infer(inputs, c.def.Count, c.owner, uint64(c.used)) || d.eval(c.def.Count, c.owner).num != uint64(c.used) {
 			d.fail("%s cannot have a length of %d", c.name(), c.used)
 		}
-		for _, l := range levers {
+		for _, l := range inputs {
 			if l.def.Step != nil && l.def.Step.Kind == schema.Run && l.def.Type.Numeric() {
 				put(d.data, l.bit, l.def.Type, number(l.num))
 			}

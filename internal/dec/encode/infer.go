@@ -9,17 +9,17 @@ import (
 // extent returns the bytes or elements that a field takes when it holds used and its layout says declared.
 // A length that was set, or that has a default of its own, may be wrong: it stretches the field only if fill is true,
 // or if it was set and the field's contents were not.
-func (p *pen) extent(c *cell, declared *schema.Expr, used uint64, fill bool) uint64 {
+func (p *layoutPass) extent(c *cell, declared *schema.Expr, used uint64, fill bool) uint64 {
 	var v value
-	levers := p.reads(func() { v = p.eval(declared, c.owner) })
+	inputs := p.reads(func() { v = p.eval(declared, c.owner) })
 	if !v.known() {
 		return used
 	}
-	isGiven := slices.ContainsFunc(levers, func(l *cell) bool { return l.origin == given })
-	measured := slices.ContainsFunc(levers, func(l *cell) bool { return l.origin != given && l.def != nil && isDerived(l.def.Default) })
+	isGiven := slices.ContainsFunc(inputs, func(l *cell) bool { return l.origin == given })
+	measured := slices.ContainsFunc(inputs, func(l *cell) bool { return l.origin != given && l.def != nil && isDerived(l.def.Default) })
 	stated := isGiven || measured
 	if int64(v.num) < int64(used) && !stated {
-		if !p.infer(levers, declared, c.owner, used) {
+		if !p.infer(inputs, declared, c.owner, used) {
 			p.fail("%s has room for %d, but needs %d", c.name(), max(0, int64(v.num)), used)
 		}
 		v, p.unsettled = p.eval(declared, c.owner), true
@@ -30,9 +30,9 @@ func (p *pen) extent(c *cell, declared *schema.Expr, used uint64, fill bool) uin
 	return used
 }
 
-// infer finds the least value of one of the levers that makes a length reach want.
-func (d *draft) infer(levers []*cell, length *schema.Expr, scope *node, want uint64) bool {
-	for _, c := range levers {
+// infer finds the least value of one of the inputs that makes a length reach want.
+func (d *draft) infer(inputs []*cell, length *schema.Expr, scope *node, want uint64) bool {
+	for _, c := range inputs {
 		def := d.definition(c)
 		if c.origin == given || c.forced || def == nil || !def.Type.Numeric() || def.Type.Array {
 			continue
@@ -69,17 +69,17 @@ func (d *draft) inferMask(c *cell, mask *schema.Expr) {
 		v := d.eval(mask, c.owner)
 		return v.known() && want&^v.num != 0
 	}
-	for _, lever := range d.reads(func() { lacks() }) {
-		origin, num := lever.origin, lever.num
-		if origin == given || !lever.field.Type.Numeric() || !fits(want, lever.field.Type) || !lacks() {
+	for _, input := range d.reads(func() { lacks() }) {
+		origin, num := input.origin, input.num
+		if origin == given || !input.field.Type.Numeric() || !fits(want, input.field.Type) || !lacks() {
 			continue
 		}
-		d.choose(lever, chosen, d.read(lever.owner, lever.field).num|want)
+		d.choose(input, chosen, d.read(input.owner, input.field).num|want)
 		if v := d.eval(mask, c.owner); v.known() && want&^v.num == 0 {
 			d.unsettled = true
 			return
 		}
-		d.choose(lever, origin, num)
+		d.choose(input, origin, num)
 	}
 }
 

@@ -17,7 +17,7 @@ func (d *draft) finish() error {
 		}
 		d.unsettled, d.placed = false, d.placed[:0]
 		d.epoch++
-		p := pen{draft: d}
+		p := layoutPass{draft: d}
 		p.header(d.root)
 		if size := p.bit / 8; size != len(d.data) && d.err == nil {
 			d.data, d.unsettled = make([]byte, size), true
@@ -60,13 +60,13 @@ func (d *draft) write(cells []*cell, valueOf func(*cell) value) error {
 	return errors.New("the packet's defaults depend on each other and do not settle; set one of them")
 }
 
-// pen is one pass over the layout. Expressions see the lengths that the pass before found.
-type pen struct {
+// layoutPass is one pass over the layout. Expressions see the lengths that the pass before found.
+type layoutPass struct {
 	*draft
 	bit, depth int
 }
 
-func (p *pen) skip(c *cell, size uint64) {
+func (p *layoutPass) skip(c *cell, size uint64) {
 	if size > uint64(maxBytes-p.bit/8) {
 		p.fail("%s makes the packet longer than %d bytes", c.name(), maxBytes)
 		return
@@ -74,7 +74,7 @@ func (p *pen) skip(c *cell, size uint64) {
 	p.bit += 8 * int(size)
 }
 
-func (p *pen) header(n *node) {
+func (p *layoutPass) header(n *node) {
 	p.depth++
 	if p.depth > codec.MaxDepth {
 		p.fail("%s is nested too deeply", n.header.Name)
@@ -88,7 +88,7 @@ func (p *pen) header(n *node) {
 	p.depth--
 }
 
-func (p *pen) steps(n *node, steps []*schema.Step) {
+func (p *layoutPass) steps(n *node, steps []*schema.Step) {
 	for _, step := range steps {
 		switch {
 		case p.err != nil:
@@ -104,7 +104,7 @@ func (p *pen) steps(n *node, steps []*schema.Step) {
 }
 
 // place notes where a field starts.
-func (p *pen) place(n *node, def *schema.Def) *cell {
+func (p *layoutPass) place(n *node, def *schema.Def) *cell {
 	if def.Field == nil {
 		return &cell{owner: n, def: def}
 	}
@@ -114,7 +114,7 @@ func (p *pen) place(n *node, def *schema.Def) *cell {
 	return c
 }
 
-func (p *pen) field(n *node, step *schema.Step) {
+func (p *layoutPass) field(n *node, step *schema.Step) {
 	start := p.bit / 8
 	var c *cell
 	for _, def := range step.Defs {
@@ -142,7 +142,7 @@ func (p *pen) field(n *node, step *schema.Step) {
 	}
 }
 
-func (p *pen) stretch(c *cell, def *schema.Def) {
+func (p *layoutPass) stretch(c *cell, def *schema.Def) {
 	start, unit := p.bit, uint64(def.Type.Unit())
 	used := p.initial(c, def).num
 	if c.origin != given && c.field != nil && c.field.Site != nil && p.attach(c) {
@@ -165,7 +165,7 @@ func (p *pen) stretch(c *cell, def *schema.Def) {
 	c.size, c.used = int(size), int(used)
 }
 
-func (p *pen) embed(c *cell, def *schema.Def) {
+func (p *layoutPass) embed(c *cell, def *schema.Def) {
 	count := uint64(1)
 	if def.Type.Array {
 		count = 0
@@ -182,7 +182,7 @@ func (p *pen) embed(c *cell, def *schema.Def) {
 }
 
 // attach lays out the headers over a byte field, and reports whether there are any.
-func (p *pen) attach(c *cell) bool {
+func (p *layoutPass) attach(c *cell) bool {
 	if !c.carries() && !p.imply(c) {
 		return false
 	}
@@ -201,7 +201,7 @@ func (p *pen) attach(c *cell) bool {
 }
 
 // stride is the room that a record takes. A stride of zero means that the header does not repeat.
-func (p *pen) stride(c *cell, each *schema.Expr, used uint64) uint64 {
+func (p *layoutPass) stride(c *cell, each *schema.Expr, used uint64) uint64 {
 	if !c.carries() {
 		return used
 	}
@@ -209,7 +209,7 @@ func (p *pen) stride(c *cell, each *schema.Expr, used uint64) uint64 {
 }
 
 // imply puts in an empty field the header that the values call for, as an opcode calls for its extensions.
-func (p *pen) imply(c *cell) bool {
+func (p *layoutPass) imply(c *cell) bool {
 	var h *schema.Header
 	for _, a := range c.field.Site.All {
 		if a.When == nil || p.eval(a.When, c.owner).isTrue() {

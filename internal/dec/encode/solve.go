@@ -172,12 +172,12 @@ func (d *draft) solve(goals []goal) error {
 	for i, g := range goals {
 		distance := g.distance()
 		for distance > 0 {
-			levers := d.reads(func() { g.distance() })
-			if slices.ContainsFunc(levers, func(c *cell) bool { return d.improve(c, goals[:i+1], reached, distance) }) {
+			inputs := d.reads(func() { g.distance() })
+			if slices.ContainsFunc(inputs, func(c *cell) bool { return d.improve(c, goals[:i+1], reached, distance) }) {
 				distance = g.distance()
 				continue
 			}
-			if err := d.concede(g, levers); err != nil {
+			if err := d.concede(g, inputs); err != nil {
 				return err
 			}
 			break
@@ -281,8 +281,8 @@ func (d *draft) constants(exprs []*schema.Expr, seen map[*schema.Def]bool) (numb
 }
 
 // concede gives up on a goal, with an error unless the build can do without it.
-func (d *draft) concede(g goal, levers []*cell) error {
-	isGiven := slices.ContainsFunc(levers, func(c *cell) bool { return c.origin == given })
+func (d *draft) concede(g goal, inputs []*cell) error {
+	isGiven := slices.ContainsFunc(inputs, func(c *cell) bool { return c.origin == given })
 	switch {
 	case g.need == wish:
 		return nil
@@ -293,7 +293,7 @@ func (d *draft) concede(g goal, levers []*cell) error {
 		return g.misfit
 	}
 	var facts []string
-	for _, c := range levers {
+	for _, c := range inputs {
 		if t := c.field.Type; t.Numeric() && !t.Array && (c.origin == given || !isGiven) {
 			facts = append(facts, c.name()+" is "+spell(d.read(c.owner, c.field).num, t))
 		}

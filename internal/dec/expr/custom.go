@@ -8,11 +8,11 @@ import (
 // customField reads frame.custom or frame.custom_faulty. The shape decides both, so that
 // a rule on them makes no tracker assemble events to which no custom decoder applies.
 func customField(f *schema.Field, s *layout.Shape) Operand {
-	holds, unsure := s.HasCustom(), s.MayHaveCustom()
+	holds, unknown := s.HasCustom(), s.MayHaveCustom()
 	if f.Name == "custom_faulty" {
-		holds, unsure = s.CustomIsMalformed(), unsure || holds && s.Truncated
+		holds, unknown = s.CustomIsMalformed(), unknown || holds && s.Truncated
 	}
-	if unsure && !holds {
+	if unknown && !holds {
 		return lacking[layout.Unknown]
 	}
 	return Constant(layout.Bit(holds))

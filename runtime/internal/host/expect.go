@@ -66,7 +66,7 @@ func (d *expectDecl) link() {
 	rep := d.newReporter(d.words, levels, d.after.cond.String()+" then "+d.then.cond.String(), nil)
 	spec.Describe, spec.Missed = d.describe(rep, spec.After.Per)
 	spec.Asked = func() { d.Exercised++ }
-	spec.Unsure = func() { d.Unknown++ }
+	spec.Unknown = func() { d.Unknown++ }
 	x.Start(spec)
 	r.expecters = append(r.expecters, x)
 	r.closers = append(r.closers, func(judge.Ending) {

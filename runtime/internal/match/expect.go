@@ -13,8 +13,8 @@ type Expectation struct {
 	Within *dec.Expr
 	// Describe appends the Text of a miss, given the event that opens the obligation.
 	Describe func(out []byte, p *dec.Packet) []byte
-	// Asked is called for each match of After, and Unsure for each obligation that the capture does not settle.
-	Asked, Unsure func()
+	// Asked is called for each match of After, and Unknown for each obligation that the capture does not settle.
+	Asked, Unknown func()
 	// Missed is called when a deadline passes.
 	Missed func(Miss)
 }
@@ -92,7 +92,7 @@ func (x *Expecter) judge() {
 	if a != nil && x.claim(after, &a.first, &a.evidence) {
 		x.oblige(a, then.within)
 	} else if x.blind {
-		x.spec.Unsure()
+		x.spec.Unknown()
 	}
 }
 
@@ -119,7 +119,7 @@ func (x *Expecter) oblige(a *attempt, within int64) {
 		value := x.within.First(x.packet)
 		if within = int64(value.Num); value.State != dec.Known || within < 0 {
 			x.reset(a)
-			x.spec.Unsure()
+			x.spec.Unknown()
 			return
 		}
 	}
@@ -152,7 +152,7 @@ func (o *obligation) expire() {
 	miss.Frames = a.frames
 	// Closed first, because the finding may feed this very expectation.
 	if x.reset(a); doubtful {
-		x.spec.Unsure()
+		x.spec.Unknown()
 	} else {
 		x.spec.Missed(miss)
 	}

@@ -9,7 +9,7 @@ import (
 
 // The collector's percentage also scales its least goal, of 4 MB.
 const (
-	smallGoal    = 28 << 20
+	smallGoal    = 32 << 20
 	smallPercent = 100 * smallGoal / (4 << 20)
 	largePercent = 400
 	// largeRoom bounds the garbage of a large heap, until that is less than the heap itself.
