@@ -8,48 +8,94 @@ import (
 	"github.com/ibscript/ibscript/internal/event"
 )
 
-// notACK lets one load rule out nearly all packets.
-const notACK = "aeth.syndrome >= 0x20 && "
+// faultKind is counted among the events of a header's level that meet a condition. No header means packets.
+type faultKind struct{ id, label, header, when string }
 
-// faultKinds are counted among the events of a header's level; "" is packets.
-var faultKinds = []struct{ id, label, header, when string }{
-	{"bad_icrc", "bad ICRCs", "", "icrc && !icrc.ok"},
-	{"bad_vcrc", "bad VCRCs", "", "vcrc && !vcrc.ok"},
-	{"bad_lpcrc", "bad link packet CRCs", "", "link.lpcrc != link.lpcrc_computed"},
-	{"malformed", "malformed frames", "", "frame.malformed"},
-	{"truncated", "truncated frames", "", "frame.truncated"},
-	{"flagged", "frames flagged by the capture", "", "frame.errors != 0"},
-	{"nak_sequence", "NAKs: PSN sequence error", "", notACK + "aeth.reason == PSN_SEQUENCE_ERROR"},
-	{"nak_invalid_request", "NAKs: invalid request", "", notACK + "aeth.reason == INVALID_REQUEST"},
-	{"nak_access", "NAKs: remote access error", "", notACK + "aeth.reason == REMOTE_ACCESS_ERROR"},
-	{"nak_operation", "NAKs: remote operational error", "", notACK + "aeth.reason == REMOTE_OPERATIONAL_ERROR"},
-	{"nak_other", "NAKs: other reasons", "", notACK + "aeth.reason > REMOTE_OPERATIONAL_ERROR"},
-	{"rnr_nak", "RNR NAKs", "", notACK + "aeth.kind == RNR_NAK"},
-	{"resend", "resent requests", "", "rc.retransmit"},
-	{"gap", "gaps in the PSNs", "", "rc.gap > 0"},
-	{"duplicate", "duplicated frames", "", "rc.duplicate"},
-	{"message_unanswered", "messages with no answer", "msg", "msg.status == UNANSWERED"},
-	{"mad_status", "MAD responses with a bad status", "txn", "txn.status != 0"},
-	{"mad_retried", "MAD requests that were repeated", "txn", "txn.retries > 0"},
-	{"mad_unanswered", "MAD requests with no response", "txn", "txn.no_response"},
-	{"io_status", "SRP commands with a bad status", "io", "io.status != GOOD"},
-	{"io_unanswered", "SRP requests with no response", "io", "io.no_response"},
+// A report lists frameFaults, the troubleFaults, and then laterFaults.
+var (
+	frameFaults = []faultKind{
+		{"bad_icrc", "bad ICRCs", "", "icrc && !icrc.ok"},
+		{"bad_vcrc", "bad VCRCs", "", "vcrc && !vcrc.ok"},
+		{"bad_lpcrc", "bad link packet CRCs", "", "link.lpcrc != link.lpcrc_computed"},
+		{"malformed", "malformed frames", "", "frame.malformed"},
+		{"truncated", "truncated frames", "", "frame.truncated"},
+		{"flagged", "frames flagged by the capture", "", "frame.errors != 0"},
+	}
+	laterFaults = []faultKind{
+		{"duplicate", "duplicated frames", "", "rc.duplicate"},
+		{"message_unanswered", "messages with no answer", "msg", "msg.status == UNANSWERED"},
+		{"mad_status", "MAD responses with a bad status", "txn", "txn.status != 0"},
+		{"mad_retried", "MAD requests that were repeated", "txn", "txn.retries > 0"},
+		{"mad_unanswered", "MAD requests with no response", "txn", "txn.no_response"},
+		{"io_status", "SRP commands with a bad status", "io", "io.status != GOOD"},
+		{"io_unanswered", "SRP requests with no response", "io", "io.no_response"},
+	}
+)
+
+// troubleFaults are the rows that count a packet's [trouble].
+type troubleFaults struct {
+	naks                   [5]Fault // by aeth.reason
+	rnrNAKs, resends, gaps Fault
+}
+
+func (f *troubleFaults) begin() []*Fault {
+	*f = troubleFaults{
+		naks: [...]Fault{
+			{ID: "nak_sequence", Label: "NAKs: PSN sequence error"},
+			{ID: "nak_invalid_request", Label: "NAKs: invalid request"},
+			{ID: "nak_access", Label: "NAKs: remote access error"},
+			{ID: "nak_operation", Label: "NAKs: remote operational error"},
+			{ID: "nak_other", Label: "NAKs: other reasons"},
+		},
+		rnrNAKs: Fault{ID: "rnr_nak", Label: "RNR NAKs"},
+		resends: Fault{ID: "resend", Label: "resent requests"},
+		gaps:    Fault{ID: "gap", Label: "gaps in the PSNs"},
+	}
+	var rows []*Fault
+	for i := range f.naks {
+		rows = append(rows, &f.naks[i])
+	}
+	return append(rows, &f.rnrNAKs, &f.resends, &f.gaps)
+}
+
+func (f *troubleFaults) count(l *layout, p *dec.Packet, t trouble) {
+	frame := p.Frame.Number
+	if t.naks > 0 {
+		reason, _ := l.nakReason.Num(p)
+		f.naks[min(int(reason), len(f.naks)-1)].add(t.naks, frame)
+	}
+	f.rnrNAKs.add(t.rnrNAKs, frame)
+	f.resends.add(t.resends, frame)
+	f.gaps.add(t.gaps, frame)
+}
+
+func (f *Fault) add(n, frame int) {
+	if n > 0 && (f.Count == 0 || frame < f.FirstFrame) {
+		f.FirstFrame = frame
+	}
+	f.Count += n
 }
 
 func (c *Collector) listenToFaults() {
-	for _, kind := range faultKinds {
+	c.listenTo(frameFaults)
+	if c.reaches(nil) {
+		c.faults = append(c.faults, c.traffic.faults.begin()...)
+	}
+	c.listenTo(laterFaults)
+}
+
+func (c *Collector) listenTo(kinds []faultKind) {
+	for _, kind := range kinds {
 		fault := &Fault{ID: kind.id, Label: kind.label}
 		count := func(p *dec.Packet) {
 			first := p.Frame.Number
 			if len(p.Frames) > 0 {
 				first = p.Frames[0]
 			}
-			if fault.Count++; fault.Count == 1 || first < fault.FirstFrame {
-				fault.FirstFrame = first
-			}
+			fault.add(1, first)
 		}
 		bind := func(*dec.Shape) func(*dec.Packet) { return count }
-		if c.listen(event.Tap{Level: c.level(kind.header), Filter: c.condition(kind.when), Bind: bind}) {
+		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Bind: bind}) {
 			c.faults = append(c.faults, fault)
 		}
 	}

@@ -25,7 +25,8 @@ type fileFacts struct {
 
 func (f *fileFacts) add(frame *dec.Frame) {
 	f.Bytes, f.Captured = f.Bytes+frame.Length, f.Captured+frame.Captured
-	if f.times.add(frame.Time); frame.Delta < 0 {
+	f.times.add(frame.Time)
+	if frame.Delta < 0 {
 		f.StepsBack++
 	}
 	if frame.Comment != "" || f.watches != nil {
@@ -33,27 +34,38 @@ func (f *fileFacts) add(frame *dec.Frame) {
 	}
 }
 
+// discountRecord counts only the contents of an ERF record that holds no packet, and so was kept whole. So does capinfos.
+func (f *fileFacts) discountRecord(frame *dec.Frame, contents int) {
+	uncounted := frame.Length - min(contents, frame.Length)
+	f.Bytes, f.Captured = f.Bytes-uncounted, f.Captured-min(uncounted, frame.Captured)
+}
+
 func (f *fileFacts) look(frame *dec.Frame) {
 	here := Mark{Frame: frame.Number, Time: frame.Time}
 	f.pass(here)
 	for comment := range strings.Lines(frame.Comment) {
 		comment = strings.TrimSuffix(comment, "\n")
-		if here.Text, here.Trigger = strings.CutPrefix(comment, event.TriggerPrefix); !here.Trigger {
+		here.Text, here.Trigger = strings.CutPrefix(comment, event.TriggerPrefix)
+		if !here.Trigger {
 			here.Text = strings.TrimPrefix(comment, event.MarkPrefix)
 		}
 		f.passMark(here)
-		if f.markCount++; f.markBytes < maxMarkBytes {
+		f.markCount++
+		if f.markBytes < maxMarkBytes {
 			here.Text = strings.Clone(here.Text)
 			f.marks, f.markBytes = append(f.marks, here), f.markBytes+len(here.Text)+markOverhead
 		}
 	}
 }
 
-func (f *fileFacts) report(r *Report, source hw.Capture, summary runtime.Summary, top int) {
-	info := source.Info()
+func (f *fileFacts) report(r *Report, source hw.Source, summary runtime.Summary, top int) {
+	var info hw.Info
+	if capture, ok := source.(hw.Capture); ok {
+		info = capture.Info()
+		_, f.Size = capture.Progress()
+	}
 	f.Format, f.Compression, f.Frames, f.Origin = info.Format, info.Compression, summary.Frames, summary.Origin
 	f.Start, f.Duration = f.times.earliest, f.times.duration()
-	_, f.Size = source.Progress()
 	f.Comments, f.Interfaces = append([]string{}, info.Comments...), []Interface{}
 	for _, port := range info.Interfaces {
 		f.Interfaces = append(f.Interfaces, Interface{port.Name, port.LinkType.String(), port.SnapLength})

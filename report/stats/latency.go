@@ -45,14 +45,14 @@ func (c *Collector) listenToLatencies() {
 		if c.options.Plots {
 			l.overTime = newTimeline[spread](plotIntervals, 0)
 		}
-		field, header := c.slot(kind.header, kind.field), c.program.Header(kind.header)
+		field, header := c.compiler.slot(kind.header, kind.field), c.compiler.program.Header(kind.header)
 		add := func(p *dec.Packet) {
 			if p.Has(header) && field.known(p) {
 				l.add(int64(p.Nums[field]), &p.Frame)
 			}
 		}
 		bind := func(*dec.Shape) func(*dec.Packet) { return add }
-		if c.listen(event.Tap{Level: c.level(kind.header), Filter: c.condition(kind.when), Uses: c.takeUses(), Bind: bind}) {
+		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Bind: bind}) {
 			c.latencies = append(c.latencies, l)
 		}
 	}
@@ -62,7 +62,8 @@ func (l *latency) add(value int64, end *dec.Frame) {
 	if l.values.Count == 0 || value > l.values.Max {
 		l.MaxFrame = end.Number
 	}
-	if l.values.Add(value); l.overTime != nil {
+	l.values.Add(value)
+	if l.overTime != nil {
 		l.overTime.at(end.Time).merge(&spread{1, value, value, float64(value)})
 	}
 }
@@ -76,7 +77,8 @@ func (c *Collector) reportLatencies(r *Report) {
 		}
 		l.Count, l.Min, l.Mean, l.Max = v.Count, v.Min, int64(math.Round(v.Mean())), v.Max
 		l.P50, l.P90, l.P99, l.P999 = v.Percentile(50), v.Percentile(90), v.Percentile(99), v.Percentile(99.9)
-		if r.Latency = append(r.Latency, l.Latency); r.Plots != nil {
+		r.Latency = append(r.Latency, l.Latency)
+		if r.Plots != nil {
 			r.Plots.Latency = append(r.Plots.Latency, l.plot())
 		}
 	}

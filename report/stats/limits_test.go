@@ -75,7 +75,7 @@ func TestIntervalsAreKeptUpToTheLimit(t *testing.T) {
 func TestChannelsAreKeptApartUpToTheLimit(t *testing.T) {
 	testenv.Long(t)
 	for channels, busiest := range map[int]int{16: 1, 17: 2} {
-		d, total := newDirections(), wire{}
+		d, total := newDirections(), linkBytes{}
 		for channel := range channels {
 			total.add(d.charge(channel, address{low: 1}, address{low: 2}, 1), 1)
 		}

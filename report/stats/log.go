@@ -18,9 +18,9 @@ type logCounts struct {
 
 func (c *Collector) listenToLog() {
 	l := &c.log
-	l.moduleNames, l.levelNames = c.program.Enum("log_module"), c.program.Enum("log_level")
-	module, level := c.expr("log.module"), c.expr("log.level")
-	l.counted = c.listen(event.Tap{Filter: c.condition("log"), Uses: c.takeUses(), Bind: func(s *dec.Shape) func(*dec.Packet) {
+	l.moduleNames, l.levelNames = c.compiler.program.Enum("log_module"), c.compiler.program.Enum("log_level")
+	module, level := c.compiler.expr("log.module"), c.compiler.expr("log.level")
+	l.counted = c.listen(event.Tap{Filter: c.compiler.condition("log"), Uses: c.compiler.takeUses(), Bind: func(s *dec.Shape) func(*dec.Packet) {
 		module, level := bindNumber(module, s), bindNumber(level, s)
 		return func(p *dec.Packet) {
 			l.entries++
@@ -28,8 +28,8 @@ func (c *Collector) listenToLog() {
 			l.levels[uint8(level.Load(p))]++
 		}
 	}})
-	c.listen(event.Tap{Filter: c.condition("log_line"), Bind: counting(&l.others)})
-	c.taps = append(c.taps, event.Tap{Filter: c.condition("log || log_line"), Bind: counting(&l.records)})
+	c.listen(event.Tap{Filter: c.compiler.condition("log_line"), Bind: counting(&l.others)})
+	c.taps = append(c.taps, event.Tap{Filter: c.compiler.condition("log || log_line"), Bind: counting(&l.records)})
 }
 
 func counting(count *int) func(*dec.Shape) func(*dec.Packet) {

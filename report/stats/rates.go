@@ -1,40 +1,6 @@
 package stats
 
-import (
-	"slices"
-	"time"
-)
-
-// load is a volume with what the rates need besides.
-type load struct {
-	Volume
-	resends, naks int
-	wire          wire // only with a link rate
-}
-
-func (v *Volume) add(other Volume) {
-	v.Frames, v.Bytes, v.Payload = v.Frames+other.Frames, v.Bytes+other.Bytes, v.Payload+other.Payload
-}
-
-func (l *load) merge(other *load) {
-	l.add(other.Volume)
-	l.resends, l.naks = l.resends+other.resends, l.naks+other.naks
-	l.wire.add(other.wire, 1)
-}
-
-func (l *load) weight() int { return l.Frames }
-
-func (l *load) clone() load {
-	copied := *l
-	copied.wire = slices.Clone(l.wire)
-	return copied
-}
-
-func (l *load) since(earlier *load) load {
-	between := load{Volume: Volume{l.Frames - earlier.Frames, l.Bytes - earlier.Bytes, l.Payload - earlier.Payload}, wire: slices.Clone(l.wire)}
-	between.wire.add(earlier.wire, -1)
-	return between
-}
+import "time"
 
 func (l *load) speed(duration int64, linkRate float64) (s Speed) {
 	if duration <= 0 {
@@ -43,13 +9,13 @@ func (l *load) speed(duration int64, linkRate float64) (s Speed) {
 	perSecond := func(n int) float64 { return float64(n) * float64(time.Second) / float64(duration) }
 	s = Speed{FramesPerSecond: perSecond(l.Frames), BitsPerSecond: perSecond(8 * l.Bytes), PayloadBitsPerSecond: perSecond(8 * l.Payload)}
 	if linkRate > 0 {
-		s.Utilisation = new(perSecond(8*l.wire.busiest()) / linkRate)
+		s.Utilisation = new(perSecond(8*l.onLinks.busiest()) / linkRate)
 	}
 	return s
 }
 
 func (l *load) rate(start, duration int64, linkRate float64) Rate {
-	return Rate{Time: start, Volume: l.Volume, Speed: l.speed(duration, linkRate), Resends: l.resends, NAKs: l.naks}
+	return Rate{Time: start, Volume: l.Volume, Speed: l.speed(duration, linkRate), Resends: l.resends, NAKs: l.naks + l.rnrNAKs}
 }
 
 // ratesOf lists a timeline with its empty intervals, as long as they do not outnumber what it has room for.
@@ -61,7 +27,8 @@ func (t *traffic) ratesOf(line *timeline[load, *load], linkRate float64) *Rates 
 	for i, b := range line.buckets {
 		if i > 0 {
 			for index := line.buckets[i-1].index + 1; index < b.index; index++ {
-				if row(index, load{}); b.index-index > spare {
+				row(index, load{})
+				if b.index-index > spare {
 					index = max(index, b.index-2)
 				} else {
 					spare--
@@ -72,18 +39,3 @@ func (t *traffic) ratesOf(line *timeline[load, *load], linkRate float64) *Rates 
 	}
 	return r
 }
-
-// extent is the earliest and the latest of some times.
-type extent struct {
-	earliest, latest int64
-	begun            bool
-}
-
-func (e *extent) add(time int64) {
-	if !e.begun {
-		*e = extent{time, time, true}
-	}
-	e.earliest, e.latest = min(e.earliest, time), max(e.latest, time)
-}
-
-func (e *extent) duration() int64 { return min(e.latest, farthest*2-1) - max(e.earliest, -farthest*2) }

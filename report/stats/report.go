@@ -36,11 +36,12 @@ type File struct {
 	Compression string `json:"compression,omitempty"`
 	// Log says that it is a diagnostic log, whose frames are its entries and other lines.
 	Log bool `json:"log,omitempty"`
-	// Size is 0 for a pipe or a port.
-	Size     int64 `json:"size"`
-	Frames   int   `json:"frames"`
-	Bytes    int   `json:"bytes"`
-	Captured int   `json:"captured_bytes"`
+	// Size is that of the file, and 0 for a pipe or a port.
+	Size int64 `json:"size"`
+	// Bytes sums the lengths that the frames had, and Captured what was kept of them.
+	Frames   int `json:"frames"`
+	Bytes    int `json:"bytes"`
+	Captured int `json:"captured_bytes"`
 	// Origin is the first frame's timestamp, in nanoseconds since the Unix epoch.
 	Origin int64 `json:"origin_ns"`
 	// Start is the earliest time, which is negative if the clock stepped back, and Duration runs from there to the latest.
@@ -73,7 +74,7 @@ type Mark struct {
 	Trigger bool   `json:"trigger,omitempty"`
 }
 
-// Fault counts one kind of error.
+// Fault counts one kind of error. Its ID, such as "bad_icrc", stays the same between releases, and its Label may not.
 type Fault struct {
 	ID         string `json:"id"`
 	Label      string `json:"label"`
@@ -129,10 +130,12 @@ type Connections struct {
 
 // Connection is both directions between the ends A and B, of which A connected or was seen first.
 type Connection struct {
-	ID          int    `json:"id"`
-	Service     string `json:"service"`
-	A           string `json:"a"`
-	B           string `json:"b"`
+	// ID is its conn.id, and Service its kind, such as "RC".
+	ID      int    `json:"id"`
+	Service string `json:"service"`
+	A       string `json:"a"`
+	B       string `json:"b"`
+	// Resolved says how the ends were paired, as conn.resolved names it, and Provisional that one PSN alone shows it.
 	Resolved    string `json:"resolved"`
 	Provisional bool   `json:"provisional,omitempty"`
 	Protocol    string `json:"protocol,omitempty"`
@@ -140,6 +143,7 @@ type Connection struct {
 	FirstFrame  int    `json:"first_frame"`
 	LastFrame   int    `json:"last_frame"`
 	Volume
+	// Resends is the sum of rc.resends, and Gaps counts the packets that skip PSNs. NAKs leaves out RNR NAKs.
 	Resends int `json:"resends"`
 	Gaps    int `json:"gaps"`
 	NAKs    int `json:"naks"`
@@ -214,61 +218,3 @@ type Tally struct {
 	Name  string `json:"name"`
 	Count int    `json:"count"`
 }
-
-// Plots is data to draw, of a bounded size.
-type Plots struct {
-	// Rates has up to about 2,000 intervals. It is nil when the report's is.
-	Rates   *Rates        `json:"rates,omitempty"`
-	Latency []LatencyPlot `json:"latency"`
-	// PSN has the connections of [Options.Focus], then the troubled, then the busiest.
-	PSN []PSNPlot `json:"psn"`
-	// OmittedConnections counts those that have no plot.
-	OmittedConnections int `json:"omitted_connections"`
-}
-
-// LatencyPlot has a column entry for each interval in which something of its kind ended.
-type LatencyPlot struct {
-	Kind     string  `json:"kind"`
-	Label    string  `json:"label"`
-	Interval int64   `json:"interval_ns"`
-	Time     []int64 `json:"time_ns"`
-	Count    []int   `json:"count"`
-	Min      []int64 `json:"min_ns"`
-	Mean     []int64 `json:"mean_ns"`
-	Max      []int64 `json:"max_ns"`
-}
-
-// PSNPlot is one connection, with a series for each end that sent requests.
-type PSNPlot struct {
-	Connection Connection  `json:"connection"`
-	Directions []PSNSeries `json:"directions"`
-	// Focus lists the frames of [Options.Focus] that belong to it.
-	Focus []int `json:"focus,omitempty"`
-}
-
-// PSNSeries is the requests of one end and the responses to them, as columns in order of time.
-type PSNSeries struct {
-	Requester string  `json:"requester"`
-	Responder string  `json:"responder"`
-	Time      []int64 `json:"time_ns"`
-	// PSN goes on counting past a wrap; the wire has its low 24 bits.
-	PSN   []int64     `json:"psn"`
-	Frame []int       `json:"frame"`
-	Kind  []PointKind `json:"kind"`
-	// Packets counts all that the series stands for, and OmittedMarks the resends, gaps and NAKs that it lacks.
-	Packets      int `json:"packets"`
-	OmittedMarks int `json:"omitted_marks"`
-}
-
-// PointKind says what a packet in a [PSNSeries] is.
-type PointKind int
-
-// The kinds of point. All from Resend on are marks.
-const (
-	Request  PointKind = iota
-	Response           // an ACK, or a response to a read or an atomic
-	Resend             // a request that repeats a PSN, or fills a gap
-	Gap                // a packet that skips PSNs
-	NAK
-	RNRNAK
-)

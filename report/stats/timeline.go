@@ -65,7 +65,8 @@ func (t *timeline[T, P]) open(time int64) {
 
 func (t *timeline[T, P]) fit() {
 	slices.SortFunc(t.buckets, func(a, b bucket[T]) int { return cmp.Compare(a.index, b.index) })
-	for t.widen(1); len(t.buckets) > t.room; {
+	t.widen(1)
+	for len(t.buckets) > t.room {
 		t.widen(10)
 	}
 }
@@ -75,7 +76,8 @@ func (t *timeline[T, P]) widen(factor int64) {
 	kept := t.buckets[:0]
 	for i := range t.buckets {
 		b := &t.buckets[i]
-		if b.index = floorDiv(b.index, factor); len(kept) > 0 && kept[len(kept)-1].index == b.index {
+		b.index = floorDiv(b.index, factor)
+		if len(kept) > 0 && kept[len(kept)-1].index == b.index {
 			P(&kept[len(kept)-1].value).merge(&b.value)
 		} else {
 			kept = append(kept, *b)
@@ -86,7 +88,8 @@ func (t *timeline[T, P]) widen(factor int64) {
 
 // finish puts the buckets in order, and gives them a width of 1, 2 or 5 times a power of ten.
 func (t *timeline[T, P]) finish() {
-	if t.fit(); t.given || len(t.buckets) == 0 {
+	t.fit()
+	if t.given || len(t.buckets) == 0 {
 		return
 	}
 	span := t.span()
@@ -108,7 +111,8 @@ func (t *timeline[T, P]) span() int64 {
 	}
 	trim := func(at, step int) int64 {
 		for spare := min(max(total/1000, min(1, total/10)), t.wanted); ; at += step {
-			if spare -= P(&t.buckets[at].value).weight(); spare < 0 {
+			spare -= P(&t.buckets[at].value).weight()
+			if spare < 0 {
 				return t.buckets[at].index
 			}
 		}
@@ -127,3 +131,18 @@ func floorDiv(a, b int64) int64 {
 	}
 	return a / b
 }
+
+// extent is the earliest and the latest of some times.
+type extent struct {
+	earliest, latest int64
+	begun            bool
+}
+
+func (e *extent) add(time int64) {
+	if !e.begun {
+		*e = extent{time, time, true}
+	}
+	e.earliest, e.latest = min(e.earliest, time), max(e.latest, time)
+}
+
+func (e *extent) duration() int64 { return min(e.latest, farthest*2-1) - max(e.earliest, -farthest*2) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Stretch is two points of a trace.
+// Stretch is two points of a trace, for [Options.Between]. [ParseStretch] makes one.
 type Stretch struct{ from, to point }
 
 // point is a frame's number, "start", "end", "trigger", "mark" or "mark:TEXT".
@@ -16,7 +16,7 @@ type point struct {
 	frame int
 }
 
-// ParseStretch reads two points with a comma between them.
+// ParseStretch reads two points with a comma between them, each a frame's number, "start", "end", "trigger", "mark" or "mark:TEXT".
 func ParseStretch(text string) (Stretch, error) {
 	for i, letter := range text {
 		if letter != ',' {
@@ -31,7 +31,8 @@ func ParseStretch(text string) (Stretch, error) {
 }
 
 func parsePoint(text string) (point, bool) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "start":
 		return point{text, 1}, true
 	case text == "end", text == "trigger", text == "mark", strings.HasPrefix(text, "mark:"):
@@ -84,7 +85,7 @@ func (s *stopwatches) passMark(mark Mark) {
 	for i := range s.watches {
 		for end := range s.watches[i] {
 			if w := &s.watches[i][end]; w.at.Frame == 0 && w.names(mark) {
-				w.at, w.counted = mark, *s.total
+				w.at, w.counted = mark, s.total.clone()
 				break
 			}
 		}

@@ -15,7 +15,7 @@ func TestEachDirectionOfEachChannelIsCountedApart(t *testing.T) {
 		"unrelated pairs":    {[]frame{{0, 1, 2}, {0, 3, 4}, {0, 4, 3}}, 3, 2},
 		"more than one link": {[]frame{{0, 1, 2}, {0, 1, 3}, {0, 2, 3}}, 3, 1},
 	} {
-		d, total := newDirections(), wire{}
+		d, total := newDirections(), linkBytes{}
 		for _, f := range c.frames {
 			total.add(d.charge(f.channel, address{low: uint64(f.src)}, address{low: uint64(f.dst)}, 1), 1)
 		}

@@ -2,9 +2,7 @@ package stats
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
-	"net/netip"
 
 	"github.com/ibscript/ibscript/internal/dec"
 )
@@ -18,7 +16,8 @@ type compiler struct {
 
 func (c *compiler) expr(text string) *dec.Expr {
 	e, err := c.program.Expr(dec.Plain("stats", text))
-	if c.err = cmp.Or(c.err, err); err == nil {
+	c.err = cmp.Or(c.err, err)
+	if err == nil {
 		c.uses = append(c.uses, e.Usage)
 	}
 	return e
@@ -48,7 +47,8 @@ func (c *compiler) level(header string) *dec.Level {
 type slot int
 
 func (c *compiler) slot(header, field string) slot {
-	if c.expr(header + "." + field); c.err != nil {
+	c.expr(header + "." + field)
+	if c.err != nil {
 		return 0
 	}
 	return slot(c.program.Header(header).ByName[field].Slot)
@@ -81,66 +81,4 @@ func memberName(enum *dec.Enum, value uint64) string {
 		return enum.ByValue[value].Name
 	}
 	return fmt.Sprintf("0x%02x", value)
-}
-
-type addressKind uint8
-
-const (
-	lid addressKind = iota
-	ipv4
-	ipv6 // or a GID
-)
-
-type address struct {
-	high, low uint64
-	kind      addressKind
-}
-
-func (a address) String() string {
-	var bytes [16]byte
-	binary.BigEndian.PutUint64(bytes[:], a.high)
-	binary.BigEndian.PutUint64(bytes[8:], a.low)
-	switch a.kind {
-	case lid:
-		return fmt.Sprint("LID ", a.low)
-	case ipv4:
-		return netip.AddrFrom4([4]byte(bytes[12:])).String()
-	default:
-		return netip.AddrFrom16(bytes).String()
-	}
-}
-
-// endpoint is a queue pair at an address.
-type endpoint struct {
-	address
-	qp uint32
-}
-
-func (e endpoint) String() string { return fmt.Sprintf("%s QP %#x", e.address, e.qp) }
-
-// addressFields are those that may name one end of a packet.
-type addressFields struct{ lid, gid, ip *dec.Expr }
-
-type addressReader struct {
-	high, low dec.Word
-	kind      addressKind
-}
-
-func (f addressFields) bind(s *dec.Shape) (r addressReader) {
-	if local := bindNumber(f.lid, s); local.present {
-		return addressReader{low: local.Word}
-	}
-	reader := f.gid.Bind(s)
-	if reader.Fixed && reader.State != dec.Known {
-		reader = f.ip.Bind(s)
-	}
-	r.high, r.low = dec.AddressOf(reader)
-	if r.kind = ipv6; r.high == (dec.Word{}) {
-		r.kind = ipv4
-	}
-	return r
-}
-
-func (r *addressReader) read(p *dec.Packet) address {
-	return address{r.high.Load(p), r.low.Load(p), r.kind}
 }

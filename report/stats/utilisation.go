@@ -14,10 +14,10 @@ const (
 	maxLinks = 16
 )
 
-// wire is the bytes, with framing, in each direction of each channel.
-type wire []int
+// linkBytes is the bytes, with framing, in each direction of each channel.
+type linkBytes []int
 
-func (w *wire) add(other wire, sign int) {
+func (w *linkBytes) add(other linkBytes, sign int) {
 	for i, bytes := range other {
 		if i == len(*w) {
 			*w = append(*w, 0)
@@ -26,7 +26,7 @@ func (w *wire) add(other wire, sign int) {
 	}
 }
 
-func (w wire) busiest() (most int) {
+func (w linkBytes) busiest() (most int) {
 	for _, bytes := range w {
 		most = max(most, bytes)
 	}
@@ -52,10 +52,11 @@ func newDirections() *directions {
 }
 
 // charge gives what a frame takes of the links, valid until the next call. In doubt it takes both directions.
-func (d *directions) charge(channel int, src, dst address, bytes int) wire {
+func (d *directions) charge(channel int, src, dst address, bytes int) linkBytes {
 	link, seen := d.links[channel]
 	if !seen {
-		if link = min(len(d.links), maxLinks-1); len(d.links) < maxLinks {
+		link = min(len(d.links), maxLinks-1)
+		if len(d.links) < maxLinks {
 			d.links[channel] = link
 		}
 	}

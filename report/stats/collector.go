@@ -1,0 +1,183 @@
+package stats
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// Collector is the [runtime.Consumer] that makes a [Report]. It serves one run.
+type Collector struct {
+	options  Options
+	compiler compiler
+	filter   *dec.Condition
+	taps     []event.Tap
+	pump     *event.Pump
+
+	file      fileFacts
+	traffic   traffic
+	faults    []*Fault
+	latencies []*latency
+	log       logCounts
+
+	report *Report
+}
+
+// NewCollector returns a consumer that sums up a trace.
+func NewCollector(o Options) *Collector {
+	o.Top = cmp.Or(o.Top, DefaultTop)
+	if o.Top < 0 {
+		o.Top = math.MaxInt
+	}
+	return &Collector{options: o}
+}
+
+// Start implements [runtime.Consumer]. The Filter may name what the decoders of the run's script add.
+func (c *Collector) Start(run *runtime.Run) error {
+	c.pump = handle.Of(run)
+	bus := c.pump.Bus
+	if err := c.compile(bus.Program); err != nil {
+		return err
+	}
+	for _, tap := range c.taps {
+		tap.Level = bus.Level(tap.Level)
+		if err := bus.Tap(tap); err != nil {
+			return err
+		}
+	}
+	c.pump.OnRevision(c.traffic.connections.revise)
+	return nil
+}
+
+// Finish implements [runtime.Consumer]. It fails if a complete trace lacks a point of [Options.Between].
+func (c *Collector) Finish(summary runtime.Summary) error {
+	o := c.options
+	r := &Report{
+		Format: Format, Path: o.Path, Filter: o.Filter, Notes: append([]string{}, summary.Notes...),
+		Complete: summary.Complete, Offset: summary.Offset, Problem: summary.Problem,
+	}
+	if o.Plots {
+		r.Plots = &Plots{Latency: []LatencyPlot{}, PSN: []PSNPlot{}}
+	}
+	c.file.report(r, c.pump.Source(), summary, o.Top)
+	c.log.report(r)
+	c.reportFaults(r, summary.Dropped)
+	c.reportLatencies(r)
+	switch {
+	case r.File.Log:
+		if o.Interval > 0 || o.LinkRate > 0 {
+			r.Notes = append(r.Notes, "a log has no rates, so --interval and --link-rate do nothing")
+		}
+	case c.reaches(nil):
+		c.traffic.report(r, o)
+	default:
+		r.Notes = append(r.Notes, fmt.Sprintf("the filter chooses %s events, so packets are not counted", c.filter.Level.Name))
+	}
+	c.pump, c.report = nil, r
+	return c.file.reportTimings(r, o.LinkRate)
+}
+
+// Report returns the statistics, or nil before Finish.
+func (c *Collector) Report() *Report { return c.report }
+
+// compile makes the taps.
+func (c *Collector) compile(program *dec.Program) error {
+	c.compiler.program = program
+	if text := c.options.Filter; text != "" {
+		filter, err := program.Typed(text).Condition(dec.Plain("-Y", text))
+		if err != nil {
+			return err
+		}
+		c.filter = filter
+	}
+	c.listenToFrames()
+	c.listenToFaults()
+	c.listenToLatencies()
+	c.listenToLog()
+	if c.compiler.err != nil {
+		return fmt.Errorf("a decoder replaces a header that the statistics read: %w", c.compiler.err)
+	}
+	if c.latencies == nil {
+		return fmt.Errorf(`-Y %q chooses %s events, of which there are no statistics; "ibscript show --count" counts them`, c.options.Filter, c.filter.Level.Name)
+	}
+	return nil
+}
+
+// reaches reports whether the filter can be asked of a level's events. Nil means packets.
+func (c *Collector) reaches(level *dec.Level) bool {
+	return c.filter == nil || c.filter.Level == nil || cmp.Or(level, c.compiler.program.Levels()[0]).Encloses(c.filter.Level)
+}
+
+// listen adds a tap for the events that the filter chooses, and reports whether there can be any.
+func (c *Collector) listen(tap event.Tap) bool {
+	if c.compiler.err != nil || !c.reaches(tap.Level) {
+		return false
+	}
+	tap.Outline = true
+	if c.filter != nil {
+		needsWholeEvent := func(h *dec.Header) bool { return c.filter.Headers.Has(h) && h.Name != "conn" }
+		tap.Outline = !slices.ContainsFunc(c.compiler.program.Headers(), needsWholeEvent)
+		bind := tap.Bind
+		tap.Uses = append(tap.Uses, c.filter.Usage)
+		tap.Bind = func(s *dec.Shape) func(*dec.Packet) { return c.narrow(s, bind) }
+	}
+	c.taps = append(c.taps, tap)
+	return true
+}
+
+// narrow binds a tap's work so that it is done only for what the filter chooses.
+func (c *Collector) narrow(s *dec.Shape, bind func(*dec.Shape) func(*dec.Packet)) func(*dec.Packet) {
+	if c.filter == nil {
+		return bind(s)
+	}
+	test := c.filter.Bind(s)
+	if test.Is(dec.False) {
+		return nil
+	}
+	do := bind(s)
+	if do == nil {
+		return nil
+	}
+	return func(p *dec.Packet) {
+		if test.Eval(p) == dec.True {
+			do(p)
+		}
+	}
+}
+
+// listenToFrames sees every frame, since the facts of the file are not narrowed.
+func (c *Collector) listenToFrames() {
+	c.file.begin(c.options.Between, &c.traffic.total)
+	tap, countsTraffic := event.Tap{}, c.reaches(nil)
+	if countsTraffic {
+		c.traffic.begin(&c.compiler, c.options)
+		if c.filter != nil {
+			tap.Uses = append(tap.Uses, c.filter.Usage)
+		}
+	}
+	erfContents := c.compiler.expr("erf.wire_length")
+	tap.Uses = append(tap.Uses, c.compiler.takeUses()...)
+	tap.Bind = func(s *dec.Shape) func(*dec.Packet) {
+		contents := bindNumber(erfContents, s)
+		var count func(*dec.Packet)
+		if countsTraffic {
+			count = c.narrow(s, c.traffic.bind)
+		}
+		return func(p *dec.Packet) {
+			if count != nil {
+				count(p)
+			}
+			c.file.add(&p.Frame)
+			if contents.present {
+				c.file.discountRecord(&p.Frame, int(contents.Load(p)))
+			}
+		}
+	}
+	c.taps = append(c.taps, tap)
+}
