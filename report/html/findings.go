@@ -10,96 +10,6 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
-// A rule's counts are summed over all traces, whether or not the page lists those.
-type rule struct {
-	ID  text `json:"id"`
-	Doc text `json:"doc,omitempty"`
-	// Severity is that of its gravest finding that is not waived, or with none its own.
-	Severity  runtime.Severity `json:"severity"`
-	Spec      text             `json:"spec,omitempty"`
-	Why       text             `json:"why,omitempty"`
-	Causes    []text           `json:"causes,omitempty"`
-	Next      text             `json:"next,omitempty"`
-	Source    text             `json:"source,omitempty"`
-	Exercised int              `json:"exercised"`
-	Findings  int              `json:"findings"`
-	Unknown   int              `json:"unknown"`
-	Pending   int              `json:"pending"`
-	Failed    bool             `json:"failed,omitempty"`
-	// Unmet counts the traces in which the rule was required but not exercised.
-	Unmet   int    `json:"unmet,omitempty"`
-	Waived  text   `json:"waived,omitempty"`
-	Reasons []text `json:"reasons,omitempty"`
-
-	counted int // findings that are not waived
-}
-
-// rank puts first the rules that explain the verdict.
-func (r *rule) rank() int {
-	switch {
-	case r.Failed:
-		return 0
-	case r.counted > 0:
-		return 1
-	case r.Findings > 0:
-		return 2
-	}
-	return 3
-}
-
-func sumRules(infos []runtime.RuleInfo, results []*runtime.Result) (rules []*rule) {
-	byID := map[string]*rule{}
-	find := func(info runtime.RuleInfo) *rule {
-		if byID[info.ID] == nil {
-			r := &rule{ID: text(info.ID), Doc: text(info.Doc), Severity: info.Severity, Spec: text(info.Spec),
-				Why: text(info.Why), Causes: texts(info.Causes), Next: text(info.Next), Source: text(info.Source)}
-			byID[info.ID], rules = r, append(rules, r)
-		}
-		return byID[info.ID]
-	}
-	for _, info := range infos {
-		find(info)
-	}
-	for _, result := range results {
-		for _, counts := range result.Rules {
-			find(runtime.RuleInfo{ID: counts.ID, Doc: counts.Doc, Severity: counts.Severity}).add(counts)
-		}
-	}
-	for _, r := range rules {
-		if r.counted > 0 {
-			r.Waived = "" // in some traces only
-		}
-		if r.rank() == 3 {
-			r.Why, r.Causes, r.Next, r.Spec = "", nil, "", "" // advice is for what went wrong
-		}
-	}
-	slices.SortStableFunc(rules, func(a, b *rule) int { return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.Severity, b.Severity)) })
-	return rules
-}
-
-func (r *rule) add(counts runtime.RuleResult) {
-	if n := counts.Findings - counts.WaivedFindings; n > 0 {
-		if r.counted == 0 || counts.Gravest() < r.Severity {
-			r.Severity = counts.Gravest()
-		}
-		r.counted += n
-	}
-	r.Exercised += counts.Exercised
-	r.Findings += counts.Findings
-	r.Unknown += counts.Unknown
-	r.Pending += counts.Pending
-	r.Failed = r.Failed || counts.Failed
-	r.Waived = cmp.Or(r.Waived, text(counts.Waived))
-	if counts.Failed && counts.Findings == 0 {
-		r.Unmet++
-	}
-	for _, reason := range texts(counts.UnknownReasons) {
-		if len(r.Reasons) < maxListed && !slices.Contains(r.Reasons, reason) {
-			r.Reasons = append(r.Reasons, reason)
-		}
-	}
-}
-
 type finding struct {
 	// ID is for links: the trace's place on the command line and the finding's in --json, both from 1.
 	ID       string           `json:"id"`
@@ -124,64 +34,97 @@ const (
 	maxRelated  = 100
 )
 
-// chooseFindings lists what fits, in order of importance. The rules take turns, and within a rule the
-// traces do, so that a flood of one kind cannot crowd out another. A rule's gravest come first,
+// A candidate is a finding that competes for a place in the list, or for a ladder.
+type candidate struct {
+	trace *traceEntry
+	index int // among its result's findings
+	// old is 1 if a baseline had it already, and weight is its severity, with the waived last.
+	old, weight int
+	// place counts the findings like it that come before it in its trace, and turn those of its rule in the whole run.
+	place, turn int
+}
+
+func (c candidate) finding() *runtime.Finding { return &c.trace.result.Findings[c.index] }
+
+// candidates returns a trace's findings, up to a limit for each rule and severity.
+func (t *traceEntry) candidates(limit int) (all []candidate) {
+	type queue struct {
+		rule        string
+		old, weight int
+	}
+	places := map[queue]int{}
+	for i, f := range t.result.Findings {
+		c := candidate{trace: t, index: i, weight: int(f.Severity)}
+		if f.Waived {
+			c.weight = int(runtime.SeverityInfo) + 1
+		}
+		if f.Baseline == runtime.FindingUnchanged {
+			c.old = 1
+		}
+		q := queue{f.Rule, c.old, c.weight}
+		c.place = places[q]
+		if c.place <= limit {
+			places[q]++
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// sortInTurns puts candidates in order of importance. The rules take turns, in the order that byRule gives, and
+// within a rule the traces do, so that a flood of one kind cannot crowd out another. A rule's gravest come first,
 // and what a baseline already had comes last.
-func chooseFindings(rules []*rule, traces []*trace) (chosen []*finding) {
-	ruleIndex := map[string]int{}
-	for i, r := range rules {
+func sortInTurns(all []candidate, byRule func(a, b candidate) int) {
+	slices.SortFunc(all, func(a, b candidate) int {
+		return cmp.Or(a.old-b.old, a.weight-b.weight, a.place-b.place, byUrgency(a.trace, b.trace))
+	})
+	turns := map[string]int{}
+	for i := range all {
+		rule := all[i].finding().Rule
+		all[i].turn = turns[rule]
+		turns[rule]++
+	}
+	slices.SortFunc(all, func(a, b candidate) int { return cmp.Or(a.old-b.old, a.turn-b.turn, byRule(a, b)) })
+}
+
+// listFindings lists those of the page's rules and traces that fit, in order of importance.
+func (c *content) listFindings() {
+	ruleIndex, traceIndex := map[string]int{}, map[*traceEntry]int{}
+	for i, r := range c.Rules {
 		ruleIndex[string(r.ID)] = i
 	}
-	type candidate struct{ old, weight, turn, rule, trace, index int }
-	var candidates []candidate
-	inTurn := func(a, b candidate) int {
-		return cmp.Or(a.old-b.old, a.turn-b.turn, a.rule-b.rule, a.trace-b.trace)
-	}
-	for t, tr := range traces {
-		turns := map[[3]int]int{}
-		for i, f := range tr.result.Findings {
-			r, listed := ruleIndex[f.Rule]
-			c := candidate{weight: int(f.Severity), rule: r, trace: t, index: i}
-			if f.Waived {
-				c.weight = int(runtime.SeverityInfo) + 1
-			}
-			if f.Baseline == runtime.FindingUnchanged {
-				c.old = 1
-			}
-			queue := [3]int{r, c.old, c.weight}
-			if c.turn = turns[queue]; listed && c.turn <= maxFindings/len(traces) {
-				turns[queue]++
-				candidates = append(candidates, c)
+	var all []candidate
+	for i, t := range c.Traces {
+		traceIndex[t] = i
+		for _, one := range t.candidates(maxFindings / len(c.Traces)) {
+			if _, listed := ruleIndex[one.finding().Rule]; listed {
+				all = append(all, one)
 			}
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Or(a.old-b.old, a.weight-b.weight, inTurn(a, b)) })
-	turns := make([]int, len(rules))
-	for i := range candidates {
-		c := &candidates[i]
-		c.turn = turns[c.rule]
-		turns[c.rule]++
-	}
-	slices.SortFunc(candidates, inTurn)
+	sortInTurns(all, func(a, b candidate) int { return ruleIndex[a.finding().Rule] - ruleIndex[b.finding().Rule] })
 	room := budget(findingBytes)
-	for _, c := range candidates[:min(len(candidates), maxFindings)] {
-		tr := traces[c.trace]
-		from := tr.result.Findings[c.index]
-		f := &finding{
-			ID: fmt.Sprintf("finding-%d-%d", tr.Number, c.index+1), Rule: c.rule, Trace: c.trace, Frame: from.Frame,
-			Time: dec.FormatDuration(from.Time), At: float64(from.Time), Message: text(from.Message),
-			Related: from.Related[:min(len(from.Related), maxRelated)], Baseline: text(from.Baseline),
-			Severity: from.Severity, Waiver: text(from.Waiver), Subject: text(from.Subject),
-		}
-		for _, name := range slices.Sorted(maps.Keys(from.Values)) {
-			f.Values = append(f.Values, [2]text{text(name), text(from.Values[name])})
-		}
-		if more := len(from.Related) - maxRelated; more > 0 {
-			f.Message += text(fmt.Sprintf(" (%d related frames left out)", more))
-		}
+	for _, one := range all[:min(len(all), maxFindings)] {
+		f := newFinding(one.finding())
+		f.ID = fmt.Sprintf("finding-%d-%d", one.trace.Number, one.index+1)
+		f.Rule, f.Trace = ruleIndex[one.finding().Rule], traceIndex[one.trace]
 		if room.take(f) {
-			chosen = append(chosen, f)
+			f.Ladder, c.Findings = one.trace.ladders[one.index], append(c.Findings, f)
 		}
 	}
-	return chosen
+}
+
+func newFinding(from *runtime.Finding) *finding {
+	f := &finding{
+		Frame: from.Frame, Time: dec.FormatDuration(from.Time), At: float64(from.Time), Message: text(from.Message),
+		Related: from.Related[:min(len(from.Related), maxRelated)], Baseline: text(from.Baseline),
+		Severity: from.Severity, Waiver: text(from.Waiver), Subject: text(from.Subject),
+	}
+	for _, name := range slices.Sorted(maps.Keys(from.Values)) {
+		f.Values = append(f.Values, [2]text{text(name), text(from.Values[name])})
+	}
+	if more := len(from.Related) - maxRelated; more > 0 {
+		f.Message += text(fmt.Sprintf(" (%d related frames left out)", more))
+	}
+	return f
 }

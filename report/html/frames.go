@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,19 +25,10 @@ type frame struct {
 	Head     []byte `json:"head,omitempty"`
 	Tail     []byte `json:"tail,omitempty"`
 
-	fields               []field
+	fields               []*field
 	headers              []*dec.Header
 	payloadBit, dataBits int
 }
-
-// A field is a line of a tree before its words are shared.
-type field struct {
-	depth, bit, bits        int
-	label, text, doc, color string
-}
-
-// A line is depth, bit and bits, then label, text, doc and color as indexes of the page's words.
-type line [7]int
 
 const (
 	maxFieldsHeld = 400_000 // of one trace, which is more than a page has room for
@@ -46,16 +38,21 @@ const (
 	tailBytes     = 16 // holds the CRCs
 )
 
+// addressFields name a frame's sender and receiver, the most telling pair first.
+var addressFields = [][2]string{{"lrh.slid", "lrh.dlid"}, {"grh.sgid", "grh.dgid"}, {"ip.src", "ip.dst"}, {"eth.src", "eth.dst"}}
+
 // describer turns packets into frames.
 type describer struct {
-	*fields
-	summary, tree *dec.View
-	tones         []tone
-	gap           *dec.Getter
-	routed, back  *dec.Matcher
-	isMessage     *dec.Condition
-	fieldsHeld    int
-	sawConnection bool
+	program             *dec.Program
+	summary, tree       *dec.View
+	addresses           [][2]*dec.Getter
+	gap                 *dec.Getter
+	tones               []tone
+	routed, back, isMAD *dec.Matcher
+	err                 error // the first field that the decoders lack
+
+	known      map[field]*field // most lines recur from frame to frame
+	fieldsHeld int
 }
 
 type tone struct {
@@ -64,8 +61,11 @@ type tone struct {
 }
 
 func newDescriber(program *dec.Program) (*describer, error) {
-	d := &describer{fields: newFields(program), summary: program.SummaryView(), tree: program.TreeView(false)}
-	d.gap, d.isMessage = d.getter("rc.gap"), d.condition("msg")
+	d := &describer{program: program, summary: program.SummaryView(), tree: program.TreeView(false), known: map[field]*field{}}
+	for _, pair := range addressFields {
+		d.addresses = append(d.addresses, [2]*dec.Getter{d.getter(pair[0]), d.getter(pair[1])})
+	}
+	d.gap, d.isMAD = d.getter("rc.gap"), d.matcher("mad.tid >= 0")
 	d.routed, d.back = d.matcher("mad.mgmt_class == SUBN_DIRECTED_ROUTE"), d.matcher("conn.direction == 1 || mad.response")
 	d.tones = []tone{
 		{"bad", d.matcher("aeth.kind != ACK || icrc.ok == 0 || vcrc.ok == 0 || mad.status != 0 || frame.malformed")},
@@ -75,6 +75,24 @@ func newDescriber(program *dec.Program) (*describer, error) {
 	return d, d.err
 }
 
+func (d *describer) getter(source string) *dec.Getter {
+	e, err := d.program.Expr(dec.Plain("report", source))
+	if err != nil {
+		d.err = cmp.Or(d.err, err)
+		return nil
+	}
+	return e.Getter()
+}
+
+func (d *describer) matcher(source string) *dec.Matcher {
+	c, err := d.program.Condition(dec.Plain("report", source))
+	if err != nil {
+		d.err = cmp.Or(d.err, err)
+		return nil
+	}
+	return c.Matcher()
+}
+
 func (d *describer) describe(p *dec.Packet, isAnchor bool) *frame {
 	f := &frame{Time: seconds(p.Frame.Time), Captured: len(p.Data), Back: d.back.Eval(p) == dec.True}
 	for _, t := range d.tones {
@@ -82,7 +100,6 @@ func (d *describer) describe(p *dec.Packet, isAnchor bool) *frame {
 			f.Tone = t.name
 		}
 	}
-	d.sawConnection = d.sawConnection || d.connection.First(p).State == dec.Known
 	if gap := d.gap.First(p); gap.State == dec.Known {
 		f.Gap = gap.Num
 	}
@@ -97,7 +114,7 @@ func (d *describer) describe(p *dec.Packet, isAnchor bool) *frame {
 		if l.Kind == dec.FieldLine && l.Header.Name == "payload" && l.Bits > 0 {
 			f.payloadBit, f.dataBits = l.Bit, l.Bits
 		}
-		f.addField(l, l.Bit, l.Bits)
+		d.addField(f, l, l.Bit, l.Bits)
 	}
 	d.fieldsHeld += len(f.fields)
 	kept := keptBytes
@@ -112,32 +129,23 @@ func (d *describer) describe(p *dec.Packet, isAnchor bool) *frame {
 	return f
 }
 
-func (f *frame) addField(l *dec.Line, bit, bits int) {
+func (d *describer) addField(f *frame, l *dec.Line, bit, bits int) {
 	switch {
 	case len(f.fields) < maxFields:
-		f.fields = append(f.fields, field{l.Depth, bit, bits, l.Label, clip(string(l.Text), maxText/2), l.Doc, l.Color})
+		line := field{l.Depth, bit, bits, l.Label, clip(string(l.Text), maxText/2), l.Doc, l.Color}
+		if d.known[line] == nil {
+			d.known[line] = new(line)
+		}
+		f.fields = append(f.fields, d.known[line])
 	case len(f.fields) == maxFields:
-		f.fields = append(f.fields, field{label: "Further fields are left out"})
+		f.fields = append(f.fields, &field{label: "Further fields are left out"})
 	}
 }
 
 // label names a frame's ends, and sums up what else it says.
 func (d *describer) label(f *frame, p *dec.Packet) {
-	from, to, pair := d.ends(p)
-	if pair >= 0 {
-		prefix := ""
-		if pair == 0 {
-			prefix = "LID "
-		}
-		f.From, f.To = text(prefix+dec.FormatRaw(from)), text(prefix+dec.FormatRaw(to))
-	}
-	// A directed route has no addresses: both LIDs are the permissive one.
-	if d.routed.Eval(p) == dec.True {
-		if f.From, f.To = "requester", "directed route"; f.Back {
-			f.From, f.To = f.To, f.From
-		}
-	}
-	isMAD := d.transaction.First(p).State == dec.Known
+	f.From, f.To = d.ends(p, f.Back)
+	isMAD := d.isMAD.Eval(p) == dec.True
 	for _, l := range d.summary.Lines(p) {
 		words := string(l.Text)
 		switch {
@@ -154,6 +162,29 @@ func (d *describer) label(f *frame, p *dec.Packet) {
 			f.Label = append(f.Label, text("comment: "+strings.TrimSuffix(comment, "\n")))
 		}
 	}
+}
+
+// ends names a frame's sender and receiver, if it has addresses.
+func (d *describer) ends(p *dec.Packet, back bool) (from, to text) {
+	// A directed route has no addresses: both LIDs are the permissive one.
+	switch routed := d.routed.Eval(p) == dec.True; {
+	case routed && back:
+		return "directed route", "requester"
+	case routed:
+		return "requester", "directed route"
+	}
+	for i, pair := range d.addresses {
+		sender, receiver := pair[0].First(p), pair[1].First(p)
+		if sender.State != dec.Known || receiver.State != dec.Known {
+			continue
+		}
+		from, to = text(dec.FormatRaw(sender)), text(dec.FormatRaw(receiver))
+		if i == 0 {
+			return "LID " + from, "LID " + to
+		}
+		return from, to
+	}
+	return "", ""
 }
 
 // addMessage adds to a message's first frame the headers that only the whole message has, such as SRP's or a user's own.
@@ -185,40 +216,9 @@ func (d *describer) addMessage(f *frame, message *dec.Packet) {
 		switch offset := l.Bit - start; {
 		case !wanted:
 		case offset >= 0 && offset+l.Bits <= f.dataBits:
-			f.addField(l, f.payloadBit+offset, l.Bits)
+			d.addField(f, l, f.payloadBit+offset, l.Bits)
 		default:
-			f.addField(l, 0, 0)
+			d.addField(f, l, 0, 0)
 		}
 	}
-}
-
-// sharer stores each word and each line of the page's trees once.
-type sharer struct {
-	page  *content
-	words map[string]int
-	lines map[line]int
-}
-
-// share gives a frame its tree and bytes if they fit, and otherwise takes them away.
-func (s *sharer) share(f *frame, room *budget) {
-	fits := room.spend((len(f.Head)+len(f.Tail))*4/3 + 40 + 7*len(f.fields))
-	word := func(w string) int { return intern(s.words, &s.page.Words, w, text(w), room, &fits) }
-	for _, from := range f.fields {
-		l := line{from.depth, from.bit, from.bits, word(from.label), word(from.text), word(from.doc), word(from.color)}
-		f.Tree = append(f.Tree, intern(s.lines, &s.page.Lines, l, l, room, &fits))
-	}
-	if f.fields = nil; !fits {
-		f.Tree, f.Head, f.Tail = nil, nil, nil
-	}
-}
-
-func intern[K comparable, V any](index map[K]int, list *[]V, key K, value V, room *budget, fits *bool) int {
-	i, known := index[key]
-	if !known && *fits {
-		if *fits = room.take(value); *fits {
-			i = len(*list)
-			index[key], *list = i, append(*list, value)
-		}
-	}
-	return i
 }

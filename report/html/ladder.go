@@ -5,160 +5,134 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/trace"
 )
 
-// A ladder is the frames around a finding, chosen from the exchanges of its frame and its related frames.
+// A ladder is the frames around a finding, chosen from the conversations of its frame and its related frames.
 type ladder struct {
+	// Of names the kind of conversation.
 	Of    string `json:"of"`
 	Steps []step `json:"steps"`
-	// Earlier and Later say that the exchange goes on beyond the steps.
+	// Earlier and Later say that the conversation goes on beyond the steps.
 	Earlier bool `json:"earlier,omitempty"`
 	Later   bool `json:"later,omitempty"`
 
-	anchors []int // the finding's frame first
-	places  map[int]place
+	anchors []int // the finding's frame, and then the related ones
 }
 
 type step struct {
 	Frame int `json:"frame"`
-	// Skipped counts the frames of its exchange that are left out just before it.
+	// Skipped counts the frames of its conversation that are left out just before it.
 	Skipped int `json:"skipped,omitempty"`
+
+	rung *frame
 }
 
 const (
-	framesBefore, framesAfter = 5, 8 // of its exchange, around a finding's frame
+	framesBefore, framesAfter = 5, 8 // of its conversation, around a finding's frame
 	framesBeside              = 2    // on each side of a related frame
 	maxAnchors                = 12
 	openingFrames             = 40
-	// reach is how far from an anchor, in frames of any kind, its exchange is sought.
-	reach = 1 << 18
+	// wholeTrace is the kind of conversation of the frames that belong to no other, such as a log's lines.
+	wholeTrace = "trace"
 )
 
-func newLadder(f *finding) *ladder {
-	anchors := append([]int{f.Frame}, f.Related...)
+// readLadders gives ladders to some of a trace's findings, and one to its start if opening is set.
+func (t *traceEntry) readLadders(index *trace.Trace, findings []int, opening bool) error {
+	var ladders []*ladder
+	for _, i := range findings {
+		ladders = append(ladders, &ladder{anchors: anchorsOf(t.result.Findings[i], index.Len())})
+	}
+	if err := chooseSteps(index, ladders); err != nil {
+		return err
+	}
+	if opening {
+		ladders = append(ladders, openingLadder(index.Len()))
+	}
+	if err := readRungs(index, ladders); err != nil {
+		return err
+	}
+	t.ladders = map[int]*ladder{}
+	for at, i := range findings {
+		if len(ladders[at].Steps) > 0 {
+			t.ladders[i] = ladders[at]
+		}
+	}
+	if opening {
+		t.opening = ladders[len(findings)]
+	}
+	return nil
+}
+
+// anchorsOf leaves out the frames that a script has named but the trace lacks.
+func anchorsOf(f runtime.Finding, frames int) []int {
+	if f.Frame > frames {
+		return nil
+	}
+	anchors := slices.DeleteFunc(append([]int{f.Frame}, f.Related...), func(n int) bool { return n < 1 || n > frames })
 	if len(anchors) > maxAnchors {
 		anchors = append(anchors[:maxAnchors-1], anchors[len(anchors)-1])
 	}
-	return &ladder{anchors: anchors, places: map[int]place{}}
+	return anchors
 }
 
 // openingLadder holds the first frames of a trace, whatever they belong to.
 func openingLadder(frames int) *ladder {
-	l := &ladder{Of: exchangeNames[byNothing], Later: frames > openingFrames}
+	l := &ladder{Of: wholeTrace, Later: frames > openingFrames}
 	for n := 1; n <= min(frames, openingFrames); n++ {
 		l.Steps = append(l.Steps, step{Frame: n})
 	}
 	return l
 }
 
-// A thread follows one exchange that a ladder needs.
-type thread struct {
-	count     int
-	recent    [framesBefore + 1]int // frame numbers, by count
-	followers []follower
-}
-
-// A follower is a ladder that wants more of a thread's frames.
-type follower struct {
-	ladder *ladder
-	wants  int
-}
-
-// place is a frame's position in its thread, from 0.
-type place struct {
-	thread  *thread
-	ordinal int
-}
-
-func (t *thread) add(frame int) {
-	t.recent[t.count%len(t.recent)] = frame
-	for i := range t.followers {
-		t.followers[i].ladder.places[frame] = place{t, t.count}
-		t.followers[i].wants--
-	}
-	t.followers = slices.DeleteFunc(t.followers, func(f follower) bool { return f.wants == 0 })
-	t.count++
-}
-
-// picker chooses the frames of ladders in one reading of a trace, in memory that does not grow with it.
-type picker struct {
-	fields  *fields
-	waiting map[int][]*ladder // by anchor
-	last    int
-	threads map[exchange]*thread
-	history []sighting // a ring
-	seen    int
-}
-
-type sighting struct {
-	exchange exchange
-	frame    int
-}
-
-func newPicker(f *fields, ladders []*ladder, frames int) *picker {
-	p := &picker{fields: f, waiting: map[int][]*ladder{}, threads: map[exchange]*thread{}, history: make([]sighting, min(frames+1, reach))}
+// chooseSteps asks the index once for what surrounds the anchors of all the ladders.
+func chooseSteps(index *trace.Trace, ladders []*ladder) error {
+	var anchors []int
 	for _, l := range ladders {
-		for _, frame := range l.anchors {
-			p.waiting[frame], p.last = append(p.waiting[frame], l), max(p.last, frame)
-		}
+		anchors = append(anchors, l.anchors...)
 	}
-	return p
-}
-
-func (p *picker) visit(packet *dec.Packet) error {
-	frame, of := packet.Frame.Number, p.fields.exchangeOf(packet)
-	t, anchored := p.threads[of], p.waiting[frame]
-	if t == nil && anchored != nil {
-		t = p.recall(of)
+	excerpts, err := index.Around(anchors, framesBefore, framesAfter)
+	if err != nil {
+		return err
 	}
-	if t != nil {
-		t.add(frame)
-	}
-	for _, l := range anchored {
-		before, after := framesBeside, framesBeside
-		if frame == l.anchors[0] {
-			before, after, l.Of = framesBefore, framesAfter, exchangeNames[of.kind]
-		}
-		for i := max(0, t.count-1-before); i < t.count; i++ {
-			l.places[t.recent[i%len(t.recent)]] = place{t, i}
-		}
-		t.followers = append(t.followers, follower{l, after})
-	}
-	p.history[p.seen%len(p.history)] = sighting{of, frame}
-	if p.seen++; frame >= p.last+reach {
-		return runtime.ErrStop
+	for _, l := range ladders {
+		l.join(excerpts[:len(l.anchors)])
+		excerpts = excerpts[len(l.anchors):]
 	}
 	return nil
 }
 
-// recall starts a thread from the frames that the history still holds.
-func (p *picker) recall(of exchange) *thread {
-	t := new(thread)
-	for i := max(0, p.seen-len(p.history)); i < p.seen; i++ {
-		if s := p.history[i%len(p.history)]; s.exchange == of {
-			t.add(s.frame)
+// join makes the steps from an excerpt for each anchor.
+func (l *ladder) join(excerpts []trace.Excerpt) {
+	type place struct {
+		conversation trace.Conversation
+		// earlier and later count the conversation's frames on each side.
+		earlier, later int
+	}
+	places := map[int]place{}
+	for i, e := range excerpts {
+		anchor := slices.Index(e.Frames, l.anchors[i])
+		for at, frame := range e.Frames {
+			if i == 0 || max(at-anchor, anchor-at) <= framesBeside {
+				places[frame] = place{e.Conversation, e.Earlier + at, e.Later + len(e.Frames) - 1 - at}
+			}
+		}
+		if i == 0 {
+			l.Of = cmp.Or(e.Conversation.Kind, wholeTrace)
 		}
 	}
-	p.threads[of] = t
-	return t
-}
-
-// settle turns the frames that were picked into steps.
-func (l *ladder) settle() {
-	latest := map[*thread]int{}
-	for _, frame := range slices.Sorted(maps.Keys(l.places)) {
-		at, s := l.places[frame], step{Frame: frame}
-		if before, ok := latest[at.thread]; ok {
-			s.Skipped = at.ordinal - before - 1
-		} else if at.ordinal > 0 {
+	latest := map[trace.Conversation]place{}
+	for _, frame := range slices.Sorted(maps.Keys(places)) {
+		at, s := places[frame], step{Frame: frame}
+		if before, ok := latest[at.conversation]; ok {
+			s.Skipped = at.earlier - before.earlier - 1
+		} else if at.earlier > 0 {
 			l.Earlier = true
 		}
-		latest[at.thread], l.Steps = at.ordinal, append(l.Steps, s)
+		latest[at.conversation], l.Steps = at, append(l.Steps, s)
 	}
-	for t, ordinal := range latest {
-		l.Later = l.Later || ordinal < t.count-1
+	for _, last := range latest {
+		l.Later = l.Later || last.later > 0
 	}
-	l.Of, l.places = cmp.Or(l.Of, exchangeNames[byNothing]), nil
 }

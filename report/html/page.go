@@ -1,5 +1,8 @@
 // Package html writes reports for a browser, each one file that needs nothing else.
 //
+// A page is made from data alone: [Stats] from statistics, [Tests] from a test report, and a [Verification] from
+// results, with the index and the statistics of the same run.
+//
 // Go gathers a [Page] within a size budget and embeds it as JSON; the scripts in assets draw it.
 // Every time and 64-bit value travels as text, because JavaScript would round it.
 package html
@@ -29,10 +32,10 @@ type content struct {
 	Summary text   `json:"summary"`
 	Tiles   []tile `json:"tiles,omitempty"`
 
-	Rules    []*rule    `json:"rules,omitempty"`
-	Findings []*finding `json:"findings,omitempty"`
-	Traces   []*trace   `json:"traces,omitempty"`
-	Tests    []test     `json:"tests,omitempty"`
+	Rules    []*rule       `json:"rules,omitempty"`
+	Findings []*finding    `json:"findings,omitempty"`
+	Traces   []*traceEntry `json:"traces,omitempty"`
+	Tests    []test        `json:"tests,omitempty"`
 
 	// Frames share their Lines, and lines their Words.
 	Lines []line `json:"lines,omitempty"`

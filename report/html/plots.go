@@ -3,6 +3,7 @@ package html
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/term"
@@ -30,37 +31,45 @@ type series struct {
 
 func (s *series) add(x, y int64) { s.X, s.Y = append(s.X, x), append(s.Y, y) }
 
-// addPlots pays for the small plots first, but shows those of PSNs first.
-func (t *trace) addPlots(from *stats.Plots, room *budget) {
-	if from == nil {
-		return
-	}
-	omitted := 0
-	keep := func(plots ...plot) (kept []plot) {
-		for _, p := range plots {
-			if room.take(p) {
-				kept = append(kept, p)
-			} else {
-				omitted++
-			}
-		}
-		return kept
-	}
-	small := keep(ratePlots(from.Rates)...)
+// plotSet is the plots of one trace that fit in its share of the page.
+type plotSet struct {
+	plots     []plot // the first have the first claim to room
+	size      budget
+	unplotted int // connections
+	dropped   int
+}
+
+func newPlotSet(from *stats.Plots, room budget) *plotSet {
+	set := &plotSet{plots: ratePlots(from.Rates), unplotted: from.OmittedConnections}
 	for _, l := range from.Latency {
-		if len(l.Time) > 0 {
-			small = append(small, keep(latencyPlot(l))...)
-		}
+		set.plots = append(set.plots, latencyPlot(l))
 	}
 	for _, connection := range from.PSN {
 		for _, direction := range connection.Directions {
-			if len(direction.Time) > 0 {
-				t.Plots = append(t.Plots, keep(psnPlot(connection, direction))...)
+			set.plots = append(set.plots, psnPlot(connection, direction))
+		}
+	}
+	set.fit(room)
+	return set
+}
+
+// fit drops the plots for which there is no room.
+func (s *plotSet) fit(room budget) {
+	left, before := room, len(s.plots)
+	s.plots = slices.DeleteFunc(s.plots, func(p plot) bool { return !left.take(p) })
+	s.size, s.dropped = room-left, s.dropped+before-len(s.plots)
+}
+
+// showPlots puts those of PSNs first, and says what is missing.
+func (t *traceEntry) showPlots() {
+	for _, ofPSNs := range []bool{true, false} {
+		for _, p := range t.plots.plots {
+			if (p.Unit == "psn") == ofPSNs {
+				t.Plots = append(t.Plots, p)
 			}
 		}
 	}
-	t.Plots = append(t.Plots, small...)
-	if left := tally([]int{from.OmittedConnections, omitted}, "connections without a plot", "plots that did not fit"); left != "" {
+	if left := tally([]int{t.plots.unplotted, t.plots.dropped}, "connections without a plot", "plots that did not fit"); left != "" {
 		t.Notes = append(t.Notes, text("Left out: "+left+"."))
 	}
 }
@@ -120,6 +129,7 @@ func psnPlot(connection stats.PSNPlot, from stats.PSNSeries) plot {
 		stats.Gap:      {Name: "after a gap", Tone: "teal", Shape: "mark"},
 		stats.NAK:      {Name: "NAK", Tone: "red", Shape: "mark"},
 		stats.RNRNAK:   {Name: "RNR NAK", Tone: "violet", Shape: "mark"},
+		stats.Late:     {Name: "late", Tone: "grey", Shape: "mark"},
 	}
 	for i, kind := range from.Kind {
 		s := &kinds[kind]

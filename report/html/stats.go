@@ -12,8 +12,8 @@ import (
 
 // Stats makes the page for a trace's statistics.
 func Stats(r *stats.Report) *Page {
-	t := &trace{Number: 1, Path: traceName(r.Path), Frames: r.File.Frames, Notes: texts(r.Notes)}
-	c := content{Command: "stats", Title: t.Path, Traces: []*trace{t}}
+	t := &traceEntry{Number: 1, Path: traceName(r.Path), Frames: r.File.Frames, Notes: texts(r.Notes)}
+	c := content{Command: "stats", Title: t.Path, Traces: []*traceEntry{t}}
 	c.Summary = text(term.Count(r.File.Frames, "frame") + " in " + dec.FormatDuration(r.File.Duration))
 	if r.Filter != "" {
 		c.Summary += text(" · narrowed to " + r.Filter)
@@ -23,7 +23,8 @@ func Stats(r *stats.Report) *Page {
 	}
 	faults, total := newTable("Errors", "Kind", "Count", "First frame"), 0
 	for _, f := range r.Errors {
-		if total += f.Count; f.Count > 0 {
+		total += f.Count
+		if f.Count > 0 {
 			faults.add(f.Label, f.Count, f.FirstFrame)
 		}
 	}
@@ -35,8 +36,11 @@ func Stats(r *stats.Report) *Page {
 		c.count(r.Traffic.Frames, "frame", "frames", "", "traffic")
 		c.count(r.Traffic.Bytes, "byte", "bytes", "", "traffic")
 	}
-	plotRoom, tableRoom := budget(plotBytes), budget(tableBytes)
-	t.addPlots(r.Plots, &plotRoom)
+	if r.Plots != nil {
+		t.plots = newPlotSet(r.Plots, plotBytes)
+		t.showPlots()
+	}
+	tableRoom := budget(tableBytes)
 	tables := []*table{faults, fileTable(r), connectionTable(r), latencyTable(r), timingTable(r), markTable(r)}
 	c.leaveOut(t.addTables(&tableRoom, append(tables, trafficTables(r)...)...), "Tables that only --json lists")
 	return &Page{c}

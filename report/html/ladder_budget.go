@@ -1,0 +1,73 @@
+package html
+
+// fitLadders shares the page's room for frames among the traces, by how many ladders each has.
+func (c *content) fitLadders() {
+	// Each is where the page holds a ladder, so that one that does not fit can be taken away.
+	byTrace, total := make([][]**ladder, len(c.Traces)), 0
+	for _, f := range c.Findings {
+		if f.Ladder != nil {
+			byTrace[f.Trace] = append(byTrace[f.Trace], &f.Ladder)
+			total++
+		}
+	}
+	for i, t := range c.Traces {
+		if t.opening != nil {
+			t.Opening, byTrace[i] = t.opening, append(byTrace[i], &t.Opening)
+			total++
+		}
+	}
+	trees, room, bare := newTreeStore(c), budget(frameBytes), 0
+	for i, ladders := range byTrace {
+		if len(ladders) == 0 {
+			continue
+		}
+		share := room * budget(len(ladders)) / budget(total)
+		room, total = room-share, total-len(ladders)
+		bare += c.Traces[i].showLadders(ladders, trees, &share)
+		room += share
+	}
+	without := 0
+	for _, f := range c.Findings {
+		if f.Frame > 0 && f.Ladder == nil {
+			without++
+		}
+	}
+	c.leaveOut(without, "Findings that are listed without a ladder")
+	c.leaveOut(bare, "Frames that are drawn without their fields and bytes")
+}
+
+// showLadders pays for the ladders' rungs, then for the fields of their anchors, and then for the other fields.
+// It returns how many frames are left without fields.
+func (t *traceEntry) showLadders(ladders []**ladder, trees *treeStore, room *budget) (bare int) {
+	t.Shown = map[int]*frame{}
+	var anchors, others []int
+	for _, held := range ladders {
+		l, rungs := *held, map[int]frame{}
+		for _, s := range l.Steps {
+			if t.Shown[s.Frame] == nil {
+				rung := *s.rung
+				rung.Head, rung.Tail = nil, nil
+				rungs[s.Frame] = rung
+			}
+		}
+		if !room.take(l) || !room.take(rungs) {
+			*held = nil
+			continue
+		}
+		anchors = append(anchors, l.anchors...)
+		for _, s := range l.Steps {
+			t.Shown[s.Frame], others = s.rung, append(others, s.Frame)
+		}
+	}
+	for _, n := range append(anchors, others...) {
+		if f := t.Shown[n]; f.fields != nil {
+			trees.add(f, room)
+		}
+	}
+	for _, f := range t.Shown {
+		if f.Tree == nil {
+			bare++
+		}
+	}
+	return bare
+}

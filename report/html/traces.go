@@ -1,0 +1,96 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// A traceEntry is what the page has of one trace.
+type traceEntry struct {
+	// Number is its place among the traces of the run, from 1.
+	Number   int    `json:"number"`
+	Path     text   `json:"path"`
+	Verdict  string `json:"verdict,omitempty"`
+	Frames   int    `json:"frames"`
+	Findings int    `json:"findings"`
+	// Warnings weaken the verdict, and Notes do not.
+	Warnings   []text      `json:"warnings,omitempty"`
+	Notes      []text      `json:"notes,omitempty"`
+	Plots      []plot      `json:"plots,omitempty"`
+	Histograms []histogram `json:"histograms,omitempty"`
+	Tables     []table     `json:"tables,omitempty"`
+	Opening    *ladder     `json:"opening,omitempty"`
+	// Shown holds the frames of its ladders, by number.
+	Shown map[int]*frame `json:"shown,omitempty"`
+
+	// What was gathered when the trace ended, of which the page shows what fits.
+	result  *runtime.Result
+	ladders map[int]*ladder // by the finding's index
+	opening *ladder
+	plots   *plotSet
+	tables  []*table
+}
+
+func newTraceEntry(number int, r *runtime.Result) *traceEntry {
+	t := &traceEntry{Number: number, Path: traceName(r.Path), Verdict: string(r.Verdict), Frames: r.Frames, Notes: texts(r.Notes), result: r}
+	for _, rule := range r.Rules {
+		t.Findings += rule.Findings
+	}
+	return t
+}
+
+func traceName(path string) text {
+	if path == "-" {
+		return "standard input"
+	}
+	return text(path)
+}
+
+// byUrgency puts first the traces that most need a look.
+func byUrgency(a, b *traceEntry) int {
+	order := []runtime.Verdict{runtime.Fail, runtime.Inconclusive, runtime.Pass}
+	return cmp.Or(slices.Index(order, a.result.Verdict)-slices.Index(order, b.result.Verdict), min(b.Findings, 1)-min(a.Findings, 1), a.Number-b.Number)
+}
+
+// listTraces lists those that fit, and then gives them the figures that fit.
+func (c *content) listTraces(traces []*traceEntry) {
+	room := budget(traceBytes)
+	for _, t := range slices.SortedFunc(slices.Values(traces), byUrgency) {
+		t.addWarnings(len(traces) == 1)
+		if room.take(t) {
+			c.Traces = append(c.Traces, t)
+		}
+	}
+	c.leaveOut(len(traces)-len(c.Traces), "Traces that only --json lists")
+	omitted := 0
+	for _, t := range c.Traces {
+		omitted += t.addFigures(&room)
+	}
+	for _, t := range c.Traces {
+		omitted += t.addTables(&room, t.tables...)
+	}
+	c.leaveOut(omitted, "Histograms, and tables of metrics, marks and changes, that only --json lists")
+}
+
+// addWarnings leaves the reason and the caveats of a trace that is alone to the headline.
+func (t *traceEntry) addWarnings(alone bool) {
+	r := t.result
+	warn := func(when bool, format string, args ...any) {
+		if when {
+			t.Warnings = append(t.Warnings, text(fmt.Sprintf(format, args...)))
+		}
+	}
+	warn(r.Reason != "" && !alone, "Inconclusive: %s.", r.Reason)
+	warn(r.Caveats != nil && !alone, "Limited: %s.", strings.Join(r.Caveats, ", "))
+	warn(r.Problem != "", "Incomplete: %s.", r.Problem)
+	warn(r.Dropped > 0, "The capture dropped %s, so a gap in it may not be the fabric's.", term.Count(r.Dropped, "frame"))
+	warn(r.Evicted > 0, "The rules had no room for %s; see --max-keys.", term.Count(r.Evicted, "key"))
+	if r.Baseline != nil && r.Baseline.Path == "" {
+		t.Notes = append(t.Notes, "The baseline has no trace to compare with this one.")
+	}
+}

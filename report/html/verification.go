@@ -1,0 +1,152 @@
+package html
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ibscript/ibscript/report/stats"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/trace"
+)
+
+// How many findings have ladders, and how many traces have their first frames and their plots shown.
+const maxLadders, maxOpenings, maxPlotted = 250, 20, 200
+
+// Verification gathers the page of a run of verify, a trace at a time.
+//
+// It takes what it needs from a trace's index and statistics at once, so that they can be let go. A trace that
+// comes later may need a look more; it then takes the place of earlier ladders and plots, so memory stays bounded.
+type Verification struct {
+	rules    []runtime.RuleInfo
+	traces   []*traceEntry
+	urgent   []*traceEntry // those that may have plots, by urgency
+	laddered []candidate
+}
+
+// NewVerification begins the page for a script's rules.
+func NewVerification(rules []runtime.RuleInfo) *Verification { return &Verification{rules: rules} }
+
+// Add adds the next trace, once its result is final. The index and the statistics are those of the run that judged it.
+// The ladders come from the index, and the plots from statistics with [stats.Options.Plots]. Either may be nil.
+//
+// The error says that the index could not be read. The page then has the trace without frames, and says so.
+func (v *Verification) Add(result *runtime.Result, index *trace.Trace, statistics *stats.Collector) error {
+	t := newTraceEntry(len(v.traces)+1, result)
+	v.traces = append(v.traces, t)
+	if result.Frames == 0 {
+		return nil
+	}
+	rank := v.rank(t)
+	var err error
+	if index != nil {
+		err = t.readLadders(index, v.claimLadders(t), rank < maxOpenings)
+	}
+	if err != nil {
+		t.Warnings = append(t.Warnings, text("Its frames are not shown: "+clip(err.Error(), 200)))
+	}
+	if statistics != nil && statistics.Report() != nil && statistics.Report().Plots != nil {
+		err = cmp.Or(err, v.sharePlots(func(room budget) error { return t.readPlots(index, statistics, room) }, t))
+	}
+	return err
+}
+
+// rank returns a trace's place by urgency, and lets go of what the traces that it displaces can no longer show.
+func (v *Verification) rank(t *traceEntry) int {
+	rank, _ := slices.BinarySearchFunc(v.urgent, t, byUrgency)
+	v.urgent = slices.Insert(v.urgent, rank, t)
+	if len(v.urgent) > maxOpenings {
+		v.urgent[maxOpenings].opening = nil
+	}
+	if len(v.urgent) > maxPlotted {
+		last := v.urgent[maxPlotted]
+		last.plots, last.tables, v.urgent = nil, nil, v.urgent[:maxPlotted]
+	}
+	return rank
+}
+
+// claimLadders returns those of a trace's findings that are among the most important so far, and drops the ladders that they displace.
+func (v *Verification) claimLadders(t *traceEntry) (findings []int) {
+	all := v.laddered
+	for _, c := range t.candidates(maxFindings) {
+		if c.finding().Frame > 0 {
+			all = append(all, c)
+		}
+	}
+	sortInTurns(all, func(a, b candidate) int {
+		return cmp.Or(a.weight-b.weight, cmp.Compare(a.finding().Rule, b.finding().Rule))
+	})
+	v.laddered = all[:min(len(all), maxLadders)]
+	for _, displaced := range all[len(v.laddered):] {
+		delete(displaced.trace.ladders, displaced.index)
+	}
+	for _, c := range v.laddered {
+		if c.trace == t {
+			findings = append(findings, c.index)
+		}
+	}
+	return findings
+}
+
+// sharePlots divides the room for plots anew, and has a newcomer's read if there is any for it.
+func (v *Verification) sharePlots(read func(budget) error, newcomer *traceEntry) (err error) {
+	room := budget(plotBytes)
+	for i, t := range v.urgent {
+		// No trace but the last may take more than half of what is left.
+		share := room / budget(min(2, len(v.urgent)-i))
+		switch {
+		case share <= plotBytes/maxPlotted:
+			t.plots, t.tables = nil, nil
+		case t == newcomer:
+			err = read(share)
+		case t.plots != nil && t.plots.size > share:
+			t.plots.fit(share)
+		}
+		if t.plots != nil {
+			room -= t.plots.size
+		}
+	}
+	return err
+}
+
+// readPlots gives the plots even if the index fails, though then without the packets around the findings.
+func (t *traceEntry) readPlots(index *trace.Trace, statistics *stats.Collector, room budget) (err error) {
+	var focus []int
+	for finding := range t.ladders {
+		focus = append(focus, t.result.Findings[finding].Frame)
+	}
+	if focus != nil {
+		err = statistics.Focus(index, focus)
+	}
+	r := statistics.Report()
+	t.plots, t.tables = newPlotSet(r.Plots, room), []*table{connectionTable(r), latencyTable(r)}
+	return err
+}
+
+// Page returns the page, given the report of the results that were added. It can be called only once.
+func (v *Verification) Page(report runtime.Report) *Page {
+	c := &content{Command: "verify", Verdict: string(report.Verdict)}
+	rules := sumRules(v.rules, report.Traces)
+	c.sumUp(report, rules)
+	room, findings := budget(ruleBytes), 0
+	for _, r := range rules {
+		findings += r.Findings
+		if room.take(r) {
+			c.Rules = append(c.Rules, r)
+		}
+	}
+	c.leaveOut(len(rules)-len(c.Rules), "Rules that only --json lists")
+	c.listTraces(v.traces)
+	c.listFindings()
+	c.leaveOut(findings-len(c.Findings), "Findings that are counted but not listed (--json with --max-findings 0 lists all)")
+	c.fitLadders()
+	unplotted := 0
+	for _, t := range c.Traces {
+		if t.plots != nil {
+			t.showPlots()
+		} else if t.Frames > 0 {
+			unplotted++
+		}
+	}
+	c.leaveOut(unplotted, "Traces without plots (verify one alone to get them)")
+	return &Page{*c}
+}
