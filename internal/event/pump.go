@@ -30,6 +30,8 @@ type Summary struct {
 type Pump struct {
 	// Bus carries the events.
 	Bus *Bus
+	// Source is what is read, once Run has begun.
+	Source hw.Source
 	// Frame is the record being handled. It is borrowed.
 	Frame hw.Frame
 	// Packet is that record decoded.
@@ -91,6 +93,7 @@ func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
 
 // Run reads the source to its end. Its error is that of [Bus.Fail], or a link type that nothing decodes.
 func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
+	p.Source = source
 	if file, ok := source.(described); ok {
 		p.Provenance = ProvenanceOf(file.Info().Comments)
 		p.Bus.Filtered = p.Provenance.Filtered

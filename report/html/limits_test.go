@@ -11,8 +11,10 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
+	"github.com/ibscript/ibscript/trace"
 )
 
 func must[T any](value T, err error) T {
@@ -47,10 +49,23 @@ func sends(size int, qps ...int) []byte {
 // pageOf reports on copies of a capture, in which a script's rule r finds what it will.
 func pageOf(t *testing.T, text string, copies int, capture []byte) *content {
 	script := must(engine().CompileSource(runtime.Options{MaxFindings: -1}, lang.Source{Name: "t.star", Text: "r = rule('r')\n" + text}))
-	run := Run{Engine: engine(), Open: func(string) (hw.Capture, error) { return hw.NewReader(bytes.NewReader(capture)) }}
-	result := must(script.Verify(t.Context(), must(run.Open("")), runtime.RunOptions{}))
-	run.Report.Traces = slices.Repeat([]*runtime.Result{result}, copies)
-	return &Verification(t.Context(), run).content
+	v := NewVerification(script.Rules())
+	var report runtime.Report
+	for range copies {
+		result, _ := add(t, v, script, must(hw.NewReader(bytes.NewReader(capture))))
+		report.Traces = append(report.Traces, result)
+	}
+	return &v.Page(report).content
+}
+
+// add reads a source once, for its result, its index and its statistics.
+func add(t *testing.T, v *Verification, script *runtime.Script, source hw.Source) (*runtime.Result, *stats.Report) {
+	verifier, index := script.Verifier(runtime.RunOptions{}), trace.NewIndex(source, IndexOptions())
+	defer index.Close()
+	statistics := stats.NewCollector(stats.Options{Plots: true, Top: -1})
+	must(engine().Run(t.Context(), source, verifier, index, statistics))
+	must(0, v.Add(verifier.Result(), must(index.Trace()), statistics))
+	return verifier.Result(), statistics.Report()
 }
 
 func countOf[T any](list []T, counts func(T) bool) int {
@@ -72,7 +87,7 @@ func TestAReportHoldsDetailUpToEachLimit(t *testing.T) {
 			return countOf(c.Findings, func(f *finding) bool { return f.Ladder != nil })
 		}},
 		{"without plots", 200, func(n int) *content { return pageOf(t, "", n, sends(20, 2, 2)) }, func(c *content) int {
-			return countOf(c.Traces, func(t *trace) bool { return t.Plots != nil })
+			return countOf(c.Traces, func(t *traceEntry) bool { return t.Plots != nil })
 		}},
 	} {
 		for extra := range 2 {
@@ -99,15 +114,53 @@ func TestALadderIsDrawnAroundFramesUpToTheLimit(t *testing.T) {
 	}
 }
 
-func TestAnExchangeIsSoughtUpToTheLimit(t *testing.T) {
-	const most = 262_144
-	for distance, want := range map[int]int{most: 3, most + 1: 1} {
-		others := slices.Repeat([]int{0}, distance-1)
-		capture := sends(20, slices.Concat([]int{2}, others, []int{2}, others, []int{2})...)
-		c := pageOf(t, fmt.Sprintf("r.never('frame.number == %d', msg = 'x')", distance+1), 1, capture)
-		if steps := c.Findings[0].Ladder.Steps; len(steps) != want {
-			t.Errorf("with neighbours %d frames away, the ladder has %v", distance, steps)
-		}
+func TestALadderFindsItsConversationAtAnyDistance(t *testing.T) {
+	const distance = 300_000
+	others := slices.Repeat([]int{0}, distance-1)
+	capture := sends(20, slices.Concat([]int{2}, others, []int{2}, others, []int{2})...)
+	c := pageOf(t, fmt.Sprintf("r.never('frame.number == %d', msg = 'x')", distance+1), 1, capture)
+	if l := c.Findings[0].Ladder; len(l.Steps) != 3 || l.Steps[2].Frame != 2*distance+1 || l.Earlier || l.Later {
+		t.Errorf("%+v", l)
+	}
+}
+
+func TestALadderCountsWhatItLeavesOut(t *testing.T) {
+	// The odd frames are of one connection.
+	capture := sends(20, slices.Repeat([]int{2, 3}, 100)...)
+	l := pageOf(t, "on('frame.number == 101', lambda p: r.report('x', related = [11, 4000]))", 1, capture).Findings[0].Ladder
+	var got []string
+	for _, s := range l.Steps {
+		got = append(got, strings.TrimSuffix(fmt.Sprint(s.Frame, "+", s.Skipped), "+0"))
+	}
+	if want := "7 9 11 13 15 91+37 93 95 97 99 101 103 105 107 109 111 113 115 117"; strings.Join(got, " ") != want || !l.Earlier || !l.Later {
+		t.Errorf("the steps are %v, want %s, in %+v", got, want, l)
+	}
+}
+
+func TestALaterTraceThatFailsTakesThePlaceOfEarlierDetail(t *testing.T) {
+	const text = `
+rule("mild", severity = "warning").never("bth.dest_qp == 2", msg = "x")
+rule("grave").never("bth.dest_qp == 3", msg = "x")`
+	script := must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: text}))
+	v := NewVerification(script.Rules())
+	var report runtime.Report
+	for _, qp := range append(slices.Repeat([]int{2}, 30), 3) {
+		result, _ := add(t, v, script, must(hw.NewReader(bytes.NewReader(sends(20, slices.Repeat([]int{qp}, 50)...)))))
+		report.Traces = append(report.Traces, result)
+	}
+	ladders := 0
+	for _, entry := range v.traces {
+		ladders += len(entry.ladders)
+	}
+	openings := countOf(v.traces, func(entry *traceEntry) bool { return entry.opening != nil })
+	if ladders != maxLadders || openings != maxOpenings {
+		t.Errorf("%d ladders and %d openings are held", ladders, openings)
+	}
+	c := v.Page(report).content
+	failed := c.Traces[0]
+	drawn := countOf(c.Findings, func(f *finding) bool { return f.Trace == 0 && f.Ladder != nil })
+	if failed.Number != 31 || failed.Opening == nil || failed.Plots == nil || drawn != 50 {
+		t.Errorf("trace %d comes first, with %d ladders and %d plots", failed.Number, drawn, len(failed.Plots))
 	}
 }
 

@@ -2,8 +2,10 @@ package html
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/trace"
@@ -118,6 +120,9 @@ func (t *traceEntry) readPlots(index *trace.Trace, statistics *stats.Collector, 
 		err = statistics.Focus(index, focus)
 	}
 	r := statistics.Report()
+	if r.File.Frames != t.Frames {
+		t.Notes = append(t.Notes, text(fmt.Sprintf("The plots cover %s, and the verdict %d.", term.Count(r.File.Frames, "frame"), t.Frames)))
+	}
 	t.plots, t.tables = newPlotSet(r.Plots, room), []*table{connectionTable(r), latencyTable(r)}
 	return err
 }

@@ -208,11 +208,6 @@ func TestReportsAgreeWithTheFacts(t *testing.T) {
 				}
 			}
 		}
-		// The facts list each PSN that comes again: also a copy or what was damaged, but not a read that resumes within its span.
-		if f.Addresses != nil && len(f.BadICRCs) == 0 && r.count("duplicate") == 0 {
-			resumed := collect(t, path, Options{Filter: "origin.psn != bth.psn"}).count("resend")
-			got["resends"], want["resends"] = r.count("resend")-resumed, len(f.Tshark.Resends)
-		}
 		same(t, path, got, want)
 	}
 }

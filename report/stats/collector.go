@@ -65,7 +65,7 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	if o.Plots {
 		r.Plots = &Plots{Latency: []LatencyPlot{}, PSN: []PSNPlot{}}
 	}
-	c.file.report(r, c.pump.Source(), summary, o.Top)
+	c.file.report(r, c.pump.Source, summary, o.Top)
 	c.log.report(r)
 	c.reportFaults(r, summary.Dropped)
 	c.reportLatencies(r)

@@ -20,13 +20,17 @@ func sendTo(qp, psn int) hw.Frame {
 }
 
 func collectMade(t *testing.T, o Options, count int, frame func(i int) hw.Frame) *Report {
+	return must(Collect(t.Context(), engine(), madeCapture(count, frame), o))
+}
+
+func madeCapture(count int, frame func(i int) hw.Frame) hw.Source {
 	var file bytes.Buffer
 	w := hw.NewWriter(&file, hw.WriterOptions{})
 	for i := range count {
 		must(0, w.Write(new(frame(i))))
 	}
 	must(0, w.Flush())
-	return must(Collect(t.Context(), engine(), must(hw.NewReader(&file)), o))
+	return must(hw.NewReader(&file))
 }
 
 func TestRowsAreKeptUpToTheLimit(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/trace"
 )
 
 // The values come from whole events, one level at a time, as "show" reads them.
@@ -70,7 +71,7 @@ func TestAScriptsEngineKnowsWhatItWasTold(t *testing.T) {
 
 func TestPlotsMarkALossAndUnrollAWrap(t *testing.T) {
 	path := testenv.Captures(t, "lab/roce/loss-middle.pcap")
-	plot := collect(t, path, Options{Plots: true, Focus: []int{2}}).Plots.PSN[0]
+	plot := collect(t, path, Options{Plots: true}).Plots.PSN[0]
 	marks, series := map[PointKind][]int{}, plot.Directions[0]
 	for i, kind := range series.Kind {
 		marks[kind] = append(marks[kind], series.Frame[i])
@@ -78,7 +79,7 @@ func TestPlotsMarkALossAndUnrollAWrap(t *testing.T) {
 	// Frame 11 fills the gap, so that tshark does not see it as a repeat.
 	f := factsOf(path)
 	if !slices.Equal(marks[NAK], f.Tshark.NAKs) || !slices.Equal(marks[Resend], append([]int{11}, f.Tshark.Resends...)) ||
-		!slices.Equal(marks[Gap], []int{6}) || !slices.Equal(plot.Focus, []int{2}) || !strings.HasPrefix(series.Requester, f.Addresses["a"]) {
+		!slices.Equal(marks[Gap], []int{6}) || !strings.HasPrefix(series.Requester, f.Addresses["a"]) {
 		t.Errorf("marks %v in %+v", marks, plot)
 	}
 	for _, plot := range collect(t, testenv.Captures(t, "lab/roce/rc-psn-wrap.pcap"), Options{Plots: true}).Plots.PSN {
@@ -90,28 +91,84 @@ func TestPlotsMarkALossAndUnrollAWrap(t *testing.T) {
 
 func TestThinningKeepsMarksAndSaysWhatItDrops(t *testing.T) {
 	const packets, focus = 400_000, 399_001
+	sampleAt := func(frame int) sample {
+		return sample{time: int64(frame), frame: frame, psn: int64(frame) * 100 % (1 << psnBits)}
+	}
 	for _, every := range []int{100_000, 50} {
-		pl, s := newPlotter([]int{focus}), &side{}
+		sm, s := newSampler(), &side{}
 		for frame := 1; frame <= packets; frame++ {
-			now := sample{time: int64(frame), frame: frame, psn: int64(frame) * 100 % (1 << psnBits)}
+			now := sampleAt(frame)
 			if frame%every == 7 {
 				now.kind = Resend
 			}
-			pl.add(s, false, now)
+			sm.add(&s.psns, now, 0)
 		}
-		series := seriesOf(&s.tracks.requests, &track{})
+		series := connection{s}.plot(Connection{}, focusOn(sampleAt(focus))).Directions[0]
 		kept := len(slices.DeleteFunc(slices.Clone(series.Kind), func(k PointKind) bool { return k != Resend }))
-		if len(series.Frame) > 2000 || kept+series.OmittedMarks != packets/every || series.Packets != packets || slices.Max(series.PSN) != 100*packets {
-			t.Errorf("%d points up to PSN %d, with %d marks and without %d", len(series.Frame), slices.Max(series.PSN), kept, series.OmittedMarks)
+		if len(series.Frame) > 2000 || kept+series.OmittedMarks != packets/every || series.Packets != packets {
+			t.Errorf("%d points of %d, with %d marks and without %d", len(series.Frame), series.Packets, kept, series.OmittedMarks)
 		}
-		wanted := []int{1, focus - surroundings, focus, focus + surroundings, packets}
+		wanted := []int{1, focus, packets}
 		if every > 50 {
 			wanted = append(wanted, 300_007-surroundings, 300_007, 300_007+surroundings)
 		}
 		for _, frame := range wanted {
-			if !slices.Contains(series.Frame, frame) {
-				t.Errorf("with a mark every %d, frame %d is left out", every, frame)
+			if at := slices.Index(series.Frame, frame); at < 0 || series.PSN[at] != 100*int64(frame) {
+				t.Errorf("with a mark every %d, frame %d is left out or has the wrong PSN", every, frame)
 			}
+		}
+	}
+}
+
+func focusOn(request sample) *focus { return &focus{requests: [2][]sample{{request}}} }
+
+// The connection in focus is neither troubled nor busy, and comes too late to have kept any packets of its own.
+func TestFocusTakesItsPacketsFromTheIndex(t *testing.T) {
+	const connections = eagerTracks + 10
+	source := madeCapture(3*connections, func(i int) hw.Frame { return sendTo(i%connections+2, i/connections) })
+	c, index := NewCollector(Options{Plots: true}), trace.NewIndex(source, trace.Options{})
+	defer index.Close()
+	must(engine().Run(t.Context(), source, c, index))
+	must(0, c.Focus(must(index.Trace()), []int{2 * connections}))
+	plot := c.Report().Plots.PSN[0]
+	if series := plot.Directions[0]; !slices.Equal(plot.Focus, []int{2 * connections}) ||
+		!slices.Equal(series.Frame, []int{connections, 2 * connections, 3 * connections}) || !slices.Equal(series.PSN, []int64{0, 1, 2}) {
+		t.Errorf("%+v", plot)
+	}
+}
+
+func TestAllPlotsTogetherKeepABoundedNumberOfPackets(t *testing.T) {
+	sm, sides := newSampler(), make([]sidePSNs, 2*maxTracks)
+	for frame := range 100 * len(sides) {
+		now := sample{frame: frame + 1, psn: int64(frame / len(sides))}
+		if now.psn%10 == 9 {
+			now.kind = Resend
+		}
+		sm.add(&sides[frame%len(sides)], now, 0)
+	}
+	kept := 0
+	for _, track := range sm.tracks {
+		kept += len(track.even) + len(track.marked)
+	}
+	if most := allEvenSamples + allMarkSamples + surroundings*maxTracks; len(sm.tracks) != maxTracks || kept > most {
+		t.Errorf("%d tracks keep %d packets, above %d", len(sm.tracks), kept, most)
+	}
+}
+
+// With one direction captured, no NAK says that frame 4 is a resend. Frame 5 shows it.
+func TestALatePacketIsAResendOnceTheNextOneRepeats(t *testing.T) {
+	for _, c := range []struct {
+		psns    []int
+		resends int
+		fourth  PointKind
+	}{{[]int{0, 2, 3, 1, 2, 3, 4}, 3, Resend}, {[]int{0, 2, 3, 1, 4}, 0, Late}} {
+		r := collectMade(t, Options{Plots: true}, len(c.psns), func(i int) hw.Frame {
+			f := sendTo(2, c.psns[i])
+			f.Time = int64(i) * 1000
+			return f
+		})
+		if kinds := r.Plots.PSN[0].Directions[0].Kind; r.count("resend") != c.resends || kinds[3] != c.fourth {
+			t.Errorf("the PSNs %v have %d resends, and are drawn as %v", c.psns, r.count("resend"), kinds)
 		}
 	}
 }

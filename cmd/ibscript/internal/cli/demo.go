@@ -17,9 +17,7 @@ var demoCapture []byte
 
 func (a *app) demoCommand() *cobra.Command {
 	v := a.newVerifier()
-	open := func(string) (hw.Capture, error) { return hw.NewReader(bytes.NewReader(demoCapture)) }
-	v.open = func(_ context.Context, path string) (hw.Capture, error) { return open(path) }
-	v.files = traceFiles{&htmlFile{reopen: open}}
+	v.open = func(context.Context, string) (hw.Capture, error) { return hw.NewReader(bytes.NewReader(demoCapture)) }
 	cmd := &cobra.Command{
 		Use:               "demo",
 		Short:             "Verify a built-in capture that has a fault",
@@ -38,6 +36,6 @@ func (a *app) demoCommand() *cobra.Command {
 		},
 	}
 	v.registerOutput(cmd)
-	v.files.register(cmd)
+	v.page.register(cmd)
 	return cmd
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/report/text"
+	"github.com/ibscript/ibscript/runtime"
 )
 
 // summarizer holds the flags of stats.
@@ -59,7 +60,8 @@ func (a *app) statsCommand() *cobra.Command {
 }
 
 func (s *summarizer) setTop(text string) (err error) {
-	if s.options.Top, err = strconv.Atoi(text); err != nil || s.options.Top < 1 {
+	s.options.Top, err = strconv.Atoi(text)
+	if err != nil || s.options.Top < 1 {
 		return errors.New("give a number from 1, or use --all")
 	}
 	return nil
@@ -81,7 +83,8 @@ func (s *summarizer) setLinkRate(text string) error {
 	}
 	rate, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
 	rate *= map[string]float64{"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}[prefix]
-	if s.options.LinkRate = rate; err == nil && rate >= 1e3 && rate <= 1e15 {
+	s.options.LinkRate = rate
+	if err == nil && rate >= 1e3 && rate <= 1e15 {
 		return nil
 	}
 	return errors.New("give bits a second with k, M, G or T, such as 100G or 2.5Gb/s")
@@ -116,8 +119,7 @@ func (s *summarizer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	collector, err := stats.New(engine, s.options)
-	if err != nil {
+	if err := s.options.Check(engine); err != nil {
 		return err
 	}
 	path := s.options.Path
@@ -125,7 +127,7 @@ func (s *summarizer) run(ctx context.Context) error {
 	if err := s.html.create(s.app); err != nil {
 		return err
 	}
-	report, err := s.read(ctx, collector)
+	report, err := s.read(ctx, engine)
 	if errors.Is(err, errInterrupted) {
 		s.tell("ibscript:", dec.Printable(path+": "+err.Error()))
 		s.exit = exitInconclusive
@@ -133,33 +135,33 @@ func (s *summarizer) run(ctx context.Context) error {
 	} else if err != nil {
 		return fileError(path, err)
 	}
-	if s.html.wanted() {
-		if err := s.html.saveStats(report); err != nil {
-			return err
-		}
+	if err := s.html.saveStats(report); err != nil {
+		return err
 	}
 	return s.print(report)
 }
 
-func (s *summarizer) read(ctx context.Context, collector *stats.Collector) (*stats.Report, error) {
+func (s *summarizer) read(ctx context.Context, engine *runtime.Engine) (*stats.Report, error) {
 	source, err := s.openInput(ctx, s.options.Path)
 	if err != nil {
 		return nil, err
 	}
 	defer source.Close()
 	defer term.StartProgress(os.Stderr, filepath.Base(s.options.Path), source.Progress).Stop()
-	return collector.Read(ctx, source)
+	return stats.Collect(ctx, engine, source, s.options)
 }
 
 func (s *summarizer) print(report *stats.Report) (err error) {
-	if report.Plots = nil; s.json {
+	report.Plots = nil
+	if s.json {
 		err = s.printJSON(report)
 	} else {
 		textTo(s.out, text.Options{}).Stats(report)
 	}
 	if !report.Complete {
 		// A failure of the breakout is the command's error, and is told as such.
-		if s.breakout.release(); s.breakout.failure == nil {
+		s.breakout.release()
+		if s.breakout.failure == nil {
 			s.tell("ibscript:", dec.Printable(report.Path+": "+report.Problem))
 		}
 		s.exit = exitInconclusive

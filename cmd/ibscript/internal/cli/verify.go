@@ -41,6 +41,7 @@ type verifier struct {
 	junit            reportFile
 	slurm            slurmFlags
 	files            traceFiles
+	page             verifyPage
 	replays          replays
 	keeping          sync.Mutex // guards replays while traces are judged
 	open             func(ctx context.Context, path string) (hw.Capture, error)
@@ -92,8 +93,9 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.IntVarP(&v.jobs, "jobs", "j", 0, "judge `N` files at once; 0 judges one for each processor")
 	flags.BoolVar(&v.profile, "profile", false, "show the time and the calls of each rule and handler")
 	v.junit.registerJUnit(cmd)
-	v.files = traceFiles{new(annotatedFiles), new(htmlFile), new(extractFolder)} // the quickest first, in case of a second Ctrl-C
+	v.files = traceFiles{new(annotatedFiles), new(extractFolder)} // the quickest first, in case of a second Ctrl-C
 	v.files.register(cmd)
+	v.page.register(cmd)
 	flags.BoolVar(&v.force, "force", false, "replace the files of --annotate and --extract if they exist")
 	flags.StringVar(&v.baseline, "baseline", "", "compare with the --json report in `FILE`, and fail only on new findings")
 	completeFlag(cmd, "baseline", filesEnding("json"))
@@ -168,6 +170,10 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer v.junit.abort()
+	defer v.page.abort()
+	if err := v.page.begin(v.app, script); err != nil {
+		return err
+	}
 	defer v.files.abort()
 	if err := v.files.prepare(v, traces.Paths); err != nil {
 		return err
@@ -262,7 +268,7 @@ func (v *verifier) judge(ctx context.Context, script *runtime.Script, job *batch
 	}
 	defer source.Close()
 	job.Watch(source.Progress)
-	result, err := script.Verify(ctx, source, runtime.RunOptions{Path: job.Path, Output: term.VerifyPrints(job), Profile: v.profile})
+	result, err := v.page.verify(ctx, script, source, runtime.RunOptions{Path: job.Path, Output: term.VerifyPrints(job), Profile: v.profile})
 	if err != nil {
 		return nil, err
 	}
@@ -287,6 +293,7 @@ type traceReporter struct {
 func (r *traceReporter) add(outcome batch.Outcome) {
 	r.pairing.Compare(outcome.Result)
 	r.results = append(r.results, outcome.Result)
+	r.page.add(r.script, outcome.Result)
 	switch {
 	case outcome.Error != nil:
 		r.fail(outcome.Error)
@@ -310,7 +317,7 @@ func (r *traceReporter) finish(ctx context.Context) error {
 		r.exit = exitError
 	}
 	junitErr := r.junit.save(func(w io.Writer) error { return junit.WriteTraces(w, report) })
-	saveErr := errors.Join(junitErr, r.files.write(ctx, judged{r.verifier, r.script, report}))
+	saveErr := errors.Join(junitErr, r.page.finish(report), r.files.write(ctx, judged{r.verifier, r.script, report}))
 	if r.json {
 		return errors.Join(saveErr, r.printJSON(report))
 	}
