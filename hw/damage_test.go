@@ -11,6 +11,7 @@ import (
 	"testing/iotest"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 func TestCutAtEveryByte(t *testing.T) {
@@ -46,6 +47,7 @@ func TestCutAtEveryByte(t *testing.T) {
 }
 
 func TestCompressedCutAtEveryByte(t *testing.T) {
+	testenv.Long(t)
 	s := samples()["pcap-erf-little"]
 	all := mustRead(t, s.bytes())
 	for compression := range compressors {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -170,6 +171,7 @@ func TestAScriptAddsADecoder(t *testing.T) {
 }
 
 func TestAnInterruptStopsASlowHandler(t *testing.T) {
+	testenv.Long(t)
 	script := compile(t, runtime.Options{}, "def spin(p):\n  print('in')\n  while True:\n    sorted(range(2000))\non('toy', spin)")
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err := script.Verify(ctx, trace(ack(1, 1)), runtime.RunOptions{Output: onWrite(cancel)})

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -68,6 +69,7 @@ func (s *soak) run(list ...hw.Frame) *soak {
 const everyTrigger = "recording(before = 0, repeat = True)\n"
 
 func TestResumingAnywhereTriggersAsTheModelDoes(t *testing.T) {
+	testenv.Long(t)
 	g, total := generator{rand.New(rand.NewPCG(6, 1))}, 0
 	for range 300 {
 		pattern := g.spec(1 + g.IntN(4))
@@ -183,6 +185,7 @@ func TestAnUnsavedTriggerKeepsItsCounts(t *testing.T) {
 }
 
 func TestMangledPatternsNeverPanic(t *testing.T) {
+	testenv.Long(t)
 	g, refused := generator{rand.New(rand.NewPCG(6, 2))}, 0
 	for range 100 {
 		list, _ := g.trace()

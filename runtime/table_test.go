@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -58,6 +59,7 @@ func TestTableWithNoLimitOfItsOwnReportsWhatItLost(t *testing.T) {
 }
 
 func TestTableThatRefillsItselfIsStopped(t *testing.T) {
+	testenv.Long(t)
 	script := compile(t, runtime.Options{}, "t = table(expire = 1, on_drop = lambda k, v: t.setdefault(k))\nt[0] = 0")
 	_, err := script.Verify(t.Context(), trace(ack(1, 0), at(1e12, ack(1, 0))), runtime.RunOptions{})
 	if err == nil {

@@ -107,6 +107,7 @@ func TestTsharkReadsBuiltPackets(t *testing.T) {
 }
 
 func TestScapyAgreesOnTheChecksums(t *testing.T) {
+	testenv.Long(t)
 	const python, script = "/usr/bin/python3", `
 import sys
 from scapy.layers.inet import Ether, IP

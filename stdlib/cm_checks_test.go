@@ -33,6 +33,7 @@ func TestCMFaultsAreFoundAtTheirFrames(t *testing.T) {
 }
 
 func TestPartsOfHealthyHandshakesRaiseNothing(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	script := must(engine().Compile(runtime.Options{}, "checks/cm.star", "checks/ud.star"))
 	random := rand.New(rand.NewPCG(12, 7))

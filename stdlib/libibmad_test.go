@@ -117,6 +117,7 @@ func (c *libibmadTally) compare(p *dec.Packet, header map[string]json.RawMessage
 }
 
 func TestMADsAgreeWithLibibmad(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	c, named := libibmadTally{formatters: formatters{}, fields: map[string]map[string]madField{}, keys: map[string]bool{}}, 0
 	for name, g := range madGroups {

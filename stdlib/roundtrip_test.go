@@ -68,7 +68,7 @@ func TestALengthThatIsSetPadsContentsThatAreNot(t *testing.T) {
 func TestEveryLayoutRoundTrips(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, h := range program().Headers() {
+	for _, h := range testenv.Sample(program().Headers(), 6) {
 		if h.Extern {
 			continue
 		}

@@ -168,6 +168,7 @@ func textOf(t *testing.T, path string) string {
 }
 
 func TestSAAgreesWithLibibmad(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	type groups = map[string]json.RawMessage
 	names, compared, keys := saNames(), 0, map[string]bool{}

@@ -206,6 +206,7 @@ func imperfect(random *rand.Rand, frames []hw.Frame) map[string][]hw.Frame {
 const srpRounds = 2
 
 func TestAnImperfectCaptureGetsNoSRPFinding(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	random := rand.New(rand.NewPCG(5, 7))
 	scripts := []*runtime.Script{srpScript(loadSRPChecks), srpScript(loadSRPChecks + assignSRP)}

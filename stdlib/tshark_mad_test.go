@@ -55,6 +55,7 @@ func sameAsTshark(got, want string) bool {
 }
 
 func TestMADsAgreeWithTsharksOracle(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	// Where we leave out what tshark shows: in a Get or an error reply; outside a request's component mask; in an
 	// ACK, a later segment or an empty table.

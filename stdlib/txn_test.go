@@ -133,7 +133,7 @@ func TestAPartOfACaptureGetsNoManagementError(t *testing.T) {
 	}
 	script := must(engine().Compile(runtime.Options{}, paths...))
 	source := newFields(program(), "count(mad)", "frame.number", "ip.src", "grh.sgid", "lrh.slid")
-	for _, path := range captures(t) {
+	for _, path := range testenv.Sample(captures(t), 6) {
 		// Other frames have no part in these rules.
 		frames := slices.DeleteFunc(read(t, path), func(f hw.Frame) bool { return source.of(f)[0] != "1" })
 		parts, step := map[string][]hw.Frame{}, 1+len(frames)*len(frames)/5_000

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 go=${GO:-go}
 
-whole=(./internal/logging ./internal/slurm ./internal/term)
+whole=(./internal/logging ./internal/slurm ./internal/term ./trace)
 
 partly=(./cmd/ibscript ./hw ./hw/internal/capfile ./hw/internal/ftdi ./runtime ./stdlib)
 tests=(

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 // The layout that random conditions read. The header "judge" evaluates the same condition while decoding.
@@ -192,6 +193,7 @@ func randomCondition(random *rand.Rand, depth int) truthTerm {
 }
 
 func TestConditionsAgreeWithAReferenceEvaluator(t *testing.T) {
+	testenv.Long(t)
 	random, seen := rand.New(rand.NewPCG(5, 6)), map[dec.Truth]int{}
 	for range 2000 {
 		reference := randomCondition(random, 2)

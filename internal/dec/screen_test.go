@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 func randomTest(r *rand.Rand, depth int) string {
@@ -30,6 +31,7 @@ func randomTest(r *rand.Rand, depth int) string {
 }
 
 func TestAScreenHidesOnlyFalseTests(t *testing.T) {
+	testenv.Long(t)
 	program := compile(t, `
 header h {
     at frame.data

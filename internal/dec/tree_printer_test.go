@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/testenv"
 )
 
 const printerLayouts = `
@@ -45,6 +46,7 @@ func linesInOutline(out []byte, lines []*dec.Line) []byte {
 
 // A printer keeps less text the more its packets have differed, so each run is short and changes little at a time.
 func TestTreePrinterEqualsTheView(t *testing.T) {
+	testenv.Long(t)
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, rules := range []string{
 		"",

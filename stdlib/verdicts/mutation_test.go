@@ -78,7 +78,7 @@ func TestUnmutatedCapturesAreHealthy(t *testing.T) {
 			}
 		}
 	}
-	for _, b := range bases {
+	for _, b := range testenv.Sample(bases, 4) {
 		t.Run(b.name, func(t *testing.T) {
 			t.Parallel()
 			frames := framesOf(b.packets(t))
