@@ -12,11 +12,12 @@ import (
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/host"
-	"github.com/ibscript/ibscript/runtime/internal/testrun"
+	"github.com/ibscript/ibscript/runtime/internal/repl"
+	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
 )
 
 // ShippedPrefix before a script's path means a shipped script, whatever files the current folder has.
-const ShippedPrefix = host.ShippedPrefix
+const ShippedPrefix = scriptpath.ShippedPrefix // "builtin:"
 
 type (
 	trackersHandle = handle.To[event.TrackerSet]
@@ -71,7 +72,7 @@ func New(config Config) (*Engine, error) {
 		return nil, errors.New("runtime: the configuration has no Program")
 	}
 	env := host.Env{
-		Program: handle.Of(config.Program), Shipped: config.Scripts, Builtins: config.Builtins, Identity: config.Identity,
+		Program: handle.Of(config.Program), Finder: scriptpath.Finder{Shipped: config.Scripts}, Builtins: config.Builtins, Identity: config.Identity,
 		Subject: config.Subject, SubjectName: config.SubjectName, Payload: config.Payload, Prefer: config.Prefer,
 	}
 	for _, rule := range config.Conversations {
@@ -101,5 +102,5 @@ func newEngine(env host.Env, declared []event.Declaration) (*Engine, error) {
 func (e *Engine) Program() *lang.Program { return handle.Wrap[lang.Program](e.env.Program) }
 
 func (e *Engine) newConsole(options console.Options) console.Console {
-	return testrun.NewConsole(e.env, options)
+	return repl.New(e.env, &testCalls{engine: e}, options)
 }

@@ -25,7 +25,8 @@ func (w *wire) Next(f *hw.Frame) error {
 	if len(w.rest) == 0 {
 		return io.EOF
 	}
-	if *f, w.rest = w.rest[0], w.rest[1:]; f.Data == nil {
+	*f, w.rest = w.rest[0], w.rest[1:]
+	if f.Data == nil {
 		w.log = append(w.log, "idle")
 		return hw.ErrIdle
 	}

@@ -80,7 +80,8 @@ func (m *setModel) feed(e modelEvent) (matched bool) {
 		}
 	}
 	if m.form == "all_of" {
-		if matched = len(m.done) == len(m.members); matched {
+		matched = len(m.done) == len(m.members)
+		if matched {
 			m.reset()
 		}
 	}
@@ -173,7 +174,8 @@ func (m *sequenceModel) feed(e modelEvent) (completed bool) {
 	for key, a := range m.keys {
 		switch {
 		case a.matched > 0 && concerns(key, a.matched) && a.current.feed(e), a.matched == 0 && concerns(key, 0) && a.first.feed(e):
-			if a.matched++; a.matched == len(m.steps) {
+			a.matched++
+			if a.matched == len(m.steps) {
 				delete(m.keys, key)
 				completed = true
 			} else {

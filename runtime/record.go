@@ -1,58 +1,80 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"sync/atomic"
+	"time"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/runtime/internal/host"
-	"github.com/ibscript/ibscript/runtime/internal/match"
 	"github.com/ibscript/ibscript/runtime/internal/record"
 )
 
-type (
-	// Setup is a script's recording options: its Mode, its Buffer in bytes (0 if only
-	// frames are counted), and how often to Repeat (1 for once, 0 for no end).
-	Setup = record.Setup
-	// Mode says what a recording waits for.
-	Mode = record.Mode
-	// RecordOptions names a source by its Path, and holds the Output for print, the
-	// flag for a Manual trigger and the function that is to Save each recording.
-	// The run is silent unless they have a Log.
-	RecordOptions = host.RecordOptions
-	// Recording is a finished recording, valid while it is being saved. Write gives it as pcapng.
-	Recording = record.Recording
-	// RecordingInfo describes a recording: its File, TriggerFrame and Frames, and whether it is Early or Short.
-	RecordingInfo = record.Info
-	// RecordResult is what a recording run gives. Its JSON is that of `ibscript record --json`.
-	RecordResult = record.Result
-	// RecordStatus says how a recording run stands: its Phase, how far its buffer is Filled, its counts and its Progress.
-	RecordStatus = record.Status
-	// RecordState is what a run leaves for the next: where its patterns stand, and its RecordTally. Store it as JSON.
-	RecordState = record.State
-	// RecordTally counts the recordings that were Numbered, and those that are Done of Repeat.
-	RecordTally = record.Tally
-	// Phase is what a recorder is doing: "armed", "triggered", "recording" for a snapshot, or "saving".
-	Phase = record.Phase
-	// Progress says how far one part of a trigger got: its Matches, and what it Reached of its Goal.
-	Progress = match.Progress
-)
+// Mode says what a recording waits for.
+type Mode string
 
 // The modes.
 const (
-	ModeSnapshot = record.Snapshot
-	ModeManual   = record.Manual
-	ModeEvent    = record.Event
+	// ModeSnapshot waits for nothing: the buffer fills from the start.
+	ModeSnapshot Mode = "snapshot"
+	// ModeManual waits for [RecordOptions.Manual].
+	ModeManual Mode = "manual"
+	// ModeEvent waits for the script's trigger, or a manual one.
+	ModeEvent Mode = "event"
 )
 
-// ErrOtherSetup is wrapped by the error for a state that another setup left.
-var ErrOtherSetup = host.ErrOtherSetup
-
-// CheckState reports whether a state is whole and was left by this setup: the same scripts, parameters
-// and decoders of theirs. Whether the engine was made alike is for the caller to know.
-func (s *Script) CheckState(state *RecordState) error { return s.compiled.CheckState(state) }
+// Setup is a script's recording options.
+type Setup struct {
+	Mode Mode
+	// Buffer counts captured bytes. It is 0 if Before and After alone bound the recording.
+	Buffer int64
+	// Position is the percentage of the buffer that is kept up to and including the trigger frame.
+	Position float64
+	// Before and After, unless they are -1, give the window in frames.
+	Before, After int
+	// Truncate, unless it is -1, is how many bytes of each payload are kept.
+	Truncate int
+	// Repeat is the number of recordings, or 0 for no end.
+	Repeat int
+}
 
 // Setup returns the script's recording options.
-func (s *Script) Setup() Setup { return s.compiled.Setup }
+func (s *Script) Setup() Setup {
+	o := s.compiled.Setup
+	return Setup{Mode(o.Mode), o.Buffer, o.Position, o.Before, o.After, o.Truncate, o.Repeat}
+}
+
+// Finished reports whether a tally holds every recording that the setup asks for.
+func (s Setup) Finished(t RecordTally) bool {
+	return record.Setup{Repeat: s.Repeat}.Finished(record.Tally(t))
+}
+
+// RecordOptions adjusts one recording run.
+type RecordOptions struct {
+	// Path names the source, and Output gets what the script prints.
+	Path   string
+	Output io.Writer
+	// Log, if set, is told of triggers, saves and resuming, with a "category" of "record" or "state".
+	Log *slog.Logger
+	// Manual is set, from any goroutine, to trigger by hand. The recorder clears it.
+	Manual *atomic.Bool
+	// Outputs, if set, is driven in place of the source's own.
+	Outputs hw.Outputs
+	// Watch, if set, is told how the run stands, a few times a second and before each save. It must
+	// not block. The status counts the packets that meet each condition of Gauges.
+	Watch  func(RecordStatus)
+	Gauges []string
+	// Resume, if set, is the state to go on from. Checkpoint, if set, is given the run's state at its start,
+	// about once a second while it changes, after each save and at the end. It must not block.
+	Resume     *RecordState
+	Checkpoint func(RecordState)
+	// Save is given each finished recording, and returns the name that it now has.
+	Save func(*Recording) (name string, err error)
+}
 
 // Recorder is the [Consumer] that runs a script as a recording setup. It serves one run, which it ends
 // when its last recording is whole.
@@ -67,9 +89,56 @@ func (s *Script) Recorder(options RecordOptions) *Recorder {
 	return &Recorder{script: s, options: options}
 }
 
-func (r *Recorder) lead(ctx context.Context, source hw.Source, join host.Join) (err error) {
-	r.result, err = r.script.compiled.Record(ctx, source, r.options, join)
-	return err
+func (r *Recorder) lead(ctx context.Context, source hw.Source, join joinFunc) error {
+	o := r.options
+	if err := r.script.compiled.BadSetup; err != nil {
+		return err
+	}
+	if o.Save == nil {
+		return errors.New("the options have no Save function")
+	}
+	run, err := r.script.startRecording(ctx, o)
+	if err != nil {
+		return err
+	}
+	err = join(run.Pump, run.Scoreboard)
+	if err != nil {
+		return err
+	}
+	if o.Watch != nil {
+		if err := run.showStatus(o.Watch, o.Gauges); err != nil {
+			return err
+		}
+	}
+	var earlier RecordState
+	if o.Resume != nil {
+		if err := run.resume(o.Resume); err != nil {
+			return err
+		}
+		earlier = *o.Resume
+	}
+	storeTrackers := run.Pump.Keep(earlier.Trackers)
+	if o.Checkpoint != nil {
+		takeLast, err := run.startCheckpoints(o.Checkpoint, earlier.Time, storeTrackers)
+		if err != nil {
+			return err
+		}
+		defer takeLast()
+	}
+	stop := run.startPeriodic()
+	defer stop()
+	run.recorder.LogArmed()
+	summary, err := run.Flow(ctx, source, o.Outputs)
+	if err != nil {
+		run.Bus.Fail(err)
+	}
+	judged := conclude(run.Scoreboard, run.Finish(summary))
+	run.recorder.Close(summary.Complete && run.Bus.Err() == nil && !isStream(source))
+	r.result = run.result(judged)
+	if o.Checkpoint != nil {
+		r.result.State = new(RecordTally(run.recorder.Tally))
+	}
+	return run.Bus.Err()
 }
 
 // Start implements [Consumer].
@@ -87,4 +156,60 @@ func (s *Script) Record(ctx context.Context, source hw.Source, options RecordOpt
 	recorder := s.Recorder(options)
 	_, err := s.engine.Run(ctx, source, recorder)
 	return recorder.Result(), err
+}
+
+// recordRun is a script's run with the recorder that it drives.
+type recordRun struct {
+	*host.Run
+	recorder *record.Recorder
+	periodic []func() // done between frames, a few times a second
+}
+
+func (s *Script) startRecording(ctx context.Context, o RecordOptions) (*recordRun, error) {
+	recorder := &record.Recorder{
+		Setup: s.compiled.Setup, Source: o.Path, Comments: s.compiled.SetupText(), Manual: o.Manual,
+		Log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
+		Save: func(r *record.Recording) (string, error) {
+			return o.Save(&Recording{RecordingInfo(r.Info), r.Index, r.Counts, r.Comments, r})
+		},
+	}
+	run, err := s.compiled.Start(ctx, o.Output, recorder, nil)
+	return &recordRun{Run: run, recorder: recorder}, err
+}
+
+const taskInterval = 250 * time.Millisecond
+
+// startPeriodic has the recorder do the run's periodic tasks, until stop is called.
+func (r *recordRun) startPeriodic() (stop func()) {
+	recorder, done := r.recorder, make(chan struct{})
+	if len(r.periodic) == 0 {
+		return func() {}
+	}
+	recorder.Between = func() {
+		for _, task := range r.periodic {
+			task()
+		}
+	}
+	recorder.Due.Store(true)
+	go func() {
+		for ticks := time.Tick(taskInterval); ; {
+			select {
+			case <-ticks:
+				recorder.Due.Store(true)
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { close(done) }
+}
+
+// isStream reports whether a source cannot be read again. Its end may be its writer's death.
+func isStream(source hw.Source) bool {
+	reader, ok := source.(hw.Capture)
+	if !ok {
+		return false
+	}
+	_, size := reader.Progress()
+	return size == 0
 }

@@ -134,7 +134,8 @@ func TestTheRingKeepsFramesExactly(t *testing.T) {
 		if len(got) != last-first+1 {
 			t.Fatalf("buffer %d at %d%%: %d frames from %d, want %d from %d", buffer, position, len(got), got[0].ID, last-first+1, first+1)
 		}
-		if got[at-first].Comments = got[at-first].Comments[1:]; len(got[at-first].Comments) == 0 {
+		got[at-first].Comments = got[at-first].Comments[1:]
+		if len(got[at-first].Comments) == 0 {
 			got[at-first].Comments = nil
 		}
 		if !reflect.DeepEqual(got, list[first:last+1]) {

@@ -1,74 +1,209 @@
 package runtime
 
 import (
+	"encoding/json"
+
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
-type (
-	// Report is the results of several Traces under one Verdict. Its JSON is that of `ibscript verify --json`.
-	Report = judge.Report
-	// Result is what verifying one trace gives: its Verdict, Rules, Findings and figures.
-	// Its Compare method sets it against an earlier one.
-	Result = judge.Result
-	// RuleResult counts what one rule Exercised, its Findings, and what stayed Unknown or Pending.
-	RuleResult = judge.RuleResult
-	// Finding is one incident: its Rule, Severity, Frame, Time, Message, Subject, Values and Related frames.
-	Finding = judge.Finding
-	// Unlisted is the Count of the findings of one Subject and Severity that a result does not list.
-	Unlisted = judge.Unlisted
-	// Mark is a remark on a frame: its Frame, Time and Text.
-	Mark = judge.Mark
-	// Histogram summarises the values that a script gathered.
-	Histogram = judge.Histogram
-	// Bucket counts a histogram's values from Low to High inclusive.
-	Bucket = judge.Bucket
-	// Metric is a figure that a script reports.
-	Metric = judge.Metric
-	// Comparison says how a trace differs from its baseline: its Changes, FixedFindings, and the figures that moved.
-	Comparison = judge.Comparison
-	// Changes counts findings that are New, Fixed, Unchanged or Unconfirmed.
-	Changes = judge.Changes
-	// RuleChanges is the Changes of the rule with an ID.
-	RuleChanges = judge.RuleChanges
-	// Move is the Old and New value of a metric, or of a Statistic of a histogram.
-	Move = judge.Move
-	// Cost is a line of a profile: the Calls and the Time of what has a Kind, a Name and a Source.
-	Cost = event.Cost
-	// Verdict is the outcome of a run.
-	Verdict = judge.Verdict
-	// Severity says how much a finding matters. Smaller is graver.
-	Severity = judge.Severity
-)
-
 // ReportFormat is the Format of the reports that this version writes.
-const ReportFormat = judge.Format
+const ReportFormat = 1
 
-// The verdicts.
-const (
-	Pass         = judge.Pass
-	Fail         = judge.Fail
-	Inconclusive = judge.Inconclusive
-)
+// Severity says how much a finding matters. Smaller is graver.
+type Severity uint8
 
 // The severities.
 const (
-	SeverityError   = judge.Error
-	SeverityWarning = judge.Warning
-	SeverityInfo    = judge.Info
-)
-
-// The values of a finding's Baseline.
-const (
-	FindingNew       = judge.FindingNew
-	FindingUnchanged = judge.FindingUnchanged
+	SeverityError Severity = iota
+	SeverityWarning
+	SeverityInfo
 )
 
 // ParseSeverity reads "error", "warning" or "info".
-func ParseSeverity(name string) (Severity, bool) { return judge.ParseSeverity(name) }
+func ParseSeverity(name string) (Severity, bool) {
+	s, ok := judge.ParseSeverity(name)
+	return Severity(s), ok
+}
 
-// SumCosts adds up the lines of several profiles, and lists the dearest first.
-func SumCosts(costs []Cost) []Cost { return event.SumCosts(costs) }
+// String gives the severity's name.
+func (s Severity) String() string { return judge.Severity(s).String() }
+
+// MarshalText gives the severity's name.
+func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a severity's name.
+func (s *Severity) UnmarshalText(text []byte) error { return (*judge.Severity)(s).UnmarshalText(text) }
+
+// Verdict is the outcome of a run.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Finding is one incident.
+type Finding struct {
+	// Rule is the id of the rule that reports it.
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Frame counts from 1.
+	Frame int `json:"frame"`
+	// Time is in nanoseconds since the first frame.
+	Time    int64  `json:"time_ns"`
+	Message string `json:"message"`
+	// Subject says what the finding is about, in words that are the same in another run of the same test.
+	Subject string `json:"subject"`
+	// Values are the fields behind the message, by expression: each a number, a string, a list or null.
+	Values map[string]json.RawMessage `json:"values"`
+	// Related numbers the other frames that take part, in order.
+	Related []int `json:"related"`
+	Waived  bool  `json:"waived,omitempty"`
+	// Waiver is the reason why it is Waived.
+	Waiver string `json:"waiver,omitempty"`
+	// Baseline is "new" or "unchanged" once the result has been compared with an earlier one.
+	Baseline string `json:"baseline,omitempty"`
+}
+
+// RuleResult holds a rule's counts, which are whole however few findings are listed.
+type RuleResult struct {
+	ID       string   `json:"id"`
+	Doc      string   `json:"doc,omitempty"`
+	Severity Severity `json:"severity"`
+	// Exercised counts the events that the rule judged.
+	Exercised int `json:"exercised"`
+	Findings  int `json:"findings"`
+	// Errors, Warnings and Infos count the findings that are not waived by their own severity, which need not be the rule's.
+	Errors         int `json:"errors"`
+	Warnings       int `json:"warnings"`
+	Infos          int `json:"infos"`
+	WaivedFindings int `json:"waived_findings"`
+	// Unknown counts the events that the capture did not let it judge, for the UnknownReasons.
+	Unknown int `json:"unknown"`
+	// Pending counts the expectations whose deadline lies past the end of the trace.
+	Pending int `json:"pending"`
+	// Failed says that the rule made the verdict a failure.
+	Failed bool `json:"failed,omitempty"`
+	// Waived is the reason why all the rule's findings stay out of the verdict.
+	Waived         string   `json:"waived,omitempty"`
+	UnknownReasons []string `json:"unknown_reasons,omitempty"`
+	// Unlisted counts the findings that are not listed, so that a baseline can still pair them.
+	Unlisted []Unlisted `json:"unlisted,omitempty"`
+}
+
+// Unlisted counts the findings of one subject and severity that a result does not list.
+// The Subject is empty for those of more subjects than a rule keeps apart.
+type Unlisted struct {
+	Subject  string   `json:"subject"`
+	Severity Severity `json:"severity"`
+	Waived   bool     `json:"waived,omitempty"`
+	Count    int      `json:"count"`
+}
+
+func (r *RuleResult) waive(reason string) {
+	r.Waived, r.Failed = reason, false
+	r.Errors, r.Warnings, r.Infos, r.WaivedFindings = 0, 0, 0, r.Findings
+	for i := range r.Unlisted {
+		r.Unlisted[i].Waived = true
+	}
+}
+
+// Count returns how many of the rule's findings have a severity and are not waived.
+func (r RuleResult) Count(s Severity) int {
+	return [...]int{r.Errors, r.Warnings, r.Infos}[min(s, SeverityInfo)]
+}
+
+// Gravest returns the severity of the rule's gravest finding that is not waived, or with none the rule's own.
+func (r RuleResult) Gravest() Severity {
+	for s := range SeverityInfo + 1 {
+		if r.Count(s) > 0 {
+			return s
+		}
+	}
+	return r.Severity
+}
+
+// Mark is a remark on a frame.
+type Mark struct {
+	Frame int `json:"frame"`
+	// Time is in nanoseconds since the first frame.
+	Time int64  `json:"time_ns"`
+	Text string `json:"text"`
+}
+
+// Result is what verifying one trace gives.
+type Result struct {
+	Path string `json:"path"`
+	// Frames counts those that were read.
+	Frames int `json:"frames"`
+	// Complete is false when the trace breaks off at Offset, or the run was interrupted. Problem says which.
+	Complete bool    `json:"complete"`
+	Offset   *int64  `json:"offset,omitempty"`
+	Problem  string  `json:"problem,omitempty"`
+	Verdict  Verdict `json:"verdict"`
+	// Dropped counts the frames that the source says it lost, and Evicted the keys that patterns had no room for.
+	Dropped int `json:"dropped,omitempty"`
+	Evicted int `json:"evicted,omitempty"`
+	// Reason says why the verdict is inconclusive.
+	Reason string `json:"reason,omitempty"`
+	// Caveats name what limits a pass, such as "one direction only".
+	Caveats []string     `json:"caveats,omitempty"`
+	Notes   []string     `json:"notes,omitempty"`
+	Rules   []RuleResult `json:"rules"`
+	// Findings are in the order of their frames. See [Options.MaxFindings].
+	Findings   []Finding   `json:"findings"`
+	Marks      []Mark      `json:"marks,omitempty"`
+	Histograms []Histogram `json:"histograms,omitempty"`
+	Metrics    []Metric    `json:"metrics,omitempty"`
+	// Profile says where the time went, the dearest part first, if the run was asked to tell.
+	Profile []Cost `json:"profile,omitempty"`
+	// Doubt says why the trace could not pass, whatever its findings.
+	Doubt string `json:"-"`
+	// FailOn is the least severity that fails the run.
+	FailOn Severity `json:"-"`
+	// Baseline is nil until the result has been compared with an earlier one.
+	Baseline *Comparison `json:"baseline,omitempty"`
+}
+
+// Report is the results of several traces under one verdict. Its JSON is that of `ibscript verify --json`.
+type Report struct {
+	Format  int     `json:"format"`
+	Verdict Verdict `json:"verdict"`
+	// Reason says what keeps the run from passing, beside the verdicts of its traces.
+	Reason string `json:"reason,omitempty"`
+	// Caveats are those of all the traces.
+	Caveats []string  `json:"caveats,omitempty"`
+	Traces  []*Result `json:"traces"`
+	// Missing names the traces of a baseline that this run lacks.
+	Missing []string `json:"missing_traces,omitempty"`
+}
 
 // NewReport fails if any trace does, and passes only if all do.
-func NewReport(results ...*Result) Report { return judge.NewReport(results...) }
+func NewReport(results ...*Result) Report {
+	report := Report{Format: ReportFormat, Verdict: Pass, Traces: append([]*Result{}, results...)}
+	if len(results) == 0 {
+		report.Verdict = Inconclusive
+	}
+	for _, r := range results {
+		report.Caveats = addNew(report.Caveats, r.Caveats)
+		if r.Verdict != Pass && report.Verdict != Fail {
+			report.Verdict = r.Verdict
+		}
+	}
+	return report
+}
+
+// SetMissing names the traces of a baseline that the run lacks. With any, the run cannot pass.
+func (r *Report) SetMissing(paths []string) {
+	r.Missing = paths
+	if len(paths) == 0 {
+		return
+	}
+	r.Reason = "the run lacks " + event.Plural(len(paths), "trace") + " of the baseline"
+	if r.Verdict == Pass {
+		r.Verdict = Inconclusive
+	}
+}

@@ -42,7 +42,8 @@ func (s *soak) state() (state *runtime.RecordState) {
 }
 
 func (s *soak) must(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -77,7 +78,8 @@ func TestResumingAnywhereTriggersAsTheModelDoes(t *testing.T) {
 		var want []int
 		model := pattern.start()
 		for i, e := range events {
-			if list[i].Time = epoch + e.now; model.feed(e) {
+			list[i].Time = epoch + e.now
+			if model.feed(e) {
 				want, model = append(want, i+1), pattern.start()
 			}
 		}
@@ -195,7 +197,8 @@ func TestMangledPatternsNeverPanic(t *testing.T) {
 			s.stored = whole
 			state := s.state()
 			state.Patterns[0][g.IntN(len(state.Patterns[0]))] = byte(g.IntN(4) * g.IntN(80))
-			if s.stored, _ = json.Marshal(state); s.script.CheckState(state) != nil {
+			s.stored, _ = json.Marshal(state)
+			if s.script.CheckState(state) != nil {
 				refused++
 			} else {
 				s.run(list...)

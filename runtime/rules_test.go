@@ -174,7 +174,8 @@ type endless struct {
 }
 
 func (e *endless) Next(f *hw.Frame) error {
-	if e.left--; e.left < 0 {
+	e.left--
+	if e.left < 0 {
 		return io.EOF
 	}
 	*f = e.frames[e.left%len(e.frames)]

@@ -9,7 +9,6 @@ import (
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
@@ -45,8 +44,8 @@ type pumpHandle = handle.To[event.Pump]
 // Run is one consumer's view of a run. Use it only from that consumer's Start and the functions that it passes on.
 type Run struct {
 	pumpHandle
-	board   *judge.Board // nil without a script
-	staying *int         // how many consumers have not left
+	board   *judge.Scoreboard // nil without a script
+	staying *int              // how many consumers have not left
 	left    bool
 }
 
@@ -57,7 +56,7 @@ func (r *Run) Program() *lang.Program { return handle.Wrap[lang.Program](handle.
 // The [Result] has the last word: a script may yet waive a finding, or take it back (see [Run.OnWithdrawal]).
 func (r *Run) OnFinding(found func(Finding)) {
 	if r.board != nil {
-		r.board.OnFinding = append(r.board.OnFinding, found)
+		r.board.OnFinding = append(r.board.OnFinding, func(f judge.Finding) { found(newFinding(f)) })
 	}
 }
 
@@ -98,10 +97,13 @@ func (f Findings) Start(run *Run) error {
 // Finish implements [Consumer].
 func (f Findings) Finish(Summary) error { return nil }
 
+// joinFunc adds the consumers to a run that is ready for its first frame.
+type joinFunc func(*event.Pump, *judge.Scoreboard) error
+
 // scriptConsumer is a consumer that runs a script. It sets the run up, because the script's
-// top level decides which decoders there are and what the trackers are told.
+// top level decides which decoders there are and what the trackers are given.
 type scriptConsumer interface {
-	lead(ctx context.Context, source hw.Source, join host.Join) error
+	lead(ctx context.Context, source hw.Source, join joinFunc) error
 }
 
 // Run reads a source once, for any number of consumers. A source that breaks off, or a cancelled context,
@@ -117,7 +119,7 @@ func (e *Engine) Run(ctx context.Context, source hw.Source, consumers ...Consume
 	}
 	var pump *event.Pump
 	staying := len(consumers)
-	err = lead(ctx, source, func(p *event.Pump, board *judge.Board) error {
+	err = lead(ctx, source, func(p *event.Pump, board *judge.Scoreboard) error {
 		pump = p
 		p.Conversations, p.Payload = e.env.Conversations, e.env.Payload
 		for _, consumer := range consumers {
@@ -128,6 +130,7 @@ func (e *Engine) Run(ctx context.Context, source hw.Source, consumers ...Consume
 		}
 		return nil
 	})
+	err = publicError(err)
 	if pump == nil {
 		return Summary{}, err
 	}
@@ -139,7 +142,7 @@ func (e *Engine) Run(ctx context.Context, source hw.Source, consumers ...Consume
 }
 
 // leadOf returns the function that sets up and drives a run for the consumers.
-func (e *Engine) leadOf(consumers []Consumer) (func(context.Context, hw.Source, host.Join) error, error) {
+func (e *Engine) leadOf(consumers []Consumer) (func(context.Context, hw.Source, joinFunc) error, error) {
 	var scripts []scriptConsumer
 	for _, consumer := range consumers {
 		script, isScript := consumer.(scriptConsumer)
@@ -156,7 +159,7 @@ func (e *Engine) leadOf(consumers []Consumer) (func(context.Context, hw.Source, 
 	return nil, errors.New("a run takes one script; compile its files together")
 }
 
-func (e *Engine) withoutScript(ctx context.Context, source hw.Source, join host.Join) error {
+func (e *Engine) withoutScript(ctx context.Context, source hw.Source, join joinFunc) error {
 	declarations, err := e.env.Declarer.Start(e.declared)
 	if err != nil {
 		return err

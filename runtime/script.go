@@ -2,26 +2,75 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime/internal/core"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
 
-type (
-	// RuleInfo describes a rule: its ID, Doc and Severity, Why it exists, the usual
-	// Causes of a finding, what to try Next, the Spec that it rests on, and its Source.
-	RuleInfo = judge.RuleInfo
-	// ParamInfo describes a parameter: its Name, Default and Doc.
-	ParamInfo = host.ParamInfo
-	// Waiver keeps the findings of the rules that match a Pattern, such as "rc.*", out of the verdict, for a Reason.
-	// Words after an @, as in "rc.*@10.0.0.1", narrow it to the findings whose subject has them.
-	Waiver = judge.Waiver
-	// ScriptError is a failure of running Starlark code: its Message, Backtrace and the Frame being handled.
-	ScriptError = host.ScriptError
-)
+// RuleInfo describes a rule.
+type RuleInfo struct {
+	ID       string   `json:"id"`
+	Doc      string   `json:"doc"`
+	Severity Severity `json:"severity"`
+	// Escalates says that a finding may be an error although the rule's severity is less.
+	Escalates bool `json:"escalates,omitempty"`
+	// Why is the reason for the rule, Causes what usually breaks it, and Next what to try then.
+	Why    string   `json:"why,omitempty"`
+	Causes []string `json:"causes,omitempty"`
+	Next   string   `json:"next,omitempty"`
+	// Spec cites what the rule rests on.
+	Spec string `json:"spec,omitempty"`
+	// Source is the file and line that declare it.
+	Source string `json:"source"`
+}
+
+func newRuleInfo(r judge.RuleInfo) RuleInfo {
+	return RuleInfo{r.ID, r.Doc, Severity(r.Severity), r.Escalates, r.Why, r.Causes, r.Next, r.Spec, r.Source}
+}
+
+// ParamInfo describes a parameter of a script.
+type ParamInfo struct {
+	Name string `json:"name"`
+	// Default is spelt as a script or, for a time, as a command line would spell it.
+	Default string `json:"default"`
+	Doc     string `json:"doc"`
+}
+
+// Waiver keeps findings out of the verdict.
+type Waiver struct {
+	// Pattern chooses rules, as in "rc.*". Words after an @, as in "rc.*@10.0.0.1", narrow it to the findings whose subject has them.
+	Pattern string
+	// Reason must not be empty.
+	Reason string
+}
+
+// ScriptError is a failure of running Starlark code.
+type ScriptError struct {
+	// Message says what went wrong, and Backtrace where, the innermost call last.
+	Message, Backtrace string
+	// Frame is the number of the frame being handled, or 0.
+	Frame int
+	// During names what ran, if not the handler of a frame: "a timer", "on_finish".
+	During string
+}
+
+// Error gives the backtrace, the message and the frame.
+func (e *ScriptError) Error() string {
+	return (&core.ScriptError{Message: e.Message, Backtrace: e.Backtrace, Frame: e.Frame, During: e.During}).Error()
+}
+
+// publicError turns the failure of a script into a [*ScriptError].
+func publicError(err error) error {
+	if e, ok := errors.AsType[*core.ScriptError](err); ok {
+		return &ScriptError{e.Message, e.Backtrace, e.Frame, e.During}
+	}
+	return err
+}
 
 // DefaultMaxKeys is what a MaxKeys of 0 means.
 const DefaultMaxKeys = host.DefaultMaxKeys
@@ -34,7 +83,7 @@ type Options struct {
 	Waivers []Waiver
 	// Require holds patterns of rules that fail if they are not exercised.
 	Require []string
-	// FailOn is the mildest severity that fails a run. The zero value is Error.
+	// FailOn is the mildest severity that fails a run. The zero value is SeverityError.
 	FailOn Severity
 	// MaxFindings is how many findings of each rule are listed: 0 means 100, and a negative number all.
 	MaxFindings int
@@ -46,7 +95,8 @@ type Options struct {
 
 func (o Options) internal() host.Options {
 	return host.Options{Params: o.Params, MaxKeys: o.MaxKeys, Dir: o.Dir, Policy: judge.Policy{
-		Waivers: slices.Clone(o.Waivers), Require: slices.Clone(o.Require), FailOn: o.FailOn, MaxFindings: o.MaxFindings,
+		Waivers: convertAll(o.Waivers, func(w Waiver) judge.Waiver { return judge.Waiver(w) }),
+		Require: slices.Clone(o.Require), FailOn: judge.Severity(o.FailOn), MaxFindings: o.MaxFindings,
 	}}
 }
 
@@ -75,17 +125,19 @@ func (e *Engine) CompileSource(options Options, sources ...lang.Source) (*Script
 
 func (e *Engine) newScript(compiled *host.Script, err error) (*Script, error) {
 	if err != nil {
-		return nil, err
+		return nil, publicError(err)
 	}
 	return &Script{e, compiled}, nil
 }
 
 // Rules describes the script's rules, in order of declaration.
-func (s *Script) Rules() []RuleInfo { return slices.Clone(s.compiled.Rules) }
+func (s *Script) Rules() []RuleInfo { return convertAll(s.compiled.Rules, newRuleInfo) }
 
 // Params describes the script's parameters, in order of declaration.
-func (s *Script) Params() []ParamInfo { return slices.Clone(s.compiled.Params) }
+func (s *Script) Params() []ParamInfo {
+	return convertAll(s.compiled.Params, func(p host.ParamInfo) ParamInfo { return ParamInfo(p) })
+}
 
 // Engine returns an engine whose scans read a trace as the script does: with the decoders
-// that it loads, and with what its top level tells the trackers.
+// that it loads, and with what its top level declares to the trackers.
 func (s *Script) Engine() (*Engine, error) { return newEngine(s.compiled.Reading()) }

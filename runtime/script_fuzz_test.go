@@ -36,7 +36,8 @@ func FuzzScript(f *testing.F) {
 		defer cancel()
 		// Lint stops at the deadline, and Compile would spend the whole step limit on an endless loop.
 		source := lang.Source{Name: "fuzzed.star", Text: text}
-		if engine.Lint(ctx, nil, []lang.Source{source}); ctx.Err() != nil {
+		engine.Lint(ctx, nil, []lang.Source{source})
+		if ctx.Err() != nil {
 			return
 		}
 		script, err := engine.CompileSource(runtime.Options{MaxKeys: 2, MaxFindings: 2}, source)

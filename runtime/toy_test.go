@@ -96,7 +96,8 @@ func at(time int64, f hw.Frame) hw.Frame {
 func trace(frames ...hw.Frame) hw.Source {
 	timed := make([]hw.Frame, len(frames))
 	for i, f := range frames {
-		if timed[i] = f; f.Time == 0 {
+		timed[i] = f
+		if f.Time == 0 {
 			timed[i] = at(int64(i)*ms, f)
 		}
 	}

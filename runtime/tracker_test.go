@@ -63,7 +63,8 @@ func (c *calls) emit(response *dec.Packet) {
 	e.Supply(header)
 	e.SetUnknown(header.ByName["answered"])
 	parts := []dec.Part{{LinkType: toyLink, Data: c.request.Data, Length: len(c.request.Data), Side: dec.Request}}
-	if e.Frame, c.request = c.request.Frame, nil; response != nil {
+	e.Frame, c.request = c.request.Frame, nil
+	if response != nil {
 		e.Frame = response.Frame
 		e.SetBool(header.ByName["answered"], true)
 		parts = append(parts, dec.Part{LinkType: toyLink, Data: response.Data, Length: len(response.Data), Side: dec.Response, Rank: 1})

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/core"
 )
 
 // RunOptions adjusts one run.
@@ -30,10 +30,29 @@ func (s *Script) Verifier(options RunOptions) *Verifier {
 	return &Verifier{script: s, options: options}
 }
 
-func (v *Verifier) lead(ctx context.Context, source hw.Source, join host.Join) error {
-	result, err := v.script.compiled.Verify(ctx, source, v.options.Output, v.options.Profile, join)
+func (v *Verifier) lead(ctx context.Context, source hw.Source, join joinFunc) error {
+	var profile *core.Profile
+	if v.options.Profile {
+		profile = core.NewProfile()
+	}
+	run, err := v.script.compiled.Start(ctx, v.options.Output, nil, profile)
 	if err != nil {
 		return err
+	}
+	err = join(run.Pump, run.Scoreboard)
+	if err != nil {
+		return err
+	}
+	summary, err := run.Flow(ctx, source, nil)
+	if err != nil {
+		return err
+	}
+	result := conclude(run.Scoreboard, run.Finish(summary))
+	if err := run.Bus.Err(); err != nil {
+		return err
+	}
+	if profile != nil {
+		result.Profile = newCosts(profile.Costs())
 	}
 	result.Path = v.options.Path
 	v.result = result

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/histogram"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
 // MaxFigures bounds a run's histograms, and its metrics.
@@ -18,45 +19,46 @@ const MaxFigures = 10_000
 var errTooManyFigures = fmt.Errorf("a run may have at most %d, each with a name of its own", MaxFigures)
 
 type histogramValue struct {
-	object
+	starval.Object
+	starval.FixedAttrs
 	*histogram.Distribution
-	bound boundMethods[*histogramValue]
+	bound starval.BoundMethods[*histogramValue]
 }
 
 // histogram returns the histogram of a name, making it if it is new.
-func (r *Run) histogram(c call) (starlark.Value, error) {
+func (r *Run) histogram(c starval.Call) (starlark.Value, error) {
 	d := &histogram.Distribution{}
-	if err := c.unpack("name", &d.Name, "unit?", &d.Unit); err != nil {
+	if err := c.Unpack("name", &d.Name, "unit?", &d.Unit); err != nil {
 		return nil, err
 	}
-	all := r.board.Histograms
+	all := r.Scoreboard.Histograms
 	if i := slices.IndexFunc(all, func(old *histogram.Distribution) bool { return old.Name == d.Name }); i >= 0 {
 		return &histogramValue{Distribution: all[i]}, nil
 	}
 	if len(all) == MaxFigures {
 		return nil, errTooManyFigures
 	}
-	r.board.Histograms = append(all, d)
+	r.Scoreboard.Histograms = append(all, d)
 	return &histogramValue{Distribution: d}, nil
 }
 
-var histogramMethods = methods[*histogramValue]{
-	"add": func(h *histogramValue, c call) (starlark.Value, error) {
-		if len(c.args) != 1 || len(c.kwargs) != 0 {
+var histogramMethods = starval.Methods[*histogramValue]{
+	"add": func(h *histogramValue, c starval.Call) (starlark.Value, error) {
+		if len(c.Args) != 1 || len(c.Kwargs) != 0 {
 			return nil, errors.New("give one value")
 		}
-		if c.args[0] == starlark.None {
+		if c.Args[0] == starlark.None {
 			return starlark.None, nil
 		}
-		value, err := wholeNumber(c.args[0])
+		value, err := starval.WholeNumber(c.Args[0])
 		if err == nil {
 			h.Add(value)
 		}
 		return starlark.None, err
 	},
-	"percentile": func(h *histogramValue, c call) (starlark.Value, error) {
-		var percent number
-		if err := c.unpack("percent", &percent); err != nil {
+	"percentile": func(h *histogramValue, c starval.Call) (starlark.Value, error) {
+		var percent starval.Number
+		if err := c.Unpack("percent", &percent); err != nil {
 			return nil, err
 		}
 		if percent < 0 || percent > 100 {
@@ -76,7 +78,7 @@ func (h *histogramValue) unlessEmpty(v starlark.Value) starlark.Value {
 func (h *histogramValue) String() string { return "<histogram " + h.Name + ">" }
 func (*histogramValue) Type() string     { return "histogram" }
 func (*histogramValue) AttrNames() []string {
-	return histogramMethods.names("count", "min", "max", "mean", "sum")
+	return histogramMethods.Names("count", "min", "max", "mean", "sum")
 }
 
 func (h *histogramValue) Attr(name string) (starlark.Value, error) {
@@ -92,36 +94,21 @@ func (h *histogramValue) Attr(name string) (starlark.Value, error) {
 	case "sum":
 		return starlark.NumberToInt(starlark.Float(h.Sum))
 	}
-	return h.bound.get(histogramMethods, h, name), nil
+	return h.bound.Get(histogramMethods, h, name), nil
 }
 
-func (r *Run) metric(c call) (starlark.Value, error) {
+func (r *Run) metric(c starval.Call) (starlark.Value, error) {
 	var m judge.Metric
-	value := number(math.NaN())
-	if err := c.unpack("name", &m.Name, "value", &value, "unit?", &m.Unit); err != nil {
+	value := starval.Number(math.NaN())
+	if err := c.Unpack("name", &m.Name, "value", &value, "unit?", &m.Unit); err != nil {
 		return nil, err
 	}
-	if m.Value = float64(value); !math.IsNaN(m.Value) {
-		r.board.SetMetric(m)
+	m.Value = float64(value)
+	if !math.IsNaN(m.Value) {
+		r.Scoreboard.SetMetric(m)
 	}
-	if len(r.board.Metrics) > MaxFigures {
+	if len(r.Scoreboard.Metrics) > MaxFigures {
 		return nil, errTooManyFigures
 	}
 	return starlark.None, nil
-}
-
-// number unpacks a finite int or float. None leaves it as it is.
-type number float64
-
-// Unpack implements starlark.Unpacker.
-func (n *number) Unpack(v starlark.Value) error {
-	if v == starlark.None {
-		return nil
-	}
-	f, ok := starlark.AsFloat(v)
-	if !ok || math.IsInf(f, 0) || math.IsNaN(f) {
-		return fmt.Errorf("got %s %s, want a finite number", v.Type(), v)
-	}
-	*n = number(f)
-	return nil
 }

@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"go.starlark.net/syntax"
-
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/internal/textfile"
+	"github.com/ibscript/ibscript/runtime/internal/module"
+	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
 	"github.com/ibscript/ibscript/runtime/internal/starlint"
+	"github.com/ibscript/ibscript/runtime/internal/vocab"
 )
 
 // Lint loads a script, and returns its warnings. Others are files that may load it, besides those in its folder.
@@ -23,49 +24,37 @@ func Lint(ctx context.Context, env Env, source dec.Source, others []dec.Source) 
 	m := s.mains[0]
 	warnings := s.lintNames(m, others)
 	for _, v := range s.vocabularies.Range {
-		warnings = append(warnings, v.(*vocabulary).lintConditions(m)...)
+		warnings = append(warnings, v.(*vocab.Vocabulary).LintConditions(m)...)
 	}
 	return warnings, nil
 }
 
-// lintConditions judges only those that are written out and use no value of the run, such as a parameter's.
-func (v *vocabulary) lintConditions(m *module) dec.Diagnostics {
-	var warnings problemList
-	for _, cached := range v.conditions.Range {
-		cond := cached.(compiledText[dec.Condition])
-		if where, literal := m.quoted(cond.value.String(), syntax.Position{}); literal && !cond.varies {
-			warnings.add(v.script.Program.LintCondition(cond.value, where))
-		}
-	}
-	return warnings.placed
-}
-
 // Lint returns the warnings about a file that Execute has loaded.
 func (d *Driver) Lint(others []dec.Source) dec.Diagnostics {
-	return d.script.lintNames(d.script.modules[d.file], others)
+	return d.script.lintNames(d.script.files.ByName[d.file], others)
 }
 
-func (s *Script) lintNames(m *module, others []dec.Source) dec.Diagnostics {
-	name := filepath.ToSlash(m.source.Name)
+func (s *Script) lintNames(m *module.Module, others []dec.Source) dec.Diagnostics {
+	name := filepath.ToSlash(m.Source.Name)
 	prefix := ""
-	if inner, ok := strings.CutPrefix(name, ShippedPrefix); ok {
-		prefix, name = ShippedPrefix, inner
+	if inner, ok := strings.CutPrefix(name, scriptpath.ShippedPrefix); ok {
+		prefix, name = scriptpath.ShippedPrefix, inner
 	}
 	var loaders []string
 	note := func(other dec.Source) {
 		text := textfile.Decode(other.Text)
-		if other.Name != m.source.Name && strings.Contains(text, "load(") && strings.Contains(text, path.Base(name)) {
+		if other.Name != m.Source.Name && strings.Contains(text, "load(") && strings.Contains(text, path.Base(name)) {
 			loaders = append(loaders, text)
 		}
 	}
 	for _, other := range others {
 		note(other)
 	}
-	for _, entry := range s.finder.list(prefix + path.Dir(name)) {
+	for _, entry := range s.files.Finder.List(prefix + path.Dir(name)) {
 		if entry.Type().IsRegular() && sourcename.IsScript(entry.Name()) && entry.Name() != path.Base(name) {
-			other, _ := s.finder.read(prefix + path.Join(path.Dir(name), entry.Name())) // what cannot be read loads nothing
+			other, _ := s.files.Finder.Read(prefix + path.Join(path.Dir(name), entry.Name())) // what cannot be read loads nothing
 			note(other)
 		}
 	}
-	return starlint.File(m.tree, loaders, m.span)
+	return starlint.File(m.Tree, loaders, m.Span)
 }

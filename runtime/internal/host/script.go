@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"slices"
 	"sync"
@@ -18,14 +17,22 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/runtime/internal/analysis"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/module"
 	"github.com/ibscript/ibscript/runtime/internal/record"
+	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
+	"github.com/ibscript/ibscript/runtime/internal/supervise"
+	"github.com/ibscript/ibscript/runtime/internal/vocab"
 )
+
+// DefaultMaxKeys is how many keys each use of a pattern may keep unless the options say otherwise.
+const DefaultMaxKeys = 250_000
 
 // Env is what scripts are compiled against.
 type Env struct {
 	Program              *dec.Program
-	Shipped              fs.FS
+	Finder               scriptpath.Finder
 	Subject, SubjectName string
 	Identity             [][]string
 	Conversations        []event.Conversation
@@ -49,185 +56,106 @@ type Options struct {
 }
 
 // ParamInfo describes a parameter of a script.
-type ParamInfo struct {
-	Name    string `json:"name"`
-	Default string `json:"default"`
-	Doc     string `json:"doc"`
-}
+type ParamInfo struct{ Name, Default, Doc string }
 
 // Script is a compiled set of script files. It may be run by several goroutines at once.
 type Script struct {
-	// Program is the environment's, with the decoders that the scripts add.
-	Program *dec.Program
-	Rules   []judge.RuleInfo
-	Params  []ParamInfo
-	Setup   record.Setup
+	Rules  []judge.RuleInfo
+	Params []ParamInfo
+	Setup  record.Setup
+	// BadSetup says what makes the script useless for recording, if anything does.
+	BadSetup error
 
-	env         Env
-	options     Options
-	finder      finder
-	predeclared starlark.StringDict
-	mains       []*module
+	env     Env
+	options Options
 
 	// These fill during compilation, and are then only read.
-	modules      map[string]*module // by name
-	files        map[string]*module // by identity
-	loads        map[reference]*module
-	decoders     map[reference]bool
-	handlers     map[place]handlerFacts
-	repeats      map[callSite]int
-	mentions     dec.HeaderSet
-	final        dec.HeaderSet // those of the mentions that are not the shipped checks'
-	told         []event.Declaration
-	namesTrigger bool // the text calls trigger() with no condition, as a handler does
-	badSetup     error
-	sealed       bool
+	files    *module.Set
+	mains    []*module.Module
+	facts    analysis.Facts
+	declared []event.Declaration // by the top level, for the trackers
 
 	vocabularies sync.Map // by the values of the declarer's constants
 }
 
-// reference is a path as one file spells it.
-type reference struct{ from, path string }
-
 func newScript(env Env, options Options) *Script {
-	s := &Script{
-		Program: env.Program, env: env, options: options, finder: finder{env.Shipped, options.Dir},
-		predeclared: maps.Clone(builtins),
-		modules:     map[string]*module{}, files: map[string]*module{}, loads: map[reference]*module{},
-		decoders: map[reference]bool{}, handlers: map[place]handlerFacts{}, repeats: map[callSite]int{},
-	}
-	s.options.Params = maps.Clone(options.Params)
-	maps.Copy(s.predeclared, env.Builtins)
+	predeclared := maps.Clone(builtins)
+	maps.Copy(predeclared, env.Builtins)
 	for _, name := range env.Declarer.Builtins {
-		s.predeclared[name] = function((*Run).tellAndRemember).builtin(name)
+		predeclared[name] = function((*Run).declareToTrackers).builtin(name)
 	}
-	return s
+	finder := env.Finder
+	finder.Dir = options.Dir
+	options.Params = maps.Clone(options.Params)
+	return &Script{env: env, options: options, files: module.NewSet(finder, env.Program, predeclared)}
 }
 
-// tellAndRemember keeps what the top level tells the trackers while it is compiled.
-func (r *Run) tellAndRemember(c call) (starlark.Value, error) {
-	value, err := r.tellTrackers(c)
-	if s := r.script; err == nil && !s.sealed {
-		s.told = append(s.told, r.declarationOf(c))
-	}
-	return value, err
+func (s *Script) newVocabulary() *vocab.Vocabulary {
+	return vocab.New(s.files, slices.Collect(maps.Values(s.options.Params)))
 }
 
-// Reading returns the environment with the script's decoders, and all that its trackers are told.
+// Reading returns the environment with the script's decoders, and all that it declares to the trackers.
 func (s *Script) Reading() (Env, []event.Declaration) {
 	env := s.env
-	env.Program = s.Program
-	return env, slices.Concat(s.options.Declared, s.told)
+	env.Program = s.files.Program
+	return env, slices.Concat(s.options.Declared, s.declared)
 }
 
 // Compile compiles script files, and the scripts in folders.
 func Compile(ctx context.Context, env Env, options Options, paths ...string) (*Script, error) {
-	return Await(ctx, func() (*Script, error) { return newScript(env, options).compile(ctx, paths, nil) })
+	return supervise.Await(ctx, func() (*Script, error) { return newScript(env, options).compile(ctx, paths, nil) })
 }
 
 // CompileSource compiles scripts that are held in memory.
 func CompileSource(ctx context.Context, env Env, options Options, sources ...dec.Source) (*Script, error) {
-	return Await(ctx, func() (*Script, error) { return newScript(env, options).compile(ctx, nil, sources) })
+	return supervise.Await(ctx, func() (*Script, error) { return newScript(env, options).compile(ctx, nil, sources) })
 }
 
 func (s *Script) compile(ctx context.Context, paths []string, sources []dec.Source) (*Script, error) {
-	var problems problemList
+	var problems module.Problems
 	for _, path := range paths {
-		names, err := s.finder.scripts(path)
+		names, err := s.files.Finder.Scripts(path)
 		if err != nil {
 			return nil, err
 		}
 		for _, name := range names {
-			m, err := s.open(name)
+			m, err := s.files.Open(name)
 			s.mains = append(s.mains, m)
-			problems.add(err)
+			problems.Add(err)
 		}
 	}
 	for _, source := range sources {
-		m, err := parseModule(source, s.predeclared)
-		s.mains, s.modules[source.Name] = append(s.mains, m), m
-		problems.add(err)
+		m, err := s.files.Add(source)
+		s.mains = append(s.mains, m)
+		problems.Add(err)
 	}
 	return s.seal(ctx, problems)
 }
 
-// open compiles a file, once however it is named.
-func (s *Script) open(name string) (*module, error) {
-	id := identity(name)
-	if m := s.files[id]; m != nil {
-		return m, nil
-	}
-	source, err := s.finder.read(name)
-	if err != nil {
-		return nil, err
-	}
-	m, err := parseModule(source, s.predeclared)
-	if err == nil {
-		s.files[id], s.modules[name] = m, m
-	}
-	return m, err
-}
-
-// load finds the module that a load statement names.
-func (s *Script) load(ref reference) (*module, error) {
-	if m := s.loads[ref]; m != nil || s.sealed {
-		return m, nil
-	}
-	name, _, err := s.finder.find(ref.path, ref.from)
-	if err != nil {
-		return nil, err
-	}
-	m, err := s.open(name)
-	s.loads[ref] = m
-	return m, err
-}
-
-// addDecoder extends the program with a decoder file, once however it is named.
-func (s *Script) addDecoder(ref reference) error {
-	if s.sealed {
-		return nil
-	}
-	name, _, err := s.finder.find(ref.path, ref.from)
-	if err != nil {
-		return err
-	}
-	file := reference{path: identity(name)}
-	if s.decoders[file] {
-		return nil
-	}
-	source, err := s.finder.read(name)
-	if err != nil {
-		return err
-	}
-	program, err := s.Program.Extend(source)
-	if err == nil {
-		s.Program, s.decoders[file] = program, true
-	}
-	return err
-}
-
 // seal runs the top level with no trace, to report all that is wrong before any frame is read.
-func (s *Script) seal(ctx context.Context, problems problemList) (*Script, error) {
-	if err := problems.err(); err != nil {
+func (s *Script) seal(ctx context.Context, problems module.Problems) (*Script, error) {
+	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 	r := newRun(s, io.Discard)
-	if err := r.declare(ctx); err != nil {
+	if err := r.runTopLevel(ctx); err != nil {
 		return nil, err
 	}
-	s.survey(r)
+	done := r.Patterns.RecallingAll()
+	s.facts = analysis.Analyze(r.Compiler, r.globals, r.handlers, slices.Concat(s.env.Identity...), slices.Collect(maps.Values(s.options.Params)))
+	done()
 	if err := r.link(); err != nil {
 		return nil, err
 	}
-	for _, rule := range r.board.Rules {
+	for _, rule := range r.Scoreboard.Rules {
 		s.Rules = append(s.Rules, rule.RuleInfo)
 	}
-	s.settleSetup(r)
-	s.Params, s.sealed = r.params, true
+	s.Setup, s.BadSetup = r.Recording.Setup()
+	s.Params, s.files.Sealed = r.params, true
 	if err := s.checkParams(); err != nil {
 		return nil, err
 	}
-	return s, r.board.Check()
+	return s, r.Scoreboard.Check()
 }
 
 func (s *Script) checkParams() error {

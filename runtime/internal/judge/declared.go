@@ -9,11 +9,11 @@ import (
 type Binder func(*dec.Shape) dec.Test
 
 // Forbid returns the listener that judges each event that meets gate, and reports those that meet violation.
-// Weigh has the last word on a violation: true reports it, false passes over it, and unknown counts it so.
-func (r *Rule) Forbid(gate, violation Binder, weigh func(*dec.Packet) dec.Truth, report func(*dec.Packet)) event.Listener {
+// Admit has the last word on a violation: true reports it, false passes over it, and unknown counts it so.
+func (r *Rule) Forbid(gate, violation Binder, admit func(*dec.Packet) dec.Truth, report func(*dec.Packet)) event.Listener {
 	outcome := func(p *dec.Packet, truth dec.Truth) {
 		if truth == dec.True {
-			truth = weigh(p)
+			truth = admit(p)
 		}
 		switch truth {
 		case dec.Unknown:
@@ -36,7 +36,8 @@ func (r *Rule) Forbid(gate, violation Binder, weigh func(*dec.Packet) dec.Truth,
 				return
 			}
 			r.Exercised++
-			if truth = violated.Eval(p); truth != dec.False {
+			truth = violated.Eval(p)
+			if truth != dec.False {
 				outcome(p, truth)
 			}
 		}

@@ -15,21 +15,15 @@ const (
 	maxRelated  = 64
 )
 
-// RuleInfo describes a rule.
+// RuleInfo describes a rule, as runtime.RuleInfo does.
 type RuleInfo struct {
-	ID       string   `json:"id"`
-	Doc      string   `json:"doc"`
-	Severity Severity `json:"severity"`
-	// Escalates says that a finding may be an error although the rule's severity is less.
-	Escalates bool `json:"escalates,omitempty"`
-	// Why is the reason for the rule, Causes what usually breaks it, and Next what to try then.
-	Why    string   `json:"why,omitempty"`
-	Causes []string `json:"causes,omitempty"`
-	Next   string   `json:"next,omitempty"`
-	// Spec cites what the rule rests on.
-	Spec string `json:"spec,omitempty"`
-	// Source is the file and line that declare it.
-	Source string `json:"source"`
+	ID, Doc      string
+	Severity     Severity
+	Escalates    bool
+	Why          string
+	Causes       []string
+	Next         string
+	Spec, Source string
 }
 
 // Place is a frame and its time.
@@ -60,6 +54,23 @@ type Details struct {
 	Related []int
 }
 
+// Finding is an incident of a rule, with its details.
+type Finding struct {
+	Rule string
+	Incident
+	Details
+	// Waiver is the reason why it is waived, if it is.
+	Waiver string
+}
+
+// Unlisted counts the findings of one subject and severity for which there was no room.
+type Unlisted struct {
+	Subject  string
+	Severity Severity
+	Waived   bool
+	Count    int
+}
+
 // wholeTrace is the subject of a finding that has no other.
 const wholeTrace = "the trace"
 
@@ -70,14 +81,14 @@ type kind struct {
 	waived   bool
 }
 
-func (f *Finding) kind() kind { return kind{f.Subject, f.Severity, f.Waived} }
+func (f *Finding) kind() kind { return kind{f.Subject, f.Severity, f.Waiver != ""} }
 
 func (u Unlisted) kind() kind { return kind{u.Subject, u.Severity, u.Waived} }
 
 // waived ranks below every severity.
 const waived = Info + 1
 
-// rank says how much a kind of finding weighs in the verdict. Smaller is graver.
+// rank says how much a kind of finding counts in the verdict. Smaller is graver.
 func (k kind) rank() Severity {
 	if k.waived {
 		return waived
@@ -91,14 +102,14 @@ type Rule struct {
 	Exercised, Unknown, Pending int
 	// OnFinding, if set, is called after each finding.
 	OnFinding func()
+	// Reasons say why events were Unknown, Doubts why the run cannot pass, and Caveats what limits a pass.
+	Reasons, Doubts, Caveats []string
 
-	board    *Board
+	board    *Scoreboard
 	keep     int
 	found    [waived + 1]int // by rank
 	findings []Finding       // up to keep of each rank
 	unlisted map[kind]int
-
-	reasons, doubts, caveats []string
 }
 
 // Found counts the findings so far.
@@ -106,11 +117,17 @@ func (r *Rule) Found() int {
 	return r.found[Error] + r.found[Warning] + r.found[Info] + r.found[waived]
 }
 
-// Report counts a finding. It is described only if it may be listed, or the board has listeners.
+// Count returns how many findings have a severity and are not waived by their subject.
+func (r *Rule) Count(s Severity) int { return r.found[s] }
+
+// Waived counts the findings that are waived by their subject.
+func (r *Rule) Waived() int { return r.found[waived] }
+
+// Report counts a finding. It is described only if it may be listed, or the scoreboard has listeners.
 func (r *Rule) Report(in Incident, describe func() Details) {
-	subject := cmp.Or(in.Subject, wholeTrace)
-	waiver := r.board.subjectWaiver(r.ID, subject)
-	k := kind{subject, in.Severity, waiver != ""}
+	in.Subject = cmp.Or(in.Subject, wholeTrace)
+	waiver := r.board.subjectWaiver(r.ID, in.Subject)
+	k := kind{in.Subject, in.Severity, waiver != ""}
 	r.found[k.rank()]++
 	listed := r.keep < 0 || r.found[k.rank()] <= r.keep
 	if !listed {
@@ -118,18 +135,12 @@ func (r *Rule) Report(in Incident, describe func() Details) {
 	}
 	if listed || len(r.board.OnFinding) > 0 {
 		d := describe()
-		if d.Values == nil {
-			d.Values = map[string]json.RawMessage{}
-		}
-		f := Finding{
-			Rule: r.ID, Severity: in.Severity, Frame: in.Frame, Time: in.Time,
-			Message: d.Message, Subject: subject, Values: d.Values, Related: tidy(d.Related, in.Frame),
-			Waived: k.waived, Waiver: waiver,
-		}
+		d.Related = tidy(d.Related, in.Frame)
+		f := Finding{r.ID, in, d, waiver}
 		if listed {
 			r.findings = append(r.findings, f)
 		}
-		r.board.announce(f)
+		r.board.Announce(f)
 	}
 	if r.OnFinding != nil {
 		r.OnFinding()
@@ -143,8 +154,8 @@ func (r *Rule) leaveOut(k kind) {
 	r.unlisted[k]++
 }
 
-// list returns the findings that there is room for, which are the gravest, and counts the others.
-func (r *Rule) list() (listed []Finding, unlisted []Unlisted) {
+// List returns the findings that there is room for, which are the gravest, and counts the others.
+func (r *Rule) List() (listed []Finding, unlisted []Unlisted) {
 	listed = r.findings
 	if r.keep >= 0 && len(listed) > r.keep {
 		slices.SortStableFunc(listed, func(a, b Finding) int { return cmp.Compare(a.kind().rank(), b.kind().rank()) })
@@ -175,15 +186,15 @@ func tidy(related []int, own int) []int {
 func (r *Rule) CannotTell(reason string, events int) {
 	r.Unknown += events
 	if events > 0 {
-		r.reasons = addReason(r.reasons, reason)
+		r.Reasons = addReason(r.Reasons, reason)
 	}
 }
 
 // Inconclusive keeps the run from passing, unless the rule is waived.
-func (r *Rule) Inconclusive(reason string) { r.doubts = addReason(r.doubts, reason) }
+func (r *Rule) Inconclusive(reason string) { r.Doubts = addReason(r.Doubts, reason) }
 
 // Caveat names something that limits a pass.
-func (r *Rule) Caveat(text string) { r.caveats = addReason(r.caveats, text) }
+func (r *Rule) Caveat(text string) { r.Caveats = addReason(r.Caveats, text) }
 
 func addReason(reasons []string, reason string) []string {
 	if reason == "" || len(reasons) >= maxReasons || slices.Contains(reasons, reason) {

@@ -70,8 +70,8 @@ func checkPattern(pattern string) error {
 	return nil
 }
 
-// ruleWaiver returns why all of a rule is waived, or nothing.
-func (p *Policy) ruleWaiver(id string) string {
+// RuleWaiver returns why all of a rule is waived, or nothing.
+func (p *Policy) RuleWaiver(id string) string {
 	for _, w := range p.Waivers {
 		if !w.bySubject() && matches(w.rules(), id) {
 			return w.Reason
@@ -98,14 +98,14 @@ func (r *Rule) WaivedBySubject() bool {
 // Waives says whether a waiver names a subject of the rule.
 func (r *Rule) Waives(subject string) bool { return r.board.subjectWaiver(r.ID, subject) != "" }
 
-// waiverNotes points out the waivers that may be misspelt.
-func (b *Board) waiverNotes(findings []Finding) (notes []string) {
+// WaiverNotes points out the waivers that may be misspelt.
+func (b *Scoreboard) WaiverNotes(findings []Finding) (notes []string) {
 	for _, w := range b.Waivers {
 		if !b.anyMatches(w.rules()) {
 			notes = append(notes, fmt.Sprintf("no rule matches the waiver %q; %s", w.Pattern, b.suggest(w.rules())))
 			continue
 		}
-		missed := slices.IndexFunc(findings, func(f Finding) bool { return !f.Waived && matches(w.rules(), f.Rule) })
+		missed := slices.IndexFunc(findings, func(f Finding) bool { return f.Waiver == "" && matches(w.rules(), f.Rule) })
 		used := slices.ContainsFunc(findings, func(f Finding) bool { return matches(w.rules(), f.Rule) && w.covers(f.Subject) })
 		if missed >= 0 && !used {
 			f := findings[missed]

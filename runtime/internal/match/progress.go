@@ -6,24 +6,11 @@ import (
 	"strconv"
 )
 
-// Progress says how far one part of a pattern got. The parts of a pattern follow it, one deeper.
+// Progress says how far one part of a pattern got, as runtime.Progress does.
 type Progress struct {
-	Depth int `json:"depth"`
-	// Kind is condition, rule, counter, sequence, changed, any_of or all_of.
-	Kind string `json:"kind"`
-	// Role is the part's place in its parent: "step 2", "restart", "unless", or empty.
-	Role string `json:"role,omitempty"`
-	// Text is a condition, a rule's id, or where the script declares the part.
-	Text    string `json:"text"`
-	Matches int    `json:"matches"`
-	// Unknown counts the events of which the capture does not show whether a condition held.
-	Unknown int `json:"unknown,omitempty"`
-	// Reached is the highest count, or the most steps or members matched, out of Goal.
-	Reached int `json:"reached"`
-	Goal    int `json:"goal,omitempty"`
-	// Now is where the foremost of the Attempts under way stands.
-	Now      int `json:"now,omitempty"`
-	Attempts int `json:"attempts,omitempty"`
+	Depth                                          int
+	Kind, Role, Text                               string
+	Matches, Unknown, Reached, Goal, Now, Attempts int
 }
 
 // maxProgress is how many parts of a pattern are described.
@@ -32,7 +19,7 @@ const maxProgress = 200
 // Progress describes the pattern so far.
 func (w *Watcher) Progress() []Progress {
 	at := standings{}
-	at.survey(w, w.root, w.state)
+	at.gather(w, w.root, w.state)
 	return w.root.progress(at, nil, 0, "")
 }
 
@@ -41,7 +28,7 @@ type standing struct{ now, attempts int }
 // standings gathers where each node stands, over all the attempts around it.
 type standings map[*node]standing
 
-func (at standings) survey(w *Watcher, n *node, s *state) {
+func (at standings) gather(w *Watcher, n *node, s *state) {
 	if s == nil {
 		return
 	}
@@ -53,7 +40,7 @@ func (at standings) survey(w *Watcher, n *node, s *state) {
 	}
 	done := 0
 	for i, member := range s.members {
-		if at.survey(w, n.steps[i].node, member); s.done != nil && s.done[i] {
+		if at.gather(w, n.steps[i].node, member); s.done != nil && s.done[i] {
 			done++
 		}
 	}
@@ -64,8 +51,8 @@ func (at standings) survey(w *Watcher, n *node, s *state) {
 		}
 		left, _ := slices.BinarySearchFunc(a.window, w.bus.Now(), func(o occurrence, now int64) int { return cmp.Compare(o.deadline, now) })
 		note(a.position - left)
-		if at.survey(w, n.steps[0].node, a.first); n.Kind == Sequence {
-			at.survey(w, n.steps[a.position].node, a.current)
+		if at.gather(w, n.steps[0].node, a.first); n.Kind == Sequence {
+			at.gather(w, n.steps[a.position].node, a.current)
 		}
 	})
 	at[n] = here

@@ -26,11 +26,11 @@ import (
 // Omitted counts the attempts that were not stored, by why they could not be trusted after a pause.
 type Omitted struct {
 	// Guarded attempts wait under a restart or an unless, which may come unseen. An eager watcher omits none.
-	Guarded int `json:"guarded,omitempty"`
+	Guarded int
 	// Obligations may be met unseen.
-	Obligations int `json:"obligations,omitempty"`
+	Obligations int
 	// Renumbered attempts rest on numbers that each run gives out afresh.
-	Renumbered int `json:"renumbered,omitempty"`
+	Renumbered int
 }
 
 // walk visits a node and all below it.

@@ -40,6 +40,9 @@ type Recorder struct {
 	AfterSave func()
 	// Tally counts the recordings so far, with those of the runs that this one resumes.
 	Tally Tally
+	// Saved describes those of this run, and Limit says why Save wants no more.
+	Saved SavedList
+	Limit string
 	// Due is set from outside to have Between called once, when no frame is being handled.
 	Due     atomic.Bool
 	Between func()
@@ -48,9 +51,7 @@ type Recorder struct {
 	pump *event.Pump
 	ring ring
 
-	saved    savedList
 	spent    bool
-	limit    string // why Save wants no more recordings
 	declined string // why it did not keep the last
 
 	waiting, history, after window
@@ -123,7 +124,8 @@ func (r *Recorder) Trigger(what string) {
 
 // Mark puts a comment on the current frame, or if that is not stored on the next that is.
 func (r *Recorder) Mark(text string) {
-	if r.plain = false; len(r.marks) < maxMarks {
+	r.plain = false
+	if len(r.marks) < maxMarks {
 		r.marks = append(r.marks, mark{r.pump.Packet.Frame.Number, text})
 	}
 }
@@ -185,7 +187,8 @@ func (r *Recorder) afterFrame() {
 }
 
 func (r *Recorder) store(f *hw.Frame) {
-	if r.lost += f.Lost; r.done || r.filtered && r.fired == "" && !r.passes() {
+	r.lost += f.Lost
+	if r.done || r.filtered && r.fired == "" && !r.passes() {
 		return
 	}
 	data := f.Data
@@ -205,8 +208,11 @@ func (r *Recorder) store(f *hw.Frame) {
 	if r.filling {
 		r.ring.add(f, window{math.MaxInt, math.MaxInt64})
 		r.room.frames, r.room.bytes = r.room.frames-1, r.room.bytes-int64(len(data))
-	} else if r.ring.add(f, r.waiting); r.fired != "" {
-		r.fire()
+	} else {
+		r.ring.add(f, r.waiting)
+		if r.fired != "" {
+			r.fire()
+		}
 	}
 	if r.filling && (r.room.frames <= 0 || r.room.bytes <= 0) {
 		r.finish()
@@ -236,7 +242,23 @@ func (r *Recorder) fire() {
 	r.current.Trigger, r.current.TriggerFrame, r.triggerTime = r.fired, new(int(r.ring.last.number)), r.ring.last.time
 	r.log().Info("triggered", "frame", *r.current.TriggerFrame, "by", r.fired)
 	r.current.Early = !r.ring.forgot && r.ring.frames < r.history.frames && r.ring.bytes < r.history.bytes
-	if r.fired, r.filling = "", true; r.Buffer > 0 && r.history.bytes == r.Buffer {
+	r.fired, r.filling = "", true
+	if r.Buffer > 0 && r.history.bytes == r.Buffer {
 		r.room.bytes = min(r.room.bytes, r.Buffer-r.ring.bytes)
 	}
+}
+
+// Fill returns the bytes in the buffer, and its used share from 0 to 1; once triggered, that of the part after the trigger.
+func (r *Recorder) Fill() (held int64, share float64) {
+	if r.Triggered() {
+		return r.ring.bytes, r.after.share(r.after.frames-r.room.frames, r.after.bytes-r.room.bytes)
+	}
+	return min(r.ring.bytes, r.waiting.bytes), r.waiting.share(r.ring.frames, r.ring.bytes)
+}
+
+func (w window) share(frames int, bytes int64) float64 {
+	if w.frames == 0 || w.bytes == 0 {
+		return 1
+	}
+	return min(1, max(float64(frames)/float64(w.frames), float64(bytes)/float64(w.bytes)))
 }

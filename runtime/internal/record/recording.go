@@ -2,29 +2,24 @@ package record
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/event"
 )
 
-// Info describes one recording. Frame numbers are those of the source.
+// Info describes one recording, as runtime.RecordingInfo does.
 type Info struct {
-	File string `json:"file"`
-	// TriggerFrame is nil for a snapshot, and if nothing fired. Trigger says what did.
-	TriggerFrame *int   `json:"trigger_frame"`
-	Trigger      string `json:"trigger,omitempty"`
-	FirstFrame   int    `json:"first_frame"`
-	LastFrame    int    `json:"last_frame"`
-	Frames       int    `json:"frames"`
-	Bytes        int64  `json:"bytes"`
-	// Early means that the trigger came before the history was full, and Short that the source ended before the rest was.
-	Early bool `json:"early"`
-	Short bool `json:"short"`
-	// Deleted is for whoever removes the file to make room.
-	Deleted bool `json:"deleted,omitempty"`
+	File         string
+	TriggerFrame *int
+	Trigger      string
+	FirstFrame   int
+	LastFrame    int
+	Frames       int
+	Bytes        int64
+	Early        bool
+	Short        bool
+	Deleted      bool
 }
 
 func (i *Info) describe(origin event.Provenance) string {
@@ -46,23 +41,14 @@ func (i *Info) describe(origin event.Provenance) string {
 // Recording is a finished recording. It is valid only while it is being saved.
 type Recording struct {
 	Info
-	// Index counts the recordings of a run and of those that it resumes, from 1.
-	Index int
-	// Counts says that it counts towards Repeat: it has a trigger, or is a full snapshot.
-	Counts bool
-	// Comments are for the file as a whole.
+	Index    int
+	Counts   bool
 	Comments []string
+	// Save may set Declined to say why it has not kept the recording, and Limit to end the run after it.
+	Declined, Limit string
 
-	ring     *ring
-	limit    string
-	declined string
+	ring *ring
 }
-
-// Decline says why Save has not kept a recording that does not count. That becomes a note of the result.
-func (r *Recording) Decline(reason string) { r.declined = reason }
-
-// MakeLast ends the run once this recording is saved, unless the reason is empty. That becomes the result's Limit.
-func (r *Recording) MakeLast(reason string) { r.limit = reason }
 
 // Frames yields the stored frames, with comments for the trigger and the marks. Each one's ID is its number in the source.
 func (r *Recording) Frames() hw.Source { return commented{r.ring.reader(), &r.Info} }
@@ -78,22 +64,4 @@ func (c commented) Next(f *hw.Frame) error {
 		f.Comments = append([]string{fmt.Sprintf("%s%s (source frame %d)", event.TriggerPrefix, c.info.Trigger, *at)}, f.Comments...)
 	}
 	return err
-}
-
-// Write writes the recording as pcapng.
-func (r *Recording) Write(to io.Writer) error {
-	writer := hw.NewWriter(to, hw.WriterOptions{Comments: r.Comments, Application: "ibscript"})
-	var f hw.Frame
-	for frames := r.Frames(); ; {
-		err := frames.Next(&f)
-		if err == nil {
-			err = writer.Write(&f)
-		}
-		if errors.Is(err, io.EOF) {
-			return writer.Flush()
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

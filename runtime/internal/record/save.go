@@ -15,19 +15,21 @@ const maxListed = 1000
 
 func (r *Recorder) log() *slog.Logger { return r.Log.With("category", "record") }
 
-// savedList describes the recordings of this run.
-type savedList struct {
-	latest        []Info
-	count, frames int
-	firstTrigger  *int
+// SavedList describes the recordings of this run.
+type SavedList struct {
+	Latest        []Info
+	Count, Frames int
+	FirstTrigger  *int
 }
 
-func (l *savedList) add(info Info, endless bool) {
-	if l.count++; l.count == 1 {
-		l.firstTrigger = info.TriggerFrame
+func (l *SavedList) add(info Info, endless bool) {
+	l.Count++
+	if l.Count == 1 {
+		l.FirstTrigger = info.TriggerFrame
 	}
-	if l.frames, l.latest = l.frames+info.Frames, append(l.latest, info); endless && len(l.latest) > maxListed {
-		l.latest = l.latest[1:]
+	l.Frames, l.Latest = l.Frames+info.Frames, append(l.Latest, info)
+	if endless && len(l.Latest) > maxListed {
+		l.Latest = l.Latest[1:]
 	}
 }
 
@@ -44,13 +46,15 @@ func (r *Recorder) Spent() bool { return r.spent }
 
 func (r *Recorder) finish() {
 	r.save()
-	if r.done = r.bus.Err() != nil || r.Finished(r.Tally) || r.limit != ""; r.done {
+	r.done = r.bus.Err() != nil || r.Finished(r.Tally) || r.Limit != ""
+	if r.done {
 		r.bus.Stop()
 		return
 	}
 	r.arm()
 	r.Rearm()
-	if r.LogArmed(); r.AfterSave != nil {
+	r.LogArmed()
+	if r.AfterSave != nil {
 		r.AfterSave()
 	}
 }
@@ -63,14 +67,15 @@ func (r *Recorder) LogArmed() {
 // Close saves what the buffer holds. After the clean end of a file, that is left out if it only waits for a further trigger.
 func (r *Recorder) Close(clean bool) {
 	r.pollManual()
-	if r.closed = true; r.done {
+	r.closed = true
+	if r.done {
 		return
 	}
 	if r.fired != "" && r.ring.frames > 0 {
 		r.fire()
 	}
 	switch {
-	case r.Tally.Numbered > 0 && r.ring.frames == 0, r.saved.count > 0 && clean && !r.filling:
+	case r.Tally.Numbered > 0 && r.ring.frames == 0, r.Saved.Count > 0 && clean && !r.filling:
 		return
 	case r.filling:
 		r.current.Short = r.room.frames > 0 && r.room.bytes > 0
@@ -103,17 +108,56 @@ func (r *Recorder) save() {
 		}
 	}
 	var err error
-	if info.File, err = r.Save(recording); err != nil {
+	info.File, err = r.Save(recording)
+	if err != nil {
 		r.bus.Fail(err)
 		return
 	}
-	if r.declined = recording.declined; r.declined != "" {
+	r.declined = recording.Declined
+	if r.declined != "" {
 		return
 	}
-	r.saved.add(*info, r.Repeat == 0)
-	r.Tally.add(recording.Counts)
-	if r.spent = recording.Counts; !r.closed && !r.Finished(r.Tally) {
-		r.limit = recording.limit
+	r.Saved.add(*info, r.Repeat == 0)
+	r.Tally.Add(recording.Counts)
+	r.spent = recording.Counts
+	if !r.closed && !r.Finished(r.Tally) {
+		r.Limit = recording.Limit
 	}
 	r.log().Info("saved", "file", info.File, "frames", info.Frames, "bytes", info.Bytes)
+}
+
+// Tally counts the recordings of a run and of those that it resumes: all are Numbered, and Done count towards Repeat.
+type Tally struct{ Numbered, Done int }
+
+// Add counts a recording.
+func (t *Tally) Add(counts bool) {
+	t.Numbered++
+	if counts {
+		t.Done++
+	}
+}
+
+// Finished reports whether a tally holds every recording that the setup asks for.
+func (s Setup) Finished(t Tally) bool { return s.Repeat > 0 && t.Done >= s.Repeat }
+
+// FirstTrigger returns the trigger frame of the first recording, saved or not, or nil.
+func (r *Recorder) FirstTrigger() *int {
+	if r.Saved.Count > 0 {
+		return r.Saved.FirstTrigger
+	}
+	return r.current.TriggerFrame
+}
+
+// Notes returns what a reader of the result should know.
+func (r *Recorder) Notes() (notes []string) {
+	if r.Saved.Count > len(r.Saved.Latest) {
+		notes = append(notes, fmt.Sprintf("only the last %d of %d recordings are listed", len(r.Saved.Latest), r.Saved.Count))
+	}
+	if r.declined != "" {
+		notes = append(notes, r.declined)
+	}
+	if r.undecided > 0 {
+		notes = append(notes, "the capture does not show whether a filter held for "+event.Plural(r.undecided, "frame")+"; it was taken not to")
+	}
+	return notes
 }

@@ -75,7 +75,8 @@ func (p *printer) token(space, token string) {
 	}
 	p.out.WriteString(strings.TrimRight(token, " \t"))
 	p.wrapped = token == "\\\n"
-	if p.midLine = !p.wrapped; comment || p.wrapped {
+	p.midLine = !p.wrapped
+	if comment || p.wrapped {
 		return
 	}
 	p.prefix, p.previous = slices.Contains([]string{"-", "+", "~", "*", "**"}, token) && !endsValue(p.previous), token
@@ -90,7 +91,8 @@ func (p *printer) token(space, token string) {
 func (p *printer) startLine(space, token string) {
 	column := 0
 	for _, c := range space {
-		if column++; c == '\t' {
+		column++
+		if c == '\t' {
 			column = (column + 7) / 8 * 8
 		}
 	}
@@ -108,7 +110,8 @@ func (p *printer) startLine(space, token string) {
 	case token[0] == '#':
 		p.indent = indent * (level - 1)
 	default:
-		if p.columns = p.columns[:level]; column > p.columns[level-1] {
+		p.columns = p.columns[:level]
+		if column > p.columns[level-1] {
 			p.columns = append(p.columns, column)
 		}
 		p.indent, p.previous = indent*(len(p.columns)-1), ""

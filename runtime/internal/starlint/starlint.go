@@ -174,7 +174,8 @@ func (l *linter) assignment(n *syntax.AssignStmt) {
 		syntax.Walk(n.LHS, l.visit)
 		v.readFirst = v.readFirst || !v.assigned && n.LHS == v.first
 	}
-	if v.assigned = true; n.LHS == v.first {
+	v.assigned = true
+	if n.LHS == v.first {
 		v.value = n.RHS
 	}
 }

@@ -9,27 +9,28 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/starval"
+	"github.com/ibscript/ibscript/runtime/internal/supervise"
 )
 
 // maxShown bounds the characters of a value in a failure.
 const maxShown = 2000
 
-// mismatch is an assertion that does not hold.
-type mismatch struct{ message, expected, actual string }
+// MismatchError is an assertion that does not hold.
+type MismatchError struct{ message, Expected, Actual string }
 
-func (m *mismatch) Error() string { return m.message }
+func (m *MismatchError) Error() string { return m.message }
 
 // check fails the test unless ok.
-func (c call) check(ok bool, msg, expected string, actual starlark.Value) (starlark.Value, error) {
+func check(c starval.Call, ok bool, msg, expected string, actual starlark.Value) (starlark.Value, error) {
 	if ok {
 		return starlark.None, nil
 	}
-	message := c.name + " failed"
+	message := c.Name + " failed"
 	if msg != "" {
 		message += ": " + msg
 	}
-	return nil, &mismatch{message, shorten(expected), shorten(actual.String())}
+	return nil, &MismatchError{message, shorten(expected), shorten(actual.String())}
 }
 
 func shorten(text string) string {
@@ -39,9 +40,9 @@ func shorten(text string) string {
 	return text
 }
 
-func (s *session) assertions() *object {
-	all := &object{kind: "assert", attributes: starlark.StringDict{}}
-	for name, f := range map[string]function{
+func (s *Session) assertions() *starval.Attrs {
+	all := &starval.Attrs{Kind: "assert", Values: starlark.StringDict{}}
+	for name, f := range map[string]Function{
 		"eq": comparison(syntax.EQL, ""), "ne": comparison(syntax.NEQ, "anything but "),
 		"lt": comparison(syntax.LT, "less than "), "le": comparison(syntax.LE, "at most "),
 		"gt": comparison(syntax.GT, "more than "), "ge": comparison(syntax.GE, "at least "),
@@ -49,16 +50,16 @@ func (s *session) assertions() *object {
 		"contains": membership(true, "to contain "), "not_contains": membership(false, "not to contain "),
 		"fails": s.fails,
 	} {
-		all.attributes[name] = f.builtin("assert." + name)
+		all.Values[name] = f.Builtin("assert." + name)
 	}
 	return all
 }
 
-func comparison(op syntax.Token, wording string) function {
-	return func(c call) (starlark.Value, error) {
+func comparison(op syntax.Token, wording string) Function {
+	return func(c starval.Call) (starlark.Value, error) {
 		var actual, expected starlark.Value
 		var msg string
-		if err := c.unpack("actual", &actual, "expected", &expected, "msg?", &msg); err != nil {
+		if err := c.Unpack("actual", &actual, "expected", &expected, "msg?", &msg); err != nil {
 			return nil, err
 		}
 		ok, err := starlark.Compare(op, actual, expected)
@@ -70,7 +71,7 @@ func comparison(op syntax.Token, wording string) function {
 		} else if op == syntax.EQL && msg == "" {
 			msg = firstDifference(actual, expected)
 		}
-		return c.check(false, msg, wording+expected.String(), actual)
+		return check(c, false, msg, wording+expected.String(), actual)
 	}
 }
 
@@ -93,37 +94,37 @@ func firstDifference(actual, expected starlark.Value) string {
 	return fmt.Sprintf("the length is %d, expected %d", a.Len(), b.Len())
 }
 
-func truth(want starlark.Bool, wording string) function {
-	return func(c call) (starlark.Value, error) {
+func truth(want starlark.Bool, wording string) Function {
+	return func(c starval.Call) (starlark.Value, error) {
 		var actual starlark.Value
 		var msg string
-		if err := c.unpack("value", &actual, "msg?", &msg); err != nil {
+		if err := c.Unpack("value", &actual, "msg?", &msg); err != nil {
 			return nil, err
 		}
-		return c.check(actual.Truth() == want, msg, wording, actual)
+		return check(c, actual.Truth() == want, msg, wording, actual)
 	}
 }
 
-func membership(want starlark.Bool, wording string) function {
-	return func(c call) (starlark.Value, error) {
+func membership(want starlark.Bool, wording string) Function {
+	return func(c starval.Call) (starlark.Value, error) {
 		var container, item starlark.Value
 		var msg string
-		if err := c.unpack("container", &container, "item", &item, "msg?", &msg); err != nil {
+		if err := c.Unpack("container", &container, "item", &item, "msg?", &msg); err != nil {
 			return nil, err
 		}
 		found, err := starlark.Binary(syntax.IN, item, container)
 		if err != nil {
 			return nil, err
 		}
-		return c.check(found.Truth() == want, msg, wording+item.String(), container)
+		return check(c, found.Truth() == want, msg, wording+item.String(), container)
 	}
 }
 
 // fails calls a function that must give an error, and returns the error's message.
-func (s *session) fails(c call) (starlark.Value, error) {
+func (s *Session) fails(c starval.Call) (starlark.Value, error) {
 	var fn starlark.Callable
 	var pattern, msg string
-	if err := c.unpack("fn", &fn, "pattern?", &pattern, "msg?", &msg); err != nil {
+	if err := c.Unpack("fn", &fn, "pattern?", &pattern, "msg?", &msg); err != nil {
 		return nil, err
 	}
 	matcher, err := regexp.Compile(pattern)
@@ -134,16 +135,16 @@ func (s *session) fails(c call) (starlark.Value, error) {
 	if pattern != "" {
 		expected += " that matches " + pattern
 	}
-	thread := s.driver.Thread()
+	thread := s.Driver.Thread()
 	value, err := starlark.Call(thread, fn, nil, nil)
 	switch {
 	case err == nil:
-		return c.check(false, msg, expected, value)
-	case errors.As(err, new(skipError)), s.ctx.Err() != nil, thread.Steps >= host.MaxSteps:
+		return check(c, false, msg, expected, value)
+	case errors.As(err, new(SkipError)), s.Context.Err() != nil, thread.Steps >= supervise.MaxSteps:
 		return nil, err // these end the test
 	}
 	message := starlark.String(err.Error())
-	if _, err := c.check(matcher.MatchString(string(message)), msg, expected, message); err != nil {
+	if _, err := check(c, matcher.MatchString(string(message)), msg, expected, message); err != nil {
 		return nil, err
 	}
 	return message, nil

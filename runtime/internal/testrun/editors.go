@@ -10,7 +10,7 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
-	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
 // defaultDamage is the byte that corrupt changes, counted from the end: the last before a 32-bit checksum.
@@ -18,7 +18,7 @@ const defaultDamage = -5
 
 // frameNumber unpacks the number of a frame of a trace.
 type frameNumber struct {
-	of    *traceValue
+	of    *Trace
 	index int
 	set   bool
 }
@@ -36,12 +36,12 @@ func (n *frameNumber) Unpack(v starlark.Value) error {
 	return nil
 }
 
-func (t *traceValue) drop(c call) (starlark.Value, error) {
-	if len(c.args) == 0 || len(c.kwargs) > 0 {
+func (t *Trace) drop(c starval.Call) (starlark.Value, error) {
+	if len(c.Args) == 0 || len(c.Kwargs) > 0 {
 		return nil, errors.New("give frame numbers, as in drop(3) or drop(3, 4)")
 	}
 	dropped := map[int]bool{}
-	for _, arg := range c.args {
+	for _, arg := range c.Args {
 		numbers := []starlark.Value{arg}
 		if list, ok := arg.(starlark.Iterable); ok {
 			numbers = slices.Collect(starlark.Elements(list))
@@ -63,9 +63,9 @@ func (t *traceValue) drop(c call) (starlark.Value, error) {
 	return t.with(kept), nil
 }
 
-func (t *traceValue) duplicate(c call) (starlark.Value, error) {
+func (t *Trace) duplicate(c starval.Call) (starlark.Value, error) {
 	n, after := frameNumber{of: t}, frameNumber{of: t}
-	if err := c.unpack("frame", &n, "after?", &after); err != nil {
+	if err := c.Unpack("frame", &n, "after?", &after); err != nil {
 		return nil, err
 	}
 	if !after.set {
@@ -76,9 +76,9 @@ func (t *traceValue) duplicate(c call) (starlark.Value, error) {
 	return t.with(slices.Insert(slices.Clone(t.frames), after.index+1, twin)), nil
 }
 
-func (t *traceValue) swap(c call) (starlark.Value, error) {
+func (t *Trace) swap(c starval.Call) (starlark.Value, error) {
 	m, n := frameNumber{of: t}, frameNumber{of: t}
-	if err := c.unpack("a", &m, "b?", &n); err != nil {
+	if err := c.Unpack("a", &m, "b?", &n); err != nil {
 		return nil, err
 	}
 	if !n.set {
@@ -93,11 +93,11 @@ func (t *traceValue) swap(c call) (starlark.Value, error) {
 	return t.with(frames), nil
 }
 
-func (t *traceValue) delay(c call) (starlark.Value, error) {
+func (t *Trace) delay(c starval.Call) (starlark.Value, error) {
 	n := frameNumber{of: t}
-	var by host.Nanoseconds
+	var by starval.Nanoseconds
 	var rest bool
-	if err := c.unpack("frame", &n, "by", &by, "rest?", &rest); err != nil {
+	if err := c.Unpack("frame", &n, "by", &by, "rest?", &rest); err != nil {
 		return nil, err
 	}
 	if by < 0 || by > maxTime || t.frames[n.index].Time+int64(by) < 0 {
@@ -117,10 +117,10 @@ func (t *traceValue) delay(c call) (starlark.Value, error) {
 	return t.with(frames), nil
 }
 
-func (t *traceValue) snap(c call) (starlark.Value, error) {
+func (t *Trace) snap(c starval.Call) (starlark.Value, error) {
 	var length int
 	only := frameNumber{of: t}
-	if err := c.unpack("length", &length, "frame?", &only); err != nil {
+	if err := c.Unpack("length", &length, "frame?", &only); err != nil {
 		return nil, err
 	}
 	if length < 0 {
@@ -135,30 +135,30 @@ func (t *traceValue) snap(c call) (starlark.Value, error) {
 	return t.with(frames), nil
 }
 
-func (t *traceValue) edit(c call) (starlark.Value, error) {
-	if len(c.args) == 0 {
+func (t *Trace) edit(c starval.Call) (starlark.Value, error) {
+	if len(c.Args) == 0 {
 		return nil, errors.New(`give a frame number first, as in edit(3, bth = {"psn": 7})`)
 	}
 	n, fix := frameNumber{of: t}, true
-	if err := n.Unpack(c.args[0]); err != nil {
+	if err := n.Unpack(c.Args[0]); err != nil {
 		return nil, err
 	}
 	var kwargs []starlark.Tuple
-	for _, pair := range c.kwargs {
+	for _, pair := range c.Kwargs {
 		if pair[0] == starlark.String("fix") {
 			fix = bool(pair[1].Truth())
 		} else {
 			kwargs = append(kwargs, pair)
 		}
 	}
-	given, err := parseChanges(c.args[1:], kwargs)
+	given, err := parseChanges(c.Args[1:], kwargs)
 	if err != nil {
 		return nil, err
 	}
 	return t.change(n.index, given, fix)
 }
 
-func (t *traceValue) change(index int, given *changes, fix bool) (*traceValue, error) {
+func (t *Trace) change(index int, given *changes, fix bool) (*Trace, error) {
 	if len(given.settings)+len(given.record) == 0 {
 		return nil, errors.New(`name a field to change, as in bth = {"psn": 7}`)
 	}
@@ -166,7 +166,7 @@ func (t *traceValue) change(index int, given *changes, fix bool) (*traceValue, e
 	f := &frames[index]
 	if len(given.settings) > 0 {
 		before := dec.Built{Data: f.Clone().Data, LinkType: uint32(f.LinkType)}
-		after, err := t.session.driver.Env().Program.Edit(before, given.settings, fix)
+		after, err := t.session.Driver.Env().Program.Edit(before, given.settings, fix)
 		if err != nil {
 			return nil, fmt.Errorf("frame %d: %w", index+1, err)
 		}
@@ -182,11 +182,11 @@ func (t *traceValue) change(index int, given *changes, fix bool) (*traceValue, e
 }
 
 // corrupt flips bits of a byte or of a field, and puts nothing right.
-func (t *traceValue) corrupt(c call) (starlark.Value, error) {
+func (t *Trace) corrupt(c starval.Call) (starlark.Value, error) {
 	n := frameNumber{of: t}
 	var at starlark.Value = starlark.MakeInt(defaultDamage)
 	mask := uint64(1)
-	if err := c.unpack("frame", &n, "at?", &at, "mask?", &mask); err != nil {
+	if err := c.Unpack("frame", &n, "at?", &at, "mask?", &mask); err != nil {
 		return nil, err
 	}
 	if mask == 0 {
@@ -203,7 +203,8 @@ func (t *traceValue) corrupt(c call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if value, err = flip(value, offset, mask); err != nil {
+	value, err = flip(value, offset, mask)
+	if err != nil {
 		return nil, fmt.Errorf("frame %d: %s: %w", n.index+1, path, err)
 	}
 	given := &changes{}
@@ -214,12 +215,12 @@ func (t *traceValue) corrupt(c call) (starlark.Value, error) {
 	return t.change(n.index, given, false)
 }
 
-func (t *traceValue) field(index int, name starlark.String) (starlark.Value, error) {
+func (t *Trace) field(index int, name starlark.String) (starlark.Value, error) {
 	get, err := t.at(index).Attr("get")
 	if err != nil {
 		return nil, err
 	}
-	return starlark.Call(t.session.driver.Thread(), get, starlark.Tuple{name}, nil)
+	return starlark.Call(t.session.Driver.Thread(), get, starlark.Tuple{name}, nil)
 }
 
 func flip(value starlark.Value, offset int, mask uint64) (starlark.Value, error) {

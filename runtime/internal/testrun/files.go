@@ -8,73 +8,75 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/overwrite"
-	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
+	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
 // savedComment tells a file that a test saved, and so may save again, from one that it must not replace.
 const savedComment = "Saved by ibscript test"
 
-func (s *session) openTrace(c call) (starlark.Value, error) {
+func (s *Session) openTrace(c starval.Call) (starlark.Value, error) {
 	var path string
-	if err := c.unpack("path", &path); err != nil {
+	if err := c.Unpack("path", &path); err != nil {
 		return nil, err
 	}
 	return s.open(path)
 }
 
-func (s *session) open(path string) (*traceValue, error) {
-	name, err := s.driver.Find(path)
+func (s *Session) open(path string) (*Trace, error) {
+	name, err := s.Driver.Find(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.driver.Open(name)
+	file, err := s.Driver.Env().Finder.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	t, err := s.read(file)
+	t, err := s.Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return t, nil
 }
 
-// read loads a capture. One that breaks off gives a trace that does so too.
-func (s *session) read(from io.Reader) (*traceValue, error) {
+// Read loads a capture. One that breaks off gives a trace that does so too.
+func (s *Session) Read(from io.Reader) (*Trace, error) {
 	reader, err := hw.NewReader(from)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
-	t := &traceValue{session: s}
+	t := &Trace{session: s}
 	var f hw.Frame
-	for err = reader.Next(&f); err == nil && s.ctx.Err() == nil; err = reader.Next(&f) {
-		if t.frames = append(t.frames, f.Clone()); t.Len() == 1 {
+	for err = reader.Next(&f); err == nil && s.Context.Err() == nil; err = reader.Next(&f) {
+		t.frames = append(t.frames, f.Clone())
+		if t.Len() == 1 {
 			t.origin = f.Time
 		}
 	}
-	if t.info = reader.Info(); !errors.Is(err, io.EOF) {
+	t.info = reader.Info()
+	if !errors.Is(err, io.EOF) {
 		t.damage = err
 	}
-	return t, s.ctx.Err()
+	return t, s.Context.Err()
 }
 
 // replay yields a trace as its file would.
 type replay struct {
 	hw.Source
-	trace *traceValue
+	trace *Trace
 	count int
 	// before, if set, is told the number of each frame.
 	before func(frame int)
 }
 
-func (t *traceValue) source() *replay { return &replay{Source: hw.Frames(t.frames), trace: t} }
+func (t *Trace) source() *replay { return &replay{Source: hw.Frames(t.frames), trace: t} }
 
 func (r *replay) Info() hw.Info { return r.trace.info }
 
@@ -82,7 +84,8 @@ func (r *replay) Fork() hw.Source { return hw.Frames(r.trace.frames[r.count:]) }
 
 func (r *replay) Next(f *hw.Frame) error {
 	err := r.Source.Next(f)
-	if r.count++; err == nil && r.before != nil {
+	r.count++
+	if err == nil && r.before != nil {
 		r.before(r.count)
 	}
 	if err != nil && r.trace.damage != nil {
@@ -91,17 +94,17 @@ func (r *replay) Next(f *hw.Frame) error {
 	return err
 }
 
-func (t *traceValue) save(c call) (starlark.Value, error) {
+func (t *Trace) save(c starval.Call) (starlark.Value, error) {
 	var path string
 	var force bool
-	if err := c.unpack("path", &path, "overwrite?", &force); err != nil {
+	if err := c.Unpack("path", &path, "overwrite?", &force); err != nil {
 		return nil, err
 	}
-	if t.session.readOnly {
+	if t.session.ReadOnly {
 		return t, nil
 	}
 	if !filepath.IsAbs(path) {
-		if strings.HasPrefix(t.session.file, host.ShippedPrefix) {
+		if scriptpath.IsShipped(t.session.file) {
 			return nil, errors.New("a shipped test has no folder to save in")
 		}
 		path = filepath.Join(filepath.Dir(t.session.file), path)
@@ -116,7 +119,7 @@ func (t *traceValue) save(c call) (starlark.Value, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	defer t.session.driver.Env().NoteFile(path)
+	defer t.session.Driver.Env().Finder.Note(path)
 	defer file.Abort()
 	comments := t.info.Comments
 	if !slices.Contains(comments, savedComment) {

@@ -12,26 +12,29 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/eventval"
+	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
 // maxNesting stops a dict that holds itself.
 const maxNesting = 32
 
-// packetValue is one frame. Its attributes are those of the event that it gives.
-type packetValue struct {
-	immutable
+// Packet is one frame. Its attributes are those of the event that it gives.
+type Packet struct {
+	starval.Object
 	frame  hw.Frame
 	origin int64 // what its time counts from
 	timed  bool
-	decode func() (starlark.HasAttrs, error)
+	decode func() (*eventval.Event, error)
 }
 
-func (*packetValue) Type() string { return "packet" }
+// Type is for Starlark.
+func (*Packet) Type() string { return "packet" }
 
-func (p *packetValue) String() string { return fmt.Sprintf("<packet %x>", p.frame.Data) }
+func (p *Packet) String() string { return fmt.Sprintf("<packet %x>", p.frame.Data) }
 
-func (p *packetValue) Attr(name string) (starlark.Value, error) {
+// Attr is for Starlark.
+func (p *Packet) Attr(name string) (starlark.Value, error) {
 	event, err := p.decode()
 	if err != nil {
 		return nil, err
@@ -39,7 +42,8 @@ func (p *packetValue) Attr(name string) (starlark.Value, error) {
 	return event.Attr(name)
 }
 
-func (p *packetValue) AttrNames() []string {
+// AttrNames is for Starlark.
+func (p *Packet) AttrNames() []string {
 	event, err := p.decode()
 	if err != nil {
 		return nil
@@ -47,8 +51,9 @@ func (p *packetValue) AttrNames() []string {
 	return event.AttrNames()
 }
 
-func (p *packetValue) CompareSameType(op syntax.Token, other starlark.Value, _ int) (bool, error) {
-	return equality(op, sameBytes(p.frame, other.(*packetValue).frame))
+// CompareSameType is for Starlark.
+func (p *Packet) CompareSameType(op syntax.Token, other starlark.Value, _ int) (bool, error) {
+	return equality(op, sameBytes(p.frame, other.(*Packet).frame))
 }
 
 func sameBytes(a, b hw.Frame) bool {
@@ -105,7 +110,7 @@ func (c *changes) add(path string, value starlark.Value, depth int) error {
 		}
 		setting.Kind = dec.SetHeader
 	case *starlark.List, starlark.Tuple:
-		for i, item := range host.Items(v) {
+		for i, item := range starval.Items(v) {
 			if err := c.add(fmt.Sprintf("%s[%d]", path, i), item, depth+1); err != nil {
 				return err
 			}
@@ -117,7 +122,8 @@ func (c *changes) add(path string, value starlark.Value, depth int) error {
 		}
 	case starlark.Int:
 		size := v.BigInt()
-		if setting.Negative = size.Sign() < 0; !size.Abs(size).IsUint64() {
+		setting.Negative = size.Sign() < 0
+		if !size.Abs(size).IsUint64() {
 			return fmt.Errorf("%s: %s does not fit 64 bits; give bytes", path, v)
 		}
 		setting.Number = size.Uint64()
@@ -126,7 +132,7 @@ func (c *changes) add(path string, value starlark.Value, depth int) error {
 	case starlark.Bytes:
 		setting.Kind, setting.Bytes = dec.SetBytes, []byte(v)
 	default:
-		var time host.Nanoseconds
+		var time starval.Nanoseconds
 		if path != "frame.time" || time.Unpack(v) != nil {
 			return fmt.Errorf("%s: got %s, want an int, a string, bytes, a dict or a list", path, v.Type())
 		}
@@ -191,17 +197,17 @@ func (c *changes) setRecord(f *hw.Frame) error {
 	return nil
 }
 
-func (s *session) packet(c call) (starlark.Value, error) {
-	given, err := parseChanges(c.args, c.kwargs)
+func (s *Session) packet(c starval.Call) (starlark.Value, error) {
+	given, err := parseChanges(c.Args, c.Kwargs)
 	if err != nil {
 		return nil, err
 	}
-	p := &packetValue{timed: given.sets("frame.time")}
+	p := &Packet{timed: given.sets("frame.time")}
 	switch raw := given.sets("frame.data"); {
 	case raw && (len(given.settings) > 0 || !given.sets("frame.link_type")):
 		return nil, errors.New("frame.data is the whole frame: give it frame.link_type, and no header")
 	case !raw:
-		env := s.driver.Env()
+		env := s.Driver.Env()
 		built, err := env.Program.Build(given.settings, env.Prefer...)
 		if err != nil {
 			return nil, err
@@ -211,14 +217,14 @@ func (s *session) packet(c call) (starlark.Value, error) {
 	if err := given.setRecord(&p.frame); err != nil {
 		return nil, err
 	}
-	p.decode = (&traceValue{session: s, frames: []hw.Frame{p.frame}}).at(0).decode
+	p.decode = (&Trace{session: s, frames: []hw.Frame{p.frame}}).at(0).decode
 	return p, nil
 }
 
 // unhex reads hex digits, with any white space between them.
-func unhex(c call) (starlark.Value, error) {
+func unhex(c starval.Call) (starlark.Value, error) {
 	var digits string
-	if err := c.unpack("digits", &digits); err != nil {
+	if err := c.Unpack("digits", &digits); err != nil {
 		return nil, err
 	}
 	data, err := hex.DecodeString(strings.Join(strings.Fields(digits), ""))
@@ -227,3 +233,6 @@ func unhex(c call) (starlark.Value, error) {
 	}
 	return starlark.Bytes(data), nil
 }
+
+// Event decodes the packet.
+func (p *Packet) Event() (*eventval.Event, error) { return p.decode() }

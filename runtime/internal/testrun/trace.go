@@ -11,7 +11,8 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/event"
-	"github.com/ibscript/ibscript/runtime/internal/host"
+	"github.com/ibscript/ibscript/runtime/internal/eventval"
+	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
 const (
@@ -20,35 +21,42 @@ const (
 	maxTime = 1e18
 )
 
-// traceValue is a trace in memory. It never changes, so traces share their frames' bytes.
-type traceValue struct {
-	immutable
-	session *session
+// Trace is a trace in memory. It never changes, so traces share their frames' bytes.
+type Trace struct {
+	starval.Object
+	session *Session
 	frames  []hw.Frame
 	origin  int64   // the time of the first frame of the file that it came from
 	info    hw.Info // of that file
 	damage  error   // why that file breaks off
-	events  []starlark.HasAttrs
+	events  []*eventval.Event
 	edition int // of the declarations that the events were read under
 }
 
 // with returns a trace of other frames from the same capture.
-func (t *traceValue) with(frames []hw.Frame) *traceValue {
-	return &traceValue{session: t.session, frames: frames, origin: t.origin, info: t.info, damage: t.damage}
+func (t *Trace) with(frames []hw.Frame) *Trace {
+	return &Trace{session: t.session, frames: frames, origin: t.origin, info: t.info, damage: t.damage}
 }
 
-func (*traceValue) Type() string                 { return "trace" }
-func (t *traceValue) String() string             { return "<trace of " + event.Plural(t.Len(), "frame") + ">" }
-func (t *traceValue) Truth() starlark.Bool       { return t.Len() > 0 }
-func (t *traceValue) Len() int                   { return len(t.frames) }
-func (t *traceValue) Index(i int) starlark.Value { return t.at(i) }
+// Type is for Starlark.
+func (*Trace) Type() string     { return "trace" }
+func (t *Trace) String() string { return "<trace of " + event.Plural(t.Len(), "frame") + ">" }
 
-func (t *traceValue) at(i int) *packetValue {
-	return &packetValue{frame: t.frames[i], origin: t.origin, timed: true, decode: func() (starlark.HasAttrs, error) {
-		if edition := t.session.driver.Edition(); t.events == nil || t.edition != edition {
-			var events []starlark.HasAttrs
-			keep := func(_ int, e starlark.HasAttrs) { events = append(events, e) }
-			if err := t.session.driver.Events(t.session.ctx, t.source(), "true", keep); err != nil {
+// Truth is for Starlark.
+func (t *Trace) Truth() starlark.Bool { return t.Len() > 0 }
+
+// Len is for Starlark.
+func (t *Trace) Len() int { return len(t.frames) }
+
+// Index is for Starlark.
+func (t *Trace) Index(i int) starlark.Value { return t.at(i) }
+
+func (t *Trace) at(i int) *Packet {
+	return &Packet{frame: t.frames[i], origin: t.origin, timed: true, decode: func() (*eventval.Event, error) {
+		if edition := t.session.Driver.Edition(); t.events == nil || t.edition != edition {
+			var events []*eventval.Event
+			keep := func(_ int, e *eventval.Event) { events = append(events, e) }
+			if err := t.session.Driver.Events(t.session.Context, t.source(), "true", keep); err != nil {
 				return nil, err
 			}
 			t.events, t.edition = events, edition
@@ -57,7 +65,8 @@ func (t *traceValue) at(i int) *packetValue {
 	}}
 }
 
-func (t *traceValue) Iterate() starlark.Iterator {
+// Iterate is for Starlark.
+func (t *Trace) Iterate() starlark.Iterator {
 	packets := make(starlark.Tuple, t.Len())
 	for i := range packets {
 		packets[i] = t.at(i)
@@ -65,7 +74,8 @@ func (t *traceValue) Iterate() starlark.Iterator {
 	return packets.Iterate()
 }
 
-func (t *traceValue) Slice(start, end, step int) starlark.Value {
+// Slice is for Starlark.
+func (t *Trace) Slice(start, end, step int) starlark.Value {
 	var frames []hw.Frame
 	for i := start; step > 0 && i < end || step < 0 && i > end; i += step {
 		frames = append(frames, t.frames[i])
@@ -77,15 +87,16 @@ func (t *traceValue) Slice(start, end, step int) starlark.Value {
 	return part
 }
 
-func (t *traceValue) CompareSameType(op syntax.Token, other starlark.Value, _ int) (bool, error) {
-	u := other.(*traceValue)
+// CompareSameType is for Starlark.
+func (t *Trace) CompareSameType(op syntax.Token, other starlark.Value, _ int) (bool, error) {
+	u := other.(*Trace)
 	return equality(op, slices.EqualFunc(t.frames, u.frames, func(a, b hw.Frame) bool {
 		return sameBytes(a, b) && a.Time-t.frames[0].Time == b.Time-u.frames[0].Time
 	}))
 }
 
 // Binary joins a trace with a trace, a packet or a list of them.
-func (t *traceValue) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
+func (t *Trace) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
 	if op != syntax.PLUS {
 		return nil, nil
 	}
@@ -95,51 +106,55 @@ func (t *traceValue) Binary(op syntax.Token, other starlark.Value, side starlark
 	return t.session.join(starlark.Tuple{t, other}, defaultGap)
 }
 
-var traceMethods = map[string]func(*traceValue, call) (starlark.Value, error){
-	"drop": (*traceValue).drop, "duplicate": (*traceValue).duplicate, "swap": (*traceValue).swap,
-	"delay": (*traceValue).delay, "edit": (*traceValue).edit, "corrupt": (*traceValue).corrupt,
-	"snap": (*traceValue).snap, "save": (*traceValue).save, "select": (*traceValue).selectEvents,
-	"frame": (*traceValue).frame,
+var traceMethods = map[string]func(*Trace, starval.Call) (starlark.Value, error){
+	"drop": (*Trace).drop, "duplicate": (*Trace).duplicate, "swap": (*Trace).swap,
+	"delay": (*Trace).delay, "edit": (*Trace).edit, "corrupt": (*Trace).corrupt,
+	"snap": (*Trace).snap, "save": (*Trace).save, "select": (*Trace).Select,
+	"frame": (*Trace).Frame,
 }
 
-func (*traceValue) AttrNames() []string { return slices.Sorted(maps.Keys(traceMethods)) }
+// AttrNames is for Starlark.
+func (*Trace) AttrNames() []string { return slices.Sorted(maps.Keys(traceMethods)) }
 
-func (t *traceValue) Attr(name string) (starlark.Value, error) {
+// Attr is for Starlark.
+func (t *Trace) Attr(name string) (starlark.Value, error) {
 	method := traceMethods[name]
 	if method == nil {
 		return nil, nil
 	}
-	return function(func(c call) (starlark.Value, error) { return method(t, c) }).builtin(name), nil
+	return Function(func(c starval.Call) (starlark.Value, error) { return method(t, c) }).Builtin(name), nil
 }
 
-func (t *traceValue) frame(c call) (starlark.Value, error) {
+// Frame returns the packet of a number.
+func (t *Trace) Frame(c starval.Call) (starlark.Value, error) {
 	n := frameNumber{of: t}
-	if err := c.unpack("number", &n); err != nil {
+	if err := c.Unpack("number", &n); err != nil {
 		return nil, err
 	}
 	return t.at(n.index), nil
 }
 
-func (t *traceValue) selectEvents(c call) (starlark.Value, error) {
+// Select returns the events that meet a condition.
+func (t *Trace) Select(c starval.Call) (starlark.Value, error) {
 	cond := "true"
-	var told []event.Declaration
-	told, c.kwargs = t.session.driver.TakeKeywords(c.kwargs)
-	if err := c.unpack("cond?", &cond); err != nil {
+	var declared []event.Declaration
+	declared, c.Kwargs = t.session.Driver.TakeKeywords(c.Kwargs)
+	if err := c.Unpack("cond?", &cond); err != nil {
 		return nil, err
 	}
 	var found []starlark.Value
-	err := t.session.driver.Events(t.session.ctx, t.source(), cond, func(frame int, e starlark.HasAttrs) {
+	err := t.session.Driver.Events(t.session.Context, t.source(), cond, func(frame int, e *eventval.Event) {
 		p := t.at(frame - 1)
-		p.decode = func() (starlark.HasAttrs, error) { return e, nil }
+		p.decode = func() (*eventval.Event, error) { return e, nil }
 		found = append(found, p)
-	}, told...)
+	}, declared...)
 	return starlark.NewList(found), err
 }
 
-func (s *session) trace(c call) (starlark.Value, error) {
+func (s *Session) trace(c starval.Call) (starlark.Value, error) {
 	var packets starlark.Value
-	gap := host.Nanoseconds(defaultGap)
-	if err := c.unpack("packets", &packets, "gap?", &gap); err != nil {
+	gap := starval.Nanoseconds(defaultGap)
+	if err := c.Unpack("packets", &packets, "gap?", &gap); err != nil {
 		return nil, err
 	}
 	if gap < 0 || gap > maxTime {
@@ -149,8 +164,8 @@ func (s *session) trace(c call) (starlark.Value, error) {
 }
 
 // join makes one trace of packets, traces and lists of them.
-func (s *session) join(parts starlark.Value, gap int64) (*traceValue, error) {
-	t := &traceValue{session: s}
+func (s *Session) join(parts starlark.Value, gap int64) (*Trace, error) {
+	t := &Trace{session: s}
 	if err := t.extend(parts, gap, 0); err != nil {
 		return nil, err
 	}
@@ -160,23 +175,24 @@ func (s *session) join(parts starlark.Value, gap int64) (*traceValue, error) {
 	return t, nil
 }
 
-func (t *traceValue) extend(part starlark.Value, gap int64, depth int) error {
+func (t *Trace) extend(part starlark.Value, gap int64, depth int) error {
 	var last, next int64
 	if t.Len() > 0 {
 		last = t.frames[t.Len()-1].Time
 		next = last + gap
 	}
 	switch v := part.(type) {
-	case *packetValue:
+	case *Packet:
 		if t.Len() == 0 {
 			t.origin = v.origin
 		}
 		f := v.frame
-		if f.Time += t.origin - v.origin; !v.timed {
+		f.Time += t.origin - v.origin
+		if !v.timed {
 			f.Time = next
 		}
 		t.frames = append(t.frames, f)
-	case *traceValue:
+	case *Trace:
 		var shift int64
 		if t.Len() == 0 {
 			t.origin, t.info = v.origin, v.info
@@ -192,7 +208,7 @@ func (t *traceValue) extend(part starlark.Value, gap int64, depth int) error {
 		if depth > maxNesting {
 			return fmt.Errorf("the lists nest more than %d deep", maxNesting)
 		}
-		for _, item := range host.Items(v) {
+		for _, item := range starval.Items(v) {
 			if err := t.extend(item, gap, depth+1); err != nil {
 				return err
 			}
@@ -201,4 +217,20 @@ func (t *traceValue) extend(part starlark.Value, gap int64, depth int) error {
 		return fmt.Errorf("got %s, want a packet, a trace or a list of them", part.Type())
 	}
 	return nil
+}
+
+// Damage says why the trace's file breaks off, if it does.
+func (t *Trace) Damage() error { return t.damage }
+
+// Redecode has the frames decoded afresh when they are next read.
+func (t *Trace) Redecode() { t.events = nil }
+
+// Count counts the events that meet a condition.
+func (t *Trace) Count(args starval.Call) (starlark.Value, error) {
+	cond, count := "true", 0
+	if err := args.Unpack("cond?", &cond); err != nil {
+		return nil, err
+	}
+	err := t.session.Driver.Events(t.session.Context, t.source(), cond, func(int, *eventval.Event) { count++ })
+	return starlark.MakeInt(count), err
 }

@@ -1,42 +1,57 @@
 package testrun
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
-// What a failure shows: the last calls of verify and record, and the first findings of each.
-const (
-	shownCalls    = 5
-	shownFindings = 20
-)
+// Runner runs the scripts that tests give to verify and record. It returns a result under the names of its JSON.
+type Runner interface {
+	Verify(Job) (*starval.Attrs, error)
+	// Record triggers by hand when manual is set, and gives save each recording as pcapng.
+	Record(job Job, manual *atomic.Bool, save func(io.Reader) error) (*starval.Attrs, error)
+}
+
+// Job is one call of verify or record.
+type Job struct {
+	Context context.Context
+	Script  *host.Script
+	Source  hw.Source
+	Output  io.Writer
+	// Scripts is the call's first argument, and Line its place in the test's file.
+	Scripts string
+	Line    int
+}
 
 // inlineScript is a script's text.
 type inlineScript struct {
-	immutable
+	starval.Object
 	source dec.Source
 }
 
 func (inlineScript) Type() string   { return "script" }
 func (inlineScript) String() string { return "script(…)" }
 
-func (s *session) script(c call) (starlark.Value, error) {
+func (s *Session) script(c starval.Call) (starlark.Value, error) {
 	var text string
-	if err := c.unpack("text", &text); err != nil {
+	if err := c.Unpack("text", &text); err != nil {
 		return nil, err
 	}
 	// The name lies in the caller's folder, so the script loads what is beside it.
-	at := s.driver.Thread().CallFrame(1).Pos
+	at := s.Driver.Thread().CallFrame(1).Pos
 	name := fmt.Sprintf("%s(script at line %d)", at.Filename(), at.Line)
 	return inlineScript{source: dec.Source{Name: name, Text: dedent(text)}}, nil
 }
@@ -54,18 +69,18 @@ func dedent(text string) string {
 	return strings.TrimRight(out.String(), " \t")
 }
 
-// job is what verify and record share: scripts, their options, and a trace.
-type job struct {
+// jobArgs is what verify and record share: scripts, their options, and a trace.
+type jobArgs struct {
 	scripts, input starlark.Value
 	params         *starlark.Dict
 	options        host.Options
 	printed        cappedText
 }
 
-func (s *session) prepare(j *job) (*host.Script, *traceValue, error) {
+func (s *Session) prepare(j *jobArgs) (*host.Script, *Trace, error) {
 	var names []string
 	var inline []dec.Source
-	for _, item := range host.Items(j.scripts) {
+	for _, item := range starval.Items(j.scripts) {
 		switch v := item.(type) {
 		case inlineScript:
 			inline = append(inline, v.source)
@@ -73,7 +88,7 @@ func (s *session) prepare(j *job) (*host.Script, *traceValue, error) {
 			if strings.Contains(string(v), "\n") {
 				return nil, nil, errors.New(`a string is a script's path; give its text as script("…")`)
 			}
-			name, err := s.driver.Find(string(v))
+			name, err := s.Driver.Find(string(v))
 			if err != nil {
 				return nil, nil, err
 			}
@@ -90,7 +105,7 @@ func (s *session) prepare(j *job) (*host.Script, *traceValue, error) {
 		if value != starlark.None {
 			j.options.Params[name] = spell(value)
 		}
-		if !slices.ContainsFunc(host.Items(value), func(item starlark.Value) bool { return item.Type() == "string" }) {
+		if !slices.ContainsFunc(starval.Items(value), func(item starlark.Value) bool { return item.Type() == "string" }) {
 			j.options.Computed = append(j.options.Computed, name)
 		}
 		return nil
@@ -98,11 +113,11 @@ func (s *session) prepare(j *job) (*host.Script, *traceValue, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	script, err := s.driver.Compile(s.ctx, j.options, names, inline)
+	script, err := s.Driver.Compile(s.Context, j.options, names, inline)
 	if err != nil {
 		return nil, nil, err
 	}
-	var t *traceValue
+	var t *Trace
 	if path, ok := j.input.(starlark.String); ok {
 		t, err = s.open(string(path))
 	} else {
@@ -114,7 +129,7 @@ func (s *session) prepare(j *job) (*host.Script, *traceValue, error) {
 // spell writes a parameter's value as a command line would.
 func spell(value starlark.Value) string {
 	var parts []string
-	for _, item := range host.Items(value) {
+	for _, item := range starval.Items(value) {
 		text, ok := starlark.AsString(item)
 		if f, isFloat := item.(starlark.Float); isFloat && f == starlark.Float(int64(f)) {
 			text = fmt.Sprint(int64(f)) // so that 1.5 * ms is a time
@@ -126,18 +141,18 @@ func spell(value starlark.Value) string {
 	return strings.Join(parts, ",")
 }
 
-func (s *session) verify(c call) (starlark.Value, error) {
-	var j job
+func (s *Session) verify(c starval.Call) (starlark.Value, error) {
+	var j jobArgs
 	var require starlark.Value
 	var waive *starlark.Dict
 	failOn := judge.Error.String()
-	j.options.Declared, c.kwargs = s.driver.TakeKeywords(c.kwargs)
-	err := c.unpack("script", &j.scripts, "trace", &j.input, "params??", &j.params,
+	j.options.Declared, c.Kwargs = s.Driver.TakeKeywords(c.Kwargs)
+	err := c.Unpack("script", &j.scripts, "trace", &j.input, "params??", &j.params,
 		"fail_on?", &failOn, "require?", &require, "waive??", &waive, "max_keys?", &j.options.MaxKeys)
 	if err != nil {
 		return nil, err
 	}
-	for _, pattern := range host.Items(require) {
+	for _, pattern := range starval.Items(require) {
 		j.options.Require = append(j.options.Require, spell(pattern))
 	}
 	err = errors.Join(j.options.FailOn.UnmarshalText([]byte(failOn)), eachEntry(waive, func(pattern string, reason starlark.Value) error {
@@ -151,42 +166,17 @@ func (s *session) verify(c call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := script.Verify(s.ctx, t.source(), io.MultiWriter(&j.printed, &s.output), false, host.Alone)
-	if err = errors.Join(err, s.ctx.Err()); err != nil {
+	result, err := s.runner.Verify(s.job(&j, script, t.source()))
+	if err != nil {
 		return nil, err
 	}
-	s.remember(fmt.Sprintf("verify(%s): %s, %s", j.scripts, result.Verdict, event.Plural(result.Frames, "frame")),
-		result.Findings, append([]string{result.Reason, result.Problem}, result.Notes...))
-
-	o := j.outcome(objectOf(result), result.Findings)
-	o.attributes["rules"] = dictOf(result.Rules, func(r judge.RuleResult) (string, starlark.Value) { return r.ID, objectOf(r) })
-	o.attributes["metrics"] = dictOf(result.Metrics, func(m judge.Metric) (string, starlark.Value) { return m.Name, starlark.Float(m.Value) })
-	o.attributes["histograms"] = dictOf(result.Histograms, func(h judge.Histogram) (string, starlark.Value) { return h.Name, objectOf(h) })
-	return o, nil
+	result.Values["printed"] = starlark.String(j.printed.String())
+	return result, nil
 }
 
-// outcome adds what the results of verify and record both offer.
-func (j *job) outcome(o *object, findings []judge.Finding) *object {
-	var ids []string
-	for _, f := range findings {
-		ids = append(ids, f.Rule)
+func (s *Session) job(j *jobArgs, script *host.Script, source hw.Source) Job {
+	return Job{
+		Context: s.Context, Script: script, Source: source, Output: io.MultiWriter(&j.printed, &s.output),
+		Scripts: j.scripts.String(), Line: s.LineIn(s.Driver.Thread().CallStack()),
 	}
-	slices.Sort(ids)
-	o.attributes["rules_fired"] = listOf(slices.Compact(ids))
-	o.attributes["printed"] = starlark.String(j.printed.String())
-	return o
-}
-
-// remember keeps a summary of a call, in case the test fails.
-func (s *session) remember(summary string, findings []judge.Finding, notes []string) {
-	if more := len(findings) - shownFindings; more > 0 {
-		findings, notes = findings[:shownFindings], append([]string{fmt.Sprintf("and %d more", more)}, notes...)
-	}
-	c := Call{Line: s.lineIn(s.driver.Thread().CallStack()), Summary: summary, Findings: append([]judge.Finding(nil), findings...)}
-	for _, note := range notes {
-		if note != "" {
-			c.Notes = append(c.Notes, note)
-		}
-	}
-	s.calls = append(s.calls[max(0, len(s.calls)+1-shownCalls):], c)
 }

@@ -1,0 +1,69 @@
+package analysis
+
+import (
+	"strconv"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/runtime/internal/module"
+)
+
+// callSite is where a call is written.
+type callSite struct {
+	file      string
+	line, col int32
+}
+
+func siteAt(pos syntax.Position) callSite { return callSite{pos.Filename(), pos.Line, pos.Col} }
+
+// numberCalls notes the calls that repeat an earlier one of their function, such as a second naks.report.
+// Unlike its line, a call's number survives most edits.
+func (a *analyzer) numberCalls(m *module.Module) {
+	outside := map[string]int{}
+	for _, statement := range m.Tree.Stmts {
+		counts := outside
+		if _, isDef := statement.(*syntax.DefStmt); isDef {
+			counts = map[string]int{}
+		}
+		module.Walk(statement, func(n syntax.Node) bool {
+			if call, ok := n.(*syntax.CallExpr); ok {
+				callee := dottedName(call.Fn)
+				counts[callee]++
+				if counts[callee] > 1 {
+					a.repeats[siteAt(call.Lparen)] = counts[callee]
+				}
+			}
+			return true
+		})
+	}
+}
+
+// dottedName spells a callee. A rule's check and report count as one, since they file the same findings.
+func dottedName(e syntax.Expr) string {
+	switch e := e.(type) {
+	case *syntax.Ident:
+		return e.Name
+	case *syntax.DotExpr:
+		if e.Name.Name == "check" {
+			return dottedName(e.X) + ".report"
+		}
+		return dottedName(e.X) + "." + e.Name.Name
+	}
+	return ""
+}
+
+// CallPath names the calls that led to the built-in at hand, as in "in on_nak#2/complain".
+func (f *Facts) CallPath(thread *starlark.Thread) string {
+	var names []string
+	for depth := thread.CallStackDepth() - 1; depth > 0; depth-- {
+		frame := thread.CallFrame(depth)
+		name := frame.Name
+		if n := f.repeats[siteAt(frame.Pos)]; n > 0 {
+			name += "#" + strconv.Itoa(n)
+		}
+		names = append(names, name)
+	}
+	return "in " + strings.Join(names, "/")
+}

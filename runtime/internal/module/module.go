@@ -1,0 +1,150 @@
+// Package module parses and loads the files of a script, and places problems in them.
+package module
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/textfile"
+)
+
+// Dialect is the Starlark that scripts are written in.
+var Dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true}
+
+// maxProblems is how many mistakes in the names of a file are reported at once.
+const maxProblems = 100
+
+// Module is one compiled script file.
+type Module struct {
+	Source  *dec.Source
+	Tree    *syntax.File
+	Program *starlark.Program
+}
+
+// parseSyntax reads a file without resolving its names.
+func parseSyntax(source dec.Source) (*Module, error) {
+	if len(source.Text) > dec.MaxSourceBytes {
+		return nil, fileError(source, fmt.Sprintf("the script is larger than the limit of %d bytes; split it and use load", dec.MaxSourceBytes))
+	}
+	source.Text = textfile.Decode(source.Text)
+	if strings.Contains(source.Text, "\x00") {
+		return nil, fileError(source, "this is a binary file, not a script; was a capture given in its place?")
+	}
+	source.Text = strings.ReplaceAll(strings.ReplaceAll(source.Text, "\r\n", "\n"), "\r", "\n")
+	m := &Module{Source: &source}
+	var err error
+	m.Tree, err = Parse(Dialect, source.Name, source.Text, 1)
+	if problems := m.Diagnose(err, nil); problems != nil {
+		return nil, problems
+	}
+	return m, err
+}
+
+func parseModule(source dec.Source, predeclared starlark.StringDict) (*Module, error) {
+	m, err := parseSyntax(source)
+	if err != nil {
+		return nil, err
+	}
+	// The resolver seeks a near spelling for each unknown name, so past some number of them it is told of no more.
+	unknown := 0
+	m.Program, err = starlark.FileProgram(m.Tree, func(name string) bool {
+		if !predeclared.Has(name) && !starlark.Universe.Has(name) {
+			unknown++
+		}
+		return predeclared.Has(name) || unknown > maxProblems
+	})
+	if err == nil {
+		return m, nil
+	}
+	if problems := m.Diagnose(err, predeclared); problems != nil {
+		return nil, problems.Err()
+	}
+	return nil, err
+}
+
+// Diagnose places the errors of parsing a file and of resolving its names. For any other error it returns nil.
+func (m *Module) Diagnose(err error, predeclared starlark.StringDict) (problems dec.Diagnostics) {
+	if bad, ok := errors.AsType[syntax.Error](err); ok {
+		problems = append(problems, dec.Problem(m.Span(bad.Pos, 1), bad.Msg, ""))
+	}
+	list, _ := errors.AsType[resolve.ErrorList](err)
+	for _, bad := range list[:min(len(list), maxProblems)] {
+		problems = append(problems, m.unresolved(bad, predeclared))
+	}
+	return problems
+}
+
+func (m *Module) unresolved(bad resolve.Error, predeclared starlark.StringDict) dec.Diagnostic {
+	rest, ok := strings.CutPrefix(bad.Msg, "undefined: ")
+	if !ok {
+		return dec.Problem(m.Span(bad.Pos, 1), bad.Msg, "")
+	}
+	name, near, _ := strings.Cut(rest, " (did you mean ")
+	candidates := append(predeclared.Keys(), starlark.Universe.Keys()...)
+	if near != "" {
+		candidates = append(candidates, strings.TrimSuffix(near, "?)"))
+	}
+	hint := dec.Suggest(name, candidates)
+	if name == strings.ToUpper(name) && !strings.Contains(hint, `"`+name[:1]) {
+		hint = fmt.Sprintf(`for a named value of a field, write enum("HEADER.FIELD").%s`, name)
+	}
+	problem := dec.Problem(m.Span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), hint)
+	problem.Code = dec.UndefinedName
+	return problem
+}
+
+// offset returns the byte at which a position lies.
+func (m *Module) offset(pos syntax.Position) int {
+	text, at := m.Source.Text, 0
+	for range pos.Line - 1 {
+		at += strings.IndexByte(text[at:], '\n') + 1
+	}
+	for range pos.Col - 1 {
+		_, size := utf8.DecodeRuneInString(text[at:])
+		at += size
+	}
+	return at
+}
+
+// Span returns so many bytes from a position on.
+func (m *Module) Span(pos syntax.Position, length int) dec.Text {
+	start := m.offset(pos)
+	return dec.Within(m.Source, start, min(start+length, len(m.Source.Text)))
+}
+
+// Quoted finds text as a string literal, at or after a position if it can.
+func (m *Module) Quoted(text string, near syntax.Position) (dec.Text, bool) {
+	for _, from := range []int{m.offset(near), 0} {
+		for _, quote := range []string{`"`, `'`} {
+			if i := strings.Index(m.Source.Text[from:], quote+text+quote); i >= 0 {
+				return dec.Within(m.Source, from+i+1, from+i+1+len(text)), true
+			}
+		}
+	}
+	return dec.Text{}, false
+}
+
+// Function returns the syntax of the def or lambda that starts at a position.
+func (m *Module) Function(pos syntax.Position) (found *resolve.Function) {
+	Walk(m.Tree, func(n syntax.Node) bool {
+		var f *resolve.Function
+		switch n := n.(type) {
+		case *syntax.DefStmt:
+			f, _ = n.Function.(*resolve.Function)
+		case *syntax.LambdaExpr:
+			f, _ = n.Function.(*resolve.Function)
+		}
+		if f != nil && f.Pos.Line == pos.Line && f.Pos.Col == pos.Col {
+			found = f
+		}
+		return found == nil
+	})
+	return found
+}

@@ -1,0 +1,82 @@
+package module
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/internal/dec"
+)
+
+// Text is a condition, expression or template that a script declared, with the calls that led there.
+type Text struct {
+	Value string
+	Stack starlark.CallStack
+}
+
+// Locate finds the text in the script's source. Where it was computed, it gives the call instead.
+func (s *Set) Locate(t Text) (where dec.Text, literal bool) {
+	for _, call := range slices.Backward(t.Stack) {
+		m := s.ByName[call.Pos.Filename()]
+		if m == nil {
+			continue
+		}
+		if found, ok := m.Quoted(t.Value, call.Pos); ok {
+			return found, true
+		}
+		if where.Source == nil {
+			where = m.Span(call.Pos, 1)
+		}
+	}
+	return where, false
+}
+
+// Check calls check with a declared text, and moves the problems that it finds to their place in the script.
+func (s *Set) Check(t Text, check func(dec.Text) error) error {
+	err := check(dec.Plain("", t.Value))
+	if err == nil {
+		return nil
+	}
+	where, literal := s.Locate(t)
+	if literal {
+		return check(where)
+	}
+	if problems, ok := errors.AsType[dec.Diagnostics](err); ok {
+		call := dec.Problem(where, "", "")
+		for i := range problems {
+			problems[i].File, problems[i].Line = call.File, call.Line
+		}
+	}
+	return err
+}
+
+// Literals returns the files that hold each string literal.
+func (s *Set) Literals() map[string][]string {
+	files := map[string][]string{}
+	for name, m := range s.ByName {
+		if m.Tree == nil {
+			continue
+		}
+		Walk(m.Tree, func(n syntax.Node) bool {
+			if literal, ok := n.(*syntax.Literal); ok && literal.Token == syntax.STRING {
+				value := literal.Value.(string)
+				if !slices.Contains(files[value], name) {
+					files[value] = append(files[value], name)
+				}
+			}
+			return true
+		})
+	}
+	return files
+}
+
+// WordsOf yields each run of the characters that a name can hold.
+func WordsOf(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(c rune) bool {
+		return c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9')
+	})
+}

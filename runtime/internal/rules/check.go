@@ -1,0 +1,152 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/runtime/internal/eventval"
+	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/starval"
+)
+
+// finding is the arguments with which a handler describes one.
+type finding struct {
+	message, severity, subject string
+	at, related                starlark.Value
+	values                     *starlark.Dict
+}
+
+func (v *ruleValue) check(c starval.Call) (starlark.Value, error) {
+	// Most checks hold, and unpacking by name would cost more than the rest of the call.
+	if len(c.Args) == 2 && len(c.Kwargs) == 0 && c.Args[0] == starlark.True {
+		v.Exercised++
+		return starlark.True, nil
+	}
+	var ok starlark.Value
+	var f finding
+	err := c.Unpack("ok", &ok, "msg?", &f.message, "at?", &f.at, "related?", &f.related,
+		"severity??", &f.severity, "subject??", &f.subject, "values??", &f.values)
+	if err != nil {
+		return nil, err
+	}
+	switch ok.(type) {
+	case starlark.NoneType:
+		v.CannotTell("", 1)
+		return ok, nil
+	case starlark.String:
+		return nil, errors.New("got a string, which would always hold; for a condition write p.matches(…), or use .always(…)")
+	}
+	v.Exercised++
+	if ok.Truth() {
+		return ok, nil
+	}
+	return ok, v.file(f)
+}
+
+func (v *ruleValue) report(c starval.Call) (starlark.Value, error) {
+	var f finding
+	err := c.Unpack("msg", &f.message, "at?", &f.at, "related?", &f.related,
+		"severity??", &f.severity, "subject??", &f.subject, "values??", &f.values)
+	if err != nil {
+		return nil, err
+	}
+	return starlark.None, v.file(f)
+}
+
+func (v *ruleValue) file(f finding) error {
+	about, place, err := v.run.placeFinding(f.at)
+	if err != nil {
+		return fmt.Errorf("at: %w", err)
+	}
+	related, err := frameNumbers(f.related)
+	if err != nil {
+		return fmt.Errorf("related: %w", err)
+	}
+	given, err := starval.JSONValues(f.values)
+	if err != nil {
+		return fmt.Errorf("values: %w", err)
+	}
+	in := judge.Incident{Place: place, Severity: v.Severity, Subject: v.subjectOf(f.subject, about)}
+	if f.severity != "" {
+		if err := in.Severity.UnmarshalText([]byte(f.severity)); err != nil {
+			return err
+		}
+	}
+	v.Report(in, func() judge.Details {
+		details := v.describe(cmp.Or(f.message, v.Doc, "the check failed"), about)
+		maps.Copy(details.Values, given)
+		if len(details.Values) == 0 && about != nil {
+			details.Values = v.run.valuesRead(about)
+		}
+		details.Related = related
+		return details
+	})
+	return nil
+}
+
+// placeFinding returns the event that a handler's finding describes, which may be nil, and where the finding goes.
+func (r *Run) placeFinding(at starlark.Value) (*dec.Packet, judge.Place, error) {
+	if e, ok := at.(*eventval.Event); ok {
+		return e.Packet(), judge.PlaceOf(e.Packet()), nil
+	}
+	place := r.Here()
+	frames, err := frameNumbers(at)
+	if len(frames) > 0 {
+		place.Frame = frames[0]
+		if r.Flowing {
+			place.Time = r.timeOf(place.Frame, r.Current)
+		}
+	}
+	return r.Current, place, err
+}
+
+// subjectOf returns the subject that the call gave, or else the rule's, or else the default.
+func (v *ruleValue) subjectOf(given string, about *dec.Packet) string {
+	r := v.run
+	switch {
+	case given != "":
+		return r.Interpolate(given, about)
+	case about == nil:
+		return r.Facts.CallPath(r.Thread)
+	case v.subject.formatter != nil:
+		return v.subject.formatter.String(about)
+	}
+	return string(separate(r.subjects.appendTo(nil, about), 0)) + r.Facts.CallPath(r.Thread)
+}
+
+// describe fills in a handler's message, and adds the rule's context if there is an event.
+func (v *ruleValue) describe(message string, about *dec.Packet) judge.Details {
+	event, formatter := about, v.run.HandlerFormatter(message)
+	exprs := formatter.Exprs()
+	if formatter != nil {
+		event = v.run.OrBlank(about)
+		message = formatter.String(event)
+	}
+	if context := v.context.formatter; about != nil {
+		message += string(appendContext(nil, context, about))
+		exprs = slices.Concat(exprs, context.Exprs())
+	}
+	return judge.Details{Message: message, Values: newValueList(exprs).of(event)}
+}
+
+// valuesRead gives the fields of an event that the running handler names, for a finding that has no other values.
+func (r *Run) valuesRead(about *dec.Packet) map[string]json.RawMessage {
+	handler, ok := r.Thread.DebugFrame(r.Thread.CallStackDepth() - 1).Callable().(*starlark.Function)
+	if !ok {
+		return nil
+	}
+	var exprs []*dec.Expr
+	for _, field := range r.Facts.FieldsRead(handler) {
+		exprs = append(exprs, r.HandlerFormatter("{"+field+"}").Exprs()...)
+	}
+	values := newValueList(exprs).of(about)
+	maps.DeleteFunc(values, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+	return values
+}

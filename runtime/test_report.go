@@ -1,0 +1,104 @@
+package runtime
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Test is one test function. With no Name it stands for a file whose top level does not finish.
+type Test struct {
+	File string `json:"file"`
+	Name string `json:"name"`
+	Line int    `json:"line"`
+}
+
+// TestStatus is the outcome of a test.
+type TestStatus string
+
+// The outcomes.
+const (
+	TestPassed  TestStatus = "pass"
+	TestFailed  TestStatus = "fail"
+	TestSkipped TestStatus = "skip"
+	TestBroken  TestStatus = "error" // the file does not load
+)
+
+// TestResult is what running one test gives.
+type TestResult struct {
+	Test
+	Status   TestStatus    `json:"status"`
+	Duration time.Duration `json:"duration_ns"`
+	// Message says why the test did not pass, Backtrace where, and FailedAt at which line of its file.
+	Message   string `json:"message,omitempty"`
+	Backtrace string `json:"backtrace,omitempty"`
+	FailedAt  int    `json:"failed_at,omitempty"`
+	// Expected and Actual are the two sides of the assertion that failed.
+	Expected string `json:"expected,omitempty"`
+	Actual   string `json:"actual,omitempty"`
+	// Calls are a failed test's last calls of verify and record.
+	Calls []TestCall `json:"calls,omitempty"`
+	// Output is what the test and its scripts printed.
+	Output string `json:"output,omitempty"`
+	// Interrupted says that the test was skipped because the run was cancelled.
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// TestCall sums up one call of verify or record, at a Line of the test's file.
+type TestCall struct {
+	Line     int       `json:"line"`
+	Summary  string    `json:"summary"`
+	Findings []Finding `json:"findings,omitempty"`
+	// Notes hold what else explains the result, such as how far a trigger got.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// TestReport is the results of several tests under one verdict. Its JSON is that of `ibscript test --json`.
+type TestReport struct {
+	Format  int          `json:"format"`
+	Verdict Verdict      `json:"verdict"`
+	Passed  int          `json:"passed"`
+	Failed  int          `json:"failed"`
+	Skipped int          `json:"skipped"`
+	Errors  int          `json:"errors"`
+	Tests   []TestResult `json:"tests"`
+}
+
+// MergeTestReports joins the reports of shards into the one that a single run gives.
+func MergeTestReports(reports ...TestReport) TestReport {
+	var results []TestResult
+	for _, report := range reports {
+		results = append(results, report.Tests...)
+	}
+	return newTestReport(results)
+}
+
+func compareTests(a, b Test) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name))
+}
+
+func newTestReport(results []TestResult) TestReport {
+	r := TestReport{Format: ReportFormat, Verdict: Pass, Tests: append([]TestResult{}, results...)}
+	slices.SortStableFunc(r.Tests, func(a, b TestResult) int { return compareTests(a.Test, b.Test) })
+	interrupted := false
+	for _, result := range results {
+		interrupted = interrupted || result.Interrupted
+		switch result.Status {
+		case TestPassed:
+			r.Passed++
+		case TestFailed:
+			r.Failed++
+		case TestSkipped:
+			r.Skipped++
+		default:
+			r.Errors++
+		}
+	}
+	switch {
+	case r.Failed+r.Errors > 0:
+		r.Verdict = Fail
+	case r.Passed == 0 || interrupted:
+		r.Verdict = Inconclusive
+	}
+	return r
+}
