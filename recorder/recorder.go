@@ -69,7 +69,7 @@ func Open(script *runtime.Script, options Options) (*Store, error) {
 		}
 		s.state = state
 		if run := state.kept.Run; run != nil {
-			s.earlier, s.lost = run.Tally, run.Unsaved
+			s.earlier, s.lost = run.RecordTally, run.Unsaved
 		}
 	}
 	if s.Finished() != nil {

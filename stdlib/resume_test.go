@@ -26,7 +26,7 @@ func restarted(t *testing.T, script *runtime.Script, parts ...[]hw.Frame) (trigg
 	var output strings.Builder
 	seen := 0
 	for _, part := range parts {
-		if state != nil && script.Setup().Finished(state.Tally) {
+		if state != nil && script.Setup().Finished(state.RecordTally) {
 			break
 		}
 		result := must(script.Record(t.Context(), hw.Frames(part), runtime.RecordOptions{
