@@ -8,6 +8,9 @@ pfc_dscp = param("pfc_dscp", "", "Priorities of DSCP values, as in 26:3,48:6; ot
 pfc_tap = param("pfc_tap", False, "Channels 0 and 1 are the two directions of one link, 2 and 3 of the next")
 pfc_ports = param("pfc_ports", 1000, "Senders of pause frames that are followed")
 
+if link_gbps < 0 or link_gbps > 100000:
+    fail("link_gbps=%d: expected a plain number of Gb/s, such as 100" % link_gbps)
+
 QUANTUM_BITS = 512
 
 # Without the link's speed, a pause surely lasts its length on the fastest link, and may last that on the slowest.
@@ -34,7 +37,7 @@ storm = rule(
         "Paused buffers wait for each other in a loop.",
     ],
     next = "Follow the pause counters (ethtool -S) to the port where they start, and turn on the PFC watchdog.",
-).judges("eth && (pfc || pause)")
+).judges("pfc || pause")
 
 ignored = rule(
     "roce.pfc-ignored",
@@ -51,6 +54,12 @@ ignored = rule(
 
 ports = {}  # each pausing port's eight pauses
 watch = state(until = 0, holds_traffic = False)
+
+def sender_of(p):
+    if p.eth:
+        return p.eth.src
+    digits = hex(p.sll.address)
+    return ":".join([digits[at:at + 2] for at in range(0, 12, 2)])
 
 def new_stall(frame):
     """Pause frames that may each come before the last has run out, with no sign that the port receives.
@@ -103,7 +112,7 @@ def renew(pause, priority, quanta, p):
         return None
     if not pause or time > pause.until:
         goes_on = pause and time <= pause.stall.until
-        pause = new_pause(p.eth.src, frame, pause.stall if goes_on else new_stall(frame))
+        pause = new_pause(sender_of(p), frame, pause.stall if goes_on else new_stall(frame))
     pause.latest = frame
     pause.until = time + quanta * QUANTUM_BITS // FASTEST
     pause.stall.until = time + quanta * QUANTUM_BITS // SLOWEST
@@ -121,7 +130,8 @@ def watch_data(until):
 
 def report_storm(storm_frame, stalls, severity):
     priorities = ", ".join([str(priority) for priority in stalls])
-    message = "{eth.src} has kept priority %s paused for over %s" % (priorities, duration(pfc_storm))
+    sender = sender_of(storm_frame)
+    message = "%s has kept priority %s paused for over %s" % (sender, priorities, duration(pfc_storm))
     if severity == "warning":
         message += ", unless the link is so fast that the pauses ran out; give -p link_gbps"
     storm.report(
@@ -129,7 +139,7 @@ def report_storm(storm_frame, stalls, severity):
         at = storm_frame,
         related = [stall.frame for stall in stalls.values()],
         severity = severity,
-        subject = "{eth.src}, priority " + priorities,
+        subject = "%s, priority %s" % (sender, priorities),
     )
 
 # Silence between pauses says nothing if the capture was filtered to hold no traffic.
@@ -143,7 +153,7 @@ def on_first_traffic(_):
     unweighed.clear()
 
 def on_pause_frame(p, quanta_by_priority):
-    port = p.frame.channel if pfc_tap else p.eth.src
+    port = p.frame.channel if pfc_tap else sender_of(p)
     if port not in ports:
         if len(ports) >= pfc_ports:
             storm.unknown("there are more pausing ports than pfc_ports")
@@ -187,7 +197,7 @@ def priority_of(p):
 
 def note_traffic(p, receiver, priority, sure):
     """Tells each stall of a frame that shows, or may show, that its port still receives."""
-    sender = p.frame.channel if pfc_tap else p.eth.src
+    sender = p.frame.channel if pfc_tap else sender_of(p)
     for port, pauses in ports.items():
         reaches = port == receiver or port == sender and p.matches("bth.response")
         if not reaches and (port == sender or pfc_tap):
@@ -213,7 +223,9 @@ def on_data(p):
     if now() > watch.until:
         data.pause()
         return
-    receiver = p.frame.channel ^ 1 if pfc_tap else p.eth.dst
+
+    # A Linux cooked capture does not name the receiver.
+    receiver = p.frame.channel ^ 1 if pfc_tap else p.eth and p.eth.dst
     priority, sure = priority_of(p)
     if not link_gbps:
         note_traffic(p, receiver, priority, sure)
@@ -231,8 +243,8 @@ def finish():
                 judge_breaches(priority, pause)
 
 # A mirror's tunnel gives a pause frame an IP header.
-data = on("eth && (roce || ip) && !mac_control", on_data, paused = True)
-first_traffic = on("eth && roce", on_first_traffic)
-on("eth && has(pfc.quanta[7])", on_pfc)
-on("eth && has(pause.quanta)", on_link_pause)
+data = on("(eth || sll) && (roce || ip) && !mac_control", on_data, paused = True)
+first_traffic = on("roce", on_first_traffic)
+on("has(pfc.quanta[7])", on_pfc)
+on("has(pause.quanta)", on_link_pause)
 on_finish(finish)

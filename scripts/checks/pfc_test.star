@@ -23,6 +23,11 @@ def during_pause(**changes):
 def test_storm_fails_once():
     finds("roce.pfc-storm@35", run(every(3 * ms, 80, enabled = 0x18)), "priority 3, 4 paused for over 100 ms")
 
+def test_storm_in_a_linux_cooked_capture():
+    cooked = {"address": unhex("0200000000020000")}
+    frames = [packet(sll = cooked, pfc = {"enabled": 8, "quanta": [0xffff] * 8}, time = n * 3 * ms) for n in range(80)]
+    finds("roce.pfc-storm@35", run(frames), PAUSER + " has kept priority 3")
+
 def test_storm_allows_pauses_that_run_out_or_are_lifted():
     passes("roce.pfc-storm", run(every(4 * ms, 80)))
     passes("roce.pfc-storm", run([pause(n * 3 * ms, 0 if n == 30 else 0xffff) for n in range(60)]))

@@ -19,7 +19,7 @@ def on_gap(p):
         message_lost.caveat("frames missed")
     elif not e.damaged_frame:
         doubt = ", so" if p.conn.lossless else "; unless the capture is to blame,"
-        tell(message_lost, p, psns_are(e) + " missing" + doubt + " the message was discarded")
+        tell(message_lost, p, psns_are(e) + " missing at this point" + doubt + " the message was discarded")
 
 on("episode.kind == UC_GAP", on_gap)
 
