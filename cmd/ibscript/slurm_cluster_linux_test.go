@@ -150,14 +150,14 @@ func (r *slurmRun) Write(text []byte) (int, error) {
 	return r.stderr.Write(text)
 }
 
-func (r *slurmRun) told() string {
+func (r *slurmRun) messages() string {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	return r.stderr.String()
 }
 
 func (r *slurmRun) String() string {
-	return fmt.Sprintf("exit code %d\nstdout:\n%.3000s\nstderr:\n%s", r.exit, r.stdout.String(), r.told())
+	return fmt.Sprintf("exit code %d\nstdout:\n%.3000s\nstderr:\n%s", r.exit, r.stdout.String(), r.messages())
 }
 
 // start runs ibscript in a folder, as the leader of a process group as in a shell. Arguments of the form NAME=VALUE before the command are its environment.

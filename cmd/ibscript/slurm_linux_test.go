@@ -81,7 +81,7 @@ func (r *slurmRun) wantSame(t *testing.T, local *slurmRun) {
 	}
 	for name, pair := range map[string][2]string{
 		"stdout": {r.stdout.String(), local.stdout.String()},
-		"stderr": {slurmNews.ReplaceAllString(r.told(), ""), local.told()},
+		"stderr": {slurmNews.ReplaceAllString(r.messages(), ""), local.messages()},
 		"JUnit":  {r.junit, local.junit},
 	} {
 		if got, want := slurmDurations.ReplaceAllString(pair[0], ""), slurmDurations.ReplaceAllString(pair[1], ""); got != want {
@@ -93,7 +93,7 @@ func (r *slurmRun) wantSame(t *testing.T, local *slurmRun) {
 func (r *slurmRun) want(t *testing.T, exit int, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		if r.exit != exit || !strings.Contains(r.stdout.String()+r.told(), text) {
+		if r.exit != exit || !strings.Contains(r.stdout.String()+r.messages(), text) {
 			t.Fatalf("want exit code %d and %q, got %s", exit, text, r)
 		}
 	}
@@ -103,9 +103,9 @@ func (r *slurmRun) want(t *testing.T, exit int, texts ...string) {
 func (r *slurmRun) awaitShard(t *testing.T, shard string) string {
 	slurmAwait(t, "shard "+shard+" to start", func() bool {
 		logs, _ := filepath.Glob(r.cmd.Dir + "/.ibscript-slurm/run-*/try-1.shard-" + shard + ".log")
-		return len(logs) == 1 && strings.Contains(string(read(t, logs[0])), "starts on") && strings.Contains(r.told(), "submitted job")
+		return len(logs) == 1 && strings.Contains(string(read(t, logs[0])), "starts on") && strings.Contains(r.messages(), "submitted job")
 	})
-	return regexp.MustCompile(`submitted job (\d+)`).FindStringSubmatch(r.told())[1] + "_" + shard
+	return regexp.MustCompile(`submitted job (\d+)`).FindStringSubmatch(r.messages())[1] + "_" + shard
 }
 
 func (c *slurmCluster) shippedTests(t *testing.T) {
@@ -114,7 +114,7 @@ func (c *slurmCluster) shippedTests(t *testing.T) {
 	paths := []string{"gate_test.star", "builtin:triggers"}
 	r := c.start(t, dir, append([]string{"test", "--json", "--slurm", "3"}, paths...)...)
 	c.output(t, "scancel", "--batch", "--signal=KILL", r.awaitShard(t, "2"))
-	slurmAwait(t, "the shard's death", func() bool { return strings.Contains(r.told(), "trying again") })
+	slurmAwait(t, "the shard's death", func() bool { return strings.Contains(r.messages(), "trying again") })
 	check(t, os.Rename(dir+"/open.pcap", dir+"/gate.pcap"))
 	local := c.start(t, dir, append([]string{"test", "--json"}, paths...)...).wait()
 	r.wait().want(t, 0, "slurm: shard 2 (job", "3 of 3 shards finished")
@@ -192,12 +192,12 @@ func (c *slurmCluster) wantCancelled(t *testing.T, r *slurmRun) {
 func (c *slurmCluster) interrupt(t *testing.T) {
 	dir := slurmFiles(t, t.TempDir(), map[string]string{"a_test.star": slurmSlowTests, "a.pcap": string(read(t, faultyCapture))})
 	running := c.start(t, dir, "test", "--slurm", "2")
-	slurmAwait(t, "the quick shard", func() bool { return strings.Contains(running.told(), "1 of 2 shards finished, 1 running") })
+	slurmAwait(t, "the quick shard", func() bool { return strings.Contains(running.messages(), "1 of 2 shards finished, 1 running") })
 	c.wantCancelled(t, running)
 	running.want(t, 3, "1 passed, 1 skipped")
 
 	pending := c.start(t, dir, "SQUEUE_PARTITION=lab", "verify", "--slurm", "2", "--sbatch=--partition=closed", "a.pcap")
-	slurmAwait(t, "Slurm's reason", func() bool { return strings.Contains(pending.told(), "1 pending (PartitionDown)") })
+	slurmAwait(t, "Slurm's reason", func() bool { return strings.Contains(pending.messages(), "1 pending (PartitionDown)") })
 	c.wantCancelled(t, pending)
 }
 

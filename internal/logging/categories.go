@@ -102,7 +102,8 @@ func readCategories(path string) (Overrides, error) {
 	levels, names := Overrides{}, append([]string{mainLevel}, CategoryNames...)
 	var problems []error
 	for i, line := range strings.Split(text, "\n") {
-		if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) == "" {
+		line, _, _ = strings.Cut(line, "#")
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		if err := levels.add(line, names); err != nil {

@@ -50,7 +50,8 @@ func (in *Inputs) list() (inputs []input) {
 	states := map[string]string{}
 	for key, found := range in.looks.Range {
 		path, l := key.(string), found.(*look)
-		if states[path] = l.state; stamp(path) != l.stamp {
+		states[path] = l.state
+		if stamp(path) != l.stamp {
 			states[path] = inDoubt
 		}
 	}
@@ -124,7 +125,8 @@ func folderState(path string) string {
 
 // isStream reports whether a path is a pipe, a device, or a name for one of this process's descriptors.
 func isStream(path string) bool {
-	if path = filepath.Clean(path); path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
+	path = filepath.Clean(path)
+	if path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
 		return true
 	}
 	info, err := os.Stat(path)

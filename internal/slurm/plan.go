@@ -44,10 +44,12 @@ func loadResult[Outcome any](run runFolder, shard, items int) (result[Outcome], 
 
 // thisProgram returns the path and the fingerprint of the running program.
 func thisProgram(ctx context.Context) (path, state string, err error) {
-	if path, err = os.Executable(); err != nil {
+	path, err = os.Executable()
+	if err != nil {
 		return "", "", err
 	}
-	if state = fingerprint(context.WithoutCancel(ctx), path); state == inDoubt {
+	state = fingerprint(context.WithoutCancel(ctx), path)
+	if state == inDoubt {
 		return "", "", fmt.Errorf("cannot read the program %s", path)
 	}
 	return path, state, nil

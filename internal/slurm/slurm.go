@@ -93,7 +93,8 @@ func Run[Outcome any, Item comparable](ctx context.Context, options Options, job
 			return nil
 		},
 	}
-	if err = w.watch(ctx, len(shards)); err != nil && w.shards[0].tries == 0 {
+	err = w.watch(ctx, len(shards))
+	if err != nil && w.shards[0].tries == 0 {
 		return nil, err
 	}
 	return outcomes, err
@@ -106,7 +107,8 @@ func (j Job[Item]) setup(ctx context.Context) (program string, s setup, err erro
 			return "", s, err
 		}
 	}
-	if s.Folder, err = os.Getwd(); err != nil {
+	s.Folder, err = os.Getwd()
+	if err != nil {
 		return "", s, err
 	}
 	program, s.Program, err = thisProgram(ctx)

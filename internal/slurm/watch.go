@@ -68,7 +68,8 @@ func (w *watcher) watch(ctx context.Context, count int) error {
 	// Besides open shards, a try may be left whose forerunner's result came late.
 	if slices.ContainsFunc(w.shards, func(s *shard) bool { return !s.finished || s.tries > 1 }) {
 		cancelErr := w.cancel(ctx)
-		if err = errors.Join(err, cancelErr); cancelErr == nil && ctx.Err() != nil {
+		err = errors.Join(err, cancelErr)
+		if cancelErr == nil && ctx.Err() != nil {
 			w.Tell("cancelled the job array")
 		}
 		w.look()
@@ -99,7 +100,8 @@ func (w *watcher) follow(ctx context.Context) error {
 	asked, answered := begun, begun
 	for {
 		w.look()
-		if w.Progress(w.status()); len(w.open()) == 0 {
+		w.Progress(w.status())
+		if len(w.open()) == 0 {
 			return nil
 		}
 		pace := min(1+time.Since(begun)/(10*time.Second), slowestPace)
@@ -113,7 +115,8 @@ func (w *watcher) follow(ctx context.Context) error {
 		}
 		tasks, err := w.queue(ctx)
 		wasAnswering := answered.Equal(asked)
-		switch asked = time.Now(); {
+		asked = time.Now()
+		switch {
 		case ctx.Err() != nil:
 		case err == nil:
 			answered = asked
@@ -146,7 +149,8 @@ func (w *watcher) look() {
 func (w *watcher) update(ctx context.Context, tasks map[task]standing) {
 	again := map[int][]*shard{} // by their tries so far
 	for _, s := range w.open() {
-		if s.standing = tasks[s.task]; !s.isDead(w.patience.result) {
+		s.standing = tasks[s.task]
+		if !s.isDead(w.patience.result) {
 			continue
 		}
 		if s.tries > w.retries {
@@ -201,7 +205,8 @@ func (w *watcher) status() Status {
 		case s.state != "PENDING":
 			status.Running++
 		default:
-			if status.Pending++; status.Reason == "" && s.reason != "None" {
+			status.Pending++
+			if status.Reason == "" && s.reason != "None" {
 				status.Reason = s.reason
 			}
 		}

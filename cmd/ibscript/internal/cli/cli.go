@@ -1,4 +1,5 @@
-// Package cli is the ibscript command line. Each command has a file, and a line in newRoot.
+// Package cli is the ibscript command line: flags, signals and the terminal. The work is done by packages that
+// any Go program can call. A command has a file of its name, and a line in newRoot.
 package cli
 
 import (

@@ -27,7 +27,8 @@ type usedNames map[string]int
 // unique numbers a name from its second use.
 func (used usedNames) unique(name string) string {
 	key := strings.ToLower(name)
-	if used[key]++; used[key] == 1 {
+	used[key]++
+	if used[key] == 1 {
 		return name
 	}
 	return used.unique(fmt.Sprint(name, "-", used[key]))
