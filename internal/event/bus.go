@@ -21,7 +21,8 @@ type Action struct {
 	// Paused, if set, spares the test while it is true.
 	Paused *bool
 
-	wrap func(step) step // set by a profiler
+	outline bool            // see [Tap.Outline]
+	wrap    func(step) step // set by a profiler
 }
 
 // Listener chooses the action for a shape.
@@ -41,10 +42,11 @@ type batch struct {
 
 // plan is every action for one shape, in the order of declaration.
 type plan struct {
-	events  int // since the tallies were last settled
-	batches []batch
-	first   [1]batch // the room for the first, so that it lies beside the plan
-	tallies []*int
+	events   int // since the tallies were last settled
+	batches  []batch
+	first    [1]batch // the room for the first, so that it lies beside the plan
+	tallies  []*int
+	interest Interest
 }
 
 func (p *plan) add(action Action) {
@@ -79,11 +81,19 @@ func (l *level) plan(s *dec.Shape) *plan {
 	p.batches = p.first[:0]
 	for _, listen := range l.listeners {
 		action := listen(s)
+		acts := action.Do != nil && !action.Test.Is(dec.False)
+		if acts {
+			p.add(action)
+		}
 		if action.Tally != nil {
 			p.tallies = append(p.tallies, action.Tally)
 		}
-		if action.Do != nil && !action.Test.Is(dec.False) {
-			p.add(action)
+		switch {
+		case !acts && action.Tally == nil:
+		case action.outline:
+			p.interest = max(p.interest, InOutline)
+		default:
+			p.interest = InWhole
 		}
 	}
 	if displaced := l.plans.Put(s, p); displaced != nil {

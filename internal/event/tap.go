@@ -17,7 +17,7 @@ type Tap struct {
 	// Everything has all headers decoded, and not only those that are named.
 	Everything bool
 	// Outline promises that it reads only the numbers that trackers supply, and the first of the event's
-	// Frames. If all listeners of a level do, its tracker may leave out the rest.
+	// Frames. If all who listen to an event do, its tracker may leave out the rest.
 	Outline bool
 	// Bind is asked when a shape appears, and returns what to do with each event of that shape, or nil
 	// for nothing. It may be asked again. The event is borrowed.
@@ -79,12 +79,12 @@ func (t Tap) action(s *dec.Shape) Action {
 	case t.Bind != nil:
 		do = t.Bind(s)
 	case test.Fixed:
-		return Action{Tally: t.Count}
+		return Action{Tally: t.Count, outline: t.Outline}
 	}
 	if do == nil {
 		return Action{}
 	}
-	return Action{Test: test, Do: func(p *dec.Packet, truth dec.Truth) {
+	return Action{Test: test, outline: t.Outline, Do: func(p *dec.Packet, truth dec.Truth) {
 		if truth == dec.True {
 			do(p)
 		}

@@ -48,10 +48,19 @@ type Feed struct {
 // Wants reports whether anything reads a header.
 func (f *Feed) Wants(h *dec.Header) bool { return f.needs.Has(h) }
 
-// Heard reports whether anything listens to events of a level that have a shape.
-func (f *Feed) Heard(level *dec.Level, s *dec.Shape) bool {
-	p := f.pump.Bus.levels[level.Index].plan(s)
-	return len(p.batches)+len(p.tallies) > 0
+// Interest is how much the listeners want of an event.
+type Interest uint8
+
+// The degrees of interest, in their order.
+const (
+	Unheard   Interest = iota
+	InOutline          // see [Tap.Outline]
+	InWhole
+)
+
+// Interest returns the most that any listener wants of a level's events that have a shape.
+func (f *Feed) Interest(level *dec.Level, s *dec.Shape) Interest {
+	return f.pump.Bus.levels[level.Index].plan(s).interest
 }
 
 // Outlined reports whether the listeners of a level all make do with an outline. See [Tap.Outline].

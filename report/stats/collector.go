@@ -51,6 +51,9 @@ func (c *Collector) Start(run *runtime.Run) error {
 			return err
 		}
 	}
+	if c.filter != nil {
+		c.pump.WantFinal(c.filter.Headers)
+	}
 	c.pump.OnRevision(c.traffic.connections.revise)
 	return nil
 }

@@ -35,6 +35,14 @@ func (s *Shape) customWithin(root *schema.Header, instance int32) bool {
 	return false
 }
 
+// HasContents reports whether any header lies over the event's own data.
+func (s *Shape) HasContents() bool {
+	root := s.heading()
+	return slices.ContainsFunc(s.Instances, func(inst Instance) bool {
+		return !inst.IsRoot() && s.Instances[inst.Parent].IsRoot() && s.Instances[inst.Parent].Header == root
+	})
+}
+
 // HasCustom reports whether a custom header lies over the event's own data.
 func (s *Shape) HasCustom() bool {
 	root := s.heading()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
@@ -50,33 +51,37 @@ func (e *emitter) begin(l fields.Writer, first moment, last *dec.Frame, frames [
 	l.SetCount("last_frame", last.Number)
 }
 
-// unassignedHeard reports whether anything could listen to a message that has no protocol and begins with a
+// unassignedInterest returns how much the listeners could want of a message that has no protocol and begins with a
 // packet of this one's shape. Conditions see the shape, so it asks with and without a connection and cut data.
-func (e *emitter) unassignedHeard(first *dec.Packet) bool {
+func (e *emitter) unassignedInterest(first *dec.Packet) (most event.Interest) {
 	const someLength = 4096
+	level := e.message.Header.Level
 	frame := dec.Part{LinkType: first.Frame.LinkType, Data: first.Data, Length: first.Frame.Length, Rank: 1}
 	body := dec.Part{Root: e.message.Header.ByName["data"], Length: someLength}
 	e.blank(e.message.Header, e.facts.conn)
 	e.feed.Decoder.Compose(e.event, body)
 	if dec.Describe(e.event.Shape) != "" {
-		return true
+		return event.InWhole
 	}
 	for _, headers := range [][]*dec.Header{{e.message.Header, e.facts.conn}, {e.message.Header}} {
 		// An attachment may choose by a value that only later packets have, such as their queue pair.
 		e.blank(headers...)
 		e.feed.Decoder.Compose(e.event, dec.Part{LinkType: frame.LinkType, Length: frame.Length, Rank: 1}, body)
 		if slices.ContainsFunc(e.feed.Program.Headers(), e.awaitedInData) {
-			return true
+			return event.InWhole
 		}
 		for _, parts := range [][]dec.Part{{frame}, {frame, body}} {
 			e.blank(headers...)
 			e.feed.Decoder.Compose(e.event, parts...)
-			if e.feed.Heard(e.message.Header.Level, e.event.Shape) {
-				return true
-			}
+			most = max(most, e.feed.Interest(level, e.event.Shape))
+		}
+		// A listener that wants whole messages must not be given an outline for what that lacks.
+		e.blank(headers...)
+		if most == event.InOutline {
+			most = max(most, e.feed.Interest(level, e.event.Shape))
 		}
 	}
-	return false
+	return most
 }
 
 // awaitedInData reports whether a header is read by someone, and may lie in the data of the event.

@@ -31,7 +31,7 @@ func (e *emitter) emitMessage(m *Message) {
 		m.flow.conn.supply(p, m.flow, false)
 	}
 	e.msg.setNumbers(p, m)
-	if e.outlines {
+	if e.outlines || m.outlined {
 		p.Frames = append(p.Frames[:0], m.First.Number)
 	} else {
 		e.addBytes(m)

@@ -164,7 +164,7 @@ func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 	}
 	m.Op, m.First.Frame, m.HasStart, m.Complete, m.LengthKnown = p.role.op, *p.frame, p.role.starts, true, true
 	// An assignment may give the connection a protocol halfway through the message.
-	m.outlined = t.outlines && protocol == 0 && t.matchers == nil
+	m.outlined = !t.wholeUnassigned && protocol == 0 && t.matchers == nil
 	m.dataCut = m.outlined
 	if !m.outlined {
 		m.First.Data = slices.Clone(p.raw)

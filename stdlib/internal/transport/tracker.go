@@ -64,8 +64,9 @@ type tracking struct {
 	// assembles says whether anything listens to messages: of an unassigned connection, and of another.
 	assembles struct{ unassigned, assigned bool }
 
-	outlines bool // the listeners read only the numbers of a message
-	spare    []*Message
+	// outlines says that the listeners read only the numbers of any message, and wholeUnassigned that some may read more of an unassigned one.
+	outlines, wholeUnassigned bool
+	spare                     []*Message
 
 	packet  packet
 	key     flowKey
@@ -139,12 +140,19 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	asked := !t.assembles.assigned
 	return func(p *dec.Packet) {
 		if !asked {
-			asked, t.assembles.unassigned = true, t.assembles.unassigned || t.emitter.unassignedHeard(p)
+			asked = true
+			t.noteInterest(t.emitter.unassignedInterest(p))
 		}
 		if r.usable(p) {
 			t.take(r, p)
 		}
 	}
+}
+
+// noteInterest takes what the listeners want of the unassigned messages that begin with one shape of packet.
+func (t *tracking) noteInterest(interest event.Interest) {
+	t.assembles.unassigned = t.assembles.unassigned || interest != event.Unheard
+	t.wholeUnassigned = t.wholeUnassigned || interest == event.InWhole && !t.outlines
 }
 
 // sound is false for a bad ICRC, unless the capture has spoiled every one so far.
