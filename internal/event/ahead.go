@@ -21,7 +21,7 @@ func (p *Pump) WantFinal(headers dec.HeaderSet) { p.final.AddAll(headers) }
 func (f *Feed) ReadAhead(t Tracker) (step func() bool, err error) {
 	p := f.pump
 	header := f.Program.Header(t.Supplies[0])
-	file, forks := p.source.(forker)
+	file, forks := p.Source.(forker)
 	if !forks || !p.final.Has(header) {
 		return nil, nil
 	}

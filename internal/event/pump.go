@@ -67,7 +67,6 @@ type Pump struct {
 	declarations  Declarations
 	declaredReads dec.HeaderSet
 
-	source      hw.Source
 	interrupted atomic.Bool
 	final       dec.HeaderSet // see WantFinal
 	forks       []io.Closer
@@ -98,7 +97,6 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 		p.Provenance = ProvenanceOf(file.Info().Comments)
 		p.Bus.Filtered = p.Provenance.Filtered
 	}
-	p.source = source
 	defer p.closeForks()
 	if err := p.prepare(); err != nil {
 		return Summary{}, err
