@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -97,61 +98,67 @@ func (c judgedCapture) counts(f figure) map[string]int {
 
 func TestEachFigureIsTheSameEverywhere(t *testing.T) {
 	script := must(engine().Compile(runtime.Options{}, "checks"))
-	for _, path := range testenv.Glob(t, "lab/roce/*.pcap") {
-		c := judge(t, script, path)
-		for _, f := range figures {
-			want, _ := count(t, path, f.condition)
-			for place, got := range c.counts(f) {
-				if got != want {
-					t.Errorf("%s: %d frames have %s, but the %s say %d", filepath.Base(path), want, f.condition, place, got)
-				}
+	paths := testenv.Glob(t, "lab/roce/*.pcap")
+	if testing.Short() {
+		paths = testenv.Glob(t, "lab/roce/loss-[mn]*.pcap", "lab/roce/rc-multi-qp.pcap", "lab/roce/rnr-multi-packet.pcap")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			c := judge(t, script, path)
+			c.checkFigures(t, path)
+			c.checkConnections(t, path)
+			c.checkResends(t, path)
+		})
+	}
+}
+
+func (c judgedCapture) checkFigures(t *testing.T, path string) {
+	for _, f := range figures {
+		want, _ := count(t, path, f.condition)
+		for place, got := range c.counts(f) {
+			if got != want {
+				t.Errorf("%d frames have %s, but the %s say %d", want, f.condition, place, got)
 			}
 		}
-		if c.page.Frames != c.stats.File.Frames || c.page.Frames != c.stats.Traffic.Frames {
-			t.Errorf("%s: %d frames were judged, but the statistics have %+v", filepath.Base(path), c.page.Frames, c.stats.File)
+	}
+	if c.page.Frames != c.stats.File.Frames || c.page.Frames != c.stats.Traffic.Frames {
+		t.Errorf("%d frames were judged, but the statistics have %+v", c.page.Frames, c.stats.File)
+	}
+}
+
+func (c judgedCapture) checkConnections(t *testing.T, path string) {
+	total := 0
+	for _, row := range c.stats.Connections.Rows {
+		frames, bytes := count(t, path, fmt.Sprint("conn.id == ", row.ID))
+		if frames != row.Frames || bytes != row.Bytes {
+			t.Errorf("conn.id chooses %d frames of %d bytes, but the statistics have %+v", frames, bytes, row)
 		}
+		total += frames
+	}
+	if frames, _ := count(t, path, "conn"); frames != total {
+		t.Errorf("%d frames have a connection, and %d are in those listed", frames, total)
 	}
 }
 
 // The lab captured each fault twice. Ahead of it, tshark sees every request that was sent again as a repeat.
-func TestResendsAreThoseThatTheRequesterMade(t *testing.T) {
-	// No capture shows that the last request of a resend had been sent before, if that was the one lost.
+func (c judgedCapture) checkResends(t *testing.T, path string) {
+	stem := strings.TrimSuffix(path, ".pcap")
+	if strings.HasSuffix(stem, ".prefault") {
+		return
+	}
+	type counted struct {
+		Repeats []int `json:"repeated_request_frames"`
+	}
+	var facts struct {
+		Behind *counted `json:"tshark"`
+		Ahead  *counted `json:"tshark_prefault"`
+	}
+	must(0, json.Unmarshal(must(os.ReadFile(stem+".facts.json")), &facts))
+	// Nothing behind the fault shows that the last request of a resend had been sent before, if that was the one lost.
 	// And a read that is asked for again from its middle has a new PSN, in which tshark sees no repeat.
 	unseen := map[string]int{"loss-last": -1, "loss-read-last": 1, "loss-read-response": 1}
-	script := must(engine().Compile(runtime.Options{}, "checks"))
-	for _, path := range testenv.Glob(t, "lab/roce/*.facts.json") {
-		type counted struct {
-			Repeats []int `json:"repeated_request_frames"`
-		}
-		var facts struct {
-			Behind *counted `json:"tshark"`
-			Ahead  *counted `json:"tshark_prefault"`
-		}
-		must(0, json.Unmarshal(must(os.ReadFile(path)), &facts))
-		if facts.Ahead == nil {
-			facts.Ahead = facts.Behind
-		}
-		stem := strings.TrimSuffix(path, ".facts.json")
-		want := len(facts.Ahead.Repeats) + unseen[filepath.Base(stem)]
-		if got := judge(t, script, stem+".pcap").stats.Rates.Mean.Resends; got != want {
-			t.Errorf("%s has %d resends, want %d", filepath.Base(stem), got, want)
-		}
-	}
-}
-
-func TestAConnectionHasTheFramesThatItsIDChooses(t *testing.T) {
-	script := must(engine().Compile(runtime.Options{}, "checks"))
-	for _, path := range testenv.Glob(t, "lab/roce/*.pcap") {
-		total := 0
-		for _, c := range judge(t, script, path).stats.Connections.Rows {
-			frames, bytes := count(t, path, fmt.Sprint("conn.id == ", c.ID))
-			if frames != c.Frames || bytes != c.Bytes {
-				t.Errorf("%s: conn.id chooses %d frames of %d bytes, but the statistics have %+v", filepath.Base(path), frames, bytes, c)
-			}
-			total += frames
-		}
-		if frames, _ := count(t, path, "conn"); frames != total {
-			t.Errorf("%s: %d frames have a connection, and %d are in those listed", filepath.Base(path), frames, total)
-		}
+	want := len(cmp.Or(facts.Ahead, facts.Behind).Repeats) + unseen[filepath.Base(stem)]
+	if got := c.stats.Rates.Mean.Resends; got != want {
+		t.Errorf("%d resends, want %d", got, want)
 	}
 }
