@@ -13,16 +13,18 @@ import (
 
 var (
 	reachingImport = regexp.MustCompile(`^"(os/.*|net/(http|rpc|smtp).*|syscall|plugin|golang.org/x/(sys|net).*|go.starlark.net/lib/(time|proto))"$`)
-	reachingName   = regexp.MustCompile(`^((os|net|rand)\..*|time\.(Now|Since|Until)|hw\.(Open.*|CreateFile|RemoveLeftovers|Devices))$`)
+	reachingName   = regexp.MustCompile(`^((os|net|rand)\..*|time\.(Now|Since|Until)|hw\.(Open.*|CreateFile)|live\.Open|devices\.List|outfile\..*)$`)
 )
 
 // mayReach says where the code that runs a user's files may use the machine.
 var mayReach = map[string]*regexp.Regexp{
 	"internal/dec":                    regexp.MustCompile(`^net\.(ParseMAC|CIDRMask)$`),
 	"internal/event":                  regexp.MustCompile(`^time\.`),
-	"runtime/internal/host":           regexp.MustCompile(`^(time\.|os\.(Open|Stat|ReadDir)$)`),
-	"runtime/internal/testrun":        regexp.MustCompile(`^(time\.|os\.(Open|Stat)$|hw\.(Open|CreateFile)$)`),
-	"stdlib/internal/snapshot/main":   regexp.MustCompile(`^os\.`),   // a tool of the build
+	"runtime/record":                  regexp.MustCompile(`^time\.`),
+	"runtime/test":                    regexp.MustCompile(`^time\.`),
+	"runtime/internal/supervise":      regexp.MustCompile(`^time\.`),
+	"runtime/internal/scriptpath":     regexp.MustCompile(`^os\.(Open|Stat|ReadDir)$`),
+	"runtime/internal/testrun":        regexp.MustCompile(`^(os\.Stat$|hw\.(Open|CreateFile)$)`),
 	"stdlib/internal/transport/table": regexp.MustCompile(`^rand\.`), // seeds a hash table
 }
 

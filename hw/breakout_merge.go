@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/ibscript/ibscript/hw/internal/frame"
 	"github.com/ibscript/ibscript/hw/internal/ftdi"
+	"github.com/ibscript/ibscript/hw/internal/report"
 )
 
 // pipeHold is how long frames may take to get here when their source does not say how far it has come.
@@ -48,7 +48,7 @@ func (m *pinMerger) Next(f *Frame) error {
 	if m.delivered < len(m.changes) && m.changes[m.delivered].Time <= m.heldTime {
 		c := m.changes[m.delivered]
 		m.delivered++
-		*f = frame.PinsReport(c.Time, c.Lines, c.Changed)
+		*f = reportFrame(c.Time, report.Pins(c.Lines, c.Changed))
 		f.Lost = c.Lost
 		return nil
 	}

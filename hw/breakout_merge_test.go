@@ -36,7 +36,8 @@ func playing(times ...int64) sourceFunc {
 		if len(times) == 0 {
 			return io.EOF
 		}
-		if *f = (Frame{Time: max(times[0], -times[0])}); times[0] <= 0 {
+		*f = (Frame{Time: max(times[0], -times[0])})
+		if times[0] <= 0 {
 			err = ErrIdle
 		}
 		times = times[1:]
@@ -63,7 +64,8 @@ func TestPinsAreMergedInTimeOrder(t *testing.T) {
 		var err error
 		for err == nil || errors.Is(err, ErrIdle) {
 			var f Frame
-			if err = m.Next(&f); f.Lost > 0 {
+			err = m.Next(&f)
+			if f.Lost > 0 {
 				got = append(got, fmt.Sprint("lost", f.Lost))
 			}
 			switch {

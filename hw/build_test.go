@@ -230,7 +230,8 @@ func sameFrames(t testing.TB, got, want []hw.Frame) {
 	}
 	for i := range got {
 		g, w := got[i].Clone(), want[i].Clone()
-		if g.Envelope, w.Envelope = nil, nil; !reflect.DeepEqual(g, w) {
+		g.Envelope, w.Envelope = nil, nil
+		if !reflect.DeepEqual(g, w) {
 			t.Fatalf("frame %d:\n got %+v\nwant %+v", i+1, g, w)
 		}
 	}

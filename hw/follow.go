@@ -72,7 +72,8 @@ func (f *follower) read() {
 			f.room.Wait()
 		}
 		first := f.size == 0
-		if open = err == nil && !f.closed; open {
+		open = err == nil && !f.closed
+		if open {
 			frame.Data, frame.Envelope = f.filling.keep(frame.Data), f.filling.keep(frame.Envelope)
 			f.filling.frames = append(f.filling.frames, frame)
 			f.size += len(frame.Data) + len(frame.Envelope) + frameOverhead
@@ -95,7 +96,8 @@ func (f *follower) refill() error {
 	defer f.lock.Unlock()
 	f.serving, f.filling = f.filling, backlog{f.serving.frames[:0], f.serving.bytes[:0]}
 	f.served, f.size = 0, 0
-	if f.room.Signal(); len(f.serving.frames) > 0 {
+	f.room.Signal()
+	if len(f.serving.frames) > 0 {
 		return nil
 	}
 	return f.end

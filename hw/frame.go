@@ -1,31 +1,85 @@
-// Package hw moves frames in and out of capture files. It knows no protocol
-// and no script.
-//
-// [Open] and [NewReader] stream pcap, pcapng, ERF and ibdiagnet's debug log, plain or compressed with
-// gzip or zstd. [NewWriter] writes pcapng, and [CreateFile] gives it a file
-// that appears whole or not at all. [Frames] serves frames from memory.
 package hw
 
-import "github.com/ibscript/ibscript/hw/internal/frame"
+import (
+	"errors"
+	"io"
+	"slices"
 
-// Frame is one captured packet: its Data, wire Length, Time in nanoseconds,
-// LinkType and Channel, and what the source knows besides. Data and Envelope
-// are borrowed until the next call of Next; Clone makes a copy to keep.
-type Frame = frame.Frame
+	"github.com/ibscript/ibscript/hw/internal/report"
+)
 
 // Slack is the spare capacity that follows every frame's Data, so that a
-// decoder may load eight bytes at any offset.
-const Slack = frame.Slack
+// decoder may load eight bytes at any offset. Its content means nothing.
+const Slack = 8
 
-// Source yields frames in order. Next returns io.EOF at a clean end only.
-type Source = frame.Source
+// Frame is one captured packet.
+type Frame struct {
+	// Data is the captured bytes, borrowed until the next call of Next.
+	// Its capacity exceeds its length by at least Slack.
+	Data []byte
+	// Length is the length on the wire, never below len(Data).
+	Length int
+	// Time is in nanoseconds since the Unix epoch.
+	Time int64
+	// LinkType says which header Data starts with.
+	LinkType LinkType
+	// Channel is the pcapng interface number or the ERF capture interface.
+	Channel int
+	// ID is the pcapng packet id, or 0. A recording keeps the frame's number in its source there.
+	ID uint64
+	// Comments are the frame's pcapng comments, normally nil.
+	Comments []string
+	// Errors are the faults that the capturing hardware saw in this frame.
+	Errors LinkErrors
+	// Lost counts the frames that the source says it dropped before this one.
+	Lost int
+	// Envelope is the ERF header that was stripped from Data, with its
+	// extension headers and Ethernet pad. It is borrowed like Data.
+	Envelope []byte
+	// Malformed says why the record that held this frame is bad, if it is.
+	Malformed string
+}
 
-// ErrIdle is what a live Source returns when it has waited a moment for a frame in vain. Next may
-// be called again. The frame's Time is then a time up to which no frame is still to come, or 0 if the source cannot tell.
-var ErrIdle = frame.ErrIdle
+// Clone returns a copy that borrows nothing and so may be kept.
+func (f *Frame) Clone() Frame {
+	c := *f
+	c.Data = append(make([]byte, 0, len(f.Data)+Slack), f.Data...)
+	c.Length = max(f.Length, len(f.Data))
+	c.Comments = slices.Clone(f.Comments)
+	c.Envelope = slices.Clone(f.Envelope)
+	return c
+}
 
-// ClockReport returns a frame of type LinkReport that says only that a time has come.
-func ClockReport(time int64) Frame { return frame.ClockReport(time) }
+// Source yields frames in order.
+type Source interface {
+	// Next overwrites its argument with the next frame. It returns io.EOF
+	// at a clean end, and only then. A live source also returns ErrIdle.
+	Next(*Frame) error
+}
+
+// Frames returns a Source that yields frames from memory without changing them.
+func Frames(frames []Frame) Source { return &frameList{rest: frames} }
+
+type frameList struct {
+	rest   []Frame
+	padded []byte // holds the data of a frame that came without Slack
+}
+
+// Fork returns a second source of the frames that are still to come.
+func (l *frameList) Fork() Source { return Frames(l.rest) }
+
+func (l *frameList) Next(f *Frame) error {
+	if len(l.rest) == 0 {
+		return io.EOF
+	}
+	*f, l.rest = l.rest[0], l.rest[1:]
+	if cap(f.Data) < len(f.Data)+Slack {
+		l.padded = append(slices.Grow(l.padded[:0], len(f.Data)+Slack), f.Data...)
+		f.Data = l.padded
+	}
+	f.Length = max(f.Length, len(f.Data))
+	return nil
+}
 
 // Capture is a Source that is open: a file, a pipe or live ports.
 type Capture interface {
@@ -37,39 +91,14 @@ type Capture interface {
 	Close() error
 }
 
-// Frames returns a Source that yields frames from memory without changing them.
-func Frames(frames []Frame) Source { return frame.List(frames) }
+// ErrIdle is what a live source returns when it has waited a moment for a frame in vain. Next may
+// be called again. The frame's Time is then a time up to which no frame is still to come, or 0 if the source cannot tell.
+var ErrIdle = errors.New("no frame has arrived")
 
-// LinkType says which header a frame starts with.
-type LinkType = frame.LinkType
+// ClockReport returns a frame of type LinkReport that says only that a time has come.
+// It stands for the trigger frame on a silent link.
+func ClockReport(time int64) Frame { return reportFrame(time, report.Clock()) }
 
-// The link types that can carry InfiniBand or RoCE.
-const (
-	LinkEthernet    = frame.LinkEthernet    // 1
-	LinkRaw         = frame.LinkRaw         // 101: IPv4 or IPv6
-	LinkLinuxSLL    = frame.LinkLinuxSLL    // 113
-	LinkLog         = frame.LinkLog         // 161: an entry of an ibdiagnet debug log, or another of its lines
-	LinkReport      = frame.LinkReport      // 162: a carrier change, the breakout's pins or a time, from a live source
-	LinkERF         = frame.LinkERF         // 197: a whole ERF record that holds no known packet
-	LinkIPoIB       = frame.LinkIPoIB       // 242
-	LinkInfiniBand  = frame.LinkInfiniBand  // 247: starts at the LRH
-	LinkLinuxSLL2   = frame.LinkLinuxSLL2   // 276
-	LinkFlowControl = frame.LinkFlowControl // 65561: a link packet, ERF type 25
-)
-
-// LinkErrors is a set of faults that capturing hardware reports for a frame.
-type LinkErrors = frame.LinkErrors
-
-// The members of LinkErrors.
-const (
-	ErrorCRC       = frame.ErrorCRC       // the frame check sequence was wrong
-	ErrorTooLong   = frame.ErrorTooLong   // the frame was longer than the link allows
-	ErrorTooShort  = frame.ErrorTooShort  // the frame was shorter than the link allows
-	ErrorFrameGap  = frame.ErrorFrameGap  // the gap before the frame was wrong
-	ErrorUnaligned = frame.ErrorUnaligned // the frame did not end on a byte boundary
-	ErrorDelimiter = frame.ErrorDelimiter // the start delimiter was wrong
-	ErrorPreamble  = frame.ErrorPreamble  // the preamble was wrong
-	ErrorSymbol    = frame.ErrorSymbol    // a line symbol was invalid
-	ErrorReceive   = frame.ErrorReceive   // ERF: a link-layer error of any kind
-	ErrorInternal  = frame.ErrorInternal  // ERF: an error inside the capture card
-)
+func reportFrame(time int64, data []byte) Frame {
+	return (&Frame{Data: data, Time: time, LinkType: LinkReport}).Clone()
+}

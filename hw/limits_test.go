@@ -95,7 +95,8 @@ func TestCommentsAreKeptUpToTheLimit(t *testing.T) {
 	for extra := range 2 {
 		file := join(bytes.Repeat(section(size), count-1), section(size+extra), m.iface(1, 0), m.packet(0, 0, payload(4)))
 		frames, info, err := readFrom(t, bytes.NewReader(file))
-		if check(t, err); len(frames) != 1 || len(info.Comments) != count-extra {
+		check(t, err)
+		if len(frames) != 1 || len(info.Comments) != count-extra {
 			t.Errorf("%d bytes past the limit: %d frames and %d comments", extra, len(frames), len(info.Comments))
 		}
 	}

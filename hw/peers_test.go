@@ -144,7 +144,8 @@ func TestCollectionAgreesWithCapinfos(t *testing.T) {
 		ours := []string{paths[i], strconv.Itoa(len(frames)), strconv.Itoa(size), seconds(first), seconds(last)}
 		theirs := strings.Split(strings.TrimSpace(row), "\t")
 		digits := len(theirs[3]) // capinfos prints the file's own precision
-		if ours[3], ours[4] = ours[3][:digits], ours[4][:digits]; !slices.Equal(ours, theirs) {
+		ours[3], ours[4] = ours[3][:digits], ours[4][:digits]
+		if !slices.Equal(ours, theirs) {
 			t.Errorf("    ours %q\ncapinfos %q", ours, theirs)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/outfile"
 	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/runtime"
@@ -50,7 +51,7 @@ func (s *Store) prepare() error {
 		}
 		return err
 	case s.state != nil:
-		hw.RemoveLeftovers(s.name(s.earlier.Numbered + 1))
+		outfile.RemoveLeftovers(s.name(s.earlier.Numbered + 1))
 	}
 	for _, name := range s.namesToProbe() {
 		file, err := s.create(name)

@@ -14,6 +14,7 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/outfile"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -56,7 +57,7 @@ func openState(script *runtime.Script, options Options, files *ownFiles) (*state
 		return nil, errors.Join(fmt.Errorf("cannot keep the state: %w", err), s.lock.Close())
 	}
 	probe.Abort()
-	hw.RemoveLeftovers(s.path)
+	outfile.RemoveLeftovers(s.path)
 	s.settleSaving()
 	return s, nil
 }

@@ -261,7 +261,8 @@ func FuzzBuild(f *testing.F) {
 		if same, err := editFrame(frame, "", true); err != nil || !bytes.Equal(same.Data, original) {
 			t.Fatalf("an empty edit gave %x, %v", same.Data, err)
 		}
-		if _, _ = editFrame(frame, change, true); !bytes.Equal(frame.Data, original) {
+		_, _ = editFrame(frame, change, true)
+		if !bytes.Equal(frame.Data, original) {
 			t.Fatal("an edit changed the original")
 		}
 	})

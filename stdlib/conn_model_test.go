@@ -85,7 +85,8 @@ func (l *link) carry(back bool, opcode, psn int, rest string) bool {
 		qp, ackReq, edits = 0x11, 0, append(edits, edit{12, "c0000202c0000201"})
 	}
 	f := roce(fmt.Sprintf("%02x00ffff 00%06x %02x%06x %s", opcode, qp+l.qp, ackReq, (l.base+psn)&0xffffff, rest), edits...)
-	if f.Time = l.now; l.random.IntN(1000) >= l.tapLoss {
+	f.Time = l.now
+	if l.random.IntN(1000) >= l.tapLoss {
 		l.frames = append(l.frames, f)
 	}
 	return l.hop()
@@ -103,7 +104,8 @@ func (l *link) burst() {
 	l.sends = max(l.sends, min(len(l.requests), from+1+l.random.IntN(12)))
 	for _, r := range l.requests[from:l.sends] {
 		reth, skip := "", max(0, l.done-r.psn)
-		if r.psn, r.span, r.size = r.psn+skip, r.span-skip, r.size-skip*modelMTU; r.opcode == 6 || r.opcode == 0x0a || r.opcode == 0x0c {
+		r.psn, r.span, r.size = r.psn+skip, r.span-skip, r.size-skip*modelMTU
+		if r.opcode == 6 || r.opcode == 0x0a || r.opcode == 0x0c {
 			reth = fmt.Sprintf("%016x 00000005 %08x", 0x1000+skip*modelMTU, r.size)
 		}
 		if l.carry(false, r.opcode, r.psn, reth+zeros(r.length)) {
@@ -142,7 +144,8 @@ func (l *link) respond(r request) {
 			header = ""
 		}
 		if l.carry(true, opcode, r.psn+i, header+zeros(min(modelMTU, r.size-i*modelMTU))) {
-			if l.acknowledge(r.psn); l.done == r.psn+i {
+			l.acknowledge(r.psn)
+			if l.done == r.psn+i {
 				l.done++
 			}
 		}
@@ -217,7 +220,8 @@ func TestConnectionsWithEqualPSNsAndLossesAreNeverPairedWrongly(t *testing.T) {
 		}
 		slices.SortStableFunc(frames, func(a, b hw.Frame) int { return cmp.Compare(a.Time, b.Time) })
 		for _, row := range columns(t, frames, "conn.resolved == INFERRED && !conn.provisional", "conn.src_qp", "conn.dest_qp") {
-			if paired++; atoi(row[0])/16 != atoi(row[1])/16 {
+			paired++
+			if atoi(row[0])/16 != atoi(row[1])/16 {
 				t.Fatalf("seed %d: paired %v", seed, row)
 			}
 		}
@@ -295,7 +299,8 @@ func FuzzConnections(f *testing.F) {
 			opcode, size := b[0]&0x1f|b[0]&b[2]&0x20, []int{0, 4, 256, 1024}[b[2]>>2&3]
 			header := fmt.Sprintf("%02x00000000000000 00000005 %08x", []int{0x1f, 0x60, 0x21, 0x62}[b[0]>>6], 300*int(b[2]>>4))
 			frame := roce(fmt.Sprintf("%02x00ffff 00%06x 80%06x %s", opcode, 0x11+b[1]>>7, psn&0xffffff, (header + zeros(size))[:34+2*max(0, size-16)]), edits...)
-			if frame.Time = int64(now); b[1]&0x60 == 0x60 {
+			frame.Time = int64(now)
+			if b[1]&0x60 == 0x60 {
 				frame = cut(frame, 56)
 			}
 			frames = append(frames, frame)

@@ -194,18 +194,19 @@ func TestMessagesEqualTheWorkRequests(t *testing.T) {
 		}
 		frames, reader := read(t, path), engine()
 		if len(where(t, frames, "conn.resolved == AMBIGUOUS")) > len(frames)/2 {
-			var told stdlib.Options
+			var stated stdlib.Options
 			for _, qp := range facts.QPs {
-				told.Pairs = append(told.Pairs, stdlib.Pair{A: stdlib.Endpoint{QP: uint32(qp.QPN)}, B: stdlib.Endpoint{QP: uint32(qp.Remote)}})
+				stated.Pairs = append(stated.Pairs, stdlib.Pair{A: stdlib.Endpoint{QP: uint32(qp.QPN)}, B: stdlib.Endpoint{QP: uint32(qp.Remote)}})
 			}
-			reader = must(stdlib.NewEngine(told))
+			reader = must(stdlib.NewEngine(stated))
 		}
 		for _, row := range columnsBy(t, reader, frames, "msg.status == OK && msg.complete", "msg.op", "msg.length", "msg.data", "msg.original") {
 			got = append(got, fmt.Sprint(atoi(row[0]), atoi(row[1]), crc32.ChecksumIEEE(unhex("%s", row[2])), row[3]))
 		}
 		slices.Sort(got)
 		slices.Sort(want)
-		if compared += len(want); !slices.Equal(got, want) {
+		compared += len(want)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s:\n got %q\nwant %q", filepath.Base(path), got, want)
 		}
 	}

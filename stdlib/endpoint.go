@@ -5,16 +5,20 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-
-	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
-type (
-	// Endpoint is a QP at an IP Address or GID, or at a LID. With neither, it is at any address.
-	Endpoint = transport.Endpoint
-	// Pair says that the queue pairs A and B are connected or, with Apart, that they are not.
-	Pair = transport.Pair
-)
+// Endpoint is a queue pair at an IP address or GID, or at a LID. With neither, it is at any address.
+type Endpoint struct {
+	Address netip.Addr
+	LID     uint16
+	QP      uint32
+}
+
+// Pair says that the queue pairs A and B are connected or, with Apart, that they are not.
+type Pair struct {
+	A, B  Endpoint
+	Apart bool
+}
 
 const (
 	firstConnectedQP = 2 // 0 and 1 are for management
@@ -26,7 +30,8 @@ const (
 func ParseEndpoint(text string) (e Endpoint, err error) {
 	colon := strings.LastIndexByte(text, ':')
 	qp, ok := parseNumber(text[colon+1:], 32)
-	if e.QP = uint32(qp); !ok || colon >= 0 && !parsePlace(text[:colon], &e) {
+	e.QP = uint32(qp)
+	if !ok || colon >= 0 && !parsePlace(text[:colon], &e) {
 		return e, fmt.Errorf(`%q is not a queue pair; write 0x12, 10.0.0.1:0x12, [fe80::1]:0x12 or "lid 5:0x12"`, text)
 	}
 	return e, checkEndpoint(e)

@@ -45,7 +45,8 @@ func Example() {
 				log.Fatal(err)
 			}
 			defer trace.Close()
-			if results[i], err = script.Verify(context.Background(), trace, runtime.RunOptions{Path: path}); err != nil {
+			results[i], err = script.Verify(context.Background(), trace, runtime.RunOptions{Path: path})
+			if err != nil {
 				log.Fatal(err)
 			}
 		})

@@ -122,7 +122,8 @@ func TestMADsAgreeWithLibibmad(t *testing.T) {
 	c, named := libibmadTally{formatters: formatters{}, fields: map[string]map[string]madField{}, keys: map[string]bool{}}, 0
 	for name, g := range madGroups {
 		// No capture holds a multicast table outside an SA record, where libibmad does not read it.
-		if c.fields[name] = g.fields(); name != "MulticastForwardingTable" {
+		c.fields[name] = g.fields()
+		if name != "MulticastForwardingTable" {
 			named += len(c.fields[name])
 		}
 	}

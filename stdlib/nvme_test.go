@@ -61,7 +61,7 @@ var nvmeFields = [][2]string{
 var nvmeCaptures = []struct {
 	name             string
 	capsules, paired int
-	told             []stdlib.Assignment
+	stated           []stdlib.Assignment
 }{
 	{"rocev2_hw_nvmeof_discover_reordered.pcap", 22, 11, nil},
 	{"rocev2_hw_nvmeof_midstream.pcap", 20, 0, []stdlib.Assignment{{Protocol: "nvme", When: "bth"}}},
@@ -124,12 +124,12 @@ func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
 	for _, c := range nvmeCaptures {
 		frames := read(t, testenv.Captures(t, "public", c.name))
 		var missed []hw.Frame
-		if c.told != nil {
+		if c.stated != nil {
 			missed = midstreamHandshakes()
 		}
 		rows := tsharkNVMe(t, slices.Concat(missed, frames))[len(missed):]
 
-		engine := must(stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{decoder}, DecodeAs: c.told}))
+		engine := must(stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{decoder}, DecodeAs: c.stated}))
 		value := func(text string, p *dec.Packet) string {
 			return must(handle.Of(engine.Program()).Expr(dec.Plain("field", text))).RawFormatter().String(p)
 		}
@@ -139,7 +139,8 @@ func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
 				number := must(strconv.Atoi(value(frame, p)))
 				for i, theirs := range rows[number-1] {
 					if name, ours := nvmeFields[i][0], nvmeFields[i][1]; theirs != "" {
-						if compared[name]++; value(ours, p) != asOurs(name, theirs) {
+						compared[name]++
+						if value(ours, p) != asOurs(name, theirs) {
 							t.Errorf("%s frame %d: %s is %s, but %s is %s", c.name, number, name, theirs, ours, value(ours, p))
 						}
 					}

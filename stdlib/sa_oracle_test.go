@@ -193,7 +193,8 @@ func TestSAAgreesWithLibibmad(t *testing.T) {
 						if got == "" && valueOf(packet, "mad.response") == "0" && strings.Contains(name, "_record") {
 							continue
 						}
-						if compared, keys[key] = compared+1, true; !sameValue(got, strings.Trim(string(want), `"`)) {
+						compared, keys[key] = compared+1, true
+						if !sameValue(got, strings.Trim(string(want), `"`)) {
 							t.Fatalf("%s, frame %d: %s is %q, libibmad has %s", path, number, name, got, want)
 						}
 					}

@@ -38,7 +38,8 @@ func agreeOnSharedValues(t *testing.T, frames []hw.Frame, every bool, prefixes .
 	r, agreed, total, wrong := newFields(program(), names...), map[string]int{}, 0, map[string]bool{}
 	for n, row := range tshark(t, frames, names) {
 		for i, got := range r.of(frames[n]) {
-			switch got, _, _ = strings.Cut(got, ","); {
+			got, _, _ = strings.Cut(got, ",")
+			switch {
 			case got == "" || row[i] == "":
 			case got == row[i] || got == asOurs(names[i], row[i]):
 				agreed[names[i]]++
@@ -70,7 +71,8 @@ func TestCapturedSAAndCMAgreeWithTshark(t *testing.T) {
 			if got[0] != "1" {
 				continue
 			}
-			if frames = append(frames, f); got[1] == "1" {
+			frames = append(frames, f)
+			if got[1] == "1" {
 				t.Errorf("%s: frame %d is malformed", path, i+1)
 			}
 		}

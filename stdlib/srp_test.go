@@ -85,7 +85,8 @@ func (f *srpFacts) lines() (commands, management []string) {
 		for _, d := range c.Descriptors {
 			text += fmt.Sprintf(" %s:%d:%d:%d", d.Direction, number(d.VA), d.RKey, d.Length)
 		}
-		if text = strings.TrimSpace(text + " " + c.Status); c.Sense != "" {
+		text = strings.TrimSpace(text + " " + c.Status)
+		if c.Sense != "" {
 			text += fmt.Sprint(" ", c.Sense, " ", number(c.Sense[5:6]), " ", number(c.Sense[24:28]))
 		}
 		if opcode := c.CDB[:2]; c.Status == "GOOD" && (opcode == "28" || opcode == "2a") {

@@ -153,9 +153,9 @@ func TestSRPKeepsDataAndCommandsUpToEachLimit(t *testing.T) {
 	open := each(67*perMB, func(i int) hw.Frame {
 		return local(fmt.Sprintf("0400ffff %08x %08x 02%s %016x %s", 0x20+i%channels, i/channels, zeros(7), i, zeros(4096-16)))
 	})
-	const told = "connect(0x11, 0x12)\n" + assignSRP
-	data := srpScript(told + `on("io.bytes > 0", lambda p: print(p.io.bytes, p.matches("known(io.data_in[1048575:1])"), p.matches("known(io.data_in)")))`)
-	first := srpScript(told + `on("io.first_frame == 1", lambda p: print(p.io.answered, now()))`)
+	const stated = "connect(0x11, 0x12)\n" + assignSRP
+	data := srpScript(stated + `on("io.bytes > 0", lambda p: print(p.io.bytes, p.matches("known(io.data_in[1048575:1])"), p.matches("known(io.data_in)")))`)
+	first := srpScript(stated + `on("io.first_frame == 1", lambda p: print(p.io.answered, now()))`)
 	for name, c := range map[string]struct {
 		script *runtime.Script
 		frames []hw.Frame

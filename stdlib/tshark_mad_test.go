@@ -80,7 +80,8 @@ func TestMADsAgreeWithTsharksOracle(t *testing.T) {
 				} else if table {
 					got = got[:min(len(got), len(want))] // tshark reads only the first record
 				}
-				if wrong[name] = !slices.EqualFunc(got, want, sameAsTshark); wrong[name] {
+				wrong[name] = !slices.EqualFunc(got, want, sameAsTshark)
+				if wrong[name] {
 					t.Errorf("%s, frame %d: %s is %q, tshark has %q", path, i+1, name, got, want)
 				}
 				agreed[name], total = true, total+1
@@ -139,7 +140,8 @@ func TestRandomAttributesAgreeWithTshark(t *testing.T) {
 				list = list[:min(len(list), 16)] // tshark shows half of the block
 			}
 			seen[names[i]] = true
-			if wrong[names[i]] = !sameAsTshark(list[len(list)-1], row[i]); wrong[names[i]] {
+			wrong[names[i]] = !sameAsTshark(list[len(list)-1], row[i])
+			if wrong[names[i]] {
 				t.Errorf("%x: %s is %q, tshark has %q", frames[n].Data[92:156], names[i], got, row[i])
 			}
 		}

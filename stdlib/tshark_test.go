@@ -123,7 +123,8 @@ func agreeWithTshark(t *testing.T, frames []hw.Frame, origin func(int) string) {
 			if want := asOurs(names[i], row[i]); got == want {
 				compared += min(len(got), 1)
 			} else if !excused(names[i]) {
-				if complaints[names[i]]++; complaints[names[i]] <= 5 {
+				complaints[names[i]]++
+				if complaints[names[i]] <= 5 {
 					t.Errorf("%s: %s is %q, tshark has %q", origin(n), names[i], got, want)
 				}
 			}

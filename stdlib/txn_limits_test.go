@@ -80,7 +80,8 @@ func TestATablesRecordsAreDecodedUpToTheLimit(t *testing.T) {
 		last := (records - 1) / perSegment
 		source := &rewritten{frame: tableSegment(2).frame(), count: last + 1, change: func(data []byte, i int) {
 			data[rmppFlagsAt] = 1 | map[int]byte{0: 2, last: 4}[i]
-			if binary.BigEndian.PutUint32(data[segmentAt:], uint32(i+1)); i == last {
+			binary.BigEndian.PutUint32(data[segmentAt:], uint32(i+1))
+			if i == last {
 				binary.BigEndian.PutUint32(data[rmppLengthAt:], uint32(saHeader+(records-last*perSegment)*recordSize))
 			}
 		}}

@@ -68,7 +68,8 @@ func TestTransactionsEqualTheFacts(t *testing.T) {
 			return got
 		}
 		same := func(what string, got, want []string) {
-			if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+			slices.Sort(got)
+			if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 				t.Errorf("%s, %s: got %q, want %q", path, what, got, want)
 			}
 		}

@@ -7,7 +7,7 @@ go=${GO:-go}
 
 whole=(./internal/logging ./internal/slurm ./internal/term ./trace)
 
-partly=(./cmd/ibscript ./hw ./hw/internal/capfile ./hw/internal/ftdi ./runtime ./stdlib)
+partly=(./cmd/ibscript ./hw ./hw/live ./hw/internal/ftdi ./runtime ./stdlib)
 tests=(
 	# One script in several runs, and verify -j
 	Concurrent Example TestScenarios/^verify_jobs$

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/hw/live"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -57,7 +58,7 @@ func (d outputDelay) measure(b *bench) (_ result, err error) {
 	defer stop()
 	var port hw.Capture
 	if err := lab.Near.Do(func() (err error) {
-		port, err = hw.OpenPorts(ctx, []string{"port0"}, hw.PortOptions{})
+		port, err = live.Open(ctx, []string{"port0"}, live.Options{})
 		return err
 	}); err != nil {
 		return result{}, err

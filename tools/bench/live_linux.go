@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/hw/live"
 	"github.com/ibscript/ibscript/internal/veth"
 	"github.com/ibscript/ibscript/tools/internal/tracegen"
 )
@@ -64,8 +64,8 @@ func (r replayRate) measure(b *bench) (_ result, err error) {
 	}
 	defer func() { err = errors.Join(err, lab.Close()) }()
 	listeners := []command{
-		{ibscript, []string{"record", "--json", "-s", "armed.star", "-w", os.DevNull, "-i", "port0", "-B", fmt.Sprint(hw.DefaultPortBuffer>>10, "KB")}, framesRecorded},
-		{tcpdump, []string{"-n", "-w", os.DevNull, "-i", "port0", "-B", fmt.Sprint(hw.DefaultPortBuffer >> 10)}, framesDumped},
+		{ibscript, []string{"record", "--json", "-s", "armed.star", "-w", os.DevNull, "-i", "port0", "-B", fmt.Sprint(live.DefaultBuffer>>10, "KB")}, framesRecorded},
+		{tcpdump, []string{"-n", "-w", os.DevNull, "-i", "port0", "-B", fmt.Sprint(live.DefaultBuffer >> 10)}, framesDumped},
 	}
 	found := make([][]replay, len(listeners))
 	for range b.runs {

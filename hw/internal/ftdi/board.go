@@ -40,8 +40,10 @@ func Open(host usb.Host, name string) (*Board, error) {
 	b := &Board{host: host}
 	b.progress.L = &b.lock
 	var err error
-	if b.module, err = find(host, name); err == nil {
-		if b.chip, err = openMPSSE(host, b.module.Info); err == nil {
+	b.module, err = find(host, name)
+	if err == nil {
+		b.chip, err = openMPSSE(host, b.module.Info)
+		if err == nil {
 			return b, nil
 		}
 		err = fmt.Errorf("cannot use the %s as the breakout: %w", b.module, advise(err))
@@ -90,7 +92,8 @@ func (b *Board) use(line Line, shape Shape, match bool) error {
 	case o.shape != 0 && o.shape != shape:
 		return errors.New("an output of the breakout can have only one shape")
 	}
-	if o.shape = shape; match {
+	o.shape = shape
+	if match {
 		o.match()
 	}
 	if b.sampling || !o.busy() {

@@ -18,7 +18,8 @@ func Support(vendor, product, release uint16) (chip string, err error) {
 		return "", fmt.Errorf("%04x:%04x is not an FTDI module", vendor, product)
 	}
 	const advice = "use an FT232H or FT2232H"
-	switch chip = chipNames[release]; {
+	chip = chipNames[release]
+	switch {
 	case chip == "FT232H" && product == 0x6014, chip == "FT2232H" && product == 0x6010:
 		return chip, nil
 	case chip == "FT232H", chip == "FT2232H":

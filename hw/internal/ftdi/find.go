@@ -69,7 +69,8 @@ func readSerials(host usb.Host, modules []module) {
 			continue
 		}
 		var device usb.Device
-		if device, m.unread = host.Open(m.Info); m.unread == nil {
+		device, m.unread = host.Open(m.Info)
+		if m.unread == nil {
 			m.serial, m.unread = device.Serial()
 			device.Close()
 		}

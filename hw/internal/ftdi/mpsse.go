@@ -65,7 +65,8 @@ func openMPSSE(host usb.Host, info usb.Info) (*mpsse, error) {
 		return nil, err
 	}
 	m := &mpsse{device: device}
-	if m.giveBack, err = usb.Take(device, channelInterface); err != nil {
+	m.giveBack, err = usb.Take(device, channelInterface)
+	if err != nil {
 		device.Close()
 		return nil, err
 	}
@@ -77,7 +78,8 @@ func openMPSSE(host usb.Host, info usb.Info) (*mpsse, error) {
 }
 
 func (m *mpsse) start() (err error) {
-	if m.packetSize, err = m.device.PacketSize(endpointIn); err != nil {
+	m.packetSize, err = m.device.PacketSize(endpointIn)
+	if err != nil {
 		return err
 	}
 	if m.packetSize <= statusSize || readSize%m.packetSize != 0 {

@@ -95,7 +95,8 @@ func (s *simulator) Request(request byte, value, index uint16) error {
 
 func (s *simulator) Bulk(endpoint byte, data []byte) (int, error) {
 	var stall chan struct{}
-	if s.with(func() { stall = s.stall }); stall != nil && endpoint == 0x81 {
+	s.with(func() { stall = s.stall })
+	if stall != nil && endpoint == 0x81 {
 		<-stall
 	}
 	s.Lock()
@@ -126,7 +127,8 @@ func (s *simulator) send(into []byte) (n int) {
 			size = 0
 		}
 		n += copy(into[n:], append([]byte{0x32, 0x60}, s.fifo[:size]...))
-		if s.fifo = s.fifo[size:]; size < s.packetSize-2 {
+		s.fifo = s.fifo[size:]
+		if size < s.packetSize-2 {
 			break
 		}
 	}

@@ -43,7 +43,8 @@ func (c *calendar) time(s stamp) int64 {
 		c.newYear, c.leapDay = c.newYear-365, 0
 	}
 	if s.month == february && s.day == 29 && c.leapDay == 0 {
-		if c.leapDay = 1; c.last.month > february && c.last.ordinal()-s.ordinal() <= longestStepBack {
+		c.leapDay = 1
+		if c.last.month > february && c.last.ordinal()-s.ordinal() <= longestStepBack {
 			c.newYear-- // March has its times already
 		}
 	}

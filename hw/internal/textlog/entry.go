@@ -66,7 +66,8 @@ func (c *cursor) number(base int, limit uint64) uint64 { return c.value(c.digits
 
 // literal reads a decimal number, or a hexadecimal one after 0x.
 func (c *cursor) literal(limit uint64) uint64 {
-	if c.spaces(); c.skip("0x") {
+	c.spaces()
+	if c.skip("0x") {
 		return c.number(16, limit)
 	}
 	return c.number(10, limit)
@@ -74,11 +75,13 @@ func (c *cursor) literal(limit uint64) uint64 {
 
 // parseHead returns the head with which text begins, and its size, which is 0 if there is none.
 func parseHead(text []byte) (h head, size int) {
-	if text = text[:min(len(text), maxHead)]; len(text) < 5 || text[0] != '[' || text[4] != ' ' {
+	text = text[:min(len(text), maxHead)]
+	if len(text) < 5 || text[0] != '[' || text[4] != ' ' {
 		return h, 0
 	}
 	s := &h.stamp
-	if s.month = slices.Index(months, string(text[1:4])); s.month < 0 {
+	s.month = slices.Index(months, string(text[1:4]))
+	if s.month < 0 {
 		return h, 0
 	}
 	c := cursor{rest: text[5:]}
@@ -102,7 +105,8 @@ func parseHead(text []byte) (h head, size int) {
 	h.module = uint8(c.number(16, 0xff))
 	c.expect(" 0x")
 	h.level = uint8(c.number(16, 0xff))
-	if c.expect("] ->"); c.failed || s.day == 0 {
+	c.expect("] ->")
+	if c.failed || s.day == 0 {
 		return head{}, 0
 	}
 	return h, len(text) - len(c.rest)
@@ -144,7 +148,8 @@ func cutPosition(message []byte) (p position, text []byte, found bool) {
 	c := cursor{rest: inner, failed: !opened || !closed}
 	line := c.number(10, 1<<32-1)
 	c.spaces()
-	if c.expect(","); c.failed {
+	c.expect(",")
+	if c.failed {
 		return p, message, false
 	}
 	return position{bytes.TrimSpace(file), bytes.TrimSpace(c.rest), uint32(line)}, bytes.TrimPrefix(text, []byte(" ")), true
@@ -171,17 +176,20 @@ func interpret(text []byte, open bool) (m meaning) {
 	text = bytes.TrimLeft(text, " \t")
 	if c := (cursor{rest: text}); c.skip("UMAD Status=") {
 		const whole = len("UMAD Status=0x0000")
-		if m.status = uint16(c.literal(0xffff)); !c.failed && (!open || len(text) >= whole) {
+		m.status = uint16(c.literal(0xffff))
+		if !c.failed && (!open || len(text) >= whole) {
 			m.kind = kindStatus
 		}
 		return m
 	}
 	before, after, named := bytes.Cut(text, []byte("TID="))
 	c := cursor{rest: after, failed: !named}
-	if m.tid = c.literal(1<<64 - 1); c.failed {
+	m.tid = c.literal(1<<64 - 1)
+	if c.failed {
 		return m
 	}
-	switch m.hasTID = true; {
+	m.hasTID = true
+	switch {
 	case bytes.HasPrefix(before, []byte("Send MAD ")):
 		m.kind = kindSend
 	case bytes.HasPrefix(before, []byte("Receive MAD ")):

@@ -8,10 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 	"unicode/utf8"
-
-	"github.com/ibscript/ibscript/hw/internal/frame"
 )
 
 // maxPiece is the most text in one frame, eight times what ibdiagnet writes. The rest of a line follows as other lines.
@@ -26,7 +23,7 @@ const (
 // ErrCut says that the log ends within the part of an entry that comes before its text.
 var ErrCut = errors.New("the log is cut off in its last entry")
 
-// Reader is a source of frames of type [frame.LinkLog].
+// Reader turns a log into the bytes of frames.
 type Reader struct {
 	pieces   *bufio.Scanner
 	open     bool // nothing but the end of the file ended the latest piece
@@ -64,8 +61,9 @@ func (r *Reader) split(data []byte, atEOF bool) (advance int, piece []byte, _ er
 	return 0, nil, nil
 }
 
-// Next returns the stream's error at its end, or [ErrCut].
-func (r *Reader) Next(f *frame.Frame) error {
+// Next returns the next frame, which is valid until the next call, and its time.
+// At its end it returns the stream's error, or [ErrCut].
+func (r *Reader) Next() (data []byte, time int64, err error) {
 	for r.pieces.Scan() {
 		piece := r.clean(r.pieces.Bytes())
 		if len(piece) == 0 {
@@ -78,17 +76,15 @@ func (r *Reader) Next(f *frame.Frame) error {
 			r.cut = r.open && beginsLikeHead(piece)
 			r.data = append(append(r.data[:0], lineStart...), piece...)
 		}
-		r.data = slices.Grow(r.data, frame.Slack)
-		*f = frame.Frame{Data: r.data, Length: len(r.data), Time: r.time, LinkType: frame.LinkLog}
-		return nil
+		return r.data, r.time, nil
 	}
 	if err := r.pieces.Err(); err != nil {
-		return err
+		return nil, 0, err
 	}
 	if r.cut {
-		return ErrCut
+		return nil, 0, ErrCut
 	}
-	return io.EOF
+	return nil, 0, io.EOF
 }
 
 // clean drops trailing space. A text field ends at a NUL, so each run of them becomes a symbol.
@@ -100,7 +96,8 @@ func (r *Reader) clean(piece []byte) []byte {
 	r.cleaned = r.cleaned[:0]
 	for len(piece) > 0 {
 		before, after, found := bytes.Cut(piece, []byte{0})
-		if r.cleaned = append(r.cleaned, before...); found {
+		r.cleaned = append(r.cleaned, before...)
+		if found {
 			r.cleaned = append(r.cleaned, "␀"...)
 		}
 		piece = bytes.TrimLeft(after, "\x00")

@@ -72,7 +72,8 @@ func openLibrary() (library uintptr, err error) {
 		names, install = []string{"/opt/homebrew/lib/libusb-1.0.0.dylib", "libusb-1.0.0.dylib"}, "brew install libusb"
 	}
 	for _, name := range names {
-		if library, err = purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL); err == nil {
+		library, err = purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
+		if err == nil {
 			return library, nil
 		}
 	}

@@ -37,7 +37,8 @@ func (w *Watcher) feedCounter(n *node, s *state) bool {
 	w.begin(a)
 	a.position++
 	a.deadline = math.MaxInt64
-	if n.reached = max(n.reached, a.position); a.position < n.Count {
+	n.reached = max(n.reached, a.position)
+	if a.position < n.Count {
 		if n.Window != Forever && counted.Kind <= Finding {
 			a.deadline = w.bus.After(n.Window) // lets a sweep drop the key
 		}

@@ -67,7 +67,8 @@ func (x *Expecter) AfterLevels() (levels []*dec.Level) {
 
 // Start puts the expectation on the bus.
 func (x *Expecter) Start(spec Expectation) {
-	if x.spec = spec; spec.Within != nil {
+	x.spec = spec
+	if spec.Within != nil {
 		x.within = spec.Within.Getter()
 	}
 	x.Subscribe(func(*dec.Packet, dec.Truth) {})
@@ -117,7 +118,8 @@ func (x *Expecter) oblige(a *attempt, within int64) {
 	}
 	if x.within != nil {
 		value := x.within.First(x.packet)
-		if within = int64(value.Num); value.State != dec.Known || within < 0 {
+		within = int64(value.Num)
+		if value.State != dec.Known || within < 0 {
 			x.reset(a)
 			x.spec.Unknown()
 			return
@@ -151,7 +153,8 @@ func (o *obligation) expire() {
 	doubtful := a.tainted || x.mayHaveMissed(x.state, a)
 	miss.Frames = a.frames
 	// Closed first, because the finding may feed this very expectation.
-	if x.reset(a); doubtful {
+	x.reset(a)
+	if doubtful {
 		x.spec.Unknown()
 	} else {
 		x.spec.Missed(miss)

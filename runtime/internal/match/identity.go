@@ -12,7 +12,8 @@ import (
 // Outline writes all that gives a stored watcher its meaning. States hold a hash of it, so it must not change.
 func (w *Watcher) Outline(to io.Writer) {
 	w.root.walk(func(n *node) {
-		switch fmt.Fprintf(to, "%s %t", n.Kind, n.restart != nil); {
+		fmt.Fprintf(to, "%s %t", n.Kind, n.restart != nil)
+		switch {
 		case n.Kind <= Finding:
 			fmt.Fprintf(to, " %q", n.Text)
 		case n.Kind == Counter:

@@ -58,7 +58,8 @@ func (r *keyReader) read(p *dec.Packet) (key, dec.State) {
 				data = bytes.TrimPrefix(data, mappedIPv4)
 			}
 			r.buffer = append(binary.AppendUvarint(r.buffer, uint64(len(data))), data...)
-			if fits = fits && len(data) == 4; fits {
+			fits = fits && len(data) == 4
+			if fits {
 				value.Num = uint64(binary.BigEndian.Uint32(data))
 			}
 		}

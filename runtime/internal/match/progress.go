@@ -40,7 +40,8 @@ func (at standings) gather(w *Watcher, n *node, s *state) {
 	}
 	done := 0
 	for i, member := range s.members {
-		if at.gather(w, n.steps[i].node, member); s.done != nil && s.done[i] {
+		at.gather(w, n.steps[i].node, member)
+		if s.done != nil && s.done[i] {
 			done++
 		}
 	}
@@ -51,7 +52,8 @@ func (at standings) gather(w *Watcher, n *node, s *state) {
 		}
 		left, _ := slices.BinarySearchFunc(a.window, w.bus.Now(), func(o occurrence, now int64) int { return cmp.Compare(o.deadline, now) })
 		note(a.position - left)
-		if at.gather(w, n.steps[0].node, a.first); n.Kind == Sequence {
+		at.gather(w, n.steps[0].node, a.first)
+		if n.Kind == Sequence {
 			at.gather(w, n.steps[a.position].node, a.current)
 		}
 	})
@@ -69,10 +71,12 @@ func (n *node) progress(at standings, out []Progress, depth int, role string) []
 	p.Now, p.Attempts = at[n].now, at[n].attempts
 	out = append(out, p)
 	for i, s := range n.steps {
-		if role = ""; n.Kind == Sequence {
+		role = ""
+		if n.Kind == Sequence {
 			role = "step " + strconv.Itoa(i+1)
 		}
-		if out = s.progress(at, out, depth+1, role); s.unless != nil {
+		out = s.progress(at, out, depth+1, role)
+		if s.unless != nil {
 			out = s.unless.progress(at, out, depth+2, "unless")
 		}
 	}

@@ -33,7 +33,8 @@ func (w *Watcher) Restore(stored []byte) bool {
 // word returns 0 once the input is broken, which ends every list.
 func (r *restorer) word() uint64 {
 	value, size := binary.Uvarint(r.in)
-	if r.broken = r.broken || size <= 0; r.broken {
+	r.broken = r.broken || size <= 0
+	if r.broken {
 		return 0
 	}
 	r.in = r.in[size:]
@@ -42,7 +43,8 @@ func (r *restorer) word() uint64 {
 
 func (r *restorer) upTo(limit int) int {
 	value := r.word()
-	if r.broken = r.broken || value > uint64(limit); r.broken {
+	r.broken = r.broken || value > uint64(limit)
+	if r.broken {
 		return 0
 	}
 	return int(value)
@@ -73,7 +75,8 @@ func (r *restorer) getState(n *node, at **state) {
 		return
 	}
 	s := &state{}
-	if *at = s; n.Kind >= AnyOf {
+	*at = s
+	if n.Kind >= AnyOf {
 		r.getSet(n, s)
 		return
 	}
@@ -83,7 +86,8 @@ func (r *restorer) getState(n *node, at **state) {
 	var words []wordSlot
 	for reader := n.steps[0].key; r.flag(); {
 		k, a := r.getKey(reader.numeric), &attempt{}
-		switch r.getAttempt(n, a); {
+		r.getAttempt(n, a)
+		switch {
 		case !reader.keyed():
 			s.only = a
 		case r.keys.live >= r.keys.limit:
@@ -93,7 +97,8 @@ func (r *restorer) getState(n *node, at **state) {
 			r.keys.live++
 			words = append(words, wordSlot{k.word, a})
 		default:
-			if r.keys.live++; s.bySpelt == nil {
+			r.keys.live++
+			if s.bySpelt == nil {
 				s.bySpelt = map[string]*attempt{}
 			}
 			s.bySpelt[string(k.spelt)] = a
@@ -103,7 +108,8 @@ func (r *restorer) getState(n *node, at **state) {
 }
 
 func (r *restorer) getSet(n *node, s *state) {
-	if s.tainted, s.members = r.flag(), make([]*state, len(n.steps)); n.Kind == AllOf {
+	s.tainted, s.members = r.flag(), make([]*state, len(n.steps))
+	if n.Kind == AllOf {
 		s.done = make([]bool, len(n.steps))
 	}
 	for i, member := range n.steps {
@@ -137,7 +143,8 @@ func (r *restorer) getAttempt(n *node, a *attempt) {
 	if a.position > 0 {
 		r.markEarlier(&a.evidence)
 	}
-	if r.getState(n.steps[0].node, &a.first); n.Kind == Sequence {
+	r.getState(n.steps[0].node, &a.first)
+	if n.Kind == Sequence {
 		r.getState(n.steps[a.position].node, &a.current)
 		if unless := n.steps[a.position].unless; unless != nil {
 			r.getState(unless.node, &a.unless)
@@ -157,12 +164,14 @@ func (r *restorer) getKey(numeric []bool) key {
 	fits, width := true, 64/max(len(numeric), 1)
 	for _, isNumber := range numeric {
 		value := r.word()
+		r.broken = r.broken || !isNumber && value > uint64(len(r.in))
 		if isNumber {
 			k.spelt = binary.LittleEndian.AppendUint64(k.spelt, value)
-		} else if r.broken = r.broken || value > uint64(len(r.in)); !r.broken {
+		} else if !r.broken {
 			data := r.in[:value]
 			k.spelt, r.in = append(binary.AppendUvarint(k.spelt, value), data...), r.in[value:]
-			if fits = fits && len(data) == 4; fits {
+			fits = fits && len(data) == 4
+			if fits {
 				value = uint64(binary.BigEndian.Uint32(data))
 			}
 		}

@@ -34,7 +34,8 @@ func (w *Watcher) feedSequence(n *node, s *state) bool {
 	case a.position == 1:
 		w.refresh(n, a)
 	default:
-		if a.touched = w.turn; w.claim(n.steps[0], &a.first, &a.evidence) {
+		a.touched = w.turn
+		if w.claim(n.steps[0], &a.first, &a.evidence) {
 			w.begin(a)
 			return w.step(n, s, a) || completed
 		}
@@ -72,13 +73,15 @@ func (w *Watcher) applyUnless(s *state, unless *step, position int) {
 // step moves an attempt on, and reports whether that completes it.
 func (w *Watcher) step(n *node, s *state, a *attempt) bool {
 	a.position, a.moved = a.position+1, w.bus.Serial
-	if n.reached = max(n.reached, a.position); a.position == len(n.steps) {
+	n.reached = max(n.reached, a.position)
+	if a.position == len(n.steps) {
 		w.complete(n, s, a)
 		return true
 	}
 	if a.current != nil || a.unless != nil || a.first != nil {
 		w.release(&a.current)
-		if w.release(&a.unless); a.position > 1 {
+		w.release(&a.unless)
+		if a.position > 1 {
 			w.release(&a.first)
 		}
 	}
@@ -89,7 +92,8 @@ func (w *Watcher) step(n *node, s *state, a *attempt) bool {
 // refresh lets a repeat of the first step stand in for the earlier one.
 func (w *Watcher) refresh(n *node, a *attempt) {
 	earlier := len(a.frames)
-	if a.touched = w.turn; w.claim(n.steps[0], &a.first, &a.evidence) {
+	a.touched = w.turn
+	if w.claim(n.steps[0], &a.first, &a.evidence) {
 		a.deadline, a.moved = w.deadline(n.steps[1].within), w.bus.Serial
 		a.frames = append(a.frames[:0], a.frames[min(earlier, len(a.frames)-1):]...)
 	}

@@ -24,7 +24,8 @@ func (w *Watcher) feedAll(n *node, s *state) bool {
 			done++
 		}
 	}
-	if n.reached = max(n.reached, done); done < len(n.steps) {
+	n.reached = max(n.reached, done)
+	if done < len(n.steps) {
 		return false
 	}
 	w.deliver(&s.evidence)

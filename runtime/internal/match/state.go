@@ -187,7 +187,8 @@ func (w *Watcher) reset(a *attempt) {
 // release forgets a state, and gives back its keys.
 func (w *Watcher) release(at **state) {
 	s := *at
-	if *at = nil; s == nil {
+	*at = nil
+	if s == nil {
 		return
 	}
 	w.resetAll(s)
@@ -210,7 +211,8 @@ func (w *Watcher) resetAll(s *state) {
 
 // begin notes an attempt's first progress.
 func (w *Watcher) begin(a *attempt) {
-	if a.touched = w.turn; a.position == 0 {
+	a.touched = w.turn
+	if a.position == 0 {
 		a.began, a.lost = w.turn, w.bus.Lost
 	}
 	a.moved = w.bus.Serial

@@ -37,7 +37,8 @@ type Omitted struct {
 func (n *node) walk(visit func(*node)) {
 	visit(n)
 	for _, s := range n.steps {
-		if s.walk(visit); s.unless != nil {
+		s.walk(visit)
+		if s.unless != nil {
 			s.unless.walk(visit)
 		}
 	}
@@ -83,7 +84,8 @@ func (w *Watcher) Store(out []byte, lasting []string, omitted *Omitted) []byte {
 func (s *storer) number(n int) { s.out = binary.AppendUvarint(s.out, uint64(n)) }
 
 func (s *storer) flag(set bool) {
-	if s.out = append(s.out, 0); set {
+	s.out = append(s.out, 0)
+	if set {
 		s.out[len(s.out)-1] = 1
 	}
 }
@@ -97,7 +99,8 @@ func (s *storer) putDeadline(at int64) {
 }
 
 func (s *storer) putState(n *node, at *state) {
-	if s.flag(at != nil); at == nil {
+	s.flag(at != nil)
+	if at == nil {
 		return
 	}
 	if n.Kind >= AnyOf {
@@ -164,7 +167,8 @@ func (s *storer) putAttempt(n *node, in *state, a *attempt) {
 		s.number(len(a.sample))
 		s.out = append(s.out, a.sample...)
 	}
-	if s.putState(n.steps[0].node, a.first); n.Kind == Sequence {
+	s.putState(n.steps[0].node, a.first)
+	if n.Kind == Sequence {
 		s.putState(n.steps[a.position].node, a.current)
 		if unless := n.steps[a.position].unless; unless != nil {
 			s.putState(unless.node, a.unless)

@@ -89,7 +89,8 @@ func (w *Watcher) instantiate(p *Pattern, parent *node, keys []*dec.Expr) *node 
 			n.level = joined
 		}
 	}
-	if n.level = w.bus.Level(n.level); p.Kind == Condition {
+	n.level = w.bus.Level(n.level)
+	if p.Kind == Condition {
 		w.bus.Need(n.level, p.Cond.Headers)
 	}
 	for _, key := range keys {
@@ -159,7 +160,8 @@ func (w *Watcher) Subscribe(do func(*dec.Packet, dec.Truth)) {
 		if signal == nil {
 			continue
 		}
-		if bySignal[signal] = append(bySignal[signal], boundLeaf{leaf, dec.Fixed(dec.True)}); len(bySignal[signal]) > 1 {
+		bySignal[signal] = append(bySignal[signal], boundLeaf{leaf, dec.Fixed(dec.True)})
+		if len(bySignal[signal]) > 1 {
 			continue
 		}
 		signal.listeners = append(signal.listeners, func(p *dec.Packet) {
@@ -272,7 +274,8 @@ type evidence struct {
 }
 
 func (e *evidence) add(frames []int, tainted bool) {
-	if e.frames = append(e.frames, frames...); len(e.frames) > maxTrail {
+	e.frames = append(e.frames, frames...)
+	if len(e.frames) > maxTrail {
 		e.frames = slices.Delete(e.frames, 1, len(e.frames)-maxTrail/2)
 	}
 	e.tainted = e.tainted || tainted

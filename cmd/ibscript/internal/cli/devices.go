@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/hw/devices"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/term"
 )
 
 type deviceReport struct {
 	Format int `json:"format"`
-	hw.Inventory
+	devices.Inventory
 }
 
 func (a *app) devicesCommand() *cobra.Command {
@@ -28,9 +28,9 @@ ibscript can do with each, or why it cannot. No device is opened, and nothing is
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(*cobra.Command, []string) error {
 			if asJSON {
-				return a.printJSON(deviceReport{1, hw.Devices()})
+				return a.printJSON(deviceReport{1, devices.List()})
 			}
-			listDevices(a.out, hw.Devices())
+			listDevices(a.out, devices.List())
 			return nil
 		},
 	}
@@ -38,7 +38,7 @@ ibscript can do with each, or why it cannot. No device is opened, and nothing is
 	return cmd
 }
 
-func listDevices(out *term.Output, found hw.Inventory) {
+func listDevices(out *term.Output, found devices.Inventory) {
 	ports := deviceTable{{"PORT", "STATE", "SPEED", "DRIVER", "LINK", "USE"}}
 	for _, port := range found.Ports {
 		ports.add(port.Advice, port.Name, port.State, portSpeed(port.SpeedMbps), port.Driver, port.LinkType)

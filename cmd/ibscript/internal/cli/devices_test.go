@@ -4,16 +4,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/hw/devices"
 	"github.com/ibscript/ibscript/internal/term"
 )
 
 func TestDevicesAreAlignedAndStayText(t *testing.T) {
 	var text strings.Builder
 	out := term.NewOutput(&text)
-	listDevices(out, hw.Inventory{
-		Ports: []hw.NetworkPort{{Name: "eth0", State: "up", SpeedMbps: 2500, LinkType: "ethernet", Advice: []string{"one", "two"}}},
-		USB:   []hw.USBDevice{{Bus: 1, Address: 4, ID: "05ff:0001", Vendor: "LeCroy", Product: "\x1b[2J", Serial: "a\nb", Advice: []string{"\r"}}},
+	listDevices(out, devices.Inventory{
+		Ports: []devices.NetworkPort{{Name: "eth0", State: "up", SpeedMbps: 2500, LinkType: "ethernet", Advice: []string{"one", "two"}}},
+		USB:   []devices.USBDevice{{Bus: 1, Address: 4, ID: "05ff:0001", Vendor: "LeCroy", Product: "\x1b[2J", Serial: "a\nb", Advice: []string{"\r"}}},
 	})
 	const want = `Network ports
   PORT  STATE  SPEED     DRIVER  LINK      USE

@@ -15,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/hw/devices"
+	"github.com/ibscript/ibscript/hw/live"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/logging"
 	"github.com/ibscript/ibscript/internal/problem"
@@ -97,7 +99,7 @@ func (b *bufferSize) Set(text string) error {
 	// The unit is required, because tcpdump and dumpcap each assume a different one.
 	for unit, shift := range map[string]int{"KB": 10, "MB": 20, "GB": 30} {
 		digits, found := strings.CutSuffix(strings.ToUpper(text), unit)
-		if n, err := strconv.ParseUint(digits, 10, 32); found && err == nil && n<<shift >= hw.MinPortBuffer && n<<shift <= hw.MaxPortBuffer {
+		if n, err := strconv.ParseUint(digits, 10, 32); found && err == nil && n<<shift >= live.MinBuffer && n<<shift <= live.MaxBuffer {
 			*b = bufferSize(n << shift)
 			return nil
 		}
@@ -113,7 +115,7 @@ func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 		parent = context.WithoutCancel(ctx) // the run notices its own interruption
 	}
 	until, end := context.WithCancel(parent)
-	capture, err := hw.OpenPorts(until, p.names, hw.PortOptions{
+	capture, err := live.Open(until, p.names, live.Options{
 		BufferSize: int(p.buffer), NoPromiscuous: p.noPromiscuous,
 		Batched: a.breakout.module == "", // only pins cannot wait
 	})
@@ -124,7 +126,7 @@ func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 	if p.timeout > 0 {
 		time.AfterFunc(p.timeout, end)
 	}
-	logging.For(logging.Live).Info("opened", "ports", p.names, "buffer", cmp.Or(int(p.buffer), hw.DefaultPortBuffer), "promiscuous", !p.noPromiscuous)
+	logging.For(logging.Live).Info("opened", "ports", p.names, "buffer", cmp.Or(int(p.buffer), live.DefaultBuffer), "promiscuous", !p.noPromiscuous)
 	source, err := a.addBreakout(&livePorts{Capture: capture, app: a, end: end})
 	if err == nil {
 		a.tell("listening:", dec.Printable(p.channels()))
@@ -137,7 +139,7 @@ func (a *app) openPorts(ctx context.Context) (hw.Capture, error) {
 const offloadNote = "-i does not see the RDMA traffic that an adapter of this host offloads; `ibscript devices` says how to capture that"
 
 func (a *app) warnOfOffload(capture hw.Capture) {
-	machine := hw.Devices()
+	machine := devices.List()
 	for _, port := range capture.Info().Interfaces {
 		advice := machine.OffloadAdvice(port.Name)
 		if advice != nil {
@@ -159,7 +161,7 @@ func (p *portFlags) channels() string {
 
 // explainPorts adds what to do.
 func explainPorts(err error) error {
-	unknown, isUnknown := errors.AsType[*hw.UnknownPortError](err)
+	unknown, isUnknown := errors.AsType[*live.UnknownPortError](err)
 	switch {
 	case isUnknown:
 		return explainUnknownPort(unknown)
@@ -175,8 +177,8 @@ func explainPorts(err error) error {
 	return err
 }
 
-func explainUnknownPort(unknown *hw.UnknownPortError) error {
-	advice := hw.Devices().RDMAAdvice(unknown.Name)
+func explainUnknownPort(unknown *live.UnknownPortError) error {
+	advice := devices.List().RDMAAdvice(unknown.Name)
 	if advice == nil {
 		return problem.NoSuch("port", unknown.Name, unknown.Ports, "the ports are "+strings.Join(unknown.Ports, ", "))
 	}

@@ -1,0 +1,41 @@
+package hw
+
+import (
+	"io"
+	"math"
+	"os"
+)
+
+// beginning is where a capture lies in a regular file.
+type beginning struct {
+	file       *os.File
+	offset     int64 // of the capture in the file
+	firstFrame int64 // the input's offset until a frame is read
+}
+
+// beginningOf returns the zero value for a stream that cannot be read twice.
+func beginningOf(from io.Reader) beginning {
+	file, isFile := from.(*os.File)
+	if !isFile {
+		return beginning{}
+	}
+	offset, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return beginning{}
+	}
+	return beginning{file: file, offset: offset}
+}
+
+// Fork returns a second reader of the same frames, which the caller closes. It returns nil
+// unless the capture is a regular file, compressed or not, from which no frame has been read yet.
+func (r *Reader) Fork() Source {
+	b := r.beginning
+	if b.file == nil || r.in.offset() != b.firstFrame {
+		return nil
+	}
+	fork, err := NewReader(io.NewSectionReader(b.file, b.offset, math.MaxInt64-b.offset))
+	if err != nil {
+		return nil // the file has changed, which the first reader will find
+	}
+	return fork
+}
