@@ -20,6 +20,8 @@ type Options struct {
 	FramesOnly bool
 	// Passive lets the run end as soon as its other consumers have left.
 	Passive bool
+	// DecodedOnly keeps an event above the packet only if a decoder reads its data, as SRP's does that of a message.
+	DecodedOnly bool
 }
 
 // Index is the [runtime.Consumer] that makes a [Trace]. It serves one run, and must be closed.
@@ -114,6 +116,9 @@ func (x *Index) listen() error {
 			bind, x.refers = x.bindEvent, true
 		}
 		bus.Need(level, x.pump.Tracked(level))
+		if i > 0 && x.options.DecodedOnly {
+			bus.Need(level, level.Header.Reach) // so that the tracker keeps the data that a decoder may yet read
+		}
 		err := bus.Tap(event.Tap{Level: level, Bind: func(s *dec.Shape) func(*dec.Packet) { return bind(w, s) }})
 		if err != nil {
 			return err
@@ -166,6 +171,9 @@ func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 }
 
 func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
+	if x.options.DecodedOnly && !s.HasContents() {
+		return nil
+	}
 	slots, keys := suppliedBy(x.trace.program, s.Supplied), x.classifier.bind(s)
 	return func(p *dec.Packet) {
 		if !x.failed {
