@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -72,5 +73,52 @@ func TestARunRefusesTwoScripts(t *testing.T) {
 	_, err := toyEngine(t).Run(t.Context(), trace(), script.Verifier(runtime.RunOptions{}), script.Verifier(runtime.RunOptions{}))
 	if err == nil {
 		t.Error("the second script was dropped in silence")
+	}
+}
+
+func TestVisitingAnEventDoesNotAllocate(t *testing.T) {
+	engine := toyEngine(t)
+	psn, err := engine.Program().Expr(lang.Plain("field", "toy.psn"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	allocations := func(count int) float64 {
+		frames := slices.Repeat([]hw.Frame{ack(1, 2)}, count)
+		return testing.AllocsPerRun(1, func() {
+			getter, sum := psn.Getter(), uint64(0)
+			_, err := engine.Scan(t.Context(), hw.Frames(frames), runtime.Query{Uses: []lang.Usage{psn.Usage()}}, func(p *lang.Packet) error {
+				sum += getter.First(p).Num
+				return nil
+			})
+			if err != nil || sum != 2*uint64(count) {
+				t.Errorf("the PSNs add up to %d: %v", sum, err)
+			}
+		})
+	}
+	if few, many := allocations(1000), allocations(11000); many > few+100 {
+		t.Errorf("10,000 more events take %v more allocations", many-few)
+	}
+}
+
+func TestMistakesInScriptsComeAsData(t *testing.T) {
+	compile := func(text string) error {
+		_, err := toyEngine(t).CompileSource(runtime.Options{}, lang.Source{Name: "test.star", Text: text})
+		return err
+	}
+	problems, _ := errors.AsType[lang.Diagnostics](compile("\nrlue('r')"))
+	if len(problems) != 1 || problems[0].Line != 2 || problems[0].Code != lang.UndefinedName {
+		t.Errorf("a misspelt name gives %+v", problems)
+	}
+	failure, _ := errors.AsType[*runtime.ScriptError](compile("fail('no')"))
+	if failure == nil || failure.Message != "fail: no" {
+		t.Errorf("a failure gives %+v", failure)
+	}
+}
+
+func TestLintIsNotMisledByAMessageThatLooksLikeAPlace(t *testing.T) {
+	script := lang.Source{Name: "test.star", Text: "# one\n# two\nfail('see\\ntest.star:1:2: there')\n"}
+	found := toyEngine(t).Lint(t.Context(), nil, []lang.Source{script})
+	if len(found) != 1 || found[0].Line != 3 || found[0].Message != "fail: see\ntest.star:1:2: there" {
+		t.Errorf("got %+v", found)
 	}
 }

@@ -73,7 +73,7 @@ func publicError(err error) error {
 }
 
 // DefaultMaxKeys is what a MaxKeys of 0 means.
-const DefaultMaxKeys = host.DefaultMaxKeys
+const DefaultMaxKeys = host.DefaultMaxKeys // 250,000
 
 // Options adjusts a script from outside.
 type Options struct {

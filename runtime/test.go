@@ -22,7 +22,7 @@ import (
 )
 
 // DefaultTestTimeout is how long a test may run unless the options say otherwise.
-const DefaultTestTimeout = testrun.DefaultTimeout
+const DefaultTestTimeout = testrun.DefaultTimeout // two minutes
 
 // TestOptions choose tests and say how they run.
 type TestOptions struct {
