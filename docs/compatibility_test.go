@@ -48,8 +48,9 @@ func TestTheFirstReleasesExamplesPassFromAnotherModule(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const examples = 9
-	out := goCommand(t, dir, "test", "-v", "-vet=off", "./...")
+	// ExampleNewReader prints a message, whose wording is not promised: it now names more compressions.
+	const examples = 8
+	out := goCommand(t, dir, "test", "-v", "-vet=off", "-skip=ExampleNewReader", "./...")
 	if passed := strings.Count(out, "--- PASS: Example"); passed != examples {
 		t.Errorf("%d of %d examples ran:\n%s", passed, examples, out)
 	}

@@ -18,14 +18,14 @@ var (
 
 // mayReach says where the code that runs a user's files may use the machine.
 var mayReach = map[string]*regexp.Regexp{
-	"internal/dec":                    regexp.MustCompile(`^net\.(ParseMAC|CIDRMask)$`),
-	"internal/event":                  regexp.MustCompile(`^time\.`),
-	"runtime/record":                  regexp.MustCompile(`^time\.`),
-	"runtime/test":                    regexp.MustCompile(`^time\.`),
-	"runtime/internal/supervise":      regexp.MustCompile(`^time\.`),
-	"runtime/internal/scriptpath":     regexp.MustCompile(`^os\.(Open|Stat|ReadDir)$`),
-	"runtime/internal/testrun":        regexp.MustCompile(`^(os\.Stat$|hw\.(Open|CreateFile)$)`),
-	"stdlib/internal/transport/table": regexp.MustCompile(`^rand\.`), // seeds a hash table
+	"internal/dec":                      regexp.MustCompile(`^net\.(ParseMAC|CIDRMask)$`),
+	"internal/event":                    regexp.MustCompile(`^time\.`),
+	"runtime/record":                    regexp.MustCompile(`^time\.`),
+	"runtime/test":                      regexp.MustCompile(`^time\.`),
+	"runtime/internal/supervise":        regexp.MustCompile(`^time\.`),
+	"runtime/internal/scriptpath":       regexp.MustCompile(`^os\.(Open|Stat|ReadDir)$`),
+	"runtime/internal/testrun":          regexp.MustCompile(`^(os\.Stat$|hw\.(Open|CreateFile)$)`),
+	"stdlib/internal/transport/flowmap": regexp.MustCompile(`^rand\.`), // seeds a hash table
 }
 
 func TestTheEngineReachesNoFurtherThanTheSecurityPageSays(t *testing.T) {
