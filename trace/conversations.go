@@ -21,7 +21,7 @@ type Conversation struct {
 // goes, since they are not known before the last revision.
 type keyBounds = atomic.Pointer[[]struct{ low, high key }]
 
-var errNoPackets = errors.New("the index has frames only")
+var errFramesOnly = errors.New("the index has frames only")
 
 // Conversation returns the conversation of a frame.
 func (t *Trace) Conversation(frame int) (Conversation, error) {
@@ -29,8 +29,8 @@ func (t *Trace) Conversation(frame int) (Conversation, error) {
 	if err != nil {
 		return Conversation{}, err
 	}
-	if t.events[0] == nil {
-		return Conversation{}, errNoPackets
+	if t.keys.len() < t.Len() {
+		return Conversation{}, errFramesOnly
 	}
 	i := t.keys.find(frame - 1)
 	keys, err := t.loadKeys(i)
@@ -58,8 +58,8 @@ func (t *Trace) After(c Conversation, frame, n int) ([]int, error) {
 
 // search gathers up to n frames that have a key, from a frame on, by steps of 1 or -1.
 func (t *Trace) search(wanted key, from, step, n int) (frames []int, err error) {
-	if t.events[0] == nil {
-		return nil, errNoPackets
+	if t.keys.len() < t.Len() {
+		return nil, errFramesOnly
 	}
 	if from < 1 || from > t.Len() {
 		return nil, nil

@@ -14,14 +14,16 @@ import (
 
 // Options says what an index may leave out, which makes it cheaper. The zero value keeps everything.
 type Options struct {
-	// Levels, if not nil, names the only levels whose events are kept. Packets always are.
+	// Levels, if not nil, names the only levels whose events are kept, such as "packet" and "transaction".
 	Levels []string
+	// Decoded names further levels, of which an event is kept only if a decoder reads its data, as SRP's does that of a message.
+	Decoded []string
+	// NoFindings leaves out the findings, so that those which a result does not list are only counted.
+	NoFindings bool
 	// FramesOnly keeps nothing but the frames, so that the index sets no tracker to work.
 	FramesOnly bool
 	// Passive lets the run end as soon as its other consumers have left.
 	Passive bool
-	// DecodedOnly keeps an event above the packet only if a decoder reads its data, as SRP's does that of a message.
-	DecodedOnly bool
 }
 
 // Index is the [runtime.Consumer] that makes a [Trace]. It serves one run, and must be closed.
@@ -67,11 +69,17 @@ func (x *Index) Start(run *runtime.Run) error {
 		run.Leave()
 	}
 	if x.options.FramesOnly {
-		pump.AfterFrame(func() { x.addFrame() })
+		pump.AfterFrame(func() {
+			if !x.failed {
+				x.addFrame()
+			}
+		})
 		return nil
 	}
-	run.OnFinding(x.addFinding)
-	run.OnWithdrawal(x.withdraw)
+	if !x.options.NoFindings {
+		run.OnFinding(x.addFinding)
+		run.OnWithdrawal(x.withdraw)
+	}
 	pump.OnRevision(x.addRevision)
 	err := x.prepareConversations()
 	if err != nil {
@@ -100,26 +108,17 @@ func (x *Index) prepareConversations() error {
 // listen asks for the events of each level that is kept, with all that the trackers can say of them.
 func (x *Index) listen() error {
 	t, bus := x.trace, x.pump.Bus
-	for _, name := range x.options.Levels {
+	for _, name := range slices.Concat(x.options.Levels, x.options.Decoded) {
 		if !slices.ContainsFunc(t.levels, func(l *dec.Level) bool { return l.Name == name }) {
 			return fmt.Errorf("cannot index the level %q, which no decoder declares", name)
 		}
 	}
-	for i, level := range t.levels {
-		if i > 0 && x.options.Levels != nil && !slices.Contains(x.options.Levels, level.Name) {
+	for _, level := range t.levels {
+		bind := x.binder(level)
+		if bind == nil {
 			continue
 		}
-		t.events[i] = new(stream)
-		w := &eventWriter{stream: t.events[i], store: t.store, recent: &x.recent}
-		bind := x.bindPacket
-		if i > 0 {
-			bind, x.refers = x.bindEvent, true
-		}
-		bus.Need(level, x.pump.Tracked(level))
-		if i > 0 && x.options.DecodedOnly {
-			bus.Need(level, level.Header.Reach) // so that the tracker keeps the data that a decoder may yet read
-		}
-		err := bus.Tap(event.Tap{Level: level, Bind: func(s *dec.Shape) func(*dec.Packet) { return bind(w, s) }})
+		err := bus.Tap(event.Tap{Level: level, Bind: bind})
 		if err != nil {
 			return err
 		}
@@ -130,6 +129,34 @@ func (x *Index) listen() error {
 		bus.Need(nil, payload.Headers)
 	}
 	return nil
+}
+
+// binder returns what chooses the work for each shape of a level's events, or nil if there is none.
+func (x *Index) binder(level *dec.Level) func(*dec.Shape) func(*dec.Packet) {
+	t, bus := x.trace, x.pump.Bus
+	all := x.options.Levels == nil || slices.Contains(x.options.Levels, level.Name)
+	var w *eventWriter
+	if all || slices.Contains(x.options.Decoded, level.Name) {
+		t.events[level.Index] = new(stream)
+		w = &eventWriter{stream: t.events[level.Index], store: t.store, recent: &x.recent}
+		bus.Need(level, x.pump.Tracked(level))
+	}
+	if level == bus.Packets {
+		return func(s *dec.Shape) func(*dec.Packet) { return x.bindPacket(w, s) }
+	}
+	if w == nil {
+		return nil
+	}
+	x.refers = true
+	if !all {
+		bus.Need(level, level.Header.Reach) // so that the tracker keeps the data that a decoder may yet read
+	}
+	return func(s *dec.Shape) func(*dec.Packet) {
+		if !all && !s.HasContents() {
+			return nil
+		}
+		return x.bindEvent(w, s)
+	}
 }
 
 // addFrame notes the frame at hand, and returns the checksum of its data.
@@ -144,6 +171,7 @@ func (x *Index) addFrame() uint32 {
 	return sum
 }
 
+// bindPacket takes a nil writer if packets are not kept.
 func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 	t := x.trace
 	slots, keys := suppliedBy(t.program, s.Supplied), x.classifier.bind(s)
@@ -166,14 +194,13 @@ func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 		k := x.classifier.classify(keys, p)
 		t.keys.data = appendUint(t.keys.data, uint64(k))
 		t.keys.added(t.store, x.packets, x.packets)
-		w.addPacket(p, slots, k.context())
+		if w != nil {
+			w.addPacket(p, slots, k.context())
+		}
 	}
 }
 
 func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
-	if x.options.DecodedOnly && !s.HasContents() {
-		return nil
-	}
 	slots, keys := suppliedBy(x.trace.program, s.Supplied), x.classifier.bind(s)
 	return func(p *dec.Packet) {
 		if !x.failed {

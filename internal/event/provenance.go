@@ -1,9 +1,13 @@
 package event
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/ibscript/ibscript/hw"
 )
 
 // RecordingFormat is the version of what a recording says about itself.
@@ -56,4 +60,19 @@ func (p Provenance) notes() (notes []string) {
 		notes = append(notes, "payloads were cut when the trace was recorded")
 	}
 	return notes
+}
+
+// Derive returns the provenance of a file that is cut from a capture, and the capture's other comments.
+func Derive(comments []string, path string, filtered bool) (others []string, p Provenance) {
+	p = ProvenanceOf(comments)
+	p.Format, p.Source, p.Filtered = max(p.Format, RecordingFormat), cmp.Or(p.Source, path), p.Filtered || filtered
+	return slices.DeleteFunc(slices.Clone(comments), func(comment string) bool { return ProvenanceOf([]string{comment}).Format != 0 }), p
+}
+
+// Original returns the number that such a file keeps of a frame. A recording's numbers lead further back.
+func (p Provenance) Original(f *hw.Frame, number int) uint64 {
+	if p.Format == 0 || f.ID == 0 {
+		return uint64(number)
+	}
+	return f.ID
 }

@@ -1,203 +1,141 @@
 // Package extract cuts from a trace, for each finding, a small capture on which its rule fires again.
 //
-// It knows nothing of the rules: it tries ever wider selections with the script itself. All
-// findings share each pass over the trace, of which there are at most six.
+// It knows nothing of the rules. It takes ever wider selections of frames from the index, and has
+// the script itself judge each of them.
 package extract
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/report/internal/comment"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/trace"
 )
 
-const (
-	// maxHeld bounds the bytes of the frames in memory, and maxSize those of one extract.
-	maxHeld, maxSize = 256 << 20, 64 << 20
-	frameOverhead    = 200
-	// maxEffort is how many frames may be judged for one trace before only the first round goes on.
-	maxEffort = 10_000_000
-	// maxStreak is how many searches in vain a rule gets in a round before less is asked of it.
-	maxStreak = 4
-	// maxWide is how many findings of a rule get the last round.
-	maxWide = 4
-)
+// large is the size above which an extract is remarked on.
+const large = 1 << 20
 
-// rounds lists, for each pass, how many frames to try on either side of those that a finding names.
-var rounds = [][]int{{4, 12, 48}, {192, 768}, {3072, 12288, 49152}}
-
-// Trace is one that has been judged.
-type Trace struct {
-	Script *runtime.Script
-	Result *runtime.Result
-	// Open reads it from its start.
-	Open func() (hw.Capture, error)
-	// Command gives the command line that judges the extract of a finding, by the finding's index.
-	Command func(finding int) string
+// IndexOptions returns the least that an index must keep for [Folder.Write].
+func IndexOptions() trace.Options {
+	return trace.Options{Levels: []string{transactionLevel}, NoFindings: true}
 }
 
-// Extract is the capture for one finding.
+// Judged is a trace with the result that a script gave for it.
+type Judged struct {
+	Script *runtime.Script
+	Trace  *trace.Trace
+	Result *runtime.Result
+	// Stem begins the names of its extracts.
+	Stem string
+}
+
+// Folder is where extracts are written, each as STEM-RULE-frameN.pcapng.
+type Folder struct {
+	// Path is made if it is not there.
+	Path string
+	// Command is the command line, up to the file's name, that an extract's comment gives to reproduce it.
+	// Empty means "ibscript verify".
+	Command string
+	// Create starts each file. If it is nil, no file is replaced.
+	Create func(path string) (*hw.File, error)
+
+	used names
+}
+
+// Extract describes the capture for one finding.
 type Extract struct {
-	// Finding is an index into the result's findings.
-	Finding int
-	// Pcapng is the file. It is nil for a finding that has no frame, or whose frames are too large.
-	Pcapng []byte
-	Frames int
+	Finding runtime.Finding
+	Path    string
+	// Frames is 0 for a finding that has no frame. Size, in bytes, is 0 if no file was written.
+	Frames, Size int
 	// Reproduces says that the rule fires at the finding's frame.
 	Reproduces bool
 	// Invented counts the findings in it that the trace does not have, but for remarks on what it admits to leaving out.
 	Invented int
 }
 
-// A job is the search for one finding's extract.
-type job struct {
-	index int
-	runtime.Finding
-	anchors   []int // its frame and the related ones, sorted
-	talks     []*conversation
-	aboutMAD  bool
-	handshake []*conversation
-	requests  []int // the frames that begin the handshakes
-
-	best            selection // empty until one reproduces
-	flaws, invented int
-	tried           map[[sha256.Size]byte]bool
-	done            bool
-	wanted          []int // in this pass
-	got             []*heldFrame
+// Remark says what is amiss with an extract, in words that follow its name. It is empty if nothing is.
+func (x Extract) Remark() string {
+	switch {
+	case x.Frames == 0:
+		return "was not written: the finding has no frame"
+	case x.Size == 0:
+		return fmt.Sprintf("was not written: its frames take more than %d MB", maxSize>>20)
+	case !x.Reproduces:
+		return "does not reproduce its finding; the rule needs more of the trace"
+	case x.Invented > 0:
+		return "also gives " + event.Plural(x.Invented, "finding") + " that the whole trace does not"
+	case x.Size > large:
+		return fmt.Sprintf("is large: the rule needs %s, %d MB", event.Plural(x.Frames, "frame"), x.Size>>20)
+	}
+	return ""
 }
 
-type heldFrame struct {
-	hw.Frame
-	number, users int
+// Omission says how many findings get no extract because the result does not list them. It is empty if there are none.
+func Omission(result *runtime.Result) string {
+	n := comment.Unlisted(result)
+	if n <= 0 {
+		return ""
+	}
+	return "there is no extract for " + event.Plural(n, "further finding") + "; --max-findings 0 gives all"
 }
 
-func (f *heldFrame) size() int { return len(f.Data) + frameOverhead }
-
-type cutter struct {
-	Trace
-	save     func(Extract) error
-	info     hw.Info
-	lastTime int64
-	exchange exchangeFinder
-	known    knownFindings
-	held     int
-	effort   int
-	streaks  map[string]streak // by rule
-}
-
-// Each calls save once for each finding, in no set order.
-func Each(ctx context.Context, trace Trace, save func(Extract) error) error {
-	c := &cutter{Trace: trace, save: save, known: newKnownFindings(trace.Result)}
-	var jobs []*job
-	for i, f := range trace.Result.Findings {
-		if f.Frame > 0 {
-			jobs = append(jobs, &job{index: i, Finding: f, anchors: union([]int{f.Frame}, f.Related), tried: map[[sha256.Size]byte]bool{}})
-		} else if err := save(Extract{Finding: i}); err != nil {
-			return err
-		}
+// Write saves an extract for each finding that the result lists, and describes them in that order.
+// After an error, or when ctx ends, it returns those that it has done. A file is there whole or not at all.
+func (f *Folder) Write(ctx context.Context, judged Judged) (extracts []Extract, err error) {
+	err = os.MkdirAll(f.Path, 0o777)
+	if err != nil {
+		return nil, err
 	}
-	if len(jobs) == 0 {
-		return nil
+	command := f.Command
+	if command == "" {
+		command = "ibscript verify"
 	}
-	if err := c.survey(ctx, jobs); err != nil {
-		return err
-	}
-	for round, radii := range rounds {
-		c.streaks = map[string]streak{}
-		err := c.pass(ctx, c.entrants(jobs, round),
-			func(j *job) []int { return c.reach(j, slices.Max(radii)) },
-			func(j *job) error { return c.search(ctx, j, radii, round == 0) })
+	c := newCutter(judged)
+	for _, finding := range judged.Result.Findings {
+		name := f.name(judged.Stem, finding)
+		x, content, err := c.cut(ctx, finding, command+" "+name)
 		if err != nil {
-			return err
+			return extracts, err
 		}
-		jobs = slices.DeleteFunc(jobs, func(j *job) bool { return j.done })
+		x.Path, x.Size = filepath.Join(f.Path, name), len(content)
+		if content != nil {
+			err = f.save(x.Path, content)
+		}
+		if err != nil {
+			return extracts, err
+		}
+		extracts = append(extracts, x)
 	}
-	return c.pass(ctx, jobs, func(j *job) []int { return c.settleFor(j).frames }, c.finish)
+	return extracts, nil
 }
 
-// entrants chooses the jobs of a round. The last is too dear for any but a few that have nothing yet.
-func (c *cutter) entrants(jobs []*job, round int) (chosen []*job) {
-	count := map[string]int{}
-	for _, j := range jobs {
-		if round == len(rounds)-1 {
-			if j.best.frames != nil || count[j.Rule] == maxWide {
-				continue
-			}
-			count[j.Rule]++
-		}
-		if c.effort < maxEffort {
-			chosen = append(chosen, j)
-		}
+func (f *Folder) save(path string, content []byte) error {
+	create := f.Create
+	if create == nil {
+		create = func(path string) (*hw.File, error) { return hw.CreateFile(path, false) }
 	}
-	return chosen
-}
-
-// pass reads the trace once, and works on each job as soon as the last frame it wants has gone by.
-func (c *cutter) pass(ctx context.Context, jobs []*job, want func(*job) []int, work func(*job) error) error {
-	if len(jobs) == 0 {
-		return nil
-	}
-	waiting := map[int][]*job{} // by the next frame they want
-	for _, j := range jobs {
-		j.wanted = want(j)
-		waiting[j.wanted[0]] = append(waiting[j.wanted[0]], j)
-	}
-	source, err := c.Open()
+	file, err := create(path)
 	if err != nil {
 		return err
 	}
-	defer source.Close()
-	var f hw.Frame
-	for number := 1; len(waiting) > 0; number++ {
-		if err := source.Next(&f); err != nil {
-			return fmt.Errorf("cannot read frame %d again: %w", number, err)
-		}
-		if takers := waiting[number]; takers != nil {
-			delete(waiting, number)
-			c.hold(&f, number, takers)
-			for _, j := range takers {
-				if j.wanted = j.wanted[1:]; len(j.wanted) > 0 {
-					waiting[j.wanted[0]] = append(waiting[j.wanted[0]], j)
-				} else if err := work(j); err != nil {
-					return err
-				} else {
-					c.release(j)
-				}
-			}
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-	return nil
+	_, _ = file.Write(content) // Commit repeats the error
+	return file.Commit()
 }
 
-func (c *cutter) hold(f *hw.Frame, number int, takers []*job) {
-	if c.held+len(f.Data)+frameOverhead > maxHeld {
-		return // the selections that need it are passed over
-	}
-	held := &heldFrame{f.Clone(), number, len(takers)}
-	c.held += held.size()
-	for _, j := range takers {
-		j.got = append(j.got, held)
-	}
-}
-
-func (c *cutter) release(j *job) {
-	for _, f := range j.got {
-		if f.users--; f.users == 0 {
-			c.held -= f.size()
+// Existing returns the paths of the extracts that the folder already holds of traces with these stems.
+func (f *Folder) Existing(stems ...string) (paths []string) {
+	entries, _ := os.ReadDir(f.Path) // then creating each file finds what is in its way
+	for _, entry := range entries {
+		if slices.ContainsFunc(stems, func(stem string) bool { return isExtractOf(stem, entry.Name()) }) {
+			paths = append(paths, filepath.Join(f.Path, entry.Name()))
 		}
 	}
-	j.got, j.wanted = nil, nil
-}
-
-func union(lists ...[]int) []int {
-	all := slices.Concat(lists...)
-	slices.Sort(all)
-	return slices.Compact(all)
+	return paths
 }

@@ -2,13 +2,18 @@ package extract
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
+	"github.com/ibscript/ibscript/trace"
 )
 
 func must[T any](value T, err error) T {
@@ -46,74 +51,86 @@ func spaced(distances []int) []byte {
 	return file.Bytes()
 }
 
-func TestAFindingIsReproducedUpToEachLimit(t *testing.T) {
-	const near, far, farthest, mostPasses = 768, 769, 49_152, 6
+func judge(t *testing.T, capture hw.Source, script *runtime.Script) Judged {
+	verifier, index := script.Verifier(runtime.RunOptions{}), trace.NewIndex(capture, IndexOptions())
+	t.Cleanup(index.Close)
+	must(must(script.Engine()).Run(t.Context(), capture, verifier, index))
+	return Judged{Script: script, Trace: must(index.Trace()), Result: verifier.Result(), Stem: "t"}
+}
+
+func judgeSpaced(t *testing.T, distances []int) Judged {
 	script := must(must(stdlib.NewEngine(stdlib.Options{})).CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: causeAndEffect}))
+	return judge(t, must(hw.NewReader(bytes.NewReader(spaced(distances)))), script)
+}
+
+func TestAFindingIsReproducedUpToEachLimit(t *testing.T) {
+	const near, far, farthest = 768, 769, 49_152
 	for name, c := range map[string]struct{ distances, failed []int }{
-		"any number are near":     {slices.Repeat([]int{near}, 6), nil},
-		"four are far":            {[]int{far, far, far, near, far, near}, nil},
-		"five are far":            {[]int{far, far, far, near, far, near, far}, []int{6}},
-		"four in a row are far":   {[]int{far, far, far, far, near}, []int{4}},
-		"the farthest":            {[]int{farthest}, nil},
-		"one beyond the farthest": {[]int{farthest + 1}, []int{0}},
+		"any number are near":                  {slices.Repeat([]int{near}, 6), nil},
+		"what served the far serves the next":  {[]int{far, far, far, far, near, far, far}, nil},
+		"the farthest":                         {[]int{farthest}, nil},
+		"one beyond the farthest":              {[]int{farthest + 1}, []int{0}},
+		"a fifth is farther than those before": {[]int{far, far, far, near, far, 3073}, []int{5}},
 	} {
-		capture, passes := spaced(c.distances), 0
-		trace := Trace{Script: script, Command: func(int) string { return "" }, Open: func() (hw.Capture, error) {
-			passes++
-			return hw.NewReader(bytes.NewReader(capture))
-		}}
-		trace.Result = must(script.Verify(t.Context(), must(hw.NewReader(bytes.NewReader(capture))), runtime.RunOptions{}))
+		folder := Folder{Path: t.TempDir()}
+		extracts := must(folder.Write(t.Context(), judgeSpaced(t, c.distances)))
 		var failed []int
-		saved := 0
-		must(0, Each(t.Context(), trace, func(x Extract) error {
-			if saved++; !x.Reproduces {
-				failed = append(failed, x.Finding)
+		for i, x := range extracts {
+			if !x.Reproduces {
+				failed = append(failed, i)
 			}
-			return nil
-		}))
-		if saved != len(c.distances) || !slices.Equal(failed, c.failed) || passes > mostPasses {
-			t.Errorf("%s: %d extracts in %d passes, of which %v do not reproduce", name, saved, passes, failed)
+		}
+		if len(folder.Existing("t")) != len(c.distances) || !slices.Equal(failed, c.failed) {
+			t.Errorf("%s: %d extracts, of which %v do not reproduce", name, len(extracts), failed)
 		}
 	}
 }
 
 func TestWiderSelectionsAreTriedUpToTheLimitOnEffort(t *testing.T) {
 	const most = 10_000_000
-	for effort, want := range map[int]int{most - 1: 1, most: 0} {
-		if got := (&cutter{effort: effort}).entrants([]*job{{}}, 1); len(got) != want {
-			t.Errorf("after %d frames, %d findings go on", effort, len(got))
-		}
-	}
-}
-
-func TestFramesAreHeldUpToTheLimit(t *testing.T) {
-	const count, size = 256, 1 << 20
-	data := make([]byte, size)
-	for extra := range 2 {
-		var c cutter
-		j := new(job)
-		for number := 1; number <= count; number++ {
-			c.hold(&hw.Frame{Data: data[:size-frameOverhead+number/count*extra]}, number, []*job{j})
-		}
-		if len(j.got) != count-extra {
-			t.Errorf("%d bytes past the limit: %d frames are held", extra, len(j.got))
+	for effort, want := range map[int]bool{most - 1: true, most: false} {
+		if (&cutter{effort: effort}).enters(new(job), new(experience), 1) != want {
+			t.Errorf("after %d frames, going on is not %t", effort, want)
 		}
 	}
 }
 
 func TestAnExtractIsWrittenUpToTheLimit(t *testing.T) {
 	const most, count, size = 64 << 20, 64, 1 << 20
-	c, j, s := cutter{Trace: Trace{Result: new(runtime.Result), Command: func(int) string { return "" }}}, new(job), selection{}
-	data := make([]byte, size)
-	for number := 1; number <= count; number++ {
-		j.got, s.frames = append(j.got, &heldFrame{Frame: hw.Frame{LinkType: hw.LinkEthernet, Data: data}, number: number}), append(s.frames, number)
-	}
+	script, data := judgeSpaced(t, []int{1}).Script, make([]byte, size)
 	render := func(last int) int {
-		j.got[count-1].Data = data[:last]
-		return len(must(c.render(j, s, false)))
+		frames := slices.Repeat([]hw.Frame{{LinkType: hw.LinkEthernet, Data: data}}, count)
+		frames[count-1].Data = data[:last]
+		all := selection{frames: (&surroundings{anchors: []int{1}}).around(count, count)}
+		return len(must(newCutter(judge(t, hw.Frames(frames), script)).render(new(job), all, false)))
 	}
 	room := most - render(0)
 	if at, beyond := render(room), render(room+1); at != most || beyond != 0 {
 		t.Errorf("the largest extract has %d bytes, and the next %d", at, beyond)
+	}
+}
+
+func TestAnExtractIsRemarkedOnBeyondTheLimit(t *testing.T) {
+	for extra := range 2 {
+		remark := Extract{Size: 1<<20 + extra, Frames: 1, Reproduces: true}.Remark()
+		if strings.HasPrefix(remark, "is large") != (extra > 0) {
+			t.Errorf("%d bytes past 1 MB: %q", extra, remark)
+		}
+	}
+}
+
+func TestAnInterruptionLeavesWholeFilesOnly(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	folder := Folder{Path: t.TempDir(), Create: func(path string) (*hw.File, error) {
+		interrupt()
+		return hw.CreateFile(path, false)
+	}}
+	extracts, err := folder.Write(ctx, judgeSpaced(t, []int{2, 2, 2}))
+	if !errors.Is(err, context.Canceled) || len(extracts) != 1 || len(must(os.ReadDir(folder.Path))) != 1 {
+		t.Fatalf("%d extracts, and the error %v", len(extracts), err)
+	}
+	if size := must(os.Stat(extracts[0].Path)).Size(); int(size) != extracts[0].Size {
+		t.Errorf("the file has %d of %d bytes", size, extracts[0].Size)
 	}
 }

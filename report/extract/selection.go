@@ -1,161 +1,224 @@
 package extract
 
 import (
-	"bytes"
-	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
-	"fmt"
+	"math"
 	"slices"
 
-	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/trace"
 )
 
-// handshakeRadius is how many frames may follow a connection request, retries included.
-const handshakeRadius = 16
+const (
+	// handshakeFrames is how many frames a handshake may take, retries included.
+	handshakeFrames = 17
+	// trimmedRadius is the context that is left on a side where the rule needs none.
+	trimmedRadius    = 4
+	transactionLevel = "transaction"
+)
+
+// scope says whose frames a selection takes.
+type scope int
+
+const (
+	ownFrames    scope = iota // the conversations of the finding's frames
+	withExchange              // those, and an answered MAD
+	allFrames
+)
+
+// recipe says how to select frames for a finding. One that served a rule's finding often serves its next.
+type recipe struct {
+	radius    int // frames on either side of each that the finding names
+	scope     scope
+	handshake bool
+	// contrary has the file say that it is filtered just when it is not, for rules that judge only one kind.
+	contrary bool
+	// clock ends the file with the trace's last time, so that deadlines pass.
+	clock bool
+	// These leave only trimmedRadius frames before the first that the finding names, or after the last.
+	trimBefore, trimAfter bool
+}
+
+// recipes lists those of one radius, the most wanted first.
+func recipes(radius int) (all []recipe) {
+	for _, clock := range []bool{false, true} {
+		for _, handshake := range []bool{true, false} {
+			for scope := range allFrames + 1 {
+				r := recipe{radius: radius, scope: scope, handshake: handshake, clock: clock}
+				all = append(all, r)
+				r.contrary = true
+				all = append(all, r)
+			}
+		}
+	}
+	return all
+}
 
 // selection is a candidate for an extract.
 type selection struct {
 	frames []int // sorted
 	// filtered has the file say that a missing frame proves nothing.
-	filtered bool
-	// clock ends the file with the trace's last time, so that deadlines pass.
-	clock bool
+	filtered, clock bool
 }
 
-func (s selection) id() [sha256.Size]byte {
-	spelt := fmt.Append(nil, s.filtered, s.clock)
-	for _, frame := range s.frames {
-		spelt = binary.AppendUvarint(spelt, uint64(frame))
+// surroundings are what the index says of a finding's frames.
+type surroundings struct {
+	anchors       []int // its frame and the related ones, sorted
+	conversations []trace.Conversation
+	handshake     []int
+	exchange      []int
+}
+
+func (c *cutter) surroundingsOf(frames []int) (s surroundings, err error) {
+	s.anchors = slices.DeleteFunc(union(frames), func(frame int) bool { return frame < 1 || frame > c.Trace.Len() })
+	aboutMAD := false
+	for _, frame := range s.anchors {
+		conversation, err := c.Trace.Conversation(frame)
+		if err != nil {
+			return s, err
+		}
+		s.conversations = append(s.conversations, conversation)
+		_, isMAD, err := c.tidOf(frame)
+		if err == nil && !isMAD {
+			err = c.addHandshake(&s, conversation)
+		}
+		if err != nil {
+			return s, err
+		}
+		aboutMAD = aboutMAD || isMAD
 	}
-	return sha256.Sum256(spelt)
+	if aboutMAD {
+		s.exchange, err = c.exchange()
+	}
+	return s, err
 }
 
-// near returns the frames of conversations that are within radius of an anchor.
-func near(talks []*conversation, anchors []int, radius int) (frames []int) {
-	for _, talk := range talks {
-		done := 0
-		for _, anchor := range anchors {
-			if at, found := slices.BinarySearch(talk.frames, anchor); found {
-				end := min(at+radius+1, len(talk.frames))
-				frames, done = append(frames, talk.frames[max(done, at-radius):end]...), end
-			}
+// tidOf returns the transaction ID of a frame that is a MAD.
+func (c *cutter) tidOf(frame int) (tid uint64, isMAD bool, err error) {
+	f, err := c.Trace.Frame(frame)
+	if err != nil {
+		return 0, false, err
+	}
+	c.packet.Frame = lang.Frame{LinkType: uint32(f.LinkType), Length: f.Length, Captured: len(f.Data)}
+	c.decoder.Decode(c.packet, f.Data)
+	tid, isMAD = c.tid.of(c.packet)
+	return tid, isMAD, nil
+}
+
+// addHandshake adds the MADs with which a connection begins, if it does. They share the ID of the first.
+func (c *cutter) addHandshake(s *surroundings, conversation trace.Conversation) error {
+	frames, err := c.Trace.After(conversation, 0, handshakeFrames)
+	var request uint64
+	for i, frame := range frames {
+		tid, isMAD, err := c.tidOf(frame)
+		if err != nil || i == 0 && !isMAD {
+			return err
+		}
+		if i == 0 {
+			request = tid
+		}
+		if isMAD && tid == request {
+			s.handshake = union(s.handshake, []int{frame})
 		}
 	}
-	return frames
+	return err
+}
+
+// firstExchange returns one MAD with its response. That shows that the capture sees both
+// directions, without which a missing response proves nothing.
+func (c *cutter) firstExchange() ([]int, error) {
+	request, response := findField(c.Trace.Program(), "txn.request_frame"), findField(c.Trace.Program(), "txn.response_frame")
+	for p, err := range c.Trace.Events(transactionLevel, 1, math.MaxInt) {
+		if err != nil {
+			return nil, err
+		}
+		first, asked := request.of(p)
+		second, answered := response.of(p)
+		if asked && answered {
+			return []int{int(first), int(second)}, nil
+		}
+	}
+	return nil, nil
+}
+
+// field reads a number. It is never known if a user's decoder has done away with it.
+type field struct{ getter *lang.Getter }
+
+func findField(program *lang.Program, text string) field {
+	value, err := program.Expr(lang.Plain("extract", text))
+	if err != nil {
+		return field{}
+	}
+	return field{value.Getter()}
+}
+
+func (f field) of(p *lang.Packet) (value uint64, known bool) {
+	if f.getter == nil {
+		return 0, false
+	}
+	v := f.getter.First(p)
+	return v.Num, v.State == lang.Known
+}
+
+// selectBy follows a recipe.
+func (c *cutter) selectBy(r recipe, s *surroundings) (selection, error) {
+	frames := s.around(r.radius, c.Trace.Len())
+	if r.scope != allFrames {
+		own, err := c.near(s, r.radius)
+		if err != nil {
+			return selection{}, err
+		}
+		frames = own
+	}
+	if r.scope == withExchange {
+		frames = union(frames, s.exchange)
+	}
+	var handshake []int
+	if r.handshake {
+		handshake = s.handshake
+	}
+	frames = union(frames, handshake)
+	holes := frames[len(frames)-1]-frames[0] >= len(frames)
+	if r.trimAfter {
+		last, _ := slices.BinarySearch(frames, slices.Max(s.anchors))
+		frames = frames[:min(last+trimmedRadius+1, len(frames))]
+	}
+	if r.trimBefore {
+		first, _ := slices.BinarySearch(frames, s.anchors[0])
+		frames = union(handshake, frames[max(0, first-trimmedRadius):])
+	}
+	return selection{frames: frames, filtered: holes != r.contrary, clock: r.clock}, nil
+}
+
+// near returns the frames within radius of an anchor, counted in that anchor's conversation.
+func (c *cutter) near(s *surroundings, radius int) ([]int, error) {
+	frames := slices.Clone(s.anchors)
+	for i, anchor := range s.anchors {
+		before, err := c.Trace.Before(s.conversations[i], anchor, radius)
+		if err != nil {
+			return nil, err
+		}
+		after, err := c.Trace.After(s.conversations[i], anchor, radius)
+		if err != nil {
+			return nil, err
+		}
+		frames = append(append(frames, before...), after...)
+	}
+	return union(frames), nil
 }
 
 // around returns all frames within radius of an anchor.
-func (c *cutter) around(j *job, radius int) (frames []int) {
+func (s *surroundings) around(radius, last int) (frames []int) {
 	next := 1
-	for _, anchor := range j.anchors {
-		for next = max(next, anchor-radius); next <= min(anchor+radius, c.Result.Frames); next++ {
+	for _, anchor := range s.anchors {
+		for next = max(next, anchor-radius); next <= min(anchor+radius, last); next++ {
 			frames = append(frames, next)
 		}
 	}
 	return frames
 }
 
-func (j *job) handshakeFrames() []int { return near(j.handshake, j.requests, handshakeRadius) }
-
-func (c *cutter) exchangeFor(j *job) []int {
-	if j.aboutMAD {
-		return c.exchange.frames
-	}
-	return nil
-}
-
-// reach returns the frames of every selection up to a radius.
-func (c *cutter) reach(j *job, radius int) []int {
-	return union(c.around(j, radius), near(j.talks, j.anchors, radius), j.handshakeFrames(), c.exchangeFor(j))
-}
-
-// selections lists the candidates of one radius, the most wanted first.
-func (c *cutter) selections(j *job, radius int, clock bool) (all []selection) {
-	own, everyone := union(c.around(j, 0), near(j.talks, j.anchors, radius)), c.around(j, radius)
-	scopes := [][]int{own, union(own, c.exchangeFor(j)), everyone}
-	if j.talks == nil {
-		scopes = [][]int{everyone}
-	}
-	for _, extra := range [][]int{j.handshakeFrames(), nil} {
-		for _, scope := range scopes {
-			frames := union(scope, extra)
-			holes := frames[len(frames)-1]-frames[0] >= len(frames)
-			all = append(all, selection{frames, holes, clock}, selection{frames, !holes, clock})
-		}
-	}
-	return all
-}
-
-// trimmed returns a selection with less context after the anchors, or else before them.
-func (j *job) trimmed(s selection, radius int, after bool) selection {
-	first, _ := slices.BinarySearch(s.frames, j.anchors[0])
-	last, _ := slices.BinarySearch(s.frames, slices.Max(j.anchors))
-	if after {
-		s.frames = s.frames[:min(last+radius+1, len(s.frames))]
-		return s
-	}
-	handshake := slices.DeleteFunc(j.handshakeFrames(), func(frame int) bool { return !slices.Contains(s.frames, frame) })
-	s.frames = union(handshake, s.frames[max(0, first-radius):])
-	return s
-}
-
-// settleFor returns the best selection, or else the surroundings of a finding that would not recur.
-func (c *cutter) settleFor(j *job) selection {
-	if j.best.frames != nil {
-		return j.best
-	}
-	return selection{frames: c.reach(j, slices.Max(rounds[0])), filtered: true}
-}
-
-// render writes a selection as pcapng. It gives nil if the frames are not all held, or are too large.
-func (c *cutter) render(j *job, s selection, reproduces bool) ([]byte, error) {
-	var file bytes.Buffer
-	origin := event.ProvenanceOf(c.info.Comments)
-	writer := hw.NewWriter(&file, hw.WriterOptions{Comments: c.fileComments(j, s, reproduces), Application: "ibscript"})
-	comments, held := Comments(j.Finding), j.got
-	for _, number := range s.frames {
-		at, found := slices.BinarySearchFunc(held, number, func(f *heldFrame, n int) int { return f.number - n })
-		if !found || file.Len() > maxSize {
-			return nil, nil
-		}
-		f := held[at].Frame
-		if origin.Format == 0 || f.ID == 0 { // a recording's numbers lead further back
-			f.ID = uint64(number)
-		}
-		f.Comments = Replace(f.Comments, comments[number]...)
-		if err := writer.Write(&f); err != nil {
-			return nil, err
-		}
-	}
-	if s.clock {
-		end := hw.ClockReport(c.lastTime)
-		end.Comments = []string{CommentPrefix + "no packet: the trace went on until this time"}
-		if err := writer.Write(&end); err != nil {
-			return nil, err
-		}
-	}
-	if err := writer.Flush(); err != nil || file.Len() > maxSize {
-		return nil, err
-	}
-	return file.Bytes(), nil
-}
-
-func (c *cutter) fileComments(j *job, s selection, reproduces bool) []string {
-	origin := event.ProvenanceOf(c.info.Comments)
-	origin.Format, origin.Source = max(origin.Format, event.RecordingFormat), cmp.Or(origin.Source, c.Result.Path)
-	origin.Filtered = origin.Filtered || s.filtered
-	how := "to reproduce: " + c.Command(j.index)
-	if !reproduces {
-		how = "the rule does not fire on these frames alone"
-	}
-	at, _ := slices.BinarySearch(s.frames, j.Frame)
-	kept := slices.DeleteFunc(slices.Clone(c.info.Comments), func(comment string) bool {
-		return event.ProvenanceOf([]string{comment}).Format != 0
-	})
-	return Replace(kept, Describe(j.Finding),
-		fmt.Sprintf("%sframe %d here is frame %d of %s, whose numbers the comments use", CommentPrefix, at+1, j.Frame, dec.Printable(c.Result.Path)),
-		CommentPrefix+dec.Printable(how), origin.Comment())
+func union(lists ...[]int) []int {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
 }

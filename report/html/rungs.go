@@ -12,7 +12,9 @@ import (
 const messageLevel = "message"
 
 // IndexOptions returns the least that an index must keep for [Verification.Add].
-func IndexOptions() trace.Options { return trace.Options{Levels: []string{messageLevel}, DecodedOnly: true} }
+func IndexOptions() trace.Options {
+	return trace.Options{Levels: []string{"packet"}, Decoded: []string{messageLevel}, NoFindings: true}
+}
 
 // readRungs describes the frames of the ladders' steps. It reads them in their order, which suits the index.
 func readRungs(index *trace.Trace, ladders []*ladder) error {

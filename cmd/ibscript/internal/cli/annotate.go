@@ -4,15 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/annotate"
 	"github.com/ibscript/ibscript/report/extract"
-	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/trace"
 )
 
 // annotatedFiles is the output of --annotate: a file for each trace.
@@ -33,8 +33,9 @@ func (a *annotatedFiles) prepare(v *verifier, traces []string) error {
 	if isStandardOutput(a.path) {
 		return usagef("--annotate %s: the report goes to standard output; name a file", dec.Printable(a.path))
 	}
+	v.readings.need(trace.Options{FramesOnly: true})
 	a.outputs = dataFiles{&v.guard, "--annotate", v.force}
-	for i, stem := range traceStems(traces) {
+	for i, stem := range extract.Stems(traces...) {
 		name := a.path
 		if len(traces) > 1 {
 			name = withSuffix(a.path, "-"+stem)
@@ -73,18 +74,15 @@ func (a *annotatedFiles) write(_ context.Context, run judged) (failures error) {
 
 func (a *annotatedFiles) save(run judged, index int) error {
 	result, file := run.report.Traces[index], a.first
-	source, err := run.replays.open(result.Path)
+	t, err := run.traceOf(result)
+	if err == nil && index > 0 {
+		file, err = a.outputs.create(a.names[index])
+	}
 	if err != nil {
 		return err
 	}
-	defer source.Close()
-	if index > 0 {
-		if file, err = a.outputs.create(a.names[index]); err != nil {
-			return err
-		}
-	}
 	defer file.Abort()
-	frames, err := annotate(file, source, result)
+	frames, err := annotate.Write(file, t, result)
 	if err == nil {
 		err = file.Commit()
 	}
@@ -92,42 +90,8 @@ func (a *annotatedFiles) save(run judged, index int) error {
 		return err
 	}
 	run.tell("saved:", fmt.Sprintf("%s: %s, %s", dec.Printable(a.names[index]), term.Count(frames, "frame"), term.Count(len(result.Findings), "finding")))
-	if n := unlisted(result); n > 0 {
-		run.tell("note:", lacksComments(n))
+	if omission := annotate.Omission(result); omission != "" {
+		run.tell("note:", omission)
 	}
 	return nil
-}
-
-func lacksComments(findings int) string {
-	return "there is no comment for " + term.Count(findings, "further finding") + "; --max-findings 0 gives all"
-}
-
-// annotate copies a trace: all of it, unless it was judged only in part for a reason other than a script's stop().
-func annotate(to io.Writer, source hw.Capture, result *runtime.Result) (frames int, err error) {
-	comments := extract.Comments(result.Findings...)
-	about := []string{fmt.Sprintf("%sthe verdict on %s is %s", extract.CommentPrefix, dec.Printable(result.Path), result.Verdict)}
-	for _, caveat := range result.Caveats {
-		about = append(about, extract.CommentPrefix+"caveat: "+dec.Printable(caveat))
-	}
-	if !result.Complete {
-		about = append(about, extract.CommentPrefix+"incomplete: "+dec.Printable(result.Problem))
-	}
-	if n := unlisted(result); n > 0 {
-		about = append(about, extract.CommentPrefix+lacksComments(n))
-	}
-	writer := hw.NewWriter(to, hw.WriterOptions{Comments: extract.Replace(source.Info().Comments, append(about, comments[0]...)...), Application: "ibscript"})
-	var f hw.Frame
-	for result.Complete || frames < result.Frames {
-		if err := source.Next(&f); errors.Is(err, io.EOF) && frames >= result.Frames {
-			break
-		} else if err != nil {
-			return frames, fmt.Errorf("cannot read frame %d again: %w", frames+1, err)
-		}
-		frames++
-		f.Comments = extract.Replace(f.Comments, comments[frames]...)
-		if err := writer.Write(&f); err != nil {
-			return frames, err
-		}
-	}
-	return frames, writer.Flush()
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +26,7 @@ type viewer struct {
 	rawPath          string
 	count, json, csv bool
 	force            bool
-	origin           timeOrigin
+	origin           *show.Origin
 	export           exportFlags
 
 	path       string
@@ -46,7 +46,7 @@ func (a *app) showCommand() *cobra.Command {
   ibscript show -Y bth -i eth0`,
 		Args: a.portsOr(needOneTrace),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			v.path, v.export.setsComment = a.inputs(paths)[0], cmd.Flags().Changed("comment")
+			v.path = a.inputs(paths)[0]
 			return v.run(cmd.Context())
 		},
 	}
@@ -61,7 +61,7 @@ func (a *app) showCommand() *cobra.Command {
 	flags.BoolVar(&v.json, "json", false, "print whole events, or the fields of -e, as JSON")
 	flags.BoolVar(&v.csv, "csv", false, "print the summaries, or the fields of -e, as CSV")
 	flags.StringVar(&v.rawPath, "raw", "", "write the bytes of the fields of -e to `FILE`")
-	flags.Var(&v.origin, "relative-to", "count time from `ORIGIN`: trigger, mark, mark:TEXT or a frame's number")
+	flags.Var(flagFunc{"origin", v.setOrigin}, "relative-to", "count time from `ORIGIN`: trigger, mark, mark:TEXT or a frame's number")
 	flags.BoolVar(&v.force, "force", false, "replace the file of -w or --raw if it exists")
 	a.addLiveFlags(cmd)
 	window := &v.options.Window
@@ -84,6 +84,11 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
+func (v *viewer) setOrigin(text string) (err error) {
+	v.origin, err = show.ParseOrigin(text)
+	return err
+}
+
 func (v *viewer) checkFlags() error {
 	v.style.Hex = v.style.Hex || len(v.options.Highlights) > 0
 	from, to := v.options.Window.From, v.options.Window.To
@@ -99,7 +104,7 @@ func (v *viewer) checkFlags() error {
 		return usagef("--raw writes the bytes of fields; name them with -e")
 	case raw && v.export.path != "":
 		return usagef("--raw and -w each write a file; give one of them")
-	case v.ports.given() && v.origin.text != "":
+	case v.ports.given() && v.origin != nil:
 		return usagef("--relative-to reads ahead, which a port does not allow; save the traffic with -w, and show that file")
 	case v.export.path == "" && v.export.edits():
 		return usagef("--mark, --unmark and --comment change an export, never the trace; name its file with -w")
@@ -172,11 +177,17 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, file *showFil
 	}
 	defer reader.Close()
 	v.provenance = event.ProvenanceOf(reader.Info().Comments)
-	source, err := v.findOrigin(reader)
-	if err != nil {
-		return summary, err
+	source := reader
+	if v.origin != nil {
+		source, err = v.selection.FindOrigin(ctx, engine, reader, v.origin)
+		if err != nil && ctx.Err() != nil {
+			return summary, errInterrupted
+		}
+		if err != nil {
+			return summary, err
+		}
+		defer source.Close()
 	}
-	v.selection.Origin = time.Duration(v.origin.offset)
 
 	var outputs []runtime.Consumer
 	var printer *show.Printer
@@ -186,16 +197,16 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, file *showFil
 		printer = v.newPrinter()
 		outputs = append(outputs, printer)
 	}
-	finishFile := func(runtime.Summary) error { return nil }
+	finishFile := func() error { return nil }
 	if v.rawPath != "" {
 		raw := v.selection.RawWriter(file)
 		outputs = append(outputs, raw)
-		finishFile = func(runtime.Summary) error { return v.finishRaw(file, raw) }
+		finishFile = func() error { return v.finishRaw(file, raw) }
 	} else if file != nil {
-		e := v.newExporter(file, reader.Info())
-		defer e.spool.close()
-		outputs = append(outputs, e.visitor())
-		finishFile = e.end
+		exporter := v.newExporter(file, source)
+		defer exporter.Close()
+		outputs = slices.Insert(outputs, 0, runtime.Consumer(exporter)) // if it fails to finish, the text must not have ended
+		finishFile = func() error { return v.finishExport(file, exporter) }
 	}
 
 	// Lines on the screen or in a pager are progress enough, and a bar would garble them.
@@ -207,7 +218,7 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, file *showFil
 	progress.Stop()
 	summary.Matched = outputs[0].(showOutput).Matched()
 	if err == nil {
-		return summary, finishFile(summary)
+		return summary, finishFile()
 	}
 	if printer != nil {
 		printer.Abort(summary, err)

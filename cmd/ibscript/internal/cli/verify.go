@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -42,8 +41,7 @@ type verifier struct {
 	slurm            slurmFlags
 	files            traceFiles
 	page             verifyPage
-	replays          replays
-	keeping          sync.Mutex // guards replays while traces are judged
+	readings         readings
 	open             func(ctx context.Context, path string) (hw.Capture, error)
 }
 
@@ -171,14 +169,14 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	}
 	defer v.junit.abort()
 	defer v.page.abort()
-	if err := v.page.begin(v.app, script); err != nil {
+	if err := v.page.begin(v, script); err != nil {
 		return err
 	}
 	defer v.files.abort()
 	if err := v.files.prepare(v, traces.Paths); err != nil {
 		return err
 	}
-	defer v.replays.close()
+	defer v.readings.close()
 
 	r := &traceReporter{verifier: v, script: script, pairing: pairing, several: len(traces.Paths) > 1}
 	r.text = textTo(v.out, text.Options{Rules: script.Rules(), Verbose: v.verbose})
@@ -261,14 +259,9 @@ func (v *verifier) judge(ctx context.Context, script *runtime.Script, job *batch
 	if err != nil {
 		return nil, err
 	}
-	if v.files.wanted() {
-		v.keeping.Lock()
-		source = v.replays.keep(job.Path, source)
-		v.keeping.Unlock()
-	}
 	defer source.Close()
 	job.Watch(source.Progress)
-	result, err := v.page.verify(ctx, script, source, runtime.RunOptions{Path: job.Path, Output: term.VerifyPrints(job), Profile: v.profile})
+	result, err := v.readings.verify(ctx, script, source, runtime.RunOptions{Path: job.Path, Output: term.VerifyPrints(job), Profile: v.profile})
 	if err != nil {
 		return nil, err
 	}
@@ -293,7 +286,10 @@ type traceReporter struct {
 func (r *traceReporter) add(outcome batch.Outcome) {
 	r.pairing.Compare(outcome.Result)
 	r.results = append(r.results, outcome.Result)
-	r.page.add(r.script, outcome.Result)
+	r.page.add(&r.readings, r.script, outcome.Result)
+	if !r.files.wanted() {
+		r.readings.drop(outcome.Result)
+	}
 	switch {
 	case outcome.Error != nil:
 		r.fail(outcome.Error)

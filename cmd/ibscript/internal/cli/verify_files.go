@@ -8,16 +8,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/trace"
 )
 
-// judged is a finished run of verify. Its traces can be read again through replays.
+// judged is a finished run of verify.
 type judged struct {
 	*verifier
 	script *runtime.Script
 	report runtime.Report
 }
 
-// A traceFile is an output of verify that is made from the results and a second reading of the traces.
+// traceOf returns the index of a trace that was judged.
+func (run judged) traceOf(result *runtime.Result) (*trace.Trace, error) {
+	r, err := run.readings.of(run.script, result)
+	if err != nil {
+		return nil, err
+	}
+	return r.Trace()
+}
+
+// A traceFile is an output of verify that is made from the results and the indexes of the traces.
 type traceFile interface {
 	register(*cobra.Command)
 	wanted() bool
