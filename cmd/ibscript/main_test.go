@@ -3,6 +3,8 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"crypto/rand"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -56,7 +58,7 @@ func TestScenarios(t *testing.T) {
 				os.WriteFile(filepath.Join(env.WorkDir, "faulty.pcap"), read(t, faultyCapture), 0o644),
 				os.WriteFile(filepath.Join(env.WorkDir, "healthy.pcap"), read(t, "testdata/healthy.pcap"), 0o644))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cut": cut, "unhex": unhex},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cut": cut, "noise": noise, "unhex": unhex},
 	})
 }
 
@@ -72,6 +74,15 @@ func cut(ts *testscript.TestScript, _ bool, args []string) {
 	n, err := strconv.Atoi(args[2])
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(ts.ReadFile(args[0])[:n]), 0o644))
+}
+
+// noise FROM TO copies a little-endian pcap file, and adds a frame that is too random for an index to keep in memory.
+func noise(ts *testscript.TestScript, _ bool, args []string) {
+	capture, data := []byte(ts.ReadFile(args[0])), make([]byte, 128<<10)
+	_, _ = rand.Read(data[14:]) // it cannot fail
+	capture = append(capture, capture[24:32]...)
+	capture = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(capture, uint32(len(data))), uint32(len(data)))
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), append(capture, data...), 0o644))
 }
 
 // unhex FROM TO turns hex digits, with # comments, into bytes.
