@@ -63,6 +63,9 @@ func (b *Decoders) split(source dec.Source) {
 	for _, display := range file.Displays {
 		add("display", display.Header)
 	}
+	for _, build := range file.Builds {
+		add("build", build.Header)
+	}
 	for _, binding := range slices.Concat(file.Aliases, file.Consts) {
 		add("binding", binding.Name)
 	}

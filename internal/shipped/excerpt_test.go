@@ -4,6 +4,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,5 +127,17 @@ func TestAPrintedDecoderReplacesOursAndChangesNothing(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAHeaderIsPrintedWithItsOwnBlocksOnly(t *testing.T) {
+	built, err := ReadDecoders()
+	succeed(t, err)
+	excerpt, err := built.Excerpt([]string{"bth"})
+	succeed(t, err)
+	blocks := regexp.MustCompile(`(?m)^(header|build|display) \w+`).FindAllString(excerpt, -1)
+	slices.Sort(blocks)
+	if want := []string{"build bth", "display bth", "header bth"}; !slices.Equal(blocks, want) {
+		t.Errorf("got %q, want %q", blocks, want)
 	}
 }
