@@ -1,5 +1,5 @@
 // Package text writes results for a person, as the ibscript command prints them: those of a
-// verification, of tests, of statistics and of a recording.
+// verification, of tests, of statistics, of a recording, and of a search for devices.
 //
 // Text from a trace is escaped, so that it can neither drive a terminal nor pass for a verdict.
 package text
@@ -7,6 +7,7 @@ package text
 import (
 	"io"
 
+	"github.com/ibscript/ibscript/hw/devices"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
@@ -80,5 +81,11 @@ func (w *Writer) Stats(report *stats.Report) {
 // Recording writes what fired and what was stored from a source. Failed says that an error ended the run.
 func (w *Writer) Recording(result *runtime.RecordResult, source string, failed bool) {
 	recordWriter{w.out.Output, source, failed}.write(result)
+	w.flush()
+}
+
+// Devices writes a table each of ports, RDMA devices and USB modules, with what can be done with them.
+func (w *Writer) Devices(found devices.Inventory) {
+	listDevices(w.out.Output, found)
 	w.flush()
 }

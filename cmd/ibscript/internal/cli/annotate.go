@@ -9,6 +9,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/annotate"
 	"github.com/ibscript/ibscript/report/extract"
@@ -31,7 +32,7 @@ func (a *annotatedFiles) wanted() bool { return a.path != "" }
 
 func (a *annotatedFiles) prepare(v *verifier, traces []string) error {
 	if isStandardOutput(a.path) {
-		return usagef("--annotate %s: the report goes to standard output; name a file", dec.Printable(a.path))
+		return problem.Usagef("--annotate %s: the report goes to standard output; name a file", dec.Printable(a.path))
 	}
 	v.readings.need(trace.Options{FramesOnly: true})
 	a.outputs = dataFiles{&v.guard, "--annotate", v.force}

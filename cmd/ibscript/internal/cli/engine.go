@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/sourcefile"
 	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/runtime"
@@ -22,7 +23,7 @@ func (a *app) userDecoders() (sourcefile.Decoders, error) {
 func (a *app) engine() (*runtime.Engine, error) {
 	for _, path := range a.decoders {
 		if sourcename.IsScript(path) {
-			return nil, usagef("-d %q: that is a script; give it with -s", path)
+			return nil, problem.Usagef("-d %q: that is a script; give it with -s", path)
 		}
 	}
 	files, err := a.userDecoders()
@@ -75,13 +76,13 @@ func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script,
 	for _, param := range s.params {
 		name, value, ok := strings.Cut(param, "=")
 		if !ok || name == "" {
-			return nil, usagef("-p %q: write NAME=VALUE, as in -p limit=2ms", param)
+			return nil, problem.Usagef("-p %q: write NAME=VALUE, as in -p limit=2ms", param)
 		}
 		options.Params[name] = value
 	}
 	for _, path := range s.paths {
 		if sourcename.IsDecoder(path) {
-			return nil, usagef("-s %q: that is a decoder; give it with -d", path)
+			return nil, problem.Usagef("-s %q: that is a decoder; give it with -d", path)
 		}
 	}
 	engine, err := a.engine()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/extract"
 	"github.com/ibscript/ibscript/runtime"
@@ -53,11 +54,11 @@ func (e *extractFolder) prepare(v *verifier, traces []string) (err error) {
 		return err
 	}
 	if err := os.MkdirAll(path, 0o777); err != nil {
-		return fmt.Errorf("cannot make the folder %w", fileError(path, err))
+		return fmt.Errorf("cannot make the folder %w", problem.InFile(path, err))
 	}
 	probe, err := hw.CreateFile(filepath.Join(path, ".ibscript-probe"), true)
 	if err != nil {
-		return fmt.Errorf("cannot write to %w", fileError(path, err))
+		return fmt.Errorf("cannot write to %w", problem.InFile(path, err))
 	}
 	probe.Abort()
 	for _, name := range e.folder.Existing(e.stems...) {

@@ -35,9 +35,9 @@ func (a *app) fieldsCommand() *cobra.Command {
 			pages := cmd.Flags().Changed("markdown")
 			switch {
 			case pages && (l.markdown == "" || l.json || l.search || len(names) > 0):
-				return usagef("--markdown writes every field into a folder; name the folder, and nothing else")
+				return problem.Usagef("--markdown writes every field into a folder; name the folder, and nothing else")
 			case l.search && len(names) == 0:
-				return usagef("--search needs words to look for")
+				return problem.Usagef("--search needs words to look for")
 			}
 			engine, err := a.engine()
 			if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/sourcefile"
 	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
@@ -46,11 +47,11 @@ Only white space changes. The path - filters standard input.`,
 func (f *formatter) run(paths []string) error {
 	if slices.Contains(paths, stdinPath) {
 		if len(paths) > 1 {
-			return usagef("standard input (-) must be the only path")
+			return problem.Usagef("standard input (-) must be the only path")
 		}
 		text, err := io.ReadAll(io.LimitReader(os.Stdin, dec.MaxSourceBytes+1))
 		if err != nil {
-			return fileError(stdinName, err)
+			return problem.InFile(stdinName, err)
 		}
 		return f.format(lang.Source{Name: stdinName, Text: string(text)})
 	}

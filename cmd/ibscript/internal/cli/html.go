@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/report/html"
@@ -17,54 +16,27 @@ import (
 )
 
 // htmlFile is the output of --html. Without the flag its methods do nothing.
-type htmlFile struct {
-	path string
-	file *hw.File
-}
+type htmlFile struct{ reportFile }
 
 func (h *htmlFile) register(cmd *cobra.Command) {
+	h.flag, h.kind = "--html", overwrite.HTML
 	cmd.Flags().StringVar(&h.path, "html", "", "also write a report for a browser to `FILE`")
 }
 
 func (h *htmlFile) wanted() bool { return h.path != "" }
 
-// create refuses, before the run, a path that cannot be written.
-func (h *htmlFile) create(a *app) (err error) {
-	if h.wanted() {
-		h.file, err = a.createReport("--html", h.path, overwrite.HTML)
-	}
-	return err
-}
-
-func (h *htmlFile) abort() {
-	if h.file != nil {
-		h.file.Abort()
-	}
-}
-
 func (h *htmlFile) saveStats(report *stats.Report) error {
 	if h.file == nil {
 		return nil
 	}
-	return h.save(html.Stats(report))
+	return h.save(html.Stats(report).Write)
 }
 
 func (h *htmlFile) saveTests(report runtime.TestReport) error {
 	if h.file == nil {
 		return nil
 	}
-	return h.save(html.Tests(report))
-}
-
-func (h *htmlFile) save(page *html.Page) error {
-	err := page.Write(h.file)
-	if err == nil {
-		err = h.file.Commit()
-	}
-	if err != nil {
-		return fileError(h.path, err)
-	}
-	return nil
+	return h.save(html.Tests(report).Write)
 }
 
 // verifyPage is the output of verify's --html. Without the flag its methods do nothing.
@@ -104,5 +76,5 @@ func (p *verifyPage) finish(report runtime.Report) error {
 	if p.verification == nil {
 		return nil
 	}
-	return errors.Join(p.save(p.verification.Page(report)), p.failures)
+	return errors.Join(p.save(p.verification.Page(report).Write), p.failures)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/internal/tracefile"
 )
@@ -167,7 +168,7 @@ func (r *reportFile) save(write func(io.Writer) error) error {
 		err = r.file.Commit()
 	}
 	if err != nil {
-		return fileError(r.path, err)
+		return problem.InFile(r.path, err)
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (p *portFlags) registerEnd(cmd *cobra.Command) {
 	cmd.Flags().Var((*timeLimit)(&p.timeout), "timeout", "with -i, end the capture after `TIME`, such as 90s or 8h")
 	beforeRun(cmd, func() error {
 		if p.timeout < 0 {
-			return usagef("--timeout %s: give a time such as 90s or 8h", p.timeout)
+			return problem.Usagef("--timeout %s: give a time such as 90s or 8h", p.timeout)
 		}
 		if p.given() {
 			p.until = cmd.Context()
@@ -71,7 +71,7 @@ func beforeRun(cmd *cobra.Command, step func() error) {
 func (p *portFlags) needPorts(cmd *cobra.Command, flags ...string) error {
 	for _, flag := range flags {
 		if cmd.Flags().Changed(flag) && !p.given() {
-			return usagef("--%s applies to a live capture; name a port with -i", flag)
+			return problem.Usagef("--%s applies to a live capture; name a port with -i", flag)
 		}
 	}
 	return nil

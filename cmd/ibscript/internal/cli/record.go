@@ -20,6 +20,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/recorder"
 	"github.com/ibscript/ibscript/report/text"
@@ -184,7 +185,7 @@ func (r *recordFlags) record(ctx context.Context, mode runtime.Mode, store *reco
 	if errors.Is(err, errInterrupted) {
 		return store.Interrupted(), nil
 	} else if err != nil {
-		return nil, fileError(r.input, err)
+		return nil, problem.InFile(r.input, err)
 	}
 	r.offerEnter(ctx, mode, source)
 	prints := io.Writer(r.out)

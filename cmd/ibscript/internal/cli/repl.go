@@ -14,6 +14,7 @@ import (
 	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/textfile"
 	"github.com/ibscript/ibscript/internal/tracefile"
@@ -45,7 +46,7 @@ func (a *app) replCommand() *cobra.Command {
 			for _, path := range args {
 				frames, err := a.openInConsole(cmd.Context(), session, path)
 				if err != nil {
-					return fileError(path, err)
+					return problem.InFile(path, err)
 				}
 				greeting = fmt.Sprintf("t is %s, with %s.", dec.Printable(path), term.Count(frames, "frame"))
 			}
@@ -88,7 +89,7 @@ func (a *app) runLines(ctx context.Context, session console.Console) error {
 	}
 	for lines.Scan() && ctx.Err() == nil {
 		if strings.Contains(lines.Text(), "\x00") {
-			return usagef("standard input is binary, not statements; name a capture as the argument")
+			return problem.Usagef("standard input is binary, not statements; name a capture as the argument")
 		}
 		report(session.Feed(ctx, lines.Text()))
 		if a.out.Flush() != nil {
@@ -97,7 +98,7 @@ func (a *app) runLines(ctx context.Context, session console.Console) error {
 	}
 	if ctx.Err() == nil {
 		if err := lines.Err(); err != nil {
-			return fileError("standard input", err)
+			return problem.InFile("standard input", err)
 		}
 		report(session.Flush(ctx))
 	}

@@ -30,11 +30,11 @@ func (a *app) rulesCommand() *cobra.Command {
 		ValidArgsFunction: a.completeRules(&scripts, ""),
 		RunE: func(cmd *cobra.Command, patterns []string) error {
 			if cmd.Flags().Changed("markdown") && (markdown == "" || len(patterns) > 0 || cmd.Flags().Changed("source")) {
-				return usagef("--markdown writes every rule into a file; name the file, and give no rule or --source with it")
+				return problem.Usagef("--markdown writes every rule into a file; name the file, and give no rule or --source with it")
 			}
 			if cmd.Flags().Changed("source") {
 				if len(patterns) > 0 || cmd.Flags().Changed("script") || cmd.Flags().Changed("param") {
-					return usagef("--source prints one shipped file or folder; give no rule, -s or -p with it")
+					return problem.Usagef("--source prints one shipped file or folder; give no rule, -s or -p with it")
 				}
 				return a.printShipped(source)
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/show"
 	"github.com/ibscript/ibscript/runtime"
@@ -95,23 +96,23 @@ func (v *viewer) checkFlags() error {
 	columns, tree, raw := len(v.options.Fields) > 0, v.style.Detail > 0, v.rawPath != ""
 	switch {
 	case len(v.options.Filters) > 1:
-		return usagef("-Y is given twice; join the conditions with && or ||")
+		return problem.Usagef("-Y is given twice; join the conditions with && or ||")
 	case v.count && tree, columns && (v.count || tree):
-		return usagef("-V, -e and --count each choose what to print; give one of them")
+		return problem.Usagef("-V, -e and --count each choose what to print; give one of them")
 	case v.json && v.csv, (v.json || v.csv) && (v.count || tree || v.style.Hex || raw), v.style.Hex && (v.count || raw):
-		return usagef("--json, --csv, --raw, --count and -x or -V each choose a form of output; give one of them")
+		return problem.Usagef("--json, --csv, --raw, --count and -x or -V each choose a form of output; give one of them")
 	case raw && !columns:
-		return usagef("--raw writes the bytes of fields; name them with -e")
+		return problem.Usagef("--raw writes the bytes of fields; name them with -e")
 	case raw && v.export.path != "":
-		return usagef("--raw and -w each write a file; give one of them")
+		return problem.Usagef("--raw and -w each write a file; give one of them")
 	case v.ports.given() && v.origin != nil:
-		return usagef("--relative-to reads ahead, which a port does not allow; save the traffic with -w, and show that file")
+		return problem.Usagef("--relative-to reads ahead, which a port does not allow; save the traffic with -w, and show that file")
 	case v.export.path == "" && v.export.edits():
-		return usagef("--mark, --unmark and --comment change an export, never the trace; name its file with -w")
+		return problem.Usagef("--mark, --unmark and --comment change an export, never the trace; name its file with -w")
 	case v.export.path != "" && isStandardOutput(v.export.path) && v.asksForText():
-		return usagef("the export takes standard output, so nothing else can be printed; name a file with -w")
+		return problem.Usagef("the export takes standard output, so nothing else can be printed; name a file with -w")
 	case from != nil && to != nil && *from > *to:
-		return usagef("--from %s is after --to %s", *from, *to)
+		return problem.Usagef("--from %s is after --to %s", *from, *to)
 	}
 	return nil
 }
@@ -146,7 +147,7 @@ func (v *viewer) run(ctx context.Context) error {
 	case errors.As(err, new(outputError)):
 		return err
 	case err != nil:
-		return fileError(v.path, err)
+		return problem.InFile(v.path, err)
 	}
 	if v.count {
 		v.out.Line("%d", summary.Matched)

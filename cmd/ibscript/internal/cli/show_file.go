@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 )
 
 // outputError is about a file being written, and not about the trace.
@@ -62,7 +63,7 @@ func (f *showFile) failed(err error) error {
 	if err == nil || errors.As(err, new(outputError)) {
 		return err
 	}
-	return outputError{fmt.Errorf("cannot write %w", fileError(f.name, err))}
+	return outputError{fmt.Errorf("cannot write %w", problem.InFile(f.name, err))}
 }
 
 // commit gives the file its name, unless writing it gave an error.

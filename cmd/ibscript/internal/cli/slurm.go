@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ibscript/ibscript/internal/batch"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/slurm"
 	"github.com/ibscript/ibscript/internal/sourcefile"
 )
@@ -48,26 +49,26 @@ func (s *slurmFlags) check(paths []string) error {
 	if !changed("slurm") {
 		for _, name := range []string{"slurm-dir", "slurm-retries", "sbatch", "resume"} {
 			if changed(name) {
-				return usagef("--%s needs --slurm N", name)
+				return problem.Usagef("--%s needs --slurm N", name)
 			}
 		}
 		return nil
 	}
 	switch {
 	case s.Shards < 1:
-		return usagef("--slurm %d: give the number of shards, from 1", s.Shards)
+		return problem.Usagef("--slurm %d: give the number of shards, from 1", s.Shards)
 	case s.Retries < 0:
-		return usagef("--slurm-retries %d: give a count, or 0 for none", s.Retries)
+		return problem.Usagef("--slurm-retries %d: give a count, or 0 for none", s.Retries)
 	case s.Dir == "":
-		return usagef("--slurm-dir: name a folder")
+		return problem.Usagef("--slurm-dir: name a folder")
 	case changed("interface") || changed("breakout"):
-		return usagef("--slurm judges files, not the ports of -i or the pins of --breakout; record them first")
+		return problem.Usagef("--slurm judges files, not the ports of -i or the pins of --breakout; record them first")
 	case slices.Contains(paths, stdinPath):
-		return usagef("a node cannot read standard input; save it as a file on the shared file system")
+		return problem.Usagef("a node cannot read standard input; save it as a file on the shared file system")
 	}
 	for _, option := range s.Sbatch {
 		if err := slurm.CheckOption(option); err != nil {
-			return usagef("--sbatch %q: %w", option, err)
+			return problem.Usagef("--sbatch %q: %w", option, err)
 		}
 	}
 	return slurm.RefuseStreams(paths...)

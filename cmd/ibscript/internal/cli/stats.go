@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/report/text"
@@ -99,11 +100,11 @@ func (s *summarizer) addStretch(text string) error {
 func (s *summarizer) checkFlags() error {
 	switch {
 	case len(s.filters) > 1:
-		return usagef("-Y is given twice; join the conditions with && or ||")
+		return problem.Usagef("-Y is given twice; join the conditions with && or ||")
 	case len(s.filters) == 1 && strings.TrimSpace(s.filters[0]) == "":
-		return usagef("-Y is empty; give a condition, or leave it out")
+		return problem.Usagef("-Y is empty; give a condition, or leave it out")
 	case s.all && s.options.Top != 0:
-		return usagef("--top and --all each say how many rows to list; give one of them")
+		return problem.Usagef("--top and --all each say how many rows to list; give one of them")
 	case s.all:
 		s.options.Top = -1
 	}
@@ -133,7 +134,7 @@ func (s *summarizer) run(ctx context.Context) error {
 		s.exit = exitInconclusive
 		return nil
 	} else if err != nil {
-		return fileError(path, err)
+		return problem.InFile(path, err)
 	}
 	if err := s.html.saveStats(report); err != nil {
 		return err
@@ -159,12 +160,7 @@ func (s *summarizer) print(report *stats.Report) (err error) {
 		textTo(s.out, text.Options{}).Stats(report)
 	}
 	if !report.Complete {
-		// A failure of the breakout is the command's error, and is told as such.
-		s.breakout.release()
-		if s.breakout.failure == nil {
-			s.tell("ibscript:", dec.Printable(report.Path+": "+report.Problem))
-		}
-		s.exit = exitInconclusive
+		s.incomplete(report.Path, report.Problem)
 	}
 	return err
 }

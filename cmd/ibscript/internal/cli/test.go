@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/slurm"
 	"github.com/ibscript/ibscript/report/junit"
 	"github.com/ibscript/ibscript/report/text"
@@ -69,7 +70,7 @@ func (t *tester) readFlags(sharded bool) (err error) {
 	o := &t.options
 	o.Run, err = regexp.Compile(t.pattern)
 	if err != nil {
-		return usagef("--run: %w", err)
+		return problem.Usagef("--run: %w", err)
 	}
 	index, count, _ := strings.Cut(t.shard, "/")
 	var badIndex, badCount error
@@ -77,11 +78,11 @@ func (t *tester) readFlags(sharded bool) (err error) {
 	o.Shards, badCount = strconv.Atoi(count)
 	switch {
 	case sharded && (errors.Join(badIndex, badCount) != nil || o.Shard < 1 || o.Shard > o.Shards):
-		return usagef("--shard %q: write I/N with I from 1 to N, as in --shard 2/4", t.shard)
+		return problem.Usagef("--shard %q: write I/N with I from 1 to N, as in --shard 2/4", t.shard)
 	case o.Jobs < 0:
-		return usagef("--jobs %d: give a count, or 0 for one on each processor", o.Jobs)
+		return problem.Usagef("--jobs %d: give a count, or 0 for one on each processor", o.Jobs)
 	case o.Timeout <= 0:
-		return usagef("--timeout %s: give a time above zero, such as 30s", o.Timeout)
+		return problem.Usagef("--timeout %s: give a time above zero, such as 30s", o.Timeout)
 	}
 	return nil
 }

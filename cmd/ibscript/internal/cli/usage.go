@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/ibscript/ibscript/internal/problem"
 )
 
 // flagAdvice says how to write a value of pflag's own types, whose errors are those of Go's parsers.
@@ -50,7 +48,3 @@ func needOneTrace(cmd *cobra.Command, args []string) error {
 	}
 	return needTraces(cmd, args)
 }
-
-func usagef(format string, args ...any) error { return problem.Usagef(format, args...) }
-
-func fileError(path string, err error) error { return problem.InFile(path, err) }

@@ -14,6 +14,7 @@ import (
 	"github.com/ibscript/ibscript/internal/batch"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/logging"
+	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/slurm"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/tracefile"
@@ -68,7 +69,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if v.baseline == "" && cmd.Flags().Changed("baseline") {
-				return usagef("--baseline: name a report that verify --json wrote")
+				return problem.Usagef("--baseline: name a report that verify --json wrote")
 			}
 			if err := v.slurm.check(slices.Concat(paths, v.scripts.paths)); err != nil {
 				return err
@@ -115,25 +116,25 @@ func (v *verifier) options() (runtime.Options, error) {
 	var ok bool
 	options.FailOn, ok = runtime.ParseSeverity(v.failOn)
 	if !ok {
-		return options, usagef("--fail-on %q: use error, warning or info", v.failOn)
+		return options, problem.Usagef("--fail-on %q: use error, warning or info", v.failOn)
 	}
 	switch {
 	case v.jobs < 0:
-		return options, usagef("--jobs %d: give a count, or 0 for one on each processor", v.jobs)
+		return options, problem.Usagef("--jobs %d: give a count, or 0 for one on each processor", v.jobs)
 	case v.maxKeys < 0:
-		return options, usagef("--max-keys %d: give a count above zero", v.maxKeys)
+		return options, problem.Usagef("--max-keys %d: give a count above zero", v.maxKeys)
 	case v.maxFindings < 0:
-		return options, usagef("--max-findings %d: give a count, or 0 for all", v.maxFindings)
+		return options, problem.Usagef("--max-findings %d: give a count, or 0 for all", v.maxFindings)
 	case v.maxFindings == 0:
 		options.MaxFindings = -1
 	}
 	for _, waiver := range v.waivers {
 		pattern, reason, _ := strings.Cut(waiver, "=")
 		if pattern == "" || strings.TrimSpace(reason) == "" {
-			return options, usagef("--waive %q: write PATTERN=REASON, as in --waive 'roce.*=known firmware fault'", waiver)
+			return options, problem.Usagef("--waive %q: write PATTERN=REASON, as in --waive 'roce.*=known firmware fault'", waiver)
 		}
 		if strings.Contains(pattern, "@") && strings.TrimRight(pattern, " !<>") != pattern {
-			return options, usagef("--waive %q: the first = starts the reason; write ? for an = in the subject", waiver)
+			return options, problem.Usagef("--waive %q: the first = starts the reason; write ? for an = in the subject", waiver)
 		}
 		options.Waivers = append(options.Waivers, runtime.Waiver{Pattern: pattern, Reason: reason})
 	}
@@ -219,7 +220,7 @@ func (v *verifier) readBaseline(paths []string) (*baseline.Pairing, error) {
 	}
 	earlier, err := baseline.Open(v.baseline)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the baseline %w", fileError(v.baseline, err))
+		return nil, fmt.Errorf("cannot use the baseline %w", problem.InFile(v.baseline, err))
 	}
 	return baseline.Pair(earlier, paths), nil
 }

@@ -1,17 +1,16 @@
-package cli
+package text
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/ibscript/ibscript/hw/devices"
-	"github.com/ibscript/ibscript/internal/term"
 )
 
 func TestDevicesAreAlignedAndStayText(t *testing.T) {
 	var text strings.Builder
-	out := term.NewOutput(&text)
-	listDevices(out, devices.Inventory{
+	out := NewWriter(&text, Options{})
+	out.Devices(devices.Inventory{
 		Ports: []devices.NetworkPort{{Name: "eth0", State: "up", SpeedMbps: 2500, LinkType: "ethernet", Advice: []string{"one", "two"}}},
 		USB:   []devices.USBDevice{{Bus: 1, Address: 4, ID: "05ff:0001", Vendor: "LeCroy", Product: "\x1b[2J", Serial: "a\nb", Advice: []string{"\r"}}},
 	})
@@ -27,7 +26,7 @@ FTDI, CATC and LeCroy devices on USB
   PLACE  ID         DEVICE          SERIAL  USE
   1:4    05ff:0001  LeCroy \x1b[2J  a\nb    \x0d
 `
-	if err := out.Flush(); err != nil || text.String() != want {
+	if err := out.Err(); err != nil || text.String() != want {
 		t.Errorf("got %v\n%s", err, &text)
 	}
 }
