@@ -59,6 +59,7 @@ type Pump struct {
 	afterFrame []func()
 	onRevision []func(Revision)
 	notes      []string
+	quiet      []string // trackers whose caveats are dropped, by their first header
 	decoder    *dec.Decoder
 	origin     int64   // the first frame's timestamp
 	begun      bool    // the origin is set

@@ -43,6 +43,7 @@ type Feed struct {
 
 	pump  *Pump
 	needs dec.HeaderSet
+	quiet bool // its caveats are dropped; see [Pump.LimitCaveats]
 }
 
 // Wants reports whether anything reads a header.
@@ -91,7 +92,7 @@ func (f *Feed) Note(text string) {
 
 // Caveat names, in a few words for the verdict's line, something about the trace that limits a pass.
 func (f *Feed) Caveat(text string) {
-	if !slices.Contains(f.pump.Caveats, text) {
+	if !f.quiet && !slices.Contains(f.pump.Caveats, text) {
 		f.pump.Caveats = append(f.pump.Caveats, text)
 	}
 }
@@ -137,6 +138,18 @@ func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
 	return chosen, nil
 }
 
+// LimitCaveats takes caveats only from the trackers that the listeners so far need,
+// so that a verdict reads the same whichever consumers join its run.
+func (p *Pump) LimitCaveats() {
+	needed, _ := p.chooseTrackers() // Run gives the error
+	for _, t := range p.trackers {
+		same := func(other Tracker) bool { return slices.Equal(other.Supplies, t.Supplies) }
+		if len(t.Supplies) > 0 && !slices.ContainsFunc(needed, same) {
+			p.quiet = append(p.quiet, t.Supplies[0])
+		}
+	}
+}
+
 // prepare makes the decoder and starts the trackers.
 func (p *Pump) prepare() error {
 	chosen, err := p.chooseTrackers()
@@ -148,8 +161,9 @@ func (p *Pump) prepare() error {
 	p.decoder = p.Bus.Program.NewDecoder(wanted)
 	p.Packet = p.decoder.NewPacket()
 	p.Bus.Event = p.Packet
-	feed := &Feed{Clock: &p.Bus.Clock, Program: p.Bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}
 	for _, t := range chosen {
+		feed := &Feed{Clock: &p.Bus.Clock, Program: p.Bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}
+		feed.quiet = slices.Contains(p.quiet, t.Supplies[0])
 		tracking, err := t.Start(feed)
 		if err != nil {
 			return err

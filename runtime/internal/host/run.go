@@ -142,6 +142,7 @@ func (r *Run) link() error {
 	for _, link := range r.Links {
 		link()
 	}
+	r.Pump.LimitCaveats()
 	return r.Problems.Err()
 }
 
