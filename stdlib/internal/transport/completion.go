@@ -6,6 +6,7 @@ import "slices"
 func (t *tracking) ended(m *Message) {
 	if m.flow != nil {
 		m.Conn, m.Direction = m.flow.conn, int(m.flow.direction)
+		t.charge(m.flow.assembly, -m.cost)
 	}
 	if m.Op == Read && m.Conn.protocol != 0 {
 		m.observed = true
@@ -30,7 +31,8 @@ func (t *tracking) giveUp(m *Message, outcome status) {
 func (t *tracking) completeMessages(f *flow, p *packet) {
 	a := f.assembly
 	for len(a.pending) > 0 && a.pending[0].reach() <= f.acked {
-		switch m := a.pop(); {
+		m := a.pop()
+		switch {
 		case !m.Op.fetches():
 			m.answered, m.AckFrame = true, p.frame.Number
 			m.touch(p.frame)
@@ -58,6 +60,7 @@ func (t *tracking) readData(f *flow, r *record, at int64, p *packet) {
 		m.lose()
 	}
 	m.take(p)
+	t.recharge(m)
 	if r.got < r.span {
 		return
 	}
@@ -113,6 +116,9 @@ func (t *tracking) abandonMessages(f *flow) {
 	a := f.assembly
 	if a == nil {
 		return
+	}
+	for _, w := range a.waiting {
+		t.charge(a, -w.cost())
 	}
 	if a.open != nil {
 		a.open.lose()

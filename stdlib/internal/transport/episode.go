@@ -83,14 +83,13 @@ type episode struct {
 
 // open begins an episode at a packet.
 func (t *tracking) open(f *flow, kind episodeKind, psn int64, p *packet) *episode {
-	if len(f.episodes) == maxEpisodes {
-		t.close(f.episodes[0])
-	}
+	t.limitEpisodes(f)
 	e := t.newEpisode(f, kind, psn, p)
 	if r := f.find(psn); r != nil && !r.missing() {
 		e.request = *r
 	}
 	f.episodes = append(f.episodes, e)
+	t.allEpisodes++
 	return e
 }
 
@@ -131,7 +130,10 @@ func (t *tracking) arm(e *episode) {
 func (t *tracking) cancel(e *episode) {
 	f := e.flow
 	t.feed.Cancel(&e.alarm)
-	f.episodes = slices.DeleteFunc(f.episodes, func(open *episode) bool { return open == e })
+	if i := slices.Index(f.episodes, e); i >= 0 {
+		f.episodes = slices.Delete(f.episodes, i, i+1)
+		t.allEpisodes--
+	}
 	if len(f.episodes) == 0 {
 		f.episodes = nil
 	}

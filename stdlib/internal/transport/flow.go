@@ -2,20 +2,10 @@ package transport
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/route"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
-)
-
-// Limits on the table of flows.
-const (
-	maxFlows = 1 << 20
-	// Beyond manyFlows, idle ones give up their spare memory and closed ones are forgotten.
-	manyFlows = 2048
-	// sweepEvery is how many packets pass between visits to one flow after another.
-	sweepEvery = 32
 )
 
 type flowKey struct {
@@ -50,15 +40,14 @@ type flow struct {
 	held     []*packet // responses that wait for their requests
 	assembly *assembly
 
-	// With many connections each pointer followed is a cache miss, so a flow holds its first connection and records itself.
-	firstConn    Conn
-	firstRecords [2 * (keptIdle + 1)]record
+	// With many connections each pointer followed is a cache miss, so a flow holds its first connection itself.
+	firstConn Conn
 }
 
 type flowTable struct {
 	flows   flowMap
 	all     []*flow
-	hand    int // the next flow to visit
+	swept   int // the flow that was visited last
 	packets int
 	conns   int
 	warmth  int64 // keeps the compiler from dropping what warm reads
@@ -105,8 +94,8 @@ func (f *flow) connectedAs() uint8 {
 func (f *flow) warm() (sum int64) {
 	for _, g := range [...]*flow{f, cmp.Or(f.peer, f)} {
 		sum += int64(g.key.qp) + g.latest.time + g.next + g.answeredAt + int64(g.msn) + int64(len(g.held)+g.firstConn.id)
-		for i := range g.firstRecords {
-			sum += g.firstRecords[i].psn
+		if n := len(g.records); n > 0 {
+			sum += g.records[n-1].psn
 		}
 	}
 	return sum
@@ -114,7 +103,7 @@ func (f *flow) warm() (sum int64) {
 
 func (t *tracking) newFlow(key flowKey) *flow {
 	f := &flow{key: key, place: int32(len(t.all))}
-	f.records = f.firstRecords[:0]
+	t.noteReturn(key)
 	t.separate(f, &f.firstConn)
 	t.flows.put(f)
 	t.all = append(t.all, f)
@@ -163,32 +152,7 @@ func (t *tracking) forget(c *Conn) {
 		t.all[f.place], last.place = last, f.place
 		t.all[len(t.all)-1] = nil
 		t.all, f.place, f.held, f.candidates = t.all[:len(t.all)-1], -1, nil, nil
+		t.allRecords -= int(f.countedRecords)
 		t.disown(f.key)
-	}
-}
-
-func (t *tracking) tick() {
-	t.packets++
-	if t.packets%sweepEvery == 0 {
-		t.sweep()
-	}
-}
-
-// sweep visits the next flow, and frees what it can if there was no packet since the last visit.
-func (t *tracking) sweep() {
-	if len(t.all) <= manyFlows {
-		return
-	}
-	t.hand = (t.hand + 1) % len(t.all)
-	switch f := t.all[t.hand]; {
-	case !f.idle:
-		f.idle = true
-	case f.conn.ended:
-		t.forget(f.conn)
-	case len(t.all) > maxFlows:
-		t.feed.Note(fmt.Sprintf("more than %d queue pairs were open, so idle ones were forgotten", maxFlows))
-		t.forget(f.conn)
-	default:
-		f.compact()
 	}
 }

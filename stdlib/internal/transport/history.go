@@ -91,6 +91,8 @@ type sender struct {
 	slowest int64
 	// slack is how many more PSNs the latest request, a read, may span.
 	slack int32
+	// countedRecords is its part of usage.allRecords.
+	countedRecords int32
 
 	episodes     []*episode
 	round        *episode // whose resends are under way
@@ -146,19 +148,24 @@ func (s *sender) find(at int64) *record {
 	return nil
 }
 
-// push adds an empty record at the end.
-func (s *sender) push(crowded bool) *record {
-	if n := len(s.records); n == cap(s.records) {
-		spare := keptAcked
-		if crowded {
-			spare = keptIdle
-		}
-		if from := s.needed(spare); from >= n/2 && from > 0 {
-			s.records = s.records[:copy(s.records, s.records[from:])]
-		}
+// trim drops the records that are no longer needed, if they are at least half.
+func (s *sender) trim(crowded bool) {
+	spare := keptAcked
+	if crowded {
+		spare = keptIdle
 	}
-	s.records = append(s.records, record{})
-	return &s.records[len(s.records)-1]
+	if from := s.needed(spare); from >= len(s.records)/2 && from > 0 {
+		s.keepRecords(from, cap(s.records))
+	}
+}
+
+// keepRecords drops the records before an index, and leaves the array no larger than room.
+func (s *sender) keepRecords(from, room int) {
+	into := s.records[:0]
+	if cap(into) > room {
+		into = make([]record, 0, room)
+	}
+	s.records = append(into, s.records[from:]...)
 }
 
 // needed returns the index of the oldest record that is worth keeping.
@@ -177,13 +184,14 @@ func (s *sender) needed(spare int) int {
 }
 
 // compact frees the memory that an idle flow does not need.
-func (f *flow) compact() {
-	from := f.needed(keptIdle)
-	if !f.heard {
-		from = max(from, len(f.records)-len(f.firstRecords))
+func (s *sender) compact() {
+	const room = 2 * (keptIdle + 1)
+	from := s.needed(keptIdle)
+	if !s.heard {
+		from = max(from, len(s.records)-room)
 	}
-	if kept := f.records[from:]; len(kept) <= len(f.firstRecords) {
-		f.records = f.firstRecords[:copy(f.firstRecords[:], kept)]
+	if len(s.records)-from <= room {
+		s.keepRecords(from, room)
 	}
 }
 

@@ -18,10 +18,13 @@ func TestRequestsAreRememberedUpToEachLimit(t *testing.T) {
 		"acknowledged":         {least: 16, heard: true, acked: true},
 		"acknowledged, crowds": {least: 3, heard: true, acked: true, crowded: true},
 	} {
-		s := sender{heard: limit.heard}
+		s, tracker := &flow{sender: sender{heard: limit.heard}}, &tracking{}
+		if limit.crowded {
+			tracker.all = make([]*flow, manyFlows+1)
+		}
 		fewest, most := 1<<30, 0
 		for range 20 * limit.least {
-			*s.push(limit.crowded) = record{psn: s.next, span: 1}
+			*tracker.newRecord(s) = record{psn: s.next, span: 1}
 			if earlier := len(s.records) - 1; s.find(0) == nil {
 				fewest, most = min(fewest, earlier), max(most, earlier)
 			}

@@ -39,6 +39,7 @@ type progress struct {
 	psn, end             int64
 	packets, retransmits int
 	charged              int // its part of assembly.bytes
+	cost                 int // its part of assembly.cost
 	status               status
 	answered             bool
 	result               uint64
@@ -56,7 +57,8 @@ type assembly struct {
 	open    *Message
 	pending []*Message // sent whole, in order
 	fetches []*Message // reads and atomics that were passed by a later answer
-	bytes   int        // in pending
+	bytes   int        // of the data in pending
+	cost    int        // the memory of all these, by an estimate
 }
 
 type waiter struct {
@@ -88,6 +90,7 @@ func (t *tracking) assemble(f *flow, p *packet, at int64) {
 	default:
 		i, _ := a.search(at)
 		a.waiting = slices.Insert(a.waiting, i, waiter{at: at, packet: p.keep(true)})
+		t.charge(a, a.waiting[i].cost())
 		t.drain(f)
 	}
 }
@@ -121,12 +124,18 @@ func (t *tracking) drain(f *flow) {
 		return
 	}
 	for limit := f.firstHole(); len(a.waiting) > 0 && (a.waiting[0].at < limit || len(a.waiting) > maxWaiting); {
-		w := a.waiting[0]
-		a.waiting[0] = waiter{}
-		a.waiting = a.waiting[1:]
-		m := t.add(f, w.packet, w.at)
-		m.retransmits, m.Frames = m.retransmits+len(w.resent), append(m.Frames, w.resent...)
+		t.addWaiter(f)
 	}
+}
+
+// addWaiter takes the first packet that waits.
+func (t *tracking) addWaiter(f *flow) {
+	a := f.assembly
+	w := a.waiting[0]
+	a.waiting[0], a.waiting = waiter{}, a.waiting[1:]
+	t.charge(a, -w.cost())
+	m := t.add(f, w.packet, w.at)
+	m.retransmits, m.Frames = m.retransmits+len(w.resent), append(m.Frames, w.resent...)
 }
 
 // add puts the next request packet into its message, which it returns.
@@ -149,6 +158,7 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 	}
 	m.end, a.next = at+1, at+1
 	m.take(p)
+	t.recharge(m)
 	if p.role.ends {
 		t.sent(f)
 	}
@@ -255,6 +265,14 @@ func (a *assembly) pop() *Message {
 	}
 	a.discharge(m)
 	return m
+}
+
+// oldest returns the first of the messages that await an answer.
+func (a *assembly) oldest() *Message {
+	if len(a.fetches) > 0 {
+		return a.fetches[0]
+	}
+	return a.pending[0]
 }
 
 func (a *assembly) discharge(m *Message) { a.bytes, m.charged = a.bytes-m.charged, 0 }

@@ -85,10 +85,9 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 	if f.undecided != nil && f.undecided.kind == notCaptured {
 		t.settleAhead(f, at, p)
 	}
-	crowded := len(t.all) > manyFlows
 	if from := f.next; at > from {
 		t.facts.set(rcGap, uint64(at-from))
-		*f.push(crowded) = record{psn: from, span: int32(at - from), flags: hole}
+		*t.newRecord(f) = record{psn: from, span: int32(at - from), flags: hole}
 		f.next = at
 		if f.beyond > from {
 			// The episode of the response that named these PSNs has told of them.
@@ -100,7 +99,7 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 		}
 	}
 	least, most := t.spans(f, p)
-	r := f.push(crowded)
+	r := t.newRecord(f)
 	r.psn, r.span = at, least
 	r.take(p)
 	if most > least {

@@ -37,6 +37,7 @@ func (t *tracking) response(f *flow, p *packet) {
 	}
 	// A trace whose clock stands still must not hold for ever.
 	if len(t.holding) > maxAllHeld {
+		t.dropped.responses += len(t.holding[0].flow.held)
 		t.release(t.holding[0].flow, t.feed.After(t.Skew+1))
 		t.holding = t.holding[1:]
 	}

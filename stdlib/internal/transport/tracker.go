@@ -53,6 +53,7 @@ type tracking struct {
 	handshakes
 	pairing
 	lookahead
+	usage
 	directions directions
 
 	feed      *event.Feed
@@ -332,6 +333,7 @@ func (t *tracking) Finish() {
 	case alone > 0:
 		t.feed.Caveat("one direction only between some hosts")
 	}
+	t.reportLimits()
 	slices.SortStableFunc(t.messages, func(a, b *Message) int { return cmp.Compare(a.First.Number, b.First.Number) })
 	slices.SortStableFunc(t.episodes, func(a, b *episode) int { return cmp.Compare(a.first.frame, b.first.frame) })
 	t.emitEnded()

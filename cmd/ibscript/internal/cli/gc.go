@@ -11,13 +11,13 @@ import (
 const (
 	smallGoal    = 32 << 20
 	smallPercent = 100 * smallGoal / (4 << 20)
-	largePercent = 400
-	// largeRoom bounds the garbage of a large heap, until that is less than the heap itself.
-	largeRoom = 512 << 20
+	// A larger heap may hold this much garbage, or leastPercent of what is live if that is more.
+	largeRoom    = 40 << 20
+	leastPercent = 40
 )
 
 // tuneCollector keeps a small heap at one size, so that a short run has no collection and a long one
-// takes no more memory. A heap that is large because connections or keys are many is collected rarely.
+// takes no more memory. A heap that is large because connections or keys are many stays near what is live.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
 		setCollector(smallPercent)
@@ -35,7 +35,7 @@ func setCollector(percent int) {
 
 func percentFor(live int) int {
 	if live > smallGoal*2/3 {
-		return min(largePercent, max(100, largeRoom/(live/100)))
+		return max(leastPercent, largeRoom/(live/100))
 	}
 	return min(smallPercent, 100*(smallGoal-live)/live)
 }
