@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -118,21 +117,85 @@ func TestAConnectionIsTrackedUpToEachLimit(t *testing.T) {
 	}
 }
 
+// toQPs is a one-way trace whose frames go to the queue pairs that qp chooses, with the PSNs that psn does.
+func toQPs(count int, qp, psn func(i int) int) hw.Source {
+	const destQPAt, psnAt = 12, 16
+	return &rewritten{frame: sendTo(0, 0), count: count, change: func(data []byte, i int) {
+		binary.BigEndian.PutUint32(data[destQPAt:], uint32(2+qp(i)))
+		binary.BigEndian.PutUint32(data[psnAt:], uint32(psn(i)))
+	}}
+}
+
+func notesOf(t *testing.T, script string, source hw.Source) (notes, printed string) {
+	var output strings.Builder
+	result := must(srpScript(script).Verify(t.Context(), source, runtime.RunOptions{Output: &output}))
+	return strings.Join(result.Notes, "\n"), strings.TrimSpace(output.String())
+}
+
+const usualFlows = 102_400
+
 func TestFlowsAreKeptUpToTheLimit(t *testing.T) {
-	testenv.Long(t)
-	if os.Getenv("DEAR_LIMITS") == "" {
-		t.Skip("it takes over a gigabyte; make limits runs it")
-	}
-	const most, destQPAt = 1 << 20, 12
-	script := srpScript(`on("conn.id == 0", print)`)
-	for _, n := range []int{most, most + 1} {
+	for _, n := range []int{usualFlows, usualFlows + 1} {
 		// The table is swept as packets pass, so the last flow goes on for a while.
-		source := &rewritten{frame: sendTo(0, 0), count: n + 100_000, change: func(data []byte, i int) {
-			binary.BigEndian.PutUint32(data[destQPAt:], uint32(2+min(i, n-1)))
-		}}
-		notes := must(script.Verify(t.Context(), source, runtime.RunOptions{})).Notes
-		if forgot := strings.Contains(strings.Join(notes, "\n"), "idle ones were forgotten"); forgot != (n > most) {
+		source := toQPs(n+10_000, func(i int) int { return min(i, n-1) }, func(int) int { return 0 })
+		notes, _ := notesOf(t, `on("conn.id == 0", print)`, source)
+		if forgot := strings.Contains(notes, "1 idle connection had to be forgotten"); forgot != (n > usualFlows) {
 			t.Errorf("%d flows: the notes are %q", n, notes)
+		}
+	}
+}
+
+func TestTheTableGrowsWhenForgottenFlowsComeBack(t *testing.T) {
+	const flows, rounds = usualFlows * 5 / 4, 4
+	source := toQPs(flows*rounds, func(i int) int { return i % flows }, func(i int) int { return i / flows })
+	// In the last round, a flow that was kept knows the request before.
+	script := fmt.Sprintf(`on("frame.number > %d && !known(rc.open_op)", lambda p: print("new"))`, flows*(rounds-1))
+	notes, printed := notesOf(t, script, source)
+	if !strings.Contains(notes, "forgotten") || printed != "" {
+		t.Errorf("%d flows were new in the last round, and the notes are %q", len(strings.Fields(printed)), notes)
+	}
+}
+
+func TestOneWayMessagesAreBoundedInTotalAndNoneIsLost(t *testing.T) {
+	const flows, frames = 64, 120_000 // under each flow's own limit
+	source := toQPs(frames, func(i int) int { return i % flows }, func(i int) int { return i / flows })
+	notes, printed := notesOf(t, `
+seen = state(early = 0, all = 0, frames = 0)
+def packet(p):
+    seen.frames += 1
+def message(p):
+    seen.all += 1
+    seen.early += 1 if seen.frames < 120000 else 0
+on("bth", packet)
+on("msg", message)
+on_finish(lambda: print(seen.all, seen.early > 0))`, source)
+	if printed != "120000 True" || strings.Contains(notes, "memory") {
+		t.Errorf("got %q, and the notes %q", printed, notes)
+	}
+}
+
+func TestDataIsBoundedInTotalAndTheLossIsSaid(t *testing.T) {
+	const flows = 8
+	for size, want := range map[int]bool{4 << 20: false, 8 << 20: true} {
+		var frames []hw.Frame
+		packets := packetsOf(opSendFirst, 0, 0, "", 3*4096)
+		for psn := range size / 4096 {
+			for qp := range flows {
+				which := min(psn, 1)
+				if psn == size/4096-1 {
+					which = 2
+				}
+				f := packets[which].Clone()
+				f.Data = f.Data[:len(f.Data)-6] // without its CRCs, which would not follow
+				binary.BigEndian.PutUint32(f.Data[12:], uint32(2+qp))
+				binary.BigEndian.PutUint32(f.Data[16:], uint32(psn))
+				frames = append(frames, f)
+			}
+		}
+		notes, printed := notesOf(t, `on("msg", lambda p: print(p.msg.length, p.matches("known(msg.data)")))`, hw.Frames(frames))
+		cut, said := strings.Contains(printed, "False"), strings.Contains(notes, "cut short")
+		if cut != want || said != want || strings.Count(printed, fmt.Sprint(size)) != flows {
+			t.Errorf("messages of %d bytes: got %q, and the notes %q", size, printed, notes)
 		}
 	}
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// patience is how long a process may go on logging before a MAD counts as given up.
-	patience = int64(10 * time.Second)
+	// responseTimeout is how long a process may go on logging before a MAD counts as given up.
+	responseTimeout = int64(10 * time.Second)
 	// linger is how long a Receive waits for its status, and a timeout for another try.
 	linger = int64(time.Second)
 
@@ -79,7 +79,7 @@ func (m *matcher) add(e entry) {
 	case e.kind == kindReceive:
 		m.receive(p, e)
 	}
-	for p.open.Len() > 0 && p.now-oldest(&p.open).tried > patience && !oldest(&p.open).response.seen() {
+	for p.open.Len() > 0 && p.now-oldest(&p.open).tried > responseTimeout && !oldest(&p.open).response.seen() {
 		x := oldest(&p.open)
 		x.abandoned = true
 		m.end(x)

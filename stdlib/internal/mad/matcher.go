@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// patience is the silence after which a requester has given up. OpenSM retries after 200 ms, the tools after 1 s.
-	patience = int64(10 * time.Second)
+	// responseTimeout is the silence after which a requester has given up. OpenSM retries after 200 ms, the tools after 1 s.
+	responseTimeout = int64(10 * time.Second)
 	// A requester that has retried has shown its timeout, unless the repeat came as soon as a mirror's copy does.
-	missedTries   = 4
-	leastPatience = int64(time.Second)
-	copyDelay     = int64(10 * time.Millisecond)
-	// cmPatience allows for an MRA, which prolongs the wait.
-	cmPatience = int64(2 * time.Minute)
+	missedTries  = 4
+	leastTimeout = int64(time.Second)
+	copyDelay    = int64(10 * time.Millisecond)
+	// cmTimeout allows for an MRA, which prolongs the wait.
+	cmTimeout = int64(2 * time.Minute)
 	// ackWait is how long a whole table waits for its last ACK.
 	ackWait = int64(100 * time.Millisecond)
 
@@ -96,9 +96,9 @@ func (m *Matcher) Add(msg *Message) {
 		if t != nil {
 			t.answer(msg, now)
 		}
-	case steers:
-		t = m.steer(msg, now)
-	case bystander:
+	case controls:
+		t = m.control(msg, now)
+	case unrelated:
 	}
 	if t != nil {
 		t.join(msg)
@@ -192,22 +192,22 @@ func (m *Matcher) findNearMiss(stray *Txn, response *Message) {
 	}
 }
 
-// steer goes by the addresses, since stacks differ in the response bit of an ACK.
-func (m *Matcher) steer(msg *Message, now int64) *Txn {
+// control goes by the addresses, since stacks differ in the response bit of an ACK.
+func (m *Matcher) control(msg *Message, now int64) *Txn {
 	toResponse, toRequest := m.open[msg.key(true)], m.open[msg.key(false)]
 	if toResponse != nil && (toRequest == nil || msg.Method&responseBit == 0) {
-		toResponse.steer(msg, &toResponse.Response.Transfer, now)
+		toResponse.control(msg, &toResponse.Response.Transfer, now)
 		return toResponse
 	}
 	if toRequest != nil {
-		toRequest.steer(msg, &toRequest.Request.Transfer, now)
+		toRequest.control(msg, &toRequest.Request.Transfer, now)
 	}
 	return toRequest
 }
 
 // review ends a transaction, or sets the time at which it will.
 func (m *Matcher) review(t *Txn, now int64) {
-	wait := patience
+	wait := responseTimeout
 	switch {
 	case t.finished() && (t.Request.Seen || now-t.opened > m.capture.Skew):
 		m.end(t)
@@ -217,9 +217,9 @@ func (m *Matcher) review(t *Txn, now int64) {
 	case t.Response.Transfer.Complete():
 		wait = max(ackWait, m.capture.Skew)
 	case t.Request.isCM():
-		wait = cmPatience
+		wait = cmTimeout
 	case !t.Response.Seen && t.interval > copyDelay:
-		wait = min(max(missedTries*t.interval, leastPatience), patience)
+		wait = min(max(missedTries*t.interval, leastTimeout), responseTimeout)
 	}
 	m.host.Set(&t.alarm, m.host.After(wait))
 }
@@ -242,7 +242,7 @@ func (m *Matcher) begin(k key, msg *Message) *Txn {
 		t.alarm.Ring = func() { m.expire(t) }
 	}
 	t.key, t.FirstFrame, t.Start = k, msg.Frame.Number, msg.Frame.Time
-	t.opened, t.lost, t.purse.total = m.host.Now(), m.host.Lost()+m.unread, &m.bytes
+	t.opened, t.lost, t.budget.total = m.host.Now(), m.host.Lost()+m.unread, &m.bytes
 	t.tried, t.capture = t.opened, &m.capture
 	t.sibling, m.open[k] = m.open[k], t
 	t.older, m.newest = m.newest, t
@@ -280,7 +280,7 @@ func (m *Matcher) makeRoom(k key) {
 func (m *Matcher) unlink(t *Txn) {
 	m.host.Cancel(&t.alarm)
 	m.count--
-	m.bytes -= t.purse.spent
+	m.bytes -= t.budget.spent
 	switch newer := m.open[t.key]; {
 	case newer != t:
 		for newer.sibling != t {
@@ -307,7 +307,7 @@ func (m *Matcher) unlink(t *Txn) {
 func (m *Matcher) end(t *Txn) {
 	m.unlink(t)
 	t.closed, t.Doubt = m.host.Now(), m.doubt(t)
-	if t.purse.refused {
+	if t.budget.refused {
 		m.host.Note(tooLong)
 	}
 	if !t.Response.Seen {
@@ -327,7 +327,7 @@ func (m *Matcher) end(t *Txn) {
 func (m *Matcher) doubt(t *Txn) Doubt {
 	c := &m.capture
 	switch {
-	case t.purse.refused:
+	case t.budget.refused:
 		return Evicted
 	case c.Filtered && !c.Exact:
 		return Filtered

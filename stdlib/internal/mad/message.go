@@ -77,20 +77,20 @@ type Segment struct {
 type role uint8
 
 const (
-	bystander role = iota
+	unrelated role = iota
 	asks
 	answers
-	steers // an RMPP ACK, STOP or ABORT
+	controls // an RMPP ACK, STOP or ABORT
 )
 
 func (m *Message) role() role {
 	switch {
 	case m.Segment.Type > rmppData:
-		return steers
+		return controls
 	case m.Method == methodSend && m.Class == classCM:
 		return cmRole(m.Attribute)
 	case m.Method == methodSend:
-		return bystander
+		return unrelated
 	case m.Method&responseBit != 0 || m.Method == methodTrapRepress:
 		return answers
 	}
@@ -104,7 +104,7 @@ func cmRole(attribute uint16) role {
 	case cmREP, cmREJ, cmDREP, cmSIDRRep, cmAPR:
 		return answers
 	}
-	return bystander
+	return unrelated
 }
 
 // cmAnswers reports whether one CM message is the reply to another. Those of a connection may all share a TID.

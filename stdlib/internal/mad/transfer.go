@@ -111,8 +111,8 @@ func (x *Transfer) acknowledge(m *Message, now int64) {
 	}
 }
 
-// add takes a data segment, keeping as much as the purse allows.
-func (x *Transfer) add(m *Message, purse *purse) {
+// add takes a data segment, keeping as much as the budget allows.
+func (x *Transfer) add(m *Message, budget *budget) {
 	s := &m.Segment
 	if _, seen := x.ahead[s.Number]; seen || s.Number <= x.inOrder {
 		x.Resent++
@@ -129,7 +129,7 @@ func (x *Transfer) add(m *Message, purse *purse) {
 		x.last, x.lastLength = s.Number, s.Length
 	}
 	if s.Number > x.inOrder+1 {
-		if purse.spend(aheadCost + len(s.Data)) {
+		if budget.spend(aheadCost + len(s.Data)) {
 			if x.ahead == nil {
 				x.ahead = map[uint32][]byte{}
 			}
@@ -139,7 +139,7 @@ func (x *Transfer) add(m *Message, purse *purse) {
 		return
 	}
 	x.Segments++
-	x.stopped = x.stopped || !purse.spend(len(s.Data))
+	x.stopped = x.stopped || !budget.spend(len(s.Data))
 	for data, more := s.Data, true; more; data, more = x.ahead[x.inOrder+1] {
 		x.inOrder++
 		delete(x.ahead, x.inOrder)
@@ -178,8 +178,8 @@ func (w *window) sent(m *Message, now int64) {
 	}
 }
 
-// hear takes any message of the receiver's.
-func (w *window) hear(m *Message, now int64, capture *Capture) {
+// received takes any message of the receiver's.
+func (w *window) received(m *Message, now int64, capture *Capture) {
 	const psnMask = 1<<24 - 1
 	s, o := &m.Segment, &w.overrun
 	if o.Frame != 0 && !o.Certain {

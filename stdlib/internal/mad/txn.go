@@ -71,7 +71,7 @@ type Txn struct {
 	interval      int64 // the longest between two tries
 	lost          int   // the count of dropped frames when it opened
 	askedAgain    bool  // since the response began
-	purse         purse
+	budget        budget
 	alarm         event.Alarm
 	sibling       *Txn // the next older with the same key
 	older, newer  *Txn
@@ -130,7 +130,7 @@ func (t *Txn) finished() bool {
 func (t *Txn) join(m *Message) {
 	const frameCost = 8
 	t.Last = m.Frame
-	if len(t.Frames) < keptFrames || t.purse.spend(frameCost) {
+	if len(t.Frames) < keptFrames || t.budget.spend(frameCost) {
 		t.Frames = append(t.Frames, m.Frame.Number)
 	}
 }
@@ -154,7 +154,7 @@ func (t *Txn) ask(m *Message, now int64) {
 		t.tried = now
 		t.Response.Transfer.window.open()
 	}
-	t.Response.Transfer.window.hear(m, now, t.capture)
+	t.Response.Transfer.window.received(m, now, t.capture)
 }
 
 func (t *Txn) answer(m *Message, now int64) {
@@ -180,12 +180,12 @@ func (t *Txn) send(m *Message, x *Transfer, now int64) {
 		x.early = Overack{}
 	}
 	x.window.sent(m, now)
-	x.add(m, &t.purse)
+	x.add(m, &t.budget)
 }
 
-// steer takes an ACK, a STOP or an ABORT from the receiver of a transfer. An ABORT may also be its sender's.
-func (t *Txn) steer(m *Message, x *Transfer, now int64) {
-	x.window.hear(m, now, t.capture)
+// control takes an ACK, a STOP or an ABORT from the receiver of a transfer. An ABORT may also be its sender's.
+func (t *Txn) control(m *Message, x *Transfer, now int64) {
+	x.window.received(m, now, t.capture)
 	if m.Segment.Type == rmppAck {
 		x.acknowledge(m, now)
 	} else if t.AbortFrame == 0 {
@@ -193,14 +193,14 @@ func (t *Txn) steer(m *Message, x *Transfer, now int64) {
 	}
 }
 
-// purse is one transaction's share of the memory for segments and frame numbers.
-type purse struct {
+// budget is one transaction's share of the memory for segments and frame numbers.
+type budget struct {
 	total   *int
 	spent   int
 	refused bool
 }
 
-func (p *purse) spend(bytes int) bool {
+func (p *budget) spend(bytes int) bool {
 	if p.spent+bytes > maxTxnBytes || *p.total+bytes > maxBytes {
 		p.refused = true
 		return false

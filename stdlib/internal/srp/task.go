@@ -102,8 +102,8 @@ func (t *task) bufferFor(op transport.Op) *buffer {
 	return &t.out
 }
 
-// blindness says why the capture may lack a message, given the gaps that are known not to matter.
-func (c *channel) blindness(gaps int) doubt {
+// captureDoubt says why the capture may lack a message, given the gaps that are known not to matter.
+func (c *channel) captureDoubt(gaps int) doubt {
 	switch {
 	case !c.twoWay():
 		return oneWay
@@ -121,7 +121,7 @@ func (c *channel) mayHaveRestarted() bool { return c.strays > 0 && c.feed.Lost()
 
 // mayHaveEnded says why the initiator may rightly take an open request for finished.
 func (c *channel) mayHaveEnded(t *task) doubt {
-	switch d := c.blindness(t.since.gaps); {
+	switch d := c.captureDoubt(t.since.gaps); {
 	case d != noDoubt:
 		return d
 	case c.beforeTarget(t):
@@ -148,13 +148,13 @@ func (c *channel) confirmed(t *task) bool {
 func (c *channel) doubt(t *task) doubt {
 	if t.request == nil {
 		// Its command may lie in any gap, however old.
-		d := c.blindness(0)
+		d := c.captureDoubt(0)
 		if d == noDoubt && !c.loggedIn && t.overrunFrame == 0 {
 			return lateStart
 		}
 		return d
 	}
-	switch d := c.blindness(t.since.gaps); {
+	switch d := c.captureDoubt(t.since.gaps); {
 	case d != noDoubt:
 		return d
 	case c.beforeTarget(t):

@@ -9,8 +9,8 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 		t.facts.unmatched()
 		return
 	}
-	if !f.heard {
-		f.heard = true
+	if !f.sawResponse {
+		f.sawResponse = true
 		t.answeredVersions |= 1 << f.version
 	}
 	if p.hasAETH() {
@@ -110,7 +110,7 @@ func (t *tracking) acknowledge(f *flow, end int64, p *packet) {
 			if role.plainWrite {
 				f.finishedWrites++
 			}
-			if r.unfinished() && r.psn >= f.blindUntil {
+			if r.unfinished() && r.psn >= f.matchedFrom {
 				t.readGap(f, r, r.end(), p)
 			}
 		}

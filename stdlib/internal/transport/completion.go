@@ -35,9 +35,9 @@ func (t *tracking) completeMessages(f *flow, p *packet) {
 		switch {
 		case !m.Op.fetches():
 			m.answered, m.AckFrame = true, p.frame.Number
-			m.touch(p.frame)
+			m.addFrame(p.frame)
 			t.ended(m)
-		case m.psn < f.blindUntil || len(a.fetches) == maxEpisodes:
+		case m.psn < f.matchedFrom || len(a.fetches) == maxEpisodes:
 			t.giveUp(m, statusUnanswered)
 		default:
 			a.fetches = append(a.fetches, m)
@@ -102,12 +102,12 @@ func (t *tracking) failMessages(f *flow, at int64, p *packet) {
 	if m == f.assembly.open {
 		// Its remaining packets may be in flight. It ends with them, or with the connection.
 		m.status, m.answered = min(status(p.syndrome&0x1f), statusOtherNAK), true
-		m.touch(p.frame)
+		m.addFrame(p.frame)
 		return
 	}
 	f.assembly.remove(m)
 	m.answered = true
-	m.touch(p.frame)
+	m.addFrame(p.frame)
 	t.giveUp(m, min(status(p.syndrome&0x1f), statusOtherNAK))
 }
 

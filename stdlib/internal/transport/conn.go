@@ -135,7 +135,7 @@ func (t *tracking) join(first, second *flow, how resolution) {
 	t.label(second)
 	for _, f := range c.flows {
 		if f.peer.strayed {
-			f.blindUntil = f.next
+			f.matchedFrom = f.next
 		}
 		f.misdirected = nil // it answered requests from before the capture
 	}

@@ -52,7 +52,7 @@ func (t *tracking) copied(f *flow, p *packet) bool {
 	return false
 }
 
-// likelyCopy weighs a packet that is the same as the flow's latest.
+// likelyCopy judges a packet that is the same as the flow's latest.
 func (f *flow) likelyCopy(p *packet) bool {
 	after := p.frame.Time - f.latest.time
 	allowed := max(f.usualCopies, 1)
@@ -79,7 +79,7 @@ func (f *flow) onOtherChannel(p *packet) bool {
 	channel := int32(p.frame.Channel)
 	if p.role.response {
 		requester := f.peer
-		return requester != nil && requester.heard && requester.ackChannel != channel && requester.extend(p.psn) < requester.acked
+		return requester != nil && requester.sawResponse && requester.ackChannel != channel && requester.extend(p.psn) < requester.acked
 	}
 	if f.channel == channel || !f.started || f.seeded || f.extend(p.psn) >= f.next {
 		return false

@@ -201,7 +201,7 @@ func (e *emitter) setCircumstances(x *episode) {
 	if x.stray {
 		return
 	}
-	if f.heard {
+	if f.sawResponse {
 		l.Set("largest_acked", int64(f.largestAcked))
 		l.Set("slowest", f.slowest)
 	}

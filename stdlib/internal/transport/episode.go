@@ -30,8 +30,8 @@ const (
 // Limits on open episodes. Times are in nanoseconds.
 const (
 	maxEpisodes = 64 // of one flow
-	// patience is how long one stays open with nothing happening: more than four of the longest ACK timeout in use.
-	patience = 30_000_000_000
+	// episodeTimeout is how long one stays open with nothing happening: more than four of the longest ACK timeout in use.
+	episodeTimeout = 30_000_000_000
 	// afterResend is how long a recovered one waits for a further round, since the ACK may be lost beyond the tap.
 	afterResend = 10_000_000_000
 )
@@ -42,7 +42,7 @@ type episode struct {
 	kind  episodeKind
 	first moment
 	last  dec.Frame
-	// frames are the first of those that tell its story.
+	// frames are the first of those that belong to it.
 	frames  []int
 	request record // the one at psn, or the zero value
 	// suspect describes the connection that a stray response seems meant for.
@@ -99,12 +99,12 @@ func (t *tracking) newEpisode(f *flow, kind episodeKind, psn int64, p *packet) *
 		t.close(e)
 		t.emitEnded()
 	}
-	t.touch(e, p)
+	t.addFrame(e, p)
 	return e
 }
 
-// touch adds a frame to an episode, and sets when it will close if nothing more happens.
-func (t *tracking) touch(e *episode, p *packet) {
+// addFrame adds a frame to an episode, and sets when it will close if nothing more happens.
+func (t *tracking) addFrame(e *episode, p *packet) {
 	const maxFrames = 4096
 	if len(e.frames) < maxFrames {
 		e.frames = append(e.frames, p.frame.Number)
@@ -112,12 +112,12 @@ func (t *tracking) touch(e *episode, p *packet) {
 	if p.frame.Number > e.last.Number {
 		e.last = *p.frame
 	}
-	t.arm(e)
+	t.setTimeout(e)
 }
 
-func (t *tracking) arm(e *episode) {
-	wait := int64(patience)
-	switch over := e.recovered.frame != 0 || !e.flow.heard && e.continued && (e.rounds > 0 || e.filled == e.count); {
+func (t *tracking) setTimeout(e *episode) {
+	wait := int64(episodeTimeout)
+	switch over := e.recovered.frame != 0 || !e.flow.sawResponse && e.continued && (e.rounds > 0 || e.filled == e.count); {
 	case e.flow.unreliable, over && (e.rounds == 0 || e.continued):
 		wait = t.Skew + 1
 	case over:
@@ -156,7 +156,7 @@ func (t *tracking) close(e *episode) {
 	f := e.flow
 	t.cancel(e)
 	e.noteDamage()
-	e.twoWay, e.silence = f.heard, max(0, t.feed.Now()-e.last.Time)
+	e.twoWay, e.silence = f.sawResponse, max(0, t.feed.Now()-e.last.Time)
 	lost := e.kind == notCaptured && !e.unsent || e.kind == readGap && e.rounds == 0 || e.isGap() && e.filled < e.count
 	switch {
 	case e.kind == gap && e.naks+e.rounds > 0:
@@ -233,7 +233,7 @@ func (t *tracking) responseFilled(f *flow, r *record, p *packet) {
 		if e.filled == e.count {
 			r.got, e.late = max(r.got, int32(e.high-r.psn)), p.moment()
 		}
-		t.touch(e, p)
+		t.addFrame(e, p)
 	}
 }
 
@@ -268,6 +268,6 @@ func (t *tracking) recover(f *flow, end int64, p *packet) {
 			continue
 		}
 		e.recovered, e.awaiting = p.moment(), false
-		t.touch(e, p)
+		t.addFrame(e, p)
 	}
 }

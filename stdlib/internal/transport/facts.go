@@ -6,8 +6,8 @@ import (
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
-// sheet is where the rc fields go.
-type sheet struct {
+// slots is where the rc fields go.
+type slots struct {
 	packet *dec.Packet // nil when they go nowhere
 	nums   *[rcFields]uint64
 	states *[rcFields]dec.State
@@ -15,8 +15,8 @@ type sheet struct {
 
 // facts writes what the tracker knows onto the packet at hand.
 type facts struct {
-	sheet
-	scrap    sheet // for a held response, whose packet has gone by
+	slots
+	discard  slots // for a held response, whose packet has gone by
 	conn, rc *dec.Header
 	earlier  struct {
 		header                                                   *dec.Header
@@ -26,8 +26,8 @@ type facts struct {
 
 func newFacts(finder *fields.Finder) facts {
 	f := facts{conn: placed(finder, "conn", connNames[:]), rc: placed(finder, "rc", rcNames[:])}
-	f.scrap = sheet{nums: new([rcFields]uint64), states: new([rcFields]dec.State)}
-	f.sheet = f.scrap
+	f.discard = slots{nums: new([rcFields]uint64), states: new([rcFields]dec.State)}
+	f.slots = f.discard
 	o, field := &f.earlier, func(name string) *dec.Field { return finder.Field("origin", name) }
 	o.header, o.frameNumber, o.opcode, o.psn, o.length = finder.Program.Header("origin"), field("frame_number"), field("opcode"), field("psn"), field("length")
 	o.va, o.rKey, o.size, o.result = field("va"), field("r_key"), field("dma_length"), field("result")
@@ -38,7 +38,7 @@ func newFacts(finder *fields.Finder) facts {
 func (f *facts) begin(p *dec.Packet) {
 	p.Shape = p.Shape.With(f.conn.ExternBit | f.rc.ExternBit)
 	if f.packet != p {
-		f.sheet = sheet{p, (*[rcFields]uint64)(p.Nums[f.rc.FirstSlot:]), (*[rcFields]dec.State)(p.States[f.rc.FirstSlot:])}
+		f.slots = slots{p, (*[rcFields]uint64)(p.Nums[f.rc.FirstSlot:]), (*[rcFields]dec.State)(p.States[f.rc.FirstSlot:])}
 	}
 	*f.states = [rcFields]dec.State{rcDuplicate: dec.Known, rcRetransmit: dec.Known, rcGap: dec.Known}
 	f.nums[rcDuplicate], f.nums[rcRetransmit], f.nums[rcGap] = 0, 0, 0

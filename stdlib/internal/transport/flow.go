@@ -45,12 +45,12 @@ type flow struct {
 }
 
 type flowTable struct {
-	flows   flowMap
-	all     []*flow
-	swept   int // the flow that was visited last
-	packets int
-	conns   int
-	warmth  int64 // keeps the compiler from dropping what warm reads
+	flows      flowMap
+	all        []*flow
+	swept      int // the flow that was visited last
+	packets    int
+	conns      int
+	prefetched int64 // keeps the compiler from dropping what prefetch reads
 
 	// earlier holds the flows of the run that this one resumes, until they are paired or ended.
 	earlier map[flowKey]*earlierConn
@@ -62,7 +62,7 @@ func (t *tracking) flowOf(key *flowKey) *flow {
 		t.sweep()
 		t.sweep()
 		f = t.newFlow(*key)
-		if qp, told := t.toldPeer(f); told {
+		if qp, stated := t.statedPeer(f); stated {
 			other := flowKey{key.Reversed(), qp}
 			t.forgetKey(other)
 			if other != *key {
@@ -77,7 +77,7 @@ func (t *tracking) flowOf(key *flowKey) *flow {
 // visit marks a flow as in use.
 func (t *tracking) visit(f *flow) {
 	if len(t.all) > manyFlows {
-		t.warmth = f.warm()
+		t.prefetched = f.prefetch()
 	}
 	f.idle = false
 }
@@ -90,8 +90,8 @@ func (f *flow) connectedAs() uint8 {
 	return f.service
 }
 
-// warm reads across a flow and its peer, so that their cache misses overlap and do not come one by one.
-func (f *flow) warm() (sum int64) {
+// prefetch reads across a flow and its peer, so that their cache misses overlap and do not come one by one.
+func (f *flow) prefetch() (sum int64) {
 	for _, g := range [...]*flow{f, cmp.Or(f.peer, f)} {
 		sum += int64(g.key.qp) + g.latest.time + g.next + g.answeredAt + int64(g.msn) + int64(len(g.held)+g.firstConn.id)
 		if n := len(g.records); n > 0 {
@@ -145,7 +145,7 @@ func (t *tracking) forget(c *Conn) {
 		if f == nil || f.place < 0 {
 			continue
 		}
-		t.unindex(f)
+		t.removeFromIndex(f)
 		t.settle(f)
 		t.flows.remove(f)
 		last := t.all[len(t.all)-1]
@@ -153,6 +153,6 @@ func (t *tracking) forget(c *Conn) {
 		t.all[len(t.all)-1] = nil
 		t.all, f.place, f.held, f.candidates = t.all[:len(t.all)-1], -1, nil, nil
 		t.allRecords -= int(f.countedRecords)
-		t.disown(f.key)
+		t.dropEarlier(f.key)
 	}
 }

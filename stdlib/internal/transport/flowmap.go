@@ -38,7 +38,7 @@ func (m *flowMap) get(k *flowKey) *flow {
 
 func (m *flowMap) put(f *flow) {
 	m.count++
-	if 4*m.count > len(m.chains) {
+	if 2*m.count > len(m.chains) {
 		old := m.chains
 		m.chains = make([]*flow, 2*len(old))
 		for _, next := range old {

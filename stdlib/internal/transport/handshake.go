@@ -42,7 +42,7 @@ func (t *tracking) establish(h *handshake.Handshake, p *dec.Packet) {
 			f.started && uint32(f.first&psnMask) != h.Sides[1-side].StartPSN) {
 			t.forget(f.conn)
 		}
-		t.disown(key)
+		t.dropEarlier(key)
 	}
 	active := t.flowOf(&keys[0])
 	passive := t.flowOf(&keys[1])
@@ -75,7 +75,7 @@ func (t *tracking) establish(h *handshake.Handshake, p *dec.Packet) {
 func (t *tracking) disconnect(key handshake.Key, named flowKey, p *dec.Packet) {
 	f := t.flows.get(&named)
 	if f == nil {
-		t.disown(named)
+		t.dropEarlier(named)
 		return
 	}
 	if !f.conn.closing {

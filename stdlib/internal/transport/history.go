@@ -7,6 +7,14 @@ import (
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
+// A flow remembers its recent requests as records, in the order of their PSNs and without a break: a run of
+// PSNs that was skipped has a record too, a hole. PSNs are extended to 64 bits, so that they never wrap.
+//
+//	first           acked            cursor           next
+//	  │ acknowledged  │  sent again     │  sent once    │
+//
+// Outside a round of resends, cursor is next.
+
 const psnMask = 1<<24 - 1
 
 // distance returns how far a is ahead of b, across the wrap.
@@ -14,10 +22,10 @@ func distance(a, b uint32) int64 { return wire.PSNDiff(uint64(a), uint64(b)) }
 
 // Limits on the requests that one direction remembers.
 const (
-	maxRecords        = 8192
-	maxUnheardRecords = 512 // while no response has been seen
-	keptAcked         = 16  // for resends after an ACK that was lost beyond the tap
-	keptIdle          = 3
+	maxRecords       = 8192
+	maxOneWayRecords = 512 // while no response has been seen
+	keptAcked        = 16  // for resends after an ACK that was lost beyond the tap
+	keptIdle         = 3
 )
 
 type recordFlags uint16
@@ -83,8 +91,8 @@ type sender struct {
 	writeStart, msnFrame int
 	// beyond is one past the highest PSN that was answered before being sent.
 	beyond int64
-	// Responses to requests below blindUntil may have gone by before the pairing.
-	blindUntil int64
+	// Responses to requests below matchedFrom may have gone by unmatched: before the pairing, or a fatal NAK.
+	matchedFrom int64
 	// answered is one past the latest response, which came at answeredAt.
 	answered, answeredAt int64
 	// slowest is the longest that a request has waited for its answer.
@@ -107,12 +115,12 @@ type sender struct {
 	repeated                 int32  // requests sent again since the last new one was acknowledged
 	channel, ackChannel      int32
 
-	started, heard      bool // a request has been seen or announced; a response has been seen
-	seeded              bool // next comes from the handshake, and no request has been seen
-	restarted           bool // it took the place of a flow whose PSNs it did not follow
-	unreliable          bool
-	msnKnown, msnUnsure bool
-	countsWrites        bool // the responder's MSN has counted a plain write
+	started, sawResponse bool // a request has been seen or announced; a response has been seen
+	seeded               bool // next comes from the handshake, and no request has been seen
+	restarted            bool // it took the place of a flow whose PSNs it did not follow
+	unreliable           bool
+	msnKnown, msnUnsure  bool
+	countsWrites         bool // the responder's MSN has counted a plain write
 }
 
 type refusal struct {
@@ -122,7 +130,7 @@ type refusal struct {
 
 func (s *sender) begin(psn uint32) {
 	at := int64(psn)
-	s.first, s.next, s.cursor, s.acked, s.highestACK, s.beyond, s.blindUntil, s.started = at, at, at, at, at, at, at, true
+	s.first, s.next, s.cursor, s.acked, s.highestACK, s.beyond, s.matchedFrom, s.started = at, at, at, at, at, at, at, true
 }
 
 // extend returns the PSN nearest to next that has these 24 bits.
@@ -174,8 +182,8 @@ func (s *sender) needed(spare int) int {
 	switch {
 	case s.unreliable:
 		oldest = s.next
-	case !s.heard:
-		limit = maxUnheardRecords
+	case !s.sawResponse:
+		limit = maxOneWayRecords
 	}
 	for _, e := range s.episodes {
 		oldest = min(oldest, e.psn)
@@ -187,7 +195,7 @@ func (s *sender) needed(spare int) int {
 func (s *sender) compact() {
 	const room = 2 * (keptIdle + 1)
 	from := s.needed(keptIdle)
-	if !s.heard {
+	if !s.sawResponse {
 		from = max(from, len(s.records)-room)
 	}
 	if len(s.records)-from <= room {

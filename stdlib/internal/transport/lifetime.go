@@ -33,7 +33,7 @@ func (t *tracking) requestsAfresh(f *flow, p *packet) bool {
 		return f.far(at) && (f.conn.closing || !t.lossless() && p.frame.Time-f.conn.handshake.Time >= longQuiet)
 	case f.far(at):
 		return true
-	case at > f.next || f.conn.live() || !p.role.starts || f.heard && f.acked < f.next:
+	case at > f.next || f.conn.live() || !p.role.starts || f.sawResponse && f.acked < f.next:
 		return false
 	}
 	// All was acknowledged, or no ACK is in sight. A resend is still likelier, unless it is another request.
@@ -43,7 +43,7 @@ func (t *tracking) requestsAfresh(f *flow, p *packet) bool {
 	if r == nil {
 		return at == f.first && quiet
 	}
-	return r.differs(at, p) && (quiet || f.heard && at == f.first && f.next-f.first >= severalMessages)
+	return r.differs(at, p) && (quiet || f.sawResponse && at == f.first && f.next-f.first >= severalMessages)
 }
 
 // live reports whether a handshake opened the connection and nothing has closed it.
@@ -51,7 +51,7 @@ func (c *Conn) live() bool { return c.handshake != nil && !c.closing }
 
 func (s *sender) far(at int64) bool {
 	oldest := s.next
-	if s.heard {
+	if s.sawResponse {
 		oldest = s.acked
 	}
 	return at-s.reach() >= farPSNs || oldest-at >= farPSNs
@@ -88,7 +88,7 @@ func (t *tracking) answersNewcomer(f *flow, p *packet) bool {
 	if at >= old.acked && at < old.reach() || f.conn.resolved == resolvedTold || f.conn.live() && t.lossless() {
 		return false
 	}
-	reset := p.hasAETH() && old.heard && distance(p.msn, old.latestMSN) < 0
+	reset := p.hasAETH() && old.sawResponse && distance(p.msn, old.latestMSN) < 0
 	paused := at < old.acked && p.frame.Time-old.latest.time >= longQuiet
 	if !reset && !paused && !old.far(at) {
 		return false
@@ -123,9 +123,9 @@ func (t *tracking) soleUnpaired(f *flow) (requester *flow) {
 	return requester
 }
 
-// drawnBy returns the one paired flow whose request a response answers, though the response goes to another queue pair
+// requesterOf returns the one paired flow whose request a response answers, though the response goes to another queue pair
 // than its sender's. It looks at every flow, so it is asked once for a flow, and only while there are few.
-func (t *tracking) drawnBy(f *flow, p *packet) (requester *flow) {
+func (t *tracking) requesterOf(f *flow, p *packet) (requester *flow) {
 	if len(t.all) > manyFlows {
 		return nil
 	}
@@ -153,7 +153,7 @@ func (s *sender) awaits(p *packet) bool {
 // has kept its own, and has been reset.
 func (t *tracking) reconnected(requester *flow, p *packet) bool {
 	c := requester.conn
-	if !requester.heard || !p.hasAETH() || distance(p.msn, requester.latestMSN) > 0 || c.live() && t.lossless() {
+	if !requester.sawResponse || !p.hasAETH() || distance(p.msn, requester.latestMSN) > 0 || c.live() && t.lossless() {
 		return false
 	}
 	if requester.wentBackToStart() {
@@ -180,7 +180,7 @@ func (t *tracking) restart(f *flow, p *packet) *flow {
 	}
 	e.unsent, e.waited, e.nextPSN = old.live(), max(0, p.frame.Time-f.latest.time), e.flow.next
 	e.brokeOff = !p.role.response && (!p.role.starts || f.midMessage())
-	e.awaiting = f.heard && f.acked < f.next || !f.heard && f.restarted && e.waited < longQuiet
+	e.awaiting = f.sawResponse && f.acked < f.next || !f.sawResponse && f.restarted && e.waited < longQuiet
 	if n := len(f.records); n > 0 && !p.role.response {
 		e.request = f.records[n-1]
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	maxAllRecords  = 1 << 19  // room for requests, which is 36 MB
 	maxAllEpisodes = 1 << 15  // that are open
-	maxAllBytes    = 64 << 20 // of the messages that are not yet emitted, by an estimate
+	maxAllBytes    = 48 << 20 // of the messages that are not yet emitted, by an estimate
 )
 
 // Limits on the table of flows.
@@ -25,7 +25,7 @@ const (
 	manyFlows = 2048
 	// Beyond usualFlows, idle connections with nothing outstanding are forgotten. If they
 	// come back, the trace really has that many, and the table is allowed to grow.
-	usualFlows = 1 << 17
+	usualFlows = 100 << 10
 	// Beyond maxFlows, any idle connection is forgotten.
 	maxFlows = 1 << 20
 	// sampleEvery is how many connections are forgotten for each that is watched for its return.
@@ -94,7 +94,7 @@ func (t *tracking) atRest(f *flow) bool {
 	return f.idle && !unsettled && f.conn.protocol == 0 && (f.acked >= f.next || !t.expectsAnswers(f))
 }
 
-func (t *tracking) expectsAnswers(f *flow) bool { return !f.unreliable && t.wouldHear(f) }
+func (t *tracking) expectsAnswers(f *flow) bool { return !f.unreliable && t.wouldSeeAnswers(f) }
 
 // noteReturn makes the table larger if a new flow was forgotten for want of room.
 // It stands for a whole sample of connections of two flows, and as many again are allowed for.
@@ -107,14 +107,16 @@ func (t *tracking) noteReturn(key flowKey) {
 
 // newRecord adds an empty record to a flow's history.
 func (t *tracking) newRecord(f *flow) *record {
-	if len(f.records) == cap(f.records) {
+	// Filling gaps makes the array grow too.
+	const small = 256
+	if room := cap(f.records); len(f.records) == room || room > max(small, int(f.countedRecords)) {
 		t.makeRoom(f)
 	}
 	f.records = append(f.records, record{})
 	return &f.records[len(f.records)-1]
 }
 
-// makeRoom frees a place in a history whose array is full.
+// makeRoom frees a place in a history whose array is full or has grown.
 func (t *tracking) makeRoom(f *flow) {
 	const leastShare = 16
 	f.trim(len(t.all) > manyFlows)

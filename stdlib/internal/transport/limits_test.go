@@ -10,15 +10,15 @@ import (
 func TestRequestsAreRememberedUpToEachLimit(t *testing.T) {
 	testenv.Long(t)
 	for name, limit := range map[string]struct {
-		least                 int
-		heard, acked, crowded bool
+		least                       int
+		sawResponse, acked, crowded bool
 	}{
-		"unacknowledged":       {least: 8192, heard: true},
+		"unacknowledged":       {least: 8192, sawResponse: true},
 		"with no response":     {least: 512},
-		"acknowledged":         {least: 16, heard: true, acked: true},
-		"acknowledged, crowds": {least: 3, heard: true, acked: true, crowded: true},
+		"acknowledged":         {least: 16, sawResponse: true, acked: true},
+		"acknowledged, crowds": {least: 3, sawResponse: true, acked: true, crowded: true},
 	} {
-		s, tracker := &flow{sender: sender{heard: limit.heard}}, &tracking{}
+		s, tracker := &flow{sender: sender{sawResponse: limit.sawResponse}}, &tracking{}
 		if limit.crowded {
 			tracker.all = make([]*flow, manyFlows+1)
 		}
@@ -36,5 +36,42 @@ func TestRequestsAreRememberedUpToEachLimit(t *testing.T) {
 		if fewest != limit.least || most > 3*limit.least {
 			t.Errorf("%s: from %d to %d earlier requests are kept, want from %d", name, fewest, most, limit.least)
 		}
+	}
+}
+
+func TestRequestsAreBoundedInTotal(t *testing.T) {
+	const flows, each = 256, maxRecords // four times the total
+	tracker := &tracking{}
+	for range flows {
+		tracker.all = append(tracker.all, &flow{sender: sender{sawResponse: true}})
+	}
+	for range each {
+		for _, f := range tracker.all {
+			*tracker.newRecord(f) = record{psn: f.next, span: 1}
+			f.next++
+		}
+	}
+	room, kept := 0, 0
+	for _, f := range tracker.all {
+		room, kept = room+cap(f.records), kept+len(f.records)
+	}
+	if room > maxAllRecords*3/2 || kept < maxAllRecords/2 || kept+tracker.dropped.requests != flows*each {
+		t.Errorf("there is room for %d; %d are kept, and %d counted as dropped", room, kept, tracker.dropped.requests)
+	}
+}
+
+func TestFillingGapsDoesNotKeepAcknowledgedRequests(t *testing.T) {
+	const window = 1000
+	f, tracker := &flow{sender: sender{sawResponse: true}}, &tracking{}
+	for range 100 {
+		*tracker.newRecord(f) = record{psn: f.next, span: window, flags: hole}
+		f.next += window
+		for at := f.acked; at < f.next; at++ {
+			f.fill(f.indexOf(at), at, 1)
+		}
+		f.acked = f.next
+	}
+	if len(f.records) > 5*window {
+		t.Errorf("%d requests are kept", len(f.records))
 	}
 }

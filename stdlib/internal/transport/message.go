@@ -208,7 +208,7 @@ func (m *Message) lose() {
 
 // take adds a packet that carries the message.
 func (m *Message) take(p *packet) {
-	m.touch(p.frame)
+	m.addFrame(p.frame)
 	m.packets++
 	if !p.role.response {
 		m.extra, m.lastOpcode = p.extra, p.opcode
@@ -222,7 +222,7 @@ func (m *Message) take(p *packet) {
 	}
 }
 
-func (m *Message) touch(frame *dec.Frame) {
+func (m *Message) addFrame(frame *dec.Frame) {
 	if !m.outlined && len(m.Frames) < maxMessageFrames {
 		m.Frames = append(m.Frames, frame.Number)
 	}
@@ -313,7 +313,7 @@ func (a *assembly) resent(at int64, p *packet) {
 		}
 	} else if m := a.holding(at); m != nil {
 		m.retransmits++
-		m.touch(p.frame)
+		m.addFrame(p.frame)
 	}
 }
 

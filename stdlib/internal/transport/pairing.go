@@ -6,6 +6,33 @@ import (
 	"github.com/ibscript/ibscript/stdlib/internal/route"
 )
 
+// Pairing.
+//
+// A packet names only the queue pair that receives it. Without a handshake, the one link between the two
+// flows of a connection is that the responses of one name the PSNs that the other has sent.
+//
+// So each flow that is not firmly paired is indexed by its path and its recent PSNs, in buckets of 256.
+// A response of an unpaired flow looks there for candidates on the opposite path. A candidate covers
+// the response if it was seen to send that PSN. One that is merely near stays in the running, since the
+// capture may have missed its request, until it is seen to send that PSN too late. Each further response
+// narrows the list. When one candidate is left and it covers the response, the two are paired.
+//
+// That is provisional, as a rival may not have shown itself yet. A response for a second PSN, with no
+// rival in sight, makes it firm. A firm pair leaves the index, and is never undone.
+//
+//	               several candidates
+//	 UNPAIRED ─────────────────────────▶ AMBIGUOUS
+//	  │    │                              │     ▲
+//	  │    │ one candidate       one left │     │ a rival sent that PSN in time (confirm), or
+//	  │    │                              ▼     │ another flow answers the same requester (contest)
+//	  │    └───────────────────▶ INFERRED, provisional
+//	  │                                   │
+//	  │ REQ and REP, or the user          │ a second PSN, and no rival
+//	  ▼                                   ▼
+//	 CM, TOLD                        INFERRED, firm
+//
+// A response that nothing covers waits for the skew (responses.go), and then counts as stray (stray.go).
+
 // Limits on inference.
 const (
 	bucketBits = 8
@@ -63,14 +90,14 @@ type candidate struct {
 
 func bucketOf(psn uint32) uint32 { return psn & psnMask >> bucketBits }
 
-// enlist makes a flow a candidate for responses near a request's PSN.
-func (t *tracking) enlist(f *flow, psn uint32) {
+// addToIndex makes a flow a candidate for responses near a request's PSN.
+func (t *tracking) addToIndex(f *flow, psn uint32) {
 	n := bucketOf(psn)
 	if slices.Contains(f.buckets, n) {
 		return
 	}
 	if len(f.buckets) == flowBuckets {
-		t.leave(f, f.buckets[0])
+		t.leaveBucket(f, f.buckets[0])
 		f.buckets = slices.Delete(f.buckets, 0, 1)
 	}
 	f.buckets = append(f.buckets, n)
@@ -87,7 +114,7 @@ func (t *tracking) enlist(f *flow, psn uint32) {
 	}
 }
 
-func (t *tracking) leave(f *flow, n uint32) {
+func (t *tracking) leaveBucket(f *flow, n uint32) {
 	key := bucketKey{f.key.Path, n}
 	b := t.index[key]
 	if i := slices.Index(b.flows, f); i >= 0 {
@@ -100,9 +127,9 @@ func (t *tracking) leave(f *flow, n uint32) {
 	}
 }
 
-func (t *tracking) unindex(f *flow) {
+func (t *tracking) removeFromIndex(f *flow) {
 	for _, n := range f.buckets {
-		t.leave(f, n)
+		t.leaveBucket(f, n)
 	}
 	f.buckets = nil
 }
@@ -124,7 +151,7 @@ func (t *tracking) search(f *flow, p *packet) (found []candidate, sure bool) {
 			if other == f || other == f.peer || t.apart(f, other) || low != high && slices.ContainsFunc(found, other.is) {
 				continue
 			}
-			if covers, near := other.couldDraw(p); near {
+			if covers, near := other.mayHaveRequested(p); near {
 				found = append(found, candidate{other, covers, !covers, p.psn, p.frame.Time})
 			}
 		}
@@ -135,8 +162,8 @@ func (t *tracking) search(f *flow, p *packet) (found []candidate, sure bool) {
 
 func (f *flow) is(c candidate) bool { return c.flow == f }
 
-// couldDraw reports whether a flow was seen to send what a response answers, and whether it may have.
-func (s *sender) couldDraw(p *packet) (covers, near bool) {
+// mayHaveRequested reports whether a flow was seen to send what a response answers, and whether it may have.
+func (s *sender) mayHaveRequested(p *packet) (covers, near bool) {
 	at := s.extend(p.psn)
 	switch {
 	case at < s.first:
@@ -217,7 +244,7 @@ func (t *tracking) narrow(earlier, found []candidate) []candidate {
 
 // confirm makes a provisional pairing firm when a second PSN agrees, or undoes it if a rival has come to light.
 func (t *tracking) confirm(f *flow, p *packet) {
-	if covers, _ := f.peer.couldDraw(p); !covers || !f.peer.started || f.claim.doubted && f.claim.psn == p.psn {
+	if covers, _ := f.peer.mayHaveRequested(p); !covers || !f.peer.started || f.claim.doubted && f.claim.psn == p.psn {
 		return
 	}
 	rivals, sure := t.search(f, p)
@@ -242,7 +269,7 @@ func (t *tracking) confirm(f *flow, p *packet) {
 func (t *tracking) makeFirm(c *Conn) {
 	c.provisional = false
 	for _, f := range c.flows {
-		t.unindex(f)
+		t.removeFromIndex(f)
 		t.settle(f)
 	}
 }
@@ -264,7 +291,7 @@ func (t *tracking) split(c *Conn) {
 	c.gaps, c.turned = c.gaps+1, 0
 	t.label(first)
 	for _, f := range [...]*flow{first, second} {
-		f.heard, f.msnKnown, f.strayed, f.claim, f.highestACK, f.acked = false, false, true, candidate{}, f.first, f.first
+		f.sawResponse, f.msnKnown, f.strayed, f.claim, f.highestACK, f.acked = false, false, true, candidate{}, f.first, f.first
 	}
 }
 
@@ -288,8 +315,8 @@ func (p Pair) source(f *flow) (qp uint32, names bool) {
 	return 0, false
 }
 
-// toldPeer returns the sender's queue pair, by the first pair that names a flow.
-func (t *tracking) toldPeer(f *flow) (qp uint32, told bool) {
+// statedPeer returns the sender's queue pair, by the first pair that names a flow.
+func (t *tracking) statedPeer(f *flow) (qp uint32, stated bool) {
 	for _, pair := range t.Pairs {
 		if qp, names := pair.source(f); names && !pair.Apart {
 			return qp, true

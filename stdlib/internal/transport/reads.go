@@ -56,7 +56,7 @@ func (t *tracking) fetched(f *flow, at int64, p *packet) {
 	if r.role().op.atomic() && r.flags&hasResult == 0 && !p.cut {
 		r.value, r.flags = p.result, r.flags|hasResult
 	}
-	if r.psn < f.blindUntil && index > r.got && r.flags&resent == 0 {
+	if r.psn < f.matchedFrom && index > r.got && r.flags&resent == 0 {
 		r.got = index
 	}
 	if r.role().op == Read {

@@ -1,5 +1,36 @@
 package transport
 
+// Recovery.
+//
+// RC recovers by go-back-N: after a NAK or a timeout, the requester sends everything again from the
+// first PSN that is missing. One loss thus shows as many odd packets. An episode gathers them, so that it
+// is reported once. It belongs to the requester's flow, and each time that goes back is a round of it.
+//
+//	a gap, a NAK, or
+//	a PSN that comes again
+//	      │
+//	      ▼          NAK                 the requester goes back
+//	    OPEN ───────────────▶ AWAITING ──────────────────────────▶ RESENDING ◀─┐
+//	      │ │                     ▲                                │ ▲  │ │    │ it goes back
+//	      │ │                     └────────── another NAK ─────────┘ │  │ └────┘ again
+//	      │ └───────────── it goes back with no NAK ─────────────────┘  │
+//	      │                                                             │
+//	      └──────────▶ RECOVERED ◀──── all up to upto is acknowledged ──┘
+//	 the same, with        │
+//	 no resend             ▼ after the skew; or, if nothing new was sent, after 10 s
+//	                    CLOSED    (from any state: after 30 s of nothing, or with the connection)
+//
+// AWAITING is episode.awaiting, RESENDING is sender.round, and RECOVERED is episode.recovered. A recovered
+// episode takes a further round, because the ACK that the tap saw may have been lost beyond it.
+//
+// What happened is decided last, in close, since only what follows shows who lost a packet:
+//
+//	a gap, then a NAK or a resend         lostBefore    the fabric, before the tap
+//	a NAK of a PSN that was captured      lostAfter     the fabric, after the tap
+//	a gap that fills by itself            reordered     nobody
+//	a gap that is acknowledged unfilled   notCaptured   the capture
+//	a resend with no gap and no NAK       timeout       the request or its ACK
+
 // awaitingResend returns the episode whose NAK the requester has yet to act on, or nil.
 func (s *sender) awaitingResend() *episode {
 	for _, e := range s.episodes {
@@ -48,7 +79,7 @@ func (t *tracking) refused(f *flow, at int64, p *packet) {
 	if p.kind() == kindRNR {
 		e.answered = moment{}
 	}
-	t.touch(e, p)
+	t.addFrame(e, p)
 }
 
 // lossAt tells on which side of the tap a request was lost that a sequence NAK names, and that is in no open gap.
@@ -112,7 +143,7 @@ func (t *tracking) explaining(f *flow, at int64, p *packet) (found *episode) {
 }
 
 func (t *tracking) failed(f *flow, at int64, p *packet) {
-	f.blindUntil = max(f.blindUntil, at) // the reads before it may never be answered now
+	f.matchedFrom = max(f.matchedFrom, at) // the reads before it may never be answered now
 	t.acknowledge(f, at, p)
 	if f.fatal != nil && f.fatal.psn == at {
 		return
@@ -154,21 +185,21 @@ func (t *tracking) filled(f *flow, at, span int64, p *packet) {
 		if p.frame.Time-own.first.time >= longestDelay && !f.unreliable {
 			t.countResends(own, 1)
 		}
-		t.touch(own, p)
+		t.addFrame(own, p)
 		return
 	}
 	if own.rounds == 0 && own.naks == 0 && own.upto <= f.acked {
 		// The responder had it already, so the capture missed it, and it comes again for another reason.
 		own.kind = notCaptured
 		t.countResends(f.round, 1)
-		t.touch(f.round, p)
+		t.addFrame(f.round, p)
 		return
 	}
 	if own.rounds == 0 {
 		own.rounds, own.resend, own.resendPSN = 1, p.moment(), at
 	}
 	t.countResends(own, 1)
-	t.touch(own, p)
+	t.addFrame(own, p)
 }
 
 // longestDelay is more than a fabric holds a packet, in nanoseconds, and less than the usual ACK timeout.
@@ -205,7 +236,7 @@ func (t *tracking) repeat(f *flow, at int64, p *packet) {
 		t.facts.set(rcPreviousFrame, uint64(e.lastRNR.frame))
 		e.lastRNR = moment{}
 	}
-	t.touch(e, p)
+	t.addFrame(e, p)
 }
 
 func (s *sender) lateGapBefore(at int64) *episode {
@@ -224,7 +255,7 @@ func (t *tracking) causeOf(f *flow, at int64, p *packet) *episode {
 	}
 	for _, e := range f.episodes {
 		again := e.rounds > 0 && (at == e.resendPSN || e.ackedBefore && !e.continued && at < e.upto)
-		if again || e.recovered.frame == 0 && at < e.upto && !e.passedBy(at) && (e.rounds == 0 || !e.continued || f.heard) {
+		if again || e.recovered.frame == 0 && at < e.upto && !e.passedBy(at) && (e.rounds == 0 || !e.continued || f.sawResponse) {
 			return e
 		}
 	}
@@ -252,7 +283,7 @@ func (t *tracking) beginRound(f *flow, e *episode, at int64, when moment) {
 	e.tries++
 	e.triedPSN, e.answered = at, moment{}
 	if e.rounds == 1 {
-		e.resend, e.resendPSN, e.ackedBefore = when, at, at < f.acked && f.heard
+		e.resend, e.resendPSN, e.ackedBefore = when, at, at < f.acked && f.sawResponse
 		if e.ackedBefore {
 			e.ackedIn = f.ackedIn
 		}
@@ -286,8 +317,8 @@ func (t *tracking) beginRound(f *flow, e *episode, at int64, when moment) {
 	f.round = e
 }
 
-// carryOn notes that a requester with open episodes sends something new.
-func (t *tracking) carryOn(f *flow) {
+// sendsNew notes that a requester with open episodes sends something new.
+func (t *tracking) sendsNew(f *flow) {
 	if e := f.round; e != nil {
 		f.skip(e, f.next)
 		f.round = nil
@@ -295,7 +326,7 @@ func (t *tracking) carryOn(f *flow) {
 	for _, e := range f.episodes {
 		if !e.continued && (e.rounds > 0 || e.filled > 0 || e.kind == readGap) {
 			e.continued = true
-			t.arm(e)
+			t.setTimeout(e)
 		}
 	}
 }

@@ -20,14 +20,14 @@ func (t *tracking) request(f *flow, p *packet) {
 	}
 	f.seeded, f.unreliable = false, f.connectedAs() == wire.ServiceUC
 	if !f.unreliable && (f.peer == nil || f.conn.provisional) {
-		t.enlist(f, p.psn)
+		t.addToIndex(f, p.psn)
 	}
 	if at >= f.next {
 		t.advance(f, p, at)
 	} else {
 		t.goBack(f, p, at)
 	}
-	t.wake(f)
+	t.retryHeld(f)
 }
 
 // spans returns the fewest and the most PSNs that a request may take.
@@ -80,7 +80,7 @@ func (s *sender) endRead(r *record) {
 // advance takes a request at or beyond next.
 func (t *tracking) advance(f *flow, p *packet, at int64) {
 	if f.episodes != nil {
-		t.carryOn(f)
+		t.sendsNew(f)
 	}
 	if f.undecided != nil && f.undecided.kind == notCaptured {
 		t.settleAhead(f, at, p)
@@ -90,7 +90,7 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 		*t.newRecord(f) = record{psn: from, span: int32(at - from), flags: hole}
 		f.next = at
 		if f.beyond > from {
-			// The episode of the response that named these PSNs has told of them.
+			// The episode of the response that named these PSNs has reported them.
 			t.acknowledge(f, min(at, f.beyond), p)
 		}
 		from = max(from, f.beyond)

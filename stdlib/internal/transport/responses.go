@@ -8,8 +8,8 @@ type alarm = event.Alarm
 const (
 	maxHeld    = 256 // of one flow
 	maxAllHeld = 1 << 17
-	// maxWoken is how many of the latest holders a request with no peer is offered to.
-	maxWoken = 16
+	// maxRetried is how many of the latest holders a request with no peer is offered to.
+	maxRetried = 16
 )
 
 // holder says when a flow began to hold a response.
@@ -68,8 +68,8 @@ func (t *tracking) deliver(f *flow, p *packet) bool {
 	return true
 }
 
-// wake retries the responses that a new request may have drawn.
-func (t *tracking) wake(f *flow) {
+// retryHeld retries the responses that a new request may have drawn.
+func (t *tracking) retryHeld(f *flow) {
 	if len(t.holding) == 0 {
 		return
 	}
@@ -79,7 +79,7 @@ func (t *tracking) wake(f *flow) {
 		}
 		return
 	}
-	for _, h := range t.holding[max(0, len(t.holding)-maxWoken):] {
+	for _, h := range t.holding[max(0, len(t.holding)-maxRetried):] {
 		if h.flow.peer == nil && h.flow.key.Path == f.key.Reversed() {
 			t.release(h.flow, 0)
 		}
@@ -88,8 +88,8 @@ func (t *tracking) wake(f *flow) {
 
 // release delivers a flow's held responses in order, giving up on those that are more than the skew older than now.
 func (t *tracking) release(f *flow, now int64) {
-	current := t.facts.sheet
-	t.facts.sheet = t.facts.scrap
+	current := t.facts.slots
+	t.facts.slots = t.facts.discard
 	for len(f.held) > 0 {
 		p := f.held[0]
 		if !t.deliver(f, p) {
@@ -101,7 +101,7 @@ func (t *tracking) release(f *flow, now int64) {
 		f.held[0] = nil
 		f.held = f.held[1:]
 	}
-	t.facts.sheet = current
+	t.facts.slots = current
 	if len(f.held) == 0 {
 		f.held = nil
 	}

@@ -93,15 +93,15 @@ func (t *tracking) settleNumbers(first, second *flow) {
 	}
 	for _, f := range [...]*flow{first, second} {
 		if e := t.earlier[f.key]; e != nil && len(e.keys) == 2 && a != b {
-			t.disown(f.key)
+			t.dropEarlier(f.key)
 		}
 		delete(t.earlier, f.key)
 	}
 	first.conn.id = min(first.conn.id, second.conn.id)
 }
 
-// disown ends the earlier run's connection that a flow was part of. Flows that took its number get new ones.
-func (t *tracking) disown(key flowKey) {
+// dropEarlier ends the earlier run's connection that a flow was part of. Flows that took its number get new ones.
+func (t *tracking) dropEarlier(key flowKey) {
 	e := t.earlier[key]
 	if e == nil {
 		return

@@ -2,13 +2,13 @@ package transport
 
 import "github.com/ibscript/ibscript/internal/dec"
 
-// unanswered tells of the oldest request that asked for an answer and has none, as its connection ends.
+// unanswered reports the oldest request that asked for an answer and has none, as its connection ends.
 func (t *tracking) unanswered(f *flow) {
-	if f.unreliable || f.conn.ended || f.troubled() || !t.wouldHear(f) {
+	if f.unreliable || f.conn.ended || f.troubled() || !t.wouldSeeAnswers(f) {
 		return
 	}
 	var e *episode
-	for _, r := range f.records[f.indexOf(max(f.acked, f.blindUntil)):] {
+	for _, r := range f.records[f.indexOf(max(f.acked, f.matchedFrom)):] {
 		if r.flags&wantsACK == 0 && !r.unfinished() {
 			continue
 		}
@@ -41,12 +41,12 @@ func (f *flow) troubled() bool {
 	return f.peer != nil && f.peer.strayEpisode != nil
 }
 
-// wouldHear reports whether the capture would show the answers to a flow's requests, as the flow's own.
-func (t *tracking) wouldHear(f *flow) bool {
+// wouldSeeAnswers reports whether the capture would show the answers to a flow's requests, as the flow's own.
+func (t *tracking) wouldSeeAnswers(f *flow) bool {
 	switch back := t.directions.along(f.key.Reversed()); {
 	case t.OneWay:
 		return false
-	case f.heard:
+	case f.sawResponse:
 		return true
 	case back == nil:
 		return t.Exact

@@ -7,7 +7,7 @@ import (
 )
 
 // A NAK may fit several requesters, or none that has been seen. The one that then goes back to its
-// PSN adopts it, so that the incident is told once. That is no ground for pairing the two.
+// PSN adopts it, so that the incident is reported once. That is no ground for pairing the two.
 
 // strayKey is a PSN that NAKs along a path have named.
 type strayKey struct {
@@ -15,7 +15,7 @@ type strayKey struct {
 	psn uint32
 }
 
-// stray takes a response that no requester can be given, and keeps the story that its NAKs tell.
+// stray takes a response that no requester can be given, and makes an episode of its NAKs.
 func (t *tracking) stray(f *flow, p *packet) {
 	if !f.strayed {
 		f.strayed = true
@@ -30,7 +30,7 @@ func (t *tracking) stray(f *flow, p *packet) {
 	if !p.refuses() {
 		if e != nil && distance(p.psn, e.nakPSN) >= 0 {
 			e.recovered, e.answered = p.moment(), p.moment()
-			t.touch(e, p)
+			t.addFrame(e, p)
 			t.close(e)
 		}
 		return
@@ -46,7 +46,7 @@ func (t *tracking) stray(f *flow, p *packet) {
 		e = t.openStray(f, p)
 	}
 	e.countNAK(p)
-	t.touch(e, p)
+	t.addFrame(e, p)
 }
 
 func (t *tracking) openStray(f *flow, p *packet) *episode {
@@ -106,7 +106,7 @@ func (t *tracking) unclaimed(f *flow, p *packet) *episode {
 	mayAnswer := func(other *flow) bool {
 		return other == f.peer || other != f && f.peer == nil && other.peer == nil && other.key.Path == back && !t.apart(f, other)
 	}
-	for _, h := range t.holding[max(0, len(t.holding)-maxWoken):] {
+	for _, h := range t.holding[max(0, len(t.holding)-maxRetried):] {
 		i := slices.IndexFunc(h.flow.held, func(held *packet) bool { return held.refuses() && held.psn == p.psn })
 		if i >= 0 && mayAnswer(h.flow) {
 			t.release(h.flow, h.flow.held[i].frame.Time+t.Skew+1)
@@ -162,14 +162,14 @@ func (t *tracking) followAdopted(f *flow, p *packet) bool {
 	case p.refuses() && !p.fatal() && p.psn == e.nakPSN:
 		e.countNAK(p)
 		e.awaiting, e.lastRNR = true, moment{} // too unsure to time the resend by
-		t.touch(e, p)
+		t.addFrame(e, p)
 		return true
 	case !p.refuses():
 		end := e.flow.extend(p.psn) + 1
 		e.flow.progress(end, p)
 		if end >= e.upto {
 			e.recovered, e.awaiting = p.moment(), false
-			t.touch(e, p)
+			t.addFrame(e, p)
 		}
 	}
 	return false

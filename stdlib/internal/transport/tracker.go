@@ -1,8 +1,3 @@
-// Package transport follows connected queue pairs: it pairs them, keeps each direction's
-// PSNs, assembles messages, and gathers each disturbance into an episode. It states facts and judges nothing.
-//
-// A flow is the packets from one address to a queue pair at another. It carries the
-// requests of its sender, and the responses to the requests of its peer flow.
 package transport
 
 import (
@@ -131,7 +126,7 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	r := newPacketReader(b)
 	if cm := handshake.NewReader(b); cm != nil {
 		return func(p *dec.Packet) {
-			if r.usable(p) && t.sound(r, p) {
+			if r.usable(p) && t.crcAccepted(r, p) {
 				r.path.Read(p, &t.key.Path)
 				t.directions.note(&t.key.Path)
 				t.manage(cm, p, t.key.Path)
@@ -156,8 +151,8 @@ func (t *tracking) noteInterest(interest event.Interest) {
 	t.wholeUnassigned = t.wholeUnassigned || interest == event.InWhole && !t.outlines
 }
 
-// sound is false for a bad ICRC, unless the capture has spoiled every one so far.
-func (t *tracking) sound(r *packetReader, p *dec.Packet) bool {
+// crcAccepted is false for a bad ICRC, unless the capture has spoiled every one so far.
+func (t *tracking) crcAccepted(r *packetReader, p *dec.Packet) bool {
 	ok := dec.Unknown
 	if r.crcOK != nil {
 		ok = r.crcOK(p)
@@ -167,6 +162,7 @@ func (t *tracking) sound(r *packetReader, p *dec.Packet) bool {
 	return ok != dec.False || !t.goodCRC
 }
 
+// take tracks a packet that is no CM message.
 func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	p := &t.packet
 	r.read(from, p)
@@ -186,7 +182,7 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	if f == nil || f.latest.frame == 0 {
 		f = t.firstPacket(p)
 	}
-	if !t.sound(r, from) {
+	if !t.crcAccepted(r, from) {
 		t.damaged(f, p)
 		return
 	}
@@ -204,8 +200,9 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	}
 	t.facts.begin(from)
 	t.compareService(f, p)
+	isCopy := t.copied(f, p)
 	switch {
-	case t.copied(f, p):
+	case isCopy:
 	case p.role.response:
 		t.response(f, p)
 	default:
@@ -228,7 +225,7 @@ func (t *tracking) firstPacket(p *packet) *flow {
 func (t *tracking) takeDatagram(r *packetReader, from *dec.Packet) {
 	p := &t.packet
 	// Whether an ICRC has been good must not depend on who listens.
-	if len(t.all) == 0 && !t.assembles.unassigned && t.goodCRC || !t.sound(r, from) {
+	if len(t.all) == 0 && !t.assembles.unassigned && t.goodCRC || !t.crcAccepted(r, from) {
 		return
 	}
 	if t.assembles.unassigned {
@@ -295,10 +292,10 @@ func (t *tracking) schedule() {
 	}
 }
 
-// notify tells a connection's observer, if it has one.
-func (t *tracking) notify(c *Conn, tell func(Observer)) {
+// notify calls a connection's observer, if it has one.
+func (t *tracking) notify(c *Conn, call func(Observer)) {
 	if observer := t.observers[c.protocol]; observer != nil && !c.ended {
-		t.notices = append(t.notices, func() { tell(observer) })
+		t.notices = append(t.notices, func() { call(observer) })
 		t.schedule()
 	}
 }

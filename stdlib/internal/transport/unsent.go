@@ -55,7 +55,7 @@ func (t *tracking) misdirected(f *flow, p *packet) {
 	if f.strayed || f.conn.resolved == ambiguous || p.refuses() || t.OneWay {
 		return
 	}
-	requester := t.drawnBy(f, p)
+	requester := t.requesterOf(f, p)
 	if requester != nil && t.reconnected(requester, p) || requester == nil && !t.Exact {
 		return
 	}

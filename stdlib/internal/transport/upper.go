@@ -17,7 +17,7 @@ type Upper struct {
 	Start    func(*event.Feed, Settings) (Observer, error)
 }
 
-// Observer is told of the connections of one protocol. Its methods are called where
+// Observer follows the connections of one protocol. Its methods are called where
 // [event.Feed.Emit] may be. It may keep what it is given, whose bytes never change.
 type Observer interface {
 	// Connected is called when a handshake has paired two queue pairs.
@@ -27,7 +27,7 @@ type Observer interface {
 	Sent(*Message)
 	// Fetched is called when the last response to a read is seen or given up.
 	Fetched(*Message)
-	// Closed is called when nothing more will be told of a connection: after a disconnect, when
+	// Closed is called when nothing more will come from a connection: after a disconnect, when
 	// its queue pair is reused, when a late pairing merges it into another, and at the end of the trace.
 	Closed(*Conn)
 }

@@ -12,8 +12,8 @@ const (
 	smallGoal    = 32 << 20
 	smallPercent = 100 * smallGoal / (4 << 20)
 	// A larger heap may hold this much garbage, or leastPercent of what is live if that is more.
-	largeRoom    = 40 << 20
-	leastPercent = 40
+	largeRoom    = 32 << 20
+	leastPercent = 25
 )
 
 // tuneCollector keeps a small heap at one size, so that a short run has no collection and a long one
