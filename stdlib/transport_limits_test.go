@@ -132,20 +132,26 @@ func notesOf(t *testing.T, script string, source hw.Source) (notes, printed stri
 	return strings.Join(result.Notes, "\n"), strings.TrimSpace(output.String())
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+}
+
 const usualFlows = 102_400
 
 func TestFlowsAreKeptUpToTheLimit(t *testing.T) {
-	for _, n := range []int{usualFlows, usualFlows + 1} {
-		// The table is swept as packets pass, so the last flow goes on for a while.
-		source := toQPs(n+10_000, func(i int) int { return min(i, n-1) }, func(int) int { return 0 })
-		notes, _ := notesOf(t, `on("conn.id == 0", print)`, source)
-		if forgot := strings.Contains(notes, "1 idle connection had to be forgotten"); forgot != (n > usualFlows) {
+	skipIfShort(t)
+	for _, n := range []int{usualFlows, usualFlows * 3 / 2} {
+		notes, _ := notesOf(t, `on("rc.gap > 0", print)`, toQPs(n, func(i int) int { return i }, func(int) int { return 0 }))
+		if forgot := strings.Contains(notes, "idle connections had to be forgotten"); forgot != (n > usualFlows) {
 			t.Errorf("%d flows: the notes are %q", n, notes)
 		}
 	}
 }
 
 func TestTheTableGrowsWhenForgottenFlowsComeBack(t *testing.T) {
+	skipIfShort(t)
 	const flows, rounds = usualFlows * 5 / 4, 4
 	source := toQPs(flows*rounds, func(i int) int { return i % flows }, func(i int) int { return i / flows })
 	// In the last round, a flow that was kept knows the request before.

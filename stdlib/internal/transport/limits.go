@@ -107,16 +107,22 @@ func (t *tracking) noteReturn(key flowKey) {
 
 // newRecord adds an empty record to a flow's history.
 func (t *tracking) newRecord(f *flow) *record {
-	// Filling gaps makes the array grow too.
-	const small = 256
-	if room := cap(f.records); len(f.records) == room || room > max(small, int(f.countedRecords)) {
+	if len(f.records) == cap(f.records) {
 		t.makeRoom(f)
 	}
 	f.records = append(f.records, record{})
 	return &f.records[len(f.records)-1]
 }
 
-// makeRoom frees a place in a history whose array is full or has grown.
+// reserveForFill keeps a long history from growing without end by the gaps that are filled in it.
+func (t *tracking) reserveForFill(f *flow) {
+	const long = 256
+	if len(f.records) > long && len(f.records)+2 > cap(f.records) {
+		t.makeRoom(f)
+	}
+}
+
+// makeRoom frees two places in a history whose array is full.
 func (t *tracking) makeRoom(f *flow) {
 	const leastShare = 16
 	f.trim(len(t.all) > manyFlows)
@@ -127,7 +133,7 @@ func (t *tracking) makeRoom(f *flow) {
 		}
 		f.keepRecords(excess, 2*keep)
 	}
-	f.records = slices.Grow(f.records, max(1, 2-len(f.records)))
+	f.records = slices.Grow(f.records, 2)
 	t.countRecords(f)
 }
 

@@ -67,6 +67,7 @@ func TestFillingGapsDoesNotKeepAcknowledgedRequests(t *testing.T) {
 		*tracker.newRecord(f) = record{psn: f.next, span: window, flags: hole}
 		f.next += window
 		for at := f.acked; at < f.next; at++ {
+			tracker.reserveForFill(f)
 			f.fill(f.indexOf(at), at, 1)
 		}
 		f.acked = f.next

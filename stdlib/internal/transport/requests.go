@@ -180,6 +180,7 @@ func (t *tracking) goBack(f *flow, p *packet, at int64) {
 	if at < f.cursor && !f.unreliable {
 		t.adopt(f, at, p)
 	}
+	t.reserveForFill(f)
 	i := f.indexOf(at)
 	switch r := f.find(at); {
 	case r != nil && r.missing():
