@@ -16,13 +16,14 @@ const maxLadders, maxOpenings, maxPlotted = 250, 20, 200
 
 // Verification gathers the page of a run of verify, a trace at a time.
 //
-// It takes what it needs from a trace's index and statistics at once, so that they can be let go. A trace that
-// comes later may need a look more; it then takes the place of earlier ladders and plots, so memory stays bounded.
+// It takes what it needs from a trace's index and statistics at once, so that they can be let go. It holds
+// no more ladders and plots than a page can show: those of a trace that fails displace those of an earlier one that passed.
 type Verification struct {
 	rules    []runtime.RuleInfo
 	traces   []*traceEntry
 	urgent   []*traceEntry // those that may have plots, by urgency
 	laddered []candidate
+	page     *Page
 }
 
 // NewVerification begins the page for a script's rules.
@@ -47,7 +48,7 @@ func (v *Verification) Add(result *runtime.Result, index *trace.Trace, statistic
 		t.Warnings = append(t.Warnings, text("Its frames are not shown: "+clip(err.Error(), 200)))
 	}
 	if statistics != nil && statistics.Report() != nil && statistics.Report().Plots != nil {
-		err = cmp.Or(err, v.sharePlots(func(room budget) error { return t.readPlots(index, statistics, room) }, t))
+		err = cmp.Or(err, v.sharePlots(t, index, statistics))
 	}
 	return err
 }
@@ -89,8 +90,8 @@ func (v *Verification) claimLadders(t *traceEntry) (findings []int) {
 	return findings
 }
 
-// sharePlots divides the room for plots anew, and has a newcomer's read if there is any for it.
-func (v *Verification) sharePlots(read func(budget) error, newcomer *traceEntry) (err error) {
+// sharePlots divides the room for plots anew, and reads those of a new trace if there is any for it.
+func (v *Verification) sharePlots(newcomer *traceEntry, index *trace.Trace, statistics *stats.Collector) (err error) {
 	room := budget(plotBytes)
 	for i, t := range v.urgent {
 		// No trace but the last may take more than half of what is left.
@@ -99,7 +100,7 @@ func (v *Verification) sharePlots(read func(budget) error, newcomer *traceEntry)
 		case share <= plotBytes/maxPlotted:
 			t.plots, t.tables = nil, nil
 		case t == newcomer:
-			err = read(share)
+			err = t.readPlots(index, statistics, share)
 		case t.plots != nil && t.plots.size > share:
 			t.plots.fit(share)
 		}
@@ -127,8 +128,16 @@ func (t *traceEntry) readPlots(index *trace.Trace, statistics *stats.Collector, 
 	return err
 }
 
-// Page returns the page, given the report of the results that were added. It can be called only once.
+// Page returns the page, given the report of the results that were added. It ends the verification: later calls give the same page.
 func (v *Verification) Page(report runtime.Report) *Page {
+	if v.page == nil {
+		v.page = &Page{*v.fit(report)}
+	}
+	return v.page
+}
+
+// fit chooses what the page has room for.
+func (v *Verification) fit(report runtime.Report) *content {
 	c := &content{Command: "verify", Verdict: string(report.Verdict)}
 	rules := sumRules(v.rules, report.Traces)
 	c.sumUp(report, rules)
@@ -153,5 +162,5 @@ func (v *Verification) Page(report runtime.Report) *Page {
 		}
 	}
 	c.leaveOut(unplotted, "Traces without plots (verify one alone to get them)")
-	return &Page{*c}
+	return c
 }

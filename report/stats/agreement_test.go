@@ -231,7 +231,8 @@ func TestConnectionsAreThoseThatTheDriversMade(t *testing.T) {
 			got[min(c.A, c.B)+", "+max(c.A, c.B)]++
 			frames += c.Frames
 		}
-		if same(t, path, got, want); frames != f.Tshark.Frames {
+		same(t, path, got, want)
+		if frames != f.Tshark.Frames {
 			t.Errorf("%s: the connections and datagrams have %d frames of %d", path, frames, f.Tshark.Frames)
 		}
 	}

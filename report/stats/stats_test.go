@@ -55,7 +55,8 @@ func TestLatenciesAreThoseOfTheEvents(t *testing.T) {
 func TestAFilterThatChoosesAllChangesNothing(t *testing.T) {
 	for _, path := range testenv.Glob(t, "lab/roce/*.pcap") {
 		whole, filtered := collect(t, path, Options{}), collect(t, path, Options{Filter: "bth || !bth"})
-		if filtered.Filter = ""; !reflect.DeepEqual(whole, filtered) {
+		filtered.Filter = ""
+		if !reflect.DeepEqual(whole, filtered) {
 			t.Errorf("%s:\n%+v\n%+v", path, whole, filtered)
 		}
 	}

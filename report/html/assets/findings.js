@@ -66,7 +66,7 @@ function findingRow(finding) {
       differs && badge(weightOf(finding)), finding.message),
   ], () => el(".body",
     differs && finding.waiver && el("p.remark", "Waived: ", finding.waiver),
-    finding.ladder ? exchangeView(trace, finding.ladder, finding) : finding.frame > 0 && el("p.remark",
+    finding.ladder ? traceLadder(trace, finding.ladder, finding) : finding.frame > 0 && el("p.remark",
       "This report has no ladder for this finding.", finding.related && ` Related frames: ${finding.related.join(", ")}.`),
     finding.subject && el("p.muted", "Subject: ", el("code", finding.subject)),
     finding.values && el("p.muted", "Values: ", el("code", finding.values.map((pair) => pair.join(" = ")).join(", "))),

@@ -1,8 +1,9 @@
 // One frame: its field tree, and its bytes with the chosen field's lit.
+// Each field has its depth, bit, bits, label, text, doc and color.
 
-function frameView(n, frame) {
+function frameView(n, frame, fields) {
   const title = el("h4", `Frame ${n} `, el("span.muted", `${frame.time} s · ${plural(frame.captured, "byte")}`));
-  if (!frame.tree) return [title, el("p.remark", "This frame's fields and bytes were left out to keep the report small.")];
+  if (!fields) return [title, el("p.remark", "This frame's fields and bytes were left out to keep the report small.")];
   const bytes = bytesView(frame), doc = el("p.doc");
   const tree = el(".tree", { role: "tree", "aria-label": `Fields of frame ${n}` });
   const point = (item) => {
@@ -10,7 +11,6 @@ function frameView(n, frame) {
     bytes.light(bit >> 3, bits ? (bit + bits + 7) >> 3 : 0);
     fill(doc, el("b", item.field.label), " ", item.field.doc, bits > 0 && el("span.muted", ` (${plural(bits, "bit")} at byte ${bit >> 3})`));
   };
-  const fields = frame.tree.map(fieldOf);
   const hasUpperLayer = fields.some((field) => !field.depth && ["mad", "srp"].includes(field.label));
   const startsOpen = ({ label }) => !carriers.has(label) && !(hasUpperLayer && transport.has(label));
   let members = tree;
@@ -32,17 +32,11 @@ function frameView(n, frame) {
   return [title, tree, doc, bytes];
 }
 
-// tellingField is the one to start at: one that the decoder shows in red, or else the one that orders the exchange.
+// tellingField is the one to start at: one that the decoder shows in red, or else the one that orders the conversation.
 function tellingField(tree) {
   const open = [...tree.querySelectorAll(":not([hidden]) > .field")];
   return open.find(({ field }) => field.color === "red" && field.depth) ??
     open.find(({ field }) => field.bits && ["psn", "tid"].includes(field.label)) ?? open[0];
-}
-
-function fieldOf(index) {
-  const [depth, bit, bits, ...words] = report.lines[index];
-  const [label, text, doc, color] = words.map((word) => report.words[word]);
-  return { depth, bit, bits, label, text, doc, color };
 }
 
 // The headers that only carry the packet start folded.

@@ -1,7 +1,8 @@
-// The ladder diagram of an exchange, beside the frame that is picked on it.
+// The ladder diagram of a conversation, beside the frame that is picked on it.
+// It takes the frames by their numbers, and a function that gives the view of the one that is picked.
 
-function exchangeView(trace, ladder, finding) {
-  const frameOf = (step) => trace.shown[step.frame];
+function ladderView(ladder, frames, finding, inspect) {
+  const frameOf = (step) => frames[step.frame];
   const focus = ladder.steps.find((step) => step.frame === finding?.frame) ?? ladder.steps[0];
   const leftEnds = leftEndsOf(ladder.steps.map(frameOf));
   const [left, right] = endsOf(frameOf(focus), leftEnds);
@@ -22,7 +23,7 @@ function exchangeView(trace, ladder, finding) {
   rungs.append(el(".gap.rest", { role: "presentation" }));
 
   const inspector = el(".inspector");
-  const choose = rove(rungs, ".rung[data-frame]", (item) => fill(inspector, frameView(item.dataset.frame, trace.shown[item.dataset.frame])));
+  const choose = rove(rungs, ".rung[data-frame]", (item) => fill(inspector, inspect(item.dataset.frame)));
   choose(rungs.querySelector(`[data-frame="${focus.frame}"]`));
   return el(".exchange",
     el(`.ladder.${left ? "" : "lines"}`, el(".lanes", el("span.muted", "Frame, time (s)"), el(".ends", left && [el("b", left), el("b", right)])), rungs),

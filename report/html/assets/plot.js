@@ -1,4 +1,5 @@
 // Zoomable plots against time, drawn by uPlot once they come into view.
+// A finding to mark has its id, frame, time, the label to link, and the times (at, around) at which to zoom.
 
 const ink = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
@@ -80,7 +81,7 @@ function drawPlot(canvas, plot, findings, whole, readout, range) {
     const found = findings.find((finding) => finding.frame === frames[index]);
     at = index;
     fill(readout, frames[index] && `Frame ${frames[index]} at `, spell(times[index], "ns", 1), values,
-      found && [" · ", el("a", { href: `#${found.id}` }, report.rules[found.rule].id)]);
+      found && [" · ", el("a", { href: `#${found.id}` }, found.label)]);
   }
   function view(min, span) {
     span = Math.min(Math.max(span, 20), whole.max - whole.min);
@@ -96,11 +97,11 @@ function drawPlot(canvas, plot, findings, whole, readout, range) {
   }
   function toFinding() {
     if (!findings.length) return;
-    const finding = findings[nextFinding++ % findings.length], { shown = {} } = report.traces[finding.trace];
-    const around = [finding.at, ...(finding.related ?? []).filter((n) => shown[n]).map((n) => shown[n].time * 1e9)];
+    const finding = findings[nextFinding++ % findings.length];
+    const around = [finding.at, ...finding.around];
     const first = Math.min(...around), span = Math.max(...around) - first || (whole.max - whole.min) / 100;
     view(first - span / 2, span * 2);
-    fill(readout, `Frame ${finding.frame} at ${finding.time} · `, el("a", { href: `#${finding.id}` }, report.rules[finding.rule].id));
+    fill(readout, `Frame ${finding.frame} at ${finding.time} · `, el("a", { href: `#${finding.id}` }, finding.label));
   }
   canvas.act = (key) => {
     const { min, max } = chart.scales.x, span = max - min;

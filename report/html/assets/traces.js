@@ -19,7 +19,7 @@ function showTrace(id) {
 }
 
 function traceView(index) {
-  const trace = report.traces[index], findings = report.findings.filter((finding) => finding.trace === index && finding.frame).sort((a, b) => a.frame - b.frame);
+  const trace = report.traces[index], findings = findingsToPlot(index);
   const findingsOn = (plot) => (plot.unit === "psn" ? findings.filter((finding) => plot.focus?.includes(finding.frame)) : findings);
   const tables = el(".grid"), whole = timeRangeOf(trace.plots ?? []), tablesFirst = report.command === "stats";
   filter.redrawTables = () => fill(tables, trace.tables?.slice(tablesFirst ? 2 : 0).map(tableCard));
@@ -32,8 +32,28 @@ function traceView(index) {
     el(".grid", trace.plots?.map((plot) => plotCard(plot, findingsOn(plot), whole)), trace.histograms?.map(histogramCard)),
     tables,
     !trace.plots && !trace.tables && !trace.opening && el("p.empty", "This report has no plots or frames of this trace."),
-    trace.opening && fold(".card.opening", el("h3", `The first ${plural(trace.opening.steps.length, "frame")}`), () => exchangeView(trace, trace.opening)),
+    trace.opening && fold(".card.opening", el("h3", `The first ${plural(trace.opening.steps.length, "frame")}`), () => traceLadder(trace, trace.opening)),
   ];
+}
+
+// The ladder, the field tree and the plots know nothing of the report. These three hand them their data.
+
+function traceLadder(trace, ladder, finding) {
+  return ladderView(ladder, trace.shown, finding, (n) => frameView(n, trace.shown[n], trace.shown[n].tree?.map(fieldOf)));
+}
+
+function fieldOf(index) {
+  const [depth, bit, bits, ...words] = report.lines[index];
+  const [label, text, doc, color] = words.map((word) => report.words[word]);
+  return { depth, bit, bits, label, text, doc, color };
+}
+
+function findingsToPlot(index) {
+  const { shown = {} } = report.traces[index];
+  return report.findings.filter((finding) => finding.trace === index && finding.frame).sort((a, b) => a.frame - b.frame)
+    .map(({ id, frame, time, at, rule, related = [] }) => ({
+      id, frame, time, at, label: report.rules[rule].id, around: related.filter((n) => shown[n]).map((n) => shown[n].time * 1e9),
+    }));
 }
 
 filter.listeners.push(() => filter.redrawTables?.());
