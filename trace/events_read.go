@@ -5,9 +5,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
-	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/lang"
 )
 
@@ -58,6 +58,7 @@ type eventReader struct {
 	frameReader
 	decoder       *dec.Decoder
 	packet, event *dec.Packet
+	lent          lang.Packet
 	masks         map[uint64]*supplied
 	roots         map[int]*dec.Field // by slot
 	strings       [][]byte
@@ -112,9 +113,7 @@ func (r *eventReader) each(c *chunk, abovePackets bool, first, last int, yield f
 		if err != nil {
 			return false, err
 		}
-		public := handle.Wrap[lang.Packet](p)
-		public.Frame = lang.Frame(p.Frame)
-		if !yield(public, nil) {
+		if !yield(bridge.Lend(&r.lent, p), nil) {
 			return false, nil
 		}
 	}

@@ -15,8 +15,11 @@ func (x *Index) addFinding(f runtime.Finding) {
 		x.run.Fail(fmt.Errorf("cannot index a finding of %s: %w", f.Rule, err))
 		return
 	}
-	s.data = appendBytes(appendInt(s.data, f.Frame), text)
-	s.added(x.trace.store, f.Frame, f.Frame)
+	s.data = x.numbers.append(appendInt(s.data, f.Frame-x.findingFrame), text)
+	x.findingFrame = f.Frame
+	if s.added(x.trace.store, f.Frame, f.Frame) {
+		x.numbers, x.findingFrame = numberCoder{}, 0
+	}
 }
 
 func (x *Index) withdraw(rule string) { x.trace.withdrawn[rule] = x.trace.findings.len() }
@@ -30,14 +33,16 @@ func (t *Trace) Findings(first, last int) iter.Seq2[runtime.Finding, error] {
 				continue
 			}
 			data, err := t.loadBytes(c)
-			from := parser(data)
+			from, frame := parser(data), 0
+			var numbers numberCoder
 			for order := c.start; err == nil && len(from) > 0; order++ {
-				frame, text := from.int(), from.bytes()
+				frame += from.int()
+				numbers.next(&from)
 				if frame < first || frame > last {
 					continue
 				}
 				var f runtime.Finding
-				err = json.Unmarshal(text, &f)
+				err = json.Unmarshal(numbers.text(), &f)
 				if err == nil && order >= t.withdrawn[f.Rule] && !yield(f, nil) {
 					return
 				}

@@ -48,6 +48,10 @@ type writer struct {
 	refers     bool      // events above the packet are kept, which refer to frames
 	payload    *dec.Expr // may be nil
 	recent     fingerprints
+
+	// Of the latest finding in the open chunk.
+	numbers      numberCoder
+	findingFrame int
 }
 
 // NewIndex returns an index for a run that is to read source.

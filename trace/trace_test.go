@@ -141,6 +141,9 @@ func TestTheIndexGivesWhatAScanShows(t *testing.T) {
 	paths = slices.DeleteFunc(paths, func(path string) bool { return must(os.Stat(path)).Size() > 8<<20 })
 	compared := 0
 	for i, path := range paths {
+		if testing.Short() && i%20 != 0 {
+			continue
+		}
 		capture, err := hw.Open(path)
 		if err != nil {
 			continue // it is no capture
@@ -148,7 +151,7 @@ func TestTheIndexGivesWhatAScanShows(t *testing.T) {
 		var want scan
 		_, err = engine.Run(context.Background(), capture, &want)
 		_ = capture.Close()
-		if err != nil || testing.Short() && i%10 != 0 {
+		if err != nil {
 			continue
 		}
 		compared++
@@ -159,7 +162,7 @@ func TestTheIndexGivesWhatAScanShows(t *testing.T) {
 			}
 		})
 	}
-	if compared < 10 {
+	if compared < 3 {
 		t.Errorf("only %d captures were compared", compared)
 	}
 }

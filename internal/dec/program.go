@@ -127,12 +127,14 @@ func (p *Program) Offered(level *Level) (offered HeaderSet) {
 func (p *Program) Needs(level *Level, named HeaderSet) (needs HeaderSet) {
 	offered := p.Offered(level)
 	needs.AddAll(named)
+	var done HeaderSet
 	for grew := true; grew; {
 		grew = false
 		for _, h := range p.schema.Headers {
-			if !offered.Has(h) || !h.Reach.Meets(needs) {
+			if done.Has(h) || !offered.Has(h) || !h.Reach.Meets(needs) {
 				continue
 			}
+			done.Add(h)
 			grew = needs.AddAll(h.Uses) || grew
 			for _, a := range h.Attachments {
 				if !offered.Has(a.Target.Header) {

@@ -51,7 +51,7 @@ func spaced(distances []int) []byte {
 	return file.Bytes()
 }
 
-func judge(t *testing.T, capture hw.Source, script *runtime.Script) Judged {
+func judged(t *testing.T, capture hw.Source, script *runtime.Script) Judged {
 	verifier, index := script.Verifier(runtime.RunOptions{}), trace.NewIndex(capture, IndexOptions())
 	t.Cleanup(index.Close)
 	must(must(script.Engine()).Run(t.Context(), capture, verifier, index))
@@ -60,7 +60,7 @@ func judge(t *testing.T, capture hw.Source, script *runtime.Script) Judged {
 
 func judgeSpaced(t *testing.T, distances []int) Judged {
 	script := must(must(stdlib.NewEngine(stdlib.Options{})).CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: causeAndEffect}))
-	return judge(t, must(hw.NewReader(bytes.NewReader(spaced(distances)))), script)
+	return judged(t, must(hw.NewReader(bytes.NewReader(spaced(distances)))), script)
 }
 
 func TestAFindingIsReproducedUpToEachLimit(t *testing.T) {
@@ -102,7 +102,7 @@ func TestAnExtractIsWrittenUpToTheLimit(t *testing.T) {
 		frames := slices.Repeat([]hw.Frame{{LinkType: hw.LinkEthernet, Data: data}}, count)
 		frames[count-1].Data = data[:last]
 		all := selection{frames: (&surroundings{anchors: []int{1}}).around(count, count)}
-		return len(must(newCutter(judge(t, hw.Frames(frames), script)).render(new(job), all, false)))
+		return len(must(newCutter(judged(t, hw.Frames(frames), script)).render(new(job), all, false)))
 	}
 	room := most - render(0)
 	if at, beyond := render(room), render(room+1); at != most || beyond != 0 {

@@ -14,6 +14,7 @@ import (
 //
 // Each trial starts the script anew, so trials are what costs. The findings of a rule tend to be alike, and
 // what the search learns from the first few spares the rest: which recipes served, and which rounds did not.
+// The later findings are also tried without those files of the shipped checks that have other rules.
 
 const (
 	// maxEffort is how many frames may be judged for one trace before only the first round goes on.
@@ -68,6 +69,7 @@ type job struct {
 	runtime.Finding
 	surroundings
 	command string
+	script  *runtime.Script // that judges its trials
 	tried   []selection
 	fired   map[recipe]*trial
 	best    *trial // nil until one reproduces
@@ -115,7 +117,9 @@ func (c *cutter) search(ctx context.Context, j *job) error {
 	}
 	past.searches++
 	defer past.learn(j)
+	j.script = c.Script
 	if past.searches > maxStreak {
+		j.script = c.Script.Narrow(j.Rule)
 		for _, proven := range past.proven {
 			err := c.try(ctx, j, proven.recipe)
 			if err != nil || j.hasAtMost(proven.flaws) {

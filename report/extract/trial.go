@@ -53,7 +53,11 @@ func (c *cutter) try(ctx context.Context, j *job, r recipe) error {
 		return err
 	}
 	c.effort += len(s.frames)
-	result, err := c.judge(ctx, content)
+	result, err := judge(ctx, j.script, content)
+	if result == nil && j.script != c.Script { // a user's file may rely on a shipped one after all
+		j.script = c.Script
+		result, err = judge(ctx, j.script, content)
+	}
 	if result == nil || err != nil {
 		return err
 	}
@@ -69,13 +73,13 @@ func (c *cutter) try(ctx context.Context, j *job, r recipe) error {
 }
 
 // judge gives no result if the script needs frames that the capture lacks.
-func (c *cutter) judge(ctx context.Context, capture []byte) (*runtime.Result, error) {
+func judge(ctx context.Context, script *runtime.Script, capture []byte) (*runtime.Result, error) {
 	reader, err := hw.NewReader(bytes.NewReader(capture))
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
-	result, err := c.Script.Verify(ctx, reader, runtime.RunOptions{})
+	result, err := script.Verify(ctx, reader, runtime.RunOptions{})
 	if ctx.Err() != nil || errors.As(err, new(*runtime.ScriptError)) || errors.As(err, new(*hw.FormatError)) {
 		return nil, ctx.Err()
 	}

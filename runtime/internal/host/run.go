@@ -119,6 +119,11 @@ func (r *Run) executeMains() error {
 		if err != nil {
 			return err
 		}
+		if !r.Files.Sealed {
+			for _, rule := range r.Scoreboard.Rules[len(r.script.mainOf):] {
+				r.script.mainOf[rule.ID] = m
+			}
+		}
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"go.starlark.net/starlark"
@@ -72,10 +73,11 @@ type Script struct {
 	// These fill during compilation, and are then only read.
 	files    *module.Set
 	mains    []*module.Module
+	mainOf   map[string]*module.Module // by rule: the one whose top level declared it
 	facts    analysis.Facts
 	declared []event.Declaration // by the top level, for the trackers
 
-	vocabularies sync.Map // by the values of the declarer's constants
+	vocabularies *sync.Map // by the values of the declarer's constants
 }
 
 func newScript(env Env, options Options) *Script {
@@ -87,11 +89,22 @@ func newScript(env Env, options Options) *Script {
 	finder := env.Finder
 	finder.Dir = options.Dir
 	options.Params = maps.Clone(options.Params)
-	return &Script{env: env, options: options, files: module.NewSet(finder, env.Program, predeclared)}
+	return &Script{env: env, options: options, files: module.NewSet(finder, env.Program, predeclared), mainOf: map[string]*module.Module{}, vocabularies: new(sync.Map)}
 }
 
 func (s *Script) newVocabulary() *vocab.Vocabulary {
 	return vocab.New(s.files, slices.Collect(maps.Values(s.options.Params)))
+}
+
+// Narrow returns the script without the shipped checks' files, but for the one that declares a rule.
+// Those files do not depend on each other, as a user's may.
+func (s *Script) Narrow(rule string) *Script {
+	narrow := *s
+	narrow.mains = slices.DeleteFunc(slices.Clone(s.mains), func(m *module.Module) bool {
+		return m != s.mainOf[rule] && strings.HasPrefix(m.Source.Name, scriptpath.ShippedPrefix+"checks/")
+	})
+	narrow.Rules = slices.DeleteFunc(slices.Clone(s.Rules), func(r judge.RuleInfo) bool { return !slices.Contains(narrow.mains, s.mainOf[r.ID]) })
+	return &narrow
 }
 
 // Reading returns the environment with the script's decoders, and all that it declares to the trackers.
