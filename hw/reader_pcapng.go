@@ -66,7 +66,8 @@ func (p *pcapngReader) readBlock(f *Frame) (isPacket bool, err error) {
 	if trailer := p.u32(block[size-4:]); trailer != length && trailer != uint32(size) {
 		return false, p.damaged("a pcapng block begins with length %d but ends with length %d", length, trailer)
 	}
-	switch body := block[8 : size-4]; kind {
+	body := block[8 : size-4]
+	switch kind {
 	case blockEnhanced, blockObsolete:
 		isPacket = true
 		p.readPacket(f, body, kind)

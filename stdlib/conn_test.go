@@ -16,8 +16,8 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
-	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -67,13 +67,14 @@ func columns(t testing.TB, frames []hw.Frame, cond string, exprs ...string) (row
 
 func columnsBy(t testing.TB, engine *runtime.Engine, frames []hw.Frame, cond string, exprs ...string) (rows [][]string) {
 	program := handle.Of(engine.Program())
-	query := scan.Query{Filter: must(program.Condition(dec.Plain("filter", cond)))}
+	query := runtime.Query{Filter: must(engine.Program().Condition(lang.Plain("filter", cond)))}
 	var formatters []*dec.Formatter
 	for _, text := range exprs {
 		e := must(program.Expr(dec.Plain("column", text)))
-		query.Uses, formatters = append(query.Uses, e.Usage), append(formatters, e.RawFormatter())
+		query.Uses, formatters = append(query.Uses, handle.Wrap[lang.Expr](e).Usage()), append(formatters, e.RawFormatter())
 	}
-	must(scan.Events(t.Context(), engine, hw.Frames(frames), query, func(p *dec.Packet) error {
+	must(engine.Scan(t.Context(), hw.Frames(frames), query, func(visited *lang.Packet) error {
+		p := handle.Of(visited)
 		var row []string
 		for _, f := range formatters {
 			row = append(row, f.String(p))

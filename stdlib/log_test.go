@@ -8,10 +8,8 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/handle"
-	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -19,8 +17,8 @@ import (
 func scanLog(t *testing.T, log, condition string) runtime.Summary {
 	t.Helper()
 	engine := must(stdlib.NewEngine(stdlib.Options{}))
-	query := scan.Query{Filter: must(handle.Of(engine.Program()).Condition(dec.Plain("test", condition)))}
-	return must(scan.Events(t.Context(), engine, must(hw.NewReader(strings.NewReader(log))), query, nil))
+	query := runtime.Query{Filter: must(engine.Program().Condition(lang.Plain("test", condition)))}
+	return must(engine.Scan(t.Context(), must(hw.NewReader(strings.NewReader(log))), query, nil))
 }
 
 func TestTheLogInTheManual(t *testing.T) {

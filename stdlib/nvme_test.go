@@ -13,7 +13,6 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
-	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
@@ -134,8 +133,9 @@ func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
 			return must(handle.Of(engine.Program()).Expr(dec.Plain("field", text))).RawFormatter().String(p)
 		}
 		compare := func(filter, frame string) int {
-			query := scan.Query{Everything: true, Filter: must(handle.Of(engine.Program()).Condition(dec.Plain("filter", filter)))}
-			return must(scan.Events(t.Context(), engine, hw.Frames(frames), query, func(p *dec.Packet) error {
+			query := runtime.Query{Everything: true, Filter: must(engine.Program().Condition(lang.Plain("filter", filter)))}
+			return must(engine.Scan(t.Context(), hw.Frames(frames), query, func(visited *lang.Packet) error {
+				p := handle.Of(visited)
 				number := must(strconv.Atoi(value(frame, p)))
 				for i, theirs := range rows[number-1] {
 					if name, ours := nvmeFields[i][0], nvmeFields[i][1]; theirs != "" {

@@ -9,9 +9,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
-	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
@@ -48,7 +46,7 @@ func TestTransactionsAreKeptUpToEachLimit(t *testing.T) {
 	}
 	// A segment has 200 bytes, and the number of each frame after a transaction's first 16 takes 8.
 	const segment, free = 200 + 8, 16 * 8
-	query := scan.Query{Filter: must(handle.Of(engine().Program()).Condition(dec.Plain("test", "txn.doubt == EVICTED")))}
+	query := runtime.Query{Filter: must(engine().Program().Condition(lang.Plain("test", "txn.doubt == EVICTED")))}
 	for _, limit := range []struct {
 		name, note string
 		most       int
@@ -63,7 +61,7 @@ func TestTransactionsAreKeptUpToEachLimit(t *testing.T) {
 	} {
 		t.Run(limit.name, func(t *testing.T) {
 			for extra := range 2 {
-				s := must(scan.Events(t.Context(), engine(), limit.source(limit.most+extra), query, nil))
+				s := must(engine().Scan(t.Context(), limit.source(limit.most+extra), query, nil))
 				if noted := strings.Contains(strings.Join(s.Notes, "\n"), limit.note); s.Matched != extra || noted != (extra > 0) {
 					t.Errorf("with %d: %d are in doubt, and the notes are %q", limit.most+extra, s.Matched, s.Notes)
 				}
@@ -96,12 +94,13 @@ func TestATablesRecordsAreDecodedUpToTheLimit(t *testing.T) {
 func TestARequestsFrameIsKeptUpToTheLimit(t *testing.T) {
 	testenv.Long(t)
 	const most = 1024
-	query := scan.Query{Filter: must(handle.Of(engine().Program()).Condition(dec.Plain("test", "txn"))), Everything: true}
+	query := runtime.Query{Filter: must(engine().Program().Condition(lang.Plain("test", "txn"))), Everything: true}
 	var kept []int
 	for n := most - 1; n <= most+1; n++ {
 		f := tableQuery.frame()
 		f.Data, f.Length = append(f.Data, make([]byte, n-len(f.Data))...), n
-		must(scan.Events(t.Context(), engine(), hw.Frames([]hw.Frame{f}), query, func(p *dec.Packet) error {
+		must(engine().Scan(t.Context(), hw.Frames([]hw.Frame{f}), query, func(visited *lang.Packet) error {
+			p := handle.Of(visited)
 			kept = append(kept, len(p.Data))
 			return nil
 		}))

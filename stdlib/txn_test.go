@@ -14,9 +14,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
-	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
@@ -354,10 +352,11 @@ func TestATransactionKeepsOnlyTheStartOfAnOversizeFrame(t *testing.T) {
 	f := tableQuery.frame()
 	f.Data = append(f.Data, make([]byte, 60_000)...)
 	f.Length = len(f.Data)
-	events := scan.Query{Filter: must(handle.Of(engine().Program()).Condition(dec.Plain("-Y", "txn && link_record")))}
-	events.Level, events.Uses = events.Filter.Level, []dec.Usage{events.Filter.Usage}
+	events := runtime.Query{Filter: must(engine().Program().Condition(lang.Plain("-Y", "txn && link_record")))}
+	events.Level, events.Uses = events.Filter.Usage().Level(), []lang.Usage{events.Filter.Usage()}
 	var sizes []int
-	must(scan.Events(t.Context(), engine(), hw.Frames([]hw.Frame{f}), events, func(p *dec.Packet) error {
+	must(engine().Scan(t.Context(), hw.Frames([]hw.Frame{f}), events, func(visited *lang.Packet) error {
+		p := handle.Of(visited)
 		sizes = append(sizes, len(p.Data))
 		return nil
 	}))

@@ -14,7 +14,6 @@ import (
 	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
-	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
@@ -38,7 +37,8 @@ func builtInEngine(t *testing.T) *runtime.Engine {
 // visitTrees gives each packet with the lines of its summary and its tree.
 func visitTrees(t *testing.T, engine *runtime.Engine, source hw.Source, visit func(*dec.Packet, []*dec.Line)) {
 	summary, tree := handle.Of(engine.Program()).SummaryView(), handle.Of(engine.Program()).TreeView(false)
-	_, err := scan.Events(t.Context(), engine, source, scan.Query{Everything: true}, func(p *dec.Packet) error {
+	_, err := engine.Scan(t.Context(), source, runtime.Query{Everything: true}, func(visited *lang.Packet) error {
+		p := handle.Of(visited)
 		visit(p, append(append([]*dec.Line(nil), summary.Lines(p)...), tree.Lines(p)...))
 		return nil
 	})

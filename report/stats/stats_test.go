@@ -11,7 +11,6 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
-	"github.com/ibscript/ibscript/internal/scan"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
@@ -25,9 +24,10 @@ func TestLatenciesAreThoseOfTheEvents(t *testing.T) {
 		r := collect(t, path, Options{})
 		for _, kind := range latencyKinds {
 			value, source := must(program.Expr(dec.Plain("", kind.header+"."+kind.field))), must(hw.Open(path))
-			query, getter := scan.Query{Filter: must(program.Condition(dec.Plain("", kind.when))), Uses: []dec.Usage{value.Usage}}, value.Getter()
+			query, getter := runtime.Query{Filter: must(engine().Program().Condition(lang.Plain("", kind.when))), Uses: []lang.Usage{handle.Wrap[lang.Expr](value).Usage()}}, value.Getter()
 			var values []int64
-			must(scan.Events(t.Context(), engine(), source, query, func(p *dec.Packet) error {
+			must(engine().Scan(t.Context(), source, query, func(visited *lang.Packet) error {
+				p := handle.Of(visited)
 				if v := getter.First(p); v.State == dec.Known {
 					values = append(values, int64(v.Num))
 				}

@@ -49,7 +49,8 @@ func (in *inputs) add(b batch, samples []byte, now int64) {
 		if low&pinTrigIn1 != 0 {
 			lines |= 1 << 9
 		}
-		if at := start + int64(i)*step; first && i == 0 {
+		at := start + int64(i)*step
+		if first && i == 0 {
 			in.record(Change{Time: at, Lines: lines})
 		} else if lines != in.lines {
 			in.record(Change{Time: at, Lines: lines, Changed: lines ^ in.lines})

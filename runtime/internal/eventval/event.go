@@ -135,6 +135,16 @@ func (e *Event) Attr(name string) (starlark.Value, error) {
 	if eventMethods[name] != nil {
 		return e.bound.Get(eventMethods, e, name), nil
 	}
+	m, err := e.resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	e.view.members = append(e.view.members, m)
+	return e.value(&m), nil
+}
+
+// resolve finds what the name of a side or a header means in the event's shape.
+func (e *Event) resolve(name string) (member, error) {
 	m := member{name: name}
 	if side, ok := sides[name]; ok {
 		for _, part := range e.view.shape.Parts {
@@ -142,16 +152,20 @@ func (e *Event) Attr(name string) (starlark.Value, error) {
 				m.side = &view{shape: e.view.shape, side: side}
 			}
 		}
-	} else if h := e.Program().Header(name); h == nil {
-		return nil, starlark.NoSuchAttrError(fmt.Sprintf("there is no header %q", name))
-	} else if place := dec.Find(e.view.shape, h, e.view.side); StandsForBytes(h) {
+		return m, nil
+	}
+	h := e.Program().Header(name)
+	if h == nil {
+		return m, starlark.NoSuchAttrError(fmt.Sprintf("there is no header %q", name))
+	}
+	place := dec.Find(e.view.shape, h, e.view.side)
+	if StandsForBytes(h) {
 		m.reader = place.Reader(h.Sole())
 	} else if place.Present() == dec.True {
 		m.header = e.views.headerView(place)
 		m.header.byName = true
 	}
-	e.view.members = append(e.view.members, m)
-	return e.value(&m), nil
+	return m, nil
 }
 
 // StandsForBytes reports whether scripts see a header, such as the payload, as the bytes of its one field.

@@ -129,7 +129,8 @@ func (v *ruleValue) describe(message string, about *dec.Packet) judge.Details {
 		event = v.run.OrBlank(about)
 		message = formatter.String(event)
 	}
-	if context := v.context.formatter; about != nil {
+	if about != nil {
+		context := v.context.formatter
 		message += string(appendContext(nil, context, about))
 		exprs = slices.Concat(exprs, context.Exprs())
 	}

@@ -105,8 +105,8 @@ func (t *tableValue) remove(e *tableEntry) {
 
 func (t *tableValue) expired(e *tableEntry) {
 	t.remove(e)
-	if r := t.run; t.onDrop != nil {
-		r.Ring(t.onDrop, starlark.Tuple{e.key, e.value}, nil, "on_drop")
+	if t.onDrop != nil {
+		t.run.Ring(t.onDrop, starlark.Tuple{e.key, e.value}, nil, "on_drop")
 	}
 }
 

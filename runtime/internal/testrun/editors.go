@@ -128,7 +128,8 @@ func (t *Trace) snap(c starval.Call) (starlark.Value, error) {
 	}
 	frames := slices.Clone(t.frames)
 	for i := range frames {
-		if f := &frames[i]; !only.set || i == only.index {
+		f := &frames[i]
+		if !only.set || i == only.index {
 			f.Data = f.Data[:min(length, len(f.Data))]
 		}
 	}

@@ -28,12 +28,12 @@ type Packet struct {
 	decode func() (*eventval.Event, error)
 }
 
-// Type is for Starlark.
+// Type implements starlark.Value.
 func (*Packet) Type() string { return "packet" }
 
 func (p *Packet) String() string { return fmt.Sprintf("<packet %x>", p.frame.Data) }
 
-// Attr is for Starlark.
+// Attr implements starlark.HasAttrs.
 func (p *Packet) Attr(name string) (starlark.Value, error) {
 	event, err := p.decode()
 	if err != nil {
@@ -42,7 +42,7 @@ func (p *Packet) Attr(name string) (starlark.Value, error) {
 	return event.Attr(name)
 }
 
-// AttrNames is for Starlark.
+// AttrNames implements starlark.HasAttrs.
 func (p *Packet) AttrNames() []string {
 	event, err := p.decode()
 	if err != nil {
@@ -51,7 +51,7 @@ func (p *Packet) AttrNames() []string {
 	return event.AttrNames()
 }
 
-// CompareSameType is for Starlark.
+// CompareSameType implements starlark.Comparable.
 func (p *Packet) CompareSameType(op syntax.Token, other starlark.Value, _ int) (bool, error) {
 	return equality(op, sameBytes(p.frame, other.(*Packet).frame))
 }

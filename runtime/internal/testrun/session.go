@@ -21,9 +21,10 @@ import (
 const (
 	testPrefix = "test_"
 	maxOutput  = 1 << 20
-	// DefaultTimeout is how long a test may run unless it is told otherwise.
-	DefaultTimeout = 2 * time.Minute
 )
+
+// DefaultTimeout is how long a test may run if no other time is given.
+const DefaultTimeout = 2 * time.Minute
 
 // Session is one run of a test file's top level, and of at most one of its tests.
 type Session struct {

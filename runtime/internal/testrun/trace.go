@@ -38,17 +38,17 @@ func (t *Trace) with(frames []hw.Frame) *Trace {
 	return &Trace{session: t.session, frames: frames, origin: t.origin, info: t.info, damage: t.damage}
 }
 
-// Type is for Starlark.
+// Type implements starlark.Value.
 func (*Trace) Type() string     { return "trace" }
 func (t *Trace) String() string { return "<trace of " + event.Plural(t.Len(), "frame") + ">" }
 
-// Truth is for Starlark.
+// Truth implements starlark.Value.
 func (t *Trace) Truth() starlark.Bool { return t.Len() > 0 }
 
-// Len is for Starlark.
+// Len implements starlark.Indexable.
 func (t *Trace) Len() int { return len(t.frames) }
 
-// Index is for Starlark.
+// Index implements starlark.Indexable.
 func (t *Trace) Index(i int) starlark.Value { return t.at(i) }
 
 func (t *Trace) at(i int) *Packet {
@@ -65,7 +65,7 @@ func (t *Trace) at(i int) *Packet {
 	}}
 }
 
-// Iterate is for Starlark.
+// Iterate implements starlark.Iterable.
 func (t *Trace) Iterate() starlark.Iterator {
 	packets := make(starlark.Tuple, t.Len())
 	for i := range packets {
@@ -74,7 +74,7 @@ func (t *Trace) Iterate() starlark.Iterator {
 	return packets.Iterate()
 }
 
-// Slice is for Starlark.
+// Slice implements starlark.Sliceable.
 func (t *Trace) Slice(start, end, step int) starlark.Value {
 	var frames []hw.Frame
 	for i := start; step > 0 && i < end || step < 0 && i > end; i += step {
@@ -87,7 +87,7 @@ func (t *Trace) Slice(start, end, step int) starlark.Value {
 	return part
 }
 
-// CompareSameType is for Starlark.
+// CompareSameType implements starlark.Comparable.
 func (t *Trace) CompareSameType(op syntax.Token, other starlark.Value, _ int) (bool, error) {
 	u := other.(*Trace)
 	return equality(op, slices.EqualFunc(t.frames, u.frames, func(a, b hw.Frame) bool {
@@ -113,10 +113,10 @@ var traceMethods = map[string]func(*Trace, starval.Call) (starlark.Value, error)
 	"frame": (*Trace).Frame,
 }
 
-// AttrNames is for Starlark.
+// AttrNames implements starlark.HasAttrs.
 func (*Trace) AttrNames() []string { return slices.Sorted(maps.Keys(traceMethods)) }
 
-// Attr is for Starlark.
+// Attr implements starlark.HasAttrs.
 func (t *Trace) Attr(name string) (starlark.Value, error) {
 	method := traceMethods[name]
 	if method == nil {
