@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"net/netip"
@@ -42,6 +43,10 @@ type endpoint struct {
 }
 
 func (e endpoint) String() string { return fmt.Sprintf("%s QP %#x", e.address, e.qp) }
+
+func (e endpoint) compare(other endpoint) int {
+	return cmp.Or(cmp.Compare(e.qp, other.qp), cmp.Compare(e.low, other.low), cmp.Compare(e.high, other.high), cmp.Compare(e.kind, other.kind))
+}
 
 // addressFields are those that may name one end of a packet.
 type addressFields struct{ lid, gid, ip *dec.Expr }

@@ -28,7 +28,7 @@ type side struct {
 // connections counts by side, because the tracker may give a side to another connection when it finds its peer.
 type connections struct {
 	program  *dec.Program
-	sides    []*side // in the order of their first frames
+	sides    []*side
 	bySide   map[event.Side]*side
 	recent   [1024]*side // spares most packets the map
 	overflow Volume
@@ -108,7 +108,9 @@ func (c connection) latest() *side {
 
 // ranked returns the troubled connections first, and then the busiest.
 func (cs *connections) ranked() (all []connection) {
-	slices.SortStableFunc(cs.sides, func(a, b *side) int { return cmp.Or(a.ID-b.ID, int(a.Direction)-int(b.Direction)) })
+	slices.SortFunc(cs.sides, func(a, b *side) int {
+		return cmp.Or(a.ID-b.ID, int(a.Direction)-int(b.Direction), a.firstFrame-b.firstFrame)
+	})
 	start := 0
 	for i, s := range cs.sides {
 		if i+1 == len(cs.sides) || cs.sides[i+1].ID != s.ID {
@@ -152,6 +154,7 @@ func (cs *connections) describe(c connection) Connection {
 }
 
 func (cs *connections) report(r *Report, top int) {
+	cs.bySide = nil // no packet follows
 	all := cs.ranked()
 	list := &Connections{
 		Count: len(all), Resolved: map[string]int{}, Rows: []Connection{},

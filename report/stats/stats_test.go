@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -204,6 +205,19 @@ func TestWildTimesCostNeitherMemoryNorFrames(t *testing.T) {
 		if sum != frames || rates.Interval != c.interval || len(rates.Rows) > 2*line.wanted || cap(line.buckets) > 4*line.room {
 			t.Errorf("%s: %d frames in %d rows of %d ns, with room for %d", name, sum, len(rates.Rows), rates.Interval, cap(line.buckets))
 		}
+	}
+}
+
+func TestATableListsItsTopRowsHoweverManyThereAre(t *testing.T) {
+	const rows = 10_000
+	var c counts[int]
+	for key := 1; key <= rows; key++ {
+		c.add(key, Volume{Frames: key})
+	}
+	got := c.table(2, strconv.Itoa)
+	same(t, "rows", got.frames(), map[string]int{"10000": 10_000, "9999": 9999})
+	if got.Omitted.Rows != rows-2 || got.Omitted.Frames != 9998*9999/2 {
+		t.Errorf("%+v are left out", got.Omitted)
 	}
 }
 

@@ -36,22 +36,26 @@ func (c *counts[K]) add(key K, v Volume) {
 }
 
 func (c *counts[K]) table(top int, name func(K) string) Table {
-	rows := make([]Row, 0, len(c.rows))
+	r := ranking{top: top}
+	c.rank(&r, name)
+	return r.table(c.overflow)
+}
+
+func (c *counts[K]) rank(r *ranking, name func(K) string) {
 	for key, volume := range c.rows {
-		rows = append(rows, Row{name(key), *volume})
+		r.add(Row{name(key), *volume})
 	}
-	return tableOf(rows, c.overflow, top)
 }
 
 // indexed makes a table of volumes by a small number.
 func indexed(volumes []Volume, top int, name func(uint64) string) Table {
-	rows := []Row{}
+	r := ranking{top: top}
 	for i, volume := range volumes {
 		if volume.Frames > 0 {
-			rows = append(rows, Row{name(uint64(i)), volume})
+			r.add(Row{name(uint64(i)), volume})
 		}
 	}
-	return tableOf(rows, Volume{}, top)
+	return r.table(Volume{})
 }
 
 // listed is how many of a table's rows to list. One more takes no more room than saying that it is left out.
@@ -62,17 +66,39 @@ func listed(top, rows int) int {
 	return top
 }
 
-func tableOf(rows []Row, overflow Volume, top int) Table {
-	slices.SortFunc(rows, func(a, b Row) int {
+// ranking keeps the top rows of any number, and sums the rest.
+type ranking struct {
+	top     int
+	rows    []Row
+	omitted Omitted
+}
+
+func (r *ranking) add(row Row) {
+	const batch = 1024
+	r.rows = append(r.rows, row)
+	if len(r.rows)/2-batch > r.top {
+		r.keep(r.top)
+	}
+}
+
+func (r *ranking) keep(n int) {
+	slices.SortFunc(r.rows, func(a, b Row) int {
 		if a.Frames != b.Frames {
 			return b.Frames - a.Frames
 		}
 		return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) // numbers in their order
 	})
-	shown := listed(top, len(rows))
-	t := Table{Rows: rows[:shown], Omitted: Omitted{Rows: len(rows) - shown, Overflow: overflow.Frames > 0, Volume: overflow}}
-	for _, row := range rows[shown:] {
-		t.Omitted.add(row.Volume)
+	for _, row := range r.rows[n:] {
+		r.omitted.Rows++
+		r.omitted.add(row.Volume)
 	}
-	return t
+	r.rows = r.rows[:n]
+}
+
+// table takes what was counted without a row.
+func (r *ranking) table(overflow Volume) Table {
+	r.keep(listed(r.top, len(r.rows)+r.omitted.Rows))
+	r.omitted.Overflow = overflow.Frames > 0
+	r.omitted.add(overflow)
+	return Table{Rows: append([]Row{}, r.rows...), Omitted: r.omitted}
 }

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -107,17 +108,35 @@ func (t *traffic) countMAD(l *layout, p *dec.Packet, v Volume) {
 	t.madNames[key] = strings.Join(names, " ")
 }
 
-func (t *traffic) report(r *Report, o Options) {
-	for _, side := range t.connections.sides {
-		t.qps.add(side.to, side.Volume)
+// qpTable adds up the sides that have one destination, and what went there outside any connection.
+func (t *traffic) qpTable(top int) Table {
+	sides := t.connections.sides
+	slices.SortFunc(sides, func(a, b *side) int { return a.to.compare(b.to) })
+	r, sum := ranking{top: top}, Volume{}
+	for i, s := range sides {
+		sum.add(s.Volume)
+		if i+1 < len(sides) && sides[i+1].to == s.to {
+			continue
+		}
+		if row := t.qps.rows[s.to]; row != nil {
+			row.add(sum)
+		} else {
+			r.add(Row{s.to.String(), sum})
+		}
+		sum = Volume{}
 	}
+	t.qps.rank(&r, endpoint.String)
+	return r.table(t.qps.overflow)
+}
+
+func (t *traffic) report(r *Report, o Options) {
 	opcodeNames := t.program.Enum("opcode")
 	r.Traffic = &Traffic{
 		Volume:   t.total.Volume,
 		Channels: t.channels.table(o.Top, strconv.Itoa),
 		Lanes:    indexed(t.lanes[:], o.Top, func(lane uint64) string { return strconv.FormatUint(lane, 10) }),
 		Opcodes:  indexed(t.opcodes[:], o.Top, func(opcode uint64) string { return memberName(opcodeNames, opcode) }),
-		QPs:      t.qps.table(o.Top, endpoint.String),
+		QPs:      t.qpTable(o.Top),
 		MADs:     t.mads.table(o.Top, func(key madType) string { return t.madNames[key] }),
 	}
 	t.connections.report(r, o.Top)
