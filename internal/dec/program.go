@@ -3,6 +3,7 @@ package dec
 import (
 	_ "embed"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/ibscript/ibscript/internal/dec/check"
@@ -70,6 +71,7 @@ type Program struct {
 	options Options
 	encoder func() *encode.Encoder
 	outside check.Outside
+	needs   *sync.Map // the answers of Needs, which each run asks for again
 }
 
 // Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
@@ -86,7 +88,7 @@ func (p *Program) Extend(sources ...Source) (*Program, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) }), check.Outside{}}, nil
+	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) }), check.Outside{}, new(sync.Map)}, nil
 }
 
 // Headers returns every header in order of declaration.
@@ -125,6 +127,19 @@ func (p *Program) Offered(level *Level) (offered HeaderSet) {
 
 // Needs returns the named headers and all that decoding them depends on, within events of a level.
 func (p *Program) Needs(level *Level, named HeaderSet) (needs HeaderSet) {
+	key := strconv.AppendInt(nil, int64(level.Index), 16)
+	for _, word := range named {
+		key = strconv.AppendUint(append(key, ' '), word, 16)
+	}
+	known, ok := p.needs.Load(string(key))
+	if !ok {
+		known = p.findNeeds(level, named)
+		p.needs.Store(string(key), known)
+	}
+	return slices.Clone(known.(HeaderSet))
+}
+
+func (p *Program) findNeeds(level *Level, named HeaderSet) (needs HeaderSet) {
 	offered := p.Offered(level)
 	needs.AddAll(named)
 	var done HeaderSet

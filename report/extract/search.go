@@ -14,7 +14,7 @@ import (
 //
 // Each trial starts the script anew, so trials are what costs. The findings of a rule tend to be alike, and
 // what the search learns from the first few spares the rest: which recipes served, and which rounds did not.
-// The later findings are also tried without those files of the shipped checks that have other rules.
+// Trials leave out the shipped checks' files that have other rules. The whole script confirms the first few extracts.
 
 const (
 	// maxEffort is how many frames may be judged for one trace before only the first round goes on.
@@ -117,16 +117,34 @@ func (c *cutter) search(ctx context.Context, j *job) error {
 	}
 	past.searches++
 	defer past.learn(j)
-	j.script = c.Script
+	j.script = c.Script.Narrow(j.Rule)
 	if past.searches > maxStreak {
-		j.script = c.Script.Narrow(j.Rule)
 		for _, proven := range past.proven {
 			err := c.try(ctx, j, proven.recipe)
-			if err != nil || j.hasAtMost(proven.flaws) {
+			if err != nil || j.hasAtMost(proven.flaws) || j.best != nil && j.best.flaws == flawRemark {
 				return err
 			}
 		}
+		return c.widen(ctx, j, past)
 	}
+	before := *past
+	err := c.widen(ctx, j, past)
+	if err != nil || j.best == nil {
+		return err
+	}
+	// If the whole script finds more fault with the result, it judges the search again.
+	found := j.best.outcome
+	j.script, j.best, j.tried, j.fired = c.Script, nil, nil, map[recipe]*trial{}
+	err = c.try(ctx, j, found.recipe)
+	if err != nil || j.hasAtMost(found.flaws) {
+		return err
+	}
+	*past = before
+	return c.widen(ctx, j, past)
+}
+
+// widen goes through the rounds.
+func (c *cutter) widen(ctx context.Context, j *job, past *experience) error {
 	for round := range rounds {
 		if !c.enters(j, past, round) {
 			break
