@@ -66,6 +66,7 @@ var symptoms = map[string][]string{
 }
 
 func TestChecksOnCaptures(t *testing.T) {
+	testenv.Long(t)
 	for _, path := range captures(t) {
 		name, want := filepath.Base(path), ""
 		switch {

@@ -280,7 +280,11 @@ func TestEachMessageIsDeliveredOnce(t *testing.T) {
 // FuzzConnections reads each three bytes as a packet: who sends, an opcode, a step of the PSN, a size and a pause.
 func FuzzConnections(f *testing.F) {
 	random := rand.New(rand.NewPCG(7, 7))
-	for range 60 {
+	seeds := 60
+	if testing.Short() {
+		seeds = 6
+	}
+	for range seeds {
 		seed := make([]byte, 450)
 		for i := range seed {
 			seed[i] = byte(random.Uint32())

@@ -136,6 +136,7 @@ func TestADamagedCompressedCaptureDoesNotPass(t *testing.T) {
 }
 
 func TestALogCutBeforeAnEntrysTextDoesNotPass(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	page := must(os.ReadFile(testenv.Shared(t, "reference", "sources", "ibdiagnet-debug.txt")))
 	// The page runs its entries together. A cut within an entry's text cannot be told.

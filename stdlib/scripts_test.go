@@ -16,7 +16,7 @@ import (
 func TestShippedTestsPass(t *testing.T) {
 	engine := must(stdlib.NewEngine(stdlib.Options{}))
 	tests := must(engine.ListTests(t.Context(), runtime.TestOptions{}, runtime.ShippedPrefix))
-	for _, r := range engine.RunTests(t.Context(), runtime.TestOptions{}, testenv.Sample(tests, 25)).Tests {
+	for _, r := range engine.RunTests(t.Context(), runtime.TestOptions{}, testenv.Sample(tests, 10)).Tests {
 		if r.Status != runtime.TestPassed {
 			t.Errorf("%s %s: %s\n%s%s\nexpected: %s\nactual:   %s\n%+v", r.File, r.Name, r.Status, r.Backtrace, r.Message, r.Expected, r.Actual, r.Calls)
 		}

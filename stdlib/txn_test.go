@@ -125,6 +125,7 @@ func TestTheLabsBadPortsAndSlowLinksAreNamed(t *testing.T) {
 }
 
 func TestAPartOfACaptureGetsNoManagementError(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	var paths []string
 	for _, name := range []string{"mad", "smp", "sa", "rmpp", "perf", "fabric"} {
@@ -132,7 +133,7 @@ func TestAPartOfACaptureGetsNoManagementError(t *testing.T) {
 	}
 	script := must(engine().Compile(runtime.Options{}, paths...))
 	source := newFields(program(), "count(mad)", "frame.number", "ip.src", "grh.sgid", "lrh.slid")
-	for _, path := range testenv.Sample(captures(t), 6) {
+	for _, path := range captures(t) {
 		// Other frames have no part in these rules.
 		frames := slices.DeleteFunc(read(t, path), func(f hw.Frame) bool { return source.of(f)[0] != "1" })
 		parts, step := map[string][]hw.Frame{}, 1+len(frames)*len(frames)/5_000
