@@ -54,7 +54,8 @@ func (c *numberCoder) append(to, text []byte) []byte {
 		}
 		c.reach(count)
 		code := (value - c.numbers[count]) << 1
-		if same := slices.Index(c.numbers[:count], value); same >= 0 && code != 0 {
+		same := slices.Index(c.numbers[:count], value)
+		if same >= 0 && code != 0 {
 			code = int64(same)<<1 | 1
 		}
 		c.codes, c.numbers[count], text = appendInt(c.codes, code), value, text[size:]

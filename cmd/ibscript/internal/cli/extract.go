@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -21,8 +20,8 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
-// extractMemory is what the collector aims to stay within.
-const extractMemory = 768 << 20
+// trialGarbage is how much the collector lets pile up while extracts are tried, each of which leaves megabytes.
+const trialGarbage = 80 << 20
 
 var (
 	plainWord = regexp.MustCompile(`^[\w./:=,+-]+$`)
@@ -94,10 +93,8 @@ func (e *extractFolder) commandLine(v *verifier) (string, error) {
 }
 
 func (e *extractFolder) write(ctx context.Context, run judged) (failures error) {
-	// Each trial leaves garbage, and the collector is tuned to let a large heap grow fivefold.
-	if os.Getenv("GOMEMLIMIT") == "" {
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(extractMemory))
-	}
+	leastRoom.Store(trialGarbage)
+	defer leastRoom.Store(0)
 	for i, result := range run.report.Traces {
 		err := e.cut(ctx, run, result, e.stems[i])
 		if ctx.Err() != nil {

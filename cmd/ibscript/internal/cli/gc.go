@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // The collector's percentage also scales its least goal, of 4 MB.
@@ -15,6 +16,9 @@ const (
 	largeRoom    = 32 << 20
 	leastPercent = 25
 )
+
+// leastRoom is how much garbage a heap of any size may hold. Work that makes much of it raises this for a while.
+var leastRoom atomic.Int64
 
 // tuneCollector keeps a small heap at one size, so that a short run has no collection and a long one
 // takes no more memory. A heap that is large because connections or keys are many stays near what is live.
@@ -29,7 +33,8 @@ func setCollector(percent int) {
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		setCollector(percentFor(max(int(live[0].Value.Uint64()), 1)))
+		size := max(int(live[0].Value.Uint64()), 1)
+		setCollector(max(percentFor(size), int(leastRoom.Load()*100/int64(size))))
 	}, struct{}{})
 }
 
