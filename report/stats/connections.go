@@ -126,6 +126,9 @@ func (cs *connections) ranked() (all []connection) {
 }
 
 func (cs *connections) resolution(c connection) string {
+	if len(c) > 1 && !c.latest().paired {
+		return "INFERRED" // after its last packet, by responses that still waited for their requests
+	}
 	return memberName(cs.program.Enum("conn_resolution"), uint64(c.latest().resolved))
 }
 
@@ -138,7 +141,9 @@ func (cs *connections) describe(c connection) Connection {
 		Resolved: cs.resolution(c), Provisional: latest.provisional, FirstFrame: latest.firstFrame, LastFrame: latest.lastFrame,
 		Volume: volume, Resends: trouble.resends, Gaps: trouble.gaps, NAKs: trouble.naks, RNRNAKs: trouble.rnrNAKs,
 	}
-	if latest.paired {
+	if peer := slices.IndexFunc(c, func(s *side) bool { return s.Direction != latest.Direction }); peer >= 0 {
+		row.A = c[peer].to.String()
+	} else if latest.paired {
 		row.A = endpoint{latest.from, latest.srcQP}.String()
 	}
 	if latest.Direction == 1 {

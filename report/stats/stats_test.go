@@ -175,6 +175,15 @@ func TestALatePacketIsAResendOnceTheNextOneRepeats(t *testing.T) {
 	}
 }
 
+// The capture lacks no packet and repeats none. They come up to 6,000 places out of order.
+func TestDeepReorderingHasNoResends(t *testing.T) {
+	r := collect(t, testenv.Captures(t, "fabric/spray-deep.pcap.gz"), Options{})
+	if r.count("resend") != 0 {
+		t.Errorf("%d resends", r.count("resend"))
+	}
+	same(t, "pairings", r.Connections.Resolved, map[string]int{"INFERRED": 1})
+}
+
 func TestWildTimesCostNeitherMemoryNorFrames(t *testing.T) {
 	const frames = 300_000
 	random := rand.New(rand.NewPCG(1, 2))

@@ -176,13 +176,17 @@ func (s *sender) keepRecords(from, room int) {
 	s.records = append(into, s.records[from:]...)
 }
 
+// isFilling reports whether a gap has had some of its requests come late. If the history forgot the
+// gaps of a deeply reordered flow, their requests would pass for resends.
+func (e *episode) isFilling() bool { return e.isGap() && e.filled > 0 && e.filled < e.count }
+
 // needed returns the index of the oldest record that is worth keeping.
 func (s *sender) needed(spare int) int {
 	oldest, limit := s.acked, maxRecords
 	switch {
 	case s.unreliable:
 		oldest = s.next
-	case !s.sawResponse:
+	case !s.sawResponse && !slices.ContainsFunc(s.episodes, (*episode).isFilling):
 		limit = maxOneWayRecords
 	}
 	for _, e := range s.episodes {
