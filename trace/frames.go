@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -81,6 +82,28 @@ func (w *frameWriter) add(to *store, f *hw.Frame, dataSum uint32) {
 	w.time, b.latest = f.Time, max(b.latest, f.Time)
 	if b.count == chunkRecords || b.bytes >= chunkBytes {
 		w.endBlock(to)
+	}
+}
+
+// addRest reads a file to its end, and returns why it could not. It leaves a stream alone, which may never end.
+func (w *frameWriter) addRest(to *store) error {
+	file, ok := w.source.(hw.Capture)
+	if !ok {
+		return nil
+	}
+	if _, size := file.Progress(); size == 0 {
+		return nil
+	}
+	var f hw.Frame
+	for {
+		err := file.Next(&f)
+		if errors.Is(err, io.EOF) || errors.Is(err, hw.ErrIdle) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		w.add(to, &f, checksum(f.Data))
 	}
 }
 
@@ -182,9 +205,8 @@ type frameReader struct {
 func (r *frameReader) frame(number int) (f *hw.Frame, before int64, err error) {
 	t := r.trace
 	if r.block == nil || number < r.block.first || number >= r.block.first+r.block.count {
-		err := t.check(number)
-		if err != nil {
-			return nil, 0, err
+		if number < 1 || number > t.stored {
+			return nil, 0, t.check(number)
 		}
 		b := t.blocks[sort.Search(len(t.blocks), func(i int) bool { return t.blocks[i].first > number })-1]
 		frames, err := t.load(b)
@@ -202,6 +224,10 @@ func (r *frameReader) frame(number int) (f *hw.Frame, before int64, err error) {
 
 // Frame returns a frame as the source gave it. Frames count from 1.
 func (t *Trace) Frame(number int) (hw.Frame, error) {
+	err := t.check(number)
+	if err != nil {
+		return hw.Frame{}, err
+	}
 	reader := frameReader{trace: t}
 	f, _, err := reader.frame(number)
 	if err != nil {
@@ -215,7 +241,7 @@ func (t *Trace) Frame(number int) (hw.Frame, error) {
 func (t *Trace) FrameAt(time int64) (int, error) {
 	reached := func(stamp int64) bool { return stamp-t.summary.Origin >= time }
 	i := sort.Search(len(t.blocks), func(i int) bool { return reached(t.blocks[i].latest) })
-	if i == len(t.blocks) {
+	if i == len(t.blocks) || !reached(t.latest) {
 		return 0, nil
 	}
 	frames, err := t.load(t.blocks[i])
@@ -226,29 +252,12 @@ func (t *Trace) FrameAt(time int64) (int, error) {
 }
 
 // Duration returns the greatest time of any frame, in nanoseconds from the first.
-func (t *Trace) Duration() int64 {
-	if len(t.blocks) == 0 {
-		return 0
-	}
-	return t.blocks[len(t.blocks)-1].latest - t.summary.Origin
-}
+func (t *Trace) Duration() int64 { return t.latest - t.summary.Origin }
 
 // Replay returns a source that gives the trace's frames from the first, and then those of rest, which may be nil.
 // The frames are borrowed, and must not be changed. Closing it closes rest.
 func (t *Trace) Replay(rest hw.Capture) hw.Capture {
 	return &replay{reader: frameReader{trace: t}, rest: rest}
-}
-
-// Rest opens what follows the frames that the run read, as when a script stopped it. It returns nil unless the source was a plain file.
-func (t *Trace) Rest() (hw.Capture, error) {
-	if t.end == nil {
-		return nil, nil
-	}
-	file, err := t.end.Open()
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
 }
 
 type replay struct {
@@ -258,7 +267,7 @@ type replay struct {
 }
 
 func (r *replay) Next(f *hw.Frame) error {
-	if r.given < r.reader.trace.Len() {
+	if r.given < r.reader.trace.stored {
 		next, _, err := r.reader.frame(r.given + 1)
 		if err != nil {
 			return err
@@ -268,7 +277,7 @@ func (r *replay) Next(f *hw.Frame) error {
 		return nil
 	}
 	if r.rest == nil {
-		return io.EOF
+		return cmp.Or(r.reader.trace.ending, io.EOF)
 	}
 	return r.rest.Next(f)
 }

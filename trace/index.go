@@ -22,6 +22,8 @@ type Options struct {
 	NoFindings bool
 	// FramesOnly keeps nothing but the frames, so that the index sets no tracker to work.
 	FramesOnly bool
+	// WholeFile has the index read on to the end of a file if the run is stopped before it. Only [Trace.Replay] gives those frames.
+	WholeFile bool
 	// Passive lets the run end as soon as its other consumers have left.
 	Passive bool
 }
@@ -217,6 +219,10 @@ func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 // Finish implements [runtime.Consumer].
 func (x *Index) Finish(summary runtime.Summary) error {
 	t := x.trace
+	t.latest = max(x.frames.open.latest, summary.Origin)
+	if x.options.WholeFile && summary.Complete && !x.failed {
+		t.ending = x.frames.addRest(t.store)
+	}
 	if x.frames.open.count > 0 {
 		x.frames.endBlock(t.store)
 	}
@@ -227,7 +233,7 @@ func (x *Index) Finish(summary runtime.Summary) error {
 	}
 	t.store.flush()
 	t.summary, t.provenance = summary, x.pump.Provenance
-	t.blocks, t.end = x.frames.blocks, x.frames.open.position
+	t.blocks, t.stored = x.frames.blocks, x.frames.open.first-1
 	t.bounds = make([]keyBounds, len(t.keys.chunks))
 	t.readers.New = func() any { return t.newEventReader() }
 	if file, ok := x.source.(interface{ Info() hw.Info }); ok {

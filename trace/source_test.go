@@ -170,6 +170,22 @@ on("frame.number == 5", lambda p: early.withdraw("a mistake"))`}))
 	}
 }
 
+func TestAStoppedRunLeavesTheWholeFileToReplay(t *testing.T) {
+	file := pcapng(traffic(1, 10))
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	must(zipper.Write(file))
+	must(0, zipper.Close())
+	script := must(engine.CompileSource(runtime.Options{}, lang.Source{Name: "t.star", Text: `on("frame.number == 4", lambda p: stop())`}))
+	for _, content := range [][]byte{file, packed.Bytes()} {
+		read := indexed(t, open(t, saved(t, content)), trace.Options{WholeFile: true}, script.Verifier(runtime.RunOptions{}))
+		replay := must(engine.Scan(t.Context(), read.Replay(nil), runtime.Query{}, nil))
+		if read.Len() != 4 || read.Duration() != 3*microsecond || replay.Frames != 30 || !replay.Complete {
+			t.Errorf("the run read %d frames in %d ns, and its replay is %+v", read.Len(), read.Duration(), replay)
+		}
+	}
+}
+
 func TestAChangedCaptureIsAnError(t *testing.T) {
 	file := pcapng(traffic(1, 10))
 	flipped := slices.Clone(file)

@@ -22,9 +22,11 @@ type Trace struct {
 
 	store     *store
 	blocks    []*block
-	end       *hw.Position // after the last frame, in a plain file
-	events    []*stream    // by level; nil for one that was not kept
-	readers   sync.Pool    // of *eventReader
+	stored    int       // frames in the blocks, with those of Options.WholeFile
+	ending    error     // why those break off
+	latest    int64     // the greatest time of a frame that the run read
+	events    []*stream // by level; nil for one that was not kept
+	readers   sync.Pool // of *eventReader
 	findings  stream
 	withdrawn map[string]int // how many findings there were when a rule last took back its own
 

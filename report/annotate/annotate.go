@@ -14,19 +14,15 @@ import (
 	"github.com/ibscript/ibscript/trace"
 )
 
-// Write copies a trace with the findings that its result lists, and returns the number of frames. It replaces the
-// comments of an earlier annotation. An index of frames only is enough.
+// IndexOptions returns the least that an index must keep for [Write].
+func IndexOptions() trace.Options { return trace.Options{FramesOnly: true, WholeFile: true} }
+
+// Write copies a trace with the findings that its result lists, and returns the number of frames.
+// It replaces the comments of an earlier annotation.
 //
-// The copy ends where the trace broke off or the run was interrupted. If a script stopped the run, it goes on to the end of a plain file.
+// The copy ends where the trace broke off or the run was interrupted. If a script stopped the run, it goes on to the end of a file.
 func Write(w io.Writer, t *trace.Trace, result *runtime.Result) (frames int, err error) {
-	var rest hw.Capture
-	if result.Complete {
-		rest, err = t.Rest()
-		if err != nil {
-			return 0, err
-		}
-	}
-	source := t.Replay(rest)
+	source := t.Replay(nil)
 	defer source.Close()
 
 	comments := comment.ByFrame(result.Findings...)

@@ -18,7 +18,7 @@ func ExampleWrite() {
 	script := must(engine.Compile(runtime.Options{}, stdlib.DefaultChecks))
 	capture := must(hw.Open("../../trace/testdata/demo.pcap"))
 	defer capture.Close()
-	verifier, index := script.Verifier(runtime.RunOptions{Path: "demo.pcap"}), trace.NewIndex(capture, trace.Options{FramesOnly: true})
+	verifier, index := script.Verifier(runtime.RunOptions{Path: "demo.pcap"}), trace.NewIndex(capture, annotate.IndexOptions())
 	defer index.Close()
 	must(engine.Run(context.Background(), capture, verifier, index))
 

@@ -13,7 +13,6 @@ import (
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/annotate"
 	"github.com/ibscript/ibscript/report/extract"
-	"github.com/ibscript/ibscript/trace"
 )
 
 // annotatedFiles is the output of --annotate: a file for each trace.
@@ -34,7 +33,7 @@ func (a *annotatedFiles) prepare(v *verifier, traces []string) error {
 	if isStandardOutput(a.path) {
 		return problem.Usagef("--annotate %s: the report goes to standard output; name a file", dec.Printable(a.path))
 	}
-	v.readings.need(trace.Options{FramesOnly: true})
+	v.readings.need(annotate.IndexOptions())
 	a.outputs = dataFiles{&v.guard, "--annotate", v.force}
 	for i, stem := range extract.Stems(traces...) {
 		name := a.path

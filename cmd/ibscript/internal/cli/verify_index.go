@@ -25,7 +25,7 @@ func (rs *readings) need(options trace.Options) {
 	}
 	all := rs.options
 	all.FramesOnly, all.Levels = all.FramesOnly && options.FramesOnly, append(all.Levels, options.Levels...)
-	all.Decoded = append(all.Decoded, options.Decoded...)
+	all.Decoded, all.WholeFile = append(all.Decoded, options.Decoded...), all.WholeFile || options.WholeFile
 	all.NoFindings = all.NoFindings && (options.NoFindings || options.FramesOnly)
 }
 
