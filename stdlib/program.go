@@ -55,17 +55,17 @@ var functions = []*dec.Func{
 	{Name: "icrc_global", Doc: "The ICRC of bytes that start at a GRH", Bits: 32, Digest: wire.GlobalICRC},
 	{Name: "icrc_ip", Doc: "The ICRC of bytes that start at an IP header", Bits: 32, Digest: wire.IPICRC},
 	{Name: "ip_checksum", Doc: "The checksum that an IPv4 header should have", Bits: 16,
-		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.IPChecksum(data)) }},
+		Digest: func(data []byte) uint64 { return uint64(wire.IPChecksum(data)) }},
 	{Name: "udp_checksum", Doc: "The UDP checksum that a whole IP packet should have", Bits: 16,
-		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.UDPChecksum(data)) }},
+		Digest: func(data []byte) uint64 { return uint64(wire.UDPChecksum(data)) }},
 	{Name: "icrc_mistakes_native", Doc: "What explains a wrong ICRC, given the bytes from the LRH through it", Bits: 32,
-		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.NativeICRCMistakes(data)) }},
+		Digest: func(data []byte) uint64 { return uint64(wire.NativeICRCMistakes(data)) }},
 	{Name: "icrc_mistakes_roce", Doc: "What explains a wrong ICRC, given the bytes from the GRH or IP header through it", Bits: 32,
-		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.RoCEICRCMistakes(data)) }},
+		Digest: func(data []byte) uint64 { return uint64(wire.RoCEICRCMistakes(data)) }},
 	{Name: "vcrc_mistakes", Doc: "What explains a wrong VCRC, given the bytes from the LRH through it", Bits: 32,
-		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.VCRCMistakes(data)) }},
+		Digest: func(data []byte) uint64 { return uint64(wire.VCRCMistakes(data)) }},
 	{Name: "link_crc", Doc: "The 16-bit CRC of a link: a VCRC or an LPCRC", Bits: 16,
-		Digest: func(data []byte, _ *[]byte) uint64 { return uint64(wire.VCRC(data)) }},
+		Digest: func(data []byte) uint64 { return uint64(wire.VCRC(data)) }},
 }
 
 // Decoders returns the built-in decoder files.

@@ -15,7 +15,7 @@ import (
 
 var testOptions = dec.Options{Funcs: []*dec.Func{
 	{Name: "diff8", Bits: 8, Signed: true, Pair: func(a, b uint64) uint64 { return uint64(int8(a - b)) }},
-	{Name: "crc32", Bits: 32, Digest: func(data []byte, _ *[]byte) uint64 { return uint64(crc32.ChecksumIEEE(data)) }},
+	{Name: "crc32", Bits: 32, Digest: func(data []byte) uint64 { return uint64(crc32.ChecksumIEEE(data)) }},
 }}
 
 // chunks cuts the files of a testdata folder at lines of "---". Leading newlines keep each line's number.

@@ -25,7 +25,6 @@ type draft struct {
 	unsettled bool
 	epoch     int      // values remembered in an earlier one are stale
 	trace     *[]*cell // collects the fields that an expression reads
-	scratch   []byte
 }
 
 // node is one instance of a header.

@@ -140,7 +140,7 @@ func (d *draft) applyToBytes(e *schema.Expr, a, b, c value) value {
 	}
 	switch e.Op {
 	case schema.Call:
-		return number(e.Func.Digest(a.data, &d.scratch))
+		return number(e.Func.Digest(a.data))
 	case schema.Number:
 		return number(layout.ReadNumber(a.data, 0, &e.Type))
 	case schema.Element:

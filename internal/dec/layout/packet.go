@@ -57,7 +57,6 @@ type Packet struct {
 	States []State
 	Blobs  [][]byte
 
-	scratch []byte
 	digests [2]digest // the latest first
 }
 
@@ -107,7 +106,7 @@ func (p *Packet) Forget() {
 // Digest applies fn to data, once for each packet however many expressions ask.
 func (p *Packet) Digest(fn *schema.Func, data []byte) uint64 {
 	if len(data) == 0 {
-		return fn.Digest(data, &p.scratch)
+		return fn.Digest(data)
 	}
 	for i := range p.digests {
 		if d := &p.digests[i]; d.fn == fn && d.first == &data[0] && d.length == len(data) {
@@ -115,7 +114,7 @@ func (p *Packet) Digest(fn *schema.Func, data []byte) uint64 {
 		}
 	}
 	p.digests[1] = p.digests[0]
-	p.digests[0] = digest{fn, &data[0], len(data), fn.Digest(data, &p.scratch)}
+	p.digests[0] = digest{fn, &data[0], len(data), fn.Digest(data)}
 	return p.digests[0].value
 }
 

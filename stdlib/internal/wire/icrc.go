@@ -5,9 +5,10 @@
 package wire
 
 import (
-	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
+
+	"github.com/ibscript/ibscript/stdlib/internal/crc"
 )
 
 const (
@@ -15,82 +16,44 @@ const (
 	grhLength  = 40 // an IPv6 header has the same layout
 	udpLength  = 8
 	bthVariant = 4 // the BTH byte that holds FECN and BECN
-
-	// Package crc32 is fast only on 64 bytes or more, in steps of 16.
-	fastLength, fastStep = 64, 16
-	// A packet is copied whole up to copyLimit. Of a longer one, the copy takes at
-	// least headLength, which covers the longest run of headers with variant fields.
-	copyLimit, headLength = 512, 80
-	// The copy begins at this offset, leaving room for an LRH and for zeros before that.
-	copyStart = fastLength + lrhLength
 )
 
-// LocalICRC returns the ICRC of a packet with no GRH, given from the LRH through the pad.
-func LocalICRC(packet []byte, scratch *[]byte) uint64 {
-	buffer, n := stage(packet, scratch)
-	head := buffer[copyStart:]
-	head[0] |= 0xf0 // VL
-	head[lrhLength+bthVariant] = 0xff
-	return finish(buffer, copyStart, copyStart+n, packet[n:])
+var (
+	icrc = crc.New(crc32.IEEE)
+	// afterLRH is the register after an LRH of ones, which stands in front of a GRH or an IP header.
+	afterLRH = ^crc32.ChecksumIEEE([]byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff})
+
+	// The fields that may change on the way count as ones: the VL; the traffic class, flow label and hop limit; the UDP checksum.
+	localMask  = crc.Mask{0: 0xf0, lrhLength + bthVariant: 0xff}
+	globalMask = crc.Mask{0x0f, 0xff, 0xff, 0xff, 7: 0xff, grhLength + bthVariant: 0xff}
+	ipv6Mask   = withUDP(crc.Mask{0x0f, 0xff, 0xff, 0xff, 7: 0xff}, grhLength)
+	// ipv4Masks has the TOS, TTL and checksum, for each length of the header.
+	ipv4Masks = func() (masks [16]crc.Mask) {
+		for words := range masks {
+			masks[words] = withUDP(crc.Mask{1: 0xff, 8: 0xff, 10: 0xff, 11: 0xff}, 4*words)
+		}
+		return masks
+	}()
+)
+
+func withUDP(mask crc.Mask, udp int) crc.Mask {
+	mask[udp+udpChecksumAt], mask[udp+udpChecksumAt+1], mask[udp+udpLength+bthVariant] = 0xff, 0xff, 0xff
+	return mask
 }
+
+// LocalICRC returns the ICRC of a packet with no GRH, given from the LRH through the pad.
+func LocalICRC(packet []byte) uint64 { return finish(icrc.Update(^uint32(0), packet, &localMask)) }
 
 // GlobalICRC returns the ICRC of a global or RoCEv1 packet, given from the GRH through the pad.
-func GlobalICRC(packet []byte, scratch *[]byte) uint64 {
-	buffer, n := stage(packet, scratch)
-	head := buffer[copyStart:]
-	maskRouting(head)
-	head[grhLength+bthVariant] = 0xff
-	return finish(buffer, copyStart-lrhLength, copyStart+n, packet[n:])
-}
+func GlobalICRC(packet []byte) uint64 { return finish(icrc.Update(afterLRH, packet, &globalMask)) }
 
 // IPICRC returns the ICRC of a RoCEv2 packet, given from the IP header through the pad.
-func IPICRC(packet []byte, scratch *[]byte) uint64 {
-	buffer, n := stage(packet, scratch)
-	head, udp := buffer[copyStart:], grhLength
-	if head[0]>>4 == 6 {
-		maskRouting(head)
-	} else {
-		udp = 4 * int(head[0]&0x0f)
-		head[1], head[8], head[10], head[11] = 0xff, 0xff, 0xff, 0xff // TOS, TTL, checksum
+func IPICRC(packet []byte) uint64 {
+	mask := &ipv6Mask
+	if len(packet) > 0 && packet[0]>>4 != 6 {
+		mask = &ipv4Masks[packet[0]&0x0f]
 	}
-	head[udp+6], head[udp+7], head[udp+udpLength+bthVariant] = 0xff, 0xff, 0xff
-	return finish(buffer, copyStart-lrhLength, copyStart+n, packet[n:])
+	return finish(icrc.Update(afterLRH, packet, mask))
 }
 
-// maskRouting sets the traffic class, flow label and hop limit to ones.
-func maskRouting(grh []byte) {
-	grh[0] |= 0x0f
-	grh[1], grh[2], grh[3], grh[7] = 0xff, 0xff, 0xff, 0xff
-}
-
-// staging has a fixed size, so masking is safe however short the packet is.
-type staging [copyStart + copyLimit]byte
-
-// stage copies the first n bytes of a packet behind an LRH of ones.
-func stage(packet []byte, scratch *[]byte) (buffer *staging, n int) {
-	if cap(*scratch) < len(buffer) {
-		*scratch = make([]byte, len(buffer))
-	}
-	buffer = (*staging)((*scratch)[:len(buffer)])
-	n = len(packet)
-	if n > copyLimit {
-		n = headLength + n%fastStep
-	}
-	binary.LittleEndian.PutUint64(buffer[copyStart-lrhLength:], ^uint64(0))
-	copy(buffer[copyStart:], packet[:n])
-	return buffer, n
-}
-
-// finish sums the staged bytes from start to end, and then the tail. The CRC's seed of ones is the
-// same as inverting the first four bytes. With that done, zeros in front change nothing, and
-// can bring the length to one that is fast.
-func finish(buffer *staging, start, end int, tail []byte) uint64 {
-	binary.LittleEndian.PutUint32(buffer[start:], ^binary.LittleEndian.Uint32(buffer[start:]))
-	*(*[fastLength]byte)(buffer[start-fastLength:]) = [fastLength]byte{}
-	length := max(fastLength, (end-start+fastStep-1)&^(fastStep-1))
-	crc := crc32.Update(^uint32(0), crc32.IEEETable, buffer[end-length:end])
-	if len(tail) > 0 {
-		crc = crc32.Update(crc, crc32.IEEETable, tail)
-	}
-	return uint64(bits.ReverseBytes32(crc))
-}
+func finish(register uint32) uint64 { return uint64(bits.ReverseBytes32(^register)) }

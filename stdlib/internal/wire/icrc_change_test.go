@@ -9,19 +9,18 @@ import (
 
 func TestICRCChangeIsTheDifferenceOfTwoICRCs(t *testing.T) {
 	const ipAndUDP, icrcSize = 28, 4
-	var scratch []byte
 	for _, size := range []int{40, 44, 1068, 4136, 9000} {
 		for _, ackReq := range []bool{false, true} {
 			packet := randomBytes(size)
 			packet[0] = 0x45
-			before := wire.IPICRC(packet, &scratch)
+			before := wire.IPICRC(packet)
 			id, port := uint16(size*31), uint16(size*7)
 			binary.BigEndian.PutUint16(packet[4:], binary.BigEndian.Uint16(packet[4:])^id)
 			binary.BigEndian.PutUint16(packet[20:], binary.BigEndian.Uint16(packet[20:])^port)
 			if ackReq {
 				packet[ipAndUDP+8] ^= 0x80
 			}
-			want := uint32(before ^ wire.IPICRC(packet, &scratch))
+			want := uint32(before ^ wire.IPICRC(packet))
 			got := wire.ICRCChange(id, port, ackReq, size-ipAndUDP+icrcSize)
 			if got != want {
 				t.Errorf("%d bytes, AckReq %v: got %#x, want %#x", size, ackReq, got, want)

@@ -17,7 +17,7 @@ import (
 // kinds lists, for each ICRC, the bits that the specification replaces by ones.
 var kinds = []struct {
 	name   string
-	icrc   func([]byte, *[]byte) uint64
+	icrc   func([]byte) uint64
 	first  byte
 	prefix int
 	masks  map[int]byte
@@ -36,9 +36,8 @@ func randomBytes(n int) []byte {
 }
 
 func TestICRCAtEveryLength(t *testing.T) {
-	var scratch []byte
 	for _, kind := range kinds {
-		kind.icrc(nil, &scratch)
+		kind.icrc(nil)
 		for n := 4; n < 700; n++ {
 			packet := randomBytes(n)
 			packet[0] = kind.first
@@ -49,7 +48,7 @@ func TestICRCAtEveryLength(t *testing.T) {
 				}
 			}
 			want := bits.ReverseBytes32(crc32.ChecksumIEEE(append(bytes.Repeat([]byte{0xff}, kind.prefix), masked...)))
-			if got := kind.icrc(packet, &scratch); got != uint64(want) || !bytes.Equal(packet, before) {
+			if got := kind.icrc(packet); got != uint64(want) || !bytes.Equal(packet, before) {
 				t.Fatalf("%s, %d bytes: got %#x, want %#x and the packet unchanged", kind.name, n, got, want)
 			}
 		}
@@ -70,7 +69,7 @@ func TestHardwareVectors(t *testing.T) {
 		t.Errorf("VCRC %#x", got)
 	}
 	for _, c := range []struct {
-		icrc   func([]byte, *[]byte) uint64
+		icrc   func([]byte) uint64
 		packet []byte
 	}{
 		{wire.LocalICRC, local[:28]},
@@ -78,7 +77,7 @@ func TestHardwareVectors(t *testing.T) {
 		{wire.IPICRC, decode("45c2003c718c4000401191610a0011010a001201000012b7002800008100ffff40000118000000000000000000000000000000000000000082fd002a")},
 	} {
 		end := len(c.packet) - 4
-		if got := c.icrc(c.packet[:end], new([]byte)); got != uint64(binary.BigEndian.Uint32(c.packet[end:])) {
+		if got := c.icrc(c.packet[:end]); got != uint64(binary.BigEndian.Uint32(c.packet[end:])) {
 			t.Errorf("ICRC of %x is %#x", c.packet, got)
 		}
 	}
@@ -110,10 +109,10 @@ func TestPSNDiff(t *testing.T) {
 
 func BenchmarkCRC(b *testing.B) {
 	for _, size := range []int{44, 296, 1064, 4136} {
-		packet, scratch := append([]byte{0x45}, randomBytes(size-1)...), new([]byte)
+		packet := append([]byte{0x45}, randomBytes(size-1)...)
 		b.Run(fmt.Sprint("ICRC/", size), func(b *testing.B) {
 			for b.Loop() {
-				wire.IPICRC(packet, scratch)
+				wire.IPICRC(packet)
 			}
 		})
 		b.Run(fmt.Sprint("VCRC/", size), func(b *testing.B) {

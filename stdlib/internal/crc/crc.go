@@ -1,0 +1,85 @@
+// Package crc computes the reflected CRCs of InfiniBand in place, with some bits of the headers taken as ones.
+//
+// It uses the processor's carry-less multiply. A message is a polynomial, of which only the remainder matters. So its first 16 bytes
+// can be multiplied by x^128 modulo the generator, which leaves at most 16 bytes, and added to the next 16. That
+// folds any length down to one block, and a Barrett reduction takes the remainder of that block.
+// See Gopal and others, "Fast CRC Computation for Generic Polynomials Using PCLMULQDQ Instruction", 2009.
+package crc
+
+import "hash/crc32"
+
+const (
+	block = 16
+	// MaskLength is how many leading bytes a [Mask] covers.
+	MaskLength = 5 * block
+	// From longLength on, package crc32 is faster with its own polynomial, since it has wider registers.
+	longLength = 1024 + MaskLength + block
+)
+
+// Mask has the bits that count as ones, whatever the data holds. Its bytes from MaskLength on must be zero.
+type Mask [MaskLength + block]byte
+
+// Polynomial is a generator of up to 32 bits. The assembly knows this layout.
+type Polynomial struct {
+	by64, by16 [2]uint64 // move a block that many bytes on: its first half, and its second
+	reduce     [2]uint64 // shorten a block to 96 bits, and then to 64
+	barrett    [2]uint64 // x^64 divided by the generator, and the generator
+	// Windows of these shift a block by some bytes, and keep its last bytes.
+	shifts [3 * block]byte
+	keeps  [2 * block]byte
+
+	table *crc32.Table
+}
+
+// New takes a generator with its bits reversed and its highest term left out, as [crc32.IEEE] is.
+func New(generator uint32) *Polynomial {
+	power := func(n int) uint64 {
+		remainder, _ := divide(n, generator)
+		return uint64(remainder) << 1
+	}
+	_, quotient := divide(64, generator)
+	p := &Polynomial{
+		by64: [2]uint64{power(512 + 32), power(512 - 32)}, by16: [2]uint64{power(128 + 32), power(128 - 32)},
+		reduce: [2]uint64{power(96), power(64)}, barrett: [2]uint64{quotient, uint64(generator)<<1 | 1},
+		table: crc32.MakeTable(generator),
+	}
+	const nothing = 0x80
+	for i := range block {
+		p.shifts[i], p.shifts[block+i], p.shifts[2*block+i] = nothing, byte(i), nothing
+		p.keeps[block+i] = 0xff
+	}
+	return p
+}
+
+// divide divides x^n by a generator. Both results have their bits reversed.
+func divide(n int, generator uint32) (remainder uint32, quotient uint64) {
+	remainder = 1 << 31
+	for step := range n {
+		carry := remainder & 1
+		remainder = remainder>>1 ^ generator*carry
+		if step >= 31 {
+			quotient |= uint64(carry) << (step - 31)
+		}
+	}
+	return remainder, quotient
+}
+
+// Update returns the CRC's register after some data. Nothing is inverted at either end.
+func (p *Polynomial) Update(register uint32, data []byte, mask *Mask) uint32 {
+	switch n := len(data); {
+	case !multiplies || n < block:
+		return p.byTable(register, data, mask)
+	case hasWiderRegisters && n >= longLength && p.table == crc32.IEEETable:
+		head := MaskLength + n%block
+		return ^crc32.Update(^fold(p, register, data[:head], mask), p.table, data[head:])
+	}
+	return fold(p, register, data, mask)
+}
+
+func (p *Polynomial) byTable(register uint32, data []byte, mask *Mask) uint32 {
+	head := min(len(data), MaskLength)
+	for i, b := range data[:head] {
+		register = register>>8 ^ p.table[byte(register)^(b|mask[i])]
+	}
+	return ^crc32.Update(^register, p.table, data[head:])
+}

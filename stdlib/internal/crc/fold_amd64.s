@@ -1,0 +1,114 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// FOLD moves the block in sum on by the distance that by stands for, and adds next. It overwrites X1.
+#define FOLD(by, next, sum) \
+	MOVO      sum, X1; \
+	PCLMULQDQ $0x00, by, sum; \
+	PCLMULQDQ $0x11, by, X1; \
+	PXOR      next, sum; \
+	PXOR      X1, sum
+
+// MASKED loads the block at an offset into X2, with the mask's block at another. It overwrites X3.
+#define MASKED(at, maskAt) \
+	MOVOU (SI)(at*1), X2; \
+	MOVOU (DI)(maskAt*1), X3; \
+	POR   X3, X2
+
+// func fold(p *Polynomial, register uint32, data []byte, mask *Mask) uint32
+TEXT ·fold(SB), NOSPLIT, $0-52
+	MOVQ  p+0(FP), R8
+	MOVL  register+8(FP), DX
+	MOVQ  data_base+16(FP), SI
+	MOVQ  data_len+24(FP), CX
+	MOVQ  mask+40(FP), DI
+	SUBQ  $16, CX                 // where the last 16 bytes begin
+	XORL  AX, AX                  // the offset
+	MOVOU Polynomial_by16(R8), X4
+	MOVQ  DX, X0                  // the sum
+	MASKED(AX, AX)
+	PXOR  X2, X0
+
+masked:
+	ADDQ $16, AX
+	CMPQ AX, CX
+	JGT  tail
+	MASKED(AX, AX)
+	FOLD(X4, X2, X0)
+	CMPQ AX, $const_MaskLength
+	JLT  masked
+
+	// Four sums hide the latency of the multiplier.
+	LEAQ  -64(CX), BX
+	LEAQ  48(AX), DX
+	CMPQ  DX, BX
+	JGT   single
+	MOVOU 16(SI)(AX*1), X5
+	MOVOU 32(SI)(AX*1), X6
+	MOVOU 48(SI)(AX*1), X7
+	MOVOU Polynomial_by64(R8), X8
+	MOVQ  DX, AX
+
+fourfold:
+	MOVOU 16(SI)(AX*1), X2
+	FOLD(X8, X2, X0)
+	MOVOU 32(SI)(AX*1), X2
+	FOLD(X8, X2, X5)
+	MOVOU 48(SI)(AX*1), X2
+	FOLD(X8, X2, X6)
+	MOVOU 64(SI)(AX*1), X2
+	FOLD(X8, X2, X7)
+	ADDQ  $64, AX
+	CMPQ  AX, BX
+	JLE   fourfold
+	FOLD(X4, X5, X0)
+	FOLD(X4, X6, X0)
+	FOLD(X4, X7, X0)
+
+single:
+	ADDQ  $16, AX
+	CMPQ  AX, CX
+	JGT   tail
+	MOVOU (SI)(AX*1), X2
+	FOLD(X4, X2, X0)
+	JMP   single
+
+	// With n bytes left, the sum's first n bytes are folded onto its others, followed by those n.
+tail:
+	MOVL    $const_MaskLength, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MASKED(CX, BX)
+	ANDL    $15, CX
+	MOVOU   Polynomial_keeps(R8)(CX*1), X3
+	PAND    X3, X2
+	MOVOU   Polynomial_shifts(R8)(CX*1), X5
+	MOVOU   (Polynomial_shifts+16)(R8)(CX*1), X6
+	MOVO    X0, X7
+	PSHUFB  X5, X0
+	PSHUFB  X6, X7
+	POR     X7, X2
+	FOLD(X4, X2, X0)
+
+	PCMPEQL   X3, X3
+	PSRLO     $12, X3                    // the low 32 bits
+	MOVOU     Polynomial_reduce(R8), X4
+	MOVO      X0, X1
+	PCLMULQDQ $0x00, X4, X0
+	PSRLO     $8, X1
+	PXOR      X1, X0
+	MOVO      X0, X1
+	PAND      X3, X0
+	PCLMULQDQ $0x10, X4, X0
+	PSRLO     $4, X1
+	PXOR      X1, X0
+	MOVOU     Polynomial_barrett(R8), X4
+	MOVO      X0, X1
+	PAND      X3, X0
+	PCLMULQDQ $0x00, X4, X0
+	PAND      X3, X0
+	PCLMULQDQ $0x10, X4, X0
+	PXOR      X1, X0
+	PEXTRD    $1, X0, AX
+	MOVL      AX, ret+48(FP)
+	RET

@@ -1,0 +1,9 @@
+//go:build !amd64 && !arm64
+
+package crc
+
+const multiplies, hasWiderRegisters = false, false
+
+func fold(p *Polynomial, register uint32, data []byte, mask *Mask) uint32 {
+	return p.byTable(register, data, mask)
+}
