@@ -54,8 +54,8 @@ type Func struct {
 	Signed bool
 	// Pair computes from two integers.
 	Pair func(a, b uint64) uint64
-	// Digest computes from bytes, which it must not change. It may grow and use scratch.
-	Digest func(data []byte, scratch *[]byte) uint64
+	// Digest computes from bytes, which it must not change.
+	Digest func(data []byte) uint64
 }
 
 type programHandle = handle.To[dec.Program]
