@@ -23,6 +23,9 @@ type (
 	Shape = layout.Shape
 	// PerShape remembers one value for each shape.
 	PerShape[T any] = layout.PerShape[T]
+	// Prediction is what some events of one shape have in common, and Guard tells the others that do too.
+	Prediction = layout.Prediction
+	Guard      = layout.Guard
 	// State says whether a value can be read.
 	State = layout.State
 	// Value is one result of an expression.
@@ -46,6 +49,9 @@ const (
 // NewDecoder returns a decoder that goes no deeper than the wanted headers, which
 // should come from [Program.Needs]. Nil wants all.
 func (p *Program) NewDecoder(wanted HeaderSet) *Decoder { return codec.NewDecoder(p.schema, wanted) }
+
+// NewPrediction starts a sample with an event.
+func NewPrediction(p *Packet) *Prediction { return layout.NewPrediction(p) }
 
 // Describe names a shape's headers, outermost first, with what the last one says it carries: "eth/ip (TCP)".
 func Describe(s *Shape) string {

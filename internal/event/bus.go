@@ -2,14 +2,11 @@
 //
 // A listener is asked once for each shape of packet what it wants done. Most
 // want nothing, or only to count, so an event costs just the tests that its
-// shape leaves open.
+// shape leaves open. Once a shape has proved common, those who still test are asked
+// again, about the events that are as predicted: see [dec.Prediction].
 package event
 
-import (
-	"math/bits"
-
-	"github.com/ibscript/ibscript/internal/dec"
-)
+import "github.com/ibscript/ibscript/internal/dec"
 
 // Action is what a listener wants done for each event of one shape. The zero value is nothing.
 type Action struct {
@@ -25,81 +22,31 @@ type Action struct {
 	wrap    func(step) step // set by a profiler
 }
 
-// Listener chooses the action for a shape.
+// Listener chooses the action for a shape. If its test is not fixed, it may be asked again with a predicting shape.
 type Listener func(*dec.Shape) Action
-
-type step struct {
-	test   func(*dec.Packet) dec.Truth
-	do     func(*dec.Packet, dec.Truth)
-	paused *bool
-}
-
-// batch is steps that share a screen.
-type batch struct {
-	screen dec.Screen
-	steps  []step
-}
-
-// plan is every action for one shape, in the order of declaration.
-type plan struct {
-	events   int // since the tallies were last settled
-	batches  []batch
-	first    [1]batch // the room for the first, so that it lies beside the plan
-	tallies  []*int
-	interest Interest
-}
-
-func (p *plan) add(action Action) {
-	if n := len(p.batches); n == 0 || len(p.batches[n-1].steps) == dec.ScreenSize {
-		p.batches = append(p.batches, batch{})
-	}
-	last := &p.batches[len(p.batches)-1]
-	last.screen.Add(action.Test)
-	next := step{action.Test.Eval, action.Do, action.Paused}
-	if action.wrap != nil {
-		next = action.wrap(next)
-	}
-	last.steps = append(last.steps, next)
-}
-
-func (p *plan) settle() {
-	for _, tally := range p.tallies {
-		*tally += p.events
-	}
-	p.events = 0
-}
 
 type level struct {
 	listeners []Listener
 	detailed  bool // a listener wants more than an outline
 	named     dec.HeaderSet
-	plans     dec.PerShape[*plan]
+	plans     dec.PerShape[*plans]
 }
 
-func (l *level) plan(s *dec.Shape) *plan {
-	p := &plan{}
-	p.batches = p.first[:0]
-	for _, listen := range l.listeners {
-		action := listen(s)
-		acts := action.Do != nil && !action.Test.Is(dec.False)
-		if acts {
-			p.add(action)
-		}
-		if action.Tally != nil {
-			p.tallies = append(p.tallies, action.Tally)
-		}
-		switch {
-		case !acts && action.Tally == nil:
-		case action.outline:
-			p.interest = max(p.interest, InOutline)
-		default:
-			p.interest = InWhole
-		}
+// plansOf returns the plans for the events of a level that have a shape.
+func (b *Bus) plansOf(l *dec.Level, s *dec.Shape) *plans {
+	at := &b.levels[l.Index]
+	if known := at.plans.Get(s); known != nil {
+		return *known
 	}
-	if displaced := l.plans.Put(s, p); displaced != nil {
+	return at.add(s, b.tuning)
+}
+
+func (l *level) add(s *dec.Shape, tuning Tuning) *plans {
+	added := newPlans(s, l.listeners, tuning)
+	if displaced := l.plans.Put(s, added); displaced != nil {
 		displaced.settle()
 	}
-	return p
+	return added
 }
 
 // Bus carries the events of one run.
@@ -118,6 +65,7 @@ type Bus struct {
 	Lost     int
 
 	levels    []level
+	tuning Tuning
 	decodeAll bool
 	halted    bool
 	emitting  bool
@@ -127,7 +75,7 @@ type Bus struct {
 // NewBus returns a bus with no listeners.
 func NewBus(program *dec.Program) *Bus {
 	levels := program.Levels()
-	return &Bus{Program: program, Packets: levels[0], levels: make([]level, len(levels)), Clock: Clock{next: never}}
+	return &Bus{Program: program, Packets: levels[0], levels: make([]level, len(levels)), Clock: Clock{next: never}, tuning: usualTuning()}
 }
 
 // Profile has the run timed. Call it before anything listens.
@@ -175,28 +123,10 @@ func (b *Bus) needs() dec.HeaderSet {
 
 // Emit hands an event to the listeners of a level.
 func (b *Bus) Emit(l *dec.Level, p *dec.Packet) {
-	at := &b.levels[l.Index]
-	var todo *plan
-	if known := at.plans.Get(p.Shape); known != nil {
-		todo = *known
-	} else {
-		todo = at.plan(p.Shape)
-	}
+	todo := b.plansOf(l, p.Shape).choose(p)
 	b.Event, b.emitting = p, true
 	b.Serial++
-	todo.events++
-	for i := range todo.batches {
-		batch := &todo.batches[i]
-		for open := batch.screen.Open(p); open != 0; open &= open - 1 {
-			s := &batch.steps[bits.TrailingZeros64(open)]
-			if s.paused != nil && *s.paused {
-				continue
-			}
-			if truth := s.test(p); truth != dec.False {
-				s.do(p, truth)
-			}
-		}
-	}
+	todo.run(p)
 	b.emitting = false
 }
 

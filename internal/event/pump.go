@@ -93,7 +93,7 @@ func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
 
 // Run reads the source to its end. Its error is that of [Bus.Fail], or a link type that nothing decodes.
 func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
-	p.Source = source
+	p.Source, p.Bus.tuning = source, tuningOf(ctx)
 	if file, ok := source.(described); ok {
 		p.Provenance = ProvenanceOf(file.Info().Comments)
 		p.Bus.Filtered = p.Provenance.Filtered

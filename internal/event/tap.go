@@ -77,7 +77,7 @@ func (t Tap) action(s *dec.Shape) Action {
 	do := func(*dec.Packet) { *t.Count++ }
 	switch {
 	case t.Bind != nil:
-		do = t.Bind(s)
+		do = t.Bind(s.General())
 	case test.Fixed:
 		return Action{Tally: t.Count, outline: t.Outline}
 	}

@@ -61,7 +61,7 @@ const (
 
 // Interest returns the most that any listener wants of a level's events that have a shape.
 func (f *Feed) Interest(level *dec.Level, s *dec.Shape) Interest {
-	return f.pump.Bus.levels[level.Index].plan(s).interest
+	return f.pump.Bus.plansOf(level, s).interest
 }
 
 // Outlined reports whether the listeners of a level all make do with an outline. See [Tap.Outline].

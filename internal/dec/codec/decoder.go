@@ -60,12 +60,14 @@ func (d *Decoder) Decode(p *layout.Packet, data []byte) {
 		d.walkFrame(p, false)
 		d.cache.add(p, &d.walker.reads)
 	}
+	p.Passed = p.Shape.RunChecks(data, p.Pos)
 }
 
 // Refine decodes p again, if its layout depends on what the trackers have supplied since Decode.
 func (d *Decoder) Refine(p *layout.Packet) {
 	if p.Shape.Provisional {
 		d.walkFrame(p, true)
+		p.Passed = p.Shape.RunChecks(p.Data, p.Pos)
 	}
 }
 

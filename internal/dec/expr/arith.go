@@ -14,7 +14,7 @@ func (c *compiler) arithmetic(e *schema.Expr) Operand {
 	}
 	if b.is(layout.Known) && !a.Fixed && e.Op != schema.Call {
 		if result, ok := withConstant(e, a, b.Value); ok {
-			return result
+			return predicted(result, predictionOf(c.Binder))
 		}
 	}
 	op, signed, left, right := e.Op, e.Type.Signed, a.Num, b.Num
@@ -57,7 +57,7 @@ func withConstant(e *schema.Expr, a Operand, k uint64) (Operand, bool) {
 		} else {
 			w.shift, w.mask = w.shift+uint(k), w.mask>>k
 		}
-		return Operand{word: w, Num: func(p *layout.Packet) (uint64, layout.State) { return w.load(p), layout.Known }}, true
+		return w.operand(), true
 	}
 	scale, add, mask := uint64(1), uint64(0), ^uint64(0)
 	switch op {

@@ -24,7 +24,7 @@ func (c *compiler) comparison(e *schema.Expr, negate bool) Test {
 	case e.Op == schema.In:
 		test = covered(inRanges(args[0], e.Ranges, negate), args[0], e.Ranges, negate)
 	case e.Op == schema.Match:
-		test = matches(c.Watch(args[0].Bytes), e.Patterns, negate)
+		test = patternsCovered(matches(c.Watch(args[0].Bytes), e.Patterns, negate), args[0], e.Patterns, negate)
 	case e.Op == schema.Contains:
 		test = contains(c.Watch(args[0].Bytes), e)
 	case e.Args[0].Type.Numeric():
@@ -36,7 +36,7 @@ func (c *compiler) comparison(e *schema.Expr, negate bool) Test {
 	if e.Args[0].Type.Numeric() && args[0].Fixed && args[len(args)-1].Fixed {
 		return FixedTest(test.Eval(nil))
 	}
-	return test
+	return predictedTest(test, predictionOf(c.Binder))
 }
 
 func inRanges(o Operand, ranges []schema.Range, negate bool) Test {
@@ -128,11 +128,23 @@ func compareNumbers(e *schema.Expr, first, second Operand, negate bool) Test {
 type digest struct {
 	fn   *schema.Func
 	span [2]word
+	shape *layout.Shape
 }
 
-// checksumTest compares a field with a digest in one call, since every packet has a CRC.
+func (w word) start() layout.Offset { return layout.Offset{Slot: w.slot, Bytes: w.offset} }
+
+// checksumTest compares a field with a digest, which the decoder does ahead from now on.
 func checksumTest(stored word, d digest, negate bool) Test {
+	bit := d.shape.AddCheck(layout.Check{
+		Func: d.fn, From: d.span[0].start(), Upto: d.span[1].start(), Field: stored.start(), Shift: stored.shift, Mask: stored.mask,
+	})
+	if pr := d.shape.Prediction; pr != nil && bit != 0 && pr.Passed(bit) {
+		return FixedTest(truthOf(!negate))
+	}
 	return Test{Eval: func(p *layout.Packet) Truth {
+		if p.Passed&bit != 0 {
+			return truthOf(!negate)
+		}
 		data, _, state := span(p, uint64(int(p.Pos[d.span[0].slot])+d.span[0].offset), uint64(int(p.Pos[d.span[1].slot])+d.span[1].offset))
 		if state != layout.Known {
 			return missing(state)

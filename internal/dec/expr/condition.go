@@ -64,6 +64,9 @@ func stateTest(e *schema.Expr, b Binder, results [3]Truth) Test {
 	case o.source().kind != noSource && o.source().kind != fromTracker, o.place != nil:
 		return FixedTest(True)
 	}
+	if state, ok := predictedState(o, predictionOf(b)); ok && len(c.loops) == 0 {
+		return FixedTest(results[state])
+	}
 	read := stateOf(o, e.Type)
 	return c.any(stateCovered(Test{Eval: func(p *layout.Packet) Truth { return results[read(p)] }}, o, results))
 }

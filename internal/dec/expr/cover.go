@@ -155,3 +155,38 @@ func stateCovered(t Test, o Operand, results [3]Truth) Test {
 
 // Likely reports whether few values of its fields would keep the test from being true.
 func (t Test) Likely() bool { return t.notTrue != nil && t.notTrue.share() < 0.25 }
+
+// patternsCovered gives the match of a field of fixed size and place its cover: the first bytes of each pattern.
+func patternsCovered(t Test, o Operand, patterns []schema.Pattern, negate bool) Test {
+	if o.place == nil || len(patterns) > maxTerms {
+		return t
+	}
+	var alike cover
+	for _, pattern := range patterns {
+		if len(pattern.Bytes) != o.size {
+			continue
+		}
+		next := term{source: source{kind: fromWire, word: *o.place}}
+		for i, b := range pattern.Bytes[:min(o.size, 8)] {
+			care := byte(0xff)
+			if pattern.Care != nil {
+				care = pattern.Care[i]
+			}
+			next.word.mask |= uint64(care) << (56 - 8*i)
+			next.low |= uint64(b) << (56 - 8*i)
+		}
+		if next.word.mask == 0 {
+			return t
+		}
+		alike = append(alike, next)
+	}
+	switch {
+	case alike == nil:
+		return FixedTest(truthOf(negate))
+	case negate:
+		t.notTrue = alike
+	default:
+		t.notFalse = alike
+	}
+	return t
+}

@@ -85,6 +85,7 @@ type Operand struct {
 	span    *[2]word // set when the bytes run from one offset to another
 	digest  *digest  // set when the number is a function of such bytes
 	place   *word    // set when the bytes have a fixed size and offset from a slot
+	size    int      // of those bytes
 	test    *Test    // set when the number is the result of this test
 	start   *word    // set when the number is the offset of a slot
 }

@@ -34,7 +34,7 @@ func (b ShapeBinder) Field(ref *schema.Ref) []Operand {
 
 // At returns the operand for one place.
 func (b ShapeBinder) At(loc layout.Loc) Operand {
-	o := b.read(loc)
+	o := predicted(b.read(loc), b.Shape.Prediction)
 	o.Loc = loc
 	return o
 }
@@ -59,7 +59,7 @@ func (b ShapeBinder) read(loc layout.Loc) Operand {
 		switch {
 		case t.Array || t.Kind == schema.Text:
 		case def.Step.Kind == schema.Run:
-			o.place = &word{slot: int(slot), offset: def.Offset / 8}
+			o.place, o.size = &word{slot: int(slot), offset: def.Offset / 8}, t.Bits/8
 		default:
 			o.count = position(slot + 2)
 		}
@@ -70,7 +70,10 @@ func (b ShapeBinder) read(loc layout.Loc) Operand {
 			return layout.ReadNumber(p.Data[p.Pos[slot]:], def.Offset, t), layout.Known
 		}}
 	}
-	w := word{int(slot), def.Offset / 8, uint(64 - def.Offset%8 - t.Bits), t.Limits().High}
+	return word{int(slot), def.Offset / 8, uint(64 - def.Offset%8 - t.Bits), t.Limits().High}.operand()
+}
+
+func (w word) operand() Operand {
 	return Operand{word: w, Num: func(p *layout.Packet) (uint64, layout.State) { return w.load(p), layout.Known }}
 }
 
@@ -89,7 +92,7 @@ func (b ShapeBinder) extern(f *schema.Field) Operand {
 	case f.Header.Level == nil:
 		o = FrameField(f, b.Shape.Tree)
 	default:
-		o = ExternField(f)
+		o = predicted(ExternField(f), b.Shape.Prediction)
 	}
 	o.Loc = layout.Loc{State: layout.Known, Instance: layout.None, Node: layout.None, Def: f.Defs[0]}
 	return o
@@ -153,7 +156,7 @@ func (b ShapeBinder) Start(ref *schema.Ref) Operand {
 
 // Remaining implements Binder.
 func (b ShapeBinder) Remaining() Operand {
-	return position(b.Shape.Nodes[b.node].Slot).operand()
+	return predicted(position(b.Shape.Nodes[b.node].Slot).operand(), b.Shape.Prediction)
 }
 
 // Watch implements Binder.

@@ -26,7 +26,7 @@ func (c *compiler) value(e *schema.Expr) Operand {
 	case schema.Count:
 		return c.count(e.Args[0])
 	case schema.Len:
-		return length(c.whole(e.Args[0]))
+		return predicted(length(c.whole(e.Args[0])), predictionOf(c.Binder))
 	case schema.Element:
 		array := c.whole(e.Args[0])
 		if array.Fixed {
@@ -39,7 +39,11 @@ func (c *compiler) value(e *schema.Expr) Operand {
 		return c.slice(e)
 	case schema.Number:
 		t := &e.Type
-		return c.fromBytes(e.Args[0], func(_ *layout.Packet, data []byte) uint64 { return layout.ReadNumber(data, 0, t) })
+		o := c.value(e.Args[0])
+		if o.place != nil && !t.Signed && !t.Little && t.Bits == 8*o.size {
+			return predicted(word{o.place.slot, o.place.offset, uint(64 - t.Bits), t.Limits().High}.operand(), predictionOf(c.Binder))
+		}
+		return c.fromBytes(o, func(_ *layout.Packet, data []byte) uint64 { return layout.ReadNumber(data, 0, t) })
 	case schema.Choose:
 		otherwise := lacking[layout.Absent]
 		if len(e.Args) == 3 {
@@ -50,9 +54,9 @@ func (c *compiler) value(e *schema.Expr) Operand {
 		return recalled(string(e.Bytes))
 	case schema.Call:
 		if fn := e.Func; fn.Digest != nil {
-			o := c.fromBytes(e.Args[0], func(p *layout.Packet, data []byte) uint64 { return p.Digest(fn, data) })
-			if _, bound := c.Binder.(ShapeBinder); bound && o.span != nil {
-				o.digest, o.span = &digest{fn, *o.span}, nil
+			o := c.fromBytes(c.value(e.Args[0]), func(p *layout.Packet, data []byte) uint64 { return p.Digest(fn, data) })
+			if b, bound := c.Binder.(ShapeBinder); bound && o.span != nil {
+				o.digest, o.span = &digest{fn, *o.span, b.Shape}, nil
 			}
 			return o
 		}
@@ -233,7 +237,12 @@ func (c *compiler) slice(e *schema.Expr) Operand {
 		return result
 	}
 	fromEnd := e.Args[1].Type.Signed
-	return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+	var place *word
+	if whole := uint64(base.size); base.place != nil && offset.is(layout.Known) && size.is(layout.Known) && !toEnd &&
+		offset.Value < whole && size.Value <= whole-offset.Value {
+		place = &word{slot: base.place.slot, offset: base.place.offset + int(offset.Value)}
+	}
+	return Operand{place: place, size: int(size.Value), Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
 		data, count, state := base.Bytes(p)
 		start, startState := offset.Num(p)
 		n, sizeState := size.Num(p)
@@ -255,8 +264,7 @@ func (c *compiler) slice(e *schema.Expr) Operand {
 }
 
 // fromBytes computes a number from bytes that must all have been captured.
-func (c *compiler) fromBytes(e *schema.Expr, compute func(*layout.Packet, []byte) uint64) Operand {
-	o := c.value(e)
+func (c *compiler) fromBytes(o Operand, compute func(*layout.Packet, []byte) uint64) Operand {
 	if result, ok := lacks(o); ok {
 		return result
 	}

@@ -44,6 +44,8 @@ type Packet struct {
 	Data  []byte
 	Shape *Shape
 	Pos   []int32
+	// Passed has the bits of the shape's checks that are known to hold. See [Check].
+	Passed uint64
 	Frame Frame
 	// Frames numbers those that an event above the packet is made of, in order.
 	Frames []int
@@ -98,6 +100,7 @@ type digest struct {
 
 // Forget drops what was remembered about the previous bytes.
 func (p *Packet) Forget() {
+	p.Passed = 0
 	if p.digests[0].fn != nil {
 		p.digests = [2]digest{}
 	}

@@ -12,7 +12,11 @@ type Shape struct {
 	*Tree
 	Supplied uint64
 	ID       int // small and dense; shapes too rare to remember share 0
+	// Prediction is nil, except in the result of [Shape.Predicting].
+	Prediction *Prediction
 
+	general *Shape
+	checks  *checkList // shared by the shapes of a tree
 	family *Family
 	wider  []*Shape // this shape with more headers supplied
 }
@@ -54,7 +58,7 @@ func (f *Family) Reset() {
 // Intern returns the shape of t, which the caller may go on to change.
 func (f *Family) Intern(t *Tree) *Shape {
 	if len(t.Nodes) > maxSharedNodes {
-		return &Shape{Tree: t.clone(), family: f}
+		return &Shape{Tree: t.clone(), checks: &checkList{}, family: f}
 	}
 	hash := t.hash()
 	for _, s := range f.byHash[hash] {
@@ -63,7 +67,7 @@ func (f *Family) Intern(t *Tree) *Shape {
 		}
 	}
 	f.count++
-	s := &Shape{Tree: t.clone(), ID: f.count, family: f}
+	s := &Shape{Tree: t.clone(), ID: f.count, checks: &checkList{}, family: f}
 	f.byHash[hash] = append(f.byHash[hash], s)
 	return s
 }
@@ -79,7 +83,7 @@ func (s *Shape) With(supplied uint64) *Shape {
 			return wider
 		}
 	}
-	wider := &Shape{Tree: s.Tree, Supplied: supplied, family: s.family}
+	wider := &Shape{Tree: s.Tree, Supplied: supplied, checks: s.checks, family: s.family}
 	if s.ID != 0 && s.family.count < 2*MaxShapes {
 		s.family.count++
 		wider.ID = s.family.count

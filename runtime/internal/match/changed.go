@@ -136,6 +136,6 @@ func (n *node) lacksSample(s *dec.Shape) bool {
 }
 
 func absentIn(e *dec.Expr, s *dec.Shape) bool {
-	reader := e.Bind(s)
+	reader := e.Bind(s.General())
 	return reader.Fixed && reader.State == dec.Absent
 }

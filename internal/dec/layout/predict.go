@@ -1,0 +1,211 @@
+package layout
+
+import (
+	"encoding/binary"
+	"slices"
+	"unsafe"
+)
+
+// Header prediction. Most events of a shape are alike in nearly all that rules ask about: the same versions
+// and flags, addresses with the same prefix, no gap, no resend, a right CRC. A [Prediction] learns from a sample which
+// bits those are. Conditions that are then bound to [Shape.Predicting] take them as constants, so most
+// fold away, and the prediction notes each bit that was relied on. Its [Guard] compares just those bits.
+// An event that passes the guard gets the same results from the folded conditions as from the general ones.
+
+// region is a part of a packet that can be predicted.
+type region uint8
+
+const (
+	wireRegion region = iota
+	positionRegion
+	numberRegion
+	stateRegion
+	checkRegion
+	regions
+)
+
+// maxPredicted is how many of an event's first bytes are compared.
+const maxPredicted = 1024
+
+func bytesOf[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
+}
+
+func (p *Packet) regions() [regions][]byte {
+	return [regions][]byte{p.Data[:min(len(p.Data), maxPredicted)], bytesOf(p.Pos), bytesOf(p.Nums), bytesOf(p.States), bytesOf(unsafe.Slice(&p.Passed, 1))}
+}
+
+// Prediction is what some events of one shape have in common.
+type Prediction struct {
+	first          *Packet
+	values         [regions][]byte // of the first, as far as all the events go
+	varies, relied [regions][]byte // bit masks
+}
+
+// NewPrediction starts a sample.
+func NewPrediction(p *Packet) *Prediction {
+	pr := &Prediction{first: &Packet{
+		Data: slices.Clone(p.Data), Pos: slices.Clone(p.Pos), Nums: slices.Clone(p.Nums), States: slices.Clone(p.States), Passed: p.Passed,
+	}}
+	pr.values = pr.first.regions()
+	for r, values := range pr.values {
+		pr.varies[r], pr.relied[r] = make([]byte, len(values)), make([]byte, len(values))
+	}
+	return pr
+}
+
+// Observe adds an event to the sample.
+func (pr *Prediction) Observe(p *Packet) {
+	for r, values := range p.regions() {
+		n := min(len(values), len(pr.values[r]))
+		pr.values[r] = pr.values[r][:n]
+		for i, b := range values[:n] {
+			pr.varies[r][i] |= b ^ pr.values[r][i]
+		}
+	}
+}
+
+// Predicting returns a shape to bind conditions to, which then hold only for events that pass the prediction's guard.
+func (s *Shape) Predicting(pr *Prediction) *Shape {
+	return &Shape{Tree: s.Tree, Supplied: s.Supplied, Prediction: pr, general: s, checks: s.checks, family: s.family}
+}
+
+// General returns the shape without its prediction.
+func (s *Shape) General() *Shape {
+	if s.general != nil {
+		return s.general
+	}
+	return s
+}
+
+// steady reports whether some bytes were the same throughout the sample.
+func (pr *Prediction) steady(r region, at, size int) bool {
+	return at+size <= len(pr.values[r]) && !slices.ContainsFunc(pr.varies[r][at:at+size], func(b byte) bool { return b != 0 })
+}
+
+// rely is steady, and has the guard compare those bytes.
+func (pr *Prediction) rely(r region, at, size int) bool {
+	if !pr.steady(r, at, size) {
+		return false
+	}
+	for i := range size {
+		pr.relied[r][at+i] = 0xff
+	}
+	return true
+}
+
+// Position relies on an offset or a length, if it was steady.
+func (pr *Prediction) Position(slot int) (int32, bool) {
+	if !pr.rely(positionRegion, 4*slot, 4) {
+		return 0, false
+	}
+	return pr.first.Pos[slot], true
+}
+
+// State relies on the state of a tracker's field, if it was steady.
+func (pr *Prediction) State(slot int) (State, bool) {
+	if !pr.rely(stateRegion, slot, 1) {
+		return Absent, false
+	}
+	return pr.first.States[slot], true
+}
+
+// Number relies on the value of a tracker's field, if it was steady.
+func (pr *Prediction) Number(slot int) (uint64, bool) {
+	if !pr.rely(numberRegion, 8*slot, 8) {
+		return 0, false
+	}
+	return pr.first.Nums[slot], true
+}
+
+// Passed relies on the checks in a mask, if every event had passed them.
+func (pr *Prediction) Passed(mask uint64) bool {
+	order := binary.NativeEndian
+	if pr.first.Passed&^order.Uint64(pr.varies[checkRegion])&mask != mask {
+		return false
+	}
+	order.PutUint64(pr.relied[checkRegion], order.Uint64(pr.relied[checkRegion])|mask)
+	return true
+}
+
+// Wire returns the eight bytes at an offset from a slot, as a big-endian number, and which of their bits were steady.
+func (pr *Prediction) Wire(slot, offset int) (value, steady uint64) {
+	if !pr.steady(positionRegion, 4*slot, 4) {
+		return 0, 0
+	}
+	at, values := int(pr.first.Pos[slot])+offset, pr.values[wireRegion]
+	for i := 0; i < 8 && at+i < len(values); i++ {
+		value |= uint64(values[at+i]) << (56 - 8*i)
+		steady |= uint64(^pr.varies[wireRegion][at+i]) << (56 - 8*i)
+	}
+	return value, steady
+}
+
+// RelyOnWire has the guard compare some of the bits that [Prediction.Wire] calls steady.
+func (pr *Prediction) RelyOnWire(slot, offset int, mask uint64) {
+	start, _ := pr.Position(slot)
+	for at := int(start) + offset; mask != 0; at, mask = at+1, mask<<8 {
+		pr.relied[wireRegion][at] |= byte(mask >> 56)
+	}
+}
+
+// Guard tells the events for which a prediction holds.
+type Guard struct {
+	words           []guardWord
+	data, positions int // how many the words need
+}
+
+type guardWord struct {
+	mask, value uint64
+	offset      uint32
+	region      region
+}
+
+// Guard returns the guard for all that has been relied on. It reports false if that is nothing.
+func (pr *Prediction) Guard() (Guard, bool) {
+	g := Guard{positions: len(pr.values[positionRegion]) / 4}
+	for r, values := range pr.values {
+		relied := pr.relied[r][:len(values)]
+		for at := 0; at < len(relied); at++ {
+			if relied[at] == 0 {
+				continue
+			}
+			// Slack follows the wire's bytes, but a word must lie within any other region.
+			from := at
+			if region(r) != wireRegion {
+				from = min(at, len(values)-8)
+			}
+			if from < 0 {
+				return Guard{}, false
+			}
+			var mask, value [8]byte
+			copy(mask[:], relied[from:])
+			copy(value[:], values[from:])
+			w := guardWord{mask: binary.NativeEndian.Uint64(mask[:]), offset: uint32(from), region: region(r)}
+			w.value = binary.NativeEndian.Uint64(value[:]) & w.mask
+			g.words, at = append(g.words, w), from+7
+			if w.region == wireRegion {
+				g.data = from + 1
+			}
+		}
+	}
+	return g, g.words != nil
+}
+
+// Holds takes an event of the shape and the decoder that the sample came from.
+func (g *Guard) Holds(p *Packet) bool {
+	if len(p.Data) < g.data || len(p.Pos) < g.positions {
+		return false
+	}
+	bases := [8]unsafe.Pointer{
+		wireRegion: unsafe.Pointer(unsafe.SliceData(p.Data)), positionRegion: unsafe.Pointer(unsafe.SliceData(p.Pos)),
+		numberRegion: unsafe.Pointer(unsafe.SliceData(p.Nums)), stateRegion: unsafe.Pointer(unsafe.SliceData(p.States)),
+		checkRegion: unsafe.Pointer(&p.Passed),
+	}
+	var differences uint64
+	for i := range g.words {
+		w := &g.words[i]
+		differences |= binary.NativeEndian.Uint64((*[8]byte)(unsafe.Add(bases[w.region&7], w.offset))[:])&w.mask ^ w.value
+	}
+	return differences == 0
+}
