@@ -50,6 +50,11 @@ func (r *Reader) ended(what string, size int) error {
 	var corrupt *corruptError
 	const again = "check that the capture had finished and that the copy is whole"
 	switch {
+	case errors.Is(err, errChunkEnds):
+		return err
+	case errors.Is(err, io.EOF) && r.decompressor == nil && r.beginning.offset+r.in.offset()+int64(left) < r.size:
+		e = r.refuse(fmt.Sprintf("the file shrank while it was read, from %d bytes", r.size), "read it again when nothing else writes to it")
+		err = io.ErrUnexpectedEOF
 	case errors.Is(err, io.EOF) && left == 0:
 		return io.EOF
 	case errors.Is(err, io.EOF):

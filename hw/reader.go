@@ -53,10 +53,8 @@ type Reader struct {
 	source counter
 	size   int64
 
-	beginning    beginning
-	mayReadAhead bool
-	lead         int // of large frames over small
-	closed       chan struct{}
+	beginning beginning
+	ahead     *Ahead // if set, it has taken over the input
 
 	file         *os.File // set when Close is to close it
 	decompressor *decompressor
@@ -78,8 +76,8 @@ func Open(path string) (*Reader, error) {
 		_ = file.Close() // nothing was written
 		return nil, err
 	}
-	r.file, r.mayReadAhead = file, r.size > 0 && r.decompressor == nil
-	if r.mayReadAhead {
+	r.file = file
+	if r.size > 0 && r.decompressor == nil {
 		r.path, _ = filepath.Abs(path) // without one the file has no positions
 	}
 	return r, nil
@@ -87,7 +85,7 @@ func Open(path string) (*Reader, error) {
 
 // NewReader is Open for a stream, which Close leaves open. It yields each frame as soon as its bytes have arrived.
 func NewReader(from io.Reader) (*Reader, error) {
-	r := &Reader{source: counter{from: from}, closed: make(chan struct{})}
+	r := &Reader{source: counter{from: from}}
 	if file, ok := from.(fs.File); ok {
 		switch stat, err := file.Stat(); {
 		case err != nil: // the first read will say what is wrong
@@ -118,21 +116,25 @@ func (r *Reader) Next(f *Frame) error {
 	if r.err != nil {
 		return r.err
 	}
+	if r.ahead != nil {
+		return r.ahead.nextFrame(f)
+	}
 	if r.usual != nil && r.usual.nextUsual(&r.in, f) {
 		return nil
 	}
-	err := r.next(f)
-	if err != nil {
-		r.err = err
-	} else if r.mayReadAhead {
-		r.noteSize(f)
-	}
-	return err
+	r.err = r.next(f)
+	return r.err
 }
 
 // Info describes the capture. A pcapng file may add to it up to its last block.
 func (r *Reader) Info() Info {
-	info := r.info
+	var info Info
+	if r.ahead == nil {
+		info = r.info
+	} else {
+		info = r.ahead.current.info
+		info.Dropped = r.ahead.current.dropped
+	}
 	info.Comments = slices.Clone(info.Comments)
 	info.Interfaces = slices.Clone(info.Interfaces)
 	return info
@@ -147,10 +149,9 @@ func (r *Reader) Progress() (done, total int64) {
 	return done, max(done, r.size) // the file may be growing
 }
 
-// Close ends decompression and reading ahead, and closes the file if Open opened it.
+// Close ends decompression, and closes the file if Open opened it.
 func (r *Reader) Close() (err error) {
 	r.closing.Do(func() {
-		close(r.closed)
 		if r.decompressor != nil {
 			close(r.decompressor.stop)
 		}

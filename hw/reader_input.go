@@ -11,11 +11,10 @@ const bufferSize = 256 << 10
 // input is a window on a stream, from which records are sliced in place.
 type input struct {
 	from     io.Reader
-	buf      []byte     // has frame.Slack bytes of capacity that are never filled
-	pos, end int        // buf[pos:end] is read but not consumed
-	base     int64      // the stream offset of buf[0]
-	err      error      // why the stream gives no more
-	ahead    *readAhead // if set, it reads the stream
+	buf      []byte // has frame.Slack bytes of capacity that are never filled
+	pos, end int    // buf[pos:end] is read but not consumed
+	base     int64  // the stream offset of buf[0]
+	err      error  // why the stream gives no more
 }
 
 func newInput(from io.Reader) input { return input{from: from, buf: newBuffer(bufferSize)} }
@@ -37,11 +36,8 @@ func (in *input) peek(n int) []byte {
 }
 
 func (in *input) fill(n int) bool {
-	if in.ahead != nil {
-		for in.end-in.pos < n && in.err == nil {
-			in.ahead.extend(in)
-		}
-		return in.end-in.pos >= n
+	if in.err != nil {
+		return false
 	}
 	rest := in.rest()
 	if n > len(in.buf) {

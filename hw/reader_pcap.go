@@ -1,6 +1,9 @@
 package hw
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 const (
 	pcapHeaderSize     = 24
@@ -89,6 +92,9 @@ func (p *pcapReader) nextRecord(f *Frame) error {
 		return p.tooLarge("a pcap record", captured, int(p.maxCaptured))
 	}
 	if captured == 0 && p.zerosFollow() {
+		if errors.Is(in.err, errChunkEnds) && !in.has(2*p.headerSize) {
+			return errChunkEnds
+		}
 		return p.damaged("it goes on with zeros, as when a crash leaves a file unfinished")
 	}
 	size := p.headerSize + int(captured)

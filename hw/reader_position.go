@@ -10,15 +10,27 @@ import (
 type Position struct {
 	path, format string
 	offset       int64
+	skip         int           // frames from the offset on
 	start        func(*Reader) // gives a new reader the state that this one had
 }
 
 // Position returns the place before the next frame. Only a plain pcap, pcapng or ERF file that was opened by name has one.
 func (r *Reader) Position() (Position, bool) {
-	if r.path == "" || r.state == nil {
-		return Position{}, false
+	if r.ahead != nil {
+		p := r.ahead.current.start
+		p.skip = r.ahead.current.Taken
+		return p, p.path != ""
 	}
-	return Position{path: r.path, format: r.info.Format, offset: r.in.offset(), start: r.state()}, true
+	p := r.position()
+	return p, p.path != ""
+}
+
+// position returns where the parser stands, or the zero value.
+func (r *Reader) position() Position {
+	if r.path == "" || r.state == nil {
+		return Position{}
+	}
+	return Position{path: r.path, format: r.info.Format, offset: r.in.offset(), start: r.state()}
 }
 
 // Open opens the file again, to read on from the position. The reader's Info lacks what came before.
@@ -32,10 +44,14 @@ func (p Position) Open() (*Reader, error) {
 		_ = file.Close() // nothing was written
 		return nil, err
 	}
-	r := &Reader{source: counter{from: file}, closed: make(chan struct{}), file: file, path: p.path, info: Info{Format: p.format}}
+	r := &Reader{source: counter{from: file}, file: file, path: p.path, info: Info{Format: p.format}}
 	r.in = newInput(&r.source)
 	r.in.base = p.offset
 	p.start(r)
+	var skipped Frame
+	for range p.skip {
+		_ = r.Next(&skipped) // the caller's Next repeats an error
+	}
 	return r, nil
 }
 

@@ -13,6 +13,8 @@ import (
 type (
 	// Decoder decodes the events of one run.
 	Decoder = codec.Decoder
+	// Decoded holds the layouts of frames that were decoded ahead.
+	Decoded = codec.Decoded
 	// Packet is one decoded event. It is valid until the decoder fills it again, unless cloned.
 	Packet = layout.Packet
 	// Frame is what the capture says about an event.

@@ -65,7 +65,7 @@ type Bus struct {
 	Lost     int
 
 	levels    []level
-	tuning Tuning
+	tuning    Tuning
 	decodeAll bool
 	halted    bool
 	emitting  bool

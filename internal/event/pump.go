@@ -33,7 +33,7 @@ type Pump struct {
 	// Source is what is read, once Run has begun.
 	Source hw.Source
 	// Frame is the record being handled. It is borrowed.
-	Frame hw.Frame
+	Frame *hw.Frame
 	// Packet is that record decoded.
 	Packet *dec.Packet
 	// Provenance is what the source says about itself, if it is a recording.
@@ -86,7 +86,7 @@ func (p *Pump) TimeOf(frame int) int64 {
 
 // NewPump prepares a run. Frames that meet the subject are those worth judging.
 func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
-	p := &Pump{Bus: bus, trackers: trackers, traffic: trafficCounts{subject: subject}}
+	p := &Pump{Bus: bus, Frame: new(hw.Frame), trackers: trackers, traffic: trafficCounts{subject: subject}}
 	p.traffic.listen(bus)
 	return p
 }
@@ -105,31 +105,14 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 
 	p.interrupted.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { p.interrupted.Store(true) })()
-	frames := source
-	if p.Bus.profile != nil {
-		frames = profiledSource{source, p.Bus.profile}
-	}
 	var end error
-	draining := false
-	for !p.Bus.halted && end == nil {
-		if !draining && p.interrupted.Load() {
-			if port, ok := source.(drainer); ok && port.Drain() {
-				draining = true
-			} else {
-				end = ctx.Err()
-			}
-			continue
-		}
-		end = frames.Next(&p.Frame)
-		if end == nil {
-			p.handle()
-		} else if errors.Is(end, hw.ErrIdle) {
-			end = nil
-			p.idle()
-		}
+	if ahead := p.readAhead(); ahead != nil {
+		end = p.runBatches(ahead)
+	} else {
+		end = p.runFrames()
 	}
-	if end != nil && (draining || !errors.Is(end, io.EOF)) && ctx.Err() != nil {
-		end = errors.New("the run was interrupted")
+	if end != nil && !errors.Is(end, io.EOF) && ctx.Err() != nil {
+		end = errInterrupted
 	}
 	p.Bus.Stop()
 	p.finishTrackers()
@@ -140,6 +123,35 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	}
 	err := p.traffic.checkLinkTypes(source, &p.Summary)
 	return p.Summary, err
+}
+
+// runFrames takes one frame at a time. It returns why the source has ended, or nil if the run was stopped.
+func (p *Pump) runFrames() error {
+	frames := p.Source
+	if p.Bus.profile != nil {
+		frames = profiledSource{frames, p.Bus.profile}
+	}
+	draining := false
+	for !p.Bus.halted {
+		if !draining && p.interrupted.Load() {
+			port, isPort := p.Source.(drainer)
+			draining = isPort && port.Drain()
+			if !draining {
+				return errInterrupted
+			}
+		}
+		switch end := frames.Next(p.Frame); {
+		case end == nil:
+			p.handle()
+		case errors.Is(end, hw.ErrIdle):
+			p.idle()
+		case draining:
+			return errInterrupted
+		default:
+			return end
+		}
+	}
+	return nil
 }
 
 // idle lets time pass on a silent source.
@@ -153,7 +165,7 @@ func (p *Pump) idle() {
 		p.emitLater()
 	}
 	if p.Idle != nil && p.Idle() && now != 0 && !p.Bus.halted {
-		p.Frame = hw.ClockReport(now)
+		*p.Frame = hw.ClockReport(now)
 		p.handle()
 	}
 }
@@ -171,7 +183,18 @@ func (p *Pump) begin(at int64) {
 func (p *Pump) Origin() (int64, bool) { return p.origin, p.begun }
 
 func (p *Pump) handle() {
-	record, f := &p.Frame, &p.Packet.Frame
+	p.describe()
+	if p.Bus.profile == nil {
+		p.decoder.Decode(p.Packet, p.Frame.Data)
+	} else {
+		p.Bus.profile.decode(p.decoder, p.Packet, p.Frame.Data)
+	}
+	p.dispatch()
+}
+
+// describe gives the packet the number, time and lengths of the frame at hand.
+func (p *Pump) describe() {
+	record, f := p.Frame, &p.Packet.Frame
 	f.Number++
 	if f.Number == 1 {
 		p.begin(record.Time)
@@ -184,12 +207,11 @@ func (p *Pump) handle() {
 	} else {
 		p.times = append(p.times, time)
 	}
-	if p.Bus.profile == nil {
-		p.decoder.Decode(p.Packet, record.Data)
-	} else {
-		p.Bus.profile.decode(p.decoder, p.Packet, record.Data)
-	}
-	p.Bus.advance(time)
+}
+
+// dispatch shows the decoded packet to the trackers and the listeners.
+func (p *Pump) dispatch() {
+	p.Bus.advance(p.Packet.Frame.Time)
 	if p.stages != nil {
 		p.track()
 	} else {

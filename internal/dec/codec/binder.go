@@ -204,6 +204,7 @@ func (w *walker) extern(f *schema.Field) expr.Operand {
 	// What was captured of a composed event's own frame says nothing of its parts.
 	inComposedKey := f.Header.Level != nil || f.Name != "captured"
 	readable := func() bool {
+		w.reads.context = w.reads.context || !inKey
 		w.reads.overflow = w.reads.overflow || !inKey || w.tracked && !inComposedKey
 		return w.supplied(f.Header)
 	}

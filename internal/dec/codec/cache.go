@@ -26,11 +26,12 @@ type readSet struct {
 	end      int
 	slots    []int // of the trackers' fields
 	overflow bool  // the walk depended on something that a key cannot hold
+	context  bool  // it depended on more of the frame's description than a key holds, such as its time
 }
 
 func (r *readSet) reset() {
 	clear(r.mask[:r.end])
-	r.end, r.slots, r.overflow = 0, r.slots[:0], false
+	r.end, r.slots, r.overflow, r.context = 0, r.slots[:0], false, false
 }
 
 func (r *readSet) add(bit, width int) {
@@ -174,7 +175,7 @@ func (sig *signature) restAgrees(key []uint64, data unsafe.Pointer) bool {
 
 func (c *cache) reset() {
 	clear(c.entries)
-	*c = cache{entries: c.entries, keys: c.keys[:0], positions: c.positions[:0]}
+	*c = cache{entries: c.entries, keys: c.keys[:0]} // frames that were decoded ahead still use the positions
 }
 
 // add remembers the result of a walk.

@@ -17,6 +17,7 @@ type Decoder struct {
 	family *layout.Family
 	empty  *layout.Shape
 	padded []byte
+	ahead  *layout.Packet // of a fork
 
 	composed composedCache
 	parts    []Part // the wanted ones of the event being composed
@@ -27,7 +28,11 @@ type Part = layout.Buffer
 
 // NewDecoder returns a decoder that goes no deeper than the wanted headers. Nil wants all.
 func NewDecoder(sch *schema.Schema, wanted schema.Set) *Decoder {
-	d := &Decoder{schema: sch, family: layout.NewFamily(sch)}
+	return newDecoder(sch, wanted, layout.NewFamily(sch))
+}
+
+func newDecoder(sch *schema.Schema, wanted schema.Set, family *layout.Family) *Decoder {
+	d := &Decoder{schema: sch, family: family}
 	d.walker = walker{
 		tree:   layout.Tree{Latest: slices.Repeat([]int32{layout.None}, len(sch.Headers))},
 		wanted: wanted,

@@ -126,8 +126,8 @@ func compareNumbers(e *schema.Expr, first, second Operand, negate bool) Test {
 
 // digest is a function of the bytes between two offsets.
 type digest struct {
-	fn   *schema.Func
-	span [2]word
+	fn    *schema.Func
+	span  [2]word
 	shape *layout.Shape
 }
 

@@ -46,7 +46,7 @@ type Packet struct {
 	Pos   []int32
 	// Passed has the bits of the shape's checks that are known to hold. See [Check].
 	Passed uint64
-	Frame Frame
+	Frame  Frame
 	// Frames numbers those that an event above the packet is made of, in order.
 	Frames []int
 	// Parts are what such an event was composed of. They are borrowed, and a clone has none.

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/ibscript/ibscript/internal/dec/schema"
 )
@@ -17,8 +18,8 @@ type Shape struct {
 
 	general *Shape
 	checks  *checkList // shared by the shapes of a tree
-	family *Family
-	wider  []*Shape // this shape with more headers supplied
+	family  *Family
+	wider   []*Shape // this shape with more headers supplied
 }
 
 // Limits on what a family remembers.
@@ -27,12 +28,14 @@ const (
 	maxSharedNodes = 256
 )
 
-// Family makes the shapes of one decoder, so that equal trees share one.
+// Family makes the shapes of one decoder, so that equal trees share one. Its forks, on other goroutines, share it.
 type Family struct {
 	headers []*schema.Header
 	externs []*schema.Header
-	byHash  map[uint64][]*Shape
-	count   int
+
+	mutex  sync.Mutex
+	byHash map[uint64][]*Shape
+	count  int
 }
 
 // NewFamily returns a family with no shapes.
@@ -47,10 +50,16 @@ func NewFamily(sch *schema.Schema) *Family {
 }
 
 // Full reports whether the family should be reset before it makes another shape.
-func (f *Family) Full() bool { return f.count >= MaxShapes }
+func (f *Family) Full() bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.count >= MaxShapes
+}
 
 // Reset forgets every shape. Those still in use stay valid, but share their IDs with new ones.
 func (f *Family) Reset() {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
 	clear(f.byHash)
 	f.count = 0
 }
@@ -61,6 +70,8 @@ func (f *Family) Intern(t *Tree) *Shape {
 		return &Shape{Tree: t.clone(), checks: &checkList{}, family: f}
 	}
 	hash := t.hash()
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
 	for _, s := range f.byHash[hash] {
 		if s.equal(t) {
 			return s
@@ -83,6 +94,12 @@ func (s *Shape) With(supplied uint64) *Shape {
 			return wider
 		}
 	}
+	return s.widen(supplied)
+}
+
+func (s *Shape) widen(supplied uint64) *Shape {
+	s.family.mutex.Lock()
+	defer s.family.mutex.Unlock()
 	wider := &Shape{Tree: s.Tree, Supplied: supplied, checks: s.checks, family: s.family}
 	if s.ID != 0 && s.family.count < 2*MaxShapes {
 		s.family.count++

@@ -180,7 +180,7 @@ func (r *Recorder) idle() bool {
 
 func (r *Recorder) afterFrame() {
 	r.pollManual()
-	if f := &r.pump.Frame; !r.plain || !r.ring.addShort(f, uint64(r.pump.Packet.Frame.Number)) {
+	if f := r.pump.Frame; !r.plain || !r.ring.addShort(f, uint64(r.pump.Packet.Frame.Number)) {
 		r.store(f)
 	}
 	r.pollDue()
