@@ -62,8 +62,8 @@ func edited(packet []byte, edits []edit) []byte {
 	return packet
 }
 
-func withICRC(packet []byte, from int, icrc func([]byte, *[]byte) uint64) []byte {
-	return binary.BigEndian.AppendUint32(packet, uint32(icrc(packet[from:], new([]byte))))
+func withICRC(packet []byte, from int, icrc func([]byte) uint64) []byte {
+	return binary.BigEndian.AppendUint32(packet, uint32(icrc(packet[from:])))
 }
 
 func withVCRC(packet []byte) hw.Frame {
