@@ -38,5 +38,5 @@ func tuningOf(ctx context.Context) Tuning {
 }
 
 func usualTuning() Tuning {
-	return Tuning{FirstSample: 512, SampleSize: 128, Cores: min(runtime.GOMAXPROCS(0), maxCores), ChunkSize: 256 << 10}
+	return Tuning{FirstSample: 512, SampleSize: 128, Cores: min(runtime.GOMAXPROCS(0), maxCores), ChunkSize: 64 << 10}
 }
