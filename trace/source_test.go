@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	cryptorand "crypto/rand"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -205,22 +206,36 @@ func TestAChangedCaptureIsAnError(t *testing.T) {
 
 func TestTheTemporaryFolder(t *testing.T) {
 	folder := t.TempDir()
-	run := func(folder string) (*trace.Index, int) {
+	run := func(folder string, frames []hw.Frame) (*trace.Index, int) {
 		t.Setenv("TMPDIR", folder)
 		t.Setenv("TMP", folder)
-		source := hw.Frames(traffic(1, 5000))
+		source := hw.Frames(frames)
 		index, others := trace.NewIndex(source, trace.Options{}), runtime.Query{}.Visitor(nil)
 		must(engine.Run(context.Background(), source, index, others))
 		return index, others.Matched()
 	}
 
-	index, frames := run(filepath.Join(folder, "missing"))
-	if _, err := index.Trace(); !errors.Is(err, trace.ErrStorage) || frames != 15_000 {
+	missing, modest := filepath.Join(folder, "missing"), traffic(1, 5000)
+	index, _ := run(missing, modest)
+	last := must(must(index.Trace()).Frame(len(modest)))
+	if !bytes.Equal(last.Data, modest[len(modest)-1].Data) {
+		t.Errorf("without a folder the last frame is %x", last.Data)
+	}
+	index.Close()
+
+	noise := make([]hw.Frame, 700) // 42 MB that do not compress
+	for i := range noise {
+		noise[i] = modest[0]
+		noise[i].Data, noise[i].Length = make([]byte, 60_000), 60_000
+		must(cryptorand.Read(noise[i].Data))
+	}
+	index, frames := run(missing, noise)
+	if _, err := index.Trace(); !errors.Is(err, trace.ErrStorage) || frames != len(noise) {
 		t.Errorf("without a folder the others saw %d frames, and the error is %v", frames, err)
 	}
 	index.Close()
 
-	index, _ = run(folder)
+	index, _ = run(folder, modest)
 	read := must(index.Trace())
 	index.Close()
 	if _, err := read.Frame(1); !errors.Is(err, os.ErrClosed) || len(must(os.ReadDir(folder))) > 0 {

@@ -12,6 +12,8 @@ import (
 const (
 	// inMemory is how large a store grows before it takes a file, so that a thousand small traces need no thousand files.
 	inMemory = 64 << 10
+	// withoutFile is how large it may grow in memory if no file can be made, as in a read-only container.
+	withoutFile = 32 << 20
 	// writesAhead is how many chunks may wait to be compressed.
 	writesAhead = 4
 )
@@ -83,6 +85,9 @@ func (s *store) append(data []byte) error {
 			return nil
 		}
 		file, err := os.CreateTemp("", "ibscript-*.index")
+		if err != nil && s.size <= withoutFile {
+			return nil
+		}
 		if err != nil {
 			return err
 		}
