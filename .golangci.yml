@@ -106,6 +106,13 @@ linters:
       # Closing what was only read cannot lose data. Writers close explicitly and check.
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)'
+      # An example that cleans up after itself.
+      - linters: [errcheck]
+        path: example_test\.go
+        source: '^\s*defer os\.RemoveAll'
+      # Package handle reaches these through a type parameter, which the linter cannot follow.
+      - linters: [unused]
+        text: 'Handle is unused'
 
 formatters:
   enable: [gofmt]

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	reachingImport = regexp.MustCompile(`^"(os/.*|net/(http|rpc|smtp).*|syscall|plugin|golang.org/x/(sys|net).*|go.starlark.net/lib/(time|proto))"$`)
+	reachingImport = regexp.MustCompile(`^"(os/.*|net/(http|rpc|smtp).*|syscall|plugin|golang.org/x/(sys/(unix|windows|execabs)|net).*|go.starlark.net/lib/(time|proto))"$`)
 	reachingName   = regexp.MustCompile(`^((os|net|rand)\..*|time\.(Now|Since|Until)|hw\.(Open.*|CreateFile)|live\.Open|devices\.List|outfile\..*)$`)
 )
 

@@ -29,7 +29,7 @@ type Query struct {
 	AfterFrame func(*hw.Frame, *lang.Frame) error
 }
 
-// ErrStop, from a query's function, ends that query. Events that are still open then are left out.
+// ErrStop ends a query whose function returns it. Events that are still open then are left out.
 var ErrStop = errors.New("the query was stopped")
 
 // Visitor is the [Consumer] that answers a query. It serves one run.

@@ -36,7 +36,7 @@ func FuzzScript(f *testing.F) {
 		defer cancel()
 		// Lint stops at the deadline, and Compile would spend the whole step limit on an endless loop.
 		source := lang.Source{Name: "fuzzed.star", Text: text}
-		engine.Lint(ctx, nil, []lang.Source{source})
+		_ = engine.Lint(ctx, nil, []lang.Source{source})
 		if ctx.Err() != nil {
 			return
 		}

@@ -13,7 +13,7 @@ import (
 type (
 	// Decoder decodes the events of one run.
 	Decoder = codec.Decoder
-	// Decoded holds the layouts of frames that were decoded ahead.
+	// Decoded is a frame that was decoded ahead.
 	Decoded = codec.Decoded
 	// Packet is one decoded event. It is valid until the decoder fills it again, unless cloned.
 	Packet = layout.Packet
@@ -25,9 +25,10 @@ type (
 	Shape = layout.Shape
 	// PerShape remembers one value for each shape.
 	PerShape[T any] = layout.PerShape[T]
-	// Prediction is what some events of one shape have in common, and Guard tells the others that do too.
+	// Prediction is what some events of one shape have in common.
 	Prediction = layout.Prediction
-	Guard      = layout.Guard
+	// Guard tells the events for which a prediction holds.
+	Guard = layout.Guard
 	// State says whether a value can be read.
 	State = layout.State
 	// Value is one result of an expression.

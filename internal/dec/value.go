@@ -18,6 +18,9 @@ type Word struct{ word expr.Word }
 // Load reads the number. Word is no alias, because a caller could not inline that one's method.
 func (w *Word) Load(p *Packet) uint64 { return w.word.Load(p) }
 
+// Before returns the word of the same width that ends where this one begins. The packet must have those bytes.
+func (w Word) Before() Word { return Word{w.word.Before()} }
+
 // WordOf returns a reader's value as a Word. It reports false if it is anything else, or absent or unknown.
 func WordOf(r *Reader) (Word, bool) {
 	word, ok := r.Word()

@@ -54,7 +54,7 @@ type Pump struct {
 	traffic    trafficCounts
 	trackers   []Tracker
 	stages     []Tracking
-	turns      dec.PerShape[[]turn] // by stage
+	turns      []dec.PerShape[turn] // by stage
 	later      []func()
 	afterFrame []func()
 	onRevision []func(Revision)
@@ -200,12 +200,16 @@ func (p *Pump) describe() {
 		p.begin(record.Time)
 	}
 	Describe(f, record, p.origin, p.Provenance.TriggerTime)
-	time := f.Time
 	p.Bus.Lost += record.Lost
-	if at := (f.Number - 1) % recentFrames; at < len(p.times) {
-		p.times[at] = time
+	p.rememberTime()
+}
+
+func (p *Pump) rememberTime() {
+	f := &p.Packet.Frame
+	if at := int(uint(f.Number-1) % recentFrames); at < len(p.times) {
+		p.times[at] = f.Time
 	} else {
-		p.times = append(p.times, time)
+		p.times = append(p.times, f.Time)
 	}
 }
 

@@ -67,6 +67,13 @@ func (f *Feed) Interest(level *dec.Level, s *dec.Shape) Interest {
 // Outlined reports whether the listeners of a level all make do with an outline. See [Tap.Outline].
 func (f *Feed) Outlined(level *dec.Level) bool { return !f.pump.Bus.levels[level.Index].detailed }
 
+// Listen calls do with each packet that meets a condition, after the listeners. For a tracker that is
+// seldom interested, that costs less than a turn at every packet. Call it from a tracker's Start.
+func (f *Feed) Listen(cond *dec.Condition, do func(*dec.Packet)) {
+	tap := Tap{Filter: cond, Bind: func(*dec.Shape) func(*dec.Packet) { return do }}
+	f.pump.Bus.listen(nil, tap.action, false)
+}
+
 // Later calls a function once the listeners have seen the packet at hand, to emit what that completes.
 func (f *Feed) Later(emit func()) {
 	if f.profile != nil {
@@ -171,7 +178,7 @@ func (p *Pump) prepare() error {
 		if p.Bus.profile != nil {
 			tracking = p.Bus.profile.tracking(t, tracking)
 		}
-		p.stages = append(p.stages, tracking)
+		p.stages, p.turns = append(p.stages, tracking), append(p.turns, dec.PerShape[turn]{})
 	}
 	return err
 }
@@ -179,13 +186,16 @@ func (p *Pump) prepare() error {
 // track shows the packet to each tracker, then to the listeners, and then has the trackers emit.
 func (p *Pump) track() {
 	packet := p.Packet
-	for i := 0; i < len(p.stages); {
-		next := p.following(packet.Shape, i)
+	for i := 0; i < len(p.turns); {
+		next := p.turns[i].Get(packet.Shape)
+		if next == nil {
+			next = p.following(packet.Shape, i)
+		}
 		if next.do == nil {
 			break
 		}
-		next.do(packet)
 		i = next.stage + 1
+		next.do(packet)
 	}
 	p.decoder.Refine(packet)
 	p.Bus.Emit(p.Bus.Packets, packet)
@@ -196,22 +206,19 @@ func (p *Pump) track() {
 type turn struct {
 	stage int
 	do    func(*dec.Packet)
-	bound bool
 }
 
 // following returns the first tracker from a stage on that has work on a shape, which the trackers before may have widened.
 func (p *Pump) following(shape *dec.Shape, stage int) *turn {
-	turns := p.turns.Get(shape)
-	if turns == nil {
-		p.turns.Put(shape, make([]turn, len(p.stages)))
-		turns = p.turns.Get(shape)
+	t := turn{stage: stage}
+	for ; t.stage < len(p.stages); t.stage++ {
+		t.do = p.stages[t.stage].Bind(shape)
+		if t.do != nil {
+			break
+		}
 	}
-	t := &(*turns)[stage]
-	for ; !t.bound; stage++ {
-		t.stage, t.do = stage, p.stages[stage].Bind(shape)
-		t.bound = t.do != nil || stage == len(p.stages)-1
-	}
-	return t
+	p.turns[stage].Put(shape, t)
+	return p.turns[stage].Get(shape)
 }
 
 func (p *Pump) emitLater() {

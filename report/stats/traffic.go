@@ -58,7 +58,7 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 	if t.directions != nil {
 		one.onLinks = t.directions.charge(f.Channel, l.src.read(p), l.dst.read(p), f.Length+framingOf(hw.LinkType(f.LinkType)))
 	}
-	if one.trouble.sum() > 0 {
+	if one.sum() > 0 {
 		t.faults.count(l, p, one.trouble)
 	}
 	if t.channelVolume == nil || f.Channel != t.channel {

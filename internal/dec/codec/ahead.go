@@ -2,20 +2,13 @@ package codec
 
 import "github.com/ibscript/ibscript/internal/dec/layout"
 
-// Decoded holds the layouts of some frames, from the goroutine that found them for the one that uses them.
+// Decoded is a frame with its layout, from the goroutine that found that for the one that uses it.
 type Decoded struct {
-	frames    []decodedFrame
-	positions []int32 // of the frames that were not in the cache
-}
-
-type decodedFrame struct {
+	Data   []byte
+	Pos    []int32
 	shape  *layout.Shape // nil if the layout depends on the frames before
-	pos    []int32
-	passed uint64
+	passed uint8
 }
-
-// Reset forgets the frames.
-func (d *Decoded) Reset() { d.frames, d.positions = d.frames[:0], d.positions[:0] }
 
 // Fork returns a decoder for another goroutine, which gives the same shapes. It may only decode ahead.
 func (d *Decoder) Fork() *Decoder {
@@ -24,33 +17,47 @@ func (d *Decoder) Fork() *Decoder {
 	return fork
 }
 
-// DecodeAhead adds a frame, whose data must be followed by [layout.Slack].
+// DecodeAhead finds the layout of a frame, whose data must be followed by [layout.Slack].
 func (d *Decoder) DecodeAhead(to *Decoded, data []byte, length int, linkType uint32, errors uint16) {
 	p := d.ahead
 	p.Data = data
 	p.Frame.Length, p.Frame.Captured, p.Frame.LinkType, p.Frame.Errors = length, len(data), linkType, errors
 	if !d.cache.find(p) {
-		p.Forget()
-		d.walkFrame(p, false)
-		if d.walker.reads.context {
-			to.frames = append(to.frames, decodedFrame{})
-			return
-		}
-		d.cache.add(p, &d.walker.reads)
-		start := len(to.positions)
-		to.positions = append(to.positions, p.Pos...)
-		p.Pos = to.positions[start:]
+		d.walkAhead(p)
 	}
-	to.frames = append(to.frames, decodedFrame{p.Shape, p.Pos, p.Shape.RunChecks(data, p.Pos)})
+	to.Data, to.Pos, to.shape, to.passed = data, p.Pos, p.Shape, 0
+}
+
+func (d *Decoder) walkAhead(p *layout.Packet) {
+	p.Forget()
+	d.walkFrame(p, false)
+	if d.walker.reads.context {
+		p.Shape = nil
+		return
+	}
+	d.cache.add(p, &d.walker.reads)
+	const room = 4096
+	if len(p.Pos) > cap(d.walked)-len(d.walked) {
+		d.walked = make([]int32, 0, max(room, len(p.Pos)))
+	}
+	start := len(d.walked)
+	d.walked = append(d.walked, p.Pos...)
+	p.Pos = d.walked[start:]
+}
+
+// RunChecks makes the frame's checks ahead too.
+func (f *Decoded) RunChecks() {
+	if f.shape != nil {
+		f.passed = uint8(f.shape.RunChecks(f.Data, f.Pos))
+	}
 }
 
 // Adopt is [Decoder.Decode] for a frame that was decoded ahead.
-func (d *Decoder) Adopt(p *layout.Packet, data []byte, from *Decoded, index int) {
-	f := &from.frames[index]
+func (d *Decoder) Adopt(p *layout.Packet, f *Decoded) {
 	if f.shape == nil {
-		d.Decode(p, data)
+		d.Decode(p, f.Data)
 		return
 	}
 	p.Forget()
-	p.Data, p.Shape, p.Pos, p.Passed = data, f.shape, f.pos, f.passed
+	p.Data, p.Shape, p.Pos, p.Passed = f.Data, f.shape, f.Pos, uint64(f.passed)
 }

@@ -109,18 +109,24 @@ type entry struct {
 // cache maps a packet's lengths and deciding bits to its shape and offsets.
 type cache struct {
 	signatures []*signature // the busiest first
-	entries    []entry      // open addressing, at most a quarter full
-	used       int
-	keys       []uint64 // per entry, the words that are not inline
-	positions  []int32
-	stored     map[uint64]int32 // where offsets begin, by their hash
-	refused    int
+	// slots is a hash table with open addressing, at most a quarter full. A slot has the hash's top bits, and below
+	// them one more than the index of an entry. So it is small, and a miss seldom touches an entry.
+	slots     []uint32
+	entries   []entry
+	keys      []uint64 // per entry, the words that are not inline
+	positions []int32
+	stored    map[uint64]int32 // where offsets begin, by their hash
+	refused   int
 }
 
 func mix(a, b uint64) uint64 {
 	high, low := bits.Mul64(a^0xa0761d6478bd642f, b^0xe7037ed1a0b428db)
 	return high ^ low
 }
+
+const indexMask = 2*maxEntries - 1
+
+func tagOf(hash uint64) uint32 { return uint32(hash>>32) &^ indexMask }
 
 func hashOf(a, b, c, d, lengths uint64) uint64 { return mix(mix(a^lengths, b)^d, c) }
 
@@ -145,11 +151,15 @@ func (c *cache) find(p *layout.Packet) bool {
 		for i := range sig.rest {
 			hash = mix(hash, sig.rest[i].load(data))
 		}
-		for ; ; hash++ {
-			e := &c.entries[hash&uint64(len(c.entries)-1)]
-			if e.shape == nil {
+		for tag := tagOf(hash); ; hash++ {
+			slot := c.slots[hash&uint64(len(c.slots)-1)]
+			if slot == 0 {
 				break
 			}
+			if slot&^indexMask != tag {
+				continue
+			}
+			e := &c.entries[slot&indexMask-1]
 			if (e.first[0]^w0)|(e.first[1]^w1)|(e.first[2]^w2)|(e.first[3]^w3)|(e.lengths^lengths)|uint64(e.signature^sig.id) != 0 ||
 				len(sig.rest) > 0 && !sig.restAgrees(c.keys[e.rest:], data) {
 				continue
@@ -174,8 +184,8 @@ func (sig *signature) restAgrees(key []uint64, data unsafe.Pointer) bool {
 }
 
 func (c *cache) reset() {
-	clear(c.entries)
-	*c = cache{entries: c.entries, keys: c.keys[:0]} // frames that were decoded ahead still use the positions
+	clear(c.slots)
+	*c = cache{slots: c.slots, entries: c.entries[:0], keys: c.keys[:0]} // frames that were decoded ahead still use the positions
 }
 
 // add remembers the result of a walk.
@@ -185,7 +195,7 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 	if reads.overflow || len(words) > maxKeyWords || len(p.Pos) > maxSlots {
 		return
 	}
-	if c.used == maxEntries || c.refused == patience {
+	if len(c.entries) == maxEntries || c.refused == patience {
 		c.reset()
 	}
 	sig := c.signature(p, words, reads.end)
@@ -205,17 +215,14 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 	sig.common &= sig.probe
 	e.pos = c.store(p.Pos)
 	e.end = e.pos + int32(len(p.Pos))
-	c.used++
-	if 4*c.used > len(c.entries) {
-		old := c.entries
-		c.entries = make([]entry, max(64, 2*len(old)))
-		for i := range old {
-			if old[i].shape != nil {
-				c.place(&old[i])
-			}
+	c.entries = append(c.entries, e)
+	if 4*len(c.entries) > len(c.slots) {
+		c.slots = make([]uint32, max(64, 2*len(c.slots)))
+		for i := range len(c.entries) - 1 {
+			c.place(i)
 		}
 	}
-	c.place(&e)
+	c.place(len(c.entries) - 1)
 }
 
 // store returns where some offsets begin. Entries share equal ones, so that more of them stay in the processor's cache.
@@ -235,16 +242,18 @@ func (c *cache) store(pos []int32) int32 {
 	return at
 }
 
-func (c *cache) place(e *entry) {
+func (c *cache) place(index int) {
+	e := &c.entries[index]
 	hash := hashOf(e.first[0], e.first[1], e.first[2], e.first[3], e.lengths)
 	sig := c.signatures[slices.IndexFunc(c.signatures, func(s *signature) bool { return s.id == e.signature })]
 	for _, word := range c.keys[e.rest:][:len(sig.rest)] {
 		hash = mix(hash, word)
 	}
-	for c.entries[hash&uint64(len(c.entries)-1)].shape != nil {
+	slot := tagOf(hash) | uint32(index+1)
+	for c.slots[hash&uint64(len(c.slots)-1)] != 0 {
 		hash++
 	}
-	c.entries[hash&uint64(len(c.entries)-1)] = *e
+	c.slots[hash&uint64(len(c.slots)-1)] = slot
 }
 
 func (c *cache) signature(p *layout.Packet, words []keyWord, needs int) *signature {

@@ -17,6 +17,7 @@ type Decoder struct {
 	family *layout.Family
 	empty  *layout.Shape
 	padded []byte
+	walked []int32        // holds the offsets that a fork did not find in the cache
 	ahead  *layout.Packet // of a fork
 
 	composed composedCache

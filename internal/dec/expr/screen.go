@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec/layout"
@@ -63,8 +62,7 @@ func (s *source) packed() (n number, ok bool) {
 func (n *number) small() bool { return n.mask < signBit/2 && n.add >= 0 }
 
 func (n *number) onWire(p *layout.Packet) uint64 {
-	at := int(p.Pos[n.slot]) + int(n.offset)
-	return binary.BigEndian.Uint64(p.Data[at:at+8])>>(n.shift&63)&n.mask + uint64(n.add)
+	return eightBytes(p, int(n.slot), int(n.offset))>>(n.shift&63)&n.mask + uint64(n.add)
 }
 
 func (n *number) length(p *layout.Packet) uint64 {

@@ -3,6 +3,7 @@ package expr
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 
 	"github.com/ibscript/ibscript/internal/dec/layout"
 	"github.com/ibscript/ibscript/internal/dec/schema"
@@ -64,21 +65,32 @@ func (s source) operand() Operand { return Operand{derived: s, Num: s.read} }
 
 // Word is a number that every packet of a shape holds in one place, or has as a constant. The zero Word reads 0.
 type Word struct {
+	mask         uint64
 	slot, offset int16
-	left, keep   uint8 // bits to skip, and to take
 	constant     uint16
+	shift        uint8
 }
 
 func wordAt(w word) (Word, bool) {
-	width := bits.Len64(w.mask)
-	packed := Word{slot: int16(w.slot), offset: int16(w.offset), left: uint8(64 - int(w.shift) - width), keep: uint8(width)}
-	return packed, w.mask != 0 && w.mask&(w.mask+1) == 0 && int(packed.slot) == w.slot && int(packed.offset) == w.offset
+	packed := Word{mask: w.mask, slot: int16(w.slot), offset: int16(w.offset), shift: uint8(w.shift)}
+	return packed, w.mask != 0 && int(packed.slot) == w.slot && int(packed.offset) == w.offset
 }
 
-// Load reads the number, and is small enough to be inlined.
+// Load reads the number from a packet of the word's shape, and is small enough to be inlined.
 func (w *Word) Load(p *layout.Packet) uint64 {
-	at := int(p.Pos[w.slot]) + int(w.offset)
-	return binary.BigEndian.Uint64(p.Data[at:at+8])<<(w.left&63)>>(64-w.keep) | uint64(w.constant)
+	return eightBytes(p, int(w.slot), int(w.offset))>>(w.shift&63)&w.mask | uint64(w.constant)
+}
+
+// Before returns the word of the same width that ends where this one begins. The caller must know that the packet has those bytes.
+func (w Word) Before() Word {
+	w.offset -= int16(bits.Len64(w.mask) / 8)
+	return w
+}
+
+// eightBytes needs no bounds checks: the packet's shape holds the field, and [layout.Slack] follows the data.
+func eightBytes(p *layout.Packet, slot, offset int) uint64 {
+	start := *(*int32)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(p.Pos)), 4*slot))
+	return binary.BigEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(p.Data)), int(start)+offset))[:])
 }
 
 // Word returns the value as a Word. It reports false if it is anything else, or absent or unknown.

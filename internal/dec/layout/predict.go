@@ -59,8 +59,13 @@ func (pr *Prediction) Observe(p *Packet) {
 	for r, values := range p.regions() {
 		n := min(len(values), len(pr.values[r]))
 		pr.values[r] = pr.values[r][:n]
-		for i, b := range values[:n] {
-			pr.varies[r][i] |= b ^ pr.values[r][i]
+		first, varies, order := pr.values[r], pr.varies[r], binary.NativeEndian
+		i := 0
+		for ; i+8 <= n; i += 8 {
+			order.PutUint64(varies[i:], order.Uint64(varies[i:])|(order.Uint64(values[i:])^order.Uint64(first[i:])))
+		}
+		for ; i < n; i++ {
+			varies[i] |= values[i] ^ first[i]
 		}
 	}
 }

@@ -16,10 +16,12 @@ type Shape struct {
 	// Prediction is nil, except in the result of [Shape.Predicting].
 	Prediction *Prediction
 
-	general *Shape
-	checks  *checkList // shared by the shapes of a tree
-	family  *Family
-	wider   []*Shape // this shape with more headers supplied
+	first     *Shape // the first result of With, and what that added
+	firstWith uint64
+	general   *Shape
+	checks    *checkList // shared by the shapes of a tree
+	family    *Family
+	wider     []*Shape // this shape with more headers supplied
 }
 
 // Limits on what a family remembers.
@@ -85,19 +87,29 @@ func (f *Family) Intern(t *Tree) *Shape {
 
 // With returns the shape that also has the given extern headers.
 func (s *Shape) With(supplied uint64) *Shape {
-	supplied |= s.Supplied
-	if supplied == s.Supplied {
-		return s
+	if s.first != nil && s.firstWith == supplied {
+		return s.first
 	}
-	for _, wider := range s.wider {
-		if wider.Supplied == supplied {
-			return wider
-		}
-	}
-	return s.widen(supplied)
+	return s.with(supplied)
 }
 
-func (s *Shape) widen(supplied uint64) *Shape {
+func (s *Shape) with(supplied uint64) *Shape {
+	all := supplied | s.Supplied
+	if all == s.Supplied {
+		return s
+	}
+	at := slices.IndexFunc(s.wider, func(wider *Shape) bool { return wider.Supplied == all })
+	if at < 0 {
+		at = len(s.wider)
+		s.widen(all)
+	}
+	if s.first == nil {
+		s.first, s.firstWith = s.wider[at], supplied
+	}
+	return s.wider[at]
+}
+
+func (s *Shape) widen(supplied uint64) {
 	s.family.mutex.Lock()
 	defer s.family.mutex.Unlock()
 	wider := &Shape{Tree: s.Tree, Supplied: supplied, checks: s.checks, family: s.family}
@@ -106,7 +118,6 @@ func (s *Shape) widen(supplied uint64) *Shape {
 		wider.ID = s.family.count
 	}
 	s.wider = append(s.wider, wider)
-	return wider
 }
 
 func (t *Tree) hash() uint64 {

@@ -34,7 +34,7 @@ func Tracker(settings func(*event.Feed) (transport.Settings, error)) event.Track
 			for _, header := range headers {
 				newReader(fields.Binding{Finder: t.finder}, header)
 			}
-			return t, t.finder.Err
+			return t, t.listenForData()
 		},
 	}
 }
@@ -48,16 +48,24 @@ type tracking struct {
 	byFrame table.Recent[int, *end] // the active ends, by the frame of their REQ
 }
 
+// listenForData lets data stand in for the RTU, which matters only where a missing RTU would prove something.
+func (t *tracking) listenForData() error {
+	request := t.finder.Field("conn", "handshake_frame")
+	if t.finder.Err != nil {
+		return t.finder.Err
+	}
+	first, err := t.feed.Program.Condition(dec.Plain("the CM tracker", "rc.first && known(conn.handshake_frame)"))
+	if err != nil {
+		return err
+	}
+	t.feed.Listen(first, func(p *dec.Packet) { t.carriesData(t.byFrame.Get(int(p.Nums[request.Slot]))) })
+	return nil
+}
+
 func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	b := fields.Binding{Finder: t.finder, Shape: shape}
-	// Data may stand in for the RTU, which matters only where a missing RTU would prove something.
 	if b.Present("rc") == dec.True {
-		first, request := b.Reader("rc", "first"), b.Reader("conn", "handshake_frame")
-		return func(p *dec.Packet) {
-			if t.byFrame.Len() > 0 && fields.Number(first, p) == 1 {
-				t.carriesData(t.byFrame.Get(int(fields.Number(request, p))))
-			}
-		}
+		return nil
 	}
 	i := slices.IndexFunc(headers, func(header string) bool { return b.Present(header) == dec.True })
 	if i < 0 {

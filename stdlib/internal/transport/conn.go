@@ -69,7 +69,9 @@ func (c *Conn) Supply(p *dec.Packet, direction int) {
 func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 	t := c.tracking
 	h := t.facts.conn
-	p.Shape = p.Shape.With(h.ExternBit)
+	if !p.Has(h) {
+		p.Shape = p.Shape.With(h.ExternBit)
+	}
 	nums, states := (*[connFields]uint64)(p.Nums[h.FirstSlot:]), (*[connFields]dec.State)(p.States[h.FirstSlot:])
 	*states, f.shown = alwaysKnown, true
 	set := func(field connField, value uint64) { nums[field], states[field] = value, dec.Known }

@@ -1,8 +1,6 @@
 package transport
 
 import (
-	"hash/crc32"
-
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
@@ -13,18 +11,13 @@ import (
 
 // digest is what a request's record keeps of its bytes.
 type digest struct {
-	crc        uint32 // the ICRC; or of a padded packet, whose pad may hold anything, the CRC of the payload
+	crc        uint32 // the ICRC, as it would be if the pad, which may hold anything, were zeros
 	ipID, port uint16
 }
 
-func (p *packet) padded() bool { return p.length%4 != 0 }
-
 // digest reports false if the capture does not hold the packet's true bytes.
 func (p *packet) digest() (digest, bool) {
-	if p.padded() && p.intact {
-		return digest{crc: crc32.ChecksumIEEE(p.payload)}, true
-	}
-	return digest{p.icrc, p.ipID, p.port}, p.intact
+	return digest{p.icrc ^ wire.PadChange(p.pad), p.ipID, p.port}, p.intact
 }
 
 // compareContents states whether a resend has the bytes of the first try.
@@ -34,9 +27,7 @@ func (t *tracking) compareContents(r *record, p *packet) {
 		t.facts.unknown(rcSameData)
 		return
 	}
-	if !p.padded() {
-		ackReqChanged := p.ackReq != (r.flags&wantsACK != 0)
-		now.crc ^= wire.ICRCChange(now.ipID^r.digest.ipID, now.port^r.digest.port, ackReqChanged, p.transportLength())
-	}
+	ackReqChanged := p.ackReq != (r.flags&wantsACK != 0)
+	now.crc ^= wire.ICRCChange(now.ipID^r.digest.ipID, now.port^r.digest.port, ackReqChanged, p.transportLength())
 	t.facts.set(rcSameData, fields.Bit(now.crc == r.digest.crc))
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibscript/ibscript/internal/prefetch"
+
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/table"
 )
@@ -111,6 +113,8 @@ func (t *tracking) newRecord(f *flow) *record {
 		t.makeRoom(f)
 	}
 	f.records = append(f.records, record{})
+	next := prefetch.At(f.records, len(f.records))
+	prefetch.Lines(next, next+prefetch.Line, next+2*prefetch.Line)
 	return &f.records[len(f.records)-1]
 }
 

@@ -72,6 +72,7 @@ type packet struct {
 	size     uint32 // the DMA length
 	msn      uint32
 	icrc     uint32
+	pad      uint32 // its bytes, as a big-endian number
 	extra    uint32 // immediate data, or the key to invalidate
 	ipID     uint16
 	port     uint16 // the UDP source port

@@ -13,6 +13,7 @@ type packetReader struct {
 	va, rKey, size, syndrome, msn, result, extra    dec.Word
 	crcOK                                           func(*dec.Packet) dec.Truth
 	payload                                         func(*dec.Packet) ([]byte, int, dec.State)
+	padCount, beforeICRC                            dec.Word
 	length                                          *dec.Reader
 	// These are nil where the shape decides that its packets are usable.
 	standard, tooShort                          *dec.Reader
@@ -29,6 +30,7 @@ func newPacketReader(b fields.Binding) *packetReader {
 	}
 	r.opcode, r.qp, r.psn = b.Word("bth", "opcode", &r.unusable), b.Word("bth", "dest_qp", &r.unusable), b.Word("bth", "psn", &r.unusable)
 	r.ackReq, r.pKey, r.ipID, r.icrc = b.Word("bth", "ack_req", nil), b.Word("bth", "p_key", nil), b.Word("ip", "id", nil), b.Word("icrc", "value", nil)
+	r.padCount, r.beforeICRC = b.Word("bth", "pad_count", nil), r.icrc.Before()
 	r.length = b.Reader("transport", "length")
 	if r.path.Version == 2 {
 		r.port = b.Word("udp", "src_port", nil)
@@ -65,6 +67,7 @@ func (r *packetReader) read(from *dec.Packet, p *packet) {
 	p.port, p.reader, p.event = uint16(port), r, from
 	p.opcode, p.role, p.cut = uint8(opcode), roleOf(uint8(opcode)), cut
 	p.psn, p.pKey, p.ackReq, p.ipID, p.icrc = uint32(psn), uint16(pKey), ackReq == 1, uint16(ipID), uint32(icrc)
+	p.pad = uint32(r.beforeICRC.Load(from)) & (1<<(8*r.padCount.Load(from)&31) - 1)
 	p.va, p.rKey, p.size = 0, 0, 0
 	if r.addressed {
 		p.va, p.rKey, p.size = r.va.Load(from), uint32(r.rKey.Load(from)), uint32(r.size.Load(from))

@@ -29,3 +29,18 @@ func ICRCChange(ipID, port uint16, ackReq bool, length int) uint32 {
 	}
 	return bits.ReverseBytes32(^crc)
 }
+
+// PadChange returns the bits of a stored ICRC that are owed to the pad, which is given as a big-endian number.
+func PadChange(pad uint32) uint32 {
+	if pad == 0 {
+		return 0
+	}
+	return padChange(pad)
+}
+
+func padChange(pad uint32) (change uint32) {
+	for shift := 24; shift >= 0; shift -= 8 {
+		change = change>>8 ^ crc32.IEEETable[byte(change)^byte(pad>>shift)]
+	}
+	return bits.ReverseBytes32(change)
+}

@@ -28,3 +28,12 @@ func TestICRCChangeIsTheDifferenceOfTwoICRCs(t *testing.T) {
 		}
 	}
 }
+
+func TestPadChangeIsWhatThePadAddsToTheICRC(t *testing.T) {
+	packet := append([]byte{0x45}, make([]byte, 59)...)
+	plain := wire.IPICRC(packet)
+	copy(packet[57:], []byte{0x12, 0x34, 0x56})
+	if got, want := wire.PadChange(0x123456), uint32(plain^wire.IPICRC(packet)); got != want {
+		t.Errorf("got %#x, want %#x", got, want)
+	}
+}

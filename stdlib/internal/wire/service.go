@@ -9,4 +9,7 @@ const (
 )
 
 // The path MTUs are the powers of two between these.
-const MinMTU, MaxMTU = 256, 4096
+const (
+	MinMTU = 256
+	MaxMTU = 4096
+)

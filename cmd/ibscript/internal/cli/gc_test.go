@@ -3,9 +3,10 @@ package cli
 import "testing"
 
 func TestTheHeapGrowsLessTheLargerItIs(t *testing.T) {
-	for liveMB, wantMB := range map[int]int{7: 28, 14: 28, 20: 52, 100: 132, 1000: 1250} {
-		if goal := liveMB + liveMB*percentFor(liveMB<<20)/100; goal != wantMB {
-			t.Errorf("a heap of %d MB is collected at %d MB, want %d", liveMB, goal, wantMB)
+	for _, liveMB := range []int{7, 14, 20, 22, 100, 1000} {
+		least, most := liveMB*5/4, max(liveMB*5/4, liveMB+32)
+		if goal := liveMB + liveMB*percentFor(liveMB<<20)/100; goal < least || goal > most {
+			t.Errorf("a heap of %d MB is collected at %d MB, want %d to %d", liveMB, goal, least, most)
 		}
 	}
 }

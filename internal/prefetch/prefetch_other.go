@@ -1,0 +1,7 @@
+//go:build !amd64 && !arm64
+
+// Package prefetch asks the processor to fetch memory that will soon be used. Go has no way to say so.
+package prefetch
+
+// Lines does nothing on this processor.
+func Lines(a, b, c uintptr) {}
