@@ -194,7 +194,7 @@ func allocationsPerFrame(t *testing.T, script *runtime.Script, repeated ...hw.Fr
 			}
 		})
 	}
-	return (run(11_000) - run(1_000)) / 10_000
+	return (run(110_000) - run(10_000)) / 100_000
 }
 
 func TestDeclaredRulesAllocateNothingPerFrame(t *testing.T) {

@@ -144,21 +144,21 @@ func TestTheTwoQueuePairsOfAConnectionHaveOneIDThroughout(t *testing.T) {
 	}
 }
 
-func ackOf(psn int) hw.Frame {
+func ackToFirstQP(psn int) hw.Frame {
 	const qp = 0x11
 	return local(fmt.Sprintf("1100ffff %08x %08x 1f000001", qp, psn), backwards...)
 }
 
 // pairedLate has a request each way before any response.
 func pairedLate() []hw.Frame {
-	return []hw.Frame{sendTo(0x12, 0), local("0400ffff 00000011 80005000 61626364", backwards...), ackOf(0)}
+	return []hw.Frame{sendTo(0x12, 0), local("0400ffff 00000011 80005000 61626364", backwards...), ackToFirstQP(0)}
 }
 
 func TestAnUndonePairingLeavesNoTrace(t *testing.T) {
 	// The first ACK seems to be for QP 0x12, until 0x13 shows that it sent the same PSNs. Then 0x13 goes ahead.
 	frames := []hw.Frame{
-		sendTo(0x12, 0), ackOf(0), sendTo(0x13, 0), sendTo(0x12, 1), sendTo(0x13, 1), ackOf(1),
-		sendTo(0x13, 100), ackOf(100),
+		sendTo(0x12, 0), ackToFirstQP(0), sendTo(0x13, 0), sendTo(0x12, 1), sendTo(0x13, 1), ackToFirstQP(1),
+		sendTo(0x13, 100), ackToFirstQP(100),
 	}
 	for i := range frames {
 		frames[i].Time = int64(i)
@@ -204,7 +204,7 @@ func TestPlainAndCompressedFilesAreReadAhead(t *testing.T) {
 
 func TestOnlyWhatIsInDoubtIsReadAhead(t *testing.T) {
 	oneWay := each(100, func(i int) hw.Frame { return sendTo(0x12+i%2, i/2) })
-	settled := slices.Concat(pairedLate(), []hw.Frame{sendTo(0x12, 1), ackOf(1)}, each(100, func(i int) hw.Frame { return sendTo(0x12, 1+i) }))
+	settled := slices.Concat(pairedLate(), []hw.Frame{sendTo(0x12, 1), ackToFirstQP(1)}, each(100, func(i int) hw.Frame { return sendTo(0x12, 1+i) }))
 	for name, c := range map[string]struct {
 		script *runtime.Script
 		frames []hw.Frame

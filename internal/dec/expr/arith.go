@@ -12,6 +12,9 @@ func (c *compiler) arithmetic(e *schema.Expr) Operand {
 	if result, ok := lacks(a, b); ok {
 		return result
 	}
+	if a.is(layout.Known) && (e.Op == schema.Add || e.Op == schema.Mul || e.Op == schema.BitAnd) {
+		a, b = b, a
+	}
 	if b.is(layout.Known) && !a.Fixed && e.Op != schema.Call {
 		if result, ok := withConstant(e, a, b.Value); ok {
 			return predicted(result, predictionOf(c.Binder))
