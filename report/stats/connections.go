@@ -142,7 +142,11 @@ func (cs *connections) describe(c connection) Connection {
 		Volume: volume, Resends: trouble.resends, Gaps: trouble.gaps, NAKs: trouble.naks, RNRNAKs: trouble.rnrNAKs,
 	}
 	if peer := slices.IndexFunc(c, func(s *side) bool { return s.Direction != latest.Direction }); peer >= 0 {
-		row.A = c[peer].to.String()
+		end := c[peer].to
+		if end.kind != latest.to.kind { // RoCE v1 one way and v2 the other: write both addresses alike
+			end.address = latest.from
+		}
+		row.A = end.String()
 	} else if latest.paired {
 		row.A = endpoint{latest.from, latest.srcQP}.String()
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib"
 	"github.com/ibscript/ibscript/trace"
 )
 
@@ -237,5 +238,19 @@ func TestAFullTableCountsTheRest(t *testing.T) {
 	}
 	if got := c.table(3, func(int) string { return "" }).Omitted; !got.Overflow || got.Frames != maxRows+2 || len(c.rows) != maxRows {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestBothEndsOfAConnectionAreWrittenAlike(t *testing.T) {
+	gid := func(host uint64) address { return address{low: 0xffff_0a00_0000 | host, kind: ipv6} }
+	ip := func(host uint64) address { return address{low: 0x0a00_0000 | host, kind: ipv4} }
+	requests := &side{from: gid(1), to: endpoint{gid(2), 0x22}, lastFrame: 2}
+	responses := &side{from: ip(2), to: endpoint{ip(1), 0x11}, lastFrame: 1}
+	responses.Direction = 1
+	var cs connections
+	cs.begin(handle.Of(must(stdlib.Program(stdlib.Options{}))), false)
+	row := cs.describe(connection{requests, responses})
+	if row.A != "::ffff:10.0.0.1 QP 0x11" || row.B != "::ffff:10.0.0.2 QP 0x22" {
+		t.Errorf("the ends are %s and %s", row.A, row.B)
 	}
 }
