@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // leadingNumber fails on empty output, which is all that tshark gives when it
@@ -25,8 +26,9 @@ type traceReport struct {
 	Complete bool
 	Notes    []string
 	Rules    []struct {
-		ID       string
-		Findings int
+		ID        string
+		Findings  int
+		Exercised int
 	}
 }
 
@@ -48,26 +50,53 @@ func reportedFrames(stdout []byte) (int, error) {
 
 func reportedFindings(stdout []byte) (int, error) {
 	report, err := parseReport(stdout)
-	findings := 0
-	for _, rule := range report.Rules {
-		findings += rule.Findings
-	}
-	return findings, err
+	return report.findings(), err
 }
 
-// framesFoundLegal also demands that nothing was left untracked, which a note would say,
-// and that the checks object to nothing but a skipped PSN, which is planted.
-func framesFoundLegal(stdout []byte) (int, error) {
+func (r traceReport) findings() (count int) {
+	for _, rule := range r.Rules {
+		count += rule.Findings
+	}
+	return count
+}
+
+// parseExpecting demands that nothing was left untracked, which a note would say, and that only some rules have findings.
+func parseExpecting(stdout []byte, rules ...string) (traceReport, error) {
 	report, err := parseReport(stdout)
 	if len(report.Notes) > 0 {
-		return 0, fmt.Errorf("expected no note, got %q", report.Notes)
+		return traceReport{}, fmt.Errorf("expected no note, got %q", report.Notes)
 	}
 	for _, rule := range report.Rules {
-		if rule.Findings > 0 && rule.ID != "rc.capture-gap" && rule.ID != "rc.psn-gap" {
-			return 0, fmt.Errorf("%s has %d findings on legal traffic", rule.ID, rule.Findings)
+		if rule.Findings > 0 && !slices.Contains(rules, rule.ID) {
+			return traceReport{}, fmt.Errorf("%s has %d findings on legal traffic", rule.ID, rule.Findings)
 		}
 	}
+	return report, err
+}
+
+// gapRules tell of a skipped PSN, which is planted.
+var gapRules = []string{"rc.capture-gap", "rc.psn-gap"}
+
+func framesFoundLegal(stdout []byte) (int, error) {
+	report, err := parseExpecting(stdout, gapRules...)
 	return report.Frames, err
+}
+
+// lossesFound allows rc.capture-gap too, since the trace may end between a loss and its NAK.
+func lossesFound(stdout []byte) (int, error) {
+	report, err := parseExpecting(stdout, gapRules...)
+	return report.findings(), err
+}
+
+// countersJudged counts the polls that were paired and judged. The simulated fabric has error counts and a slow link.
+func countersJudged(stdout []byte) (int, error) {
+	report, err := parseExpecting(stdout, "perf.counter", "fabric.slow-link")
+	for _, rule := range report.Rules {
+		if rule.ID == "perf.counter" {
+			return rule.Exercised, nil
+		}
+	}
+	return 0, err
 }
 
 // A recordReport is the part of `record --json` that answers are read from.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -117,6 +118,22 @@ func TestFalseAlarmsAndEvictionsAreNotTimed(t *testing.T) {
 	for right, wrong := range map[string]string{`"findings": 0`: `"findings": 1`, "[]": `["too many connections"]`, "true": "false"} {
 		if _, err := framesFoundLegal([]byte(strings.Replace(report, right, wrong, 1))); err == nil {
 			t.Errorf("%s in place of %s gave an answer", wrong, right)
+		}
+	}
+}
+
+func TestLossesAndPollsAreCounted(t *testing.T) {
+	const report = `{"traces": [{"frames": 9, "complete": true, "rules": [{"id": "%s", "findings": 2, "exercised": 7}]}]}`
+	for _, c := range []struct {
+		answer func([]byte) (int, error)
+		rule   string
+		want   int
+	}{{lossesFound, "rc.psn-gap", 2}, {countersJudged, "perf.counter", 7}} {
+		if got, err := c.answer(fmt.Appendf(nil, report, c.rule)); got != c.want || err != nil {
+			t.Errorf("%s: got %d, %v", c.rule, got, err)
+		}
+		if _, err := c.answer(fmt.Appendf(nil, report, "rc.msn")); err == nil {
+			t.Errorf("a false alarm passed beside %s", c.rule)
 		}
 	}
 }

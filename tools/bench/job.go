@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -34,6 +35,11 @@ type job struct {
 
 func (j job) withFrames(frames int) job {
 	j.trace.Frames = frames
+	return j
+}
+
+func (j job) onOneCore() job {
+	j.program.cores = 1
 	return j
 }
 
@@ -138,6 +144,9 @@ func (b *bench) execute(c command, argv []string, stdin *os.File) (sample, error
 	}
 	// The user's own Wireshark preferences would change its speed.
 	cmd.Env = append(os.Environ(), "WIRESHARK_CONFIG_DIR="+b.scratch)
+	if c.program.cores > 0 {
+		cmd.Env = append(cmd.Env, fmt.Sprint("GOMAXPROCS=", min(c.program.cores, runtime.NumCPU())))
+	}
 
 	start := time.Now()
 	err := cmd.Run()

@@ -29,7 +29,7 @@ func main() {
 	flag.StringVar(&opts.ibscript, "ibscript", "bin/ibscript", "the `program` to measure")
 	flag.StringVar(&opts.cache, "cache", ".cache/bench", "`folder` for generated traces")
 	flag.IntVar(&opts.frames, "frames", 5_000_000, "frames in the trace")
-	flag.IntVar(&opts.prefixFrames, "prefix", 500_000, "frames of the trace that tshark reads")
+	flag.IntVar(&opts.prefixFrames, "prefix", 200_000, "frames of the trace that tshark reads")
 	flag.IntVar(&opts.runs, "runs", 3, "timed runs of each command; the median counts")
 	flag.TextVar(opts.only, "only", regexp.MustCompile(""), "measure only the rows whose name matches this `regexp`")
 	full := flag.Bool("full", false, "have tshark read the whole trace")

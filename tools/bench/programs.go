@@ -15,11 +15,12 @@ type program struct {
 	versionArg  string
 	traceFlag   string // what introduces the trace; without one, it comes last
 	maxExitCode int
+	cores       int // that a Go program may use, however many the machine has
 }
 
 var (
 	// Exit codes 1 and 3 are verdicts. An error, 2, leaves no answer to read.
-	ibscript  = program{name: "ibscript", versionArg: "version", maxExitCode: 3}
+	ibscript  = program{name: "ibscript", versionArg: "version", maxExitCode: 3, cores: 2}
 	tcpdump   = program{name: "tcpdump", versionArg: "--version", traceFlag: "-r"}
 	tshark    = program{name: "tshark", versionArg: "--version", traceFlag: "-r"}
 	tcpreplay = program{name: "tcpreplay", versionArg: "--version"}
@@ -51,7 +52,7 @@ func (b *bench) find(p program) (string, error) {
 }
 
 func (b *bench) locate(p program) (string, error) {
-	if p == ibscript {
+	if p.name == ibscript.name {
 		path, err := exec.LookPath(b.ibscript)
 		if err != nil {
 			return "", fmt.Errorf("%w; run `make build`", err)

@@ -41,17 +41,17 @@ func rows(frames int) []row {
 		{"filter", speedup{
 			ours:    job{showCount("bth.opcode == RC_RDMA_WRITE_ONLY"), mixed, writes},
 			peer:    job{tcpdumpCount(opcodeBPF(tracegen.WriteOnly)), mixed, writes},
-			atLeast: 2,
+			atLeast: 2.5, byWall: true,
 		}},
 		{"rule", speedup{
 			ours:    job{verifyScript("aligned.star"), mixed, unaligned},
 			peer:    job{tsharkLua("aligned.lua"), mixed, unaligned},
-			atLeast: 100, slowPeer: true,
+			atLeast: 150, slowPeer: true, byWall: true,
 		}},
 		{"handler", speedup{
 			ours:    job{verifyScript("psn.star"), mixed, skips},
 			peer:    job{tsharkLua("psn.lua"), mixed, skips},
-			atLeast: 20, slowPeer: true,
+			atLeast: 20, slowPeer: true, byWall: true,
 		}},
 		{"start-up", speedup{
 			ours:    job{verifyDefault(), tiny, allFrames},
@@ -59,7 +59,7 @@ func rows(frames int) []row {
 			atLeast: 5,
 		}},
 		{"memory-checks", flatMemory{job{verifyDefault(), mixed, allFrames}, 100 * megabyte}},
-		{"memory-handler", flatMemory{job{verifyScript("psn.star"), mixed, skips}, 100 * megabyte}},
+		{"memory-handler", flatMemory{job{verifyScript("psn.star"), tracegen.Mixed(max(frames/5, 1)), skips}, 100 * megabyte}},
 		{"sequence", speedup{
 			ours:    job{recordArmed(min(16*megabyte, 50*frames)), mixed, allFrames},
 			peer:    job{showCount("bth.opcode == RC_RDMA_WRITE_ONLY"), mixed, writes},
@@ -87,8 +87,10 @@ func verifyScript(script string) command {
 	return command{ibscript, []string{"verify", "--json", "-s", script}, reportedFindings}
 }
 
-func verifyDefault() command {
-	return command{ibscript, []string{"verify", "--json"}, reportedFrames}
+func verifyDefault() command { return verifyAnswering(reportedFrames) }
+
+func verifyAnswering(answer func([]byte) (int, error)) command {
+	return command{ibscript, []string{"verify", "--json"}, answer}
 }
 
 func tcpdumpCount(filter string) command {

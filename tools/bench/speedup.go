@@ -7,13 +7,15 @@ import (
 	"time"
 )
 
-// A speedup compares the CPU time per frame of two jobs.
+// A speedup compares the time per frame of two jobs.
 type speedup struct {
 	ours, peer job
 	atLeast    float64
 	// slowPeer gives the peer only a prefix of its trace, and subtracts its
 	// start-up, which would otherwise weigh more than on the whole.
 	slowPeer bool
+	// byWall judges by the wall clock, so that a second core counts. Otherwise CPU time decides.
+	byWall bool
 }
 
 func (s speedup) measure(b *bench) (result, error) {
@@ -42,20 +44,25 @@ func (s speedup) measure(b *bench) (result, error) {
 		if peer.cpu <= 0 || peer.wall <= 0 {
 			return result{}, errors.New("the peer's time is lost in its start-up; raise -frames or -prefix")
 		}
-		note = fmt.Sprintf("%s read %d of %d frames, on which both answer %d; its start-up (%s CPU) is subtracted",
+		note = fmt.Sprintf("%s read %d of %d frames, and answers %d; its start-up (%s CPU) is subtracted",
 			s.peer.program.name, peerFrames, s.peer.trace.Frames, peer.answer, rounded(startUp.cpu))
 	}
 	ratio := func(ours, peer time.Duration) float64 {
 		return (peer.Seconds() / float64(peerFrames)) / (ours.Seconds() / float64(ourFrames))
 	}
-	cpuRatio := ratio(ours.cpu, peer.cpu)
+	decisive, other := ratio(ours.cpu, peer.cpu), ratio(ours.wall, peer.wall)
+	format := "CPU %.2fx (wall %.2fx)"
+	if s.byWall {
+		decisive, other = other, decisive
+		format = "wall %.2fx (CPU %.2fx)"
+	}
 	return result{
 		answer:   ours.answer,
 		ours:     describeCost(ours, ourFrames),
 		peer:     s.peer.program.name + " " + describeCost(peer, peerFrames),
-		measured: fmt.Sprintf("%.2fx (wall %.2fx)", cpuRatio, ratio(ours.wall, peer.wall)),
+		measured: fmt.Sprintf(format, decisive, other),
 		target:   fmt.Sprintf(">= %.3gx", s.atLeast),
-		met:      cpuRatio >= s.atLeast,
+		met:      decisive >= s.atLeast,
 		note:     note,
 	}, nil
 }

@@ -9,13 +9,14 @@ import (
 
 const fewConnections, manyConnections = 100, 100_000
 
+// releaseOnMADs is how fast the checks of the first release ran on the management trace, as a multiple of tshark's rate.
+const releaseOnMADs = 0.62
+
 // suiteRows measure the default checks, which track every connection.
 func suiteRows(frames int) []row {
-	checks := func(trace tracegen.Spec) job {
-		c := verifyDefault()
-		c.answer = framesFoundLegal
-		return job{c, trace, allFrames}
-	}
+	checks := func(trace tracegen.Spec) job { return job{verifyAnswering(framesFoundLegal), trace, allFrames} }
+	polls := func(f tracegen.Facts) int { return f.CounterPolls }
+	losses := func(f tracegen.Facts) int { return f.PSNSkips }
 	busy := func(connections int) job {
 		trace := tracegen.Mixed(frames)
 		trace.Connections = connections
@@ -27,15 +28,14 @@ func suiteRows(frames int) []row {
 	}
 
 	return []row{
-		{"suite", speedup{
-			ours:    checks(tracegen.Mixed(frames)),
-			peer:    job{tsharkSummary(), tracegen.Mixed(frames), allFrames},
-			atLeast: 60, slowPeer: true,
-		}},
+		{"suite-one-core", besideTshark(checks(tracegen.Mixed(frames)).onOneCore(), 40)},
+		{"suite", besideTshark(checks(tracegen.Mixed(frames)), 60)},
+		{"loss", besideTshark(job{verifyAnswering(lossesFound), tracegen.Lossy(max(frames/2, 1)), losses}, 20)},
+		{"mads", besideTshark(job{verifyAnswering(countersJudged), tracegen.Management(max(frames/5, 1)), polls}, 3*releaseOnMADs)},
 		{"stats", speedup{
 			ours:    job{statsReport(), tracegen.Mixed(frames), allFrames},
 			peer:    job{tsharkIOStat(), tracegen.Mixed(frames), framesInTime},
-			atLeast: 25, slowPeer: true,
+			atLeast: 30, slowPeer: true, byWall: true,
 		}},
 		{"memory-stats", flatMemory{job{statsReport(), tracegen.Mixed(frames), allFrames}, 100 * megabyte}},
 		{"line-rate", lineRate{checks(kilobyteFrames(max(frames/10, 1))), 10}},
@@ -43,6 +43,11 @@ func suiteRows(frames int) []row {
 		{"memory-connection", connectionMemory{idle(fewConnections), idle(manyConnections), 4 << 10}},
 		{"connections", speedup{ours: busy(manyConnections), peer: busy(fewConnections), atLeast: 1.0 / 3}},
 	}
+}
+
+// besideTshark compares a job with tshark merely listing the same trace.
+func besideTshark(ours job, atLeast float64) speedup {
+	return speedup{ours: ours, peer: job{tsharkSummary(), ours.trace, allFrames}, atLeast: atLeast, slowPeer: true, byWall: true}
 }
 
 func kilobyteFrames(frames int) tracegen.Spec {

@@ -97,7 +97,7 @@ func appendIPv6(b []byte, src, dst byte, datagram uint16) []byte {
 
 // appendTransport appends everything from the BTH through the pad.
 func appendTransport(b []byte, p *packet, destQP uint32) []byte {
-	const migrated, ackWithoutCredits = 0x40, 0x1f
+	const migrated, ackWithoutCredits, sequenceError = 0x40, 0x1f, 0x60
 	pad := -p.payload & 3
 	psn := p.psn
 	if p.ackRequest {
@@ -112,7 +112,11 @@ func appendTransport(b []byte, p *packet, destQP uint32) []byte {
 		b = be.AppendUint32(b, uint32(p.dmaLength))
 	}
 	if hasAETH(p.opcode) {
-		b = be.AppendUint32(b, ackWithoutCredits<<24|p.msn)
+		syndrome := uint32(ackWithoutCredits)
+		if p.nak {
+			syndrome = sequenceError
+		}
+		b = be.AppendUint32(b, syndrome<<24|p.msn)
 	}
 	b = append(b, filler[:p.payload]...)
 	return append(b, make([]byte, pad)...)

@@ -18,9 +18,10 @@ func Management(frames int) Spec { return Spec{Frames: frames, Management: true}
 
 // MADFacts says what the management datagrams of a trace hold. Sums wrap around.
 type MADFacts struct {
-	TIDSum    int
-	HeaderSum int // of the class, method, TID, attribute and modifier
-	BigNodes  int // NodeInfo responses with more than two ports
+	TIDSum       int
+	HeaderSum    int // of the class, method, TID, attribute and modifier
+	BigNodes     int // NodeInfo responses with more than two ports
+	CounterPolls int // responses that hold PortCounters or PortCountersExtended
 }
 
 const pcapHeaderSize, recordHeaderSize, erfHeaderSize = 24, 16, 16
@@ -54,6 +55,11 @@ func (f *MADFacts) add(packet []byte) {
 	f.HeaderSum += int(class) + int(method) + tid + int(attribute) + int(binary.BigEndian.Uint32(mad[20:]))
 	if isSMP := class&0x7f == 1; isSMP && method == getResp && attribute == nodeInfo && mad[numPorts] > 2 {
 		f.BigNodes++
+	}
+	const performance, portCounters, portCountersExtended = 4, 0x12, 0x1d
+	succeeded := method == getResp && binary.BigEndian.Uint16(mad[4:]) == 0
+	if class == performance && succeeded && (attribute == portCounters || attribute == portCountersExtended) {
+		f.CounterPolls++
 	}
 }
 

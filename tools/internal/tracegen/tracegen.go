@@ -19,6 +19,7 @@ type Spec struct {
 	MTU         int // 256, 512, 1024, 2048 or 4096
 	MessageSize int // bytes in every message; 0 mixes small and multi-packet ones
 	OddEvery    int // plant an oddity in every n-th message that can take one; 0 plants none
+	LoseEvery   int // above 0, the trace is like that of [Lossy], and loses one write in n
 
 	Idle       bool // the trace is that of [Idle], and only Frames and Connections count
 	Management bool // the trace is that of [Management], and only Frames counts
@@ -41,7 +42,7 @@ type Facts struct {
 	Bytes     int           // of all frames, from the Ethernet header through the ICRC
 	Opcodes   map[uint8]int // frames of each BTH opcode
 	Unaligned int           // RETHs whose address is not a multiple of 8
-	PSNSkips  int           // requests that follow one left out, as by a sniffer
+	PSNSkips  int           // requests that follow one left out, as by a sniffer, or lost
 	Busiest   int           // request packets of the connection that has the most
 
 	MADFacts
@@ -52,7 +53,7 @@ const maxConnections = 1 << 22
 
 func (s Spec) validate() error {
 	switch {
-	case s.Frames < 0 || s.MessageSize < 0 || s.OddEvery < 0:
+	case s.Frames < 0 || s.MessageSize < 0 || s.OddEvery < 0 || s.LoseEvery < 0:
 		return fmt.Errorf("trace spec %+v has a negative count", s)
 	case s.Connections < 1 || s.Connections > maxConnections:
 		return fmt.Errorf("%d connections: use 1 to %d", s.Connections, maxConnections)

@@ -232,3 +232,27 @@ func TestBadSpecIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestEachLossIsNAKedAndResent(t *testing.T) {
+	const syndromeField, sequenceError = "infiniband.aeth.syndrome", 0x60
+	path, facts := generate(t, Lossy(10_000))
+	expected, naks := map[int]int{}, 0
+	for i, frame := range dissect(t, path, opcodeField, qpField, psnField, syndromeField) {
+		connection, psn := frame[qpField]/2, frame[psnField]
+		want, started := expected[connection]
+		switch {
+		case frame[opcodeField] == WriteOnly:
+			if !started || psn == want {
+				expected[connection] = (psn + 1) & mask24
+			}
+		case frame[syndromeField] == sequenceError && psn == want:
+			naks++
+		case frame[syndromeField] == sequenceError || (psn+1)&mask24 != want:
+			t.Fatalf("frame %d answers PSN %d, but a responder would expect %d", i+1, psn, want)
+		}
+	}
+	// The trace may end before the last NAK.
+	if open := facts.PSNSkips - naks; open < 0 || open > 1 || naks < 70 || naks > 120 {
+		t.Errorf("%d losses and %d NAKs among %d writes", facts.PSNSkips, naks, facts.Opcodes[WriteOnly])
+	}
+}

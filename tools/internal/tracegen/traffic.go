@@ -56,6 +56,7 @@ type packet struct {
 	dmaLength  int
 	payload    int  // bytes, without pad
 	afterSkip  bool // the connection's previous request was left out
+	nak        bool // the acknowledge is a NAK for a PSN sequence error
 }
 
 // A message is sent in steps: its data packets, after a request if it is a
@@ -86,6 +87,9 @@ type traffic struct {
 
 	rdmaMessages, smallSends int // those that could take an oddity
 	turnSteps                int // frames so far of an idle trace
+
+	bursts int      // begun so far in a lossy trace
+	burst  []packet // what is left of the latest
 }
 
 func newTraffic(spec Spec, random *rand.Rand) *traffic {
@@ -116,10 +120,13 @@ func (t *traffic) nextInTurn() packet {
 	return p
 }
 
-// next returns the next packet, which unless the trace is idle is of a connection chosen at random.
+// next returns the next packet, which unless the trace is idle or lossy is of a connection chosen at random.
 func (t *traffic) next() packet {
 	if t.spec.Idle {
 		return t.nextInTurn()
+	}
+	if t.spec.LoseEvery > 0 {
+		return t.nextInBurst()
 	}
 	id := t.random.IntN(len(t.connections))
 	c := &t.connections[id]
