@@ -65,6 +65,7 @@ func (b *batches) decode(decoder *dec.Decoder, batch *hw.Batch) {
 	for i := range frames {
 		f, to := &batch.Frames[i], &frames[i]
 		decoder.DecodeAhead(&to.Decoded, f.Data, f.Length, uint32(f.LinkType), uint16(f.Errors))
+		prefetch.Lines(prefetch.At(to.Pos, 0), prefetch.At(to.Pos, len(to.Pos)/2), prefetch.At(to.Pos, len(to.Pos)-1))
 		to.time, to.length, to.linkType, to.channel = f.Time, uint32(f.Length), uint32(f.LinkType), uint32(f.Channel)
 		to.ordinary = f.ID|uint64(f.Errors)|uint64(f.Lost|len(f.Comments)|len(f.Malformed)) == 0
 	}

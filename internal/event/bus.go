@@ -15,11 +15,29 @@ type Action struct {
 	// Do is called unless Test is false.
 	Test dec.Test
 	Do   func(*dec.Packet, dec.Truth)
-	// Paused, if set, spares the test while it is true.
-	Paused *bool
+	// Pause, if set, spares the test while it is paused.
+	Pause *Pause
 
 	outline bool            // see [Tap.Outline]
 	wrap    func(step) step // set by a profiler
+}
+
+// Pause is a switch for actions.
+type Pause struct {
+	// Bus is that of the actions, once there is one.
+	Bus    *Bus
+	paused bool
+}
+
+// Paused reports whether the actions are off.
+func (p *Pause) Paused() bool { return p.paused }
+
+// Set turns the actions off, or on again.
+func (p *Pause) Set(paused bool) {
+	if p.paused != paused && p.Bus != nil {
+		p.Bus.pauseChanges++
+	}
+	p.paused = paused
 }
 
 // Listener chooses the action for a shape. If its test is not fixed, it may be asked again with a predicting shape.
@@ -64,12 +82,13 @@ type Bus struct {
 	Filtered bool
 	Lost     int
 
-	levels    []level
-	tuning    Tuning
-	decodeAll bool
-	halted    bool
-	emitting  bool
-	err       error
+	levels       []level
+	tuning       Tuning
+	pauseChanges int
+	decodeAll    bool
+	halted       bool
+	emitting     bool
+	err          error
 }
 
 // NewBus returns a bus with no listeners.
@@ -126,7 +145,7 @@ func (b *Bus) Emit(l *dec.Level, p *dec.Packet) {
 	todo := b.plansOf(l, p.Shape).choose(p)
 	b.Event, b.emitting = p, true
 	b.Serial++
-	todo.run(p)
+	todo.run(p, b.pauseChanges)
 	b.emitting = false
 }
 

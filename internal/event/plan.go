@@ -18,13 +18,16 @@ type plan struct {
 // batch is steps that share a screen.
 type batch struct {
 	screen dec.Screen
-	steps  []step
+	// paused has the bits of the steps that were paused when the bus had counted pauseChanges.
+	paused       uint64
+	pauseChanges int
+	steps        []step
 }
 
 type step struct {
-	test   func(*dec.Packet) dec.Truth
-	do     func(*dec.Packet, dec.Truth)
-	paused *bool
+	test  func(*dec.Packet) dec.Truth
+	do    func(*dec.Packet, dec.Truth)
+	pause *Pause
 }
 
 func (a *Action) acts() bool { return a.Do != nil && !a.Test.Is(dec.False) }
@@ -43,28 +46,50 @@ func (p *plan) add(action Action) {
 		p.batches = append(p.batches, batch{})
 	}
 	last := &p.batches[len(p.batches)-1]
+	last.pauseChanges = -1
 	last.screen.Add(action.Test)
-	next := step{action.Test.Eval, action.Do, action.Paused}
+	next := step{action.Test.Eval, action.Do, action.Pause}
 	if action.wrap != nil {
 		next = action.wrap(next)
 	}
 	last.steps = append(last.steps, next)
 }
 
-func (p *plan) run(event *dec.Packet) {
+func (p *plan) run(event *dec.Packet, pauseChanges int) {
 	for i := range p.batches {
 		batch := &p.batches[i]
-		for open := batch.screen.Open(event); open != 0; open &= open - 1 {
-			s := &batch.steps[bits.TrailingZeros64(open)]
-			if s.paused != nil && *s.paused {
-				continue
-			}
-			if truth := s.test(event); truth != dec.False {
-				s.do(event, truth)
-			}
+		if batch.pauseChanges != pauseChanges {
+			batch.notePauses(pauseChanges)
+		}
+		if open := batch.screen.Open(event); open&^batch.paused != 0 {
+			batch.run(event, open)
 		}
 	}
 }
+
+func (b *batch) notePauses(changes int) {
+	b.paused, b.pauseChanges = 0, changes
+	for i := range b.steps {
+		if b.steps[i].isPaused() {
+			b.paused |= 1 << i
+		}
+	}
+}
+
+// run looks at each pause again, since one step may resume a later one.
+func (b *batch) run(event *dec.Packet, open uint64) {
+	for ; open != 0; open &= open - 1 {
+		s := &b.steps[bits.TrailingZeros64(open)]
+		if s.isPaused() {
+			continue
+		}
+		if truth := s.test(event); truth != dec.False {
+			s.do(event, truth)
+		}
+	}
+}
+
+func (s *step) isPaused() bool { return s.pause != nil && s.pause.paused }
 
 func (p *plan) settle() {
 	for _, tally := range p.tallies {

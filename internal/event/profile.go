@@ -142,7 +142,7 @@ func (p *Profiler) listener(listen Listener) Listener {
 		defer p.Switch(p.Call(binding))
 		action := listen(s)
 		action.wrap = func(inner step) step {
-			return step{paused: inner.paused, test: func(packet *dec.Packet) dec.Truth {
+			return step{pause: inner.pause, test: func(packet *dec.Packet) dec.Truth {
 				from := enter(owner)
 				if truth := inner.test(packet); truth != dec.False {
 					inner.do(packet, truth)

@@ -20,7 +20,6 @@ const (
 	positionRegion
 	numberRegion
 	stateRegion
-	checkRegion
 	regions
 )
 
@@ -32,20 +31,21 @@ func bytesOf[T any](values []T) []byte {
 }
 
 func (p *Packet) regions() [regions][]byte {
-	return [regions][]byte{p.Data[:min(len(p.Data), maxPredicted)], bytesOf(p.Pos), bytesOf(p.Nums), bytesOf(p.States), bytesOf(unsafe.Slice(&p.Passed, 1))}
+	return [regions][]byte{p.Data[:min(len(p.Data), maxPredicted)], bytesOf(p.Pos), bytesOf(p.Nums), bytesOf(p.States)}
 }
 
 // Prediction is what some events of one shape have in common.
 type Prediction struct {
-	first          *Packet
-	values         [regions][]byte // of the first, as far as all the events go
-	varies, relied [regions][]byte // bit masks
+	first                *Packet
+	values               [regions][]byte // of the first, as far as all the events go
+	varies, relied       [regions][]byte // bit masks
+	passed, reliedChecks uint64          // the checks that all have passed, and those of them that were relied on
 }
 
 // NewPrediction starts a sample.
 func NewPrediction(p *Packet) *Prediction {
-	pr := &Prediction{first: &Packet{
-		Data: slices.Clone(p.Data), Pos: slices.Clone(p.Pos), Nums: slices.Clone(p.Nums), States: slices.Clone(p.States), Passed: p.Passed,
+	pr := &Prediction{passed: p.Passed, first: &Packet{
+		Data: slices.Clone(p.Data), Pos: slices.Clone(p.Pos), Nums: slices.Clone(p.Nums), States: slices.Clone(p.States),
 	}}
 	pr.values = pr.first.regions()
 	for r, values := range pr.values {
@@ -56,6 +56,7 @@ func NewPrediction(p *Packet) *Prediction {
 
 // Observe adds an event to the sample.
 func (pr *Prediction) Observe(p *Packet) {
+	pr.passed &= p.Passed
 	for r, values := range p.regions() {
 		n := min(len(values), len(pr.values[r]))
 		pr.values[r] = pr.values[r][:n]
@@ -125,11 +126,10 @@ func (pr *Prediction) Number(slot int) (uint64, bool) {
 
 // Passed relies on the checks in a mask, if every event had passed them.
 func (pr *Prediction) Passed(mask uint64) bool {
-	order := binary.NativeEndian
-	if pr.first.Passed&^order.Uint64(pr.varies[checkRegion])&mask != mask {
+	if pr.passed&mask != mask {
 		return false
 	}
-	order.PutUint64(pr.relied[checkRegion], order.Uint64(pr.relied[checkRegion])|mask)
+	pr.reliedChecks |= mask
 	return true
 }
 
@@ -156,19 +156,21 @@ func (pr *Prediction) RelyOnWire(slot, offset int, mask uint64) {
 
 // Guard tells the events for which a prediction holds.
 type Guard struct {
-	words           []guardWord
+	words           [regions][]guardWord
+	passed          uint64
 	data, positions int // how many the words need
 }
 
 type guardWord struct {
 	mask, value uint64
-	offset      uint32
-	region      region
+	offset      int
 }
 
 // Guard returns the guard for all that has been relied on. It reports false if that is nothing.
-func (pr *Prediction) Guard() (Guard, bool) {
-	g := Guard{positions: len(pr.values[positionRegion]) / 4}
+func (pr *Prediction) Guard() (g Guard, ok bool) {
+	g.passed, g.positions = pr.reliedChecks, len(pr.values[positionRegion])/4
+	var all []guardWord
+	var ends [regions + 1]int
 	for r, values := range pr.values {
 		relied := pr.relied[r][:len(values)]
 		for at := 0; at < len(relied); at++ {
@@ -176,9 +178,9 @@ func (pr *Prediction) Guard() (Guard, bool) {
 				continue
 			}
 			// Slack follows the wire's bytes, but a word must lie within any other region.
-			from := at
-			if region(r) != wireRegion {
-				from = min(at, len(values)-8)
+			from := min(at, len(values)-8)
+			if region(r) == wireRegion {
+				from, g.data = at, at+1
 			}
 			if from < 0 {
 				return Guard{}, false
@@ -186,15 +188,15 @@ func (pr *Prediction) Guard() (Guard, bool) {
 			var mask, value [8]byte
 			copy(mask[:], relied[from:])
 			copy(value[:], values[from:])
-			w := guardWord{mask: binary.NativeEndian.Uint64(mask[:]), offset: uint32(from), region: region(r)}
-			w.value = binary.NativeEndian.Uint64(value[:]) & w.mask
-			g.words, at = append(g.words, w), from+7
-			if w.region == wireRegion {
-				g.data = from + 1
-			}
+			bits := binary.NativeEndian.Uint64(mask[:])
+			all, at = append(all, guardWord{bits, binary.NativeEndian.Uint64(value[:]) & bits, from}), from+7
 		}
+		ends[r+1] = len(all)
 	}
-	return g, g.words != nil
+	for r := range g.words {
+		g.words[r] = all[ends[r]:ends[r+1]]
+	}
+	return g, all != nil || g.passed != 0
 }
 
 // Holds takes an event of the shape and the decoder that the sample came from.
@@ -202,15 +204,18 @@ func (g *Guard) Holds(p *Packet) bool {
 	if len(p.Data) < g.data || len(p.Pos) < g.positions {
 		return false
 	}
-	bases := [8]unsafe.Pointer{
-		wireRegion: unsafe.Pointer(unsafe.SliceData(p.Data)), positionRegion: unsafe.Pointer(unsafe.SliceData(p.Pos)),
-		numberRegion: unsafe.Pointer(unsafe.SliceData(p.Nums)), stateRegion: unsafe.Pointer(unsafe.SliceData(p.States)),
-		checkRegion: unsafe.Pointer(&p.Passed),
-	}
-	var differences uint64
-	for i := range g.words {
-		w := &g.words[i]
-		differences |= binary.NativeEndian.Uint64((*[8]byte)(unsafe.Add(bases[w.region&7], w.offset))[:])&w.mask ^ w.value
-	}
+	differences := g.passed &^ p.Passed
+	differences |= differ(g.words[wireRegion], unsafe.Pointer(unsafe.SliceData(p.Data)))
+	differences |= differ(g.words[positionRegion], unsafe.Pointer(unsafe.SliceData(p.Pos)))
+	differences |= differ(g.words[numberRegion], unsafe.Pointer(unsafe.SliceData(p.Nums)))
+	differences |= differ(g.words[stateRegion], unsafe.Pointer(unsafe.SliceData(p.States)))
 	return differences == 0
+}
+
+func differ(words []guardWord, base unsafe.Pointer) (differences uint64) {
+	for i := range words {
+		w := &words[i]
+		differences |= binary.NativeEndian.Uint64((*[8]byte)(unsafe.Add(base, w.offset))[:])&w.mask ^ w.value
+	}
+	return differences
 }

@@ -15,10 +15,12 @@ import (
 func (r *Run) on(c starval.Call) (starlark.Value, error) {
 	cond := r.Patterns.NewArg()
 	var fn starlark.Callable
-	h := &handlerValue{}
-	if err := c.Unpack("cond", &cond, "fn", &fn, "paused?", &h.paused); err != nil {
+	var paused bool
+	if err := c.Unpack("cond", &cond, "fn", &fn, "paused?", &paused); err != nil {
 		return nil, err
 	}
+	h := &handlerValue{}
+	h.pause.Set(paused)
 	if err := starval.CheckArity(fn, 1, "one argument, the event"); err != nil {
 		return nil, err
 	}
@@ -34,7 +36,7 @@ func (r *Run) on(c starval.Call) (starlark.Value, error) {
 		for _, level := range w.Levels() {
 			r.Bus.Need(level, r.Facts.MentionedAt(r.Files.Program, level))
 		}
-		w.Paused = &h.paused
+		w.Pause, h.pause.Bus = &h.pause, r.Bus
 		w.Subscribe(r.handler(h, fn))
 	})
 	if r.Profile != nil {
@@ -46,16 +48,16 @@ func (r *Run) on(c starval.Call) (starlark.Value, error) {
 // handlerValue lets a script keep Starlark off busy traffic until something rare has happened.
 type handlerValue struct {
 	starval.Object
-	paused bool
+	pause event.Pause
 }
 
 var handlerMethods = starval.Methods[*handlerValue]{
 	"pause": func(h *handlerValue, c starval.Call) (starlark.Value, error) {
-		h.paused = true
+		h.pause.Set(true)
 		return starlark.None, c.Unpack()
 	},
 	"resume": func(h *handlerValue, c starval.Call) (starlark.Value, error) {
-		h.paused = false
+		h.pause.Set(false)
 		return starlark.None, c.Unpack()
 	},
 }
@@ -73,7 +75,7 @@ func (r *Run) handler(h *handlerValue, fn starlark.Callable) func(*dec.Packet, d
 	lent := starlark.Tuple{r.events.Shared()}
 	return func(p *dec.Packet, truth dec.Truth) {
 		switch {
-		case truth != dec.True || h.paused:
+		case truth != dec.True || h.pause.Paused():
 		case borrows && !r.events.Lent():
 			r.events.Lend(p)
 			r.Call(fn, lent, p, "")

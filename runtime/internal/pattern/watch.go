@@ -101,8 +101,8 @@ func (a Arg) String() string {
 
 // Watch is one use of a condition in a run. It has a watcher unless the condition is plain.
 type Watch struct {
-	// Paused is that of the handler that it serves, if any.
-	Paused  *bool
+	// Pause is that of the handler that it serves, if any.
+	Pause   *event.Pause
 	Bus     *event.Bus
 	Cond    *dec.Condition
 	Watcher *match.Watcher
@@ -138,7 +138,7 @@ func (w *Watch) Subscribe(do func(*dec.Packet, dec.Truth)) {
 		return
 	}
 	w.Bus.Need(w.Cond.Level, w.Cond.Headers)
-	w.Bus.Listen(w.Cond.Level, func(s *dec.Shape) event.Action { return event.Action{Test: w.Cond.Bind(s), Do: do, Paused: w.Paused} })
+	w.Bus.Listen(w.Cond.Level, func(s *dec.Shape) event.Action { return event.Action{Test: w.Cond.Bind(s), Do: do, Pause: w.Pause} })
 }
 
 // Test returns the condition's result for the event at hand, to those who listen after this call.
