@@ -12,23 +12,6 @@ import (
 // frames. Only the splitting goes in turn, and the reading too if the file is compressed. The reader's own goroutine takes the
 // batches in order, and when the next is not ready it takes a chunk itself. So one core does the same work as many.
 
-// Batch is the frames that end in one chunk of a file.
-type Batch struct {
-	// Frames are valid until the next batch is asked for.
-	Frames []Frame
-	// Taken counts the frames that the caller has dealt with. [Reader.Next] and [Reader.Position] go on from there.
-	Taken int
-	// Slot is less than [Ahead.Slots], and differs from that of every other batch in use.
-	Slot int
-
-	buffer  []byte
-	start   Position
-	info    Info   // as it is after the batch
-	dropped uint64 // as it was before
-	end     error
-	ready   bool
-}
-
 // AheadOptions adjusts [Reader.ReadAhead].
 type AheadOptions struct {
 	// Cores is how many goroutines work, the caller's included, and ChunkSize how many bytes each takes at a time.
@@ -67,7 +50,7 @@ func (r *Reader) ReadAhead(options AheadOptions) *Ahead {
 	if r.beginning.file == nil || r.state == nil || r.ahead != nil || r.err != nil || r.in.err != nil || short || options.Cores < 1 {
 		return nil
 	}
-	const batchesPerWorker = 4
+	const batchesPerWorker = 3
 	a := &Ahead{reader: r, options: options, batches: make([]Batch, 1+batchesPerWorker*(options.Cores-1))}
 	a.changed.L = &a.mutex
 	a.current = &Batch{start: r.position(), info: r.info, dropped: r.info.Dropped}
@@ -207,11 +190,11 @@ func (a *Ahead) splitChunk(b *Batch, got int, end error) {
 		in.err = errChunkEnds
 	}
 	first := in.pos
-	b.Frames, b.end = r.appendFrames(b.Frames[:0])
+	b.end = b.split(r)
 	if errors.Is(b.end, errChunkEnds) {
 		b.end = nil
 	}
-	b.Taken, b.info = 0, r.info
+	b.info = r.info
 	if a.carried == nil && in.pos == 0 && first == 0 && len(in.buf) > len(b.buffer) {
 		a.carried = in.buf // a long record grows in place
 	} else {
@@ -219,30 +202,15 @@ func (a *Ahead) splitChunk(b *Batch, got int, end error) {
 	}
 }
 
-// appendFrames parses until it cannot.
-func (r *Reader) appendFrames(frames []Frame) ([]Frame, error) {
-	for {
-		frames = slices.Grow(frames, 1)
-		f := &frames[:len(frames)+1][len(frames)]
-		if r.usual == nil || !r.usual.nextUsual(&r.in, f) {
-			err := r.next(f)
-			if err != nil {
-				return frames, err
-			}
-		}
-		frames = frames[:len(frames)+1]
-	}
-}
-
 // nextFrame serves [Reader.Next].
 func (a *Ahead) nextFrame(f *Frame) error {
-	for a.current.Taken == len(a.current.Frames) {
+	for a.current.Taken == len(a.current.Records) {
 		_, err := a.Next()
 		if err != nil {
 			return err
 		}
 	}
-	*f = a.current.Frames[a.current.Taken]
+	a.current.Frame(&a.current.Records[a.current.Taken], f)
 	a.current.Taken++
 	return nil
 }

@@ -38,8 +38,10 @@ func drainAhead(ahead *hw.Ahead) (frames []hw.Frame, err error) {
 		if err != nil {
 			return frames, err
 		}
-		for ; batch.Taken < len(batch.Frames); batch.Taken++ {
-			frames = append(frames, batch.Frames[batch.Taken].Clone())
+		for ; batch.Taken < len(batch.Records); batch.Taken++ {
+			var f hw.Frame
+			batch.Frame(&batch.Records[batch.Taken], &f)
+			frames = append(frames, f.Clone())
 		}
 	}
 }
@@ -98,7 +100,7 @@ func TestAfterReadingAheadNextAndPositionGoOnFromWhatWasTaken(t *testing.T) {
 	for range 5 {
 		batch, err := ahead.Next()
 		check(t, err)
-		batch.Taken = len(batch.Frames)
+		batch.Taken = len(batch.Records)
 		if taken > 0 && batch.Taken > 2 {
 			batch.Taken = 2
 			taken += 2

@@ -32,10 +32,27 @@ func everyField() string {
 	return fmt.Sprintf("on('conn', lambda p: print(p.format(%q)))\n", strings.Join(values, " "))
 }
 
-// randomRules are rules as a user might write them, on fields of the wire and of the trackers.
-func randomRules(random *rand.Rand, count int) string {
+var (
+	wireHeaders    = []string{"ip", "udp", "bth", "aeth", "reth", "payload", "icrc"}
+	trackedHeaders = slices.Concat(wireHeaders, []string{"conn", "rc", "origin"})
+)
+
+// withoutTracker has what a run must keep in order although the cores screen its frames: timers, counts and a stop.
+const withoutTracker = `
+def on_read(p):
+    print(p.frame.number, p.frame.delta, now())
+    after(30 * us, lambda: print("later", now()))
+    if p.frame.number > 1500:
+        stop()
+
+on("bth.opcode == RC_RDMA_READ_REQUEST", on_read)
+rule("answered").expect("bth.opcode == RC_RDMA_READ_REQUEST", "bth.opcode == RC_RDMA_READ_RESPONSE_FIRST", within = 20 * us)
+`
+
+// randomRules are rules as a user might write them, on the fields of some headers.
+func randomRules(random *rand.Rand, count int, headers []string) string {
 	var names []string
-	for _, header := range []string{"ip", "udp", "bth", "aeth", "reth", "payload", "icrc", "conn", "rc", "origin"} {
+	for _, header := range headers {
 		for _, field := range program().Header(header).Fields {
 			if field.Type.Numeric() && !field.Type.Array {
 				names = append(names, field.FullName())
@@ -88,7 +105,7 @@ func sameUnderAnyTuning(t *testing.T, script *runtime.Script, path string, tunin
 
 func TestShortCutsChangeNoResultOnAnyCapture(t *testing.T) {
 	t.Parallel()
-	users := must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "user.star", Text: randomRules(rand.New(rand.NewPCG(1, 1)), 40) + everyField()}))
+	users := must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "user.star", Text: randomRules(rand.New(rand.NewPCG(1, 1)), 40, trackedHeaders) + everyField()}))
 	paths := testenv.Glob(t, "public/*.pcap*", "lab/*/*.pcap*", "fabric/*.pcap*", "verdicts/*.pcap*")
 	for _, path := range testenv.Sample(paths, 10) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -129,9 +146,11 @@ func FuzzShortCuts(f *testing.F) {
 		}
 		path := save(t, frames)
 		tuning := event.Tuning{FirstSample: int(seed % 5), SampleSize: 1 + int(seed%7), Cores: 1 + int(seed%4), ChunkSize: 500 + int(seed)}
-		rules := randomRules(rand.New(rand.NewPCG(uint64(seed), 0)), 20)
+		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		sameUnderAnyTuning(t, checks(), path, tuning)
-		sameUnderAnyTuning(t, must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "user.star", Text: rules + everyField()})), path, tuning)
+		for _, text := range []string{randomRules(random, 20, trackedHeaders) + everyField(), randomRules(random, 2, wireHeaders) + withoutTracker} {
+			sameUnderAnyTuning(t, must(engine().CompileSource(runtime.Options{}, lang.Source{Name: "user.star", Text: text})), path, tuning)
+		}
 	})
 }
 

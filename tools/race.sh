@@ -12,7 +12,7 @@ tests=(
 	# One script in several runs, and verify -j
 	Concurrent Example TestScenarios/^verify_jobs$
 	# Reading ahead, decompression and pipes
-	ReadingAhead TestCloseEndsDecompression TestXZBzip2AndLZ4ReadAsThePlainCapture TestFollowIsIdle TestInterruptOnASilentPipe
+	ReadingAhead FuzzShortCuts/seed#[123]$ TestCloseEndsDecompression TestXZBzip2AndLZ4ReadAsThePlainCapture TestFollowIsIdle TestInterruptOnASilentPipe
 	# Live ports and the breakout
 	MergedInTimeOrder TestCarrierAmongFrames TestCtrlCEndsVerify TestEveryInputIsSeen TestAFloodOfMatches TestUnplugging
 	# The recorder's state, status and signals

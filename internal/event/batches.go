@@ -19,21 +19,10 @@ var errInterrupted = errors.New("the run was interrupted")
 // batches decodes a file ahead of the run. Trackers and listeners still see every frame in order, on one goroutine.
 type batches struct {
 	*hw.Ahead
-	decoders []*dec.Decoder // by core
-	frames   [][]frameAhead // by slot
+	decoders []*dec.Decoder  // by core
+	decoded  [][]dec.Decoded // by slot
+	tracked  bool
 }
-
-// frameAhead is all that the run needs of an ordinary frame, so that little has to pass from core to core.
-type frameAhead struct {
-	dec.Decoded
-	time                      int64
-	length, linkType, channel uint32
-	// ordinary says that the capture says no more of it.
-	ordinary bool
-}
-
-// lookAhead is how many frames before its use a frame is fetched from the cache of another core.
-const lookAhead = 6
 
 // readAhead returns nil if the source must be read frame by frame.
 func (p *Pump) readAhead() *batches {
@@ -42,7 +31,7 @@ func (p *Pump) readAhead() *batches {
 	if !ok || p.Bus.profile != nil || tuning.Cores == 0 {
 		return nil
 	}
-	b := &batches{decoders: make([]*dec.Decoder, tuning.Cores)}
+	b := &batches{decoders: make([]*dec.Decoder, tuning.Cores), tracked: p.stages != nil}
 	ready := make(chan struct{})
 	defer close(ready)
 	b.Ahead = file.ReadAhead(hw.AheadOptions{Cores: tuning.Cores, ChunkSize: tuning.ChunkSize, Prepare: func(core int, batch *hw.Batch) {
@@ -52,7 +41,9 @@ func (p *Pump) readAhead() *batches {
 	if b.Ahead == nil {
 		return nil
 	}
-	b.frames = make([][]frameAhead, b.Slots())
+	// With no tracker, and nobody who wants every frame, conditions need no order.
+	p.Bus.screensAhead = !b.tracked && p.afterFrame == nil
+	b.decoded = make([][]dec.Decoded, b.Slots())
 	for core := range b.decoders {
 		b.decoders[core] = p.decoder.Fork()
 	}
@@ -60,18 +51,32 @@ func (p *Pump) readAhead() *batches {
 }
 
 func (b *batches) decode(decoder *dec.Decoder, batch *hw.Batch) {
-	frames := slices.Grow(b.frames[batch.Slot][:0], len(batch.Frames))[:len(batch.Frames)]
-	b.frames[batch.Slot] = frames
-	for i := range frames {
-		f, to := &batch.Frames[i], &frames[i]
-		decoder.DecodeAhead(&to.Decoded, f.Data, f.Length, uint32(f.LinkType), uint16(f.Errors))
-		prefetch.Lines(prefetch.At(to.Pos, 0), prefetch.At(to.Pos, len(to.Pos)/2), prefetch.At(to.Pos, len(to.Pos)-1))
-		to.time, to.length, to.linkType, to.channel = f.Time, uint32(f.Length), uint32(f.LinkType), uint32(f.Channel)
-		to.ordinary = f.ID|uint64(f.Errors)|uint64(f.Lost|len(f.Comments)|len(f.Malformed)) == 0
+	decoded := slices.Grow(b.decoded[batch.Slot][:0], len(batch.Records))[:len(batch.Records)]
+	b.decoded[batch.Slot] = decoded
+	var unusual hw.Frame
+	for i := range decoded {
+		r := &batch.Records[i]
+		unusual.Errors = 0
+		if !r.Whole() {
+			batch.Frame(r, &unusual)
+		}
+		decoder.DecodeAhead(&decoded[i], batch.Data(r), int(r.Length), uint32(r.LinkType), uint16(unusual.Errors))
 	}
-	for i := range frames {
-		frames[i].RunChecks()
+	if !decoder.HasChecks() {
+		return
 	}
+	for i := range decoded {
+		fetchPositions(decoded, i)
+		decoded[i].RunChecks(batch.Data(&batch.Records[i]))
+	}
+}
+
+// lookAhead is how many frames before their use a frame's bytes and offsets are fetched into the processor's cache.
+const lookAhead = 6
+
+func fetchPositions(decoded []dec.Decoded, at int) {
+	pos := decoded[min(at+lookAhead, len(decoded)-1)].Pos
+	prefetch.Lines(prefetch.At(pos, 0), prefetch.At(pos, len(pos)/3), prefetch.At(pos, 2*len(pos)/3), prefetch.At(pos, len(pos)-1))
 }
 
 // runBatches returns why the source has ended, or nil if the run was stopped.
@@ -82,40 +87,50 @@ func (p *Pump) runBatches(b *batches) error {
 		if err != nil {
 			return err
 		}
-		p.runBatch(batch, b.frames[batch.Slot])
+		p.runBatch(batch, b.decoded[batch.Slot], b.tracked)
 		if p.Bus.halted {
 			return nil
 		}
-		if batch.Taken < len(batch.Frames) {
+		if batch.Taken < len(batch.Records) {
 			return errInterrupted
 		}
 	}
 }
 
-func (p *Pump) runBatch(batch *hw.Batch, frames []frameAhead) {
-	// Only an ordinary frame after another takes the short way.
-	ordinary := false
-	for i := 0; i < len(frames) && !p.Bus.halted && !p.interrupted.Load(); i++ {
-		next := &frames[min(i+lookAhead, len(frames)-1)]
-		prefetch.Lines(prefetch.At(frames, i+3*lookAhead), prefetch.At(next.Data, 0), prefetch.At(next.Data, prefetch.Line))
-		frame := &frames[i]
-		batch.Taken++
-		p.Frame = &batch.Frames[i]
-		if ordinary && frame.ordinary {
-			p.describeOrdinary(frame)
-		} else {
-			p.describe()
-			ordinary = frame.ordinary && p.Provenance.TriggerTime == nil
+func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded, tracked bool) {
+	records := batch.Records[:len(decoded)]
+	// A whole record after another says all that changes, unless a consumer wants the frame itself.
+	mayBeBrief, brief := p.afterFrame == nil && p.Provenance.TriggerTime == nil, false
+	for i := 0; i < len(records) && !p.Bus.halted && !p.interrupted.Load(); i++ {
+		if tracked {
+			next := prefetch.At(batch.Data(&records[min(i+lookAhead, len(records)-1)]), 0)
+			prefetch.Lines(next, next+prefetch.Line, prefetch.At(records, i+3*lookAhead), prefetch.At(decoded, i+3*lookAhead))
+			fetchPositions(decoded, i)
 		}
-		p.decoder.Adopt(p.Packet, &frame.Decoded)
+		r := &records[i]
+		data := batch.Data(r)
+		batch.Taken++
+		if brief && r.Whole() {
+			p.describeBriefly(r, len(data))
+			// The packet must be whole at an alarm, and in case the run ends.
+			if time := p.Packet.Frame.Time; decoded[i].Unwanted && max(time, p.Bus.now) < p.Bus.next && i+1 < len(records) {
+				p.Bus.count(decoded[i].Shape, time)
+				continue
+			}
+		} else {
+			batch.Frame(r, p.Frame)
+			p.describe()
+			brief = mayBeBrief && r.Whole()
+		}
+		p.decoder.Adopt(p.Packet, data, &decoded[i])
 		p.dispatch()
 	}
 }
 
-func (p *Pump) describeOrdinary(frame *frameAhead) {
-	f, time := &p.Packet.Frame, frame.time-p.origin
+func (p *Pump) describeBriefly(r *hw.Record, captured int) {
+	f, time := &p.Packet.Frame, r.Time-p.origin
 	f.Number++
 	f.Time, f.Delta = time, time-f.Time
-	f.Length, f.Captured, f.Channel, f.LinkType = int(frame.length), len(frame.Data), int(frame.channel), frame.linkType
+	f.Length, f.Captured, f.Channel, f.LinkType = int(r.Length), captured, int(r.Channel), uint32(r.LinkType)
 	p.rememberTime()
 }

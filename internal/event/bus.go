@@ -56,11 +56,14 @@ func (b *Bus) plansOf(l *dec.Level, s *dec.Shape) *plans {
 	if known := at.plans.Get(s); known != nil {
 		return *known
 	}
-	return at.add(s, b.tuning)
+	return b.addPlans(at, s)
 }
 
-func (l *level) add(s *dec.Shape, tuning Tuning) *plans {
-	added := newPlans(s, l.listeners, tuning)
+func (b *Bus) addPlans(l *level, s *dec.Shape) *plans {
+	added := newPlans(s, l.listeners, b.tuning)
+	if b.screensAhead {
+		s.SetScreen(added.general.mayAct)
+	}
 	if displaced := l.plans.Put(s, added); displaced != nil {
 		displaced.settle()
 	}
@@ -85,6 +88,7 @@ type Bus struct {
 	levels       []level
 	tuning       Tuning
 	pauseChanges int
+	screensAhead bool // the goroutines that decode also screen
 	decodeAll    bool
 	halted       bool
 	emitting     bool
@@ -147,6 +151,13 @@ func (b *Bus) Emit(l *dec.Level, p *dec.Packet) {
 	b.Serial++
 	todo.run(p, b.pauseChanges)
 	b.emitting = false
+}
+
+// count is Emit for a packet that is known to fail its screens, at a time when no alarm is due.
+func (b *Bus) count(s *dec.Shape, time int64) {
+	b.now = max(b.now, time)
+	b.Serial++
+	b.plansOf(b.Packets, s).general.events++
 }
 
 // Occasion returns the event that something such as a finding belongs to. Between

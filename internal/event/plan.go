@@ -91,6 +91,15 @@ func (b *batch) run(event *dec.Packet, open uint64) {
 
 func (s *step) isPaused() bool { return s.pause != nil && s.pause.paused }
 
+// mayAct reports whether an event passes a screen. Any goroutine may call it.
+func (p *plan) mayAct(event *dec.Packet) bool {
+	var open uint64
+	for i := range p.batches {
+		open |= p.batches[i].screen.Open(event)
+	}
+	return open != 0
+}
+
 func (p *plan) settle() {
 	for _, tally := range p.tallies {
 		*tally += p.events

@@ -32,7 +32,7 @@ type Pump struct {
 	Bus *Bus
 	// Source is what is read, once Run has begun.
 	Source hw.Source
-	// Frame is the record being handled. It is borrowed.
+	// Frame is the record being handled, if any consumer has called [Pump.AfterFrame]. It is borrowed.
 	Frame *hw.Frame
 	// Packet is that record decoded.
 	Packet *dec.Packet
@@ -93,6 +93,8 @@ func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
 
 // Run reads the source to its end. Its error is that of [Bus.Fail], or a link type that nothing decodes.
 func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
+	runs.Add(1)
+	defer runs.Add(-1)
 	p.Source, p.Bus.tuning = source, tuningOf(ctx)
 	if file, ok := source.(described); ok {
 		p.Provenance = ProvenanceOf(file.Info().Comments)

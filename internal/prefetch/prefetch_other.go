@@ -4,4 +4,4 @@
 package prefetch
 
 // Lines does nothing on this processor.
-func Lines(a, b, c uintptr) {}
+func Lines(a, b, c, d uintptr) {}

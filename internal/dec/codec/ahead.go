@@ -2,12 +2,14 @@ package codec
 
 import "github.com/ibscript/ibscript/internal/dec/layout"
 
-// Decoded is a frame with its layout, from the goroutine that found that for the one that uses it.
+// Decoded is a frame's layout, from the goroutine that found that for the one that uses it.
 type Decoded struct {
-	Data   []byte
-	Pos    []int32
-	shape  *layout.Shape // nil if the layout depends on the frames before
-	passed uint8
+	Pos []int32
+	// Shape is nil if the layout depends on the frames before.
+	Shape  *layout.Shape
+	passed uint32
+	// Unwanted says that the frame failed its shape's screen.
+	Unwanted bool
 }
 
 // Fork returns a decoder for another goroutine, which gives the same shapes. It may only decode ahead.
@@ -25,7 +27,8 @@ func (d *Decoder) DecodeAhead(to *Decoded, data []byte, length int, linkType uin
 	if !d.cache.find(p) {
 		d.walkAhead(p)
 	}
-	to.Data, to.Pos, to.shape, to.passed = data, p.Pos, p.Shape, 0
+	to.Pos, to.Shape, to.passed = p.Pos, p.Shape, 0
+	to.Unwanted = p.Shape != nil && p.Shape.Unwanted(p)
 }
 
 func (d *Decoder) walkAhead(p *layout.Packet) {
@@ -45,19 +48,22 @@ func (d *Decoder) walkAhead(p *layout.Packet) {
 	p.Pos = d.walked[start:]
 }
 
+// HasChecks reports whether any of the decoder's shapes has a [layout.Check] yet.
+func (d *Decoder) HasChecks() bool { return d.family.HasChecks() }
+
 // RunChecks makes the frame's checks ahead too.
-func (f *Decoded) RunChecks() {
-	if f.shape != nil {
-		f.passed = uint8(f.shape.RunChecks(f.Data, f.Pos))
+func (f *Decoded) RunChecks(data []byte) {
+	if f.Shape != nil {
+		f.passed = uint32(f.Shape.RunChecks(data, f.Pos))
 	}
 }
 
 // Adopt is [Decoder.Decode] for a frame that was decoded ahead.
-func (d *Decoder) Adopt(p *layout.Packet, f *Decoded) {
-	if f.shape == nil {
-		d.Decode(p, f.Data)
+func (d *Decoder) Adopt(p *layout.Packet, data []byte, f *Decoded) {
+	if f.Shape == nil {
+		d.Decode(p, data)
 		return
 	}
 	p.Forget()
-	p.Data, p.Shape, p.Pos, p.Passed = f.Data, f.shape, f.Pos, uint64(f.passed)
+	p.Data, p.Shape, p.Pos, p.Passed = data, f.Shape, f.Pos, uint64(f.passed)
 }

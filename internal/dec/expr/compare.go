@@ -15,6 +15,9 @@ func (c *compiler) comparison(e *schema.Expr, negate bool) Test {
 	args := room[:0]
 	for _, arg := range e.Args {
 		args = append(args, c.value(arg))
+		if args[len(args)-1].is(layout.Absent) {
+			return FixedTest(False)
+		}
 	}
 	if result, ok := lacks(args...); ok {
 		return FixedTest(missing(result.State))

@@ -25,9 +25,11 @@ func (b ShapeBinder) Field(ref *schema.Ref) []Operand {
 		}
 		return []Operand{b.extern(ref.Leaf())}
 	}
-	var operands []Operand
-	for _, loc := range b.Shape.Resolve(ref, b.Scope, nil) {
-		operands = append(operands, b.At(loc))
+	var room [2]layout.Loc
+	locs := b.Shape.Resolve(ref, b.Scope, room[:0])
+	operands := make([]Operand, len(locs))
+	for i, loc := range locs {
+		operands[i] = b.At(loc)
 	}
 	return operands
 }
@@ -126,7 +128,8 @@ func (b ShapeBinder) Present(ref *schema.Ref) Test {
 	if h := ref.Header; h.Extern {
 		return FixedTest(truthOf(h.Level == nil || b.Shape.Supplied&h.ExternBit != 0))
 	}
-	return FixedTest(Presence(b.Shape.Resolve(ref, b.Scope, nil)))
+	var room [2]layout.Loc
+	return FixedTest(Presence(b.Shape.Resolve(ref, b.Scope, room[:0])))
 }
 
 // Presence says whether resolving a header found it.

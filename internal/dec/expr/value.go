@@ -18,7 +18,7 @@ func (c *compiler) value(e *schema.Expr) Operand {
 		}
 		return constantBytes(e.Bytes)
 	case schema.Load:
-		return c.loaded(e, c.instances(e.Ref, c.Field(e.Ref)))
+		return c.loaded(e, c.field(e.Ref))
 	case schema.Remaining:
 		return c.Remaining()
 	case schema.Start:
@@ -68,6 +68,21 @@ func (c *compiler) value(e *schema.Expr) Operand {
 	return fromTest(Condition(e, c.Binder))
 }
 
+// field binds all the instances of a field as one. Most fields have one at most, which takes no list.
+func (c *compiler) field(ref *schema.Ref) Operand {
+	b, bound := c.Binder.(ShapeBinder)
+	if bound && ref.Header.Extern && b.Present(ref).Is(True) {
+		return b.extern(ref.Leaf())
+	}
+	if bound && !ref.Header.Extern {
+		var room [2]layout.Loc
+		if locs := b.Shape.Resolve(ref, b.Scope, room[:0]); len(locs) == 1 {
+			return b.At(locs[0])
+		}
+	}
+	return c.instances(ref, c.Field(ref))
+}
+
 func recalled(name string) Operand {
 	return Operand{
 		Num: func(p *layout.Packet) (uint64, layout.State) {
@@ -95,7 +110,7 @@ func (c *compiler) loaded(e *schema.Expr, o Operand) Operand {
 // whole binds an array as one value, not element by element.
 func (c *compiler) whole(e *schema.Expr) Operand {
 	if e.Type.Array {
-		return c.instances(e.Ref, c.Field(e.Ref))
+		return c.field(e.Ref)
 	}
 	return c.value(e)
 }

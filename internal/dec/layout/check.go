@@ -50,10 +50,14 @@ func (s *Shape) AddCheck(check Check) uint64 {
 	}
 	if at < 0 {
 		at = len(list)
+		s.family.hasChecks.Store(true)
 		s.checks.list.Store(new(append(slices.Clone(list), check)))
 	}
 	return 1 << at
 }
+
+// HasChecks reports whether any of the family's shapes has a check.
+func (f *Family) HasChecks() bool { return f.hasChecks.Load() }
 
 // RunChecks returns the bits of the checks that a frame of the shape passes.
 func (s *Shape) RunChecks(data []byte, pos []int32) (passed uint64) {

@@ -66,7 +66,8 @@ func (t *Tree) onSide(instance int32, side schema.Side) bool {
 
 // everywhere follows ref from each instance of its header, in the best-ranked part that gives anything.
 func (t *Tree) everywhere(ref *schema.Ref, out []Loc) (_ []Loc, found bool) {
-	var all []int32
+	var room [4]int32
+	all := room[:0]
 	for i := t.Latest[ref.Header.ID]; i != None; i = t.Instances[i].Previous {
 		if t.onSide(i, ref.Side) && (ref.Index != schema.Every || !t.Instances[i].Shadowed) {
 			all = append(all, i)

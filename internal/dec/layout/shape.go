@@ -3,6 +3,7 @@ package layout
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ibscript/ibscript/internal/dec/schema"
 )
@@ -19,6 +20,7 @@ type Shape struct {
 	first     *Shape // the first result of With, and what that added
 	firstWith uint64
 	general   *Shape
+	screen    atomic.Pointer[func(*Packet) bool]
 	checks    *checkList // shared by the shapes of a tree
 	family    *Family
 	wider     []*Shape // this shape with more headers supplied
@@ -35,9 +37,10 @@ type Family struct {
 	headers []*schema.Header
 	externs []*schema.Header
 
-	mutex  sync.Mutex
-	byHash map[uint64][]*Shape
-	count  int
+	hasChecks atomic.Bool
+	mutex     sync.Mutex
+	byHash    map[uint64][]*Shape
+	count     int
 }
 
 // NewFamily returns a family with no shapes.
@@ -83,6 +86,15 @@ func (f *Family) Intern(t *Tree) *Shape {
 	s := &Shape{Tree: t.clone(), ID: f.count, checks: &checkList{}, family: f}
 	f.byHash[hash] = append(f.byHash[hash], s)
 	return s
+}
+
+// SetScreen gives the goroutines that decode ahead a test, safe for them all, of whether anybody may want a packet of the shape.
+func (s *Shape) SetScreen(wanted func(*Packet) bool) { s.screen.Store(&wanted) }
+
+// Unwanted reports whether the shape has a screen, and the packet fails it.
+func (s *Shape) Unwanted(p *Packet) bool {
+	wanted := s.screen.Load()
+	return wanted != nil && !(*wanted)(p)
 }
 
 // With returns the shape that also has the given extern headers.

@@ -114,7 +114,7 @@ func (t *tracking) newRecord(f *flow) *record {
 	}
 	f.records = append(f.records, record{})
 	next := prefetch.At(f.records, len(f.records))
-	prefetch.Lines(next, next+prefetch.Line, next+2*prefetch.Line)
+	prefetch.Lines(next, next+prefetch.Line, next+2*prefetch.Line, next+3*prefetch.Line)
 	return &f.records[len(f.records)-1]
 }
 
