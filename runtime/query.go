@@ -54,7 +54,7 @@ func (v *Visitor) Start(run *Run) error {
 	if q.AfterFrame != nil {
 		pump.AfterFrame(func() {
 			if !run.left {
-				v.heed(q.AfterFrame(pump.Frame, (*lang.Frame)(&pump.Packet.Frame)))
+				v.heed(q.AfterFrame(pump.Frame(), (*lang.Frame)(&pump.Packet.Frame)))
 			}
 		})
 	}

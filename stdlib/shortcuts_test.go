@@ -41,7 +41,7 @@ var (
 const withoutTracker = `
 def on_read(p):
     print(p.frame.number, p.frame.delta, now())
-    after(30 * us, lambda: print("later", now()))
+    timer(30 * us, lambda: print("later", now()))
     if p.frame.number > 1500:
         stop()
 

@@ -167,8 +167,8 @@ func (x *Index) binder(level *dec.Level) func(*dec.Shape) func(*dec.Packet) {
 
 // addFrame notes the frame at hand, and returns the checksum of its data.
 func (x *Index) addFrame() uint32 {
-	sum := checksum(x.pump.Frame.Data)
-	x.frames.add(x.trace.store, x.pump.Frame, sum)
+	sum := checksum(x.pump.Frame().Data)
+	x.frames.add(x.trace.store, x.pump.Frame(), sum)
 	x.packets++
 	if x.frames.open.count == 0 && x.trace.store.failure() != nil {
 		x.failed = true

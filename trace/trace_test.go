@@ -58,7 +58,7 @@ type scan struct {
 func (s *scan) Start(run *runtime.Run) error {
 	pump := handle.Of(run)
 	s.events = map[string][]*dec.Packet{}
-	pump.AfterFrame(func() { s.frames = append(s.frames, pump.Frame.Clone()) })
+	pump.AfterFrame(func() { s.frames = append(s.frames, pump.Frame().Clone()) })
 	sides := event.SidesOf(pump.Bus.Program)
 	pump.OnRevision(func(r event.Revision) {
 		for _, events := range s.events {

@@ -35,11 +35,11 @@ func (f *Feed) ReadAhead(t Tracker) (step func() bool, err error) {
 	needs := dec.HeaderSet{}
 	needs.Add(header)
 	needs.AddAll(p.declaredReads)
-	ahead := &Pump{Bus: NewBus(f.Program), Frame: new(hw.Frame), Provenance: p.Provenance, trackers: []Tracker{t}}
+	ahead := &Pump{Bus: NewBus(f.Program), Provenance: p.Provenance, trackers: []Tracker{t}}
 	ahead.Bus.Need(nil, needs)
 	err = ahead.prepare()
 	return func() bool {
-		if p.interrupted.Load() || fork.Next(ahead.Frame) != nil {
+		if p.interrupted.Load() || fork.Next(&ahead.frame) != nil {
 			return false
 		}
 		ahead.handle()

@@ -99,8 +99,9 @@ func (p *Pump) runBatches(b *batches) error {
 
 func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded, tracked bool) {
 	records := batch.Records[:len(decoded)]
-	// A whole record after another says all that changes, unless a consumer wants the frame itself.
-	mayBeBrief, brief := p.afterFrame == nil && p.Provenance.TriggerTime == nil, false
+	p.batch = batch
+	// A whole record after another says all that changes.
+	brief := false
 	for i := 0; i < len(records) && !p.Bus.halted && !p.interrupted.Load(); i++ {
 		if tracked {
 			next := prefetch.At(batch.Data(&records[min(i+lookAhead, len(records)-1)]), 0)
@@ -117,10 +118,12 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded, tracked bool) {
 				p.Bus.count(decoded[i].Shape, time)
 				continue
 			}
+			p.record = r
 		} else {
-			batch.Frame(r, p.Frame)
+			p.record = nil
+			batch.Frame(r, &p.frame)
 			p.describe()
-			brief = mayBeBrief && r.Whole()
+			brief = r.Whole() && p.Provenance.TriggerTime == nil
 		}
 		p.decoder.Adopt(p.Packet, data, &decoded[i])
 		p.dispatch()

@@ -32,9 +32,7 @@ type Pump struct {
 	Bus *Bus
 	// Source is what is read, once Run has begun.
 	Source hw.Source
-	// Frame is the record being handled, if any consumer has called [Pump.AfterFrame]. It is borrowed.
-	Frame *hw.Frame
-	// Packet is that record decoded.
+	// Packet is the frame at hand, decoded.
 	Packet *dec.Packet
 	// Provenance is what the source says about itself, if it is a recording.
 	Provenance Provenance
@@ -50,6 +48,10 @@ type Pump struct {
 	Idle func() bool
 	// OnOrigin, if set, is told the timestamp from which the run counts time, before any event.
 	OnOrigin func(int64)
+
+	frame  hw.Frame
+	batch  *hw.Batch
+	record *hw.Record // if set, frame is yet to be filled from it
 
 	traffic    trafficCounts
 	trackers   []Tracker
@@ -86,7 +88,7 @@ func (p *Pump) TimeOf(frame int) int64 {
 
 // NewPump prepares a run. Frames that meet the subject are those worth judging.
 func NewPump(bus *Bus, subject Subject, trackers []Tracker) *Pump {
-	p := &Pump{Bus: bus, Frame: new(hw.Frame), trackers: trackers, traffic: trafficCounts{subject: subject}}
+	p := &Pump{Bus: bus, trackers: trackers, traffic: trafficCounts{subject: subject}}
 	p.traffic.listen(bus)
 	return p
 }
@@ -142,7 +144,7 @@ func (p *Pump) runFrames() error {
 				return errInterrupted
 			}
 		}
-		switch end := frames.Next(p.Frame); {
+		switch end := frames.Next(&p.frame); {
 		case end == nil:
 			p.handle()
 		case errors.Is(end, hw.ErrIdle):
@@ -158,8 +160,8 @@ func (p *Pump) runFrames() error {
 
 // idle lets time pass on a silent source.
 func (p *Pump) idle() {
-	now := p.Frame.Time
-	p.Bus.Lost += p.Frame.Lost
+	now := p.frame.Time
+	p.Bus.Lost += p.frame.Lost
 	// Time starts at the first frame, unless a timer already waits.
 	if now != 0 && (p.begun || len(p.Bus.alarms) > 0) {
 		p.begin(now)
@@ -167,7 +169,7 @@ func (p *Pump) idle() {
 		p.emitLater()
 	}
 	if p.Idle != nil && p.Idle() && now != 0 && !p.Bus.halted {
-		*p.Frame = hw.ClockReport(now)
+		p.frame = hw.ClockReport(now)
 		p.handle()
 	}
 }
@@ -181,22 +183,31 @@ func (p *Pump) begin(at int64) {
 	}
 }
 
+// Frame returns the frame at hand, as the source gave it. It is borrowed.
+func (p *Pump) Frame() *hw.Frame {
+	if p.record != nil {
+		p.batch.Frame(p.record, &p.frame)
+		p.record = nil
+	}
+	return &p.frame
+}
+
 // Origin returns the timestamp from which the run counts time, and whether there is one yet.
 func (p *Pump) Origin() (int64, bool) { return p.origin, p.begun }
 
 func (p *Pump) handle() {
 	p.describe()
 	if p.Bus.profile == nil {
-		p.decoder.Decode(p.Packet, p.Frame.Data)
+		p.decoder.Decode(p.Packet, p.frame.Data)
 	} else {
-		p.Bus.profile.decode(p.decoder, p.Packet, p.Frame.Data)
+		p.Bus.profile.decode(p.decoder, p.Packet, p.frame.Data)
 	}
 	p.dispatch()
 }
 
 // describe gives the packet the number, time and lengths of the frame at hand.
 func (p *Pump) describe() {
-	record, f := p.Frame, &p.Packet.Frame
+	record, f := &p.frame, &p.Packet.Frame
 	f.Number++
 	if f.Number == 1 {
 		p.begin(record.Time)

@@ -133,7 +133,7 @@ func (r *Recorder) Mark(text string) {
 func (r *Recorder) passes() bool {
 	number := r.pump.Packet.Frame.Number
 	// Without its reports, a recording would not replay the same.
-	return r.unwanted != number && (!r.selective || r.wanted == number) || r.pump.Frame.LinkType == hw.LinkReport
+	return r.unwanted != number && (!r.selective || r.wanted == number) || r.pump.Frame().LinkType == hw.LinkReport
 }
 
 func (r *Recorder) overflows(data []byte) bool {
@@ -142,7 +142,7 @@ func (r *Recorder) overflows(data []byte) bool {
 
 // kept returns the bytes of the current frame that are to be stored.
 func (r *Recorder) kept() []byte {
-	data, p := r.pump.Frame.Data, r.pump.Packet
+	data, p := r.pump.Frame().Data, r.pump.Packet
 	if r.Payload == nil {
 		return data
 	}
@@ -170,7 +170,7 @@ func (r *Recorder) pollDue() {
 
 // idle reports whether a trigger has fired in silence, and so needs a frame.
 func (r *Recorder) idle() bool {
-	if lost := r.pump.Frame.Lost; lost > 0 {
+	if lost := r.pump.Frame().Lost; lost > 0 {
 		r.lost, r.plain = r.lost+lost, false
 	}
 	r.pollManual()
@@ -180,7 +180,7 @@ func (r *Recorder) idle() bool {
 
 func (r *Recorder) afterFrame() {
 	r.pollManual()
-	if f := r.pump.Frame; !r.plain || !r.ring.addShort(f, uint64(r.pump.Packet.Frame.Number)) {
+	if f := r.pump.Frame(); !r.plain || !r.ring.addShort(f, uint64(r.pump.Packet.Frame.Number)) {
 		r.store(f)
 	}
 	r.pollDue()
