@@ -217,11 +217,11 @@ func (r *eventReader) supply(p *dec.Packet, from *record) (err error) {
 	}
 	r.table.supply(p, from.context, s)
 	r.strings = r.strings[:0]
-	for _, slot := range s.strings {
-		if p.States[slot] != dec.Known {
+	for _, field := range s.strings {
+		if p.States[field.Slot] != dec.Known {
 			continue
 		}
-		p.Blobs[slot], err = r.string(p, &from.rest)
+		p.Blobs[field.Blob], err = r.string(p, &from.rest)
 		if err != nil {
 			return err
 		}

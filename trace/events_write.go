@@ -72,9 +72,9 @@ func (w *eventWriter) addPart(p *dec.Packet, part *dec.Part) {
 }
 
 func (w *eventWriter) addStrings(p *dec.Packet, s *supplied) {
-	for _, slot := range s.strings {
-		if p.States[slot] == dec.Known {
-			w.addString(p, p.Blobs[slot])
+	for _, field := range s.strings {
+		if p.States[field.Slot] == dec.Known {
+			w.addString(p, p.Blobs[field.Blob])
 		}
 	}
 }

@@ -13,7 +13,7 @@ const contexts = 251
 // supplied is the slots of some extern headers.
 type supplied struct {
 	headers []*dec.Header
-	strings []int // the slots that hold bytes
+	strings []*dec.Field // the slots that hold bytes
 }
 
 func suppliedBy(program *dec.Program, mask uint64) *supplied {
@@ -24,8 +24,8 @@ func suppliedBy(program *dec.Program, mask uint64) *supplied {
 		}
 		s.headers = append(s.headers, h)
 		for _, f := range h.Fields {
-			if !f.Computed() && (f.Type.Array || !f.Type.Numeric()) {
-				s.strings = append(s.strings, f.Slot)
+			if f.Blob != 0 {
+				s.strings = append(s.strings, f)
 			}
 		}
 	}

@@ -91,7 +91,7 @@ func contents(program *dec.Program, p *dec.Packet) []any {
 			}
 			all = append(all, p.States[f.Slot])
 			if p.States[f.Slot] == dec.Known {
-				all = append(all, f.Name, p.Nums[f.Slot], string(p.Blobs[f.Slot]))
+				all = append(all, f.Name, p.Nums[f.Slot], string(p.Blobs[f.Blob]))
 			}
 		}
 	}

@@ -190,6 +190,10 @@ func (b *block) declare(decl *syntax.Field, def *schema.Def) {
 			f.Slot = b.Slots
 			b.Slots++
 		}
+		if b.header.Extern && !def.Computed && (def.Type.Array || !def.Type.Numeric()) {
+			b.Blobs++
+			f.Blob = b.Blobs
+		}
 	}
 	def.Field = f
 	f.Defs = append(f.Defs, def)

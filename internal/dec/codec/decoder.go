@@ -51,7 +51,7 @@ func newDecoder(sch *schema.Schema, wanted schema.Set, family *layout.Family) *D
 // NewPacket returns an event with no headers, to be filled again and again.
 func (d *Decoder) NewPacket() *layout.Packet {
 	n := d.schema.Slots
-	return &layout.Packet{Shape: d.empty, Nums: make([]uint64, n), States: make([]layout.State, n), Blobs: make([][]byte, n)}
+	return &layout.Packet{Shape: d.empty, Nums: make([]uint64, n), States: make([]layout.State, n), Blobs: make([][]byte, 1+d.schema.Blobs)}
 }
 
 // Decode makes p the frame in data, which it borrows. The caller has set p.Frame.

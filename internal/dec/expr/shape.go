@@ -102,10 +102,10 @@ func (b ShapeBinder) extern(f *schema.Field) Operand {
 
 // ExternField reads a field that a tracker sets. Its header must have been supplied.
 func ExternField(f *schema.Field) Operand {
-	slot := f.Slot
+	slot, blob := f.Slot, f.Blob
 	if f.Type.Array || f.Type.Stringlike() {
 		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
-			return p.Blobs[slot], int(p.Nums[slot]), p.States[slot]
+			return p.Blobs[blob], int(p.Nums[slot]), p.States[slot]
 		}}
 	}
 	return Operand{extern: f, Num: func(p *layout.Packet) (uint64, layout.State) { return p.Nums[slot], p.States[slot] }}

@@ -54,7 +54,7 @@ type Packet struct {
 	// Previous is what previous(EXPR) reads. Its elements never change.
 	Previous []Recalled
 
-	// The fields that trackers supply, by slot. A byte string keeps its declared length in Nums.
+	// The fields that trackers supply, by slot. A byte string has its declared length in Nums, and its bytes in Blobs.
 	Nums   []uint64
 	States []State
 	Blobs  [][]byte
@@ -142,7 +142,7 @@ func (p *Packet) SetUnknown(f *schema.Field) { p.States[f.Slot] = Unknown }
 // SetBytes lends data to a field of a supplied header. It may be the first part of length
 // bytes. An array is given as big-endian elements, and length counts those.
 func (p *Packet) SetBytes(f *schema.Field, data []byte, length int) {
-	p.Blobs[f.Slot] = data
+	p.Blobs[f.Blob] = data
 	p.Set(f, uint64(length))
 }
 
@@ -158,9 +158,9 @@ func (p *Packet) Clone() *Packet {
 		if !p.Has(h) {
 			continue
 		}
-		for slot := h.FirstSlot; slot < h.FirstSlot+h.SlotCount; slot++ {
-			if p.States[slot] == Known {
-				c.Blobs[slot] = slices.Clone(p.Blobs[slot])
+		for _, f := range h.Fields {
+			if f.Blob != 0 && p.States[f.Slot] == Known {
+				c.Blobs[f.Blob] = slices.Clone(p.Blobs[f.Blob])
 			}
 		}
 	}

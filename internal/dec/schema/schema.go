@@ -12,6 +12,7 @@ type Schema struct {
 	Root    *Field    // frame.data
 	Faults  *Field    // frame.faults
 	Slots   int       // how many extern fields there are
+	Blobs   int       // how many of those are strings or arrays
 
 	HeaderByName map[string]*Header
 	Enums        map[string]*Enum
@@ -66,6 +67,7 @@ type Field struct {
 	Defs   []*Def
 	Site   *Site // the headers that may be laid over it, if any
 	Slot   int   // where a packet keeps an extern field's value
+	Blob   int   // and its bytes, if it has any, counting from 1
 	Rules  []*Rule
 }
 

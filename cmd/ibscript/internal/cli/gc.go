@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 )
 
-// The collector's percentage also scales its least goal, of 4 MB.
 const (
-	smallGoal    = 32 << 20
-	smallPercent = 100 * smallGoal / (4 << 20)
+	smallGoal = 32 << 20
+	// A percentage holds until some time after the next collection, however much is live by then. So it must not be large.
+	mostPercent = 300
 	// A larger heap may hold this much garbage, or leastPercent of what is live if that is more.
 	largeRoom    = 32 << 20
 	leastPercent = 25
@@ -23,9 +23,14 @@ var leastRoom atomic.Int64
 // tuneCollector keeps a small heap at one size, so that a short run has no collection and a long one
 // takes no more memory. A heap that is large because connections or keys are many stays near what is live.
 func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		setCollector(smallPercent)
+	if os.Getenv("GOGC") != "" {
+		return
 	}
+	// Memory that is never touched costs nothing, and the first goal is twice what is live.
+	ballast := make([]byte, smallGoal)
+	runtime.GC()
+	runtime.KeepAlive(ballast)
+	setCollector(100)
 }
 
 func setCollector(percent int) {
@@ -42,5 +47,5 @@ func percentFor(live int) int {
 	if live > smallGoal*2/3 {
 		return max(leastPercent, largeRoom/(live/100))
 	}
-	return min(smallPercent, 100*(smallGoal-live)/live)
+	return min(mostPercent, 100*(smallGoal-live)/live)
 }
