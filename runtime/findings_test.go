@@ -216,3 +216,28 @@ func TestMistakesInDescribingFindings(t *testing.T) {
 		contains(t, fmt.Sprint(err), want, "test.star:3")
 	}
 }
+
+func TestAMessageFromAFunction(t *testing.T) {
+	eachFinding(t, map[string]string{
+		onNak("", "r.report(lambda e: 'QP %d, PSN {toy.psn:dec}' % e.toy.qp)"): "QP 2, PSN 11",
+		onNak("", "r.check(True, fail)", "r.check(False, lambda _: 'b')"):      "b",
+		"rule('r').report(str)": "None",
+	}, func(f runtime.Finding) string { return f.Message })
+
+	for message, want := range map[string]string{
+		"1":                     "want string or function",
+		"lambda _: 1":           "returned int",
+		"lambda _: fail('why')": "why",
+	} {
+		script := compile(t, runtime.Options{}, onNak("", "r.report("+message+")"))
+		_, err := script.Verify(t.Context(), trace(nak(1, 1)), runtime.RunOptions{})
+		contains(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestOnlyListedFindingsAreWorded(t *testing.T) {
+	script := compile(t, runtime.Options{}, "def word(_):\n    print('worded')\n    return 'x'\n"+onNak("", "r.report(word)"))
+	result, printed := verify(t, script, slices.Repeat(frames{nak(1, 1)}, 300)...)
+	equal(t, result.Rules[0].Findings, 300)
+	equal(t, strings.Count(printed, "worded"), 100)
+}

@@ -65,6 +65,8 @@ func TestKeptEventsStayValid(t *testing.T) {
 		"kept.append(p.get)":                        "k('toy.psn')",
 		"kept.append(p.toy[0])":                     "k.psn",
 		"kept.extend([h for h in p.toy])":           "k.psn",
+		"for h in p.toy: kept.append(h)":            "k.psn",
+		"for h in p.toy: keep(h.psn)":               "k",
 		"kept.extend([p.toy for _ in [1]])":         "k.psn",
 		"kept.append(getattr(p, 'toy'))":            "k.psn",
 		"kept.append(same(p))":                      "k.toy.psn",

@@ -16,8 +16,8 @@ import (
 // Copying an event for each call of a handler costs more than the call. Whether
 // a handler keeps its event cannot be seen as it runs, so its text is read
 // instead: the event, or a header of it, may have its fields read, be tested, be
-// given a local name, or be passed to a global function that does no more. Any
-// other use counts as keeping it. The same reading finds misspelt fields.
+// looped over, be given a local name, or be passed to a global function that does
+// no more. Any other use counts as keeping it. The same reading finds misspelt fields.
 
 // borrowed is the type of an expression that points into the event.
 type borrowed struct {
@@ -156,6 +156,13 @@ func (t *tracer) use(e syntax.Expr, value borrowed, certain bool) {
 			if !certain {
 				t.writes[module.Binding(id)]++
 			}
+		} else {
+			t.kept = true
+		}
+	case *syntax.ForStmt:
+		if id, ok := parent.Vars.(*syntax.Ident); ok && value.header != nil {
+			t.name(id, value) // each instance of the header
+			t.writes[module.Binding(id)]++
 		} else {
 			t.kept = true
 		}

@@ -53,9 +53,10 @@ func newRun(s *Script, output io.Writer) *Run {
 		Scoreboard: judge.NewScoreboard(s.options.Policy), MaxKeys: cmp.Or(s.options.MaxKeys, DefaultMaxKeys),
 	}
 	patterns := &pattern.Run{Run: shared}
+	events := eventval.NewViews(shared.Compiler)
 	r := &Run{
 		Run: shared, Patterns: patterns, Recording: &recording.Run{Run: patterns},
-		script: s, rules: &rules.Run{Run: patterns}, events: eventval.NewViews(shared.Compiler), globals: analysis.Globals{},
+		script: s, rules: &rules.Run{Run: patterns, Events: events}, events: events, globals: analysis.Globals{},
 	}
 	r.Supervisor.Context, r.Supervisor.Patience = context.Background(), supervise.MaxCallTime
 	r.Supervisor.Restart(thread)

@@ -49,8 +49,11 @@ func (r *sampler) read(p *dec.Packet) ([]byte, dec.State) {
 // unpack reads a sample back, and reports whether it is one. What it lacks is absent.
 func unpack(sample []byte, exprs []*dec.Expr) (values []dec.Recalled, whole bool) {
 	r := &restorer{in: sample}
+	values = make([]dec.Recalled, 0, len(exprs))
+	var kind dec.Type
 	for _, e := range exprs {
-		first := dec.Value{Type: new(e.Type())}
+		kind = e.Type()
+		first := dec.Value{Type: &kind}
 		for i := range r.upTo(len(sample)) {
 			value := dec.Value{State: dec.Known, Type: first.Type}
 			if value.Type.Numeric() {

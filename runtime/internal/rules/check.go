@@ -18,14 +18,53 @@ import (
 
 // finding is the arguments with which a handler describes one.
 type finding struct {
-	message, severity, subject string
-	at, related                starlark.Value
-	values                     *starlark.Dict
+	message           message
+	severity, subject string
+	at, related       starlark.Value
+	values            *starlark.Dict
+}
+
+// message is a text, or a function of the event that returns one.
+type message struct {
+	text string
+	word starlark.Callable
+}
+
+func (m *message) Unpack(v starlark.Value) error {
+	switch v := v.(type) {
+	case starlark.String:
+		m.text = string(v)
+	case starlark.Callable:
+		m.word = v
+	default:
+		return fmt.Errorf("got %s, want string or function", v.Type())
+	}
+	return nil
+}
+
+// spell returns the text of a message about an event, which may be nil.
+func (r *Run) spell(m message, about *dec.Packet) (string, error) {
+	if m.word == nil {
+		return m.text, nil
+	}
+	var event starlark.Value = starlark.None
+	if about != nil {
+		event = r.Events.Keep(about)
+	}
+	result, err := starlark.Call(r.Thread, m.word, starlark.Tuple{event}, nil)
+	if err != nil {
+		return "", err
+	}
+	text, ok := result.(starlark.String)
+	if !ok {
+		return "", fmt.Errorf("msg: %s returned %s, want string", m.word.Name(), result.Type())
+	}
+	return string(text), nil
 }
 
 func (v *ruleValue) check(c starval.Call) (starlark.Value, error) {
 	// Most checks hold, and unpacking by name would cost more than the rest of the call.
-	if len(c.Args) == 2 && len(c.Kwargs) == 0 && c.Args[0] == starlark.True {
+	if (len(c.Args) == 1 || len(c.Args) == 2) && len(c.Kwargs) == 0 && c.Args[0] == starlark.True {
 		v.Exercised++
 		return starlark.True, nil
 	}
@@ -80,7 +119,9 @@ func (v *ruleValue) file(f finding) error {
 		}
 	}
 	v.Report(in, func() judge.Details {
-		details := v.describe(cmp.Or(f.message, v.Doc, "the check failed"), about)
+		var text string
+		text, err = v.run.spell(f.message, about)
+		details := v.describe(cmp.Or(text, v.Doc, "the check failed"), about)
 		maps.Copy(details.Values, given)
 		if len(details.Values) == 0 && about != nil {
 			details.Values = v.run.valuesRead(about)
@@ -88,7 +129,7 @@ func (v *ruleValue) file(f finding) error {
 		details.Related = related
 		return details
 	})
-	return nil
+	return err
 }
 
 // placeFinding returns the event that a handler's finding describes, which may be nil, and where the finding goes.

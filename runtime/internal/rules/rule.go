@@ -25,6 +25,7 @@ var ruleID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:+-]*$`)
 // Run is a run with the rules that its script has declared.
 type Run struct {
 	*pattern.Run
+	Events   *eventval.Views
 	subjects subjects
 }
 
