@@ -25,7 +25,8 @@ def _may_exceed_mtu(length):
 
 def _clues(p):
     """What else the capture shows that may be the cause."""
-    e, clues = p.episode, []
+    e = p.episode
+    clues = []
     if e.lone_version:
         clues.append("it is sent as RoCEv{episode.lone_version}, and only RoCEv{3 - episode.lone_version} is answered")
     if e.length and p.conn.mtu and e.peer_mtu and e.peer_mtu != p.conn.mtu:
@@ -52,24 +53,30 @@ def on_fatal_nak(p):
         story += _clues(p)
     tell(nak_fatal, p, story, subject = HOSTS + ", NAK {episode.nak_code}")
 
+def _drew_rnr_naks(e):
+    return psns(e) + " drew {episode.rnr_naks} " + by_count(e.rnr_naks, "RNR NAK", "RNR NAKs")
+
+def _not_ready_story(p):
+    return _drew_rnr_naks(p.episode) + "; " + recovery(p)
+
 def on_not_ready(p):
     e = p.episode
-    story = psns(e) + " drew {episode.rnr_naks} " + by_count(e.rnr_naks, "RNR NAK", "RNR NAKs")
     refused = e.awaiting and not e.answered_frame
     limit = MOST_RETRIES if e.rnr_retry_count == None else e.rnr_retry_count
     if refused and e.tries <= limit and limit < min(e.rnr_naks, MOST_RETRIES):
-        tell(rnr, p, story + ", which uses up the RNR retry count of {episode.rnr_retry_count}", "error")
+        tell(rnr, p, _drew_rnr_naks(e) + ", which uses up the RNR retry count of {episode.rnr_retry_count}", "error")
     elif refused and not e.lossy and e.silence > max(4 * e.rnr_wait, 5 * nak_reaction):
-        story += ", and then the requester gave up: it was to wait {episode.rnr_wait}, "
+        story = _drew_rnr_naks(e) + ", and then the requester gave up: it was to wait {episode.rnr_wait}, "
         tell(rnr, p, story + "and was silent for {episode.silence}", "error")
     else:
-        tell(rnr, p, story + "; " + recovery(p), error_if(taken_unsent(p)))
+        tell(rnr, p, _not_ready_story, error_if(taken_unsent(p)))
         if not e.answered_frame and e.rnr_naks > 1:
             rnr.inconclusive("the capture ends with a request that was refused again and again")
 
 def _used_up(p):
     """Whether the requester resent as often as it may, to no avail, and then fell silent."""
-    e, limit = p.episode, p.conn.retry_count
+    e = p.episode
+    limit = p.conn.retry_count
     interval = max(e.longest_wait, e.waited)
     if e.continued or not e.both_ways or e.silence <= interval and p.conn.closed_frame == None:
         return False

@@ -39,7 +39,7 @@ totals = state(naks = 0, rnr_naks = 0, resent = 0)
 def of_read(e):
     return e.request_frame and e.opcode & 0x1f == OPERATION.RDMA_READ_REQUEST
 
-def on_lost_before(p):
+def lost_before_story(p):
     e = p.episode
     if e.late_frame:
         story = psns(e) + " came late, in frame {episode.late_frame}"
@@ -49,16 +49,14 @@ def on_lost_before(p):
         story = psns_were(e) + (" lost" if e.naks or p.conn.lossless else " probably lost") + " before the tap"
     if not e.naks:
         story += "; no NAK passed the tap" if p.conn.lossless else "; no NAK was captured"
-    tell(psn_gap, p, story + "; " + recovery(p))
+    return story + "; " + recovery(p)
 
-def on_lost_after(p):
+def lost_after_story(p):
     e = p.episode
-    if e.acked_before and not e.rounds:
-        return  # nothing was lost, and rc.ack-regress tells of the stale NAK
     story = psns(e) + " passed the tap in frame {episode.request_frame} and was lost after it; " + recovery(p)
     if e.rounds and e.waited > nak_reaction and e.resend_psn != e.nak_psn:
         story += "; the NAK was probably lost too"
-    tell(nak_sequence, p, story, error_if(taken_unsent(p)))
+    return story
 
 def on_stray_nak(p):
     e = p.episode
@@ -70,7 +68,7 @@ def on_stray_nak(p):
     else:
         tell(nak_sequence, p, psns(e) + " was lost, on which side of the tap the capture does not show; " + recovery(p))
 
-def on_timeout(p):
+def timeout_story(p):
     e = p.episode
     what, cause = " was sent again", "it, a later request or the answer was lost"
     if of_read(e):
@@ -81,7 +79,7 @@ def on_timeout(p):
     elif e.missing_psn != None and e.two_way:
         cause = "a message had broken off, so PSN {episode.missing_psn} was probably lost before the tap"
     unprompted = " with no NAK: " if e.two_way else " with no NAK in sight: "
-    tell(retransmit, p, psns(e) + what + unprompted + cause + "; " + recovery(p) + clues_if_unanswered(p))
+    return psns(e) + what + unprompted + cause + "; " + recovery(p) + clues_if_unanswered(p)
 
 def on_read_gap(p):
     e = p.episode
@@ -99,27 +97,10 @@ def on_read_gap(p):
         read_gap.unknown("responses are missing that were not asked for again")
         note_gap(p, missing)
 
-def on_reordered(p):
+def reordered_story(p):
     e = p.episode
-    if not p.conn.out_of_order:
-        story = psns(e) + " came late, in frame " + ("{episode.late_frame}" if e.late_frame else "{episode.last_frame}")
-        tell(reorder, p, story + ", with no NAK or resend", error_if(exact(p) and e.two_way and e.recovered_frame))
-
-STORIES = {
-    KIND.GAP: on_gap,
-    KIND.LOST_BEFORE: on_lost_before,
-    KIND.LOST_AFTER: on_lost_after,
-    KIND.TIMEOUT: on_timeout,
-    KIND.REORDERED: on_reordered,
-    KIND.NOT_CAPTURED: on_not_captured,
-    KIND.NOT_READY: on_not_ready,
-    KIND.READ_GAP: on_read_gap,
-    KIND.FATAL_NAK: on_fatal_nak,
-    KIND.UNANSWERED: on_unanswered,
-    KIND.RESTART: on_restart,
-    KIND.STRAY_NAK: on_stray_nak,
-    KIND.STRAY_RESPONSE: on_stray_response,
-}
+    frame = "{episode.late_frame}" if e.late_frame else "{episode.last_frame}"
+    return psns(e) + " came late, in frame " + frame + ", with no NAK or resend"
 
 def surely_skipped(p):
     """Whether the responder did without what the resend lacks, and a sniffer's drop is no likely cause."""
@@ -136,8 +117,11 @@ def surely_late(p):
 
 def judge_resend(rule, p, ok, story, cause):
     """Judges the first resend of an episode, which the frame `cause` called for."""
+    if ok:
+        rule.check(True)
+        return
     rule.check(
-        ok,
+        False,
         story + " ({episode.connection})",
         at = p.episode.resend_frame,
         related = [cause],
@@ -147,6 +131,8 @@ def judge_resend(rule, p, ok, story, cause):
 
 def judge_go_back(p):
     e = p.episode
+    if not e.rounds or not e.naks:
+        return
     back = psn_diff(e.nak_psn, e.resend_psn)
     if p.conn.out_of_order or back > 0 and e.reads_open:
         return
@@ -183,19 +169,56 @@ def judge_count(p):
         story = "PSN {episode.resend_psn} was resent {episode.tries} times; the retry count is {conn.retry_count}"
         judge_resend(retry_count, p, p.episode.tries <= p.conn.retry_count, story, p.conn.handshake_frame)
 
-def on_episode(p):
+def needs_story(p):
+    """Takes any episode, and returns whether it is still to be told."""
     e = p.episode
     totals.resent += e.resent
     gave_up = judge_retries(p)
 
     # link.icrc has told of a loss that a damaged frame explains.
-    if not gave_up and (not e.damaged_frame or e.kind in (KIND.FATAL_NAK, KIND.NOT_READY)):
-        STORIES[e.kind](p)
-    if e.rounds and e.naks and e.kind in (KIND.LOST_BEFORE, KIND.LOST_AFTER):
-        judge_go_back(p)
-    elif e.kind == KIND.TIMEOUT:
-        judge_timer(p)
-        judge_count(p)
+    return not gave_up and (not e.damaged_frame or e.kind in (KIND.FATAL_NAK, KIND.NOT_READY))
+
+def on_lost_before(p):
+    if needs_story(p):
+        tell(psn_gap, p, lost_before_story)
+    judge_go_back(p)
+
+def on_lost_after(p):
+    # Without a resend nothing was lost that had been acknowledged, and rc.ack-regress tells of the stale NAK.
+    if needs_story(p) and (p.episode.rounds or not p.episode.acked_before):
+        tell(nak_sequence, p, lost_after_story, error_if(taken_unsent(p)))
+    judge_go_back(p)
+
+def on_timeout(p):
+    if needs_story(p):
+        tell(retransmit, p, timeout_story)
+    judge_timer(p)
+    judge_count(p)
+
+def on_reordered(p):
+    e = p.episode
+    if needs_story(p) and not p.conn.out_of_order:
+        tell(reorder, p, reordered_story, error_if(exact(p) and e.two_way and e.recovered_frame))
+
+def on_rnr_episode(p):
+    if needs_story(p):
+        on_not_ready(p)
+
+# A call through a table costs a copy of the event, so the kinds that come in floods have the handlers above.
+STORIES = {
+    KIND.GAP: on_gap,
+    KIND.NOT_CAPTURED: on_not_captured,
+    KIND.READ_GAP: on_read_gap,
+    KIND.FATAL_NAK: on_fatal_nak,
+    KIND.UNANSWERED: on_unanswered,
+    KIND.RESTART: on_restart,
+    KIND.STRAY_NAK: on_stray_nak,
+    KIND.STRAY_RESPONSE: on_stray_response,
+}
+
+def on_other_episode(p):
+    if needs_story(p):
+        STORIES[p.episode.kind](p)
 
 def on_nak(_):
     totals.naks += 1
@@ -209,7 +232,12 @@ def report_totals():
             metric(name, value)
 
 def judge_recovery():
-    on("episode.kind != UC_GAP", on_episode)
+    on("episode.kind == LOST_BEFORE", on_lost_before)
+    on("episode.kind == LOST_AFTER", on_lost_after)
+    on("episode.kind == TIMEOUT", on_timeout)
+    on("episode.kind == REORDERED", on_reordered)
+    on("episode.kind == NOT_READY", on_rnr_episode)
+    on("episode.kind not in {LOST_BEFORE, LOST_AFTER, TIMEOUT, REORDERED, NOT_READY, UC_GAP}", on_other_episode)
     on("aeth.kind == NAK", on_nak)
     on("aeth.kind == RNR_NAK", on_rnr_nak)
     on_finish(report_gaps)

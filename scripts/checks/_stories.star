@@ -39,7 +39,8 @@ def _ending(e):
 
 def recovery(p):
     """Tells how the trouble was noticed, how much was resent, and how it ended."""
-    e, parts = p.episode, []
+    e = p.episode
+    parts = []
     if e.naks and not e.rnr_naks:
         more = by_count(e.naks, "", " and {episode.naks - 1} more")
         parts.append("the responder asked for it with a NAK in frame {episode.nak_frame}" + more)
@@ -48,7 +49,7 @@ def recovery(p):
     return "; ".join(parts + [_ending(e)])
 
 def tell(rule, p, story, severity = None, subject = HOSTS):
-    """Reports at the episode's first sign, with its other frames."""
+    """Reports at the episode's first sign, with its other frames. The story is a text, or a function of p."""
     e = p.episode
     frames = [
         e.request_frame,

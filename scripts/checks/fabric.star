@@ -44,6 +44,10 @@ nodes = table(max_keys = fabric_ports)  # by place
 peers = table(max_keys = fabric_ports)  # by end: the other end
 readings = table(max_keys = fabric_ports)  # by end: the slowest at which it was seen
 
+# Sweeps repeat, and an SA table that has been read says nothing new until more is known of the nodes.
+port_tables = table(max_keys = 16)
+latest = state(link_table = None)
+
 let(
     whole_path = "smp_route && known(mad.trailer[min(mad.hop_count, 63)])",
     # A path that starts elsewhere, as those of another subnet manager do, leads to other nodes.
@@ -59,22 +63,37 @@ def place_of(p):
 def end_of(place, port):
     return (nodes[place].guid if place in nodes else place, port)
 
+def name_node(place, node):
+    nodes[place] = node
+    port_tables.clear()
+    latest.link_table = None
+
+def table_of(p):
+    """Returns all that the records of an SA response are read from, or None if the capture lacks some."""
+    sa = p.response.sa
+    return sa.data and (sa.stride, sa.data)
+
 def join(a, b):
     peers[a] = b
     peers[b] = a
 
 def on_node_info(p):
     place, info = place_of(p), p.response.node_info
-    nodes[place] = struct(
+    node = struct(
         guid = info.node_guid,
         is_switch = info.node_type == NODE.SWITCH,
         ports = info.num_ports,
         frame = p.txn.response_frame,
     )
+    name_node(place, node)
     if type(place) == "tuple" and place:
         join(end_of(place[:-1], place[-1]), end_of(place, info.local_port_num))
 
 def on_link_records(p):
+    records = table_of(p)
+    if records and records == latest.link_table:
+        return
+    latest.link_table = records
     for link in p.response.link_record:
         if link.to_lid:
             join(end_of("LID %d" % link.from_lid, link.from_port), end_of("LID %d" % link.to_lid, link.to_port))
@@ -103,7 +122,7 @@ def read(p, end, name, info):
 def on_port_info(p):
     place, info, port = place_of(p), p.response.port_info, p.smp.port
     if place in nodes and info.lid and (port == 0 or not nodes[place].is_switch):
-        nodes["LID %d" % info.lid] = nodes[place]
+        name_node("LID %d" % info.lid, nodes[place])
 
     # Port 0 has no link on a switch. On an adapter it stands for the port that was asked.
     if port == 0 and place in nodes and not nodes[place].is_switch:
@@ -112,6 +131,10 @@ def on_port_info(p):
         read(p, end_of(place, port), "port %d at %s" % (port, p.txn.responder), info)
 
 def on_port_records(p):
+    records = table_of(p)
+    if records and records in port_tables:
+        return
+    port_tables[records] = True
     for record in p.response.port_info_record:
         if record.port_num and (record.port_info.port_state or 0) > 1:
             place = "LID %d" % record.endport_lid

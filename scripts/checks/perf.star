@@ -49,7 +49,7 @@ def describe(name, was, value, saturates):
     """Says what is wrong with a counter, or returns None. At the first poll, `was` is None."""
     if was != None and value - was >= max(counter_rise, 1):
         return "%s rose from %d to %d" % (name, was, value)
-    if saturates and value == (1 << BITS[name]) - 1 and value != was:
+    if saturates and value == (1 << BITS[name]) - 1:
         return "%s is saturated at %d" % (name, value)
     if was == None and value >= max(counter_start, 1):
         return "%s is %d" % (name, value)
@@ -60,6 +60,8 @@ def judge(p, number, poll, saturates):
     known = reported.setdefault(port, set())
     news, values = [], {}
     for name, was, value in zip(BITS, poll.previous or [None] * len(BITS), poll.current):
+        if value == was or not (value or was):
+            continue
         if value < (was or 0):
             known.discard((name, False))
             known.discard((name, True))
