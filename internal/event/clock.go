@@ -1,9 +1,6 @@
 package event
 
-import (
-	"container/heap"
-	"math"
-)
+import "math"
 
 const never = math.MaxInt64
 
@@ -11,9 +8,7 @@ const never = math.MaxInt64
 type Alarm struct {
 	Ring func()
 
-	at    int64
-	order int
-	slot  int // one more than its place in the queue, or 0 when it is not set
+	slot int // one more than its place in the queue, or 0 when it is not set
 }
 
 // Clock is the greatest timestamp seen, in nanoseconds since the first frame, and the alarms set on it.
@@ -34,8 +29,7 @@ func (c *Clock) After(delay int64) int64 { return c.now + min(delay, never-2-c.n
 func (c *Clock) Set(a *Alarm, at int64) {
 	c.Cancel(a)
 	c.set++
-	a.at, a.order = at, c.set
-	heap.Push(&c.alarms, a)
+	c.alarms.push(queued{at, c.set, a})
 	c.next = min(c.next, at)
 	if c.profile != nil {
 		c.profile.alarms[a] = c.profile.open
@@ -47,7 +41,7 @@ func (c *Clock) Cancel(a *Alarm) bool {
 	if a.slot == 0 {
 		return false
 	}
-	heap.Remove(&c.alarms, a.slot-1)
+	c.alarms.remove(a.slot - 1)
 	if c.profile != nil {
 		delete(c.profile.alarms, a)
 	}
@@ -65,13 +59,13 @@ func (b *Bus) advance(to int64) {
 
 func (b *Bus) ringUntil(to int64) {
 	for len(b.alarms) > 0 && b.alarms[0].at <= to && !b.halted {
-		a := b.alarms[0]
+		a, at := b.alarms[0].alarm, b.alarms[0].at
 		ring := a.Ring
 		if b.profile != nil {
 			ring = b.profile.charged(b.profile.alarms[a], ring)
 		}
 		b.Cancel(a)
-		b.now = max(b.now, a.at)
+		b.now = max(b.now, at)
 		ring()
 	}
 	b.next = never
@@ -80,29 +74,61 @@ func (b *Bus) ringUntil(to int64) {
 	}
 }
 
-type alarmQueue []*Alarm
+// alarmQueue is a heap. It holds the times itself and is shallow, since the alarms of a large one are rarely in the cache.
+type alarmQueue []queued
 
-func (q alarmQueue) Len() int { return len(q) }
+const heapFanOut = 8
 
-func (q alarmQueue) Less(i, j int) bool {
-	return q[i].at < q[j].at || q[i].at == q[j].at && q[i].order < q[j].order
+type queued struct {
+	at    int64
+	order int
+	alarm *Alarm
 }
 
-func (q alarmQueue) Swap(i, j int) {
-	q[i], q[j] = q[j], q[i]
-	q[i].slot, q[j].slot = i+1, j+1
+func (e *queued) before(other *queued) bool {
+	return e.at < other.at || e.at == other.at && e.order < other.order
 }
 
-func (q *alarmQueue) Push(x any) {
-	a := x.(*Alarm)
-	*q = append(*q, a)
-	a.slot = len(*q)
+func (q *alarmQueue) push(e queued) {
+	*q = append(*q, e)
+	q.settle(len(*q)-1, e)
 }
 
-func (q *alarmQueue) Pop() any {
-	last := len(*q) - 1
-	a := (*q)[last]
-	(*q)[last], a.slot = nil, 0
-	*q = (*q)[:last]
-	return a
+func (q *alarmQueue) remove(i int) {
+	n := len(*q) - 1
+	last := (*q)[n]
+	(*q)[i].alarm.slot = 0
+	(*q)[n] = queued{}
+	*q = (*q)[:n]
+	if i < n {
+		q.settle(i, last)
+	}
+}
+
+// settle moves a vacant place up or down until an entry belongs in it.
+func (q alarmQueue) settle(i int, e queued) {
+	for i > 0 && e.before(&q[(i-1)/heapFanOut]) {
+		parent := (i - 1) / heapFanOut
+		q.put(i, q[parent])
+		i = parent
+	}
+	for first := heapFanOut*i + 1; first < len(q); first = heapFanOut*i + 1 {
+		least := first
+		for child := first + 1; child < min(first+heapFanOut, len(q)); child++ {
+			if q[child].before(&q[least]) {
+				least = child
+			}
+		}
+		if e.before(&q[least]) {
+			break
+		}
+		q.put(i, q[least])
+		i = least
+	}
+	q.put(i, e)
+}
+
+func (q alarmQueue) put(i int, e queued) {
+	q[i] = e
+	e.alarm.slot = i + 1
 }

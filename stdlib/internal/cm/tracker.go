@@ -4,7 +4,6 @@ package cm
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
@@ -46,6 +45,10 @@ type tracking struct {
 	finder  *fields.Finder
 	event   *dec.Packet
 	byFrame table.Recent[int, *end] // the active ends, by the frame of their REQ
+
+	hosts    names[route.Host]
+	paths    names[route.Path]
+	services names[uint64]
 }
 
 // listenForData lets data stand in for the RTU, which matters only where a missing RTU would prove something.
@@ -116,9 +119,9 @@ func (t *tracking) supply(p *dec.Packet, m *message, facts context) {
 	w, c := fields.Writer{Packet: p, Header: t.feed.Program.Header("cm")}, facts.connection
 	p.Supply(w.Header)
 	w.Set("first_frame", int64(c.firstFrame))
-	w.SetText("sender", m.path.Src.String())
-	w.SetText("receiver", m.path.Dst.String())
-	c.describe(w)
+	w.SetBytes("sender", t.hosts.of(m.path.Src, route.Host.String))
+	w.SetBytes("receiver", t.hosts.of(m.path.Dst, route.Host.String))
+	t.describe(w, c)
 	w.SetBool("closing", c.closing)
 	w.SetBool("repeat", facts.repeat)
 	w.SetBool("skips_rep", facts.skipsREP)
@@ -166,20 +169,15 @@ func supplyIDs(w fields.Writer, m *message, facts context) {
 }
 
 // describe sets what is known of the hosts and the service.
-func (c *connection) describe(w fields.Writer) {
+func (t *tracking) describe(w fields.Writer, c *connection) {
 	if c.toServer != (route.Path{}) {
-		w.SetText("client", c.toServer.Src.String())
-		w.SetText("server", c.toServer.Dst.String())
+		w.SetBytes("client", t.hosts.of(c.toServer.Src, route.Host.String))
+		w.SetBytes("server", t.hosts.of(c.toServer.Dst, route.Host.String))
 	}
-	// Annex A11 gives RDMA-CM the IDs with this prefix, which end in a port space and a port.
-	const ipPrefix = 1
-	switch {
-	case !c.hasService:
+	if c.hasService {
+		w.SetBytes("service", t.services.of(c.service, serviceName))
+	} else {
 		w.SetText("service", "a service")
-	case c.service>>24 == ipPrefix:
-		w.SetText("service", fmt.Sprintf("port %d", uint16(c.service)))
-	default:
-		w.SetText("service", fmt.Sprintf("service 0x%016x", c.service))
 	}
 	w.SetIf(c.hasService, "service_id", int64(c.service))
 }
@@ -203,15 +201,15 @@ func (t *tracking) emitSilences() {
 		w.SetCount("last_try_frame", e.latest.frame)
 		w.SetBool("used_up", e.usedUp())
 		w.SetIf(e.allowed != 0 && e.timeout != 0, "overdue", e.overdue(t.feed.Now()))
-		w.SetText("sender", e.path.Src.String())
-		w.SetText("receiver", e.path.Dst.String())
-		e.describe(w)
+		w.SetBytes("sender", t.hosts.of(e.path.Src, route.Host.String))
+		w.SetBytes("receiver", t.hosts.of(e.path.Dst, route.Host.String))
+		t.describe(w, e.connection)
 		if later := t.lastAccepted(e.connection); later > e.firstFrame {
 			w.SetFrame("later_frame", later)
 		}
 		w.SetBool("two_way", t.twoWay)
 		w.SetBool("lossless", t.lossless && !transport.AdmitsLoss(t.feed))
-		w.SetText("path", fmt.Sprintf("from %s to %s", e.path.Src, e.path.Dst))
+		w.SetBytes("path", t.paths.of(e.path, pathName))
 		t.feed.Decoder.Compose(t.event)
 		t.feed.Emit(w.Header.Level, t.event)
 	}
@@ -229,7 +227,7 @@ func (t *tracking) emitRefusals() {
 		w.SetFrame("first_frame", r.frame)
 		w.SetFrame("last_frame", r.frame)
 		w.SetFrame("connection_frame", r.firstFrame)
-		r.describe(w)
+		t.describe(w, r.connection)
 		w.SetBool("by_client", r.byClient)
 		w.SetBool("redirect", r.redirects)
 		w.SetBool("crossed", r.crossing != nil && r.crossing.requests > 0)

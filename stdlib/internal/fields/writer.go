@@ -24,9 +24,12 @@ func (w Writer) Unknown(name string) {
 }
 
 // SetText sets a string.
-func (w Writer) SetText(name, text string) {
+func (w Writer) SetText(name, text string) { w.SetBytes(name, []byte(text)) }
+
+// SetBytes lends the bytes of a string.
+func (w Writer) SetBytes(name string, text []byte) {
 	if field := w.Header.ByName[name]; field != nil {
-		w.Packet.SetBytes(field, []byte(text), len(text))
+		w.Packet.SetBytes(field, text, len(text))
 	}
 }
 

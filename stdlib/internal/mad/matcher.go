@@ -26,6 +26,7 @@ const (
 	maxBytes    = 64 << 20
 	keptFrames  = 16      // of each transaction, whatever the memory
 	maxRaw      = 1 << 10 // of a side's frame: a MAD under any headers fits
+	maxSpare    = 1 << 16
 	maxPast     = 1 << 12
 
 	nearMissReach = 64 // open transactions that a stray response is compared with
@@ -58,7 +59,7 @@ type Matcher struct {
 	host           Host
 	emit           func(*Txn)
 	flush          func()
-	open           map[key]*Txn // the newest of each key
+	open           table.Map[key, *Txn] // the newest of each key
 	oldest, newest *Txn
 	count, bytes   int
 	unread         int
@@ -66,6 +67,7 @@ type Matcher struct {
 	// past holds the ended transactions whose response may still come.
 	past        table.Recent[key, ending]
 	ended, free []*Txn
+	spare       []byte // the room of an ended table, for the next
 }
 
 // ending says what a response is that comes after its transaction.
@@ -78,7 +80,7 @@ const (
 
 // NewMatcher returns a matcher that lends each transaction to emit when it ends.
 func NewMatcher(host Host, capture Capture, emit func(*Txn)) *Matcher {
-	m := &Matcher{capture: capture, host: host, emit: emit, open: map[key]*Txn{}, past: table.Recent[key, ending]{Size: maxPast}}
+	m := &Matcher{capture: capture, host: host, emit: emit, past: table.Recent[key, ending]{Size: maxPast}}
 	m.flush = m.emitEnded
 	return m
 }
@@ -94,6 +96,7 @@ func (m *Matcher) Add(msg *Message) {
 	case answers:
 		t = m.forResponse(msg)
 		if t != nil {
+			m.lendSpare(t, msg)
 			t.answer(msg, now)
 		}
 	case controls:
@@ -107,6 +110,12 @@ func (m *Matcher) Add(msg *Message) {
 	}
 	if len(m.ended) > 0 {
 		m.host.Later(m.flush)
+	}
+}
+
+func (m *Matcher) lendSpare(t *Txn, msg *Message) {
+	if x := &t.Response.Transfer; msg.Segment.Type == rmppData && x.Data == nil {
+		x.Data, m.spare = m.spare, nil
 	}
 }
 
@@ -130,7 +139,7 @@ func (m *Matcher) Finish() {
 
 func (m *Matcher) forRequest(msg *Message, now int64) *Txn {
 	k := msg.key(true)
-	for t := m.open[k]; t != nil; t = t.sibling {
+	for t := m.open.Get(k); t != nil; t = t.sibling {
 		if t.Request.Seen && msg.repeats(&t.Request.Message) ||
 			!t.Request.Seen && now-t.opened <= m.capture.Skew && fit(msg, &t.Response.Message) > 0 {
 			return t
@@ -142,7 +151,7 @@ func (m *Matcher) forRequest(msg *Message, now int64) *Txn {
 
 func (m *Matcher) forResponse(msg *Message) (best *Txn) {
 	k, bestFit := msg.key(false), 0
-	for t := m.open[k]; t != nil; t = t.sibling {
+	for t := m.open.Get(k); t != nil; t = t.sibling {
 		if t.Response.Seen {
 			if msg.repeats(&t.Response.Message) {
 				return t
@@ -194,7 +203,7 @@ func (m *Matcher) findNearMiss(stray *Txn, response *Message) {
 
 // control goes by the addresses, since stacks differ in the response bit of an ACK.
 func (m *Matcher) control(msg *Message, now int64) *Txn {
-	toResponse, toRequest := m.open[msg.key(true)], m.open[msg.key(false)]
+	toResponse, toRequest := m.open.Get(msg.key(true)), m.open.Get(msg.key(false))
 	if toResponse != nil && (toRequest == nil || msg.Method&responseBit == 0) {
 		toResponse.control(msg, &toResponse.Response.Transfer, now)
 		return toResponse
@@ -244,7 +253,7 @@ func (m *Matcher) begin(k key, msg *Message) *Txn {
 	t.key, t.FirstFrame, t.Start = k, msg.Frame.Number, msg.Frame.Time
 	t.opened, t.lost, t.budget.total = m.host.Now(), m.host.Lost()+m.unread, &m.bytes
 	t.tried, t.capture = t.opened, &m.capture
-	t.sibling, m.open[k] = m.open[k], t
+	t.sibling = m.open.Put(k, t)
 	t.older, m.newest = m.newest, t
 	if t.older != nil {
 		t.older.newer = t
@@ -265,7 +274,7 @@ func (m *Matcher) makeRoom(k key) {
 	if m.count >= maxOpen {
 		victim = m.oldest
 	}
-	for t, n := m.open[k], 1; t != nil; t, n = t.sibling, n+1 {
+	for t, n := m.open.Get(k), 1; t != nil; t, n = t.sibling, n+1 {
 		if n == maxSiblings {
 			victim = t
 		}
@@ -281,16 +290,16 @@ func (m *Matcher) unlink(t *Txn) {
 	m.host.Cancel(&t.alarm)
 	m.count--
 	m.bytes -= t.budget.spent
-	switch newer := m.open[t.key]; {
+	switch newer := m.open.Get(t.key); {
 	case newer != t:
 		for newer.sibling != t {
 			newer = newer.sibling
 		}
 		newer.sibling = t.sibling
 	case t.sibling != nil:
-		m.open[t.key] = t.sibling
+		m.open.Put(t.key, t.sibling)
 	default:
-		delete(m.open, t.key)
+		m.open.Delete(t.key)
 	}
 	if t.older != nil {
 		t.older.newer = t.newer
@@ -346,6 +355,9 @@ func (m *Matcher) emitEnded() {
 			m.emit(t)
 		}
 		request, response, frames, ring := t.Request.Raw, t.Response.Raw, t.Frames, t.alarm.Ring
+		if data := t.Response.Transfer.Data; cap(data) > cap(m.spare) && cap(data) <= maxSpare {
+			m.spare = data[:0]
+		}
 		*t = Txn{}
 		t.Request.Raw, t.Response.Raw, t.alarm.Ring = request, response, ring
 		if cap(frames) <= keptFrames {

@@ -85,7 +85,7 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	payload, crc, psn := reader("payload", "data"), reader("icrc", "ok"), reader("bth", "psn")
 	rmpp := place("rmpp").Present() != dec.False
 	return func(p *dec.Packet) {
-		if !t.admit(p, crc.First(p)) {
+		if !t.admit(p, crc) {
 			return
 		}
 		m, bytes := &t.message, payload.First(p)
@@ -95,18 +95,22 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 			}
 			return
 		}
-		m.From, m.To, m.PSN = address(from.First(p)), address(to.First(p)), uint32(psn.First(p).Num)
+		m.From.read(from, p)
+		m.To.read(to, p)
+		number, _ := psn.Num(p)
+		m.PSN = uint32(number)
 		m.Frame, m.Raw = p.Frame, p.Data
 		t.Add(m)
 	}
 }
 
 // admit keeps out a MAD with a bad ICRC, unless the capture has spoiled every one so far.
-func (t *tracking) admit(p *dec.Packet, ok dec.Value) bool {
+func (t *tracking) admit(p *dec.Packet, crc *dec.Reader) bool {
+	ok, state := crc.Num(p)
 	switch {
-	case ok.State != dec.Known:
+	case state != dec.Known:
 		return true
-	case ok.Num == 0:
+	case ok == 0:
 		t.markDamage(p)
 		t.badCRC = true
 		return t.goodFrame == 0
@@ -128,17 +132,21 @@ func (t *tracking) markDamage(p *dec.Packet) {
 	}
 }
 
-func address(v dec.Value) (a Address) {
-	switch len(v.Bytes) {
-	case 0:
-		return lidAddress(uint16(v.Num))
-	case 4:
-		a.IP[10], a.IP[11] = 0xff, 0xff
-		copy(a.IP[12:], v.Bytes)
-	default:
-		copy(a.IP[:], v.Bytes)
+func (a *Address) read(r *dec.Reader, p *dec.Packet) {
+	if r.Num != nil {
+		lid, _ := r.Num(p)
+		a.setLID(uint16(lid))
+		return
 	}
-	return a
+	switch ip := r.First(p).Bytes; len(ip) {
+	case 0:
+		a.setLID(0)
+	case 4:
+		*a = Address{IP: [16]byte{10: 0xff, 0xff, ip[0], ip[1], ip[2], ip[3]}}
+	default:
+		*a = Address{}
+		copy(a.IP[:], ip)
+	}
 }
 
 // parse fills the message from a MAD's bytes, and reports whether there are enough of them.

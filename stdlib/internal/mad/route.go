@@ -19,9 +19,13 @@ type Address struct {
 }
 
 func lidAddress(lid uint16) (a Address) {
-	binary.BigEndian.PutUint16(a.IP[14:], lid)
-	a.IsLID = true
+	a.setLID(lid)
 	return a
+}
+
+func (a *Address) setLID(lid uint16) {
+	*a = Address{IsLID: true}
+	binary.BigEndian.PutUint16(a.IP[14:], lid)
 }
 
 func (a Address) appendTo(text []byte) []byte {
