@@ -95,11 +95,11 @@ func NewReader(from io.Reader) (*Reader, error) {
 			r.size, r.beginning = stat.Size(), beginningOf(from)
 		}
 	}
-	r.in = newInput(&r.source)
+	r.in = newInput(&r.source, bufferFor(from))
 	r.info.Compression = compressionOf(r.in.peek(4))
 	if r.info.Compression != "" {
 		r.decompressor = startDecompressor(r.info.Compression, r.in)
-		r.in = newInput(r.decompressor)
+		r.in = newInput(r.decompressor, bufferSize)
 	}
 	if err := r.start(); err != nil {
 		_ = r.Close() // there is no file to fail

@@ -1,6 +1,7 @@
 package hw
 
 import (
+	"bytes"
 	"io"
 	"sync/atomic"
 )
@@ -17,7 +18,17 @@ type input struct {
 	err      error  // why the stream gives no more
 }
 
-func newInput(from io.Reader) input { return input{from: from, buf: newBuffer(bufferSize)} }
+func newInput(from io.Reader, size int) input { return input{from: from, buf: newBuffer(size)} }
+
+// smallBuffer is the least that a capture in memory gets, of which a program may read or write thousands.
+const smallBuffer = 4096
+
+func bufferFor(from io.Reader) int {
+	if held, ok := from.(*bytes.Reader); ok {
+		return min(max(held.Len(), smallBuffer), bufferSize)
+	}
+	return bufferSize
+}
 
 func newBuffer(size int) []byte { return make([]byte, size, size+Slack) }
 

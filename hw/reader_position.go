@@ -45,7 +45,7 @@ func (p Position) Open() (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{source: counter{from: file}, file: file, path: p.path, info: Info{Format: p.format}}
-	r.in = newInput(&r.source)
+	r.in = newInput(&r.source, bufferSize)
 	r.in.base = p.offset
 	p.start(r)
 	var skipped Frame

@@ -2,6 +2,7 @@ package hw
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -39,7 +40,11 @@ type portKey struct {
 // NewWriter starts a capture, which is whole after each Flush.
 // Native InfiniBand is written inside ERF records, which Wireshark opens.
 func NewWriter(to io.Writer, opts WriterOptions) *Writer {
-	w := &Writer{out: bufio.NewWriterSize(to, bufferSize), interfaces: map[portKey]uint32{}}
+	size := bufferSize
+	if _, inMemory := to.(*bytes.Buffer); inMemory {
+		size = smallBuffer
+	}
+	w := &Writer{out: bufio.NewWriterSize(to, size), interfaces: map[portKey]uint32{}}
 	const version, unknownLength = 1, math.MaxUint64
 	b := beginBlock(nil, blockSection)
 	b = le.AppendUint32(b, byteOrderMagic)

@@ -51,6 +51,12 @@ func (t *Trace) Around(frames []int, before, after int) ([]Excerpt, error) {
 // follow gives each thread all the frames that have its key.
 func (t *Trace) follow(threads map[key]*thread) error {
 	wanted := slices.Collect(maps.Keys(threads))
+	type lookup struct {
+		key    key
+		thread *thread
+		valid  bool
+	}
+	var recent [contexts]lookup // spares most frames the map
 	for i, c := range t.keys.chunks {
 		if !slices.ContainsFunc(wanted, func(k key) bool { return t.mayHold(i, k) }) {
 			continue
@@ -60,8 +66,12 @@ func (t *Trace) follow(threads map[key]*thread) error {
 			return err
 		}
 		for at, k := range keys {
-			if th := threads[k]; th != nil {
-				th.add(c.start + at + 1)
+			found := &recent[k.id()%contexts]
+			if !found.valid || found.key != k {
+				*found = lookup{k, threads[k], true}
+			}
+			if found.thread != nil {
+				found.thread.add(c.start + at + 1)
 			}
 		}
 	}
@@ -83,6 +93,10 @@ type pendingExcerpt struct {
 }
 
 func (th *thread) add(frame int) {
+	if len(th.waiting) == 0 && len(th.open) == 0 {
+		th.count++
+		return
+	}
 	th.recent[th.count%len(th.recent)] = frame
 	th.count++
 	for len(th.open) > 0 && len(th.open[0].Frames)-slices.Index(th.open[0].Frames, th.open[0].frame) > th.after {

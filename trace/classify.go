@@ -28,7 +28,14 @@ type keyExpr struct {
 	rule    int
 	recent  bool
 	values  []*dec.Expr
-	readers []*dec.Reader // once it is bound to a shape
+	readers []keyReader // once it is bound to a shape
+}
+
+// keyReader reads one value of a key.
+type keyReader struct {
+	*dec.Reader
+	word  dec.Word // stands in for the reader, if plain
+	plain bool
 }
 
 // classifier gives events their conversations.
@@ -72,7 +79,8 @@ func (c *classifier) bind(s *dec.Shape) (keys []keyExpr) {
 		for _, value := range k.values {
 			reader := value.Bind(s)
 			if !reader.Fixed || reader.State == dec.Known {
-				k.readers = append(k.readers, reader)
+				word, plain := dec.WordOf(reader)
+				k.readers = append(k.readers, keyReader{reader, word, plain})
 			}
 		}
 		if len(k.readers) == len(k.values) {
@@ -84,14 +92,20 @@ func (c *classifier) bind(s *dec.Shape) (keys []keyExpr) {
 
 // id returns a lone number as it is, and otherwise a hash in which the order of the values does not count.
 func (k *keyExpr) id(p *dec.Packet) (id uint64, known bool) {
-	for _, reader := range k.readers {
+	for i := range k.readers {
 		var value uint64
 		var state dec.State
-		if reader.Num != nil {
+		switch reader := &k.readers[i]; {
+		case reader.plain:
+			value, state = reader.word.Load(p), dec.Known
+		case reader.Num != nil:
 			value, state = reader.Num(p)
-		} else {
-			v := reader.First(p)
-			value, state = hashOf(v.Bytes), v.State
+		default:
+			data, length, known := reader.Bytes(p)
+			if len(data) < length {
+				return 0, false
+			}
+			value, state = hashOf(data), known
 		}
 		if state != dec.Known {
 			return 0, false

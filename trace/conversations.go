@@ -97,11 +97,17 @@ func (t *Trace) loadKeys(chunk int) ([]key, error) {
 		}
 		keys, from := make([]key, c.count), parser(data)
 		bounds := slices.Repeat([]struct{ low, high key }{{low: math.MaxUint64}}, len(t.rules)+1)
+		// Revisions that all came before this chunk change none of its keys.
+		revised := t.lastRevision > c.start
 		for i := range keys {
-			k, err := t.reviseKey(key(from.uint()), c.start+i+1)
+			k := key(from.uint())
+			if revised {
+				k, err = t.reviseKey(k, c.start+i+1)
+			}
 			if err != nil {
 				return nil, 0, err
 			}
+			k = newKey(k.rule(), k.id(), 0)
 			b := &bounds[k.rule()]
 			keys[i], b.low, b.high = k, min(b.low, k), max(b.high, k)
 		}
@@ -112,7 +118,7 @@ func (t *Trace) loadKeys(chunk int) ([]key, error) {
 
 func (t *Trace) reviseKey(k key, frame int) (key, error) {
 	if k.rule() != t.revisedRule {
-		return newKey(k.rule(), k.id(), 0), nil
+		return k, nil
 	}
 	side, err := t.revise(event.Side{ID: int(k.id()), Direction: k.direction()}, frame)
 	return newKey(k.rule(), uint64(side.ID), 0), err

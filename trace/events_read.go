@@ -141,7 +141,7 @@ func (r *eventReader) next(abovePackets bool) record {
 		next.first, next.packets = next.number-from.int(), next.number+from.int()
 	}
 	r.number = next.number
-	next.context, next.mask = r.table.applyChanges(from, len(r.packet.Nums))
+	next.context, next.mask = r.table.applyChanges(from)
 	next.rest = from.bytes()
 	return next
 }

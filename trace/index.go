@@ -154,6 +154,9 @@ func (x *Index) binder(level *dec.Level) func(*dec.Shape) func(*dec.Packet) {
 		return nil
 	}
 	x.refers = true
+	if x.options.Levels == nil {
+		x.recent.begin(1)
+	}
 	if !all {
 		bus.Need(level, level.Header.Reach) // so that the tracker keeps the data that a decoder may yet read
 	}
@@ -190,7 +193,7 @@ func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 			return
 		}
 		sum := x.addFrame()
-		if x.refers {
+		if x.recent.first != 0 {
 			var data []byte
 			if payload != nil && payload.Bytes != nil {
 				data, _, _ = payload.Bytes(p)
@@ -210,6 +213,7 @@ func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 	slots, keys := suppliedBy(x.trace.program, s.Supplied), x.classifier.bind(s)
 	return func(p *dec.Packet) {
 		if !x.failed {
+			x.recent.begin(x.packets + 1)
 			k, _ := x.classifier.first(keys, p)
 			w.addEvent(p, slots, k.context(), x.packets)
 		}

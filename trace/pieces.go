@@ -35,6 +35,15 @@ func fingerprintOf(data []byte, dataSum uint32, payload []byte) (f fingerprint) 
 type fingerprints struct {
 	pages  [recentFrames / chunkRecords]*[chunkRecords]fingerprint
 	latest int
+	// first is 0 until an event is written. Many traces have none above the packet that an index keeps, and so need no fingerprints.
+	first int
+}
+
+// begin has those of the frames from a number on kept, unless they are already.
+func (r *fingerprints) begin(number int) {
+	if r.first == 0 {
+		r.first = number
+	}
 }
 
 func (r *fingerprints) add(number int, f fingerprint) {
@@ -46,7 +55,7 @@ func (r *fingerprints) add(number int, f fingerprint) {
 }
 
 func (r *fingerprints) of(number int) fingerprint {
-	if number < 1 || number > r.latest || number <= r.latest-recentFrames {
+	if r.latest == 0 || number < r.first || number > r.latest || number <= r.latest-recentFrames {
 		return fingerprint{}
 	}
 	return r.pages[number%recentFrames/chunkRecords][number%chunkRecords]

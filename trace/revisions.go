@@ -22,6 +22,7 @@ func (x *Index) addRevision(r event.Revision) {
 	for _, number := range [...]int{x.packets, r.Old.ID, int(r.Old.Direction), r.New.ID - r.Old.ID, int(r.New.Direction)} {
 		s.data = appendInt(s.data, number)
 	}
+	x.trace.lastRevision = x.packets
 	s.added(x.trace.store, r.Old.ID, r.Old.ID)
 }
 

@@ -65,7 +65,7 @@ func newStore() *store {
 func (s *store) put(at *extent, data []byte) []byte {
 	next := <-s.spare
 	s.writing.Go(func() {
-		packed := compressor().EncodeAll(data, nil)
+		packed := compressor().EncodeAll(data, make([]byte, 0, len(data)/4))
 		s.mu.Lock()
 		*at = extent{s.size, len(packed)}
 		if s.err == nil {

@@ -79,6 +79,10 @@ func appendBytes[T []byte | string](to []byte, b T) []byte {
 type parser []byte
 
 func (p *parser) uint() uint64 {
+	if first := (*p)[0]; first < 0x80 {
+		*p = (*p)[1:]
+		return uint64(first)
+	}
 	v, size := binary.Uvarint(*p)
 	*p = (*p)[size:]
 	return v

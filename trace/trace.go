@@ -34,9 +34,10 @@ type Trace struct {
 	keys   stream // one for each frame
 	bounds []keyBounds
 
-	sides       event.Sides
-	revisions   stream
-	revisedRule int // the rule whose key is the id that revisions change, or -1
+	sides        event.Sides
+	revisions    stream
+	revisedRule  int // the rule whose key is the id that revisions change, or -1
+	lastRevision int // how many packets came before it
 }
 
 // Len counts the frames.

@@ -98,13 +98,23 @@ func (f *Folder) Write(ctx context.Context, judged Judged) (extracts []Extract, 
 		command = "ibscript verify"
 	}
 	c := newCutter(judged)
-	for _, finding := range judged.Result.Findings {
-		name := f.name(judged.Stem, finding)
-		x, content, err := c.cut(ctx, finding, command+" "+name)
+	defer c.guessing.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var jobs []*job
+	for unbegun := judged.Result.Findings; len(jobs)+len(unbegun) > 0; jobs = slices.Delete(jobs, 0, 1) {
+		for ; len(unbegun) > 0 && len(jobs) <= jobsAhead(); unbegun = unbegun[1:] {
+			name := f.name(judged.Stem, unbegun[0])
+			jobs = append(jobs, &job{Finding: unbegun[0], name: name, command: command + " " + name, fired: map[recipe]*trial{}})
+		}
+		for _, later := range jobs[1:] {
+			c.guessFor(ctx, later)
+		}
+		x, content, err := c.cut(ctx, jobs[0])
 		if err != nil {
 			return extracts, err
 		}
-		x.Path, x.Size = filepath.Join(f.Path, name), len(content)
+		x.Path, x.Size = filepath.Join(f.Path, jobs[0].name), len(content)
 		if content != nil {
 			err = f.save(x.Path, content)
 		}

@@ -40,6 +40,7 @@ type cutter struct {
 	exchange func() ([]int, error)
 	effort   int
 	rules    map[string]*experience
+	guessing sync.WaitGroup
 }
 
 func newCutter(judged Judged) *cutter {
@@ -52,6 +53,7 @@ func newCutter(judged Judged) *cutter {
 
 // experience is how the searches for a rule's findings have gone.
 type experience struct {
+	narrow   *runtime.Script // with no more of the shipped checks than the rule needs
 	searches int
 	proven   []outcome // the latest first
 	streaks  [len(rounds)]streak
@@ -68,24 +70,38 @@ type streak struct {
 type job struct {
 	runtime.Finding
 	surroundings
-	command string
-	script  *runtime.Script // that judges its trials
-	tried   []selection
-	fired   map[recipe]*trial
-	best    *trial // nil until one reproduces
-	content []byte // of the best
+	name, command string // of its file, and to reproduce it
+	guess         *guess
+	script        *runtime.Script // that judges its trials
+	tried         []selection
+	fired         map[recipe]*trial
+	best          *trial // nil until one reproduces
+	content       []byte // of the best
 }
 
 func (j *job) hasAtMost(flaws int) bool { return j.best != nil && j.best.flaws <= flaws }
 
+func (c *cutter) hasFrame(j *job) bool { return j.Frame >= 1 && j.Frame <= c.Trace.Len() }
+
+// survey finds a job's surroundings, once.
+func (c *cutter) survey(j *job) error {
+	if j.anchors != nil {
+		return nil
+	}
+	found, err := c.surroundingsOf(append([]int{j.Frame}, j.Related...))
+	if err == nil {
+		j.surroundings = found
+	}
+	return err
+}
+
 // cut returns the extract of a finding, and its content unless there is none to write.
-func (c *cutter) cut(ctx context.Context, finding runtime.Finding, command string) (x Extract, content []byte, err error) {
-	x.Finding = finding
-	if finding.Frame < 1 || finding.Frame > c.Trace.Len() {
+func (c *cutter) cut(ctx context.Context, j *job) (x Extract, content []byte, err error) {
+	x.Finding = j.Finding
+	if !c.hasFrame(j) {
 		return x, nil, nil
 	}
-	j := &job{Finding: finding, command: command, fired: map[recipe]*trial{}}
-	j.surroundings, err = c.surroundingsOf(append([]int{finding.Frame}, finding.Related...))
+	err = c.survey(j)
 	if err != nil {
 		return x, nil, err
 	}
@@ -112,12 +128,12 @@ func (c *cutter) cut(ctx context.Context, finding runtime.Finding, command strin
 func (c *cutter) search(ctx context.Context, j *job) error {
 	past := c.rules[j.Rule]
 	if past == nil {
-		past = new(experience)
+		past = &experience{narrow: c.Script.Narrow(j.Rule)}
 		c.rules[j.Rule] = past
 	}
 	past.searches++
 	defer past.learn(j)
-	j.script = c.Script.Narrow(j.Rule)
+	j.script = past.narrow
 	if past.searches > maxStreak {
 		for _, proven := range past.proven {
 			err := c.try(ctx, j, proven.recipe)

@@ -48,12 +48,11 @@ func (c *cutter) try(ctx context.Context, j *job, r recipe) error {
 		return err
 	}
 	j.tried = append(j.tried, s)
-	content, err := c.render(j, s, true)
-	if content == nil || err != nil {
+	content, result, err := c.run(ctx, j, s)
+	if content == nil {
 		return err
 	}
 	c.effort += len(s.frames)
-	result, err := judge(ctx, j.script, content)
 	if result == nil && j.script != c.Script { // a user's file may rely on a shipped one after all
 		j.script = c.Script
 		result, err = judge(ctx, j.script, content)

@@ -107,7 +107,9 @@ func (d *describer) describe(p *dec.Packet, isAnchor bool) *frame {
 	if d.fieldsHeld > maxFieldsHeld && !isAnchor {
 		return f
 	}
-	for _, l := range d.tree.Lines(p) {
+	lines := d.tree.Lines(p)
+	f.fields = slices.Grow(f.fields, min(len(lines), maxFields+1))
+	for _, l := range lines {
 		if l.Depth == 0 && l.Header != nil {
 			f.headers = append(f.headers, l.Header)
 		}
@@ -133,10 +135,12 @@ func (d *describer) addField(f *frame, l *dec.Line, bit, bits int) {
 	switch {
 	case len(f.fields) < maxFields:
 		line := field{l.Depth, bit, bits, l.Label, clip(string(l.Text), maxText/2), l.Doc, l.Color}
-		if d.known[line] == nil {
-			d.known[line] = new(line)
+		known := d.known[line]
+		if known == nil {
+			known = new(line)
+			d.known[line] = known
 		}
-		f.fields = append(f.fields, d.known[line])
+		f.fields = append(f.fields, known)
 	case len(f.fields) == maxFields:
 		f.fields = append(f.fields, &field{label: "Further fields are left out"})
 	}

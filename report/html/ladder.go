@@ -38,20 +38,17 @@ const (
 	wholeTrace = "trace"
 )
 
-// readLadders gives ladders to some of a trace's findings, and one to its start if opening is set.
-func (t *traceEntry) readLadders(index *trace.Trace, findings []int, opening bool) error {
+// chooseLadders gives ladders to some of a trace's findings, and one to its start if opening is set. It returns them all, for [readRungs].
+func (t *traceEntry) chooseLadders(index *trace.Trace, findings []int, opening bool) ([]*ladder, error) {
 	var ladders []*ladder
 	for _, i := range findings {
 		ladders = append(ladders, &ladder{anchors: anchorsOf(t.result.Findings[i], index.Len())})
 	}
 	if err := chooseSteps(index, ladders); err != nil {
-		return err
+		return nil, err
 	}
 	if opening {
 		ladders = append(ladders, openingLadder(index.Len()))
-	}
-	if err := readRungs(index, ladders); err != nil {
-		return err
 	}
 	t.ladders = map[int]*ladder{}
 	for at, i := range findings {
@@ -62,7 +59,7 @@ func (t *traceEntry) readLadders(index *trace.Trace, findings []int, opening boo
 	if opening {
 		t.opening = ladders[len(findings)]
 	}
-	return nil
+	return ladders, nil
 }
 
 // anchorsOf leaves out the frames that a script has named but the trace lacks.

@@ -8,12 +8,12 @@ import (
 	"github.com/ibscript/ibscript/trace"
 )
 
-// messageLevel is where the headers of whole messages are.
-const messageLevel = "message"
+// The levels of frames, and of the headers of whole messages.
+const packetLevel, messageLevel = "packet", "message"
 
 // IndexOptions returns the least that an index must keep for [Verification.Add].
 func IndexOptions() trace.Options {
-	return trace.Options{Levels: []string{"packet"}, Decoded: []string{messageLevel}, NoFindings: true}
+	return trace.Options{Levels: []string{packetLevel}, Decoded: []string{messageLevel}, NoFindings: true}
 }
 
 // readRungs describes the frames of the ladders' steps. It reads them in their order, which suits the index.
@@ -33,11 +33,12 @@ func readRungs(index *trace.Trace, ladders []*ladder) error {
 	}
 	numbers := slices.Sorted(maps.Keys(rungs))
 	for _, n := range numbers {
-		p, err := index.Packet(n)
-		if err != nil {
-			return err
+		for p, err := range index.Events(packetLevel, n, n) {
+			if err != nil {
+				return err
+			}
+			rungs[n] = d.describe(handle.Of(p), isAnchor[n])
 		}
-		rungs[n] = d.describe(handle.Of(p), isAnchor[n])
 	}
 	for _, l := range ladders {
 		for i := range l.Steps {

@@ -1,5 +1,7 @@
 package html
 
+import "slices"
+
 // A field is a line of a frame's tree, before its words are shared.
 type field struct {
 	depth, bit, bits        int
@@ -14,19 +16,29 @@ type treeStore struct {
 	page  *content
 	words map[string]int
 	lines map[line]int
+	// placed is the line of each field that has one. Frames share most of their fields.
+	placed map[*field]int
 }
 
 func newTreeStore(page *content) *treeStore {
-	return &treeStore{page, map[string]int{}, map[line]int{}}
+	return &treeStore{page, map[string]int{}, map[line]int{}, map[*field]int{}}
 }
 
 // add gives a frame its tree and bytes if they fit, and otherwise takes them away.
 func (s *treeStore) add(f *frame, room *budget) {
 	fits := room.spend((len(f.Head)+len(f.Tail))*4/3 + 40 + 7*len(f.fields))
 	word := func(w string) int { return intern(s.words, &s.page.Words, w, text(w), room, &fits) }
+	f.Tree = slices.Grow(f.Tree, len(f.fields))
 	for _, from := range f.fields {
-		l := line{from.depth, from.bit, from.bits, word(from.label), word(from.text), word(from.doc), word(from.color)}
-		f.Tree = append(f.Tree, intern(s.lines, &s.page.Lines, l, l, room, &fits))
+		at, known := s.placed[from]
+		if !known {
+			l := line{from.depth, from.bit, from.bits, word(from.label), word(from.text), word(from.doc), word(from.color)}
+			at = intern(s.lines, &s.page.Lines, l, l, room, &fits)
+		}
+		if !known && fits {
+			s.placed[from] = at
+		}
+		f.Tree = append(f.Tree, at)
 	}
 	f.fields = nil
 	if !fits {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
@@ -40,17 +41,24 @@ func (v *Verification) Add(result *runtime.Result, index *trace.Trace, statistic
 		return nil
 	}
 	rank := v.rank(t)
-	var err error
+	var ladders []*ladder
+	var laddersErr, plotsErr error
 	if index != nil {
-		err = t.readLadders(index, v.claimLadders(t), rank < maxOpenings)
+		ladders, laddersErr = t.chooseLadders(index, v.claimLadders(t), rank < maxOpenings)
 	}
-	if err != nil {
-		t.Warnings = append(t.Warnings, text("Its frames are not shown: "+clip(err.Error(), 200)))
+	var reading sync.WaitGroup
+	if index != nil && laddersErr == nil {
+		reading.Go(func() { laddersErr = readRungs(index, ladders) })
 	}
 	if statistics != nil && statistics.Report() != nil && statistics.Report().Plots != nil {
-		err = cmp.Or(err, v.sharePlots(t, index, statistics))
+		plotsErr = v.sharePlots(t, index, statistics)
 	}
-	return err
+	reading.Wait()
+	if laddersErr != nil {
+		t.ladders, t.opening = nil, nil
+		t.Warnings = append(t.Warnings, text("Its frames are not shown: "+clip(laddersErr.Error(), 200)))
+	}
+	return cmp.Or(laddersErr, plotsErr)
 }
 
 // rank returns a trace's place by urgency, and lets go of what the traces that it displaces can no longer show.

@@ -75,6 +75,26 @@ func bindNumber(e *dec.Expr, s *dec.Shape) number {
 	return number{word, ok}
 }
 
+// value is any number that is bound to a shape. Most are plain fields or constants, which need no call.
+type value struct {
+	plain  number
+	reader *dec.Reader
+}
+
+func bindValue(e *dec.Expr, s *dec.Shape) value {
+	reader := e.Bind(s)
+	word, ok := dec.WordOf(reader)
+	return value{number{word, ok}, reader}
+}
+
+func (v *value) of(p *dec.Packet) uint64 {
+	if v.plain.present {
+		return v.plain.Load(p)
+	}
+	n, _ := v.reader.Num(p)
+	return n
+}
+
 // memberName names a value of an enum, or else gives it in hex.
 func memberName(enum *dec.Enum, value uint64) string {
 	if enum != nil && enum.ByValue[value] != nil {

@@ -47,20 +47,20 @@ func (f *packetFields) sideOf(p *dec.Packet) event.Side {
 }
 
 // count reports false if there is no room for the packet's side.
-func (cs *connections) count(l *layout, p *dec.Packet, one *load) bool {
+func (cs *connections) count(l *layout, p *dec.Packet, volume Volume, trouble trouble) bool {
 	s := cs.sideOf(l, p)
 	if s == nil {
-		cs.overflow.add(one.Volume)
+		cs.overflow.add(volume)
 		return false
 	}
-	s.Volume.add(one.Volume)
-	s.trouble.add(one.trouble)
+	s.Volume.add(volume)
+	s.trouble.add(trouble)
 	f := l.fields
 	s.lastFrame, s.mtu, s.protocol = p.Frame.Number, uint16(f.mtu.get(p)), uint16(p.Nums[f.protocol])
 	s.srcQP, s.paired = uint32(p.Nums[f.srcQP]), f.srcQP.known(p)
 	s.resolved, s.provisional = uint8(p.Nums[f.resolved]), p.Nums[f.provisional] != 0
 	if cs.sampler != nil {
-		cs.sampler.add(&s.psns, l.sample(p, one.trouble), one.resends)
+		cs.sampler.add(&s.psns, l.sample(p, trouble), trouble.resends)
 	}
 	return true
 }

@@ -61,7 +61,7 @@ func (f *troubleFaults) begin() []*Fault {
 func (f *troubleFaults) count(l *layout, p *dec.Packet, t trouble) {
 	frame := p.Frame.Number
 	if t.naks > 0 {
-		reason, _ := l.nakReason.Num(p)
+		reason := l.nakReason.of(p)
 		f.naks[min(int(reason), len(f.naks)-1)].add(t.naks, frame)
 	}
 	f.rnrNAKs.add(t.rnrNAKs, frame)

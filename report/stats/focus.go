@@ -48,18 +48,13 @@ func (f *packetFields) readFocus(index *trace.Trace, frames []int) (map[int]*foc
 	}
 	slices.Sort(wanted)
 	all, focused, layouts := map[int]*focus{}, map[int]*focus{}, map[*dec.Shape]*layout{}
-	for _, frame := range slices.Compact(wanted) {
-		public, err := index.Packet(frame)
-		if err != nil {
-			return nil, err
-		}
-		p := handle.Of(public)
+	take := func(frame int, p *dec.Packet) {
 		if layouts[p.Shape] == nil {
 			layouts[p.Shape] = f.bind(p.Shape)
 		}
 		l := layouts[p.Shape]
 		if !l.connected {
-			continue
+			return
 		}
 		side, now := f.sideOf(p), l.sample(p, l.trouble(p))
 		if all[side.ID] == nil {
@@ -73,6 +68,14 @@ func (f *packetFields) readFocus(index *trace.Trace, frames []int) (map[int]*foc
 		}
 		if _, inFocus := slices.BinarySearch(frames, frame); inFocus {
 			of.frames, focused[side.ID] = append(of.frames, frame), of
+		}
+	}
+	for _, frame := range slices.Compact(wanted) {
+		for p, err := range index.Events("packet", frame, frame) {
+			if err != nil {
+				return nil, err
+			}
+			take(frame, handle.Of(p))
 		}
 	}
 	return focused, nil

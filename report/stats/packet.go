@@ -35,7 +35,7 @@ func newPacketFields(c *compiler) *packetFields {
 type layout struct {
 	fields                          *packetFields
 	lane, opcode, qp, psn, syndrome number
-	ackKind, nakReason, response    *dec.Reader
+	ackKind, nakReason, response    value
 	mad                             [3]number
 	madValues                       [3]*dec.Reader
 	src, dst                        addressReader
@@ -46,7 +46,7 @@ type layout struct {
 func (f *packetFields) bind(s *dec.Shape) *layout {
 	l := &layout{
 		fields: f, lane: bindNumber(f.lane, s), opcode: bindNumber(f.opcode, s), qp: bindNumber(f.qp, s), psn: bindNumber(f.psn, s),
-		syndrome: bindNumber(f.syndrome, s), ackKind: f.ackKind.Bind(s), nakReason: f.nakReason.Bind(s), response: f.response.Bind(s),
+		syndrome: bindNumber(f.syndrome, s), ackKind: bindValue(f.ackKind, s), nakReason: bindValue(f.nakReason, s), response: bindValue(f.response, s),
 		src: f.src.bind(s), dst: f.dst.bind(s), connected: dec.Find(s, f.conn, 0).Present() == dec.True,
 	}
 	for i, part := range f.mad {
@@ -87,7 +87,7 @@ const kindRNRNAK, kindNAK = 1, 3
 // trouble says what one packet shows. The errors, the connections, the rates and the plots all count from this.
 func (l *layout) trouble(p *dec.Packet) (t trouble) {
 	if l.syndrome.present {
-		switch kind, _ := l.ackKind.Num(p); kind {
+		switch l.ackKind.of(p) {
 		case kindNAK:
 			t.naks = 1
 		case kindRNRNAK:

@@ -75,7 +75,14 @@ func seriesOf(requests, responses []sample) (series PSNSeries) {
 		}
 	}
 	all := append(requests, responses...)
-	slices.SortFunc(all, func(a, b sample) int { return cmp.Or(cmp.Compare(a.time, b.time), a.frame-b.frame) })
+	slices.SortFunc(all, func(a, b sample) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return a.frame - b.frame
+	})
+	series.Time, series.PSN = slices.Grow(series.Time, len(all)), slices.Grow(series.PSN, len(all))
+	series.Frame, series.Kind = slices.Grow(series.Frame, len(all)), slices.Grow(series.Kind, len(all))
 	for _, s := range all {
 		series.Time, series.PSN = append(series.Time, s.time), append(series.PSN, s.psn)
 		series.Frame, series.Kind = append(series.Frame, s.frame), append(series.Kind, s.kind)

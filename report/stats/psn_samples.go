@@ -33,7 +33,7 @@ type sample struct {
 func (s sample) isMark() bool { return s.kind >= Resend }
 
 func (l *layout) sample(p *dec.Packet, t trouble) sample {
-	response, _ := l.response.Num(p)
+	response := l.response.of(p)
 	s := sample{time: p.Frame.Time, psn: int64(l.psn.Load(p)), frame: p.Frame.Number, response: response != 0}
 	switch {
 	case t.naks > 0:

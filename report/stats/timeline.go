@@ -59,6 +59,9 @@ func (t *timeline[T, P]) open(time int64) {
 		t.fit()
 	}
 	index := floorDiv(min(max(time, -farthest), farthest), t.width)
+	if len(t.buckets) == cap(t.buckets) { // in few steps, since the first intervals come with every event
+		t.buckets = slices.Grow(t.buckets, min(3*len(t.buckets), t.room+t.room/2-len(t.buckets)))
+	}
 	t.buckets = append(t.buckets, bucket[T]{index: index})
 	t.latest, t.from, t.to = &t.buckets[len(t.buckets)-1].value, index*t.width, (index+1)*t.width
 }

@@ -53,38 +53,51 @@ func (t *traffic) bind(s *dec.Shape) func(*dec.Packet) {
 }
 
 func (t *traffic) count(l *layout, p *dec.Packet) {
+	f, volume, trouble := &p.Frame, l.volume(p), l.trouble(p)
+	if t.channelVolume == nil || f.Channel != t.channel {
+		t.channel = f.Channel
+		t.channelVolume, _ = t.channels.of(f.Channel)
+	}
+	t.channelVolume.add(volume)
+	if l.lane.present {
+		t.lanes[l.lane.Load(p)&15].add(volume)
+	}
+	if l.opcode.present {
+		t.opcodes[uint8(l.opcode.Load(p))].add(volume)
+	}
+	// What a connection counts is given to its queue pairs at the end.
+	counted := l.connected && t.connections.count(l, p, volume, trouble)
+	if l.qp.present && !counted {
+		t.qps.add(l.destination(p), volume)
+	}
+	if l.mad[2].present {
+		t.countMAD(l, p, volume)
+	}
+	t.times.add(f.Time)
+	if trouble.sum() > 0 || t.directions != nil {
+		t.countLoad(l, p, &load{Volume: volume, trouble: trouble})
+		return
+	}
+	t.total.Volume.add(volume)
+	t.overTime.at(f.Time).Volume.add(volume)
+	if t.plotted != nil {
+		t.plotted.at(f.Time).Volume.add(volume)
+	}
+}
+
+// countLoad adds to the sums a packet that has more than a volume.
+func (t *traffic) countLoad(l *layout, p *dec.Packet, one *load) {
 	f := &p.Frame
-	one := load{Volume: l.volume(p), trouble: l.trouble(p)}
 	if t.directions != nil {
 		one.onLinks = t.directions.charge(f.Channel, l.src.read(p), l.dst.read(p), f.Length+framingOf(hw.LinkType(f.LinkType)))
 	}
 	if one.sum() > 0 {
 		t.faults.count(l, p, one.trouble)
 	}
-	if t.channelVolume == nil || f.Channel != t.channel {
-		t.channel = f.Channel
-		t.channelVolume, _ = t.channels.of(f.Channel)
-	}
-	t.channelVolume.add(one.Volume)
-	if l.lane.present {
-		t.lanes[l.lane.Load(p)&15].add(one.Volume)
-	}
-	if l.opcode.present {
-		t.opcodes[uint8(l.opcode.Load(p))].add(one.Volume)
-	}
-	// What a connection counts is given to its queue pairs at the end.
-	counted := l.connected && t.connections.count(l, p, &one)
-	if l.qp.present && !counted {
-		t.qps.add(l.destination(p), one.Volume)
-	}
-	if l.mad[2].present {
-		t.countMAD(l, p, one.Volume)
-	}
-	t.total.merge(&one)
-	t.times.add(f.Time)
-	t.overTime.at(f.Time).merge(&one)
+	t.total.merge(one)
+	t.overTime.at(f.Time).merge(one)
 	if t.plotted != nil {
-		t.plotted.at(f.Time).merge(&one)
+		t.plotted.at(f.Time).merge(one)
 	}
 }
 

@@ -63,7 +63,7 @@ func (d *expectDecl) link() {
 // describe returns the two halves of a finding. The event that opens an obligation is gone when the deadline
 // passes, so the first notes what the second needs: the subject, the context, the message and each value.
 func (d *expectDecl) describe(rep *reporter, then string, per []*dec.Expr) (note func([]byte, *dec.Packet) []byte, missed func(match.Miss)) {
-	message, values := keyText(per), rep.values
+	message, values := keyText(per), rep.values()
 	if rep.message != nil {
 		message = rep.message.Append
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
@@ -14,7 +15,7 @@ type reporter struct {
 	rule             *ruleValue
 	message, context *dec.Formatter
 	fallback         func(*dec.Packet) string // words a finding if there is no message
-	values           valueList
+	values           func() valueList         // made for the first finding, since most clauses have none
 	related          []*dec.Getter
 	at               *dec.Getter
 	errorIf          *dec.Matcher
@@ -40,7 +41,7 @@ func (v *ruleValue) newReporter(w wording, levels []*dec.Level, clause string, f
 		w.subject, w.shared = v.subject.Text, v.clauses > 1
 	}
 	rep := &reporter{
-		rule: v, spelt: map[string]string{},
+		rule:    v,
 		message: r.formatterAt(levels, w.message), context: r.formatterAt(levels, w.context), subject: r.formatterAt(levels, w.subject),
 	}
 	if w.shared {
@@ -50,11 +51,13 @@ func (v *ruleValue) newReporter(w wording, levels []*dec.Level, clause string, f
 		r.subjects.need(r.Bus, levels)
 		rep.codes = codesAmong(fields)
 	}
-	shown := rep.message.Exprs()
-	if shown == nil {
-		shown = fields
-	}
-	rep.values = newValueList(slices.Concat(shown, rep.context.Exprs()))
+	rep.values = sync.OnceValue(func() valueList {
+		shown := rep.message.Exprs()
+		if shown == nil {
+			shown = fields
+		}
+		return newValueList(slices.Concat(shown, rep.context.Exprs()))
+	})
 	for _, t := range w.related {
 		if e := r.numberAt(levels, t, "a related frame"); e != nil {
 			rep.related = append(rep.related, e.Getter())
@@ -77,7 +80,7 @@ func (v *ruleValue) newReporter(w wording, levels []*dec.Level, clause string, f
 func (rep *reporter) report(p *dec.Packet, trail func() []int) {
 	in := judge.Incident{Place: rep.place(p), Severity: rep.severity(p), Subject: rep.subjectOf(p)}
 	rep.rule.Report(in, func() judge.Details {
-		details := judge.Details{Values: rep.values.of(p), Related: rep.relatedTo(p)}
+		details := judge.Details{Values: rep.values().of(p), Related: rep.relatedTo(p)}
 		if rep.message != nil {
 			details.Message = rep.message.String(p)
 		} else {
@@ -128,6 +131,9 @@ func (rep *reporter) subjectOf(p *dec.Packet) string {
 		return subject
 	}
 	subject := string(rep.scratch)
+	if rep.spelt == nil {
+		rep.spelt = map[string]string{}
+	}
 	if len(rep.spelt) < maxSpelt {
 		rep.spelt[subject] = subject
 	}

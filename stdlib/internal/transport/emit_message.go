@@ -26,7 +26,11 @@ func (e *emitter) emitMessage(m *Message) {
 	p := e.event
 	e.feed.Decoder.Clear(p)
 	p.Supply(e.message.Header)
-	p.Frame = m.Last
+	if m.outlined {
+		p.Frame = dec.Frame{Number: m.Last.Number, Time: m.Last.Time}
+	} else {
+		p.Frame = m.Last
+	}
 	if m.flow != nil {
 		m.flow.conn.supply(p, m.flow, false)
 	}

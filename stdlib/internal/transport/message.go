@@ -46,7 +46,7 @@ type progress struct {
 	extra                uint32
 	lastOpcode           uint8
 	dataCut              bool // Data lacks a byte, so that no more can be added
-	outlined             bool // it keeps no bytes and no frame numbers
+	outlined             bool // it keeps no bytes, and of its frames only the number and time of the first and the last
 	observed             bool // an observer may have kept it
 }
 
@@ -168,16 +168,18 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 	if last := len(t.spare) - 1; last >= 0 {
 		m, t.spare = t.spare[last], t.spare[:last]
-		*m = Message{}
+		m.reuse()
 	} else {
 		m = &Message{}
 	}
-	m.Op, m.First.Frame, m.HasStart, m.Complete, m.LengthKnown = p.role.op, *p.frame, p.role.starts, true, true
+	m.Op, m.HasStart, m.Complete, m.LengthKnown = p.role.op, p.role.starts, true, true
 	// An assignment may give the connection a protocol halfway through the message.
 	m.outlined = !t.wholeUnassigned && protocol == 0 && t.matchers == nil
 	m.dataCut = m.outlined
-	if !m.outlined {
-		m.First.Data = slices.Clone(p.raw)
+	if m.outlined {
+		m.First.Number, m.First.Time = p.frame.Number, p.frame.Time
+	} else {
+		m.First.Frame, m.First.Data = *p.frame, slices.Clone(p.raw)
 	}
 	m.VA, m.RKey, m.Length = p.va, p.rKey, int(p.size)
 	if m.Op.atomic() {
@@ -190,6 +192,11 @@ func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 		m.HasStart, m.LengthKnown = false, false
 	}
 	return m
+}
+
+// reuse empties an outlined message. It leaves alone what such a one never sets, which then stays out of the processor's cache.
+func (m *Message) reuse() {
+	m.Conn, m.Direction, m.AckFrame, m.Last.Number, m.Frames, m.progress = nil, 0, 0, 0, nil, progress{}
 }
 
 // mayReach reports whether a packet after a gap belongs to the message. Only a write's length can prove it, so a send is given the benefit of a gap of one.
@@ -226,7 +233,11 @@ func (m *Message) addFrame(frame *dec.Frame) {
 	if !m.outlined && len(m.Frames) < maxMessageFrames {
 		m.Frames = append(m.Frames, frame.Number)
 	}
-	if frame.Number > m.Last.Number {
+	switch {
+	case frame.Number <= m.Last.Number:
+	case m.outlined:
+		m.Last.Number, m.Last.Time = frame.Number, frame.Time
+	default:
 		m.Last = *frame
 	}
 }

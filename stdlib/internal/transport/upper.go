@@ -52,9 +52,6 @@ type Message struct {
 	Conn      *Conn
 	Direction int // of its requests: conn.direction
 	Op        Op
-	// First is its first frame that the capture holds, and Last the latest one so far.
-	First fields.Frame
-	Last  dec.Frame
 	// Frames numbers its frames so far, resends included.
 	Frames []int
 	// AckFrame is the number of the frame that acknowledged a send or write, or 0 so far.
@@ -70,6 +67,10 @@ type Message struct {
 	Data        []byte
 
 	progress
+
+	// First is its first frame that the capture holds, and Last the latest one so far.
+	First fields.Frame
+	Last  dec.Frame
 }
 
 // Opens reports whether a message begins at the PSN that the handshake gave its direction. It is false for the
