@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/ibscript/ibscript/internal/dec"
@@ -36,6 +37,17 @@ type keyReader struct {
 	*dec.Reader
 	word  dec.Word // stands in for the reader, if plain
 	plain bool
+	// address says that the word is an IPv4 address, whose bytes are hashed like any others.
+	address bool
+}
+
+func newKeyReader(reader *dec.Reader) keyReader {
+	if reader.Num != nil {
+		word, plain := dec.WordOf(reader)
+		return keyReader{Reader: reader, word: word, plain: plain}
+	}
+	high, low := dec.AddressOf(reader)
+	return keyReader{Reader: reader, word: low, address: low != dec.Word{} && high == dec.Word{}}
 }
 
 // classifier gives events their conversations.
@@ -79,8 +91,7 @@ func (c *classifier) bind(s *dec.Shape) (keys []keyExpr) {
 		for _, value := range k.values {
 			reader := value.Bind(s)
 			if !reader.Fixed || reader.State == dec.Known {
-				word, plain := dec.WordOf(reader)
-				k.readers = append(k.readers, keyReader{reader, word, plain})
+				k.readers = append(k.readers, newKeyReader(reader))
 			}
 		}
 		if len(k.readers) == len(k.values) {
@@ -98,6 +109,10 @@ func (k *keyExpr) id(p *dec.Packet) (id uint64, known bool) {
 		switch reader := &k.readers[i]; {
 		case reader.plain:
 			value, state = reader.word.Load(p), dec.Known
+		case reader.address:
+			var data [4]byte
+			binary.BigEndian.PutUint32(data[:], uint32(reader.word.Load(p)))
+			value, state = hashOf(data[:]), dec.Known
 		case reader.Num != nil:
 			value, state = reader.Num(p)
 		default:

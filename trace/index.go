@@ -170,8 +170,9 @@ func (x *Index) binder(level *dec.Level) func(*dec.Shape) func(*dec.Packet) {
 
 // addFrame notes the frame at hand, and returns the checksum of its data.
 func (x *Index) addFrame() uint32 {
-	sum := checksum(x.pump.Frame().Data)
-	x.frames.add(x.trace.store, x.pump.Frame(), sum)
+	frame := x.pump.Frame()
+	sum := checksum(frame.Data)
+	x.frames.add(x.trace.store, frame, sum)
 	x.packets++
 	if x.frames.open.count == 0 && x.trace.store.failure() != nil {
 		x.failed = true

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
@@ -13,16 +14,16 @@ import (
 // a table with a row of slots for each of several contexts. A record names its row and the headers
 // that were supplied, and lists the changes to that row. Each chunk begins with an empty table.
 //
-// Slots are compared eight at a time, since a branch for each would be hard to predict. A change is:
+// A change is to a group of slots, and has a bit for each of them in its masks:
 //
 //	group    its number, counted from 1 and doubled, plus 1 if its states follow
-//	states   a byte with a bit for each slot that is known, and one for each that is unknown
-//	changed  a bit for each slot whose value follows, as a difference
+//	states   the masks of the slots that are known, and of those that are unknown
+//	changed  the mask of the slots whose values follow, as differences
 
 // contexts is a prime, so that keys which come in steps spread over all rows.
 const contexts = 251
 
-const groupSize = 8
+const groupSize = 32
 
 // group is up to groupSize slots of one header. Groups are numbered through all the extern headers of a program.
 type group struct{ number, first, count int }
@@ -60,110 +61,108 @@ func suppliedBy(program *dec.Program, mask uint64) *supplied {
 	return s
 }
 
-// statesIn returns the states of a group's slots, a byte each, from the lowest.
-func (g *group) statesIn(p *dec.Packet) uint64 {
-	states := p.States[g.first:]
-	if len(states) < groupSize {
-		var last [groupSize]dec.State
-		copy(last[:], states)
-		states = last[:]
+// row is what a context holds of one group.
+type row struct {
+	chunk          int // it is empty in any other
+	known, unknown uint32
+	states         [groupSize]dec.State
+	nums           [groupSize]uint64
+}
+
+// slotTable has rows only for the groups that are used.
+type slotTable struct {
+	groups []*[contexts]row
+	chunk  int
+}
+
+func (t *slotTable) reset() { t.chunk++ }
+
+func (t *slotTable) row(group, context int) *row {
+	for len(t.groups) <= group {
+		t.groups = append(t.groups, nil)
 	}
-	word := binary.LittleEndian.Uint64((*[groupSize]byte)(unsafe.Pointer(&states[0]))[:])
-	return word & (^uint64(0) >> (8 * (groupSize - g.count) & 63))
-}
-
-// among returns a bit for each state of a word that is [dec.Known] or, in its place, [dec.UnknownValue]. Each of the two is a single bit.
-func among(states uint64, wanted dec.State) uint8 {
-	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
-	return uint8(states / uint64(wanted) & lowBits * gather >> 56)
-}
-
-// column is what the rows hold of one group. Only those that are used take room, in memory and in the processor's cache.
-type column struct {
-	states [contexts]uint64 // the writer has a byte for each, and the reader the two bytes of the record
-	nums   [contexts][groupSize]uint64
-}
-
-type slotTable struct{ columns []*column }
-
-func (t *slotTable) reset() {
-	for _, c := range t.columns {
-		if c != nil {
-			*c = column{}
-		}
+	if t.groups[group] == nil {
+		t.groups[group] = new([contexts]row)
 	}
-}
-
-func (t *slotTable) column(number int) *column {
-	if number >= len(t.columns) || t.columns[number] == nil {
-		t.addColumn(number)
+	r := &t.groups[group][context]
+	if r.chunk != t.chunk {
+		*r = row{chunk: t.chunk}
 	}
-	return t.columns[number]
-}
-
-func (t *slotTable) addColumn(number int) {
-	for len(t.columns) <= number {
-		t.columns = append(t.columns, nil)
-	}
-	t.columns[number] = new(column)
+	return r
 }
 
 // appendChanges writes how an event differs from a row, and brings the row up to date.
 func (t *slotTable) appendChanges(to []byte, context int, p *dec.Packet, s *supplied) []byte {
 	to = appendUint(append(to, byte(context)), p.Shape.Supplied)
-	for i := range s.groups {
-		g := &s.groups[i]
-		c := t.column(g.number)
-		states, nums, old := g.statesIn(p), p.Nums[g.first:], &c.nums[context]
-		changed := among(states, dec.Known)
-		if changed != 0 {
-			changed &= differences(nums, old)
-		}
+	for _, g := range s.groups {
+		r, nums := t.row(g.number, context), p.Nums[g.first:g.first+g.count]
+		restated := r.takeStates(p.States[g.first : g.first+g.count])
+		changed := r.differences(nums)
 		switch {
-		case states != c.states[context]:
-			c.states[context] = states
-			to = append(appendUint(to, uint64(2*g.number+3)), among(states, dec.Known), among(states, dec.UnknownValue))
+		case restated:
+			to = appendUint(appendUint(appendUint(to, uint64(2*g.number+3)), uint64(r.known)), uint64(r.unknown))
 		case changed != 0:
 			to = appendUint(to, uint64(2*g.number+2))
 		default:
 			continue
 		}
-		to = append(to, changed)
+		to = appendUint(to, uint64(changed))
 		for ; changed != 0; changed &= changed - 1 {
-			at := bits.TrailingZeros8(changed)
-			to = appendInt(to, int64(nums[at]-old[at]))
-			old[at] = nums[at]
+			at := bits.TrailingZeros32(changed) % groupSize
+			to = appendInt(to, int64(nums[at]-r.nums[at]))
+			r.nums[at] = nums[at]
 		}
 	}
 	return append(to, 0)
 }
 
-// differences has a bit for each of the first numbers that is not the old one.
-func differences(nums []uint64, old *[groupSize]uint64) uint8 {
-	if len(nums) < groupSize {
-		return 0xff
+// takeStates reports whether they are other than the row's were.
+func (r *row) takeStates(states []dec.State) bool {
+	if bytes.Equal(bytesOf(states), bytesOf(r.states[:len(states)])) {
+		return false
 	}
-	return bit(nums[0] != old[0]) | bit(nums[1] != old[1])<<1 | bit(nums[2] != old[2])<<2 | bit(nums[3] != old[3])<<3 |
-		bit(nums[4] != old[4])<<4 | bit(nums[5] != old[5])<<5 | bit(nums[6] != old[6])<<6 | bit(nums[7] != old[7])<<7
+	copy(r.states[:], states)
+	r.known, r.unknown = 0, 0
+	for at := 0; at < len(states); at += 8 {
+		eight := binary.LittleEndian.Uint64(bytesOf(r.states[at:]))
+		r.known |= among(eight, dec.Known) << at
+		r.unknown |= among(eight, dec.UnknownValue) << at
+	}
+	return true
 }
 
-func bit(b bool) uint8 {
-	if b {
-		return 1
+func bytesOf(states []dec.State) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(states))), len(states))
+}
+
+// among returns a bit for each of eight states that is the wanted one, which must be a single bit.
+func among(eight uint64, wanted dec.State) uint32 {
+	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
+	return uint32((eight / uint64(wanted) & lowBits) * gather >> 56)
+}
+
+// differences returns the mask of the known values that are not the row's. A branch for each would be hard to predict.
+func (r *row) differences(nums []uint64) (changed uint32) {
+	for left := r.known; left != 0; left &= left - 1 {
+		at, mark := bits.TrailingZeros32(left)%groupSize, left&-left
+		if nums[at] == r.nums[at] {
+			mark = 0
+		}
+		changed |= mark
 	}
-	return 0
+	return changed
 }
 
 // applyChanges reads what appendChanges wrote.
 func (t *slotTable) applyChanges(from *parser) (context int, mask uint64) {
 	context, mask = int(from.take(1)[0]), from.uint()
 	for change := from.uint(); change != 0; change = from.uint() {
-		c := t.column(int(change/2 - 1))
+		r := t.row(int(change/2-1), context)
 		if change&1 != 0 {
-			c.states[context] = uint64(binary.LittleEndian.Uint16(from.take(2)))
+			r.known, r.unknown = uint32(from.uint()), uint32(from.uint())
 		}
-		for changed := from.take(1)[0]; changed != 0; changed &= changed - 1 {
-			c.nums[context][bits.TrailingZeros8(changed)] += uint64(from.int64())
+		for changed := from.uint(); changed != 0; changed &= changed - 1 {
+			r.nums[bits.TrailingZeros64(changed)] += uint64(from.int64())
 		}
 	}
 	return context, mask
@@ -175,10 +174,10 @@ func (t *slotTable) supply(p *dec.Packet, context int, s *supplied) {
 		p.Supply(h)
 	}
 	for _, g := range s.groups {
-		c := t.column(g.number)
+		r := t.row(g.number, context)
 		for i := range g.count {
-			known, unknown := dec.State(c.states[context]>>i&1), dec.State(c.states[context]>>(groupSize+i)&1)
-			p.Nums[g.first+i], p.States[g.first+i] = c.nums[context][i], known*dec.Known+unknown*dec.UnknownValue
+			known, unknown := dec.State(r.known>>i&1), dec.State(r.unknown>>i&1)
+			p.Nums[g.first+i], p.States[g.first+i] = r.nums[i], known*dec.Known+unknown*dec.UnknownValue
 		}
 	}
 }

@@ -64,10 +64,11 @@ type stream struct {
 // track holds the packets that are kept of a stream.
 type track struct {
 	seen         int
+	psn          int64                // of the latest
+	step         int                  // a power of two
+	following    int                  // packets still to keep after a mark
 	recent       [surroundings]sample // goes round
 	even, marked []sample
-	step         int // a power of two
-	following    int // packets still to keep after a mark
 }
 
 // sampler shares memory among the tracks.
@@ -99,7 +100,7 @@ func (sm *sampler) add(psns *sidePSNs, now sample, resends int) {
 	}
 	t := s.track
 	if t.seen > 0 {
-		now.psn = nearest(now.psn, t.recent[(t.seen-1)%surroundings].psn)
+		now.psn = nearest(now.psn, t.psn)
 	}
 	if resends > 1 {
 		t.remarkLate(resends - 1)
@@ -110,7 +111,7 @@ func (sm *sampler) add(psns *sidePSNs, now sample, resends int) {
 	if t.seen&(t.step-1) == 0 {
 		sm.keepEven(t, now)
 	}
-	t.recent[t.seen%surroundings] = now
+	t.recent[t.seen%surroundings], t.psn = now, now.psn
 	t.seen++
 }
 
