@@ -107,7 +107,7 @@ def _in_doubt(p):
 def judge_retries(p):
     """Reports a requester that gave up, and returns whether it did."""
     e = p.episode
-    if e.kind == KIND.NOT_READY:
+    if e.answered_frame and e.continued or e.kind == KIND.NOT_READY:
         return False
     if e.tries and _used_up(p):
         story = psns(e) + " was sent again {episode.tries} " + by_count(e.tries, "time", "times")

@@ -85,15 +85,24 @@ def test_a_route_that_a_node_must_discard_is_a_warning():
 def test_another_managers_path_leads_elsewhere():
     passes("fabric.dead-end", SWITCH + [directed([1, 37], mad = {"hop_pointer": 2})])
 
+def record(attr_id, **attribute):
+    return [request(0x03, "GET", attr_id), reply(0x03, "GET_RESP", attr_id, **attribute)]
+
+def port_record(lid, number):
+    return record(0x12, port_info_record = {"endport_lid": lid, "port_num": number, "port_info": running(X1)})
+
+LINK = record(0x20, link_record = {"from_lid": 6, "from_port": 2, "to_lid": 7, "to_port": 1})
+
 def test_the_sas_records_show_a_slow_link_once():
-    def record(attr_id, **attribute):
-        return [request(0x03, "GET", attr_id), reply(0x03, "GET_RESP", attr_id, **attribute)]
+    sweep = port_record(6, 2) + port_record(7, 1) + LINK
+    for sweeps in (1, 3):
+        finds("fabric.slow-link@2", sweep * sweeps, "port 2 at LID 6 and port 1 at LID 7 runs at 1X EDR")
 
-    def port(lid, number):
-        return record(0x12, port_info_record = {"endport_lid": lid, "port_num": number, "port_info": running(X1)})
-
-    link = record(0x20, link_record = {"from_lid": 6, "from_port": 2, "to_lid": 7, "to_port": 1})
-    finds("fabric.slow-link@2", port(6, 2) + port(7, 1) + link, "port 2 at LID 6 and port 1 at LID 7 runs at 1X EDR")
+def test_the_same_records_are_read_again_once_a_lid_has_a_node():
+    sweep = port_record(6, 2) + port_record(7, 1) + LINK
+    switch_has_lid_6 = SWITCH + exchange([1], 0x15, 0, port_info = running() | {"lid": 6})
+    result = verify("fabric.star", sweep + switch_has_lid_6 + sweep)
+    assert.eq(len([f for f in result.findings if f.subject == "0x0000000000000005 port 2"]), 1)
 
 def test_ports_beyond_the_limit_are_counted():
     result = verify("fabric.star", star(running(), running()), params = {"fabric_ports": 3})

@@ -4,6 +4,8 @@ counter_start = param("counter_start", 1, "Least value of an error counter at it
 counter_rise = param("counter_rise", 1, "Least rise of an error counter between two polls that is reported")
 counter_ports = param("counter_ports", 100000, "Ports whose reported error counters are remembered")
 
+LEAST_START = max(counter_start, 1)
+LEAST_RISE = max(counter_rise, 1)
 ALL_PORTS = 255
 
 # The bit of CapabilityMask2 without which PortCountersExtended holds leftovers in place of error counters.
@@ -47,11 +49,11 @@ has_extended = table(max_keys = counter_ports)
 
 def describe(name, was, value, saturates):
     """Says what is wrong with a counter, or returns None. At the first poll, `was` is None."""
-    if was != None and value - was >= max(counter_rise, 1):
+    if was != None and value - was >= LEAST_RISE:
         return "%s rose from %d to %d" % (name, was, value)
     if saturates and value == (1 << BITS[name]) - 1:
         return "%s is saturated at %d" % (name, value)
-    if was == None and value >= max(counter_start, 1):
+    if was == None and value >= LEAST_START:
         return "%s is %d" % (name, value)
     return None
 
@@ -65,9 +67,9 @@ def judge(p, number, poll, saturates):
         if value < (was or 0):
             known.discard((name, False))
             known.discard((name, True))
-        words = describe(name, was, value, saturates)
         incident = (name, was != None)
-        if words and incident not in known:
+        words = incident not in known and describe(name, was, value, saturates)
+        if words:
             known.add(incident)
             news.append(words)
             values[name] = value
