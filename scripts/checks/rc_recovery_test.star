@@ -56,6 +56,11 @@ def test_nak_sequence_allows_one_that_follows_an_rnr_nak():
 def test_a_nak_recorded_after_its_resend_is_the_same_incident():
     finds_all(["rc.nak-sequence@7"], run(PAIRED, sends(10, 11), send(10), nak(10), send(11), ack(11)))
 
+def test_a_damaged_packet_that_is_acknowledged_is_not_called_missing():
+    found = verify(".", exchange([PAIRED, send(10), ack(10), send(11), ack(11)]).corrupt(5))
+    finds_all(["link.icrc@5"], found)
+    assert.eq(found.caveats, [])
+
 def test_a_damaged_packet_is_one_incident():
     damaged = exchange([PAIRED, sends(10, 11), nak(10), sends(10, 11), ack(11)]).corrupt(5)
     finds_all(["link.icrc@5"], verify(".", damaged))

@@ -28,9 +28,10 @@ func (t *tracking) orphan(f *flow, p *packet) {
 func (t *tracking) answeredAhead(f *flow, at int64, p *packet) {
 	e := t.newEpisode(f, notCaptured, f.next, p)
 	e.count, e.unsent, e.nextPSN = at+1-f.next, true, f.next
+	e.noteDamage()
 	if f.far(at) {
 		e.psn, e.count = at, 0
-	} else {
+	} else if e.damagedFrame == 0 {
 		t.lossy = true
 	}
 	f.undecided = e
