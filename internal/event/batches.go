@@ -21,7 +21,6 @@ type batches struct {
 	*hw.Ahead
 	decoders []*dec.Decoder  // by core
 	decoded  [][]dec.Decoded // by slot
-	tracked  bool
 }
 
 // readAhead returns nil if the source must be read frame by frame.
@@ -31,7 +30,7 @@ func (p *Pump) readAhead() *batches {
 	if !ok || p.Bus.profile != nil || tuning.Cores == 0 {
 		return nil
 	}
-	b := &batches{decoders: make([]*dec.Decoder, tuning.Cores), tracked: p.stages != nil}
+	b := &batches{decoders: make([]*dec.Decoder, tuning.Cores)}
 	ready := make(chan struct{})
 	defer close(ready)
 	b.Ahead = file.ReadAhead(hw.AheadOptions{Cores: tuning.Cores, ChunkSize: tuning.ChunkSize, Prepare: func(core int, batch *hw.Batch) {
@@ -42,7 +41,7 @@ func (p *Pump) readAhead() *batches {
 		return nil
 	}
 	// With no tracker, and nobody who wants every frame, conditions need no order.
-	p.Bus.screensAhead = !b.tracked && p.afterFrame == nil
+	p.Bus.screensAhead = p.stages == nil && p.afterFrame == nil
 	b.decoded = make([][]dec.Decoded, b.Slots())
 	for core := range b.decoders {
 		b.decoders[core] = p.decoder.Fork()
@@ -87,7 +86,7 @@ func (p *Pump) runBatches(b *batches) error {
 		if err != nil {
 			return err
 		}
-		p.runBatch(batch, b.decoded[batch.Slot], b.tracked)
+		p.runBatch(batch, b.decoded[batch.Slot])
 		if p.Bus.halted {
 			return nil
 		}
@@ -97,14 +96,14 @@ func (p *Pump) runBatches(b *batches) error {
 	}
 }
 
-func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded, tracked bool) {
+func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 	records := batch.Records[:len(decoded)]
 	p.batch = batch
 	// A whole record after another says all that changes.
 	brief := false
 	for i := 0; i < len(records) && !p.Bus.halted && !p.interrupted.Load(); i++ {
-		if tracked {
-			next := prefetch.At(batch.Data(&records[min(i+lookAhead, len(records)-1)]), 0)
+		if soon := min(i+lookAhead, len(records)-1); !decoded[soon].Unwanted {
+			next := prefetch.At(batch.Data(&records[soon]), 0)
 			prefetch.Lines(next, next+prefetch.Line, prefetch.At(records, i+3*lookAhead), prefetch.At(decoded, i+3*lookAhead))
 			fetchPositions(decoded, i)
 		}
