@@ -38,12 +38,12 @@ var conversations = []runtime.Conversation{
 	{Kind: "connection", Keys: [][]string{{"conn.id"}}},
 	{Kind: "transaction", Keys: [][]string{{"mad.tid & 0xffffffff"}}}, // the kernel owns the upper half
 	// The tracker gives a damaged packet no connection.
-	{Recent: true, Keys: [][]string{{"lrh.dlid", ordinaryQP}, {"grh.dgid", ordinaryQP}, {"ip.dst", ordinaryQP}}},
+	{Recent: true, Keys: [][]string{{"lrh.dlid << 24", ordinaryQP}, {"grh.dgid", ordinaryQP}, {"ip.dst", ordinaryQP}}},
 	{Kind: "pair of ports", Keys: [][]string{{"lrh.slid", "lrh.dlid"}, {"grh.sgid", "grh.dgid"}, {"ip.src", "ip.dst"}, {"eth.src", "eth.dst"}}},
 }
 
-// ordinaryQP is a packet's destination, unless that takes MADs. The shift keeps it apart from any LID.
-const ordinaryQP = "choose(bth.dest_qp > 1, bth.dest_qp << 16)"
+// ordinaryQP is a packet's destination, unless that takes MADs. A LID beside it is shifted, as the values of a key have no order.
+const ordinaryQP = "choose(bth.dest_qp > 1, bth.dest_qp)"
 
 // NewEngine returns an engine that has the built-in decoders and the shipped scripts.
 func NewEngine(o Options) (*runtime.Engine, error) {

@@ -89,7 +89,8 @@ func (t *tracking) assemble(f *flow, p *packet, at int64) {
 		t.add(f, p, at)
 	default:
 		i, _ := a.search(at)
-		a.waiting = slices.Insert(a.waiting, i, waiter{at: at, packet: p.keep(true)})
+		whole := !t.outlinesNew(f.conn.protocol) || a.open != nil && !a.open.outlined
+		a.waiting = slices.Insert(a.waiting, i, waiter{at: at, packet: p.keep(whole)})
 		t.charge(a, a.waiting[i].cost())
 		t.drain(f)
 	}
@@ -165,6 +166,12 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 	return m
 }
 
+// outlinesNew reports whether a message that began now would need no bytes.
+func (t *tracking) outlinesNew(protocol uint16) bool {
+	// An assignment may give the connection a protocol halfway through the message.
+	return !t.wholeUnassigned && protocol == 0 && t.matchers == nil
+}
+
 func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 	if last := len(t.spare) - 1; last >= 0 {
 		m, t.spare = t.spare[last], t.spare[:last]
@@ -173,8 +180,7 @@ func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 		m = &Message{}
 	}
 	m.Op, m.HasStart, m.Complete, m.LengthKnown = p.role.op, p.role.starts, true, true
-	// An assignment may give the connection a protocol halfway through the message.
-	m.outlined = !t.wholeUnassigned && protocol == 0 && t.matchers == nil
+	m.outlined = t.outlinesNew(protocol)
 	m.dataCut = m.outlined
 	if m.outlined {
 		m.First.Number, m.First.Time = p.frame.Number, p.frame.Time

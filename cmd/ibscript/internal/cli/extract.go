@@ -20,9 +20,6 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
-// trialGarbage is how much the collector lets pile up while extracts are tried, each of which leaves megabytes.
-const trialGarbage = 80 << 20
-
 var (
 	plainWord = regexp.MustCompile(`^[\w./:=,+-]+$`)
 	// notForExtracts are flags that mean nothing on a file or for what is found, or that shardCommand adds.
@@ -93,8 +90,6 @@ func (e *extractFolder) commandLine(v *verifier) (string, error) {
 }
 
 func (e *extractFolder) write(ctx context.Context, run judged) (failures error) {
-	leastRoom.Store(trialGarbage)
-	defer leastRoom.Store(0)
 	for i, result := range run.report.Traces {
 		err := e.cut(ctx, run, result, e.stems[i])
 		if ctx.Err() != nil {

@@ -17,8 +17,11 @@ const (
 	leastPercent = 25
 )
 
-// leastRoom is how much garbage a heap of any size may hold. Work that makes much of it raises this for a while.
-var leastRoom atomic.Int64
+// indexedGoal is the least goal of a run that keeps an index, since such a run makes much garbage.
+const indexedGoal = 80 << 20
+
+// leastGoal is the size that a heap may reach however little of it is live.
+var leastGoal atomic.Int64
 
 // tuneCollector keeps a small heap at one size, so that a short run has no collection and a long one
 // takes no more memory. A heap that is large because connections or keys are many stays near what is live.
@@ -39,7 +42,7 @@ func setCollector(percent int) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
 		size := max(int(live[0].Value.Uint64()), 1)
-		setCollector(max(percentFor(size), int(leastRoom.Load()*100/int64(size))))
+		setCollector(max(percentFor(size), int(leastGoal.Load()*100/int64(size))-100))
 	}, struct{}{})
 }
 

@@ -20,6 +20,7 @@ type readings struct {
 
 // need widens the index to what an output asks for.
 func (rs *readings) need(options trace.Options) {
+	leastGoal.Store(indexedGoal)
 	if rs.options == nil {
 		rs.options = &trace.Options{FramesOnly: true, NoFindings: true, Levels: []string{}}
 	}
