@@ -59,6 +59,8 @@ type classifier struct {
 		id  uint64
 		key key
 	}
+	// remembered spares working out that key again: it has, by a conversation's side, its place in recent.
+	remembered [512]uint16
 }
 
 // newClassifier leaves out the keys that do not compile, since a user's decoders may have replaced their fields.
@@ -166,12 +168,17 @@ func (c *classifier) first(keys []keyExpr, p *dec.Packet) (key, []keyExpr) {
 // classify returns a packet's key, and remembers it for the rules that are Recent.
 func (c *classifier) classify(keys []keyExpr, p *dec.Packet) key {
 	found, later := c.first(keys, p)
+	place := &c.remembered[mix(uint64(found))%uint64(len(c.remembered))]
+	if c.recent[*place].key == found {
+		return found
+	}
 	for i := range later {
 		if !later[i].recent {
 			continue
 		}
 		if id, known := later[i].id(p); known {
-			entry := &c.recent[id%uint64(len(c.recent))]
+			*place = uint16(id % uint64(len(c.recent)))
+			entry := &c.recent[*place]
 			entry.id, entry.key = id, found
 			break
 		}

@@ -134,18 +134,9 @@ func (c *cutter) search(ctx context.Context, j *job) error {
 	past.searches++
 	defer past.learn(j)
 	j.script = past.narrow
-	if past.searches > maxStreak {
-		for _, proven := range past.proven {
-			err := c.try(ctx, j, proven.recipe)
-			if err != nil || j.hasAtMost(proven.flaws) || j.best != nil && j.best.flaws == flawRemark {
-				return err
-			}
-		}
-		return c.widen(ctx, j, past)
-	}
 	before := *past
-	err := c.widen(ctx, j, past)
-	if err != nil || j.best == nil {
+	err := c.tryProvenOrWiden(ctx, j, past)
+	if err != nil || j.best == nil || past.searches > maxStreak {
 		return err
 	}
 	// If the whole script finds more fault with the result, it judges the search again.
@@ -156,6 +147,16 @@ func (c *cutter) search(ctx context.Context, j *job) error {
 		return err
 	}
 	*past = before
+	return c.widen(ctx, j, past)
+}
+
+func (c *cutter) tryProvenOrWiden(ctx context.Context, j *job, past *experience) error {
+	for _, proven := range past.proven {
+		err := c.try(ctx, j, proven.recipe)
+		if err != nil || j.hasAtMost(proven.flaws) || j.best != nil && j.best.flaws == flawRemark {
+			return err
+		}
+	}
 	return c.widen(ctx, j, past)
 }
 
