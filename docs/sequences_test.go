@@ -73,7 +73,8 @@ rule("r").` + pattern})
 			for _, f := range result.Findings {
 				got = append(got, f.Frame)
 			}
-			if count++; !slices.Equal(got, want) {
+			count++
+			if !slices.Equal(got, want) {
 				t.Errorf("%s: matches at events %v", line, got)
 			}
 		}

@@ -57,7 +57,8 @@ func fromHex(text string) []byte {
 func (d *dialogue) append(fields ...any) {
 	for _, field := range fields {
 		var err error
-		if d.pcap, err = binary.Append(d.pcap, binary.NativeEndian, field); err != nil {
+		d.pcap, err = binary.Append(d.pcap, binary.NativeEndian, field)
+		if err != nil {
 			panic(err)
 		}
 	}

@@ -87,7 +87,8 @@ on("node_description", judge)
 		cmd.Dir = folder
 		stdout, err := cmd.Output()
 		all := append(stderr.Bytes(), stdout...)
-		if checkPlain(t, strings.Join(args, " "), all); exitCode(err) != exit || bytes.Count(all, []byte(awkwardAsText)) < mentions {
+		checkPlain(t, strings.Join(args, " "), all)
+		if exitCode(err) != exit || bytes.Count(all, []byte(awkwardAsText)) < mentions {
 			t.Fatalf("%q: exit code %d\n%s", args, exitCode(err), all)
 		}
 		if args[0] == "verify" && bytes.Contains(all, []byte("\nPASS\\")) {
@@ -105,7 +106,8 @@ on("node_description", judge)
 	run(0, 1, "show", "-e", "node_description.description", trace)
 	for name, mentions := range map[string]int{"test.xml": 3, "verify.xml": 4} {
 		text := junitText(t, filepath.Join(folder, name))
-		if checkPlain(t, name, text); bytes.Count(text, []byte(awkwardAsText)) < mentions {
+		checkPlain(t, name, text)
+		if bytes.Count(text, []byte(awkwardAsText)) < mentions {
 			t.Errorf("%s lacks the text: %s", name, text)
 		}
 	}

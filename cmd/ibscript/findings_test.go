@@ -53,7 +53,8 @@ func checkExtracts(t *testing.T, flags, traces []string, sized func(source *runt
 		for _, want := range source.Findings {
 			count++
 			name := fmt.Sprintf("%s-%s-frame%d", strings.TrimSuffix(filepath.Base(source.Path), ".pcap"), want.Rule, want.Frame)
-			if seen[name]++; seen[name] > 1 {
+			seen[name]++
+			if seen[name] > 1 {
 				name += fmt.Sprint("-", seen[name])
 			}
 			at := slices.IndexFunc(extracts, func(r *runtime.Result) bool { return filepath.Base(r.Path) == name+".pcapng" })
@@ -68,7 +69,8 @@ func checkExtracts(t *testing.T, flags, traces []string, sized func(source *runt
 			}
 			for _, got := range extracts[at].Findings {
 				same := func(f runtime.Finding) bool { return f.Rule == got.Rule && f.Frame == int(frames[got.Frame-1].ID) }
-				if recurs = recurs || same(want); got.Rule != "rc.capture-gap" && !slices.ContainsFunc(source.Findings, same) {
+				recurs = recurs || same(want)
+				if got.Rule != "rc.capture-gap" && !slices.ContainsFunc(source.Findings, same) {
 					t.Errorf("%s invents %+v", name, got)
 				}
 			}

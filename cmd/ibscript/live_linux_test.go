@@ -211,7 +211,8 @@ func TestShowPrintsTwoPortsAsFramesCome(t *testing.T) {
 		}
 	}
 	run.signal(os.Interrupt)
-	if run.wait(0); !slices.EqualFunc(bytesOf(t, export), frames, bytes.Equal) {
+	run.wait(0)
+	if !slices.EqualFunc(bytesOf(t, export), frames, bytes.Equal) {
 		t.Error("the export differs from what was sent")
 	}
 }

@@ -76,13 +76,16 @@ func cut(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(ts.ReadFile(args[0])[:n]), 0o644))
 }
 
-// noise FROM TO copies a little-endian pcap file, and adds a frame that is too random for an index to keep in memory.
+// noise FROM TO copies a little-endian pcap file, and adds more random frames than an index keeps in memory.
 func noise(ts *testscript.TestScript, _ bool, args []string) {
 	capture, data := []byte(ts.ReadFile(args[0])), make([]byte, 128<<10)
-	_, _ = rand.Read(data[14:]) // it cannot fail
-	capture = append(capture, capture[24:32]...)
-	capture = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(capture, uint32(len(data))), uint32(len(data)))
-	ts.Check(os.WriteFile(ts.MkAbs(args[1]), append(capture, data...), 0o644))
+	for range 260 {
+		_, _ = rand.Read(data[14:]) // it cannot fail
+		capture = append(capture, capture[24:32]...)
+		capture = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(capture, uint32(len(data))), uint32(len(data)))
+		capture = append(capture, data...)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), capture, 0o644))
 }
 
 // unhex FROM TO turns hex digits, with # comments, into bytes.

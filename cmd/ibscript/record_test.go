@@ -117,7 +117,8 @@ func TestRecordingsHoldExactlyTheirWindow(t *testing.T) {
 				}
 			}
 			info, err := exec.CommandContext(t.Context(), testenv.Program(t, "capinfos"), "-k", result.Files[0]).Output()
-			if check(t, err); !strings.Contains(string(info), fmt.Sprintf("trigger(counter(%q", c.event)) {
+			check(t, err)
+			if !strings.Contains(string(info), fmt.Sprintf("trigger(counter(%q", c.event)) {
 				t.Errorf("the file's comments lack the setup:\n%s", info)
 			}
 		})
@@ -127,7 +128,8 @@ func TestRecordingsHoldExactlyTheirWindow(t *testing.T) {
 // fitting counts how many frames, from the first, fit in so many bytes.
 func fitting(frames []dissected, bytes int) int {
 	for i, frame := range frames {
-		if bytes -= frame.captured; bytes < 0 {
+		bytes -= frame.captured
+		if bytes < 0 {
 			return i
 		}
 	}

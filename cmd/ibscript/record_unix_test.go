@@ -155,7 +155,8 @@ func TestRecordingIsRescuedWhenItsNameIsTaken(t *testing.T) {
 	check(t, errors.Join(os.WriteFile(l.output, []byte("precious"), 0o644), l.stdin.Close()))
 	_, stderr := l.wait(2)
 	rescued, err := filepath.Glob(filepath.Join(filepath.Dir(l.output), "out-rescued-*.pcapng"))
-	if check(t, err); len(rescued) != 1 || !strings.Contains(stderr, rescued[0]) || string(read(t, l.output)) != "precious" {
+	check(t, err)
+	if len(rescued) != 1 || !strings.Contains(stderr, rescued[0]) || string(read(t, l.output)) != "precious" {
 		t.Fatalf("rescued %q\n%s", rescued, stderr)
 	}
 	sameFrames(t, dissect(t, rescued[0], "frame"), dissect(t, faultyCapture, "frame")[:10])

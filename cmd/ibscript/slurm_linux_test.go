@@ -215,7 +215,8 @@ func (c *slurmCluster) interruptSbatch(t *testing.T) {
 func (c *slurmCluster) refusal(t *testing.T) {
 	dir := slurmFiles(t, t.TempDir(), map[string]string{"a_test.star": slurmSlowTests})
 	r := c.start(t, dir, "test", "--slurm", "2", "--sbatch=--partition=absent").wait()
-	if r.want(t, 2, "sbatch failed", "invalid partition"); r.stdout.Len() > 0 || r.junit != "" {
+	r.want(t, 2, "sbatch failed", "invalid partition")
+	if r.stdout.Len() > 0 || r.junit != "" {
 		t.Errorf("a report without a run: %s", r)
 	}
 }

@@ -31,7 +31,8 @@ func magnitude(value int64) uint64 { return uint64(max(value, -value, 0)) }
 // Add counts a value.
 func (d *Distribution) Add(value int64) {
 	value = max(value, -math.MaxInt64)
-	if d.Count++; d.Count == 1 {
+	d.Count++
+	if d.Count == 1 {
 		d.Min, d.Max = value, value
 	}
 	d.Min, d.Max, d.Sum = min(d.Min, value), max(d.Max, value), d.Sum+float64(value)
@@ -45,7 +46,8 @@ func (d *Distribution) Add(value int64) {
 		*cells = append(*cells, make([]cell, at+1-len(*cells))...)
 	}
 	c := &(*cells)[at]
-	if c.count++; c.count == 1 || value > c.greatest {
+	c.count++
+	if c.count == 1 || value > c.greatest {
 		c.greatest = value
 	}
 }
@@ -73,7 +75,8 @@ func (d *Distribution) Percentile(percent float64) int64 {
 	}
 	rank := int(math.Ceil(percent * float64(d.Count) / 100))
 	for c := range d.cells() {
-		if rank -= c.count; rank <= 0 {
+		rank -= c.count
+		if rank <= 0 {
 			return c.greatest
 		}
 	}

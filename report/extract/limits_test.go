@@ -70,7 +70,8 @@ func TestAFindingIsReproducedUpToEachLimit(t *testing.T) {
 		"what served the far serves the next":  {[]int{far, far, far, far, near, far, far}, nil},
 		"the farthest":                         {[]int{farthest}, nil},
 		"one beyond the farthest":              {[]int{farthest + 1}, []int{0}},
-		"a fifth is farther than those before": {[]int{far, far, far, far, 3073}, []int{4}},
+		"a fifth is farther than those before": {[]int{far, far, far, far, 3073}, nil},
+		"four have had the widest in vain":     {append(slices.Repeat([]int{farthest + 1}, 4), far), []int{0, 1, 2, 3, 4}},
 	} {
 		folder := Folder{Path: t.TempDir()}
 		extracts := must(folder.Write(t.Context(), judgeSpaced(t, c.distances)))

@@ -74,7 +74,8 @@ func (d outputDelay) measure(b *bench) (_ result, err error) {
 	}()
 	delays, err := d.send(b, wire, driven)
 	stop()
-	if err = errors.Join(err, <-recorded); err != nil {
+	err = errors.Join(err, <-recorded)
+	if err != nil {
 		return result{}, err
 	}
 	slices.Sort(delays)

@@ -49,7 +49,8 @@ func (o reportOpening) measure(b *bench) (result, error) {
 	}
 	times := make([]time.Duration, b.runs)
 	for i := range times {
-		if times[i], err = timeOpening(browser, path); err != nil {
+		times[i], err = timeOpening(browser, path)
+		if err != nil {
 			return result{}, err
 		}
 	}

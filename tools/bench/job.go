@@ -64,7 +64,8 @@ type cachedTrace struct {
 
 func newBench(opts options) (*bench, error) {
 	var err error
-	if opts.cache, err = filepath.Abs(opts.cache); err != nil {
+	opts.cache, err = filepath.Abs(opts.cache)
+	if err != nil {
 		return nil, err
 	}
 	files, err := fs.Sub(scripts, "scripts")
@@ -72,7 +73,8 @@ func newBench(opts options) (*bench, error) {
 		return nil, err
 	}
 	b := &bench{options: opts, installed: map[string]installation{}, traces: map[tracegen.Spec]cachedTrace{}}
-	if b.scratch, err = os.MkdirTemp("", "ibscript-bench-"); err != nil {
+	b.scratch, err = os.MkdirTemp("", "ibscript-bench-")
+	if err != nil {
 		return nil, err
 	}
 	if err := os.CopyFS(b.scratch, files); err != nil {
@@ -88,7 +90,8 @@ func (b *bench) trace(spec tracegen.Spec) (string, tracegen.Facts, error) {
 	t, known := b.traces[spec]
 	if !known {
 		var err error
-		if t.path, t.facts, err = tracegen.Cached(b.cache, spec); err != nil {
+		t.path, t.facts, err = tracegen.Cached(b.cache, spec)
+		if err != nil {
 			return "", t.facts, err
 		}
 		b.traces[spec] = t

@@ -112,7 +112,8 @@ func (r replayRate) try(b *bench, lab *veth.Lab, listener command, pace string) 
 	trace, _, traceErr := tracegen.Cached(b.cache, r.trace)
 	sender, senderErr := b.find(tcpreplay)
 	path, err := b.find(listener.program)
-	if err = errors.Join(traceErr, senderErr, err); err != nil {
+	err = errors.Join(traceErr, senderErr, err)
+	if err != nil {
 		return 0, 0, err
 	}
 	ctx, kill := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -121,14 +122,18 @@ func (r replayRate) try(b *bench, lab *veth.Lab, listener command, pace string) 
 	cmd := lab.Near.Command(ctx, append([]string{path}, listener.args...)...)
 	cmd.Dir, cmd.Stdout = b.scratch, &stdout
 	pipe, err := cmd.StderrPipe()
-	if err = errors.Join(err, cmd.Start()); err != nil {
+	err = errors.Join(err, cmd.Start())
+	if err != nil {
 		return 0, 0, err
 	}
 	stderr := bufio.NewReader(pipe)
 	var sent []byte
 	if line, _ := stderr.ReadString('\n'); !strings.Contains(line, "listening") {
 		err = fmt.Errorf("%s does not listen: %s", listener.program.name, line)
-	} else if sent, err = lab.Far.Command(ctx, sender, "-q", "-K", "-i", "wire0", pace, fmt.Sprint("--loop=", r.loops), trace).CombinedOutput(); err == nil {
+	} else {
+		sent, err = lab.Far.Command(ctx, sender, "-q", "-K", "-i", "wire0", pace, fmt.Sprint("--loop=", r.loops), trace).CombinedOutput()
+	}
+	if err == nil {
 		time.Sleep(1500 * time.Millisecond) // tcpdump gets its last frames up to a second late
 	}
 	_ = cmd.Process.Signal(os.Interrupt) // it may have failed already

@@ -90,7 +90,8 @@ func (b *bench) peakMemory(j job) (peak, answer int, err error) {
 	}()
 	s, err := b.execute(j.command, argv, reader)
 	// Closing first releases the generator if the program stopped early.
-	if err = errors.Join(err, reader.Close(), <-written); err != nil {
+	err = errors.Join(err, reader.Close(), <-written)
+	if err != nil {
 		return 0, 0, err
 	}
 	if err := j.check(s, facts); err != nil {

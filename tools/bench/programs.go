@@ -39,7 +39,8 @@ func (b *bench) find(p program) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return "", err
 	}
 	out, err := exec.Command(path, p.versionArg).Output()

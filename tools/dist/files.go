@@ -128,7 +128,8 @@ func (r *release) manPages() (files []file, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if page, err = compress(page); err != nil {
+		page, err = compress(page)
+		if err != nil {
 			return nil, err
 		}
 		name := "man/man1/" + entry.Name() + ".gz"

@@ -31,7 +31,8 @@ type release struct {
 func newRelease(work, version string) (r *release, err error) {
 	r = &release{work: work, linkFlags: "-s -w"}
 	if version != "" {
-		if r.version, err = parseVersion(version); err != nil {
+		r.version, err = parseVersion(version)
+		if err != nil {
 			return nil, err
 		}
 		r.linkFlags += " -X " + versionVariable + "=" + r.version
@@ -45,11 +46,13 @@ func newRelease(work, version string) (r *release, err error) {
 		return nil, err
 	}
 	if version == "" {
-		if r.version, err = parseVersion(info.Main.Version); err != nil {
+		r.version, err = parseVersion(info.Main.Version)
+		if err != nil {
 			return nil, errors.New("this is no git checkout, so name the version: make dist VERSION=v1.2.3")
 		}
 	}
-	if r.time, err = sourceTime(os.Getenv("SOURCE_DATE_EPOCH"), info.Settings); err != nil {
+	r.time, err = sourceTime(os.Getenv("SOURCE_DATE_EPOCH"), info.Settings)
+	if err != nil {
 		return nil, err
 	}
 	r.shared, err = r.sharedFiles(program)

@@ -24,7 +24,8 @@ func Cached(dir string, spec Spec) (string, Facts, error) {
 			return path, facts, nil
 		}
 	}
-	if facts, err = writeFile(path, spec); err != nil {
+	facts, err = writeFile(path, spec)
+	if err != nil {
 		return "", Facts{}, err
 	}
 	saved, err := json.Marshal(facts)
@@ -60,7 +61,8 @@ func writeFile(path string, spec Spec) (Facts, error) {
 	}
 	facts, err := Write(file, spec)
 	// tcpdump may read it as another user.
-	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
+	err = errors.Join(err, file.Chmod(0o644), file.Close())
+	if err != nil {
 		return Facts{}, errors.Join(err, os.Remove(file.Name()))
 	}
 	return facts, os.Rename(file.Name(), path)

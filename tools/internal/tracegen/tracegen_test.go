@@ -216,7 +216,8 @@ func TestCacheReusesTheFile(t *testing.T) {
 			t.Fatal(err)
 		}
 		facts[i] = found
-		if files[i], err = os.Stat(path); err != nil {
+		files[i], err = os.Stat(path)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -125,7 +125,8 @@ func flagNames(*testing.T) []string {
 			if f.NoOptDefVal == "" {
 				name += " VALUE"
 			}
-			if names = append(names, name); f.Shorthand != "" {
+			names = append(names, name)
+			if f.Shorthand != "" {
 				names = append(names, name+" is -"+f.Shorthand)
 			}
 		})
