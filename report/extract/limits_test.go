@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -64,6 +65,7 @@ func judgeSpaced(t *testing.T, distances []int) Judged {
 }
 
 func TestAFindingIsReproducedUpToEachLimit(t *testing.T) {
+	testenv.Long(t)
 	const near, far, farthest = 768, 769, 49_152
 	for name, c := range map[string]struct{ distances, failed []int }{
 		"any number are near":                  {slices.Repeat([]int{near}, 6), nil},
@@ -88,6 +90,7 @@ func TestAFindingIsReproducedUpToEachLimit(t *testing.T) {
 }
 
 func TestWiderSelectionsAreTriedUpToTheLimitOnEffort(t *testing.T) {
+	testenv.Long(t)
 	const most = 10_000_000
 	for effort, want := range map[int]bool{most - 1: true, most: false} {
 		if (&cutter{effort: effort}).enters(new(job), new(experience), 1) != want {

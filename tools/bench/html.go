@@ -18,7 +18,7 @@ var chromium = program{name: "chromium", versionArg: "--version"}
 
 const (
 	// A report under fullReport bytes has not used up the room for its findings, frames and plots.
-	fullReport, reportLimit = 7_000_000, 10_000_000
+	fullReport, reportLimit = 6_500_000, 10_000_000
 	// Each run fits the checks to its own shapes of packet, and MADs have many. So few of the traces hold them.
 	madTraces, shortTraces = 12, 60
 

@@ -9,6 +9,9 @@ import (
 
 const fewConnections, manyConnections = 100, 100_000
 
+// idleConnections is about the most that are remembered when none of them comes back.
+const idleConnections = 50_000
+
 // releaseOnMADs is how fast the checks of the first release ran on the management trace, as a multiple of tshark's rate.
 const releaseOnMADs = 0.62
 
@@ -24,7 +27,7 @@ func suiteRows(frames int) []row {
 	}
 	// Two turns each, since one PSN pairs two QPs only provisionally.
 	idle := func(connections int) job {
-		return checks(tracegen.Idle(2*tracegen.TurnFrames*manyConnections, connections))
+		return checks(tracegen.Idle(2*tracegen.TurnFrames*idleConnections, connections))
 	}
 
 	return []row{
@@ -40,7 +43,7 @@ func suiteRows(frames int) []row {
 		{"memory-stats", flatMemory{job{statsReport(), tracegen.Mixed(frames), allFrames}, 100 * megabyte}},
 		{"line-rate", lineRate{checks(kilobyteFrames(max(frames/10, 1))), 10}},
 		{"large-frames", readingPace{checks(largeFrames(max(frames/25, 1))), 2}},
-		{"memory-connection", connectionMemory{idle(fewConnections), idle(manyConnections), 4 << 10}},
+		{"memory-connection", connectionMemory{idle(fewConnections), idle(idleConnections), 4 << 10}},
 		{"connections", speedup{ours: busy(manyConnections), peer: busy(fewConnections), atLeast: 1.0 / 3}},
 	}
 }

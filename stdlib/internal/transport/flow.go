@@ -79,7 +79,10 @@ func (t *tracking) visit(f *flow) {
 	if len(t.all) > manyFlows {
 		t.prefetched = f.prefetch()
 	}
-	f.idle = false
+	if f.idle {
+		f.idle = false
+		t.noteWaking()
+	}
 }
 
 // connectedAs returns the service of a flow's queue pair: by the handshake, or else by its first packet.

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibscript/ibscript/internal/prefetch"
-
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/prefetch"
 	"github.com/ibscript/ibscript/stdlib/internal/table"
 )
 
@@ -25,8 +24,8 @@ const (
 const (
 	// Beyond manyFlows, idle ones give up their spare memory and closed ones are forgotten.
 	manyFlows = 2048
-	// Beyond usualFlows, idle connections with nothing outstanding are forgotten. If they
-	// come back, the trace really has that many, and the table is allowed to grow.
+	// Beyond usualFlows, idle connections with nothing outstanding are forgotten. If they, or many
+	// other idle ones, come back, the trace really has that many, and the table is allowed to grow.
 	usualFlows = 100 << 10
 	// Beyond maxFlows, any idle connection is forgotten.
 	maxFlows = 1 << 20
@@ -41,6 +40,7 @@ type usage struct {
 	allRecords, allEpisodes, allBytes int
 
 	extraFlows int // that are allowed beyond usualFlows
+	woken      int // idle flows that have had a packet in this round of the sweep
 	sampled    table.Recent[flowKey, bool]
 
 	dropped struct{ idle, busy, requests, responses, episodes, messages, data int }
@@ -67,6 +67,9 @@ func (t *tracking) sweep() {
 		return
 	}
 	t.swept = (t.swept + 1) % len(t.all)
+	if t.swept == 0 {
+		t.woken = 0
+	}
 	switch f := t.all[t.swept]; {
 	case !f.idle:
 		f.idle = true
@@ -97,6 +100,14 @@ func (t *tracking) atRest(f *flow) bool {
 }
 
 func (t *tracking) expectsAnswers(f *flow) bool { return !f.unreliable && t.wouldSeeAnswers(f) }
+
+// noteWaking makes the table larger before anything is forgotten, if idle flows keep coming back.
+// Only some of those in use will have been seen idle, so each stands for several.
+func (t *tracking) noteWaking() {
+	const standsFor = 16
+	t.woken++
+	t.extraFlows = max(t.extraFlows, standsFor*t.woken-usualFlows)
+}
 
 // noteReturn makes the table larger if a new flow was forgotten for want of room.
 // It stands for a whole sample of connections of two flows, and as many again are allowed for.
