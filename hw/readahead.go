@@ -178,7 +178,8 @@ func (a *Ahead) splitChunk(b *Batch, got int, end error) {
 	r, in := a.reader, &a.reader.in
 	b.start, b.dropped = r.position(), r.info.Dropped
 	offset := in.offset()
-	if len(a.carried) <= headroom {
+	long := len(a.carried) > headroom
+	if !long {
 		in.buf, in.pos = b.buffer[:headroom+got], headroom-len(a.carried)
 		copy(in.buf[in.pos:], a.carried)
 	} else {
@@ -189,13 +190,12 @@ func (a *Ahead) splitChunk(b *Batch, got int, end error) {
 	if end == nil {
 		in.err = errChunkEnds
 	}
-	first := in.pos
 	b.end = b.split(r)
 	if errors.Is(b.end, errChunkEnds) {
 		b.end = nil
 	}
 	b.info = r.info
-	if a.carried == nil && in.pos == 0 && first == 0 && len(in.buf) > len(b.buffer) {
+	if long && in.pos == 0 {
 		a.carried = in.buf // a long record grows in place
 	} else {
 		a.carried = append(a.carried[:0], in.rest()...)

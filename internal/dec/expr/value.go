@@ -76,7 +76,10 @@ func (c *compiler) field(ref *schema.Ref) Operand {
 	}
 	if bound && !ref.Header.Extern {
 		var room [2]layout.Loc
-		if locs := b.Shape.Resolve(ref, b.Scope, room[:0]); len(locs) == 1 {
+		switch locs := b.Shape.Resolve(ref, b.Scope, room[:0]); len(locs) {
+		case 0:
+			return lacking[layout.Absent]
+		case 1:
 			return b.At(locs[0])
 		}
 	}

@@ -105,23 +105,16 @@ func (s *Shape) With(supplied uint64) *Shape {
 	return s.with(supplied)
 }
 
-func (s *Shape) with(supplied uint64) *Shape {
-	all := supplied | s.Supplied
-	if all == s.Supplied {
+func (s *Shape) with(added uint64) *Shape {
+	supplied := added | s.Supplied
+	if supplied == s.Supplied {
 		return s
 	}
-	at := slices.IndexFunc(s.wider, func(wider *Shape) bool { return wider.Supplied == all })
-	if at < 0 {
-		at = len(s.wider)
-		s.widen(all)
+	for _, wider := range s.wider {
+		if wider.Supplied == supplied {
+			return wider
+		}
 	}
-	if s.first == nil {
-		s.first, s.firstWith = s.wider[at], supplied
-	}
-	return s.wider[at]
-}
-
-func (s *Shape) widen(supplied uint64) {
 	s.family.mutex.Lock()
 	defer s.family.mutex.Unlock()
 	wider := &Shape{Tree: s.Tree, Supplied: supplied, checks: s.checks, family: s.family}
@@ -130,6 +123,10 @@ func (s *Shape) widen(supplied uint64) {
 		wider.ID = s.family.count
 	}
 	s.wider = append(s.wider, wider)
+	if s.first == nil {
+		s.first, s.firstWith = wider, added
+	}
+	return wider
 }
 
 func (t *Tree) hash() uint64 {
