@@ -25,6 +25,8 @@ type (
 	Shape = layout.Shape
 	// PerShape remembers one value for each shape.
 	PerShape[T any] = layout.PerShape[T]
+	// SharedPerShape is a PerShape that any goroutine may use.
+	SharedPerShape[T any] = layout.SharedPerShape[T]
 	// Prediction is what some events of one shape have in common.
 	Prediction = layout.Prediction
 	// Guard tells the events for which a prediction holds.

@@ -16,7 +16,13 @@ type Reader = expr.Reader
 type Word struct{ word expr.Word }
 
 // Load reads the number. Word is no alias, because a caller could not inline that one's method.
-func (w *Word) Load(p *Packet) uint64 { return w.word.Load(p) }
+func (w *Word) Load(p *Packet) uint64 { return w.word.In(expr.WordsOf(p)) }
+
+// WordsOf is for reading many words of a packet, with [Word.In].
+func WordsOf(p *Packet) expr.Words { return expr.WordsOf(p) }
+
+// In is a faster Load.
+func (w *Word) In(p expr.Words) uint64 { return w.word.In(p) }
 
 // Before returns the word of the same width that ends where this one begins. The packet must have those bytes.
 func (w Word) Before() Word { return Word{w.word.Before()} }

@@ -36,12 +36,18 @@ func (p *Pump) readAhead() *batches {
 	b.Ahead = file.ReadAhead(hw.AheadOptions{Cores: tuning.Cores, ChunkSize: tuning.ChunkSize, Prepare: func(core int, batch *hw.Batch) {
 		<-ready
 		b.decode(b.decoders[core], batch)
+		if p.early != nil {
+			p.early.do(batch, b.decoded[batch.Slot])
+		}
 	}})
 	if b.Ahead == nil {
 		return nil
 	}
 	// With no tracker, and nobody who wants every frame, conditions need no order.
 	p.Bus.screensAhead = p.stages == nil && p.afterFrame == nil
+	if p.early != nil {
+		p.early.start(b.Slots())
+	}
 	b.decoded = make([][]dec.Decoded, b.Slots())
 	for core := range b.decoders {
 		b.decoders[core] = p.decoder.Fork()
@@ -99,16 +105,21 @@ func (p *Pump) runBatches(b *batches) error {
 func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 	records := batch.Records[:len(decoded)]
 	p.batch = batch
+	var fitted []predictionID
+	if p.early != nil {
+		fitted = p.early.use(batch.Slot)
+	}
 	// A whole record after another says all that changes.
 	brief := false
 	for i := 0; i < len(records) && !p.Bus.halted && !p.interrupted.Load(); i++ {
-		if soon := min(i+lookAhead, len(records)-1); !decoded[soon].Unwanted {
+		if soon := min(i+lookAhead, len(records)-1); p.stages == nil && !decoded[soon].Unwanted {
 			next := prefetch.At(batch.Data(&records[soon]), 0)
 			prefetch.Lines(next, next+prefetch.Line, prefetch.At(records, i+3*lookAhead), prefetch.At(decoded, i+3*lookAhead))
 			fetchPositions(decoded, i)
 		}
 		r := &records[i]
 		data := batch.Data(r)
+		p.inBatch = i
 		batch.Taken++
 		if brief && r.Whole() {
 			p.describeBriefly(r, len(data))
@@ -125,7 +136,11 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 			brief = r.Whole() && p.Provenance.TriggerTime == nil
 		}
 		p.decoder.Adopt(p.Packet, data, &decoded[i])
-		p.dispatch()
+		var fit predictionID
+		if i < len(fitted) {
+			fit = fitted[i]
+		}
+		p.dispatch(fit)
 	}
 }
 

@@ -61,11 +61,13 @@ func (b *Bus) plansOf(l *dec.Level, s *dec.Shape) *plans {
 
 func (b *Bus) addPlans(l *level, s *dec.Shape) *plans {
 	added := newPlans(s, l.listeners, b.tuning)
+	added.ofPackets = l == &b.levels[0]
 	if b.screensAhead {
 		s.SetScreen(added.general.mayAct)
 	}
 	if displaced := l.plans.Put(s, added); displaced != nil {
 		displaced.settle()
+		displaced.shape = nil
 	}
 	return added
 }
@@ -93,6 +95,9 @@ type Bus struct {
 	halted       bool
 	emitting     bool
 	err          error
+
+	latestPrediction predictionID
+	predictions      dec.SharedPerShape[*prediction] // of packets, for the goroutines that decode
 }
 
 // NewBus returns a bus with no listeners.
@@ -145,19 +150,13 @@ func (b *Bus) needs() dec.HeaderSet {
 }
 
 // Emit hands an event to the listeners of a level.
-func (b *Bus) Emit(l *dec.Level, p *dec.Packet) {
-	todo := b.plansOf(l, p.Shape).choose(p)
-	b.Event, b.emitting = p, true
-	b.Serial++
-	todo.run(p, b.pauseChanges)
-	b.emitting = false
-}
+func (b *Bus) Emit(l *dec.Level, p *dec.Packet) { b.plansOf(l, p.Shape).run(b, p, 0) }
 
 // count is Emit for a packet that is known to fail its screens, at a time when no alarm is due.
 func (b *Bus) count(s *dec.Shape, time int64) {
 	b.now = max(b.now, time)
 	b.Serial++
-	b.plansOf(b.Packets, s).general.events++
+	b.plansOf(b.Packets, s).generalEvents++
 }
 
 // Occasion returns the event that something such as a finding belongs to. Between

@@ -9,7 +9,6 @@ import (
 
 // plan is every action for the events of one shape, in the order of declaration.
 type plan struct {
-	events  int // since the tallies were last settled
 	batches []batch
 	first   [1]batch // the room for the first, so that it lies beside the plan
 	tallies []*int
@@ -55,16 +54,30 @@ func (p *plan) add(action Action) {
 	last.steps = append(last.steps, next)
 }
 
-func (p *plan) run(event *dec.Packet, pauseChanges int) {
+// run takes the steps whose tests an event meets. If it is screened, it is known to fail the screens' terms about the frame itself.
+func (p *plan) run(event *dec.Packet, screened bool, pauseChanges int) {
 	for i := range p.batches {
 		batch := &p.batches[i]
 		if batch.pauseChanges != pauseChanges {
 			batch.notePauses(pauseChanges)
 		}
-		if open := batch.screen.Open(event); open&^batch.paused != 0 {
+		open := batch.screen.OpenByRest(event)
+		if !screened {
+			open |= batch.screen.OpenByFrame(event)
+		}
+		if open&^batch.paused != 0 {
 			batch.run(event, open)
 		}
 	}
+}
+
+func (p *plan) openByFrame(frame *dec.Packet) bool {
+	for i := range p.batches {
+		if p.batches[i].screen.OpenByFrame(frame) != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *batch) notePauses(changes int) {
@@ -100,26 +113,41 @@ func (p *plan) mayAct(event *dec.Packet) bool {
 	return open != 0
 }
 
-func (p *plan) settle() {
+func (p *plan) tally(events int) {
 	for _, tally := range p.tallies {
-		*tally += p.events
+		*tally += events
 	}
-	p.events = 0
 }
 
 // plans holds the two plans of a shape: the general one, and a shorter one for the events that are as predicted.
 type plans struct {
 	untilReview int // events
-	guard       dec.Guard
-	predicts    bool
-	predicted   plan
-	general     plan
+	// These count since the tallies were last settled. They are kept apart from the plans, which other cores read.
+	generalEvents, predictedEvents int
+	prediction                     *prediction // or nil
+	shape                          *dec.Shape  // nil once another shape has taken their place
+	general                        plan
 
-	shape    *dec.Shape
-	acting   []boundListener // those that take a step in the general plan
-	passive  []*int          // the tallies of the others
-	interest Interest
+	acting    []boundListener // those that take a step in the general plan
+	passive   []*int          // the tallies of the others
+	interest  Interest
+	ofPackets bool
 	learner
+}
+
+// prediction is the plan for the events that pass a guard. Of what other cores read in it, nothing changes.
+type prediction struct {
+	id    predictionID
+	guard dec.Guard
+	plan
+}
+
+// predictionID numbers the predictions of a run, from 1.
+type predictionID uint32
+
+// fits reports whether nothing in a frame itself calls for a step.
+func (pr *prediction) fits(frame *dec.Packet) bool {
+	return pr.guard.FrameHolds(frame) && !pr.openByFrame(frame)
 }
 
 type boundListener struct {
@@ -149,24 +177,31 @@ func newPlans(s *dec.Shape, listeners []Listener, tuning Tuning) *plans {
 	return ps
 }
 
-// choose returns the plan for an event, and counts the event.
-func (ps *plans) choose(event *dec.Packet) *plan {
+// run takes an event. If it is a frame that was found early to fit a prediction, fitted says which.
+func (ps *plans) run(b *Bus, event *dec.Packet, fitted predictionID) {
+	b.Event, b.emitting = event, true
+	b.Serial++
 	ps.untilReview--
 	if ps.untilReview < 0 {
-		ps.review(event)
+		ps.review(b, event)
 	}
-	if ps.predicts && ps.guard.Holds(event) {
-		ps.predicted.events++
-		return &ps.predicted
+	if pr := ps.prediction; pr != nil && pr.guard.TrackedHolds(event) && (fitted == pr.id || pr.guard.FrameHolds(event)) {
+		ps.predictedEvents++
+		pr.run(event, fitted == pr.id, b.pauseChanges)
+	} else {
+		ps.generalEvents++
+		ps.misses++
+		ps.general.run(event, false, b.pauseChanges)
 	}
-	ps.general.events++
-	ps.misses++
-	return &ps.general
+	b.emitting = false
 }
 
 func (ps *plans) settle() {
-	ps.general.settle()
-	ps.predicted.settle()
+	ps.general.tally(ps.generalEvents)
+	if ps.prediction != nil {
+		ps.prediction.tally(ps.predictedEvents)
+	}
+	ps.generalEvents, ps.predictedEvents = 0, 0
 }
 
 // learner decides when to sample a shape's events. A new prediction costs as much as some thousand
@@ -188,10 +223,10 @@ const (
 	growth = 8
 )
 
-func (ps *plans) review(event *dec.Packet) {
+func (ps *plans) review(b *Bus, event *dec.Packet) {
 	if ps.sample == nil {
 		ps.age += ps.window
-		if ps.age < ps.due && (!ps.predicts || ps.misses*toleratedMisses <= ps.window) {
+		if ps.age < ps.due && (ps.prediction == nil || ps.misses*toleratedMisses <= ps.window) {
 			ps.untilReview, ps.misses = ps.window, 0
 			return
 		}
@@ -202,22 +237,32 @@ func (ps *plans) review(event *dec.Packet) {
 	if ps.sampled < ps.SampleSize {
 		return
 	}
-	ps.predict(ps.sample)
+	ps.predict(b, ps.sample)
 	ps.window, ps.due = min(growth*ps.window, maxWindow), growth*growth*ps.age
 	ps.sample, ps.untilReview, ps.misses = nil, ps.window, 0
 }
 
 // predict asks the listeners again whose tests are open, this time about the events that are like a sample.
-func (ps *plans) predict(sample *dec.Prediction) {
-	ps.predicted.settle()
-	ps.predicted = plan{tallies: slices.Clone(ps.passive)}
+func (ps *plans) predict(b *Bus, sample *dec.Prediction) {
+	ps.settle()
+	b.latestPrediction++
+	pr := &prediction{id: b.latestPrediction, plan: plan{tallies: slices.Clone(ps.passive)}}
 	shape := ps.shape.Predicting(sample)
 	for _, bound := range ps.acting {
 		if bound.action.Test.Fixed {
-			ps.predicted.add(bound.action)
+			pr.add(bound.action)
 		} else {
-			ps.predicted.add(bound.listen(shape))
+			pr.add(bound.listen(shape))
 		}
 	}
-	ps.guard, ps.predicts = sample.Guard()
+	guard, relies := sample.Guard()
+	ps.prediction = nil
+	if !relies {
+		return
+	}
+	pr.guard, ps.prediction = guard, pr
+	// A provisional frame is decoded again once it has been tracked.
+	if ps.ofPackets && !ps.shape.Provisional {
+		b.predictions.Put(ps.shape.Bare(), pr)
+	}
 }

@@ -52,6 +52,9 @@ type Pump struct {
 	frame  hw.Frame
 	batch  *hw.Batch
 	record *hw.Record // if set, frame is yet to be filled from it
+	// inBatch is the index of the frame at hand.
+	inBatch int
+	early   earlyWork // or nil
 
 	traffic    trafficCounts
 	trackers   []Tracker
@@ -202,7 +205,7 @@ func (p *Pump) handle() {
 	} else {
 		p.Bus.profile.decode(p.decoder, p.Packet, p.frame.Data)
 	}
-	p.dispatch()
+	p.dispatch(0)
 }
 
 // describe gives the packet the number, time and lengths of the frame at hand.
@@ -226,11 +229,11 @@ func (p *Pump) rememberTime() {
 	}
 }
 
-// dispatch shows the decoded packet to the trackers and the listeners.
-func (p *Pump) dispatch() {
+// dispatch shows the decoded packet to the trackers and the listeners. If it was found early to fit a prediction, fitted says which.
+func (p *Pump) dispatch(fitted predictionID) {
 	p.Bus.advance(p.Packet.Frame.Time)
 	if p.stages != nil {
-		p.track()
+		p.track(fitted)
 	} else {
 		p.Bus.Emit(p.Bus.Packets, p.Packet)
 	}

@@ -49,6 +49,9 @@ type Feed struct {
 // Wants reports whether anything reads a header.
 func (f *Feed) Wants(h *dec.Header) bool { return f.needs.Has(h) }
 
+// Predicts reports whether trackers may take short cuts for ordinary packets. Tests compare a run without them.
+func (f *Feed) Predicts() bool { return f.pump.Bus.tuning.FirstSample < NoShortCuts.FirstSample }
+
 // Interest is how much the listeners want of an event.
 type Interest uint8
 
@@ -184,28 +187,55 @@ func (p *Pump) prepare() error {
 }
 
 // track shows the packet to each tracker, then to the listeners, and then has the trackers emit.
-func (p *Pump) track() {
+func (p *Pump) track(fitted predictionID) {
 	packet := p.Packet
-	for i := 0; i < len(p.turns); {
-		next := p.turns[i].Get(packet.Shape)
-		if next == nil {
-			next = p.following(packet.Shape, i)
-		}
+	first := p.turnOf(packet.Shape, 0)
+	if first.do != nil {
+		first.do(packet)
+	}
+	plans := first.plans
+	if plans == nil || plans.shape != packet.Shape {
+		plans = p.trackFurther(first)
+	}
+	plans.run(p.Bus, packet, fitted)
+	if len(p.later) > 0 {
+		p.emitLater()
+	}
+}
+
+// trackFurther gives the other trackers their turns, and returns the plans for the packet that they leave.
+func (p *Pump) trackFurther(first *turn) *plans {
+	packet, last := p.Packet, true
+	for stage := first.stage + 1; stage < len(p.turns); {
+		next := p.turnOf(packet.Shape, stage)
 		if next.do == nil {
 			break
 		}
-		i = next.stage + 1
+		stage, last = next.stage+1, false
 		next.do(packet)
 	}
+	last = last && !packet.Shape.Provisional
 	p.decoder.Refine(packet)
-	p.Bus.Emit(p.Bus.Packets, packet)
-	p.emitLater()
+	plans := p.Bus.plansOf(p.Bus.Packets, packet.Shape)
+	if last {
+		first.plans = plans
+	}
+	return plans
 }
 
 // turn is a tracker's work on the packets of a shape.
 type turn struct {
 	stage int
 	do    func(*dec.Packet)
+	// plans, if set, are for a shape that this turn has left, and that needs no further one.
+	plans *plans
+}
+
+func (p *Pump) turnOf(shape *dec.Shape, stage int) *turn {
+	if t := p.turns[stage].Get(shape); t != nil {
+		return t
+	}
+	return p.following(shape, stage)
 }
 
 // following returns the first tracker from a stage on that has work on a shape, which the trackers before may have widened.

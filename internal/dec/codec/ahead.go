@@ -65,5 +65,10 @@ func (d *Decoder) Adopt(p *layout.Packet, data []byte, f *Decoded) {
 		return
 	}
 	p.Forget()
+	f.Fill(p, data)
+}
+
+// Fill gives p the frame's data, layout and checks.
+func (f *Decoded) Fill(p *layout.Packet, data []byte) {
 	p.Data, p.Shape, p.Pos, p.Passed = data, f.Shape, f.Pos, uint64(f.passed)
 }

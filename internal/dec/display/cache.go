@@ -109,7 +109,7 @@ func (t *cachedTree) readNumbers(p *layout.Packet) bool {
 		if h := &t.holes[i]; h.read != nil {
 			h.number, state = h.read(p)
 		} else if h.list == nil {
-			h.number = h.word.Load(p)
+			h.number = h.word.In(expr.WordsOf(p))
 		}
 		if state != layout.Known {
 			return false

@@ -144,7 +144,7 @@ func checksumTest(stored word, d digest, negate bool) Test {
 	if pr := d.shape.Prediction; pr != nil && bit != 0 && pr.Passed(bit) {
 		return FixedTest(truthOf(!negate))
 	}
-	return Test{Eval: func(p *layout.Packet) Truth {
+	return Test{Check: bit * layout.Bit(!negate), Eval: func(p *layout.Packet) Truth {
 		if p.Passed&bit != 0 {
 			return truthOf(!negate)
 		}

@@ -43,6 +43,8 @@ type Test struct {
 	Eval   func(*layout.Packet) Truth
 	Fixed  bool
 	Result Truth
+	// Check, if not 0, is a bit of [layout.Packet.Passed] that makes the test true.
+	Check uint64
 
 	notFalse, notTrue cover
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec/layout"
@@ -16,12 +17,14 @@ const signBit = 1 << 63
 type Screen struct {
 	unscreened uint64
 	flagged    uint64 // tests that only a frame with errors or damage can meet
-	// fields holds the terms on one number: those from the wire, then lengths, then those from trackers.
-	fields              []fieldTerm
-	lengths, trackersAt int32
-	pairs               []pairTerm
-	others              []term
-	count               int
+	// These terms read only what the decoder found.
+	words, lengths []fieldTerm
+	framePairs     []pairTerm
+	// These also read what trackers supply, or what the capture says of the frame.
+	tracked []fieldTerm
+	pairs   []pairTerm // of which b is a tracker's
+	others  []term
+	count   int
 }
 
 // fieldTerm hits when a number lies in a range.
@@ -36,6 +39,7 @@ type fieldTerm struct {
 type pairTerm struct {
 	a, b            number
 	bias            uint64 // flips the sign bits, if the numbers are signed
+	wary            uint64 // the sign bit, if just one is signed: then the term hits when either has it
 	tests           uint64
 	orders, lacking uint8 // a bit for each order, and for each state, that hits
 }
@@ -58,40 +62,21 @@ func (s *source) packed() (n number, ok bool) {
 	return n, fits && (s.kind == fromPosition || s.kind == fromTracker)
 }
 
-// small reports whether it never has its top bit.
-func (n *number) small() bool { return n.mask < signBit/2 && n.add >= 0 }
-
-func (n *number) onWire(p *layout.Packet) uint64 {
-	return eightBytes(p, int(n.slot), int(n.offset))>>(n.shift&63)&n.mask + uint64(n.add)
+func (n *number) onWire(p Words) uint64 {
+	return p.eightBytes(int(n.slot), int(n.offset))>>(n.shift&63)&n.mask + uint64(n.add)
 }
 
-func (n *number) length(p *layout.Packet) uint64 {
-	return (uint64(p.Pos[n.slot]) + uint64(n.add)) & n.mask
+func (n *number) length(p Words) uint64 {
+	return (uint64(p.position(int(n.slot))) + uint64(n.add)) & n.mask
 }
 
 func (n *number) tracked(p *layout.Packet) (uint64, layout.State) {
 	return (p.Nums[n.slot] + uint64(n.add)) & n.mask, p.States[n.slot]
 }
 
-func (n *number) read(p *layout.Packet) (uint64, layout.State) {
-	switch n.kind {
-	case fromWire:
-		return n.onWire(p), layout.Known
-	case fromPosition:
-		return n.length(p), layout.Known
-	default:
-		return n.tracked(p)
-	}
-}
-
-func (t *pairTerm) hits(p *layout.Packet) bool {
-	a, aState := t.a.read(p)
-	b, bState := t.b.read(p)
-	if aState != layout.Known || bState != layout.Known {
-		return t.lacking>>both(aState, bState)&1 != 0
-	}
-	a, b = a^t.bias, b^t.bias
-	return t.orders>>(layout.Bit(a >= b)+layout.Bit(a > b))&1 != 0
+func (t *pairTerm) compares(a, b uint64) bool {
+	order := layout.Bit(a^t.bias >= b^t.bias) + layout.Bit(a^t.bias > b^t.bias)
+	return uint64(t.orders>>(order&3)&1)|(a|b)&t.wary != 0
 }
 
 // Add adds a test, whose bit is the next from the least significant.
@@ -105,9 +90,9 @@ func (s *Screen) Add(t Test) {
 		next.share = 0
 		alone := next.other.kind == noSource
 		if field, ok := next.asField(); ok && alone {
-			s.field(next.kind, field).tests |= bit
+			s.addField(field, bit)
 		} else if pair, ok := next.asPair(); ok {
-			s.pair(pair).tests |= bit
+			s.addPair(pair, bit)
 		} else if alone && (next.kind == fromErrors || next.kind == fromDamage) && !next.hits(&layout.Packet{}) {
 			s.flagged |= bit
 		} else if i := slices.IndexFunc(s.others, func(old term) bool { old.tests = 0; return old == next }); i >= 0 {
@@ -135,65 +120,102 @@ func (t *term) asPair() (pairTerm, bool) {
 	a, aPacks := t.packed()
 	b, bPacks := t.other.packed()
 	pair := pairTerm{a: a, b: b, orders: bitsOf(t.orders), lacking: bitsOf(t.lacking)}
-	// An unsigned number that cannot have its top bit may be taken as signed.
-	if t.signs[0] || t.signs[1] {
+	if t.signs[0] != t.signs[1] {
+		pair.wary = signBit
+	} else if t.signs[0] {
 		pair.bias = signBit
 	}
-	return pair, aPacks && bPacks && (t.signs[0] == t.signs[1] || !t.signs[0] && a.small() || !t.signs[1] && b.small())
+	return pair, aPacks && bPacks
 }
 
-func (s *Screen) pair(t pairTerm) *pairTerm {
-	i := slices.IndexFunc(s.pairs, func(old pairTerm) bool { old.tests = 0; return old == t })
-	if i < 0 {
-		i, s.pairs = len(s.pairs), append(s.pairs, t)
+func (s *Screen) addPair(t pairTerm, test uint64) {
+	if t.a.kind == fromTracker && t.b.kind != fromTracker {
+		t.a, t.b, t.orders = t.b, t.a, bits.Reverse8(t.orders)>>5
 	}
-	return &s.pairs[i]
+	list := &s.framePairs
+	if t.b.kind == fromTracker {
+		list = &s.pairs
+	}
+	i := slices.IndexFunc(*list, func(old pairTerm) bool { old.tests = 0; return old == t })
+	if i < 0 {
+		i, *list = len(*list), append(*list, t)
+	}
+	(*list)[i].tests |= test
 }
 
-// field returns the screen's copy of a term, which it adds if need be.
-func (s *Screen) field(kind sourceKind, f fieldTerm) *fieldTerm {
-	from, end := int32(0), s.lengths
-	switch kind {
+func (s *Screen) addField(t fieldTerm, test uint64) {
+	list := &s.words
+	switch t.kind {
 	case fromPosition:
-		from, end = s.lengths, s.trackersAt
+		list = &s.lengths
 	case fromTracker:
-		from, end = s.trackersAt, int32(len(s.fields))
+		list = &s.tracked
 	default:
 	}
-	if i := slices.IndexFunc(s.fields[from:end], func(old fieldTerm) bool { old.tests = 0; return old == f }); i >= 0 {
-		return &s.fields[int(from)+i]
+	i := slices.IndexFunc(*list, func(old fieldTerm) bool { old.tests = 0; return old == t })
+	if i < 0 {
+		i, *list = len(*list), append(*list, t)
 	}
-	s.fields = slices.Insert(s.fields, int(end), f)
-	s.lengths += int32(layout.Bit(kind == fromWire))
-	s.trackersAt += int32(layout.Bit(kind != fromTracker))
-	return &s.fields[end]
+	(*list)[i].tests |= test
 }
 
 // Open returns the bits of the tests that may not be false.
-func (s *Screen) Open(p *layout.Packet) uint64 {
+func (s *Screen) Open(p *layout.Packet) uint64 { return s.OpenByFrame(p) | s.OpenByRest(p) }
+
+// OpenByFrame is the part of [Screen.Open] that depends only on what the decoder found. Any goroutine may call it.
+func (s *Screen) OpenByFrame(p *layout.Packet) (open uint64) {
+	frame := WordsOf(p)
+	for i := range s.words {
+		if t := &s.words[i]; t.onWire(frame)-t.low <= t.span {
+			open |= t.tests
+		}
+	}
+	for i := range s.lengths {
+		if t := &s.lengths[i]; t.length(frame)-t.low <= t.span {
+			open |= t.tests
+		}
+	}
+	for i := range s.framePairs {
+		t := &s.framePairs[i]
+		a, b := t.a.length(frame), t.b.length(frame)
+		if t.a.kind == fromWire {
+			a = t.a.onWire(frame)
+		}
+		if t.b.kind == fromWire {
+			b = t.b.onWire(frame)
+		}
+		if t.compares(a, b) {
+			open |= t.tests
+		}
+	}
+	return open
+}
+
+// OpenByRest is the other part.
+func (s *Screen) OpenByRest(p *layout.Packet) uint64 {
 	open := s.unscreened
 	if s.flagged != 0 && int(p.Frame.Errors)|len(p.Frame.Damage) != 0 {
 		open |= s.flagged
 	}
-	words, lengths, tracked := s.fields[:s.lengths], s.fields[s.lengths:s.trackersAt], s.fields[s.trackersAt:]
-	for i := range words {
-		if t := &words[i]; t.onWire(p)-t.low <= t.span {
-			open |= t.tests
-		}
-	}
-	for i := range lengths {
-		if t := &lengths[i]; t.length(p)-t.low <= t.span {
-			open |= t.tests
-		}
-	}
-	for i := range tracked {
-		t := &tracked[i]
+	for i := range s.tracked {
+		t := &s.tracked[i]
 		if value, state := t.tracked(p); layout.Bit(state == layout.Known)&layout.Bit(value-t.low <= t.span)|uint64(t.lacking>>(state&3)&1) != 0 {
 			open |= t.tests
 		}
 	}
 	for i := range s.pairs {
-		if t := &s.pairs[i]; t.hits(p) {
+		t := &s.pairs[i]
+		a, aState := uint64(0), layout.Known
+		switch t.a.kind {
+		case fromTracker:
+			a, aState = t.a.tracked(p)
+		case fromWire:
+			a = t.a.onWire(WordsOf(p))
+		default:
+			a = t.a.length(WordsOf(p))
+		}
+		b, bState := t.b.tracked(p)
+		if state := both(aState, bState); state == layout.Known && t.compares(a, b) || t.lacking>>(state&3)&1 != 0 {
 			open |= t.tests
 		}
 	}

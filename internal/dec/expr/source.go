@@ -76,9 +76,17 @@ func wordAt(w word) (Word, bool) {
 	return packed, w.mask != 0 && int(packed.slot) == w.slot && int(packed.offset) == w.offset
 }
 
-// Load reads the number from a packet of the word's shape, and is small enough to be inlined.
-func (w *Word) Load(p *layout.Packet) uint64 {
-	return eightBytes(p, int(w.slot), int(w.offset))>>(w.shift&63)&w.mask | uint64(w.constant)
+// Words is a packet's data and offsets, in a form that stays in registers while many words are read.
+type Words struct{ data, pos unsafe.Pointer }
+
+// WordsOf returns those of a packet.
+func WordsOf(p *layout.Packet) Words {
+	return Words{unsafe.Pointer(unsafe.SliceData(p.Data)), unsafe.Pointer(unsafe.SliceData(p.Pos))}
+}
+
+// In reads the number from a packet of the word's shape, and is small enough to be inlined.
+func (w *Word) In(p Words) uint64 {
+	return p.eightBytes(int(w.slot), int(w.offset))>>(w.shift&63)&w.mask | uint64(w.constant)
 }
 
 // Before returns the word of the same width that ends where this one begins. The caller must know that the packet has those bytes.
@@ -88,10 +96,11 @@ func (w Word) Before() Word {
 }
 
 // eightBytes needs no bounds checks: the packet's shape holds the field, and [layout.Slack] follows the data.
-func eightBytes(p *layout.Packet, slot, offset int) uint64 {
-	start := *(*int32)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(p.Pos)), 4*slot))
-	return binary.BigEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(p.Data)), int(start)+offset))[:])
+func (p Words) eightBytes(slot, offset int) uint64 {
+	return binary.BigEndian.Uint64((*[8]byte)(unsafe.Add(p.data, int(p.position(slot))+offset))[:])
 }
+
+func (p Words) position(slot int) int32 { return *(*int32)(unsafe.Add(p.pos, 4*slot)) }
 
 // Word returns the value as a Word. It reports false if it is anything else, or absent or unknown.
 func (r *Reader) Word() (Word, bool) {
@@ -113,6 +122,11 @@ func (r *Reader) Address() (high, low Word, ok bool) {
 		low, ok = wordAt(word{at.slot, at.offset + 8, 0, 1<<64 - 1})
 	}
 	return high, low, ok
+}
+
+// CountSlot returns the slot of [layout.Packet.Pos] that has a byte string's declared length. It reports false if that must be computed.
+func (r *Reader) CountSlot() (int, bool) {
+	return r.count.word.slot, r.count.kind == fromPosition && r.count.plain() && !r.Repeated
 }
 
 // Test returns the test of whether a boolean value is true.

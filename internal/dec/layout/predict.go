@@ -2,6 +2,7 @@ package layout
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"unsafe"
 )
@@ -24,7 +25,7 @@ const (
 )
 
 // maxPredicted is how many of an event's first bytes are compared.
-const maxPredicted = 1024
+const maxPredicted = 512
 
 func bytesOf[T any](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
@@ -39,19 +40,32 @@ type Prediction struct {
 	first                *Packet
 	values               [regions][]byte // of the first, as far as all the events go
 	varies, relied       [regions][]byte // bit masks
+	from                 [regions]int    // what lies before belongs to headers that the shape lacks
 	passed, reliedChecks uint64          // the checks that all have passed, and those of them that were relied on
 }
 
 // NewPrediction starts a sample.
 func NewPrediction(p *Packet) *Prediction {
-	pr := &Prediction{passed: p.Passed, first: &Packet{
-		Data: slices.Clone(p.Data), Pos: slices.Clone(p.Pos), Nums: slices.Clone(p.Nums), States: slices.Clone(p.States),
+	from, end := p.Shape.suppliedSlots()
+	pr := &Prediction{passed: p.Passed, from: [regions]int{numberRegion: 8 * from, stateRegion: from}, first: &Packet{
+		Data: slices.Clone(p.Data[:min(len(p.Data), maxPredicted)]), Pos: slices.Clone(p.Pos), Nums: slices.Clone(p.Nums[:end]), States: slices.Clone(p.States[:end]),
 	}}
 	pr.values = pr.first.regions()
 	for r, values := range pr.values {
 		pr.varies[r], pr.relied[r] = make([]byte, len(values)), make([]byte, len(values))
 	}
 	return pr
+}
+
+// suppliedSlots returns a range that has the slots of all the supplied headers.
+func (s *Shape) suppliedSlots() (from, end int) {
+	from = math.MaxInt
+	for _, h := range s.family.externs {
+		if s.Supplied&h.ExternBit != 0 {
+			from, end = min(from, h.FirstSlot), max(end, h.FirstSlot+h.SlotCount)
+		}
+	}
+	return min(from, end), end
 }
 
 // Observe adds an event to the sample.
@@ -61,7 +75,7 @@ func (pr *Prediction) Observe(p *Packet) {
 		n := min(len(values), len(pr.values[r]))
 		pr.values[r] = pr.values[r][:n]
 		first, varies, order := pr.values[r], pr.varies[r], binary.NativeEndian
-		i := 0
+		i := pr.from[r]
 		for ; i+8 <= n; i += 8 {
 			order.PutUint64(varies[i:], order.Uint64(varies[i:])|(order.Uint64(values[i:])^order.Uint64(first[i:])))
 		}
@@ -86,7 +100,7 @@ func (s *Shape) General() *Shape {
 
 // steady reports whether some bytes were the same throughout the sample.
 func (pr *Prediction) steady(r region, at, size int) bool {
-	return at+size <= len(pr.values[r]) && !slices.ContainsFunc(pr.varies[r][at:at+size], func(b byte) bool { return b != 0 })
+	return at >= pr.from[r] && at+size <= len(pr.values[r]) && !slices.ContainsFunc(pr.varies[r][at:at+size], func(b byte) bool { return b != 0 })
 }
 
 // rely is steady, and has the guard compare those bytes.
@@ -152,70 +166,4 @@ func (pr *Prediction) RelyOnWire(slot, offset int, mask uint64) {
 	for at := int(start) + offset; mask != 0; at, mask = at+1, mask<<8 {
 		pr.relied[wireRegion][at] |= byte(mask >> 56)
 	}
-}
-
-// Guard tells the events for which a prediction holds.
-type Guard struct {
-	words           [regions][]guardWord
-	passed          uint64
-	data, positions int // how many the words need
-}
-
-type guardWord struct {
-	mask, value uint64
-	offset      int
-}
-
-// Guard returns the guard for all that has been relied on. It reports false if that is nothing.
-func (pr *Prediction) Guard() (g Guard, ok bool) {
-	g.passed, g.positions = pr.reliedChecks, len(pr.values[positionRegion])/4
-	var all []guardWord
-	var ends [regions + 1]int
-	for r, values := range pr.values {
-		relied := pr.relied[r][:len(values)]
-		for at := 0; at < len(relied); at++ {
-			if relied[at] == 0 {
-				continue
-			}
-			// Slack follows the wire's bytes, but a word must lie within any other region.
-			from := min(at, len(values)-8)
-			if region(r) == wireRegion {
-				from, g.data = at, at+1
-			}
-			if from < 0 {
-				return Guard{}, false
-			}
-			var mask, value [8]byte
-			copy(mask[:], relied[from:])
-			copy(value[:], values[from:])
-			bits := binary.NativeEndian.Uint64(mask[:])
-			all, at = append(all, guardWord{bits, binary.NativeEndian.Uint64(value[:]) & bits, from}), from+7
-		}
-		ends[r+1] = len(all)
-	}
-	for r := range g.words {
-		g.words[r] = all[ends[r]:ends[r+1]]
-	}
-	return g, all != nil || g.passed != 0
-}
-
-// Holds takes an event of the shape and the decoder that the sample came from.
-func (g *Guard) Holds(p *Packet) bool {
-	if len(p.Data) < g.data || len(p.Pos) < g.positions {
-		return false
-	}
-	differences := g.passed &^ p.Passed
-	differences |= differ(g.words[wireRegion], unsafe.Pointer(unsafe.SliceData(p.Data)))
-	differences |= differ(g.words[positionRegion], unsafe.Pointer(unsafe.SliceData(p.Pos)))
-	differences |= differ(g.words[numberRegion], unsafe.Pointer(unsafe.SliceData(p.Nums)))
-	differences |= differ(g.words[stateRegion], unsafe.Pointer(unsafe.SliceData(p.States)))
-	return differences == 0
-}
-
-func differ(words []guardWord, base unsafe.Pointer) (differences uint64) {
-	for i := range words {
-		w := &words[i]
-		differences |= binary.NativeEndian.Uint64((*[8]byte)(unsafe.Add(base, w.offset))[:])&w.mask ^ w.value
-	}
-	return differences
 }

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,7 @@ type Shape struct {
 	first     *Shape // the first result of With, and what that added
 	firstWith uint64
 	general   *Shape
+	bare      *Shape // with nothing supplied, unless that is this one
 	screen    atomic.Pointer[func(*Packet) bool]
 	checks    *checkList // shared by the shapes of a tree
 	family    *Family
@@ -105,6 +107,9 @@ func (s *Shape) With(supplied uint64) *Shape {
 	return s.with(supplied)
 }
 
+// Bare returns the shape as the decoder gave it, before any header was supplied.
+func (s *Shape) Bare() *Shape { return cmp.Or(s.bare, s) }
+
 func (s *Shape) with(added uint64) *Shape {
 	supplied := added | s.Supplied
 	if supplied == s.Supplied {
@@ -117,7 +122,7 @@ func (s *Shape) with(added uint64) *Shape {
 	}
 	s.family.mutex.Lock()
 	defer s.family.mutex.Unlock()
-	wider := &Shape{Tree: s.Tree, Supplied: supplied, checks: s.checks, family: s.family}
+	wider := &Shape{Tree: s.Tree, Supplied: supplied, bare: s.Bare(), checks: s.checks, family: s.family}
 	if s.ID != 0 && s.family.count < 2*MaxShapes {
 		s.family.count++
 		wider.ID = s.family.count
@@ -155,39 +160,4 @@ func (t *Tree) clone() *Tree {
 	c.Instances, c.Nodes, c.Pins = slices.Clone(t.Instances), slices.Clone(t.Nodes), slices.Clone(t.Pins)
 	c.Parts, c.Latest, c.Undecided = slices.Clone(t.Parts), slices.Clone(t.Latest), slices.Clone(t.Undecided)
 	return &c
-}
-
-// PerShape remembers one value for each shape. The zero value is ready to use.
-type PerShape[T any] struct{ entries []shapeEntry[T] }
-
-type shapeEntry[T any] struct {
-	shape *Shape
-	value T
-}
-
-// Get returns the value stored for s, or nil. The pointer is valid until the next Put.
-func (c *PerShape[T]) Get(s *Shape) *T {
-	if s.ID < len(c.entries) && c.entries[s.ID].shape == s {
-		return &c.entries[s.ID].value
-	}
-	return nil
-}
-
-// Put stores a value for s, and returns the value that it displaces, or the zero value.
-func (c *PerShape[T]) Put(s *Shape, value T) (displaced T) {
-	if missing := s.ID + 1 - len(c.entries); missing > 0 {
-		c.entries = append(c.entries, make([]shapeEntry[T], missing)...)
-	}
-	displaced = c.entries[s.ID].value
-	c.entries[s.ID] = shapeEntry[T]{s, value}
-	return displaced
-}
-
-// All yields every stored value.
-func (c *PerShape[T]) All(yield func(T) bool) {
-	for _, entry := range c.entries {
-		if entry.shape != nil && !yield(entry.value) {
-			return
-		}
-	}
 }

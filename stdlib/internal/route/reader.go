@@ -21,10 +21,12 @@ func (h *HostReader) Read(p *dec.Packet) Host { return Host{h.high.Load(p), h.lo
 
 // Reader reads where a packet comes from and goes.
 type Reader struct {
-	src, dst              HostReader
-	slid, dlid, network   dec.Word
-	native, virtual, ipv4 bool
-	Version               uint8 // of RoCE, or 0
+	src, dst            HostReader
+	slid, dlid, network dec.Word
+	lowPrefix           uint64
+	firstNetwork        uint32
+	native              bool
+	Version             uint8 // of RoCE, or 0
 }
 
 // NewReader returns the reader for the packets of a shape.
@@ -43,26 +45,22 @@ func NewReader(b fields.Binding) Reader {
 	default:
 		r.Version = 2
 	}
-	r.ipv4 = r.src.high == dec.Word{} && r.src.low != dec.Word{}
-	r.virtual = b.Present("vxlan") == dec.True
-	if r.virtual {
-		r.network = b.Word("vxlan", "vni", nil)
+	// IPv4 is spelt as in a GID, since a connection may be RoCEv1 one way and RoCEv2 the other.
+	if r.src.high == (dec.Word{}) && r.src.low != (dec.Word{}) {
+		r.lowPrefix = 0xffff << 32
+	}
+	if b.Present("vxlan") == dec.True {
+		r.network, r.firstNetwork = b.Word("vxlan", "vni", nil), FirstVNI
 	}
 	return r
 }
 
 // Read finds the path of a packet. Within a subnet, that of native InfiniBand is by LIDs.
 func (r *Reader) Read(p *dec.Packet, into *Path) {
-	// IPv4 is spelt as in a GID, since a connection may be RoCEv1 one way and RoCEv2 the other.
-	if src, dst := r.src.low.Load(p), r.dst.low.Load(p); r.ipv4 {
-		into.Src, into.Dst = Host{0, 0xffff<<32 | src}, Host{0, 0xffff<<32 | dst}
-	} else {
-		into.Src, into.Dst = Host{r.src.high.Load(p), src}, Host{r.dst.high.Load(p), dst}
-	}
-	into.Network = uint32(r.network.Load(p))
-	if r.virtual {
-		into.Network |= FirstVNI
-	}
+	frame := dec.WordsOf(p)
+	into.Src = Host{r.src.high.In(frame), r.lowPrefix | r.src.low.In(frame)}
+	into.Dst = Host{r.dst.high.In(frame), r.lowPrefix | r.dst.low.In(frame)}
+	into.Network = r.firstNetwork | uint32(r.network.In(frame))
 	if r.native && !into.Routed() {
 		into.Src, into.Dst = LID(r.slid.Load(p)), LID(r.dlid.Load(p))
 	}

@@ -47,9 +47,16 @@ func (t *tracking) copied(f *flow, p *packet) bool {
 	if !same && last.frame != 0 {
 		f.settled, f.idVaries = true, f.idVaries || last.ipID != p.ipID
 	}
-	*last, f.pKey = fingerprint{p.moment(), p.psn, p.icrc, p.ipID, p.opcode, p.syndrome}, p.pKey
-	f.learnMTU(p)
+	f.remember(p)
 	return false
+}
+
+// remember takes a packet that is no copy as the flow's latest.
+func (f *flow) remember(p *packet) {
+	last := &f.latest
+	last.frame, last.time, last.psn, last.icrc = p.frame.Number, p.frame.Time, p.psn, p.icrc
+	last.ipID, last.opcode, last.syndrome, f.pKey = p.ipID, p.opcode, p.syndrome, p.pKey
+	f.learnMTU(p)
 }
 
 // likelyCopy judges a packet that is the same as the flow's latest.

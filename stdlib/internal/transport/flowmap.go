@@ -9,11 +9,13 @@ import (
 type flowMap struct {
 	chains []*flow
 	count  int
-	seeds  [3]uint64 // random, so that no capture makes the chains long
 }
 
+// seeds are random, so that no capture makes the chains long.
+var seeds = [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()}
+
 func newFlowMap() flowMap {
-	return flowMap{chains: make([]*flow, 1024), seeds: [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()}}
+	return flowMap{chains: make([]*flow, 1024)}
 }
 
 func mix(a, b uint64) uint64 {
@@ -21,14 +23,17 @@ func mix(a, b uint64) uint64 {
 	return high ^ low
 }
 
-func (m *flowMap) chain(k *flowKey) **flow {
-	hosts := mix(k.Src.Low^m.seeds[0], k.Dst.High^m.seeds[1]) + mix(k.Dst.Low^m.seeds[2], k.Src.High^m.seeds[0])
-	hash := mix(hosts^m.seeds[1], (uint64(k.Network)<<32|uint64(k.qp))^m.seeds[2])
-	return &m.chains[hash&uint64(len(m.chains)-1)]
+func (k *flowKey) hash() uint64 {
+	hosts := mix(k.Src.Low^seeds[0], k.Dst.High^seeds[1]) + mix(k.Dst.Low^seeds[2], k.Src.High^seeds[0])
+	return mix(hosts^seeds[1], (uint64(k.Network)<<32|uint64(k.qp))^seeds[2])
 }
 
-func (m *flowMap) get(k *flowKey) *flow {
-	f := *m.chain(k)
+func (m *flowMap) chain(hash uint64) **flow { return &m.chains[hash&uint64(len(m.chains)-1)] }
+
+func (m *flowMap) get(k *flowKey) *flow { return m.hashed(k, k.hash()) }
+
+func (m *flowMap) hashed(k *flowKey, hash uint64) *flow {
+	f := *m.chain(hash)
 	for f != nil && (f.key.Src.Low^k.Src.Low)|(f.key.Dst.Low^k.Dst.Low)|(f.key.Src.High^k.Src.High)|(f.key.Dst.High^k.Dst.High)|
 		uint64(f.key.qp^k.qp)|uint64(f.key.Network^k.Network) != 0 {
 		f = f.chained
@@ -53,12 +58,12 @@ func (m *flowMap) put(f *flow) {
 }
 
 func (m *flowMap) link(f *flow) {
-	head := m.chain(&f.key)
+	head := m.chain(f.key.hash())
 	f.chained, *head = *head, f
 }
 
 func (m *flowMap) remove(f *flow) {
-	at := m.chain(&f.key)
+	at := m.chain(f.key.hash())
 	for *at != f {
 		at = &(*at).chained
 	}

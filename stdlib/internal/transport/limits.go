@@ -186,7 +186,7 @@ func (t *tracking) recharge(m *Message) {
 	m.cost = cost
 }
 
-func (w *waiter) cost() int { return overhead + len(w.packet.raw) + len(w.packet.payload) }
+func (w *waiter) cost() int { return overhead + len(w.packet.keptRaw) + len(w.packet.keptPayload) }
 
 // shed frees a quarter of the room for messages. It lowers a ceiling on each flow's part until that is done.
 func (t *tracking) shed() {

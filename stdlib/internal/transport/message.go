@@ -185,7 +185,7 @@ func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 	if m.outlined {
 		m.First.Number, m.First.Time = p.frame.Number, p.frame.Time
 	} else {
-		m.First.Frame, m.First.Data = *p.frame, slices.Clone(p.raw)
+		m.First.Frame, m.First.Data = *p.frame, slices.Clone(p.raw())
 	}
 	m.VA, m.RKey, m.Length = p.va, p.rKey, int(p.size)
 	if m.Op.atomic() {
@@ -230,8 +230,9 @@ func (m *Message) take(p *packet) {
 		m.Length, m.LengthKnown = m.Length+max(0, p.length), m.LengthKnown && p.length >= 0
 	}
 	if !m.dataCut {
-		m.Data = append(m.Data, p.payload[:min(len(p.payload), maxData-len(m.Data))]...)
-		m.dataCut = len(p.payload) != p.length && (m.Op != Read || p.role.response) || len(m.Data) == maxData
+		payload := p.payload()
+		m.Data = append(m.Data, payload[:min(len(payload), maxData-len(m.Data))]...)
+		m.dataCut = len(payload) != p.length && (m.Op != Read || p.role.response) || len(m.Data) == maxData
 	}
 }
 

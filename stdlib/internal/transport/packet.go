@@ -58,12 +58,8 @@ const (
 	kindNAK = 3
 )
 
-// packet is what the tracker reads of a frame. Its pointers are borrowed, unless it comes from keep.
-type packet struct {
-	role     *role
-	frame    *dec.Frame
-	raw      []byte
-	payload  []byte
+// headers is what the tracker reads in a frame's transport headers.
+type headers struct {
 	length   int // of the payload, or -1 if the capture cannot tell
 	va       uint64
 	result   uint64
@@ -81,20 +77,45 @@ type packet struct {
 	syndrome uint8
 	ackReq   bool
 	cut      bool // the capture lacks one of its headers
-	intact   bool // its ICRC is right
+}
+
+// packet is a frame as the tracker sees it. Its pointers are borrowed, unless it comes from keep.
+type packet struct {
+	headers
+	role   *role
+	frame  *dec.Frame
+	intact bool // its ICRC is right
 	// These read more of the packet at hand.
 	reader *packetReader
 	event  *dec.Packet
+	// A kept packet has these instead, if it has its bytes.
+	keptRaw, keptPayload []byte
 }
 
 // keep returns a packet that owns its frame and, if asked, its bytes.
 func (p *packet) keep(bytes bool) *packet {
-	kept := *p
-	kept.frame, kept.raw, kept.payload, kept.event = new(*p.frame), nil, nil, nil
+	kept := &packet{headers: p.headers, role: p.role, frame: new(*p.frame), intact: p.intact}
 	if bytes {
-		kept.raw, kept.payload = slices.Clone(p.raw), slices.Clone(p.payload)
+		kept.keptRaw, kept.keptPayload = slices.Clone(p.raw()), slices.Clone(p.payload())
 	}
-	return &kept
+	return kept
+}
+
+// raw returns the whole frame.
+func (p *packet) raw() []byte {
+	if p.event == nil {
+		return p.keptRaw
+	}
+	return p.event.Data
+}
+
+// payload returns as much of it as the capture holds.
+func (p *packet) payload() []byte {
+	if p.event == nil {
+		return p.keptPayload
+	}
+	data, _ := p.reader.readPayload(p.event)
+	return data
 }
 
 // transportLength returns the bytes from the BTH through the ICRC.

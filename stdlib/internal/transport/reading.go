@@ -11,22 +11,26 @@ type packetReader struct {
 	path                                            route.Reader
 	opcode, qp, psn, ackReq, pKey, ipID, port, icrc dec.Word
 	va, rKey, size, syndrome, msn, result, extra    dec.Word
-	crcOK                                           func(*dec.Packet) dec.Truth
+	crcOK                                           dec.Test
 	payload                                         func(*dec.Packet) ([]byte, int, dec.State)
+	payloadSlot                                     int // where the payload's length lies among the offsets, or -1
 	padCount, beforeICRC                            dec.Word
 	length                                          *dec.Reader
 	// These are nil where the shape decides that its packets are usable.
-	standard, tooShort                          *dec.Reader
-	unusable, cut, addressed, answers, trailing bool
+	standard, tooShort  *dec.Reader
+	unusable, cut, rare bool
 }
 
 func newPacketReader(b fields.Binding) *packetReader {
-	r := &packetReader{path: route.NewReader(b)}
+	r := &packetReader{path: route.NewReader(b), payloadSlot: -1, crcOK: dec.Fixed(dec.Unknown)}
 	if payload := b.Reader("payload", "data"); payload != nil {
 		r.payload = payload.Bytes
+		if slot, ok := payload.CountSlot(); ok {
+			r.payloadSlot = slot
+		}
 	}
 	if ok := b.Reader("icrc", "ok"); ok != nil {
-		r.crcOK = ok.Test().Eval
+		r.crcOK = ok.Test()
 	}
 	r.opcode, r.qp, r.psn = b.Word("bth", "opcode", &r.unusable), b.Word("bth", "dest_qp", &r.unusable), b.Word("bth", "psn", &r.unusable)
 	r.ackReq, r.pKey, r.ipID, r.icrc = b.Word("bth", "ack_req", nil), b.Word("bth", "p_key", nil), b.Word("ip", "id", nil), b.Word("icrc", "value", nil)
@@ -37,16 +41,17 @@ func newPacketReader(b fields.Binding) *packetReader {
 	}
 	for _, header := range []string{"reth", "atomic_eth"} {
 		if b.Present(header) != dec.False {
-			r.va, r.rKey, r.addressed = b.Word(header, "va", &r.cut), b.Word(header, "r_key", &r.cut), true
+			r.va, r.rKey = b.Word(header, "va", &r.cut), b.Word(header, "r_key", &r.cut)
 		}
 	}
 	for header, name := range map[string]string{"immdt": "value", "ieth": "r_key"} {
 		if b.Present(header) != dec.False {
-			r.extra, r.trailing = b.Word(header, name, &r.cut), true
+			r.extra = b.Word(header, name, &r.cut)
 		}
 	}
 	r.size, r.result = b.Word("reth", "dma_length", &r.cut), b.Word("atomic_ack_eth", "original", &r.cut)
-	r.syndrome, r.msn, r.answers = b.Word("aeth", "syndrome", &r.cut), b.Word("aeth", "msn", &r.cut), b.Present("aeth") != dec.False
+	r.syndrome, r.msn = b.Word("aeth", "syndrome", &r.cut), b.Word("aeth", "msn", &r.cut)
+	r.rare = r.extra != dec.Word{} || r.result != dec.Word{}
 	r.standard, r.tooShort = b.Reader("bth", "standard"), b.Reader("transport", "too_short")
 	// The decoder lays out the contents of standard opcodes only, and finds a problem where they do not fit.
 	if b.Shape != nil && b.Present("contents") == dec.True && b.Shape.Problem.Header == nil {
@@ -60,32 +65,49 @@ func (r *packetReader) usable(p *dec.Packet) bool {
 	return !r.unusable && (r.standard == nil || fields.Number(r.standard, p) == 1 && fields.Number(r.tooShort, p) == 0)
 }
 
-func (r *packetReader) read(from *dec.Packet, p *packet) {
-	// All the loads come before the stores, which they would otherwise wait for.
-	opcode, psn, pKey, ackReq := r.opcode.Load(from), r.psn.Load(from), r.pKey.Load(from), r.ackReq.Load(from)
-	ipID, port, icrc, cut := r.ipID.Load(from), r.port.Load(from), r.icrc.Load(from), r.cut
-	p.port, p.reader, p.event = uint16(port), r, from
-	p.opcode, p.role, p.cut = uint8(opcode), roleOf(uint8(opcode)), cut
-	p.psn, p.pKey, p.ackReq, p.ipID, p.icrc = uint32(psn), uint16(pKey), ackReq == 1, uint16(ipID), uint32(icrc)
-	p.pad = uint32(r.beforeICRC.Load(from)) & (1<<(8*r.padCount.Load(from)&31) - 1)
-	p.va, p.rKey, p.size = 0, 0, 0
-	if r.addressed {
-		p.va, p.rKey, p.size = r.va.Load(from), uint32(r.rKey.Load(from)), uint32(r.size.Load(from))
+// reading is all that is read of an ordinary packet.
+type reading struct {
+	headers
+	key  flowKey
+	hash uint64
+}
+
+// readsEarly reports whether any goroutine may call read.
+func (r *packetReader) readsEarly() bool {
+	return !r.unusable && (r.payload == nil || r.payloadSlot >= 0)
+}
+
+// read also loads the fields that a shape lacks, as zeros, since a branch on the kind of packet costs more.
+func (r *packetReader) read(from *dec.Packet, to *reading) {
+	frame := dec.WordsOf(from)
+	to.opcode, to.psn, to.pKey = uint8(r.opcode.In(frame)), uint32(r.psn.In(frame)), uint16(r.pKey.In(frame))
+	to.ackReq, to.cut = r.ackReq.In(frame) == 1, r.cut
+	to.ipID, to.port, to.icrc = uint16(r.ipID.In(frame)), uint16(r.port.In(frame)), uint32(r.icrc.In(frame))
+	to.pad = uint32(r.beforeICRC.In(frame)) & (1<<(8*r.padCount.In(frame)&31) - 1)
+	to.va, to.rKey, to.size = r.va.In(frame), uint32(r.rKey.In(frame)), uint32(r.size.In(frame))
+	to.syndrome, to.msn = uint8(r.syndrome.In(frame)), uint32(r.msn.In(frame))
+	to.key.qp = uint32(r.qp.In(frame))
+	to.extra, to.result = 0, 0
+	if r.rare {
+		to.extra, to.result = uint32(r.extra.In(frame)), r.result.In(frame)
 	}
-	p.syndrome, p.msn, p.result = 0, 0, 0
-	if r.answers {
-		p.syndrome, p.msn, p.result = uint8(r.syndrome.Load(from)), uint32(r.msn.Load(from)), r.result.Load(from)
+	r.path.Read(from, &to.key.Path)
+	to.hash = to.key.hash()
+	if r.payloadSlot >= 0 {
+		to.length = int(from.Pos[r.payloadSlot])
+	} else {
+		_, to.length = r.readPayload(from)
 	}
-	p.extra = 0
-	if r.trailing {
-		p.extra = uint32(r.extra.Load(from))
+}
+
+// readPayload returns the captured bytes of the payload, and its length, which is -1 if the capture cannot tell.
+func (r *packetReader) readPayload(from *dec.Packet) ([]byte, int) {
+	if r.payload == nil {
+		return nil, 0
 	}
-	p.frame, p.raw, p.payload, p.length = &from.Frame, from.Data, nil, 0
-	if r.payload != nil {
-		var state dec.State
-		p.payload, p.length, state = r.payload(from)
-		if state != dec.Known {
-			p.payload, p.length = nil, -1
-		}
+	data, length, state := r.payload(from)
+	if state != dec.Known {
+		return nil, -1
 	}
+	return data, length
 }

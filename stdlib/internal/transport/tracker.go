@@ -64,10 +64,12 @@ type tracking struct {
 	outlines, wholeUnassigned bool
 	spare                     []*Message
 
-	packet  packet
-	key     flowKey
-	goodCRC bool
-	lossy   bool // the capture has been found to lack packets
+	early    *event.Early[reading]
+	late     reading // of a packet that was not read early
+	packet   packet
+	predicts bool // see takeOrdinary
+	goodCRC  bool
+	lossy    bool // the capture has been found to lack packets
 	// answeredVersions has a bit for each RoCE version in which requests have been answered.
 	answeredVersions uint8
 
@@ -84,6 +86,7 @@ func start(feed *event.Feed, settings Settings, uppers []Upper) (*tracking, erro
 	t.flows, t.index = newFlowMap(), map[bucketKey]*bucket{}
 	t.connects = handshake.Matcher{Skew: settings.Skew, KeepAll: len(settings.Assignments) > 0}
 	t.directions.seen.Size = maxDirections
+	t.early, t.predicts = event.NewEarly[reading](feed), feed.Predicts()
 	t.strays = map[strayKey][]*episode{}
 	t.flush, t.expiry.Ring = t.emitEnded, t.expireHeld
 	t.facts, t.emitter = newFacts(t.finder), newEmitter(t)
@@ -127,11 +130,15 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	if cm := handshake.NewReader(b); cm != nil {
 		return func(p *dec.Packet) {
 			if r.usable(p) && t.crcAccepted(r, p) {
-				r.path.Read(p, &t.key.Path)
-				t.directions.note(&t.key.Path)
-				t.manage(cm, p, t.key.Path)
+				path := &t.late.key.Path
+				r.path.Read(p, path)
+				t.directions.note(path)
+				t.manage(cm, p, *path)
 			}
 		}
+	}
+	if r.readsEarly() {
+		t.early.Bind(shape, r.read)
 	}
 	asked := !t.assembles.assigned
 	return func(p *dec.Packet) {
@@ -153,9 +160,9 @@ func (t *tracking) noteInterest(interest event.Interest) {
 
 // crcAccepted is false for a bad ICRC, unless the capture has spoiled every one so far.
 func (t *tracking) crcAccepted(r *packetReader, p *dec.Packet) bool {
-	ok := dec.Unknown
-	if r.crcOK != nil {
-		ok = r.crcOK(p)
+	ok := dec.True
+	if p.Passed&r.crcOK.Check == 0 {
+		ok = r.crcOK.Eval(p)
 	}
 	t.packet.intact = ok == dec.True
 	t.goodCRC = t.goodCRC || ok == dec.True
@@ -164,30 +171,36 @@ func (t *tracking) crcAccepted(r *packetReader, p *dec.Packet) bool {
 
 // take tracks a packet that is no CM message.
 func (t *tracking) take(r *packetReader, from *dec.Packet) {
-	p := &t.packet
-	r.read(from, p)
-	t.key.qp = uint32(r.qp.Load(from))
+	read := t.early.Reading()
+	if read == nil {
+		read = &t.late
+		r.read(from, read)
+	}
+	p, key := &t.packet, &read.key
+	p.headers, p.role, p.reader, p.event, p.frame = read.headers, roleOf(read.opcode), r, from, &from.Frame
 	switch p.opcode >> 5 {
 	case wire.ServiceRC, wire.ServiceUC, wire.ServiceXRC:
 	case wire.ServiceUD:
-		if t.key.qp > 1 {
-			t.takeDatagram(r, from)
+		if key.qp > 1 {
+			t.takeDatagram(r, from, key)
 		}
 		return
 	default:
 		return
 	}
-	r.path.Read(from, &t.key.Path)
-	f := t.flows.get(&t.key)
+	f := t.flows.hashed(key, read.hash)
+	if f != nil && from.Passed&r.crcOK.Check != 0 && t.takeOrdinary(f, p) {
+		return
+	}
 	if f == nil || f.latest.frame == 0 {
-		f = t.firstPacket(p)
+		f = t.firstPacket(p, key)
 	}
 	if !t.crcAccepted(r, from) {
 		t.damaged(f, p)
 		return
 	}
 	if f == nil {
-		f = t.flowOf(&t.key)
+		f = t.flowOf(key)
 	}
 	t.visit(f)
 	f = t.renew(f, p)
@@ -215,14 +228,14 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 
 // firstPacket notes the direction of a packet that begins a flow, or is tracked under another network.
 // It returns its flow, if there is one yet.
-func (t *tracking) firstPacket(p *packet) *flow {
-	d := t.directions.note(&t.key.Path)
+func (t *tracking) firstPacket(p *packet, key *flowKey) *flow {
+	d := t.directions.note(&key.Path)
 	d.reliable = d.reliable || p.opcode>>5 != wire.ServiceUC
-	return t.flows.get(&t.key)
+	return t.flows.get(key)
 }
 
 // takeDatagram takes a UD packet for an ordinary queue pair, which should not be a connected one.
-func (t *tracking) takeDatagram(r *packetReader, from *dec.Packet) {
+func (t *tracking) takeDatagram(r *packetReader, from *dec.Packet, key *flowKey) {
 	p := &t.packet
 	// Whether an ICRC has been good must not depend on who listens.
 	if len(t.all) == 0 && !t.assembles.unassigned && t.goodCRC || !t.crcAccepted(r, from) {
@@ -231,8 +244,7 @@ func (t *tracking) takeDatagram(r *packetReader, from *dec.Packet) {
 	if t.assembles.unassigned {
 		t.datagram(p)
 	}
-	r.path.Read(from, &t.key.Path)
-	f := t.flows.get(&t.key)
+	f := t.flows.get(key)
 	if f == nil || f.conn.closing {
 		return
 	}

@@ -1,0 +1,85 @@
+package event
+
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
+)
+
+// What needs only a frame's own bytes is done early: on the core that decodes it, while they are in its cache.
+// That is a tracker's reading of its fields, and the half of a prediction that is about the frame.
+// The stage that goes in order then seldom touches the bytes of an ordinary packet.
+
+// earlyWork is an [Early] of any type.
+type earlyWork interface {
+	start(slots int)
+	do(batch *hw.Batch, decoded []dec.Decoded)
+	// use makes a batch the one at hand, and returns the predictions that its frames fit.
+	use(slot int) []predictionID
+}
+
+// Early has a tracker read frames before their turn, if the source is a file.
+type Early[T any] struct {
+	pump    *Pump
+	readers dec.SharedPerShape[func(*dec.Packet, *T)]
+	batches []earlyBatch[T] // by slot
+	current []earlyReading[T]
+}
+
+type earlyBatch[T any] struct {
+	readings []earlyReading[T]
+	fitted   []predictionID
+}
+
+type earlyReading[T any] struct {
+	value T
+	done  bool
+}
+
+// NewEarly is for a tracker's Start. It serves one tracker of a run: the last to ask.
+func NewEarly[T any](f *Feed) *Early[T] {
+	e := &Early[T]{pump: f.pump}
+	f.pump.early = e
+	return e
+}
+
+// Bind sets the reader for later frames of a shape. It runs on any goroutine, and may use only the packet's data and offsets.
+func (e *Early[T]) Bind(s *dec.Shape, read func(*dec.Packet, *T)) { e.readers.Put(s.Bare(), read) }
+
+// Reading returns that of the frame at hand, or nil if it was not read early.
+func (e *Early[T]) Reading() *T {
+	if at := e.pump.inBatch; uint(at) < uint(len(e.current)) && e.current[at].done {
+		return &e.current[at].value
+	}
+	return nil
+}
+
+func (e *Early[T]) start(slots int) { e.batches = make([]earlyBatch[T], slots) }
+
+func (e *Early[T]) use(slot int) []predictionID {
+	e.current = e.batches[slot].readings
+	return e.batches[slot].fitted
+}
+
+func (e *Early[T]) do(batch *hw.Batch, decoded []dec.Decoded) {
+	b, n := &e.batches[batch.Slot], len(decoded)
+	readings, fitted := slices.Grow(b.readings[:0], n)[:n], slices.Grow(b.fitted[:0], n)[:n]
+	b.readings, b.fitted = readings, fitted
+	records, predictions, p := batch.Records[:n], &e.pump.Bus.predictions, new(dec.Packet)
+	for i := range decoded {
+		frame, reading := &decoded[i], &readings[i]
+		reading.done, fitted[i] = false, 0
+		if frame.Shape == nil {
+			continue
+		}
+		frame.Fill(p, batch.Data(&records[i]))
+		if read := e.readers.Get(frame.Shape); read != nil {
+			(*read)(p, &reading.value)
+			reading.done = true
+		}
+		if pr := predictions.Get(frame.Shape); pr != nil && (*pr).fits(p) {
+			fitted[i] = (*pr).id
+		}
+	}
+}
