@@ -48,8 +48,11 @@ func NewEarly[T any](f *Feed) *Early[T] {
 func (e *Early[T]) Bind(s *dec.Shape, read func(*dec.Packet, *T)) { e.readers.Put(s.Bare(), read) }
 
 // Reading returns that of the frame at hand, or nil if it was not read early.
-func (e *Early[T]) Reading() *T {
-	if at := e.pump.inBatch; uint(at) < uint(len(e.current)) && e.current[at].done {
+func (e *Early[T]) Reading() *T { return e.Ahead(0) }
+
+// Ahead is Reading for a frame that is yet to come.
+func (e *Early[T]) Ahead(frames int) *T {
+	if at := e.pump.inBatch + frames; uint(at) < uint(len(e.current)) && e.current[at].done {
 		return &e.current[at].value
 	}
 	return nil

@@ -1,9 +1,8 @@
 package transport
 
 import (
-	"cmp"
-
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/internal/prefetch"
 	"github.com/ibscript/ibscript/stdlib/internal/route"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
@@ -45,12 +44,11 @@ type flow struct {
 }
 
 type flowTable struct {
-	flows      flowMap
-	all        []*flow
-	swept      int // the flow that was visited last
-	packets    int
-	conns      int
-	prefetched int64 // keeps the compiler from dropping what prefetch reads
+	flows   flowMap
+	all     []*flow
+	swept   int // the flow that was visited last
+	packets int
+	conns   int
 
 	// earlier holds the flows of the run that this one resumes, until they are paired or ended.
 	earlier map[flowKey]*earlierConn
@@ -76,9 +74,6 @@ func (t *tracking) flowOf(key *flowKey) *flow {
 
 // visit marks a flow as in use.
 func (t *tracking) visit(f *flow) {
-	if len(t.all) > manyFlows {
-		t.prefetched = f.prefetch()
-	}
 	if f.idle {
 		f.idle = false
 		t.noteWaking()
@@ -93,15 +88,32 @@ func (f *flow) connectedAs() uint8 {
 	return f.service
 }
 
-// prefetch reads across a flow and its peer, so that their cache misses overlap and do not come one by one.
-func (f *flow) prefetch() (sum int64) {
-	for _, g := range [...]*flow{f, cmp.Or(f.peer, f)} {
-		sum += int64(g.key.qp) + g.latest.time + g.next + g.answeredAt + int64(g.msn) + int64(len(g.held)+g.firstConn.id)
-		if n := len(g.records); n > 0 {
-			sum += g.records[n-1].psn
-		}
+// prefetchFlows has the processor fetch what the coming packets will need, since few of many flows are in its cache.
+// Each step follows a pointer that the step before has had time to fetch.
+func (t *tracking) prefetchFlows() {
+	const stride = 4 // packets
+	if soon := t.early.Ahead(4 * stride); soon != nil {
+		prefetch.Value(t.flows.chain(soon.hash))
 	}
-	return sum
+	if soon := t.early.Ahead(3 * stride); soon != nil {
+		prefetch.Value(*t.flows.chain(soon.hash))
+	}
+	if f := t.comingFlow(2 * stride); f != nil {
+		prefetch.Value(f.peer)
+		prefetch.Value(f.chained)
+	}
+	if f := t.comingFlow(stride); f != nil && f.peer != nil {
+		own, peer := prefetch.At(f.records, len(f.records)), prefetch.At(f.peer.records, len(f.peer.records))
+		prefetch.Lines(own-prefetch.Line, own+prefetch.Line/2, peer-prefetch.Line, peer-1)
+	}
+}
+
+// comingFlow returns what is probably the flow of a later packet, or nil.
+func (t *tracking) comingFlow(frames int) *flow {
+	if soon := t.early.Ahead(frames); soon != nil {
+		return *t.flows.chain(soon.hash)
+	}
+	return nil
 }
 
 func (t *tracking) newFlow(key flowKey) *flow {

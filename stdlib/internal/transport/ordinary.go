@@ -23,7 +23,6 @@ func (t *tracking) takeOrdinary(f *flow, p *packet) bool {
 		return false
 	}
 	p.intact, t.goodCRC = true, true
-	t.visit(f)
 	t.facts.begin(p.event)
 	f.idVaries = f.idVaries || f.latest.ipID != p.ipID
 	f.remember(p)

@@ -188,6 +188,9 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	default:
 		return
 	}
+	if len(t.all) > manyFlows {
+		t.prefetchFlows()
+	}
 	f := t.flows.hashed(key, read.hash)
 	if f != nil && from.Passed&r.crcOK.Check != 0 && t.takeOrdinary(f, p) {
 		return
