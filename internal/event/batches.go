@@ -112,6 +112,10 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 	// A whole record after another says all that changes.
 	brief := false
 	for i := 0; i < len(records) && !p.Bus.halted && !p.interrupted.Load(); i++ {
+		if brief && decoded[i].Unwanted {
+			// The packet must be whole in case the run ends, so the last frame is never passed over.
+			i += p.passOver(records[i:len(records)-1], decoded[i:])
+		}
 		if soon := min(i+lookAhead, len(records)-1); p.stages == nil && !decoded[soon].Unwanted {
 			next := prefetch.At(batch.Data(&records[soon]), 0)
 			prefetch.Lines(next, next+prefetch.Line, prefetch.At(records, i+3*lookAhead), prefetch.At(decoded, i+3*lookAhead))
@@ -120,14 +124,9 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 		r := &records[i]
 		data := batch.Data(r)
 		p.inBatch = i
-		batch.Taken++
+		batch.Taken = i + 1
 		if brief && r.Whole() {
 			p.describeBriefly(r, len(data))
-			// The packet must be whole at an alarm, and in case the run ends.
-			if time := p.Packet.Frame.Time; decoded[i].Unwanted && max(time, p.Bus.now) < p.Bus.next && i+1 < len(records) {
-				p.Bus.count(decoded[i].Shape, time)
-				continue
-			}
 			p.record = r
 		} else {
 			p.record = nil
@@ -142,6 +141,25 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 		}
 		p.dispatch(fit)
 	}
+}
+
+// passOver only counts the leading frames that nobody wants, and returns how many they are. It stops where an alarm is due.
+func (p *Pump) passOver(records []hw.Record, decoded []dec.Decoded) (n int) {
+	b, f := p.Bus, &p.Packet.Frame
+	known := &b.levels[b.Packets.Index].plans
+	for ; n < len(records) && decoded[n].Unwanted && records[n].Whole(); n++ {
+		time, ps := records[n].Time-p.origin, known.Get(decoded[n].Shape)
+		now := max(b.now, time)
+		if now >= b.next || ps == nil {
+			break
+		}
+		(*ps).generalEvents++
+		f.Number++
+		b.now, f.Time = now, time
+		p.rememberTime()
+	}
+	b.Serial += n
+	return n
 }
 
 func (p *Pump) describeBriefly(r *hw.Record, captured int) {

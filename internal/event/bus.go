@@ -63,7 +63,7 @@ func (b *Bus) addPlans(l *level, s *dec.Shape) *plans {
 	added := newPlans(s, l.listeners, b.tuning)
 	added.ofPackets = l == &b.levels[0]
 	if b.screensAhead {
-		s.SetScreen(added.general.mayAct)
+		s.SetScreen(added.general.screen())
 	}
 	if displaced := l.plans.Put(s, added); displaced != nil {
 		displaced.settle()
@@ -151,13 +151,6 @@ func (b *Bus) needs() dec.HeaderSet {
 
 // Emit hands an event to the listeners of a level.
 func (b *Bus) Emit(l *dec.Level, p *dec.Packet) { b.plansOf(l, p.Shape).run(b, p, 0) }
-
-// count is Emit for a packet that is known to fail its screens, at a time when no alarm is due.
-func (b *Bus) count(s *dec.Shape, time int64) {
-	b.now = max(b.now, time)
-	b.Serial++
-	b.plansOf(b.Packets, s).generalEvents++
-}
 
 // Occasion returns the event that something such as a finding belongs to. Between
 // events, as in a timer, it is an occasion of its own at the latest frame.

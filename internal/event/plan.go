@@ -104,6 +104,14 @@ func (b *batch) run(event *dec.Packet, open uint64) {
 
 func (s *step) isPaused() bool { return s.pause != nil && s.pause.paused }
 
+// screen returns mayAct, or nil if the plan only counts.
+func (p *plan) screen() func(*dec.Packet) bool {
+	if len(p.batches) == 0 {
+		return nil
+	}
+	return p.mayAct
+}
+
 // mayAct reports whether an event passes a screen. Any goroutine may call it.
 func (p *plan) mayAct(event *dec.Packet) bool {
 	var open uint64

@@ -24,7 +24,9 @@ func (d *Decoder) DecodeAhead(to *Decoded, data []byte, length int, linkType uin
 	p := d.ahead
 	p.Data = data
 	p.Frame.Length, p.Frame.Captured, p.Frame.LinkType, p.Frame.Errors = length, len(data), linkType, errors
-	if !d.cache.find(p) {
+	if e := d.cache.find(data, lengthsOf(length, len(data), errors), linkType); e != nil {
+		p.Shape, p.Pos = e.shape, d.cache.positionsOf(e)
+	} else {
 		d.walkAhead(p)
 	}
 	to.Pos, to.Shape, to.passed = p.Pos, p.Shape, 0

@@ -16,6 +16,7 @@ const (
 	maxSignatures = 32
 	maxEntries    = 1 << 15
 	maxSlots      = 256
+	slotsPerEntry = 8
 	// patience is how many packets may go uncached for want of a signature before the cache starts afresh.
 	patience = 4096
 )
@@ -91,10 +92,8 @@ type signature struct {
 	// The same words: the first, filled up with empty ones, and the rest.
 	first [inlineWords]keyWord
 	rest  []keyWord
-	// All its entries have the value common in the bits probe of the first word, which rejects strangers early.
-	probe, common uint64
-	id            int32
-	hits          int
+	id    int32
+	hits  int
 }
 
 type entry struct {
@@ -108,10 +107,11 @@ type entry struct {
 
 // cache maps a packet's lengths and deciding bits to its shape and offsets.
 type cache struct {
-	signatures []*signature // the busiest first
-	// slots is a hash table with open addressing, at most a quarter full. A slot has the hash's top bits, and below
-	// them one more than the index of an entry. So it is small, and a miss seldom touches an entry.
-	slots     []uint32
+	signatures []*signature // of those that the sieve cannot tell apart, the busiest first
+	sieve      sieve
+	// slots is a hash table with open addressing, so sparse that a key is nearly always in its first.
+	// A slot has one more than the index of an entry.
+	slots     []uint16
 	entries   []entry
 	keys      []uint64 // per entry, the words that are not inline
 	positions []int32
@@ -124,55 +124,54 @@ func mix(a, b uint64) uint64 {
 	return high ^ low
 }
 
-const indexMask = 2*maxEntries - 1
-
-func tagOf(hash uint64) uint32 { return uint32(hash>>32) &^ indexMask }
-
 func hashOf(a, b, c, d, lengths uint64) uint64 { return mix(mix(a^lengths, b)^d, c) }
 
 // lengthsOf also tells whether the frame has errors, since those add a header.
-func lengthsOf(p *layout.Packet) uint64 {
-	return uint64(p.Frame.Length)<<32 | layout.Bit(p.Frame.Errors != 0)<<31 | uint64(len(p.Data))
+func lengthsOf(length, captured int, errors uint16) uint64 {
+	return uint64(length)<<32 | layout.Bit(errors != 0)<<31 | uint64(captured)
 }
 
-// find sets the packet's shape and offsets if they are known.
-func (c *cache) find(p *layout.Packet) bool {
-	data, lengths := unsafe.Pointer(unsafe.SliceData(p.Data)), lengthsOf(p)
-	for rank, sig := range c.signatures {
-		if sig.needs > len(p.Data) {
+// find returns the entry for a frame, or nil.
+func (c *cache) find(frame []byte, lengths uint64, linkType uint32) *entry {
+	data := unsafe.Pointer(unsafe.SliceData(frame))
+	candidates := c.sieve.candidates(c.sieve.window(frame))
+	for left := candidates; left != 0; left &= left - 1 {
+		sig := c.signatures[bits.TrailingZeros32(left)]
+		if sig.needs > len(frame) || sig.linkType != linkType {
 			continue
 		}
-		w0 := sig.first[0].load(data)
-		if w0&sig.probe != sig.common || sig.linkType != p.Frame.LinkType {
-			continue
-		}
-		w1, w2, w3 := sig.first[1].load(data), sig.first[2].load(data), sig.first[3].load(data)
+		w0, w1, w2, w3 := sig.first[0].load(data), sig.first[1].load(data), sig.first[2].load(data), sig.first[3].load(data)
 		hash := hashOf(w0, w1, w2, w3, lengths)
 		for i := range sig.rest {
 			hash = mix(hash, sig.rest[i].load(data))
 		}
-		for tag := tagOf(hash); ; hash++ {
-			slot := c.slots[hash&uint64(len(c.slots)-1)]
-			if slot == 0 {
-				break
-			}
-			if slot&^indexMask != tag {
-				continue
-			}
-			e := &c.entries[slot&indexMask-1]
-			if (e.first[0]^w0)|(e.first[1]^w1)|(e.first[2]^w2)|(e.first[3]^w3)|(e.lengths^lengths)|uint64(e.signature^sig.id) != 0 ||
+		for ; *c.slot(hash) != 0; hash++ {
+			e := &c.entries[*c.slot(hash)-1]
+			if e.first[0] != w0 || e.first[1] != w1 || e.first[2] != w2 || e.first[3] != w3 || e.lengths != lengths || e.signature != sig.id ||
 				len(sig.rest) > 0 && !sig.restAgrees(c.keys[e.rest:], data) {
 				continue
 			}
-			p.Shape, p.Pos = e.shape, c.positions[e.pos:e.end]
 			sig.hits++
-			if rank > 0 && sig.hits > c.signatures[rank-1].hits+maxSignatures {
-				c.signatures[rank-1], c.signatures[rank] = sig, c.signatures[rank-1]
+			if left != candidates {
+				c.promote(bits.TrailingZeros32(left), bits.Len32(candidates^left)-1)
 			}
-			return true
+			return e
 		}
 	}
-	return false
+	return nil
+}
+
+func (c *cache) slot(hash uint64) *uint16 { return &c.slots[hash&uint64(len(c.slots)-1)] }
+
+func (c *cache) positionsOf(e *entry) []int32 { return c.positions[e.pos:e.end] }
+
+// promote puts a signature before one that was tried in vain, once it is clearly the busier.
+func (c *cache) promote(rank, tried int) {
+	const margin = 256
+	if s := c.signatures; s[rank].hits > s[tried].hits+margin {
+		s[rank], s[tried] = s[tried], s[rank]
+		c.sieve.swap(rank, tried)
+	}
 }
 
 func (sig *signature) restAgrees(key []uint64, data unsafe.Pointer) bool {
@@ -203,7 +202,7 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 		c.refused++
 		return
 	}
-	e := entry{lengths: lengthsOf(p), shape: p.Shape, signature: sig.id, rest: int32(len(c.keys))}
+	e := entry{lengths: lengthsOf(p.Frame.Length, len(p.Data), p.Frame.Errors), shape: p.Shape, signature: sig.id, rest: int32(len(c.keys))}
 	data := unsafe.Pointer(unsafe.SliceData(p.Data))
 	for i := range e.first {
 		e.first[i] = sig.first[i].load(data)
@@ -211,13 +210,12 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 	for i := range sig.rest {
 		c.keys = append(c.keys, sig.rest[i].load(data))
 	}
-	sig.probe &^= e.first[0] ^ sig.common
-	sig.common &= sig.probe
+	c.sieve.admit(slices.Index(c.signatures, sig), p.Data, reads)
 	e.pos = c.store(p.Pos)
 	e.end = e.pos + int32(len(p.Pos))
 	c.entries = append(c.entries, e)
-	if 4*len(c.entries) > len(c.slots) {
-		c.slots = make([]uint32, max(64, 2*len(c.slots)))
+	if slotsPerEntry*len(c.entries) > len(c.slots) {
+		c.slots = make([]uint16, max(64, 2*len(c.slots)))
 		for i := range len(c.entries) - 1 {
 			c.place(i)
 		}
@@ -249,11 +247,10 @@ func (c *cache) place(index int) {
 	for _, word := range c.keys[e.rest:][:len(sig.rest)] {
 		hash = mix(hash, word)
 	}
-	slot := tagOf(hash) | uint32(index+1)
-	for c.slots[hash&uint64(len(c.slots)-1)] != 0 {
+	for *c.slot(hash) != 0 {
 		hash++
 	}
-	c.slots[hash&uint64(len(c.slots)-1)] = slot
+	*c.slot(hash) = uint16(index + 1)
 }
 
 func (c *cache) signature(p *layout.Packet, words []keyWord, needs int) *signature {
@@ -267,7 +264,9 @@ func (c *cache) signature(p *layout.Packet, words []keyWord, needs int) *signatu
 	}
 	sig := &signature{linkType: p.Frame.LinkType, needs: needs, words: slices.Clone(words), id: int32(len(c.signatures))}
 	sig.rest = sig.words[copy(sig.first[:], words):]
-	sig.probe, sig.common = sig.first[0].mask, sig.first[0].load(unsafe.Pointer(unsafe.SliceData(p.Data)))
+	if len(c.signatures) == 0 {
+		c.sieve.offset = sig.first[0].offset
+	}
 	c.signatures = append(c.signatures, sig)
 	return sig
 }

@@ -62,7 +62,9 @@ func (d *Decoder) Decode(p *layout.Packet, data []byte) {
 	}
 	p.Data = data
 	p.Forget()
-	if !d.cache.find(p) {
+	if e := d.cache.find(data, lengthsOf(p.Frame.Length, len(data), p.Frame.Errors), p.Frame.LinkType); e != nil {
+		p.Shape, p.Pos = e.shape, d.cache.positionsOf(e)
+	} else {
 		d.walkFrame(p, false)
 		d.cache.add(p, &d.walker.reads)
 	}

@@ -91,12 +91,13 @@ func (f *Family) Intern(t *Tree) *Shape {
 }
 
 // SetScreen gives the goroutines that decode ahead a test, safe for them all, of whether anybody may want a packet of the shape.
+// Nil means that nobody wants any.
 func (s *Shape) SetScreen(wanted func(*Packet) bool) { s.screen.Store(&wanted) }
 
 // Unwanted reports whether the shape has a screen, and the packet fails it.
 func (s *Shape) Unwanted(p *Packet) bool {
 	wanted := s.screen.Load()
-	return wanted != nil && !(*wanted)(p)
+	return wanted != nil && (*wanted == nil || !(*wanted)(p))
 }
 
 // With returns the shape that also has the given extern headers.

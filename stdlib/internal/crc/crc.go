@@ -12,12 +12,14 @@ const (
 	block = 16
 	// MaskLength is how many leading bytes a [Mask] covers.
 	MaskLength = 5 * block
+	// Up to shortLength, wide registers hold all the data.
+	shortLength = 3 * 64
 	// From longLength on, package crc32 is faster with its own polynomial, since it has wider registers.
 	longLength = 1024 + MaskLength + block
 )
 
 // Mask has the bits that count as ones, whatever the data holds. Its bytes from MaskLength on must be zero.
-type Mask [MaskLength + block]byte
+type Mask [shortLength]byte
 
 // Polynomial is a generator of up to 32 bits. The assembly knows this layout.
 type Polynomial struct {
@@ -27,6 +29,10 @@ type Polynomial struct {
 	// Windows of these shift a block by some bytes, and keep its last bytes.
 	shifts [3 * block]byte
 	keeps  [2 * block]byte
+	// weights[n] moves eight bytes to the end from n bytes before it. Lanes has those for each eight of shortLength bytes.
+	weights [shortLength + 1]uint64
+	lanes   [shortLength / 8]uint64
+	indexes [shortLength]byte
 
 	table *crc32.Table
 }
@@ -47,6 +53,13 @@ func New(generator uint32) *Polynomial {
 	for i := range block {
 		p.shifts[i], p.shifts[block+i], p.shifts[2*block+i] = nothing, byte(i), nothing
 		p.keeps[block+i] = 0xff
+	}
+	for n, remainder := 4, uint32(1<<31); n <= shortLength; n++ {
+		p.weights[n] = uint64(remainder) << 1
+		remainder = remainder>>8 ^ p.table[byte(remainder)]
+	}
+	for i := range p.indexes {
+		p.indexes[i], p.lanes[i/8] = byte(i), p.weights[shortLength-i&^7]
 	}
 	return p
 }
@@ -69,6 +82,8 @@ func (p *Polynomial) Update(register uint32, data []byte, mask *Mask) uint32 {
 	switch n := len(data); {
 	case !multiplies || n < block:
 		return p.byTable(register, data, mask)
+	case hasWiderRegisters && n <= shortLength:
+		return foldShort(p, register, data, mask)
 	case hasWiderRegisters && n >= longLength && p.table == crc32.IEEETable:
 		head := MaskLength + n%block
 		return ^crc32.Update(^fold(p, register, data[:head], mask), p.table, data[head:])

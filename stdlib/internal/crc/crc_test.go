@@ -32,6 +32,9 @@ func TestEveryLengthAgreesWithTheDefinition(t *testing.T) {
 			}
 			want := bitByBit(generator, register, masked)
 			fast, plain := p.Update(register, data, mask), p.byTable(register, data, mask)
+			if multiplies && n >= block && fold(p, register, data, mask) != want {
+				t.Fatalf("generator %#x, %d bytes: wrong without wide registers", generator, n)
+			}
 			if fast != want || plain != want {
 				t.Fatalf("generator %#x, %d bytes: got %#x, and %#x by table; want %#x", generator, n, fast, plain, want)
 			}

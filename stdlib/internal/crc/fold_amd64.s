@@ -15,6 +15,25 @@
 	MOVOU (DI)(maskAt*1), X3; \
 	POR   X3, X2
 
+// REMAINDER reduces the 96 bits in X0 to the register, in AX.
+#define REMAINDER \
+	PCMPEQL   X3, X3; \
+	PSRLO     $12, X3; \
+	MOVOU     Polynomial_reduce(R8), X4; \
+	MOVO      X0, X1; \
+	PAND      X3, X0; \
+	PCLMULQDQ $0x10, X4, X0; \
+	PSRLO     $4, X1; \
+	PXOR      X1, X0; \
+	MOVOU     Polynomial_barrett(R8), X4; \
+	MOVO      X0, X1; \
+	PAND      X3, X0; \
+	PCLMULQDQ $0x00, X4, X0; \
+	PAND      X3, X0; \
+	PCLMULQDQ $0x10, X4, X0; \
+	PXOR      X1, X0; \
+	PEXTRD    $1, X0, AX
+
 // func fold(p *Polynomial, register uint32, data []byte, mask *Mask) uint32
 TEXT ·fold(SB), NOSPLIT, $0-52
 	MOVQ  p+0(FP), R8
@@ -90,25 +109,50 @@ tail:
 	POR     X7, X2
 	FOLD(X4, X2, X0)
 
-	PCMPEQL   X3, X3
-	PSRLO     $12, X3                    // the low 32 bits
 	MOVOU     Polynomial_reduce(R8), X4
 	MOVO      X0, X1
 	PCLMULQDQ $0x00, X4, X0
 	PSRLO     $8, X1
 	PXOR      X1, X0
-	MOVO      X0, X1
-	PAND      X3, X0
-	PCLMULQDQ $0x10, X4, X0
-	PSRLO     $4, X1
-	PXOR      X1, X0
-	MOVOU     Polynomial_barrett(R8), X4
-	MOVO      X0, X1
-	PAND      X3, X0
-	PCLMULQDQ $0x00, X4, X0
-	PAND      X3, X0
-	PCLMULQDQ $0x10, X4, X0
-	PXOR      X1, X0
-	PEXTRD    $1, X0, AX
+	REMAINDER
 	MOVL      AX, ret+48(FP)
+	RET
+
+// WEIGH adds to Z0 the 64 bytes at an offset, each eight times their weight. Bytes whose index is below Z5's are not read, and count as zeros.
+#define WEIGH(at) \
+	VPCMPUB    $2, (Polynomial_indexes+at)(R8), Z5, K1; \
+	VMOVDQU8.Z at(SI), K1, Z1; \
+	VMOVDQU8.Z at(DI), K1, Z2; \
+	VPORQ      Z2, Z1, Z1; \
+	VPCLMULQDQ $0x00, (Polynomial_lanes+at)(R8), Z1, Z2; \
+	VPCLMULQDQ $0x11, (Polynomial_lanes+at)(R8), Z1, Z1; \
+	VPTERNLOGQ $0x96, Z2, Z1, Z0
+
+// Zeros in front of a message change nothing, so the data is taken as the end of shortLength bytes.
+//
+// func foldShort(p *Polynomial, register uint32, data []byte, mask *Mask) uint32
+TEXT ·foldShort(SB), NOSPLIT, $0-52
+	MOVQ          p+0(FP), R8
+	MOVL          register+8(FP), DX
+	MOVQ          data_base+16(FP), SI
+	MOVQ          data_len+24(FP), CX
+	MOVQ          mask+40(FP), DI
+	MOVL          $const_shortLength, AX
+	SUBQ          CX, AX                           // how many zeros
+	SUBQ          AX, SI
+	SUBQ          AX, DI
+	VPBROADCASTB  AX, Z5
+	VMOVQ         DX, X0
+	VMOVQ         Polynomial_weights(R8)(CX*8), X1
+	VPCLMULQDQ    $0x00, X1, X0, X0                // the register adds to the first bytes
+	WEIGH(0)
+	WEIGH(64)
+	WEIGH(128)
+	VEXTRACTI64X4 $1, Z0, Y1
+	VPXOR         Y1, Y0, Y0
+	VEXTRACTI128  $1, Y0, X1
+	VPXOR         X1, X0, X0
+	VZEROUPPER
+	REMAINDER
+	MOVL          AX, ret+48(FP)
 	RET

@@ -9,8 +9,6 @@ import (
 // Every Apple processor has PMULL, but the system does not let a program ask.
 var multiplies = cpu.ARM64.HasPMULL || runtime.GOOS == "darwin"
 
-const hasWiderRegisters = false
-
 // fold needs at least one block of data.
 //
 //go:noescape

@@ -2,7 +2,7 @@
 
 package crc
 
-const multiplies, hasWiderRegisters = false, false
+const multiplies = false
 
 func fold(p *Polynomial, register uint32, data []byte, mask *Mask) uint32 {
 	return p.byTable(register, data, mask)

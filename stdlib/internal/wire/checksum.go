@@ -1,6 +1,9 @@
 package wire
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 const (
 	ipv4Length     = 20
@@ -66,10 +69,8 @@ func sum(data []byte) (total uint64) {
 	return total
 }
 
-// fold adds the carries back in.
+// fold adds the carries back in. A number plus itself with its halves swapped has their sum, carry included, in its upper half.
 func fold(total uint64) uint16 {
-	for total > 0xffff {
-		total = total&0xffff + total>>16
-	}
-	return uint16(total)
+	half := uint32((total + bits.RotateLeft64(total, 32)) >> 32)
+	return uint16((half + bits.RotateLeft32(half, 16)) >> 16)
 }
