@@ -1,37 +1,22 @@
 package dec
 
 import (
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/ibscript/ibscript/internal/dec/check"
 	"github.com/ibscript/ibscript/internal/dec/diag"
 	"github.com/ibscript/ibscript/internal/dec/format"
 	"github.com/ibscript/ibscript/internal/dec/syntax"
+	"github.com/ibscript/ibscript/internal/parallel"
 	"github.com/ibscript/ibscript/internal/textfile"
 )
 
-const maxParsers = 4
-
-// parseAll parses sources side by side. Few workers need few stacks and buffers, which matters to start-up.
 func parseAll(sources []Source) ([]check.File, diag.List) {
 	files, problems := make([]check.File, len(sources)), make([]diag.List, len(sources))
-	pending := make(chan int, len(sources))
-	for i := range sources {
-		pending <- i
-	}
-	close(pending)
-	var workers sync.WaitGroup
-	for range min(len(sources), runtime.GOMAXPROCS(0), maxParsers) {
-		workers.Go(func() {
-			for i := range pending {
-				source := decoded(sources[i])
-				files[i] = check.File{Source: source, Syntax: syntax.ParseFile(source, &problems[i])}
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Each(len(sources), func(i int) {
+		source := decoded(sources[i])
+		files[i] = check.File{Source: source, Syntax: syntax.ParseFile(source, &problems[i])}
+	})
 	all := slices.Concat(problems...)
 	return files, all[:min(len(all), diag.MaxProblems)]
 }

@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"slices"
+
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/ibscript/ibscript/internal/dec/diag"
@@ -54,7 +56,7 @@ func (c *climber) climb(floor int) *Expr {
 	left := c.operand(floor)
 	for len(c.rest) > 0 {
 		next := &c.rest[0]
-		op := next.Op.text
+		op := next.Op
 		if precedence[op] <= floor {
 			break
 		}
@@ -66,10 +68,10 @@ func (c *climber) climb(floor int) *Expr {
 }
 
 func (c *climber) operand(floor int) *Expr {
-	if c.prefixes == c.term.Prefixes.count {
+	if c.prefixes == len(c.term.Prefixes) {
 		return c.primary(c.term)
 	}
-	prefix := c.word(c.term.Tokens[c.prefixes])
+	prefix := c.word(c.term.Prefixes[c.prefixes])
 	c.prefixes++
 	op, binds := canonical(prefix.Text), unaryPrecedence
 	if op == "!" {
@@ -80,18 +82,14 @@ func (c *climber) operand(floor int) *Expr {
 }
 
 func (ph phrase) primary(t *termRule) *Expr {
-	tokens := t.Tokens[t.Prefixes.count:]
-	for _, suffix := range t.Suffixes {
-		tokens = tokens[:len(tokens)-len(suffix.Tokens)]
-	}
-	e := &Expr{Span: ph.span(tokens)}
+	e := &Expr{Span: ph.span(t.Tokens)}
 	switch {
-	case t.Atom:
-		e.Kind, e.Text = atom(ph[tokens[0].Pos.Offset])
 	case t.Group != nil:
 		e.Kind, e.Args = Grouping, []*Expr{ph.tree(t.Group)}
-	default:
+	case t.Set != nil:
 		e.Kind, e.Args = Set, ph.trees(t.Set)
+	default:
+		e.Kind, e.Text = atom(ph[t.Tokens[0].Pos.Offset])
 	}
 	for i := range t.Suffixes {
 		e = ph.suffixed(e, &t.Suffixes[i])
@@ -122,30 +120,24 @@ func unquoted(token string) string {
 	return text
 }
 
-func (ph phrase) trees(rules []exprRule) []*Expr {
+func (ph phrase) trees(rules []*exprRule) []*Expr {
 	list := make([]*Expr, len(rules))
-	for i := range rules {
-		list[i] = ph.tree(&rules[i])
+	for i, r := range rules {
+		list[i] = ph.tree(r)
 	}
 	return list
 }
 
 func (ph phrase) suffixed(base *Expr, s *suffixRule) *Expr {
-	e := &Expr{Args: []*Expr{base}, Span: base.To(ph.span(s.Tokens))}
+	e := &Expr{Kind: s.Kind, Args: ph.trees(s.Args), Span: base.To(ph.span(s.Tokens))}
+	if s.Kind != Call {
+		e.Args = slices.Insert(e.Args, 0, base)
+	}
 	switch {
-	case !omitted(s.Select):
-		e.Kind, e.Text = Select, ph.word(s.Select).Text
-	case s.Index == nil:
-		e.Kind, e.Text, e.Args = Call, base.Text, ph.trees(s.Args)
-		if base.Kind != Name {
-			e.Text = ""
-		}
-	case !s.Colon:
-		e.Kind, e.Args = Index, append(e.Args, ph.tree(s.Index))
-	case s.Length == nil:
-		e.Kind, e.Args = Slice, append(e.Args, ph.tree(s.Index))
-	default:
-		e.Kind, e.Args = Slice, append(e.Args, ph.tree(s.Index), ph.tree(s.Length))
+	case s.Kind == Select:
+		e.Text = ph.word(s.Tokens[1]).Text
+	case s.Kind == Call && base.Kind == Name:
+		e.Text = base.Text
 	}
 	return e
 }

@@ -75,12 +75,11 @@ func Analyze(compiler *vocab.Compiler, globals Globals, handlers []*starlark.Fun
 	for _, m := range a.Files.ByName {
 		a.numberCalls(m)
 		byUser := !strings.HasPrefix(m.Source.Name, shippedChecks)
-		module.Walk(m.Tree, func(n syntax.Node) bool {
+		for _, n := range m.Nodes {
 			switch n := n.(type) {
 			case *syntax.DotExpr:
 				a.mention(n.Name.Name, byUser)
-			case *syntax.DefStmt, *syntax.LambdaExpr:
-				a.checkAttributes(m, n)
+				a.checkAttribute(m, n)
 			case *syntax.CallExpr:
 				a.checkMessage(n)
 				a.noteSeverity(m, n)
@@ -90,8 +89,7 @@ func Analyze(compiler *vocab.Compiler, globals Globals, handlers []*starlark.Fun
 				value, _ := n.Value.(string)
 				a.mention(value, byUser)
 			}
-			return true
-		})
+		}
 	}
 	for _, value := range templates {
 		a.mention(value, false)

@@ -22,21 +22,21 @@ func siteAt(pos syntax.Position) callSite { return callSite{pos.Filename(), pos.
 // Unlike its line, a call's number survives most edits.
 func (a *analyzer) numberCalls(m *module.Module) {
 	outside := map[string]int{}
-	for _, statement := range m.Tree.Stmts {
-		counts := outside
-		if _, isDef := statement.(*syntax.DefStmt); isDef {
-			counts = map[string]int{}
-		}
-		module.Walk(statement, func(n syntax.Node) bool {
-			if call, ok := n.(*syntax.CallExpr); ok {
-				callee := dottedName(call.Fn)
-				counts[callee]++
-				if counts[callee] > 1 {
-					a.repeats[siteAt(call.Lparen)] = counts[callee]
-				}
+	counts, statements := outside, m.Tree.Stmts
+	for _, n := range m.Nodes {
+		if len(statements) > 0 && n == statements[0] {
+			counts, statements = outside, statements[1:]
+			if _, isDef := n.(*syntax.DefStmt); isDef {
+				counts = map[string]int{}
 			}
-			return true
-		})
+		}
+		if call, ok := n.(*syntax.CallExpr); ok {
+			callee := dottedName(call.Fn)
+			counts[callee]++
+			if counts[callee] > 1 {
+				a.repeats[siteAt(call.Lparen)] = counts[callee]
+			}
+		}
 	}
 }
 

@@ -12,23 +12,16 @@ import (
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
-// checkAttributes finds, in a function, attributes that the global which they are read from does not have.
-func (a *analyzer) checkAttributes(m *module.Module, function syntax.Node) {
-	module.Walk(function, func(n syntax.Node) bool {
-		dot, ok := n.(*syntax.DotExpr)
-		if !ok {
-			return true
-		}
-		id, ok := dot.X.(*syntax.Ident)
-		if !ok || module.Binding(id) == nil || module.Binding(id).Scope != resolve.Global {
-			return true
-		}
-		value, fixed := a.globals[m][id.Name].(starval.HasFixedAttrs)
-		if name := dot.Name.Name; fixed && !slices.Contains(value.AttrNames(), name) {
-			a.Problems.At(m.Span(dot.Name.NamePos, len(name)), fmt.Sprintf("%s has no attribute %q", id.Name, name), dec.Suggest(name, value.AttrNames()))
-		}
-		return true
-	})
+// checkAttribute finds, in a function, an attribute that the global which it is read from does not have.
+func (a *analyzer) checkAttribute(m *module.Module, dot *syntax.DotExpr) {
+	id, ok := dot.X.(*syntax.Ident)
+	if !ok || module.Binding(id) == nil || module.Binding(id).Scope != resolve.Global {
+		return
+	}
+	value, fixed := a.globals[m][id.Name].(starval.HasFixedAttrs)
+	if name := dot.Name.Name; fixed && !slices.Contains(value.AttrNames(), name) && m.InFunction(dot.Dot) {
+		a.Problems.At(m.Span(dot.Name.NamePos, len(name)), fmt.Sprintf("%s has no attribute %q", id.Name, name), dec.Suggest(name, value.AttrNames()))
+	}
 }
 
 // checkComparison refuses to compare a field with a constant that it can never equal, which Starlark would let pass.

@@ -131,6 +131,7 @@ func (s *Script) compile(ctx context.Context, paths []string, sources []dec.Sour
 		if err != nil {
 			return nil, err
 		}
+		s.files.Prepare(names)
 		for _, name := range names {
 			m, err := s.files.Open(name)
 			s.mains = append(s.mains, m)

@@ -4,6 +4,7 @@ package module
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -26,6 +27,10 @@ type Module struct {
 	Source  *dec.Source
 	Tree    *syntax.File
 	Program *starlark.Program
+	// Nodes are those of the tree, each before its children. A loop over them is far cheaper than a walk.
+	Nodes []syntax.Node
+
+	functions []*resolve.Function
 }
 
 // parseSyntax reads a file without resolving its names.
@@ -40,7 +45,7 @@ func parseSyntax(source dec.Source) (*Module, error) {
 	source.Text = strings.ReplaceAll(strings.ReplaceAll(source.Text, "\r\n", "\n"), "\r", "\n")
 	m := &Module{Source: &source}
 	var err error
-	m.Tree, err = Parse(Dialect, source.Name, source.Text, 1)
+	m.Tree, m.Nodes, err = parse(Dialect, source.Name, source.Text, 1)
 	if problems := m.Diagnose(err, nil); problems != nil {
 		return nil, problems
 	}
@@ -61,6 +66,7 @@ func parseModule(source dec.Source, predeclared starlark.StringDict) (*Module, e
 		return predeclared.Has(name) || unknown > maxProblems
 	})
 	if err == nil {
+		m.functions = functionsOf(m.Nodes)
 		return m, nil
 	}
 	if problems := m.Diagnose(err, predeclared); problems != nil {
@@ -131,20 +137,34 @@ func (m *Module) Quoted(text string, near syntax.Position) (dec.Text, bool) {
 	return dec.Text{}, false
 }
 
-// Function returns the syntax of the def or lambda that starts at a position.
-func (m *Module) Function(pos syntax.Position) (found *resolve.Function) {
-	Walk(m.Tree, func(n syntax.Node) bool {
-		var f *resolve.Function
+func functionsOf(nodes []syntax.Node) (functions []*resolve.Function) {
+	for _, n := range nodes {
 		switch n := n.(type) {
 		case *syntax.DefStmt:
-			f, _ = n.Function.(*resolve.Function)
+			functions = append(functions, n.Function.(*resolve.Function))
 		case *syntax.LambdaExpr:
-			f, _ = n.Function.(*resolve.Function)
+			functions = append(functions, n.Function.(*resolve.Function))
 		}
-		if f != nil && f.Pos.Line == pos.Line && f.Pos.Col == pos.Col {
-			found = f
-		}
-		return found == nil
-	})
-	return found
+	}
+	return functions
 }
+
+// Function returns the syntax of the def or lambda that starts at a position.
+func (m *Module) Function(pos syntax.Position) *resolve.Function {
+	for _, f := range m.functions {
+		if f.Pos.Line == pos.Line && f.Pos.Col == pos.Col {
+			return f
+		}
+	}
+	return nil
+}
+
+// InFunction reports whether a position lies within a def or a lambda.
+func (m *Module) InFunction(pos syntax.Position) bool {
+	return slices.ContainsFunc(m.functions, func(f *resolve.Function) bool {
+		_, end := f.Body[len(f.Body)-1].Span()
+		return before(f.Pos, pos) && before(pos, end)
+	})
+}
+
+func before(a, b syntax.Position) bool { return a.Line < b.Line || a.Line == b.Line && a.Col < b.Col }

@@ -23,9 +23,14 @@ const (
 
 // Parse is the parser of options, with the limits that it lacks. The text starts at a line of its file.
 func Parse(options *syntax.FileOptions, name, text string, line int32) (*syntax.File, error) {
+	tree, _, err := parse(options, name, text, line)
+	return tree, err
+}
+
+func parse(options *syntax.FileOptions, name, text string, line int32) (*syntax.File, []syntax.Node, error) {
 	if at := LongNumber(text); at >= 0 {
 		place := dec.Problem(dec.Within(&dec.Source{Text: text}, at, at), "", "")
-		return nil, syntax.Error{
+		return nil, nil, syntax.Error{
 			Pos: syntax.MakePosition(&name, line-1+int32(place.Line), int32(place.Column)),
 			Msg: fmt.Sprintf("this number is longer than the limit of %d digits", maxDigits),
 		}
@@ -33,16 +38,17 @@ func Parse(options *syntax.FileOptions, name, text string, line int32) (*syntax.
 	tree, err := options.Parse(name, syntax.FilePortion{Content: []byte(text), FirstLine: line, FirstCol: 1}, 0)
 	if bad, ok := errors.AsType[syntax.Error](err); ok && bad.Msg == "excessive nesting" {
 		bad.Msg = "excessive nesting of brackets, blocks or operators; give the inner parts names of their own"
-		return nil, bad
+		return nil, nil, bad
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if at := tooDeep(tree); at.IsValid() {
-		return nil, syntax.Error{Pos: at, Msg: fmt.Sprintf(
+	nodes, at := flatten(tree, make([]syntax.Node, 0, len(text)/8))
+	if at.IsValid() {
+		return nil, nil, syntax.Error{Pos: at, Msg: fmt.Sprintf(
 			"this chain of operators, calls, clauses or elifs is longer than the limit of %d; split it, or use a list and a loop", maxDepth)}
 	}
-	return tree, nil
+	return tree, nodes, nil
 }
 
 // LongNumber returns the offset of the first number beyond maxDigits, or -1.
@@ -71,8 +77,8 @@ func hasLongDigitRun(text string) bool {
 	return false
 }
 
-// tooDeep returns a position at which a tree passes maxDepth, or one that is not valid.
-func tooDeep(tree *syntax.File) (found syntax.Position) {
+// flatten appends the nodes of a tree. If the tree passes maxDepth it stops, and says where.
+func flatten(tree *syntax.File, nodes []syntax.Node) (_ []syntax.Node, found syntax.Position) {
 	depths := []int{0} // of the nodes above the one being visited
 	var latest syntax.Position
 	syntax.Walk(tree, func(n syntax.Node) bool {
@@ -105,8 +111,8 @@ func tooDeep(tree *syntax.File) (found syntax.Position) {
 			found = latest
 			return false
 		}
-		depths = append(depths, depth)
+		depths, nodes = append(depths, depth), append(nodes, n)
 		return true
 	})
-	return found
+	return nodes, found
 }

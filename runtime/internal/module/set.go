@@ -1,11 +1,14 @@
 package module
 
 import (
+	"slices"
+
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/parallel"
 	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
 )
 
@@ -26,13 +29,14 @@ type Set struct {
 	Sealed   bool
 
 	byIdentity map[string]*Module
+	prepared   map[string]*Module // compiled ahead of Open
 }
 
 // NewSet returns a set with no files.
 func NewSet(finder scriptpath.Finder, program *dec.Program, predeclared starlark.StringDict) *Set {
 	return &Set{
 		Finder: finder, Program: program, Predeclared: predeclared, Decoders: map[string]bool{},
-		ByName: map[string]*Module{}, Loads: map[Reference]*Module{}, byIdentity: map[string]*Module{},
+		ByName: map[string]*Module{}, Loads: map[Reference]*Module{}, byIdentity: map[string]*Module{}, prepared: map[string]*Module{},
 	}
 }
 
@@ -45,10 +49,42 @@ func (s *Set) Add(source dec.Source) (*Module, error) {
 	return m, err
 }
 
+// Prepare compiles shipped files side by side, and then those that they load. It leaves errors for Open to find.
+func (s *Set) Prepare(names []string) {
+	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool {
+		return !scriptpath.IsShipped(name) || s.prepared[name] != nil || s.byIdentity[name] != nil
+	})
+	modules := make([]*Module, len(names))
+	parallel.Each(len(names), func(i int) {
+		if source, err := s.Finder.Read(names[i]); err == nil {
+			modules[i], _ = parseModule(source, s.Predeclared)
+		}
+	})
+	var loaded []string
+	for i, m := range modules {
+		if m == nil {
+			continue
+		}
+		s.prepared[names[i]] = m
+		for load := range m.Program.NumLoads() {
+			path, _ := m.Program.Load(load)
+			name, _, _ := s.Finder.Find(path, names[i])
+			loaded = append(loaded, name)
+		}
+	}
+	if loaded != nil {
+		s.Prepare(loaded)
+	}
+}
+
 // Open compiles a file, once however it is named.
 func (s *Set) Open(name string) (*Module, error) {
 	id := scriptpath.Identity(name)
 	if m := s.byIdentity[id]; m != nil {
+		return m, nil
+	}
+	if m := s.prepared[name]; m != nil {
+		s.ByName[name], s.byIdentity[id] = m, m
 		return m, nil
 	}
 	source, err := s.Finder.Read(name)

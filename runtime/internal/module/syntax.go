@@ -6,11 +6,6 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// Walk is syntax.Walk without its calls with nil.
-func Walk(root syntax.Node, visit func(syntax.Node) bool) {
-	syntax.Walk(root, func(n syntax.Node) bool { return n != nil && visit(n) })
-}
-
 // Binding returns what a name refers to, or nil.
 func Binding(id *syntax.Ident) *resolve.Binding {
 	b, _ := id.Binding.(*resolve.Binding)
@@ -49,27 +44,22 @@ func LiteralText(e syntax.Expr) (Text, bool) {
 
 // ArgumentAt finds an argument, by name or position, of the call whose bracket opens at pos.
 func ArgumentAt(m *Module, pos syntax.Position, name string, index int) (keyword *syntax.Ident, value syntax.Expr) {
-	if m == nil || m.Tree == nil {
+	if m == nil {
 		return nil, nil
 	}
-	for _, statement := range m.Tree.Stmts {
-		if start, end := statement.Span(); pos.Line < start.Line || pos.Line > end.Line {
+	for _, n := range m.Nodes {
+		call, ok := n.(*syntax.CallExpr)
+		if !ok || call.Lparen.Line != pos.Line || call.Lparen.Col != pos.Col {
 			continue
 		}
-		Walk(statement, func(n syntax.Node) bool {
-			call, ok := n.(*syntax.CallExpr)
-			if !ok || call.Lparen.Line != pos.Line || call.Lparen.Col != pos.Col {
-				return true
+		for i, arg := range call.Args {
+			if given, e := NamedArgument(arg); given == name {
+				keyword, value = arg.(*syntax.BinaryExpr).X.(*syntax.Ident), e
+			} else if given == "" && i == index {
+				value = e
 			}
-			for i, arg := range call.Args {
-				if given, e := NamedArgument(arg); given == name {
-					keyword, value = arg.(*syntax.BinaryExpr).X.(*syntax.Ident), e
-				} else if given == "" && i == index {
-					value = e
-				}
-			}
-			return false
-		})
+		}
+		break
 	}
 	return keyword, value
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -58,25 +57,32 @@ func (s *Set) Check(t Text, check func(dec.Text) error) error {
 func (s *Set) Literals() map[string][]string {
 	files := map[string][]string{}
 	for name, m := range s.ByName {
-		if m.Tree == nil {
-			continue
-		}
-		Walk(m.Tree, func(n syntax.Node) bool {
+		for _, n := range m.Nodes {
 			if literal, ok := n.(*syntax.Literal); ok && literal.Token == syntax.STRING {
 				value := literal.Value.(string)
-				if !slices.Contains(files[value], name) {
-					files[value] = append(files[value], name)
+				if known := files[value]; !slices.Contains(known, name) {
+					files[value] = append(known, name)
 				}
 			}
-			return true
-		})
+		}
 	}
 	return files
 }
 
 // WordsOf yields each run of the characters that a name can hold.
 func WordsOf(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(text, func(c rune) bool {
-		return c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9')
-	})
+	return func(yield func(string) bool) {
+		start := 0
+		for i := range len(text) + 1 {
+			if i < len(text) && inName(text[i]) {
+				continue
+			}
+			if i > start && !yield(text[start:i]) {
+				return
+			}
+			start = i + 1
+		}
+	}
 }
+
+func inName(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' }

@@ -32,6 +32,9 @@ func (v *Vocabulary) Define(constants map[string]event.Constant, lets []Let) err
 			v.loads[ref.From] = append(v.loads[ref.From], m.Source.Name)
 		}
 	}
+	for file := range v.files.ByName {
+		v.ringsOf[file] = v.rings(file)
+	}
 	for name, constant := range constants {
 		meaning, err := constantOf(constant.Value, constant.IsTime)
 		v.everywhere[name] = &definition{meaning: meaning, unusable: err, varies: true}

@@ -41,6 +41,7 @@ type Vocabulary struct {
 	everywhere map[string]*definition
 	local      map[string]bool // the first word of each name in byFile
 	loads      map[string][]string
+	ringsOf    map[string][][]string      // the rings of each file alone
 	writers    func() map[string][]string // the files that hold each string literal
 
 	conditions, exprs, templates sync.Map // of compiledText, by cacheKey
@@ -50,7 +51,7 @@ type Vocabulary struct {
 func New(files *module.Set, typed []string) *Vocabulary {
 	return &Vocabulary{
 		files: files, typed: typed, byFile: map[fileName]*definition{}, everywhere: map[string]*definition{},
-		local: map[string]bool{}, loads: map[string][]string{}, writers: sync.OnceValue(files.Literals),
+		local: map[string]bool{}, loads: map[string][]string{}, ringsOf: map[string][][]string{}, writers: sync.OnceValue(files.Literals),
 	}
 }
 
@@ -72,6 +73,9 @@ func (v *Vocabulary) dependsOnFile(value string) bool {
 
 // rings returns files, then those that they load, and so on, each file once.
 func (v *Vocabulary) rings(files ...string) (rings [][]string) {
+	if len(files) == 1 && v.ringsOf[files[0]] != nil {
+		return slices.Clip(v.ringsOf[files[0]])
+	}
 	seen := map[string]bool{}
 	for len(files) > 0 {
 		var ring, next []string
@@ -89,7 +93,7 @@ func (v *Vocabulary) rings(files ...string) (rings [][]string) {
 }
 
 func (v *Vocabulary) reaches(from, to string) bool {
-	return slices.Contains(slices.Concat(v.rings(from)...), to)
+	return slices.ContainsFunc(v.rings(from), func(ring []string) bool { return slices.Contains(ring, to) })
 }
 
 // scope is the names of one text.

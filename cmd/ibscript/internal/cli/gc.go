@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	smallGoal = 32 << 20
+	startUpHeap = 24 << 20
+	smallGoal   = 32 << 20
 	// A percentage holds until some time after the next collection, however much is live by then. So it must not be large.
 	mostPercent = 300
 	// A larger heap may hold this much garbage, or leastPercent of what is live if that is more.
@@ -29,6 +30,9 @@ func tuneCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
+	debug.SetGCPercent(-1)
+	// The collection below frees this block, and the heap then grows into it. A fault for each small page would be a fifth of start-up.
+	preferHugePages(make([]byte, startUpHeap))
 	// Memory that is never touched costs nothing, and the first goal is twice what is live.
 	ballast := make([]byte, smallGoal)
 	runtime.GC()
