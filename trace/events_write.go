@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/relay"
 )
 
 // A record has the same form at every level:
@@ -16,32 +17,45 @@ import (
 //
 // Above the packet a place comes first: the event's frame, its first frame, and how far the run had got.
 
-// eventWriter writes the events of one level.
+// eventWriter writes the events of one level. The run only copies what it has been lent, and another goroutine finds the changes.
 type eventWriter struct {
-	*stream
-	store  *store
-	recent *fingerprints
-	table  slotTable
-	number int // of the latest event's frame, within the chunk
-
-	rest    []byte
-	strings [][]byte // of the event at hand
+	relay   *relay.Relay[drafts]
+	recent  *fingerprints
+	rest    []byte   // of the event at hand
+	strings [][]byte // likewise
 	own     [1]int
+}
+
+// drafts are events that wait to be written. Their slots and their rests follow one another.
+type drafts struct {
+	events []draft
+	slots
+	rests []byte
+}
+
+type draft struct {
+	*supplied
+	context, rest          int // rest is a length
+	first, number, packets int
+}
+
+// A batch of drafts is passed on at about this size.
+const draftsBytes, draftBytes = 256 << 10, 48
+
+func newEventWriter(to *store, s *stream, recent *fingerprints, abovePackets bool) *eventWriter {
+	coder := &eventCoder{stream: s, store: to, abovePackets: abovePackets}
+	return &eventWriter{relay: relay.New(coder.write), recent: recent}
 }
 
 func (w *eventWriter) addPacket(p *dec.Packet, s *supplied, context int) {
 	w.rest, w.strings = w.rest[:0], w.strings[:0]
 	w.addStrings(p, s)
-	w.add(p, s, context, p.Frame.Number)
+	w.add(p, s, context, p.Frame.Number, p.Frame.Number)
 }
 
 // addEvent writes an event that came after some packets.
 func (w *eventWriter) addEvent(p *dec.Packet, s *supplied, context, packets int) {
-	number := p.Frame.Number
-	first := min(number, framesOf(p, &w.own)[0])
-	w.data = appendInt(appendInt(appendInt(w.data, number-w.number), number-first), packets-number)
-	w.number = number
-
+	first := min(p.Frame.Number, framesOf(p, &w.own)[0])
 	w.rest, w.strings = appendInt(w.rest[:0], len(p.Frames)), w.strings[:0]
 	previous := first
 	for _, frame := range p.Frames {
@@ -57,7 +71,7 @@ func (w *eventWriter) addEvent(p *dec.Packet, s *supplied, context, packets int)
 	for i := range p.Parts {
 		w.addPart(p, &p.Parts[i])
 	}
-	w.add(p, s, context, first)
+	w.add(p, s, context, first, packets)
 }
 
 func (w *eventWriter) addPart(p *dec.Packet, part *dec.Part) {
@@ -88,10 +102,41 @@ func (w *eventWriter) addString(p *dec.Packet, data []byte) {
 	}
 }
 
-func (w *eventWriter) add(p *dec.Packet, s *supplied, context, first int) {
-	w.data = appendBytes(w.table.appendChanges(w.data, context, p, s), w.rest)
-	if w.added(w.store, first, p.Frame.Number) {
-		w.table.reset()
-		w.number = 0
+func (w *eventWriter) add(p *dec.Packet, s *supplied, context, first, packets int) {
+	d, own := w.relay.Open, s.of(p)
+	d.events = append(d.events, draft{s, context, len(w.rest), first, p.Frame.Number, packets})
+	d.nums, d.states = append(d.nums, own.nums...), append(d.states, own.states...)
+	if len(w.rest) > 0 {
+		d.rests = append(d.rests, w.rest...)
 	}
+	if draftBytes*len(d.events)+8*len(d.nums)+len(d.rests) >= draftsBytes {
+		w.relay.Pass()
+	}
+}
+
+// eventCoder turns drafts into records.
+type eventCoder struct {
+	*stream
+	store        *store
+	abovePackets bool
+	table        slotTable
+	number       int // of the latest event's frame, within the chunk
+}
+
+func (c *eventCoder) write(d *drafts) {
+	left, rests := d.slots, parser(d.rests)
+	for _, e := range d.events {
+		if c.abovePackets {
+			c.data = appendInt(appendInt(appendInt(c.data, e.number-c.number), e.number-e.first), e.packets-e.number)
+			c.number = e.number
+		}
+		c.data = appendBytes(c.table.appendChanges(c.data, e.context, left, e.supplied), rests.take(e.rest))
+		size := e.end - e.supplied.first
+		left = slots{left.nums[size:], left.states[size:]}
+		if c.added(c.store, e.first, e.number) {
+			c.table.reset()
+			c.number = 0
+		}
+	}
+	*d = drafts{d.events[:0], slots{d.nums[:0], d.states[:0]}, d.rests[:0]}
 }

@@ -44,6 +44,7 @@ type writer struct {
 	run        *runtime.Run
 	pump       *event.Pump
 	frames     frameWriter
+	events     []*eventWriter
 	packets    int
 	failed     bool
 	classifier *classifier
@@ -144,7 +145,8 @@ func (x *Index) binder(level *dec.Level) func(*dec.Shape) func(*dec.Packet) {
 	var w *eventWriter
 	if all || slices.Contains(x.options.Decoded, level.Name) {
 		t.events[level.Index] = new(stream)
-		w = &eventWriter{stream: t.events[level.Index], store: t.store, recent: &x.recent}
+		w = newEventWriter(t.store, t.events[level.Index], &x.recent, level != bus.Packets)
+		x.events = append(x.events, w)
 		bus.Need(level, x.pump.Tracked(level))
 	}
 	if level == bus.Packets {
@@ -224,6 +226,7 @@ func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 // Finish implements [runtime.Consumer].
 func (x *Index) Finish(summary runtime.Summary) error {
 	t := x.trace
+	x.drain()
 	t.latest = max(x.frames.open.latest, summary.Origin)
 	if x.options.WholeFile && summary.Complete && !x.failed {
 		t.ending = x.frames.addRest(t.store)
@@ -261,4 +264,15 @@ func (x *Index) Trace() (*Trace, error) {
 }
 
 // Close removes the index from the disk.
-func (x *Index) Close() { x.trace.store.close() }
+func (x *Index) Close() {
+	if x.writer != nil {
+		x.drain()
+	}
+	x.trace.store.close()
+}
+
+func (w *writer) drain() {
+	for _, level := range w.events {
+		level.relay.Drain()
+	}
+}

@@ -33,10 +33,13 @@ type supplied struct {
 	headers []*dec.Header
 	strings []*dec.Field // the slots that hold bytes
 	groups  []group
+	mask    uint64
+	// The groups lie in the slots from first up to end.
+	first, end int
 }
 
 func suppliedBy(program *dec.Program, mask uint64) *supplied {
-	s, number := &supplied{}, 0
+	s, number := &supplied{mask: mask}, 0
 	for _, h := range program.Headers() {
 		if h.ExternBit == 0 {
 			continue
@@ -51,7 +54,10 @@ func suppliedBy(program *dec.Program, mask uint64) *supplied {
 		if !wanted {
 			continue
 		}
-		s.headers = append(s.headers, h)
+		if s.headers == nil {
+			s.first = h.FirstSlot
+		}
+		s.headers, s.first, s.end = append(s.headers, h), min(s.first, h.FirstSlot), max(s.end, h.FirstSlot+h.SlotCount)
 		for _, f := range h.Fields {
 			if f.Blob != 0 {
 				s.strings = append(s.strings, f)
@@ -59,6 +65,16 @@ func suppliedBy(program *dec.Program, mask uint64) *supplied {
 		}
 	}
 	return s
+}
+
+// slots is the values and states of an event, from [supplied.first] on.
+type slots struct {
+	nums   []uint64
+	states []dec.State
+}
+
+func (s *supplied) of(p *dec.Packet) slots {
+	return slots{p.Nums[s.first:s.end], p.States[s.first:s.end]}
 }
 
 // row is what a context holds of one group.
@@ -92,11 +108,12 @@ func (t *slotTable) row(group, context int) *row {
 }
 
 // appendChanges writes how an event differs from a row, and brings the row up to date.
-func (t *slotTable) appendChanges(to []byte, context int, p *dec.Packet, s *supplied) []byte {
-	to = appendUint(append(to, byte(context)), p.Shape.Supplied)
+func (t *slotTable) appendChanges(to []byte, context int, event slots, s *supplied) []byte {
+	to = appendUint(append(to, byte(context)), s.mask)
 	for _, g := range s.groups {
-		r, nums := t.row(g.number, context), p.Nums[g.first:g.first+g.count]
-		restated := r.takeStates(p.States[g.first : g.first+g.count])
+		first := g.first - s.first
+		r, nums := t.row(g.number, context), event.nums[first:first+g.count]
+		restated := r.takeStates(event.states[first : first+g.count])
 		changed := r.differences(nums)
 		switch {
 		case restated:

@@ -136,9 +136,6 @@ func (c *Collector) listen(tap event.Tap) bool {
 
 // narrow binds a tap's work so that it is done only for what the filter chooses.
 func (c *Collector) narrow(s *dec.Shape, bind func(*dec.Shape) func(*dec.Packet)) func(*dec.Packet) {
-	if c.filter == nil {
-		return bind(s)
-	}
 	test := c.filter.Bind(s)
 	if test.Is(dec.False) {
 		return nil
@@ -156,7 +153,7 @@ func (c *Collector) narrow(s *dec.Shape, bind func(*dec.Shape) func(*dec.Packet)
 
 // listenToFrames sees every frame, since the facts of the file are not narrowed.
 func (c *Collector) listenToFrames() {
-	c.file.begin(c.options.Between, &c.traffic.total)
+	c.file.begin(c.options.Between, c.traffic.counted)
 	tap, countsTraffic := event.Tap{}, c.reaches(nil)
 	if countsTraffic {
 		c.traffic.begin(&c.compiler, c.options)
@@ -168,13 +165,18 @@ func (c *Collector) listenToFrames() {
 	tap.Uses = append(tap.Uses, c.compiler.takeUses()...)
 	tap.Bind = func(s *dec.Shape) func(*dec.Packet) {
 		contents := bindNumber(erfContents, s)
-		var count func(*dec.Packet)
-		if countsTraffic {
-			count = c.narrow(s, c.traffic.bind)
+		var l *layout
+		chosen := dec.Fixed(dec.True)
+		if c.filter != nil && countsTraffic {
+			chosen = c.filter.Bind(s)
 		}
+		if countsTraffic && !chosen.Is(dec.False) {
+			l = c.traffic.fields.bind(s)
+		}
+		always := chosen.Is(dec.True)
 		return func(p *dec.Packet) {
-			if count != nil {
-				count(p)
+			if l != nil && (always || chosen.Eval(p) == dec.True) {
+				c.traffic.count(l, p)
 			}
 			c.file.add(&p.Frame)
 			if contents.present {

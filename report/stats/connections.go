@@ -11,18 +11,17 @@ import (
 // side is one direction of a connection: the packets from one address to a queue pair at another.
 type side struct {
 	event.Side
-	from address
-	to   endpoint
+	from       address
+	to         endpoint
+	service    uint8
+	firstFrame int
+
+	// The rest belongs to the goroutine that adds up.
 	Volume
 	trouble
-	firstFrame, lastFrame int
-	psns                  sidePSNs // only for plots
-
-	// What the tracker said on the latest packet.
-	srcQP               uint32
-	mtu, protocol       uint16
-	service, resolved   uint8
-	paired, provisional bool
+	lastFrame int
+	connState          // on the latest packet
+	psns      sidePSNs // only for plots
 }
 
 // connections counts by side, because the tracker may give a side to another connection when it finds its peer.
@@ -30,9 +29,19 @@ type connections struct {
 	program  *dec.Program
 	sides    []*side
 	bySide   map[event.Side]*side
-	recent   [1024]*side // spares most packets the map
+	recent   [1024]recentSide // spares most packets the map
 	overflow Volume
 	sampler  *sampler // only for plots
+}
+
+// recentSide repeats the key, so that the run need not touch a side that another core is adding to.
+type recentSide struct {
+	key  event.Side
+	side *side
+}
+
+func (cs *connections) recentAt(key event.Side) *recentSide {
+	return &cs.recent[uint(2*key.ID+int(key.Direction))%uint(len(cs.recent))]
 }
 
 func (cs *connections) begin(program *dec.Program, plots bool) {
@@ -46,37 +55,32 @@ func (f *packetFields) sideOf(p *dec.Packet) event.Side {
 	return event.Side{ID: int(p.Nums[f.id]), Direction: uint8(p.Nums[f.direction])}
 }
 
-// count reports false if there is no room for the packet's side.
-func (cs *connections) count(l *layout, p *dec.Packet, volume Volume, trouble trouble) bool {
-	s := cs.sideOf(l, p)
-	if s == nil {
-		cs.overflow.add(volume)
-		return false
+// add counts a packet that has a side.
+func (cs *connections) add(r *reading) {
+	s := r.side
+	s.Volume.add(r.volume())
+	if r.troubled() {
+		s.trouble.add(r.trouble())
 	}
-	s.Volume.add(volume)
-	s.trouble.add(trouble)
-	f := l.fields
-	s.lastFrame, s.mtu, s.protocol = p.Frame.Number, uint16(f.mtu.get(p)), uint16(p.Nums[f.protocol])
-	s.srcQP, s.paired = uint32(p.Nums[f.srcQP]), f.srcQP.known(p)
-	s.resolved, s.provisional = uint8(p.Nums[f.resolved]), p.Nums[f.provisional] != 0
+	s.lastFrame, s.connState = r.frame, r.state
 	if cs.sampler != nil {
-		cs.sampler.add(&s.psns, l.sample(p, trouble), trouble.resends)
+		cs.sampler.add(&s.psns, r.sample(), int(r.resends))
 	}
-	return true
 }
 
+// sideOf returns nil if there is no room for the packet's side.
 func (cs *connections) sideOf(l *layout, p *dec.Packet) *side {
 	key := l.fields.sideOf(p)
-	recent := &cs.recent[uint(2*key.ID+int(key.Direction))%uint(len(cs.recent))]
-	if *recent != nil && (*recent).Side == key {
-		return *recent
+	recent := cs.recentAt(key)
+	if recent.side != nil && recent.key == key {
+		return recent.side
 	}
 	s := cs.bySide[key]
 	if s == nil && len(cs.sides) < maxRows {
 		s = &side{Side: key, from: l.src.read(p), to: l.destination(p), firstFrame: p.Frame.Number, service: uint8(l.opcode.Load(p) >> 5)}
 		cs.sides, cs.bySide[key] = append(cs.sides, s), s
 	}
-	*recent = s
+	*recent = recentSide{key, s}
 	return s
 }
 
@@ -85,6 +89,7 @@ func (cs *connections) revise(r event.Revision) {
 	if s := cs.bySide[r.Old]; s != nil {
 		delete(cs.bySide, r.Old)
 		s.Side, cs.bySide[r.New] = r.New, s
+		*cs.recentAt(r.Old) = recentSide{}
 	}
 }
 

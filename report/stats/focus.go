@@ -56,7 +56,10 @@ func (f *packetFields) readFocus(index *trace.Trace, frames []int) (map[int]*foc
 		if !l.connected {
 			return
 		}
-		side, now := f.sideOf(p), l.sample(p, l.trouble(p))
+		var r reading
+		l.read(p, &r)
+		l.readForPlot(p, &r)
+		side, now := f.sideOf(p), r.sample()
 		if all[side.ID] == nil {
 			all[side.ID] = &focus{}
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/histogram"
+	"github.com/ibscript/ibscript/internal/relay"
 )
 
 var latencyKinds = []struct{ kind, label, header, field, when string }{
@@ -20,6 +21,13 @@ type latency struct {
 	Latency
 	values   histogram.Distribution
 	overTime *timeline[spread, *spread] // only for plots
+	measures *relay.Relay[[]measure]
+}
+
+// measure is a latency, with the time and the number of the frame that ended it.
+type measure struct {
+	value, time int64
+	frame       int
 }
 
 // spread sums up the values of an interval.
@@ -42,13 +50,18 @@ func (s *spread) weight() int { return s.count }
 func (c *Collector) listenToLatencies() {
 	for _, kind := range latencyKinds {
 		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}}
+		measures := relay.New(l.addUp)
+		l.measures = measures
 		if c.options.Plots {
 			l.overTime = newTimeline[spread](plotIntervals, 0)
 		}
 		field, header := c.compiler.slot(kind.header, kind.field), c.compiler.program.Header(kind.header)
 		add := func(p *dec.Packet) {
 			if p.Has(header) && field.known(p) {
-				l.add(int64(p.Nums[field]), &p.Frame)
+				*measures.Open = append(*measures.Open, measure{int64(p.Nums[field]), p.Frame.Time, p.Frame.Number})
+			}
+			if len(*measures.Open) == batchSize {
+				measures.Pass()
 			}
 		}
 		bind := func(*dec.Shape) func(*dec.Packet) { return add }
@@ -58,19 +71,23 @@ func (c *Collector) listenToLatencies() {
 	}
 }
 
-func (l *latency) add(value int64, end *dec.Frame) {
-	if l.values.Count == 0 || value > l.values.Max {
-		l.MaxFrame = end.Number
+func (l *latency) addUp(batch *[]measure) {
+	for _, m := range *batch {
+		if l.values.Count == 0 || m.value > l.values.Max {
+			l.MaxFrame = m.frame
+		}
+		l.values.Add(m.value)
+		if l.overTime != nil {
+			l.overTime.at(m.time).merge(&spread{1, m.value, m.value, float64(m.value)})
+		}
 	}
-	l.values.Add(value)
-	if l.overTime != nil {
-		l.overTime.at(end.Time).merge(&spread{1, value, value, float64(value)})
-	}
+	*batch = (*batch)[:0]
 }
 
 func (c *Collector) reportLatencies(r *Report) {
 	r.Latency = []Latency{}
 	for _, l := range c.latencies {
+		l.measures.Drain()
 		v := &l.values
 		if v.Count == 0 {
 			continue

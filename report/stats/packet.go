@@ -41,6 +41,7 @@ type layout struct {
 	src, dst                        addressReader
 	payload                         *dec.Reader // nil for none
 	connected                       bool
+	laneless, opcodeless            uint16 // the rows for a packet that lacks one, or else 0
 }
 
 func (f *packetFields) bind(s *dec.Shape) *layout {
@@ -48,6 +49,12 @@ func (f *packetFields) bind(s *dec.Shape) *layout {
 		fields: f, lane: bindNumber(f.lane, s), opcode: bindNumber(f.opcode, s), qp: bindNumber(f.qp, s), psn: bindNumber(f.psn, s),
 		syndrome: bindNumber(f.syndrome, s), ackKind: bindValue(f.ackKind, s), nakReason: bindValue(f.nakReason, s), response: bindValue(f.response, s),
 		src: f.src.bind(s), dst: f.dst.bind(s), connected: dec.Find(s, f.conn, 0).Present() == dec.True,
+	}
+	if !l.lane.present {
+		l.laneless = noLane
+	}
+	if !l.opcode.present {
+		l.opcodeless = noOpcode
 	}
 	for i, part := range f.mad {
 		l.mad[i], l.madValues[i] = bindNumber(part, s), part.Bind(s)
@@ -58,14 +65,86 @@ func (f *packetFields) bind(s *dec.Shape) *layout {
 	return l
 }
 
-func (l *layout) volume(p *dec.Packet) Volume {
-	v := Volume{Frames: 1, Bytes: p.Frame.Length}
+// The rows that take the packets with no lane, and those with no opcode.
+const noLane, noOpcode = 16, 256
+
+// reading is what is counted of a packet. It fills one line of the processor's cache.
+type reading struct {
+	time           int64
+	frame          int
+	side           *side   // nil for none
+	channel        *Volume // its row
+	bytes, payload uint32
+	psn            uint32 // only for plots
+	resends        uint32
+	state          connState
+	opcode         uint16
+	lane           uint8
+	marks          marks
+}
+
+// marks has a bit for each thing that sets a packet apart.
+type marks uint8
+
+const (
+	afterGap marks = 1 << iota
+	isNAK
+	isRNRNAK
+	isLate
+	isResponse
+)
+
+// connState is what the tracker says of a packet's connection.
+type connState struct {
+	srcQP               uint32
+	mtu, protocol       uint16
+	resolved            uint8
+	paired, provisional bool
+}
+
+// The values of aeth.kind that refuse a request.
+const kindRNRNAK, kindNAK = 1, 3
+
+// read fills in all of an empty reading but its rows. The errors, the connections, the rates and the plots all count from this.
+func (l *layout) read(p *dec.Packet, r *reading) {
+	r.time, r.frame, r.bytes = p.Frame.Time, p.Frame.Number, uint32(p.Frame.Length)
+	r.opcode, r.lane = uint16(uint8(l.opcode.Load(p)))|l.opcodeless, uint8(l.lane.Load(p)&15)|uint8(l.laneless)
 	if l.payload != nil {
 		if _, length, state := l.payload.Bytes(p); state == dec.Known {
-			v.Payload = length
+			r.payload = uint32(length)
 		}
 	}
-	return v
+	if l.syndrome.present {
+		switch l.ackKind.of(p) {
+		case kindNAK:
+			r.marks = isNAK
+		case kindRNRNAK:
+			r.marks = isRNRNAK
+		}
+	}
+	if !l.connected {
+		return
+	}
+	f, s := l.fields, &r.state
+	r.resends = uint32(f.resends.get(p))
+	r.marks |= afterGap * marks(min(f.gap.get(p), 1))
+	s.mtu, s.protocol, s.resolved = uint16(f.mtu.get(p)), uint16(p.Nums[f.protocol]), uint8(p.Nums[f.resolved])
+	s.srcQP, s.paired, s.provisional = uint32(p.Nums[f.srcQP]), f.srcQP.known(p), p.Nums[f.provisional] != 0
+}
+
+// readForPlot adds what a plot needs of a connection's packet.
+func (l *layout) readForPlot(p *dec.Packet, r *reading) {
+	r.psn = uint32(l.psn.Load(p))
+	r.marks |= isResponse*marks(min(l.response.of(p), 1)) | isLate*marks(min(l.fields.late.get(p), 1))
+}
+
+func (r *reading) volume() Volume { return Volume{1, int(r.bytes), int(r.payload)} }
+
+func (r *reading) troubled() bool { return r.resends|uint32(r.marks&(afterGap|isNAK|isRNRNAK)) != 0 }
+
+func (r *reading) trouble() trouble {
+	count := func(mark marks) int { return int(r.marks & mark / mark) }
+	return trouble{int(r.resends), count(afterGap), count(isNAK), count(isRNRNAK)}
 }
 
 func (l *layout) destination(p *dec.Packet) endpoint {
@@ -80,22 +159,3 @@ func (t *trouble) add(other trouble) {
 }
 
 func (t trouble) sum() int { return t.resends + t.gaps + t.naks + t.rnrNAKs }
-
-// The values of aeth.kind that refuse a request.
-const kindRNRNAK, kindNAK = 1, 3
-
-// trouble says what one packet shows. The errors, the connections, the rates and the plots all count from this.
-func (l *layout) trouble(p *dec.Packet) (t trouble) {
-	if l.syndrome.present {
-		switch l.ackKind.of(p) {
-		case kindNAK:
-			t.naks = 1
-		case kindRNRNAK:
-			t.rnrNAKs = 1
-		}
-	}
-	if l.connected {
-		t.resends, t.gaps = int(l.fields.resends.get(p)), int(min(l.fields.gap.get(p), 1))
-	}
-	return t
-}

@@ -1,10 +1,6 @@
 package stats
 
-import (
-	"slices"
-
-	"github.com/ibscript/ibscript/internal/dec"
-)
+import "slices"
 
 // A PSN plot cannot keep every packet, and only the end of the trace shows which connections deserve one.
 // So the requests of each side, and its responses, are thinned as they pass. A track keeps packets at an even
@@ -32,9 +28,8 @@ type sample struct {
 
 func (s sample) isMark() bool { return s.kind >= Resend }
 
-func (l *layout) sample(p *dec.Packet, t trouble) sample {
-	response := l.response.of(p)
-	s := sample{time: p.Frame.Time, psn: int64(l.psn.Load(p)), frame: p.Frame.Number, response: response != 0}
+func (r *reading) sample() sample {
+	s, t := sample{time: r.time, psn: int64(r.psn), frame: r.frame, response: r.marks&isResponse != 0}, r.trouble()
 	switch {
 	case t.naks > 0:
 		s.kind = NAK
@@ -46,7 +41,7 @@ func (l *layout) sample(p *dec.Packet, t trouble) sample {
 		s.kind = Gap
 	case s.response:
 		s.kind = Response
-	case l.fields.late.get(p) != 0:
+	case r.marks&isLate != 0:
 		s.kind = Late
 	}
 	return s

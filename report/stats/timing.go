@@ -59,11 +59,11 @@ type watch struct {
 
 type stopwatches struct {
 	watches [][2]watch
-	total   *load
+	counted func() load // the traffic so far
 }
 
-func (s *stopwatches) begin(stretches []Stretch, total *load) {
-	s.total = total
+func (s *stopwatches) begin(stretches []Stretch, counted func() load) {
+	s.counted = counted
 	for _, stretch := range stretches {
 		s.watches = append(s.watches, [2]watch{{point: stretch.from}, {point: stretch.to}})
 	}
@@ -74,7 +74,7 @@ func (s *stopwatches) pass(here Mark) {
 	for i := range s.watches {
 		for end := range s.watches[i] {
 			if w := &s.watches[i][end]; w.frame == here.Frame || w.text == "end" {
-				w.at, w.counted = here, s.total.clone()
+				w.at, w.counted = here, s.counted()
 			}
 		}
 	}
@@ -85,7 +85,7 @@ func (s *stopwatches) passMark(mark Mark) {
 	for i := range s.watches {
 		for end := range s.watches[i] {
 			if w := &s.watches[i][end]; w.at.Frame == 0 && w.names(mark) {
-				w.at, w.counted = mark, s.total.clone()
+				w.at, w.counted = mark, s.counted()
 				break
 			}
 		}

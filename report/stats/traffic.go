@@ -8,28 +8,38 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/relay"
 )
 
-// traffic counts the frames that the filter chooses.
-type traffic struct {
-	program *dec.Program
-	fields  *packetFields
+// batchSize is how many readings, or latencies, are added up at a time.
+const batchSize = 2048
 
-	total             load
-	times             extent
-	faults            troubleFaults
-	channels          counts[int]
-	lanes             [16]Volume
-	opcodes           [256]Volume
-	qps               counts[endpoint]
-	mads              counts[madType]
-	madNames          map[madType]string
-	connections       connections
-	overTime, plotted *timeline[load, *load]
-	directions        *directions // nil without a link rate
+// traffic counts the frames that the filter chooses. The run only reads each one and finds its rows, and another goroutine adds up.
+type traffic struct {
+	program  *dec.Program
+	fields   *packetFields
+	readings *relay.Relay[[]reading]
+	*sums
+
+	faults      troubleFaults
+	channels    counts[int]
+	qps         counts[endpoint]
+	mads        counts[madType]
+	madNames    map[madType]string
+	connections connections
+	directions  *directions // nil without a link rate
 
 	channel       int // the latest, with its row
 	channelVolume *Volume
+}
+
+// sums belong to the goroutine that adds up, as do the volumes of the channels and the sides.
+type sums struct {
+	total             load
+	times             extent
+	lanes             [noLane + 1]Volume
+	opcodes           [noOpcode + 1]Volume
+	overTime, plotted *timeline[load, *load]
 }
 
 // madType is a class, a method and an attribute.
@@ -37,6 +47,7 @@ type madType [3]uint16
 
 func (t *traffic) begin(c *compiler, o Options) {
 	t.program, t.fields, t.madNames = c.program, newPacketFields(c), map[madType]string{}
+	t.sums, t.readings = &sums{}, relay.New(t.addUp)
 	t.connections.begin(c.program, o.Plots)
 	t.overTime = newTimeline[load](tableIntervals, int64(o.Interval))
 	if o.Plots {
@@ -47,58 +58,90 @@ func (t *traffic) begin(c *compiler, o Options) {
 	}
 }
 
-func (t *traffic) bind(s *dec.Shape) func(*dec.Packet) {
-	l := t.fields.bind(s)
-	return func(p *dec.Packet) { t.count(l, p) }
-}
-
 func (t *traffic) count(l *layout, p *dec.Packet) {
-	f, volume, trouble := &p.Frame, l.volume(p), l.trouble(p)
+	if len(*t.readings.Open) == batchSize {
+		t.readings.Pass()
+	}
+	f, batch := &p.Frame, t.readings.Open
+	*batch = append(*batch, reading{})
+	r := &(*batch)[len(*batch)-1]
+	l.read(p, r)
 	if t.channelVolume == nil || f.Channel != t.channel {
 		t.channel = f.Channel
 		t.channelVolume, _ = t.channels.of(f.Channel)
 	}
-	t.channelVolume.add(volume)
-	if l.lane.present {
-		t.lanes[l.lane.Load(p)&15].add(volume)
+	r.channel = t.channelVolume
+	if l.connected {
+		r.side = t.connections.sideOf(l, p)
+		if t.connections.sampler != nil {
+			l.readForPlot(p, r)
+		}
 	}
-	if l.opcode.present {
-		t.opcodes[uint8(l.opcode.Load(p))].add(volume)
-	}
-	// What a connection counts is given to its queue pairs at the end.
-	counted := l.connected && t.connections.count(l, p, volume, trouble)
-	if l.qp.present && !counted {
-		t.qps.add(l.destination(p), volume)
+	if r.side == nil {
+		t.countUnconnected(l, p, r.volume())
 	}
 	if l.mad[2].present {
-		t.countMAD(l, p, volume)
+		t.countMAD(l, p, r.volume())
 	}
-	t.times.add(f.Time)
-	if trouble.sum() > 0 || t.directions != nil {
-		t.countLoad(l, p, &load{Volume: volume, trouble: trouble})
-		return
+	if r.troubled() {
+		t.faults.count(l, p, r.trouble())
 	}
-	t.total.Volume.add(volume)
-	t.overTime.at(f.Time).Volume.add(volume)
-	if t.plotted != nil {
-		t.plotted.at(f.Time).Volume.add(volume)
+	if t.directions != nil {
+		t.readings.Drain()
+		t.addLoad(f.Time, &load{onLinks: t.directions.charge(f.Channel, l.src.read(p), l.dst.read(p), f.Length+framingOf(hw.LinkType(f.LinkType)))})
 	}
 }
 
-// countLoad adds to the sums a packet that has more than a volume.
-func (t *traffic) countLoad(l *layout, p *dec.Packet, one *load) {
-	f := &p.Frame
-	if t.directions != nil {
-		one.onLinks = t.directions.charge(f.Channel, l.src.read(p), l.dst.read(p), f.Length+framingOf(hw.LinkType(f.LinkType)))
+// countUnconnected takes a packet with no side. What a side counts is given to its queue pair at the end.
+func (t *traffic) countUnconnected(l *layout, p *dec.Packet, v Volume) {
+	if l.connected {
+		t.connections.overflow.add(v)
 	}
-	if one.sum() > 0 {
-		t.faults.count(l, p, one.trouble)
+	if l.qp.present {
+		t.qps.add(l.destination(p), v)
 	}
-	t.total.merge(one)
-	t.overTime.at(f.Time).merge(one)
-	if t.plotted != nil {
-		t.plotted.at(f.Time).merge(one)
+}
+
+func (t *traffic) addUp(batch *[]reading) {
+	s, readings := t.sums, *batch
+	for i := range readings {
+		r := &readings[i]
+		volume := r.volume()
+		r.channel.add(volume)
+		s.lanes[r.lane].add(volume)
+		s.opcodes[r.opcode].add(volume)
+		if r.side != nil {
+			t.connections.add(r)
+		}
+		s.times.add(r.time)
+		if r.troubled() {
+			s.addLoad(r.time, &load{Volume: volume, trouble: r.trouble()})
+			continue
+		}
+		s.total.Volume.add(volume)
+		s.overTime.at(r.time).Volume.add(volume)
+		if s.plotted != nil {
+			s.plotted.at(r.time).Volume.add(volume)
+		}
 	}
+	*batch = readings[:0]
+}
+
+func (s *sums) addLoad(time int64, one *load) {
+	s.total.merge(one)
+	s.overTime.at(time).merge(one)
+	if s.plotted != nil {
+		s.plotted.at(time).merge(one)
+	}
+}
+
+// counted returns the sum of the frames so far.
+func (t *traffic) counted() load {
+	if t.readings == nil {
+		return load{}
+	}
+	t.readings.Drain()
+	return t.total.clone()
 }
 
 func (t *traffic) countMAD(l *layout, p *dec.Packet, v Volume) {
@@ -143,12 +186,13 @@ func (t *traffic) qpTable(top int) Table {
 }
 
 func (t *traffic) report(r *Report, o Options) {
+	t.readings.Drain()
 	opcodeNames := t.program.Enum("opcode")
 	r.Traffic = &Traffic{
 		Volume:   t.total.Volume,
 		Channels: t.channels.table(o.Top, strconv.Itoa),
-		Lanes:    indexed(t.lanes[:], o.Top, func(lane uint64) string { return strconv.FormatUint(lane, 10) }),
-		Opcodes:  indexed(t.opcodes[:], o.Top, func(opcode uint64) string { return memberName(opcodeNames, opcode) }),
+		Lanes:    indexed(t.lanes[:noLane], o.Top, func(lane uint64) string { return strconv.FormatUint(lane, 10) }),
+		Opcodes:  indexed(t.opcodes[:noOpcode], o.Top, func(opcode uint64) string { return memberName(opcodeNames, opcode) }),
 		QPs:      t.qpTable(o.Top),
 		MADs:     t.mads.table(o.Top, func(key madType) string { return t.madNames[key] }),
 	}
