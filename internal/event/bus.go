@@ -18,7 +18,8 @@ type Action struct {
 	// Pause, if set, spares the test while it is paused.
 	Pause *Pause
 
-	outline bool            // see [Tap.Outline]
+	outline bool // see [Tap.Outline]
+	gauge   *Gauge
 	wrap    func(step) step // set by a profiler
 }
 

@@ -24,6 +24,8 @@ type Tap struct {
 	Bind func(*dec.Shape) func(*dec.Packet)
 	// Count, in place of Bind, is raised for each event. It is right once the run has ended.
 	Count *int
+	// Gauge, in place of Bind, takes one number. A tracker can give it that without making an event.
+	Gauge *Gauge
 }
 
 // Tap adds a tap, before the first frame.
@@ -78,13 +80,15 @@ func (t Tap) action(s *dec.Shape) Action {
 	switch {
 	case t.Bind != nil:
 		do = t.Bind(s.General())
+	case t.Gauge != nil:
+		do = t.Gauge.Read
 	case test.Fixed:
 		return Action{Tally: t.Count, outline: t.Outline}
 	}
 	if do == nil {
 		return Action{}
 	}
-	return Action{Test: test, outline: t.Outline, Do: func(p *dec.Packet, truth dec.Truth) {
+	return Action{Test: test, outline: t.Outline, gauge: t.Gauge, Do: func(p *dec.Packet, truth dec.Truth) {
 		if truth == dec.True {
 			do(p)
 		}

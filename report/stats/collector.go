@@ -126,7 +126,10 @@ func (c *Collector) listen(tap event.Tap) bool {
 	if c.filter != nil {
 		needsWholeEvent := func(h *dec.Header) bool { return c.filter.Headers.Has(h) && h.Name != "conn" }
 		tap.Outline = !slices.ContainsFunc(c.compiler.program.Headers(), needsWholeEvent)
-		bind := tap.Bind
+		bind, gauge := tap.Bind, tap.Gauge
+		if gauge != nil {
+			bind, tap.Gauge = func(*dec.Shape) func(*dec.Packet) { return gauge.Read }, nil
+		}
 		tap.Uses = append(tap.Uses, c.filter.Usage)
 		tap.Bind = func(s *dec.Shape) func(*dec.Packet) { return c.narrow(s, bind) }
 	}

@@ -46,12 +46,20 @@ func (c *compiler) level(header string) *dec.Level {
 // slot is where a tracker puts a field.
 type slot int
 
-func (c *compiler) slot(header, field string) slot {
-	c.expr(header + "." + field)
-	if c.err != nil {
-		return 0
+func (c *compiler) slot(header, name string) slot {
+	if field := c.field(header, name); field != nil {
+		return slot(field.Slot)
 	}
-	return slot(c.program.Header(header).ByName[field].Slot)
+	return 0
+}
+
+// field returns one of a tracker's header, or nil after an error.
+func (c *compiler) field(header, name string) *dec.Field {
+	c.expr(header + "." + name)
+	if c.err != nil {
+		return nil
+	}
+	return c.program.Header(header).ByName[name]
 }
 
 // get reads the field from a packet that has its header, and gives 0 if it is not known.

@@ -3,7 +3,6 @@ package stats
 import (
 	"math"
 
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/histogram"
 	"github.com/ibscript/ibscript/internal/relay"
@@ -19,7 +18,7 @@ var latencyKinds = []struct{ kind, label, header, field, when string }{
 // latency gathers the values of one kind.
 type latency struct {
 	Latency
-	values   histogram.Distribution
+	values   *histogram.Distribution    // apart, as another core adds to it
 	overTime *timeline[spread, *spread] // only for plots
 	measures *relay.Relay[[]measure]
 }
@@ -49,25 +48,23 @@ func (s *spread) weight() int { return s.count }
 
 func (c *Collector) listenToLatencies() {
 	for _, kind := range latencyKinds {
-		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}}
-		measures := relay.New(l.addUp)
-		l.measures = measures
+		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &histogram.Distribution{}}
+		l.measures = relay.New(l.addUp)
 		if c.options.Plots {
 			l.overTime = newTimeline[spread](plotIntervals, 0)
 		}
-		field, header := c.compiler.slot(kind.header, kind.field), c.compiler.program.Header(kind.header)
-		add := func(p *dec.Packet) {
-			if p.Has(header) && field.known(p) {
-				*measures.Open = append(*measures.Open, measure{int64(p.Nums[field]), p.Frame.Time, p.Frame.Number})
-			}
-			if len(*measures.Open) == batchSize {
-				measures.Pass()
-			}
-		}
-		bind := func(*dec.Shape) func(*dec.Packet) { return add }
-		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Bind: bind}) {
+		gauge := &event.Gauge{Field: c.compiler.field(kind.header, kind.field), Take: l.take}
+		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Gauge: gauge}) {
 			c.latencies = append(c.latencies, l)
 		}
+	}
+}
+
+func (l *latency) take(value uint64, frame int, time int64) {
+	batch := l.measures.Open
+	*batch = append(*batch, measure{int64(value), time, frame})
+	if len(*batch) == batchSize {
+		l.measures.Pass()
 	}
 }
 
@@ -88,7 +85,7 @@ func (c *Collector) reportLatencies(r *Report) {
 	r.Latency = []Latency{}
 	for _, l := range c.latencies {
 		l.measures.Drain()
-		v := &l.values
+		v := l.values
 		if v.Count == 0 {
 			continue
 		}

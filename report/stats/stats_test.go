@@ -208,7 +208,7 @@ func TestWildTimesCostNeitherMemoryNorFrames(t *testing.T) {
 		for i := range frames {
 			line.at(c.timeOf(i)).Frames++
 		}
-		rates, sum := new(traffic).ratesOf(line, 0), 0
+		rates, sum := (&traffic{sums: &sums{}}).ratesOf(line, 0), 0
 		for _, row := range rates.Rows {
 			sum += row.Frames
 		}

@@ -12,9 +12,22 @@ func (t *tracking) ended(m *Message) {
 		m.observed = true
 		t.notify(m.Conn, func(o Observer) { o.Fetched(m) })
 	}
-	if t.assembles.assigned {
-		t.messages = append(t.messages, m)
-		t.schedule()
+	if !t.assembles.assigned {
+		return
+	}
+	// It must not overtake those that wait to be emitted.
+	if t.predicts && m.outlined && m.answered && m.status == statusOK && len(t.messages) == 0 && t.emitter.gauge(m) {
+		t.recycle(m)
+		return
+	}
+	t.messages = append(t.messages, m)
+	t.schedule()
+}
+
+// recycle keeps a message that is over for use as another.
+func (t *tracking) recycle(m *Message) {
+	if !m.observed && m.outlined && len(t.spare) < maxSpare {
+		t.spare = append(t.spare, m)
 	}
 }
 

@@ -16,6 +16,9 @@ type emitter struct {
 	message, episode fields.Writer
 	msg              messageFields
 	event            *dec.Packet
+	// gauges take the latency of an ordinary message. If they suffice, it needs no event.
+	gauges                     []*event.Gauge
+	gaugesAsked, gaugesSuffice bool
 }
 
 var (

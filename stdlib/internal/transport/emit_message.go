@@ -22,6 +22,23 @@ func findMessageFields(finder *fields.Finder) messageFields {
 	}
 }
 
+// gauge gives the listeners the latency of an outlined message that went well, and reports whether that is all they want of it.
+func (e *emitter) gauge(m *Message) bool {
+	if !e.gaugesAsked {
+		e.blank(e.message.Header, e.facts.conn)
+		e.event.SetUnknown(e.facts.conn.Fields[connProtocol])
+		e.event.Set(e.msg.status, uint64(statusOK))
+		e.gauges, e.gaugesSuffice = e.feed.Gauges(e.message.Header.Level, e.event, e.msg.latency)
+		e.gaugesAsked = true
+	}
+	for _, gauge := range e.gauges {
+		gauge.Take(m.latency(), m.Last.Number, m.Last.Time)
+	}
+	return e.gaugesSuffice
+}
+
+func (m *Message) latency() uint64 { return uint64(max(0, m.Last.Time-m.First.Time)) }
+
 func (e *emitter) emitMessage(m *Message) {
 	p := e.event
 	e.feed.Decoder.Clear(p)
@@ -58,7 +75,7 @@ func (f *messageFields) setNumbers(p *dec.Packet, m *Message) {
 		p.SetUnknown(f.length)
 	}
 	if m.answered {
-		p.Set(f.latency, uint64(max(0, m.Last.Time-m.First.Time)))
+		p.Set(f.latency, m.latency())
 	} else if m.status == statusUnanswered {
 		p.SetUnknown(f.latency)
 	}

@@ -29,7 +29,7 @@ const (
 	maxPending       = 4096 // messages that wait for an answer
 	maxWaiting       = 4096 // packets behind a gap
 	maxMessageFrames = 1 << 16
-	shortQueue       = 16
+	keptRoom         = 128  // for the pending messages of a direction that has none
 	maxSpare         = 1024 // emitted messages, of all directions, that wait to be used again
 )
 
@@ -53,9 +53,11 @@ type progress struct {
 // assembly puts the requests of a flow together, in the order of their PSNs.
 type assembly struct {
 	next    int64 // PSNs below it have been taken or given up
+	begun   bool  // the PSN before next was taken
 	waiting []waiter
 	open    *Message
 	pending []*Message // sent whole, in order
+	room    []*Message // the array of pending, from its start
 	fetches []*Message // reads and atomics that were passed by a later answer
 	bytes   int        // of the data in pending
 	cost    int        // the memory of all these, by an estimate
@@ -142,8 +144,10 @@ func (t *tracking) addWaiter(f *flow) {
 // add puts the next request packet into its message, which it returns.
 func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 	a := f.assembly
-	if r := f.find(at - 1); r != nil && r.missing() {
-		f.conn.gaps++
+	if at != a.next || !a.begun {
+		if r := f.find(at - 1); r != nil && r.missing() {
+			f.conn.gaps++
+		}
 	}
 	if m := a.open; m != nil && (p.role.starts || p.role.op != m.Op || at != m.end && !m.mayReach(at, t.pathMTU(f))) {
 		m.lose()
@@ -157,7 +161,7 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 	if at != m.end {
 		m.lose()
 	}
-	m.end, a.next = at+1, at+1
+	m.end, a.next, a.begun = at+1, at+1, true
 	m.take(p)
 	t.recharge(m)
 	if p.role.ends {
@@ -265,21 +269,33 @@ func (t *tracking) sent(f *flow) {
 		t.ended(m)
 		return
 	}
-	m.charged = len(m.Data)
-	a.pending, a.bytes = append(a.pending, m), a.bytes+m.charged
+	a.push(m)
 	for len(a.pending) > maxPending || a.bytes > maxPendingBytes {
 		t.giveUp(a.pop(), statusUnanswered)
 	}
 }
 
+func (a *assembly) push(m *Message) {
+	if n := len(a.pending); n == cap(a.pending) {
+		if n >= len(a.room)/2 {
+			a.room = make([]*Message, 2*n+2)
+		}
+		copy(a.room, a.pending)
+		clear(a.pending)
+		a.pending = a.room[:n]
+	}
+	m.charged = len(m.Data)
+	a.pending, a.bytes = append(a.pending, m), a.bytes+m.charged
+}
+
 func (a *assembly) pop() *Message {
 	m := a.pending[0]
-	// Moving a short queue up lets it stay in its array.
-	if last := len(a.pending) - 1; last < shortQueue {
-		copy(a.pending, a.pending[1:])
-		a.pending[last], a.pending = nil, a.pending[:last]
-	} else {
-		a.pending[0], a.pending = nil, a.pending[1:]
+	a.pending[0], a.pending = nil, a.pending[1:]
+	if len(a.pending) == 0 {
+		if len(a.room) > keptRoom {
+			a.room = nil
+		}
+		a.pending = a.room[:0]
 	}
 	a.discharge(m)
 	return m
@@ -314,7 +330,10 @@ func (a *assembly) holding(at int64) *Message {
 
 // reach is one past the message's PSNs.
 func (m *Message) reach() int64 {
-	if r := m.flow.find(m.psn); m.Op == Read && r != nil {
+	if m.Op != Read {
+		return m.end
+	}
+	if r := m.flow.find(m.psn); r != nil {
 		return r.end()
 	}
 	return m.end

@@ -318,9 +318,7 @@ func (t *tracking) notify(c *Conn, call func(Observer)) {
 func (t *tracking) emitEnded() {
 	for _, m := range t.messages {
 		t.emitter.emitMessage(m)
-		if !m.observed && m.outlined && len(t.spare) < maxSpare {
-			t.spare = append(t.spare, m)
-		}
+		t.recycle(m)
 	}
 	for _, notice := range t.notices {
 		notice()

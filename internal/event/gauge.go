@@ -1,0 +1,33 @@
+package event
+
+import "github.com/ibscript/ibscript/internal/dec"
+
+// Gauge takes one number of each event that has it, with the frame that ended the event. See [Tap.Gauge].
+type Gauge struct {
+	Field *dec.Field // which a tracker supplies
+	Take  func(value uint64, frame int, time int64)
+}
+
+// Read has the number taken from an event.
+func (g *Gauge) Read(p *dec.Packet) {
+	if p.Has(g.Field.Header) && p.States[g.Field.Slot] == dec.Known {
+		g.Take(p.Nums[g.Field.Slot], p.Frame.Number, p.Frame.Time)
+	}
+}
+
+// Gauges returns the gauges of a field, and reports whether nobody else would act on a level's events that
+// are like a sample, whatever its unknown fields hold. The tracker may then feed those in place of emitting.
+func (f *Feed) Gauges(level *dec.Level, sample *dec.Packet, field *dec.Field) (gauges []*Gauge, suffice bool) {
+	for _, listen := range f.pump.Bus.levels[level.Index].listeners {
+		switch action := listen(sample.Shape); {
+		case action.Tally != nil:
+			return nil, false
+		case !action.acts():
+		case action.gauge != nil && action.gauge.Field == field && action.Test.Is(dec.True):
+			gauges = append(gauges, action.gauge)
+		case !action.outline || action.Test.Eval(sample) != dec.False:
+			return nil, false
+		}
+	}
+	return gauges, true
+}
