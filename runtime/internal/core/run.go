@@ -12,6 +12,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/analysis"
+	"github.com/ibscript/ibscript/runtime/internal/direct"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/supervise"
 	"github.com/ibscript/ibscript/runtime/internal/vocab"
@@ -91,6 +92,10 @@ func (r *Run) Call(fn starlark.Callable, args starlark.Tuple, about *dec.Packet,
 	if r.Bus.Err() != nil {
 		return
 	}
+	handler, _ := fn.(*direct.Handler)
+	if handler != nil {
+		fn = handler.Function
+	}
 	var caller *event.Account
 	if r.Profile != nil {
 		caller = r.Profile.Call(r.Profile.Handler(fn))
@@ -99,9 +104,9 @@ func (r *Run) Call(fn starlark.Callable, args starlark.Tuple, about *dec.Packet,
 	r.Current = about
 	var err error
 	if r.Supervisor.Active() {
-		err = r.invoke(fn, args, during)
+		err = r.invoke(fn, handler, args, during)
 	} else { // the trace has ended
-		err = r.Supervise(func() error { return r.invoke(fn, args, during) })
+		err = r.Supervise(func() error { return r.invoke(fn, handler, args, during) })
 	}
 	if err != nil {
 		r.Bus.Fail(err)
@@ -113,14 +118,19 @@ func (r *Run) Call(fn starlark.Callable, args starlark.Tuple, about *dec.Packet,
 }
 
 // invoke calls a function within the limits. One that a handler sets off shares the handler's.
-func (r *Run) invoke(fn starlark.Callable, args starlark.Tuple, during string) error {
+// The direct form of the function, which may be nil, is tried first.
+func (r *Run) invoke(fn starlark.Callable, handler *direct.Handler, args starlark.Tuple, during string) error {
 	outermost := r.Thread.CallStackDepth() == 0
 	if outermost {
 		r.Supervisor.Restart(r.Thread)
 		r.callee, r.during = fn, during
 		r.Supervisor.Enter()
 	}
-	_, err := starlark.Call(r.Thread, fn, args, nil)
+	var err error
+	done := handler != nil && handler.Try(args[0])
+	if !done {
+		_, err = starlark.Call(r.Thread, fn, args, nil)
+	}
 	r.Supervisor.EndIfAbandoned()
 	if outermost {
 		r.Supervisor.Leave()

@@ -9,6 +9,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/core"
+	"github.com/ibscript/ibscript/runtime/internal/direct"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
@@ -72,6 +73,7 @@ func (h *handlerValue) Attr(name string) (starlark.Value, error) {
 // handler returns what calls fn. It lends fn the event if fn cannot keep it, and otherwise gives it a copy.
 func (r *Run) handler(h *handlerValue, fn starlark.Callable) func(*dec.Packet, dec.Truth) {
 	borrows := r.Facts.Borrows(fn)
+	fn = direct.New(fn, r.Files.ByName)
 	lent := starlark.Tuple{r.events.Shared()}
 	return func(p *dec.Packet, truth dec.Truth) {
 		switch {

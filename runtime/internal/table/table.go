@@ -163,6 +163,9 @@ func (t *tableValue) SetKey(key, value starlark.Value) error {
 	return nil
 }
 
+// CallsBack implements direct.Table.
+func (t *tableValue) CallsBack() bool { return t.onDrop != nil }
+
 func (*tableValue) Type() string           { return "table" }
 func (t *tableValue) Len() int             { return t.entries.Len() }
 func (t *tableValue) Truth() starlark.Bool { return t.Len() > 0 }
