@@ -10,9 +10,14 @@ import (
 	"github.com/ibscript/ibscript/internal/dec/schema"
 )
 
+// GroupSize is how many frames are decoded ahead together.
+const GroupSize = codec.GroupSize
+
 type (
 	// Decoder decodes the events of one run.
 	Decoder = codec.Decoder
+	// Raw is a frame that is to be decoded ahead.
+	Raw = codec.Raw
 	// Decoded is a frame that was decoded ahead.
 	Decoded = codec.Decoded
 	// Packet is one decoded event. It is valid until the decoder fills it again, unless cloned.

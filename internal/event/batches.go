@@ -35,10 +35,7 @@ func (p *Pump) readAhead() *batches {
 	defer close(ready)
 	b.Ahead = file.ReadAhead(hw.AheadOptions{Cores: tuning.Cores, ChunkSize: tuning.ChunkSize, Prepare: func(core int, batch *hw.Batch) {
 		<-ready
-		b.decode(b.decoders[core], batch)
-		if p.early != nil {
-			p.early.do(batch, b.decoded[batch.Slot])
-		}
+		b.decode(b.decoders[core], batch, p.early)
 	}})
 	if b.Ahead == nil {
 		return nil
@@ -55,34 +52,32 @@ func (p *Pump) readAhead() *batches {
 	return b
 }
 
-func (b *batches) decode(decoder *dec.Decoder, batch *hw.Batch) {
+// decode takes a batch in groups, and finishes each while it is in the processor's nearest cache.
+func (b *batches) decode(decoder *dec.Decoder, batch *hw.Batch, early earlyWork) {
 	decoded := slices.Grow(b.decoded[batch.Slot][:0], len(batch.Records))[:len(batch.Records)]
 	b.decoded[batch.Slot] = decoded
+	var room [dec.GroupSize]dec.Raw
 	var unusual hw.Frame
-	for i := range decoded {
-		r := &batch.Records[i]
-		unusual.Errors = 0
-		if !r.Whole() {
-			batch.Frame(r, &unusual)
+	scratch := new(dec.Packet)
+	for from := 0; from < len(decoded); from += len(room) {
+		group := room[:min(len(room), len(decoded)-from)]
+		for i := range group {
+			r, raw := &batch.Records[from+i], &group[i]
+			raw.Data, raw.Length, raw.LinkType, raw.Errors = batch.Data(r), int(r.Length), uint32(r.LinkType), 0
+			if !r.Whole() {
+				batch.Frame(r, &unusual)
+				raw.Errors = uint16(unusual.Errors)
+			}
 		}
-		decoder.DecodeAhead(&decoded[i], batch.Data(r), int(r.Length), uint32(r.LinkType), uint16(unusual.Errors))
-	}
-	if !decoder.HasChecks() {
-		return
-	}
-	for i := range decoded {
-		fetchPositions(decoded, i)
-		decoded[i].RunChecks(batch.Data(&batch.Records[i]))
+		decoder.DecodeAhead(decoded[from:], group)
+		if early != nil {
+			early.do(batch, decoded[:from+len(group)], from, scratch)
+		}
 	}
 }
 
 // lookAhead is how many frames before their use a frame's bytes and offsets are fetched into the processor's cache.
 const lookAhead = 6
-
-func fetchPositions(decoded []dec.Decoded, at int) {
-	pos := decoded[min(at+lookAhead, len(decoded)-1)].Pos
-	prefetch.Lines(prefetch.At(pos, 0), prefetch.At(pos, len(pos)/3), prefetch.At(pos, 2*len(pos)/3), prefetch.At(pos, len(pos)-1))
-}
 
 // runBatches returns why the source has ended, or nil if the run was stopped.
 func (p *Pump) runBatches(b *batches) error {
@@ -119,7 +114,7 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 		if soon := min(i+lookAhead, len(records)-1); p.stages == nil && !decoded[soon].Unwanted {
 			next := prefetch.At(batch.Data(&records[soon]), 0)
 			prefetch.Lines(next, next+prefetch.Line, prefetch.At(records, i+3*lookAhead), prefetch.At(decoded, i+3*lookAhead))
-			fetchPositions(decoded, i)
+			decoded[soon].FetchPositions()
 		}
 		r := &records[i]
 		data := batch.Data(r)

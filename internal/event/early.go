@@ -14,7 +14,8 @@ import (
 // earlyWork is an [Early] of any type.
 type earlyWork interface {
 	start(slots int)
-	do(batch *hw.Batch, decoded []dec.Decoded)
+	// do takes the frames from an index on, and fills p with each.
+	do(batch *hw.Batch, decoded []dec.Decoded, from int, p *dec.Packet)
 	// use makes a batch the one at hand, and returns the predictions that its frames fit.
 	use(slot int) []predictionID
 }
@@ -65,12 +66,12 @@ func (e *Early[T]) use(slot int) []predictionID {
 	return e.batches[slot].fitted
 }
 
-func (e *Early[T]) do(batch *hw.Batch, decoded []dec.Decoded) {
-	b, n := &e.batches[batch.Slot], len(decoded)
+func (e *Early[T]) do(batch *hw.Batch, decoded []dec.Decoded, from int, p *dec.Packet) {
+	b, n := &e.batches[batch.Slot], len(batch.Records)
 	readings, fitted := slices.Grow(b.readings[:0], n)[:n], slices.Grow(b.fitted[:0], n)[:n]
 	b.readings, b.fitted = readings, fitted
-	records, predictions, p := batch.Records[:n], &e.pump.Bus.predictions, new(dec.Packet)
-	for i := range decoded {
+	records, predictions := batch.Records[:n], &e.pump.Bus.predictions
+	for i := from; i < len(decoded); i++ {
 		frame, reading := &decoded[i], &readings[i]
 		reading.done, fitted[i] = false, 0
 		if frame.Shape == nil {

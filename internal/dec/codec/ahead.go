@@ -1,6 +1,29 @@
 package codec
 
-import "github.com/ibscript/ibscript/internal/dec/layout"
+import (
+	"github.com/ibscript/ibscript/internal/dec/layout"
+	"github.com/ibscript/ibscript/internal/prefetch"
+)
+
+// GroupSize is how many frames are decoded ahead together. Their bytes and offsets fit in the processor's nearest cache.
+const GroupSize = 32
+
+// Raw is all of a frame that its layout may depend on, if it is to be decoded ahead. [layout.Slack] must follow the data.
+type Raw struct {
+	Data     []byte
+	Length   int
+	LinkType uint32
+	Errors   uint16
+}
+
+func rawOf(p *layout.Packet) Raw {
+	return Raw{p.Data, p.Frame.Length, p.Frame.LinkType, p.Frame.Errors}
+}
+
+func (f *Raw) describe(p *layout.Packet) {
+	p.Data = f.Data
+	p.Frame.Length, p.Frame.Captured, p.Frame.LinkType, p.Frame.Errors = f.Length, len(f.Data), f.LinkType, f.Errors
+}
 
 // Decoded is a frame's layout, from the goroutine that found that for the one that uses it.
 type Decoded struct {
@@ -19,26 +42,61 @@ func (d *Decoder) Fork() *Decoder {
 	return fork
 }
 
-// DecodeAhead finds the layout of a frame, whose data must be followed by [layout.Slack].
-func (d *Decoder) DecodeAhead(to *Decoded, data []byte, length int, linkType uint32, errors uint16) {
-	p := d.ahead
-	p.Data = data
-	p.Frame.Length, p.Frame.Captured, p.Frame.LinkType, p.Frame.Errors = length, len(data), linkType, errors
-	if e := d.cache.find(data, lengthsOf(length, len(data), errors), linkType); e != nil {
-		p.Shape, p.Pos = e.shape, d.cache.positionsOf(e)
-	} else {
-		d.walkAhead(p)
+// DecodeAhead finds the layouts of up to [GroupSize] frames, screens them, and makes their checks.
+func (d *Decoder) DecodeAhead(to []Decoded, frames []Raw) {
+	to = to[:len(frames)]
+	d.cache.guess(to, frames)
+	for i := range to {
+		if to[i].Shape == nil {
+			to[i].Shape, to[i].Pos = d.findAhead(&frames[i])
+		}
 	}
-	to.Pos, to.Shape, to.passed = p.Pos, p.Shape, 0
-	to.Unwanted = p.Shape != nil && p.Shape.Unwanted(p)
+	if d.family.HasChecks() {
+		runChecks(to, frames)
+	}
+	if d.family.HasScreens() {
+		d.screen(to, frames)
+	}
 }
 
-func (d *Decoder) walkAhead(p *layout.Packet) {
+func runChecks(to []Decoded, frames []Raw) {
+	for i := range to {
+		to[i].FetchPositions()
+	}
+	for i := range to {
+		if f := &to[i]; f.Shape != nil {
+			f.passed = uint32(f.Shape.RunChecks(frames[i].Data, f.Pos))
+		}
+	}
+}
+
+func (d *Decoder) screen(to []Decoded, frames []Raw) {
+	for i := range to {
+		f := &to[i]
+		if f.Shape == nil {
+			continue
+		}
+		wanted, screened := f.Shape.Screen()
+		f.Unwanted = screened
+		if wanted != nil {
+			frames[i].describe(d.ahead)
+			d.ahead.Shape, d.ahead.Pos = f.Shape, f.Pos
+			f.Unwanted = !wanted(d.ahead)
+		}
+	}
+}
+
+// findAhead returns no shape if the layout depends on the frames before.
+func (d *Decoder) findAhead(f *Raw) (*layout.Shape, []int32) {
+	if e := d.cache.find(f); e != nil {
+		return e.shape, d.cache.positionsOf(e)
+	}
+	p := d.ahead
+	f.describe(p)
 	p.Forget()
 	d.walkFrame(p, false)
 	if d.walker.reads.context {
-		p.Shape = nil
-		return
+		return nil, nil
 	}
 	d.cache.add(p, &d.walker.reads)
 	const room = 4096
@@ -47,17 +105,13 @@ func (d *Decoder) walkAhead(p *layout.Packet) {
 	}
 	start := len(d.walked)
 	d.walked = append(d.walked, p.Pos...)
-	p.Pos = d.walked[start:]
+	return p.Shape, d.walked[start:]
 }
 
-// HasChecks reports whether any of the decoder's shapes has a [layout.Check] yet.
-func (d *Decoder) HasChecks() bool { return d.family.HasChecks() }
-
-// RunChecks makes the frame's checks ahead too.
-func (f *Decoded) RunChecks(data []byte) {
-	if f.Shape != nil {
-		f.passed = uint32(f.Shape.RunChecks(data, f.Pos))
-	}
+// FetchPositions asks the processor for the frame's offsets.
+func (f *Decoded) FetchPositions() {
+	first := prefetch.At(f.Pos, 0)
+	prefetch.Lines(first, first+prefetch.Line, first+2*prefetch.Line, first+3*prefetch.Line)
 }
 
 // Adopt is [Decoder.Decode] for a frame that was decoded ahead.

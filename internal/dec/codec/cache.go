@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/ibscript/ibscript/internal/dec/layout"
+	"github.com/ibscript/ibscript/internal/prefetch"
 )
 
 // Bounds on the cache. Packets that fall outside them are walked.
@@ -96,9 +97,27 @@ type signature struct {
 	hits  int
 }
 
+// key is what decided a frame's layout, but for the words that are not inline.
+type key struct {
+	first   [inlineWords]uint64
+	lengths uint64
+}
+
+func (k *key) load(sig *signature, f *Raw) {
+	data := unsafe.Pointer(unsafe.SliceData(f.Data))
+	k.first[0], k.first[1], k.first[2], k.first[3] = sig.first[0].load(data), sig.first[1].load(data), sig.first[2].load(data), sig.first[3].load(data)
+	// Errors count, since they add a header.
+	k.lengths = uint64(f.Length)<<32 | layout.Bit(f.Errors != 0)<<31 | uint64(len(f.Data))
+}
+
+func (k *key) hash() uint64 { return mix(mix(k.first[0]^k.lengths, k.first[1])^k.first[3], k.first[2]) }
+
+func (k *key) equal(o *key) bool {
+	return (k.first[0]^o.first[0])|(k.first[1]^o.first[1])|(k.first[2]^o.first[2])|(k.first[3]^o.first[3])|(k.lengths^o.lengths) == 0
+}
+
 type entry struct {
-	first     [inlineWords]uint64
-	lengths   uint64
+	key
 	shape     *layout.Shape
 	signature int32
 	// Into the cache's arenas.
@@ -124,31 +143,28 @@ func mix(a, b uint64) uint64 {
 	return high ^ low
 }
 
-func hashOf(a, b, c, d, lengths uint64) uint64 { return mix(mix(a^lengths, b)^d, c) }
-
-// lengthsOf also tells whether the frame has errors, since those add a header.
-func lengthsOf(length, captured int, errors uint16) uint64 {
-	return uint64(length)<<32 | layout.Bit(errors != 0)<<31 | uint64(captured)
+func (sig *signature) covers(f *Raw) bool {
+	return sig.needs <= len(f.Data) && sig.linkType == f.LinkType
 }
 
 // find returns the entry for a frame, or nil.
-func (c *cache) find(frame []byte, lengths uint64, linkType uint32) *entry {
-	data := unsafe.Pointer(unsafe.SliceData(frame))
-	candidates := c.sieve.candidates(c.sieve.window(frame))
+func (c *cache) find(f *Raw) *entry {
+	data := unsafe.Pointer(unsafe.SliceData(f.Data))
+	candidates := c.sieve.candidates(c.sieve.window(f.Data))
 	for left := candidates; left != 0; left &= left - 1 {
 		sig := c.signatures[bits.TrailingZeros32(left)]
-		if sig.needs > len(frame) || sig.linkType != linkType {
+		if !sig.covers(f) {
 			continue
 		}
-		w0, w1, w2, w3 := sig.first[0].load(data), sig.first[1].load(data), sig.first[2].load(data), sig.first[3].load(data)
-		hash := hashOf(w0, w1, w2, w3, lengths)
+		var k key
+		k.load(sig, f)
+		hash := k.hash()
 		for i := range sig.rest {
 			hash = mix(hash, sig.rest[i].load(data))
 		}
 		for ; *c.slot(hash) != 0; hash++ {
 			e := &c.entries[*c.slot(hash)-1]
-			if e.first[0] != w0 || e.first[1] != w1 || e.first[2] != w2 || e.first[3] != w3 || e.lengths != lengths || e.signature != sig.id ||
-				len(sig.rest) > 0 && !sig.restAgrees(c.keys[e.rest:], data) {
+			if !e.equal(&k) || e.signature != sig.id || len(sig.rest) > 0 && !sig.restAgrees(c.keys[e.rest:], data) {
 				continue
 			}
 			sig.hits++
@@ -159,6 +175,45 @@ func (c *cache) find(frame []byte, lengths uint64, linkType uint32) *entry {
 		}
 	}
 	return nil
+}
+
+// guess is find for a group of frames, with only the first signature and the first slot tried. It leaves the other frames no shape.
+// Slots and entries are seldom in the processor's nearest cache, so each has a short loop, in which the waits for them overlap.
+func (c *cache) guess(to []Decoded, frames []Raw) {
+	var room [GroupSize]struct {
+		key
+		sig   *signature
+		hash  uint64
+		index uint16
+	}
+	guesses := room[:len(frames)]
+	for i := range guesses {
+		g, f := &guesses[i], &frames[i]
+		to[i] = Decoded{}
+		rank := bits.TrailingZeros32(c.sieve.candidates(c.sieve.window(f.Data)))
+		if rank < len(c.signatures) && c.signatures[rank].covers(f) && len(c.signatures[rank].rest) == 0 {
+			g.sig = c.signatures[rank]
+			g.load(g.sig, f)
+			g.hash = g.key.hash()
+		}
+	}
+	if len(c.entries) == 0 {
+		return
+	}
+	for i := range guesses {
+		guesses[i].index = max(*c.slot(guesses[i].hash), 1) - 1
+	}
+	for i := 0; i < len(guesses); i += 4 {
+		prefetch.Lines(prefetch.At(c.entries, int(room[i].index)), prefetch.At(c.entries, int(room[i+1].index)),
+			prefetch.At(c.entries, int(room[i+2].index)), prefetch.At(c.entries, int(room[i+3].index)))
+	}
+	for i := range guesses {
+		g := &guesses[i]
+		if e := &c.entries[g.index]; g.sig != nil && e.equal(&g.key) && e.signature == g.sig.id {
+			g.sig.hits++
+			to[i].Shape, to[i].Pos = e.shape, c.positionsOf(e)
+		}
+	}
 }
 
 func (c *cache) slot(hash uint64) *uint16 { return &c.slots[hash&uint64(len(c.slots)-1)] }
@@ -202,11 +257,9 @@ func (c *cache) add(p *layout.Packet, reads *readSet) {
 		c.refused++
 		return
 	}
-	e := entry{lengths: lengthsOf(p.Frame.Length, len(p.Data), p.Frame.Errors), shape: p.Shape, signature: sig.id, rest: int32(len(c.keys))}
+	e := entry{shape: p.Shape, signature: sig.id, rest: int32(len(c.keys))}
+	e.load(sig, new(rawOf(p)))
 	data := unsafe.Pointer(unsafe.SliceData(p.Data))
-	for i := range e.first {
-		e.first[i] = sig.first[i].load(data)
-	}
 	for i := range sig.rest {
 		c.keys = append(c.keys, sig.rest[i].load(data))
 	}
@@ -242,7 +295,7 @@ func (c *cache) store(pos []int32) int32 {
 
 func (c *cache) place(index int) {
 	e := &c.entries[index]
-	hash := hashOf(e.first[0], e.first[1], e.first[2], e.first[3], e.lengths)
+	hash := e.hash()
 	sig := c.signatures[slices.IndexFunc(c.signatures, func(s *signature) bool { return s.id == e.signature })]
 	for _, word := range c.keys[e.rest:][:len(sig.rest)] {
 		hash = mix(hash, word)

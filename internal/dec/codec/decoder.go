@@ -62,7 +62,7 @@ func (d *Decoder) Decode(p *layout.Packet, data []byte) {
 	}
 	p.Data = data
 	p.Forget()
-	if e := d.cache.find(data, lengthsOf(p.Frame.Length, len(data), p.Frame.Errors), p.Frame.LinkType); e != nil {
+	if e := d.cache.find(new(rawOf(p))); e != nil {
 		p.Shape, p.Pos = e.shape, d.cache.positionsOf(e)
 	} else {
 		d.walkFrame(p, false)

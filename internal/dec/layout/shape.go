@@ -39,10 +39,11 @@ type Family struct {
 	headers []*schema.Header
 	externs []*schema.Header
 
-	hasChecks atomic.Bool
-	mutex     sync.Mutex
-	byHash    map[uint64][]*Shape
-	count     int
+	hasChecks, hasScreens atomic.Bool
+
+	mutex  sync.Mutex
+	byHash map[uint64][]*Shape
+	count  int
 }
 
 // NewFamily returns a family with no shapes.
@@ -92,13 +93,21 @@ func (f *Family) Intern(t *Tree) *Shape {
 
 // SetScreen gives the goroutines that decode ahead a test, safe for them all, of whether anybody may want a packet of the shape.
 // Nil means that nobody wants any.
-func (s *Shape) SetScreen(wanted func(*Packet) bool) { s.screen.Store(&wanted) }
-
-// Unwanted reports whether the shape has a screen, and the packet fails it.
-func (s *Shape) Unwanted(p *Packet) bool {
-	wanted := s.screen.Load()
-	return wanted != nil && (*wanted == nil || !(*wanted)(p))
+func (s *Shape) SetScreen(wanted func(*Packet) bool) {
+	s.screen.Store(&wanted)
+	s.family.hasScreens.Store(true)
 }
+
+// Screen returns what SetScreen was given, and whether it was called.
+func (s *Shape) Screen() (wanted func(*Packet) bool, set bool) {
+	if screen := s.screen.Load(); screen != nil {
+		return *screen, true
+	}
+	return nil, false
+}
+
+// HasScreens reports whether any of the family's shapes has a screen.
+func (f *Family) HasScreens() bool { return f.hasScreens.Load() }
 
 // With returns the shape that also has the given extern headers.
 func (s *Shape) With(supplied uint64) *Shape {
