@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
@@ -252,5 +253,23 @@ func TestBothEndsOfAConnectionAreWrittenAlike(t *testing.T) {
 	row := cs.describe(connection{requests, responses})
 	if row.A != "::ffff:10.0.0.1 QP 0x11" || row.B != "::ffff:10.0.0.2 QP 0x22" {
 		t.Errorf("the ends are %s and %s", row.A, row.B)
+	}
+}
+
+func TestShortCutsAndCoresChangeNothing(t *testing.T) {
+	t.Parallel()
+	for i, path := range allCaptures(t) {
+		if i%8 != 0 {
+			continue
+		}
+		under := func(tuning event.Tuning) *Report {
+			source := must(hw.Open(path))
+			defer source.Close()
+			report, _ := Collect(event.WithTuning(t.Context(), tuning), engine(), source, Options{Plots: true})
+			return report
+		}
+		if !reflect.DeepEqual(under(event.NoShortCuts), under(event.Tuning{FirstSample: 1, SampleSize: 2, Cores: 3, ChunkSize: 4096})) {
+			t.Errorf("%s: the reports differ", path)
+		}
 	}
 }
