@@ -42,8 +42,8 @@ func (p *Pump) readAhead() *batches {
 	}
 	// With no tracker, and nobody who wants every frame, conditions need no order.
 	p.Bus.screensAhead = p.stages == nil && p.afterFrame == nil
-	if p.early != nil {
-		p.early.start(b.Slots())
+	for _, work := range p.early {
+		work.start(b.Slots())
 	}
 	b.decoded = make([][]dec.Decoded, b.Slots())
 	for core := range b.decoders {
@@ -53,7 +53,7 @@ func (p *Pump) readAhead() *batches {
 }
 
 // decode takes a batch in groups, and finishes each while it is in the processor's nearest cache.
-func (b *batches) decode(decoder *dec.Decoder, batch *hw.Batch, early earlyWork) {
+func (b *batches) decode(decoder *dec.Decoder, batch *hw.Batch, early []earlyWork) {
 	decoded := slices.Grow(b.decoded[batch.Slot][:0], len(batch.Records))[:len(batch.Records)]
 	b.decoded[batch.Slot] = decoded
 	var room [dec.GroupSize]dec.Raw
@@ -70,8 +70,8 @@ func (b *batches) decode(decoder *dec.Decoder, batch *hw.Batch, early earlyWork)
 			}
 		}
 		decoder.DecodeAhead(decoded[from:], group)
-		if early != nil {
-			early.do(batch, decoded[:from+len(group)], from, scratch)
+		for _, work := range early {
+			work.do(batch, decoded[:from+len(group)], from, scratch)
 		}
 	}
 }
@@ -101,8 +101,8 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 	records := batch.Records[:len(decoded)]
 	p.batch = batch
 	var fitted []predictionID
-	if p.early != nil {
-		fitted = p.early.use(batch.Slot)
+	for _, work := range p.early {
+		fitted = work.use(batch.Slot) // the last has compared them
 	}
 	// A whole record after another says all that changes.
 	brief := false

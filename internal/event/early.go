@@ -20,7 +20,7 @@ type earlyWork interface {
 	use(slot int) []predictionID
 }
 
-// Early has a tracker read frames before their turn, if the source is a file.
+// Early has a tracker or a consumer read frames before their turn, if the source is a file.
 type Early[T any] struct {
 	pump    *Pump
 	readers dec.SharedPerShape[func(*dec.Packet, *T)]
@@ -38,10 +38,13 @@ type earlyReading[T any] struct {
 	done  bool
 }
 
-// NewEarly is for a tracker's Start. It serves one tracker of a run: the last to ask.
-func NewEarly[T any](f *Feed) *Early[T] {
-	e := &Early[T]{pump: f.pump}
-	f.pump.early = e
+// NewEarly is for a tracker's Start.
+func NewEarly[T any](f *Feed) *Early[T] { return EarlyIn[T](f.pump) }
+
+// EarlyIn is for a consumer's Start.
+func EarlyIn[T any](p *Pump) *Early[T] {
+	e := &Early[T]{pump: p}
+	p.early = append(p.early, e)
 	return e
 }
 
@@ -71,6 +74,7 @@ func (e *Early[T]) do(batch *hw.Batch, decoded []dec.Decoded, from int, p *dec.P
 	readings, fitted := slices.Grow(b.readings[:0], n)[:n], slices.Grow(b.fitted[:0], n)[:n]
 	b.readings, b.fitted = readings, fitted
 	records, predictions := batch.Records[:n], &e.pump.Bus.predictions
+	predict := e.pump.early[len(e.pump.early)-1] == earlyWork(e) // once is enough
 	for i := from; i < len(decoded); i++ {
 		frame, reading := &decoded[i], &readings[i]
 		reading.done, fitted[i] = false, 0
@@ -81,6 +85,9 @@ func (e *Early[T]) do(batch *hw.Batch, decoded []dec.Decoded, from int, p *dec.P
 		if read := e.readers.Get(frame.Shape); read != nil {
 			(*read)(p, &reading.value)
 			reading.done = true
+		}
+		if !predict {
+			continue
 		}
 		if pr := predictions.Get(frame.Shape); pr != nil && (*pr).fits(p) {
 			fitted[i] = (*pr).id

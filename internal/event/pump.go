@@ -54,7 +54,7 @@ type Pump struct {
 	record *hw.Record // if set, frame is yet to be filled from it
 	// inBatch is the index of the frame at hand.
 	inBatch int
-	early   earlyWork // or nil
+	early   []earlyWork
 
 	traffic    trafficCounts
 	trackers   []Tracker

@@ -45,6 +45,7 @@ func (c *Collector) Start(run *runtime.Run) error {
 	if err := c.compile(bus.Program); err != nil {
 		return err
 	}
+	c.traffic.early = event.EarlyIn[onWire](c.pump)
 	for _, tap := range c.taps {
 		tap.Level = bus.Level(tap.Level)
 		if err := bus.Tap(tap); err != nil {
@@ -82,7 +83,7 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	default:
 		r.Notes = append(r.Notes, fmt.Sprintf("the filter chooses %s events, so packets are not counted", c.filter.Level.Name))
 	}
-	c.pump, c.report = nil, r
+	c.pump, c.traffic.early, c.report = nil, nil, r
 	return c.file.reportTimings(r, o.LinkRate)
 }
 
@@ -174,7 +175,7 @@ func (c *Collector) listenToFrames() {
 			chosen = c.filter.Bind(s)
 		}
 		if countsTraffic && !chosen.Is(dec.False) {
-			l = c.traffic.fields.bind(s)
+			l = c.traffic.bind(s)
 		}
 		always := chosen.Is(dec.True)
 		return func(p *dec.Packet) {

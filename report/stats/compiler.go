@@ -64,10 +64,11 @@ func (c *compiler) field(header, name string) *dec.Field {
 
 // get reads the field from a packet that has its header, and gives 0 if it is not known.
 func (s slot) get(p *dec.Packet) uint64 {
+	value := p.Nums[s]
 	if !s.known(p) {
-		return 0
+		value = 0
 	}
-	return p.Nums[s]
+	return value
 }
 
 func (s slot) known(p *dec.Packet) bool { return p.States[s] == dec.Known }

@@ -57,8 +57,8 @@ func (f *packetFields) readFocus(index *trace.Trace, frames []int) (map[int]*foc
 			return
 		}
 		var r reading
-		l.read(p, &r)
-		l.readForPlot(p, &r)
+		l.readWire(p, &r.onWire)
+		l.readTracked(p, &r)
 		side, now := f.sideOf(p), r.sample()
 		if all[side.ID] == nil {
 			all[side.ID] = &focus{}

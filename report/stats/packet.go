@@ -40,13 +40,14 @@ type layout struct {
 	madValues                       [3]*dec.Reader
 	src, dst                        addressReader
 	payload                         *dec.Reader // nil for none
+	payloadSlot                     int         // where its length lies among the offsets, or -1
 	connected                       bool
 	laneless, opcodeless            uint16 // the rows for a packet that lacks one, or else 0
 }
 
 func (f *packetFields) bind(s *dec.Shape) *layout {
 	l := &layout{
-		fields: f, lane: bindNumber(f.lane, s), opcode: bindNumber(f.opcode, s), qp: bindNumber(f.qp, s), psn: bindNumber(f.psn, s),
+		fields: f, payloadSlot: -1, lane: bindNumber(f.lane, s), opcode: bindNumber(f.opcode, s), qp: bindNumber(f.qp, s), psn: bindNumber(f.psn, s),
 		syndrome: bindNumber(f.syndrome, s), ackKind: bindValue(f.ackKind, s), nakReason: bindValue(f.nakReason, s), response: bindValue(f.response, s),
 		src: f.src.bind(s), dst: f.dst.bind(s), connected: dec.Find(s, f.conn, 0).Present() == dec.True,
 	}
@@ -61,6 +62,9 @@ func (f *packetFields) bind(s *dec.Shape) *layout {
 	}
 	if payload := f.payload.Bind(s); !payload.Fixed || payload.State != dec.Absent {
 		l.payload = payload
+		if slot, ok := payload.CountSlot(); ok {
+			l.payloadSlot = slot
+		}
 	}
 	return l
 }
@@ -70,17 +74,21 @@ const noLane, noOpcode = 16, 256
 
 // reading is what is counted of a packet. It fills one line of the processor's cache.
 type reading struct {
-	time           int64
-	frame          int
-	side           *side   // nil for none
-	channel        *Volume // its row
-	bytes, payload uint32
-	psn            uint32 // only for plots
-	resends        uint32
+	time    int64
+	frame   int
+	side    *side   // nil for none
+	channel *Volume // its row
+	onWire
+	bytes, resends uint32
 	state          connState
-	opcode         uint16
-	lane           uint8
-	marks          marks
+}
+
+// onWire is the part of a reading that needs only the packet's own bytes.
+type onWire struct {
+	payload, psn uint32
+	opcode       uint16
+	lane         uint8
+	marks        marks
 }
 
 // marks has a bit for each thing that sets a packet apart.
@@ -105,37 +113,46 @@ type connState struct {
 // The values of aeth.kind that refuse a request.
 const kindRNRNAK, kindNAK = 1, 3
 
-// read fills in all of an empty reading but its rows. The errors, the connections, the rates and the plots all count from this.
-func (l *layout) read(p *dec.Packet, r *reading) {
-	r.time, r.frame, r.bytes = p.Frame.Time, p.Frame.Number, uint32(p.Frame.Length)
-	r.opcode, r.lane = uint16(uint8(l.opcode.Load(p)))|l.opcodeless, uint8(l.lane.Load(p)&15)|uint8(l.laneless)
-	if l.payload != nil {
+// readsEarly reports whether any goroutine may call readWire.
+func (l *layout) readsEarly() bool {
+	return (l.payload == nil || l.payloadSlot >= 0) && (!l.syndrome.present || l.ackKind.plain.present) && (!l.psn.present || l.response.plain.present)
+}
+
+func (l *layout) readWire(p *dec.Packet, to *onWire) {
+	frame := dec.WordsOf(p)
+	w := onWire{opcode: uint16(uint8(l.opcode.In(frame))) | l.opcodeless, lane: uint8(l.lane.In(frame)&15 | uint64(l.laneless))}
+	if l.payloadSlot >= 0 {
+		w.payload = uint32(p.Pos[l.payloadSlot])
+	} else if l.payload != nil {
 		if _, length, state := l.payload.Bytes(p); state == dec.Known {
-			r.payload = uint32(length)
+			w.payload = uint32(length)
 		}
+	}
+	if l.psn.present {
+		w.psn, w.marks = uint32(l.psn.In(frame)), isResponse*marks(min(l.response.of(p), 1))
 	}
 	if l.syndrome.present {
 		switch l.ackKind.of(p) {
 		case kindNAK:
-			r.marks = isNAK
+			w.marks |= isNAK
 		case kindRNRNAK:
-			r.marks = isRNRNAK
+			w.marks |= isRNRNAK
 		}
 	}
+	*to = w
+}
+
+// readTracked adds what the frame's record and the tracker say. The errors, the connections, the rates and the plots all count from this.
+func (l *layout) readTracked(p *dec.Packet, r *reading) {
+	r.time, r.frame, r.bytes = p.Frame.Time, p.Frame.Number, uint32(p.Frame.Length)
 	if !l.connected {
 		return
 	}
 	f, s := l.fields, &r.state
 	r.resends = uint32(f.resends.get(p))
-	r.marks |= afterGap * marks(min(f.gap.get(p), 1))
+	r.marks |= afterGap*marks(min(f.gap.get(p), 1)) | isLate*marks(f.late.get(p)&1)
 	s.mtu, s.protocol, s.resolved = uint16(f.mtu.get(p)), uint16(p.Nums[f.protocol]), uint8(p.Nums[f.resolved])
 	s.srcQP, s.paired, s.provisional = uint32(p.Nums[f.srcQP]), f.srcQP.known(p), p.Nums[f.provisional] != 0
-}
-
-// readForPlot adds what a plot needs of a connection's packet.
-func (l *layout) readForPlot(p *dec.Packet, r *reading) {
-	r.psn = uint32(l.psn.Load(p))
-	r.marks |= isResponse*marks(min(l.response.of(p), 1)) | isLate*marks(min(l.fields.late.get(p), 1))
 }
 
 func (r *reading) volume() Volume { return Volume{1, int(r.bytes), int(r.payload)} }

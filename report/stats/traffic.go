@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/relay"
 )
 
@@ -18,6 +19,7 @@ const batchSize = 2048
 type traffic struct {
 	program  *dec.Program
 	fields   *packetFields
+	early    *event.Early[onWire]
 	readings *relay.Relay[[]reading]
 	*sums
 
@@ -58,6 +60,14 @@ func (t *traffic) begin(c *compiler, o Options) {
 	}
 }
 
+func (t *traffic) bind(s *dec.Shape) *layout {
+	l := t.fields.bind(s)
+	if l.readsEarly() && !s.Provisional {
+		t.early.Bind(s, l.readWire)
+	}
+	return l
+}
+
 func (t *traffic) count(l *layout, p *dec.Packet) {
 	if len(*t.readings.Open) == batchSize {
 		t.readings.Pass()
@@ -65,7 +75,12 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 	f, batch := &p.Frame, t.readings.Open
 	*batch = append(*batch, reading{})
 	r := &(*batch)[len(*batch)-1]
-	l.read(p, r)
+	if early := t.early.Reading(); early != nil {
+		r.onWire = *early
+	} else {
+		l.readWire(p, &r.onWire)
+	}
+	l.readTracked(p, r)
 	if t.channelVolume == nil || f.Channel != t.channel {
 		t.channel = f.Channel
 		t.channelVolume, _ = t.channels.of(f.Channel)
@@ -73,9 +88,6 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 	r.channel = t.channelVolume
 	if l.connected {
 		r.side = t.connections.sideOf(l, p)
-		if t.connections.sampler != nil {
-			l.readForPlot(p, r)
-		}
 	}
 	if r.side == nil {
 		t.countUnconnected(l, p, r.volume())
