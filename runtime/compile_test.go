@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
@@ -152,6 +153,28 @@ func TestFindingFiles(t *testing.T) {
 	equal(t, ruleIDs(t, runtime.ShippedPrefix+"checks"), "[shipped.nak]")
 	contains(t, ruleIDs(t, "a.star"), "in a circle")
 	contains(t, ruleIDs(t, "suite/mian.star"), `did you mean "suite/main.star"?`)
+}
+
+func TestMistakesInShippedScripts(t *testing.T) {
+	shipped := fstest.MapFS{
+		"circle/a.star":  {Data: []byte("load('_b.star', 'b')\na = 1")},
+		"circle/_b.star": {Data: []byte("load('a.star', 'a')\nb = 1")},
+		"broken/a.star":  {Data: []byte("load('_b.star', 'b')")},
+		"broken/_b.star": {Data: []byte("b = (")},
+		"lost/a.star":    {Data: []byte("load('_b.star', 'b')")},
+	}
+	engine, err := runtime.New(runtime.Config{Program: toyEngine(t).Program(), Scripts: shipped})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for folder, want := range map[string]string{"circle": "in a circle", "broken": "broken/_b.star:1", "lost": `there is no file "_b.star"`} {
+		_, err := engine.Compile(runtime.Options{}, runtime.ShippedPrefix+folder)
+		contains(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestAGlobalMayChangeItsTypeAtTheTopLevel(t *testing.T) {
+	compile(t, runtime.Options{}, "def before(): pass\nr = 'a'\nr = r.upper()\nr = rule(r)\ndef after(): r.report('x')")
 }
 
 func TestAScriptAddsADecoder(t *testing.T) {

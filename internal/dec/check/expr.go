@@ -112,8 +112,8 @@ func (s scope) standIn(x *schema.Expr) *schema.Expr {
 	if x.Op != schema.Present {
 		return x
 	}
-	if sole := headerOf(x).Sole(); sole != nil {
-		return s.selectOne(x, sole.Name, x.Pos.Span, x.Pos.Span)
+	if sole := headerOf(x.Ref).Sole(); sole != nil {
+		return s.selectField(*x.Ref, sole.Name, x.Pos.Span, x.Pos.Span)
 	}
 	return x
 }
@@ -127,7 +127,7 @@ func (s scope) notHeader(x *schema.Expr) *schema.Expr {
 	if x.Op != schema.Present {
 		return x
 	}
-	h, hint := headerOf(x), ""
+	h, hint := headerOf(x.Ref), ""
 	if len(h.Fields) > 0 {
 		hint = "name a field, such as " + h.Fields[0].FullName()
 	}
@@ -169,7 +169,7 @@ func (s scope) asBytes(x *schema.Expr) *schema.Expr {
 func (s scope) index(e *syntax.Expr) *schema.Expr {
 	base := s.expr(e.Args[0], nil)
 	if base.Op == schema.Present {
-		leaf, sole := base.Ref.Leaf(), headerOf(base).Sole()
+		leaf, sole := base.Ref.Leaf(), headerOf(base.Ref).Sole()
 		unpicked := leaf != nil && leaf.Type.Array && base.Ref.Path[len(base.Ref.Path)-1].Index == schema.Every
 		if unpicked || sole == nil || !sole.Type.Array && sole.Type.Kind != schema.Bytes {
 			return s.instance(base, e)

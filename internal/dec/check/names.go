@@ -22,7 +22,7 @@ func (s scope) name(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	pos := s.pos(e.Span)
 	first, rest, _ := strings.Cut(e.Text, ".")
 	if s.header != nil && s.header.ByName[first] != nil {
-		return s.selectPath(present(pos, &schema.Ref{Local: true, Header: s.header, Index: schema.Every}), e.Text, e.Span)
+		return s.selectFrom(schema.Ref{Local: true, Header: s.header, Index: schema.Every}, e.Text, e.Span)
 	}
 	if value := s.enumMember(e, hint); value != nil {
 		return value
@@ -56,7 +56,7 @@ func (s scope) name(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	if h == nil {
 		return s.unknownName(e, first, rest, hint)
 	}
-	return s.selectPath(present(pos, &schema.Ref{Side: side, Header: h, Index: schema.Every}), rest, e.Span)
+	return s.selectFrom(schema.Ref{Side: side, Header: h, Index: schema.Every}, rest, e.Span)
 }
 
 func present(pos diag.Pos, ref *schema.Ref) *schema.Expr {
@@ -194,36 +194,45 @@ func (s scope) selectPath(base *schema.Expr, path string, span diag.Span) *schem
 	for path != "" && base.Type.Kind != schema.Invalid {
 		name, rest, _ := strings.Cut(path, ".")
 		at := part(span, span.End-span.Start-len(path), name)
-		base, path = s.selectOne(base, name, at, span), rest
+		if base.Op == schema.Present {
+			return s.selectFrom(*base.Ref, path, span)
+		}
+		base, path = s.flag(base, name, at, span), rest
 	}
 	return base
 }
 
-// headerOf returns the header that a Present expression stands for.
-func headerOf(e *schema.Expr) *schema.Header {
-	if leaf := e.Ref.Leaf(); leaf != nil {
-		return leaf.Type.Header
+// selectFrom is selectPath from a header.
+func (s scope) selectFrom(header schema.Ref, path string, span diag.Span) *schema.Expr {
+	if path == "" {
+		return present(s.pos(span), new(header))
 	}
-	return e.Ref.Header
+	name, rest, _ := strings.Cut(path, ".")
+	at := part(span, span.End-span.Start-len(path), name)
+	return s.selectPath(s.selectField(header, name, at, span), rest, span)
 }
 
-func (s scope) selectOne(base *schema.Expr, name string, at, whole diag.Span) *schema.Expr {
-	if base.Op != schema.Present {
-		return s.flag(base, name, at, whole)
+// headerOf returns the header that a reference to one stands for.
+func headerOf(ref *schema.Ref) *schema.Header {
+	if leaf := ref.Leaf(); leaf != nil {
+		return leaf.Type.Header
 	}
-	f := headerOf(base).ByName[name]
+	return ref.Header
+}
+
+func (s scope) selectField(ref schema.Ref, name string, at, whole diag.Span) *schema.Expr {
+	f := headerOf(&ref).ByName[name]
 	if f == nil {
-		return s.noField(headerOf(base), name, at)
+		return s.noField(headerOf(&ref), name, at)
 	}
 	if !s.lets[f].force() {
 		return s.fail(at, "", "%s is defined in terms of itself", f.FullName())
 	}
-	if s.readsEarlier && base.Ref.Local && len(base.Ref.Path) == 0 {
+	if s.readsEarlier && ref.Local && len(ref.Path) == 0 {
 		if last := s.lastNeeded(f); !s.precedes(last.Defs[0].Pos, at) {
 			return s.fail(at, "a length or a branch can use only earlier fields", "%s is not decoded yet", last.Name)
 		}
 	}
-	ref := *base.Ref
 	ref.Path = append(slices.Clip(ref.Path), schema.PathStep{Field: f, Index: schema.Every})
 	if f.Type.Kind == schema.Nested {
 		return present(s.pos(whole), &ref)

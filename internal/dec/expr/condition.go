@@ -29,6 +29,10 @@ func Condition(e *schema.Expr, b Binder) Test {
 		}
 		return stateTest(e.Args[0], b, [...]Truth{layout.Absent: False, layout.Known: True, layout.Unknown: False})
 	}
+	// Most rules are about headers that a shape does not have.
+	if shape, bound := b.(ShapeBinder); bound && e.Args[0].Op == schema.Load && shape.lacksHeader(e.Args[0].Ref) {
+		return FixedTest(False)
+	}
 	c := &compiler{Binder: b}
 	test := c.comparison(e, e.Negate)
 	if !e.Negate || len(c.loops) == 0 {

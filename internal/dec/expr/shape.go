@@ -132,6 +132,15 @@ func (b ShapeBinder) Present(ref *schema.Ref) Test {
 	return FixedTest(Presence(b.Shape.Resolve(ref, b.Scope, room[:0])))
 }
 
+// lacksHeader reports whether the shape certainly has no instance of the header that a reference starts at.
+func (b ShapeBinder) lacksHeader(ref *schema.Ref) bool {
+	h := ref.Header
+	if h.Extern {
+		return b.Present(ref).Is(False)
+	}
+	return !ref.Local && b.Shape.Latest[h.ID] == layout.None && !b.Shape.Undecided.Has(h)
+}
+
 // Presence says whether resolving a header found it.
 func Presence(locs []layout.Loc) Truth {
 	if len(locs) == 0 {

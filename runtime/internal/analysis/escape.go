@@ -77,7 +77,9 @@ func (a *analyzer) follow(fn *starlark.Function, param int, holds *dec.Header) b
 	return !t.kept
 }
 
-// index notes each node's parent and how often each variable is assigned, and returns the names that are read.
+var localScopes = []resolve.Scope{resolve.Local, resolve.Cell, resolve.Free}
+
+// index notes how often each variable is assigned, and returns the local names that are read.
 func (t *tracer) index(body []syntax.Stmt) (uses []*syntax.Ident) {
 	targets := map[*syntax.Ident]bool{}
 	stack := []syntax.Node{nil}
@@ -87,7 +89,7 @@ func (t *tracer) index(body []syntax.Stmt) (uses []*syntax.Ident) {
 				stack = stack[:len(stack)-1]
 				return true
 			}
-			t.parents[n], stack = stack[len(stack)-1], append(stack, n)
+			stack = append(stack, n)
 			switch n := n.(type) {
 			case *syntax.AssignStmt:
 				assigned(n.LHS, targets)
@@ -96,14 +98,25 @@ func (t *tracer) index(body []syntax.Stmt) (uses []*syntax.Ident) {
 			case *syntax.Ident:
 				if targets[n] {
 					t.writes[module.Binding(n)]++
-				} else if module.Binding(n) != nil {
+				} else if b := module.Binding(n); b != nil && slices.Contains(localScopes, b.Scope) {
 					uses = append(uses, n)
+					t.noteParents(stack)
 				}
 			}
 			return true
 		})
 	}
 	return uses
+}
+
+// noteParents notes the way from the last node of a path up to its statement.
+func (t *tracer) noteParents(path []syntax.Node) {
+	for i := len(path) - 1; i > 0 && t.parents[path[i]] == nil; i-- {
+		if _, isStatement := path[i].(syntax.Stmt); isStatement {
+			return
+		}
+		t.parents[path[i]] = path[i-1]
+	}
 }
 
 func assigned(e syntax.Expr, targets map[*syntax.Ident]bool) {

@@ -155,9 +155,10 @@ func (s *Script) seal(ctx context.Context, problems module.Problems) (*Script, e
 	if err := r.runTopLevel(ctx); err != nil {
 		return nil, err
 	}
-	done := r.Patterns.RecallingAll()
-	s.facts = analysis.Analyze(r.Compiler, r.globals, r.handlers, slices.Concat(s.env.Identity...), slices.Collect(maps.Values(s.options.Params)))
-	done()
+	r.CompileExpected(func() {
+		defer r.Patterns.RecallingAll()()
+		s.facts = analysis.Analyze(r.Compiler, r.globals, r.handlers, slices.Concat(s.env.Identity...), slices.Collect(maps.Values(s.options.Params)))
+	})
 	if err := r.link(); err != nil {
 		return nil, err
 	}

@@ -74,6 +74,7 @@ func (a *Arg) Unpack(v starlark.Value) error {
 	switch v := v.(type) {
 	case starlark.String:
 		a.Text.Value = string(v)
+		a.run.ExpectCondition(a.Text)
 	case *patternValue:
 		a.pattern = v
 	case Rule:

@@ -4,8 +4,8 @@ package rules
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"go.starlark.net/starlark"
 
@@ -20,7 +20,14 @@ import (
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
-var ruleID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:+-]*$`)
+func isRuleID(id string) bool {
+	for i, c := range id {
+		if !unicode.In(c, unicode.L, unicode.N) && c != '_' && (i == 0 || !strings.ContainsRune(".:+-", c)) {
+			return false
+		}
+	}
+	return id != ""
+}
 
 // Run is a run with the rules that its script has declared.
 type Run struct {
@@ -89,7 +96,7 @@ func (r *Run) Rule(c starval.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !ruleID.MatchString(info.ID) {
+	if !isRuleID(info.ID) {
 		return nil, fmt.Errorf(`%q is no rule id: use letters, digits and . - _ : +, as in "acme.no-nak"`, info.ID)
 	}
 	if err := info.Severity.UnmarshalText([]byte(severity)); err != nil {

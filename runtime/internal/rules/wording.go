@@ -30,6 +30,7 @@ type wording struct {
 
 func (r *Run) wording(message string, args wordingArgs) wording {
 	w := wording{message: r.Text(message)}
+	r.ExpectTemplate(w.message)
 	beside := func(value string) module.Text {
 		t := w.message
 		t.Value = value

@@ -151,6 +151,10 @@ func (f Finder) Open(name string) (io.ReadCloser, error) {
 
 // Read reads a source that was found.
 func (f Finder) Read(name string) (dec.Source, error) {
+	if inner, ok := strings.CutPrefix(name, ShippedPrefix); ok {
+		text, err := fs.ReadFile(f.Shipped, inner)
+		return dec.Source{Name: name, Text: string(text)}, err
+	}
 	file, err := f.Open(name)
 	if err != nil {
 		return dec.Source{}, err

@@ -9,6 +9,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/parallel"
 	"github.com/ibscript/ibscript/runtime/internal/module"
 )
 
@@ -21,6 +22,7 @@ type Compiler struct {
 	Problems module.Problems
 
 	recallable func() []string // what the texts being compiled may give to previous; may be nil
+	expected   []func()
 	lateKey    []byte
 	matchers   map[string]*dec.Matcher
 	getters    map[string]*dec.Getter
@@ -74,27 +76,56 @@ func (v *Vocabulary) cacheKey(t module.Text) string {
 	return key
 }
 
-// compileText compiles a declared text, or notes its problems and returns nil.
-func compileText[T recaller](r *Compiler, cache *sync.Map, t module.Text, compile compiler[T]) *T {
-	key := r.Vocabulary.cacheKey(t)
-	if cached, ok := cache.Load(key); ok {
-		compiled := cached.(compiledText[T]).Value
-		r.checkRecalls(t, (*compiled).Recalls())
-		return compiled
+// cached compiles a declared text, unless that has been done. Any goroutine may call it.
+func cached[T any](v *Vocabulary, cache *sync.Map, t module.Text, compile compiler[T]) (compiled *T, err error) {
+	key := v.cacheKey(t)
+	if known, ok := cache.Load(key); ok {
+		return known.(compiledText[T]).Value, nil
 	}
-	var compiled *T
-	scope := r.Vocabulary.scopeOf(t)
-	err := r.Files.Check(t, func(where dec.Text) (err error) {
-		compiled, err = compile(r.Vocabulary.programFor(scope), where)
+	scope := v.scopeOf(t)
+	err = v.files.Check(t, func(where dec.Text) (err error) {
+		compiled, err = compile(v.programFor(scope), where)
 		return err
 	})
+	if err == nil {
+		cache.Store(key, compiledText[T]{compiled, scope.varies})
+	}
+	return compiled, err
+}
+
+// compileText compiles a declared text, or notes its problems and returns nil.
+func compileText[T recaller](r *Compiler, cache *sync.Map, t module.Text, compile compiler[T]) *T {
+	compiled, err := cached(r.Vocabulary, cache, t, compile)
 	if err != nil {
 		r.Problems.Add(err)
 		return nil
 	}
 	r.checkRecalls(t, (*compiled).Recalls())
-	cache.Store(key, compiledText[T]{compiled, scope.varies})
 	return compiled
+}
+
+// ExpectCondition notes a text for [Compiler.CompileExpected].
+func (r *Compiler) ExpectCondition(t module.Text) {
+	r.expect(func() { _, _ = cached(r.Vocabulary, &r.Vocabulary.conditions, t, (*dec.Program).Condition) })
+}
+
+// ExpectTemplate is ExpectCondition for a template.
+func (r *Compiler) ExpectTemplate(t module.Text) {
+	r.expect(func() { _, _ = cached(r.Vocabulary, &r.Vocabulary.templates, t, (*dec.Program).Template) })
+}
+
+func (r *Compiler) expect(compile func()) {
+	if !r.Files.Sealed {
+		r.expected = append(r.expected, compile)
+	}
+}
+
+// CompileExpected fills the vocabulary's caches on several cores, one of which first runs another job.
+// A text's problems are noted only when it is asked for, so their order is always the same.
+func (r *Compiler) CompileExpected(meanwhile func()) {
+	jobs := append([]func(){meanwhile}, r.expected...)
+	r.expected = nil
+	parallel.Each(len(jobs), func(i int) { jobs[i]() })
 }
 
 // Condition compiles a declared condition, or notes its problems and returns nil.
