@@ -11,6 +11,8 @@ partly=(./cmd/ibscript ./hw ./hw/live ./hw/internal/ftdi ./runtime ./stdlib)
 tests=(
 	# One script in several runs, and verify -j
 	Concurrent Example TestScenarios/^verify_jobs$
+	# Compiling on several cores
+	TestMistakesInShippedScripts TestMistakesFailAtLoad
 	# Reading ahead, decompression and pipes
 	ReadingAhead FuzzShortCuts/seed#[123]$ TestCloseEndsDecompression TestXZBzip2AndLZ4ReadAsThePlainCapture TestFollowIsIdle TestInterruptOnASilentPipe
 	# Live ports and the breakout

@@ -94,8 +94,9 @@ func (c *compiler) elements(e *schema.Expr, array Operand) Operand {
 	if array.Fixed {
 		return array
 	}
+	read := array.Bytes
 	l := c.loop(loopKey{array: e.Ref.Leaf(), side: e.Ref.Side}, func(p *layout.Packet) int {
-		data, count, state := array.Bytes(p)
+		data, count, state := read(p)
 		if state != layout.Known {
 			return 1
 		}
@@ -108,10 +109,10 @@ func (c *compiler) elements(e *schema.Expr, array Operand) Operand {
 }
 
 func (c *compiler) element(array Operand, t schema.Type, index Operand) Operand {
-	read := c.Watch(array.Bytes)
+	read, readIndex := c.Watch(array.Bytes), index.Num
 	find := func(p *layout.Packet) (data []byte, bit int, state layout.State) {
 		data, count, state := read(p)
-		i, indexState := index.Num(p)
+		i, indexState := readIndex(p)
 		state = both(state, indexState)
 		switch {
 		case state != layout.Known:

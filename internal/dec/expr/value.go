@@ -226,9 +226,10 @@ func between(from, to Operand) Operand {
 			return span(p, uint64(int(p.Pos[first.slot])+first.offset), uint64(int(p.Pos[last.slot])+last.offset))
 		}}
 	}
+	readStart, readEnd := from.Num, to.Num
 	return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
-		start, startState := from.Num(p)
-		end, endState := to.Num(p)
+		start, startState := readStart(p)
+		end, endState := readEnd(p)
 		if state := both(startState, endState); state != layout.Known {
 			return nil, 0, state
 		}
@@ -260,10 +261,11 @@ func (c *compiler) slice(e *schema.Expr) Operand {
 		offset.Value < whole && size.Value <= whole-offset.Value {
 		place = &word{slot: base.place.slot, offset: base.place.offset + int(offset.Value)}
 	}
+	read, readOffset, readSize := base.Bytes, offset.Num, size.Num
 	return Operand{place: place, size: int(size.Value), Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
-		data, count, state := base.Bytes(p)
-		start, startState := offset.Num(p)
-		n, sizeState := size.Num(p)
+		data, count, state := read(p)
+		start, startState := readOffset(p)
+		n, sizeState := readSize(p)
 		state = both(state, both(startState, sizeState))
 		if state != layout.Known {
 			return nil, 0, state
