@@ -5,20 +5,18 @@ import (
 	"testing"
 )
 
-func TestBatchesAreWorkedInOrder(t *testing.T) {
+func TestItemsAreWorkedThroughInOrder(t *testing.T) {
 	var got, want []int
-	r := New(func(batch *[]int) { got, *batch = append(got, *batch...), (*batch)[:0] })
-	for n := range 10_000 {
-		want, *r.Open = append(want, n), append(*r.Open, n)
-		if n%7 == 0 {
-			r.Pass()
-		}
-		if n%1111 != 0 {
+	q := NewQueue(func(batch []int) { got = append(got, batch...) })
+	for n := range 100_000 {
+		*q.Add() += n // to an empty item
+		want = append(want, n)
+		if n%33_333 > 1 {
 			continue
 		}
-		r.Drain()
+		q.Drain()
 		if !slices.Equal(got, want) {
-			t.Fatalf("after %d numbers, %d were worked through, or not in their order", len(want), len(got))
+			t.Fatalf("of %d items, %d were worked through, or not in their order", len(want), len(got))
 		}
 	}
 }

@@ -62,16 +62,14 @@ func (c *compiler) field(header, name string) *dec.Field {
 	return c.program.Header(header).ByName[name]
 }
 
-// get reads the field from a packet that has its header, and gives 0 if it is not known.
-func (s slot) get(p *dec.Packet) uint64 {
-	value := p.Nums[s]
-	if !s.known(p) {
-		value = 0
-	}
-	return value
+// tracked is the slots of a packet.
+type tracked struct {
+	nums   []uint64
+	states []dec.State
 }
 
-func (s slot) known(p *dec.Packet) bool { return p.States[s] == dec.Known }
+// get reads a field whose header the packet has, and gives 0 if it is not known. A branch would be hard to predict.
+func (t tracked) get(s slot) uint64 { return t.nums[s] * uint64(t.states[s]&dec.Known) }
 
 // number is a field of the wire, bound to a shape. It reads 0 unless it is present.
 type number struct {

@@ -20,7 +20,7 @@ type latency struct {
 	Latency
 	values   *histogram.Distribution    // apart, as another core adds to it
 	overTime *timeline[spread, *spread] // only for plots
-	measures *relay.Relay[[]measure]
+	measures *relay.Queue[measure]
 }
 
 // measure is a latency, with the time and the number of the frame that ended it.
@@ -49,7 +49,7 @@ func (s *spread) weight() int { return s.count }
 func (c *Collector) listenToLatencies() {
 	for _, kind := range latencyKinds {
 		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &histogram.Distribution{}}
-		l.measures = relay.New(l.addUp)
+		l.measures = relay.NewQueue(l.addUp)
 		if c.options.Plots {
 			l.overTime = newTimeline[spread](plotIntervals, 0)
 		}
@@ -61,15 +61,11 @@ func (c *Collector) listenToLatencies() {
 }
 
 func (l *latency) take(value uint64, frame int, time int64) {
-	batch := l.measures.Open
-	*batch = append(*batch, measure{int64(value), time, frame})
-	if len(*batch) == batchSize {
-		l.measures.Pass()
-	}
+	*l.measures.Add() = measure{int64(value), time, frame}
 }
 
-func (l *latency) addUp(batch *[]measure) {
-	for _, m := range *batch {
+func (l *latency) addUp(measures []measure) {
+	for _, m := range measures {
 		if l.values.Count == 0 || m.value > l.values.Max {
 			l.MaxFrame = m.frame
 		}
@@ -78,7 +74,6 @@ func (l *latency) addUp(batch *[]measure) {
 			l.overTime.at(m.time).merge(&spread{1, m.value, m.value, float64(m.value)})
 		}
 	}
-	*batch = (*batch)[:0]
 }
 
 func (c *Collector) reportLatencies(r *Report) {

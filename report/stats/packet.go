@@ -9,15 +9,17 @@ type packetFields struct {
 	response                       *dec.Expr
 	mad                            [3]*dec.Expr // class, method and attribute
 	src, dst                       addressFields
+	plots                          bool
 
 	conn                                                       *dec.Header
 	id, direction, srcQP, resolved, provisional, mtu, protocol slot
 	resends, gap, late                                         slot
 }
 
-func newPacketFields(c *compiler) *packetFields {
+func newPacketFields(c *compiler, plots bool) *packetFields {
 	return &packetFields{
-		lane: c.expr("lrh.vl"), opcode: c.expr("bth.opcode"), qp: c.expr("bth.dest_qp"), psn: c.expr("bth.psn"), payload: c.expr("payload.data"),
+		plots: plots,
+		lane:  c.expr("lrh.vl"), opcode: c.expr("bth.opcode"), qp: c.expr("bth.dest_qp"), psn: c.expr("bth.psn"), payload: c.expr("payload.data"),
 		syndrome: c.expr("aeth.syndrome"), ackKind: c.expr("aeth.kind"), nakReason: c.expr("aeth.reason"), response: c.expr("bth.response"),
 		mad: [3]*dec.Expr{c.expr("mad.mgmt_class"), c.expr("mad.method"), c.expr("mad.attr_id")},
 		src: addressFields{c.expr("lrh.slid"), c.expr("grh.sgid"), c.expr("ip.src")},
@@ -41,8 +43,8 @@ type layout struct {
 	src, dst                        addressReader
 	payload                         *dec.Reader // nil for none
 	payloadSlot                     int         // where its length lies among the offsets, or -1
+	plotted                         bool        // its PSN is wanted
 	connected                       bool
-	laneless, opcodeless            uint16 // the rows for a packet that lacks one, or else 0
 }
 
 func (f *packetFields) bind(s *dec.Shape) *layout {
@@ -51,12 +53,7 @@ func (f *packetFields) bind(s *dec.Shape) *layout {
 		syndrome: bindNumber(f.syndrome, s), ackKind: bindValue(f.ackKind, s), nakReason: bindValue(f.nakReason, s), response: bindValue(f.response, s),
 		src: f.src.bind(s), dst: f.dst.bind(s), connected: dec.Find(s, f.conn, 0).Present() == dec.True,
 	}
-	if !l.lane.present {
-		l.laneless = noLane
-	}
-	if !l.opcode.present {
-		l.opcodeless = noOpcode
-	}
+	l.plotted = f.plots && l.psn.present
 	for i, part := range f.mad {
 		l.mad[i], l.madValues[i] = bindNumber(part, s), part.Bind(s)
 	}
@@ -115,12 +112,18 @@ const kindRNRNAK, kindNAK = 1, 3
 
 // readsEarly reports whether any goroutine may call readWire.
 func (l *layout) readsEarly() bool {
-	return (l.payload == nil || l.payloadSlot >= 0) && (!l.syndrome.present || l.ackKind.plain.present) && (!l.psn.present || l.response.plain.present)
+	return (l.payload == nil || l.payloadSlot >= 0) && (!l.syndrome.present || l.ackKind.plain.present) && (!l.plotted || l.response.plain.present)
 }
 
 func (l *layout) readWire(p *dec.Packet, to *onWire) {
 	frame := dec.WordsOf(p)
-	w := onWire{opcode: uint16(uint8(l.opcode.In(frame))) | l.opcodeless, lane: uint8(l.lane.In(frame)&15 | uint64(l.laneless))}
+	w := onWire{opcode: noOpcode, lane: noLane}
+	if l.opcode.present {
+		w.opcode = uint16(uint8(l.opcode.In(frame)))
+	}
+	if l.lane.present {
+		w.lane = uint8(l.lane.In(frame) & 15)
+	}
 	if l.payloadSlot >= 0 {
 		w.payload = uint32(p.Pos[l.payloadSlot])
 	} else if l.payload != nil {
@@ -128,7 +131,7 @@ func (l *layout) readWire(p *dec.Packet, to *onWire) {
 			w.payload = uint32(length)
 		}
 	}
-	if l.psn.present {
+	if l.plotted {
 		w.psn, w.marks = uint32(l.psn.In(frame)), isResponse*marks(min(l.response.of(p), 1))
 	}
 	if l.syndrome.present {
@@ -148,11 +151,14 @@ func (l *layout) readTracked(p *dec.Packet, r *reading) {
 	if !l.connected {
 		return
 	}
-	f, s := l.fields, &r.state
-	r.resends = uint32(f.resends.get(p))
-	r.marks |= afterGap*marks(min(f.gap.get(p), 1)) | isLate*marks(f.late.get(p)&1)
-	s.mtu, s.protocol, s.resolved = uint16(f.mtu.get(p)), uint16(p.Nums[f.protocol]), uint8(p.Nums[f.resolved])
-	s.srcQP, s.paired, s.provisional = uint32(p.Nums[f.srcQP]), f.srcQP.known(p), p.Nums[f.provisional] != 0
+	f, t := l.fields, tracked{p.Nums, p.States[:len(p.Nums)]}
+	resends, gap, late := t.get(f.resends), t.get(f.gap), t.get(f.late)
+	state := connState{
+		srcQP: uint32(t.nums[f.srcQP]), paired: t.states[f.srcQP] == dec.Known, mtu: uint16(t.get(f.mtu)),
+		protocol: uint16(t.nums[f.protocol]), resolved: uint8(t.nums[f.resolved]), provisional: t.nums[f.provisional] != 0,
+	}
+	r.resends, r.state = uint32(resends), state
+	r.marks |= afterGap*marks(min(gap, 1)) | isLate*marks(late&1)
 }
 
 func (r *reading) volume() Volume { return Volume{1, int(r.bytes), int(r.payload)} }

@@ -12,15 +12,12 @@ import (
 	"github.com/ibscript/ibscript/internal/relay"
 )
 
-// batchSize is how many readings, or latencies, are added up at a time.
-const batchSize = 2048
-
 // traffic counts the frames that the filter chooses. The run only reads each one and finds its rows, and another goroutine adds up.
 type traffic struct {
 	program  *dec.Program
 	fields   *packetFields
 	early    *event.Early[onWire]
-	readings *relay.Relay[[]reading]
+	readings *relay.Queue[reading]
 	*sums
 
 	faults      troubleFaults
@@ -48,8 +45,8 @@ type sums struct {
 type madType [3]uint16
 
 func (t *traffic) begin(c *compiler, o Options) {
-	t.program, t.fields, t.madNames = c.program, newPacketFields(c), map[madType]string{}
-	t.sums, t.readings = &sums{}, relay.New(t.addUp)
+	t.program, t.fields, t.madNames = c.program, newPacketFields(c, o.Plots), map[madType]string{}
+	t.sums, t.readings = &sums{}, relay.NewQueue(t.addUp)
 	t.connections.begin(c.program, o.Plots)
 	t.overTime = newTimeline[load](tableIntervals, int64(o.Interval))
 	if o.Plots {
@@ -69,12 +66,7 @@ func (t *traffic) bind(s *dec.Shape) *layout {
 }
 
 func (t *traffic) count(l *layout, p *dec.Packet) {
-	if len(*t.readings.Open) == batchSize {
-		t.readings.Pass()
-	}
-	f, batch := &p.Frame, t.readings.Open
-	*batch = append(*batch, reading{})
-	r := &(*batch)[len(*batch)-1]
+	f, r := &p.Frame, t.readings.Add()
 	if early := t.early.Reading(); early != nil {
 		r.onWire = *early
 	} else {
@@ -114,8 +106,8 @@ func (t *traffic) countUnconnected(l *layout, p *dec.Packet, v Volume) {
 	}
 }
 
-func (t *traffic) addUp(batch *[]reading) {
-	s, readings := t.sums, *batch
+func (t *traffic) addUp(readings []reading) {
+	s := t.sums
 	for i := range readings {
 		r := &readings[i]
 		volume := r.volume()
@@ -136,7 +128,6 @@ func (t *traffic) addUp(batch *[]reading) {
 			s.plotted.at(r.time).Volume.add(volume)
 		}
 	}
-	*batch = readings[:0]
 }
 
 func (s *sums) addLoad(time int64, one *load) {
