@@ -8,11 +8,6 @@ import (
 // Recalled is a value of an earlier event. In a packet's Previous, it is what previous(EXPR) reads.
 type Recalled = layout.Recalled
 
-// Recalled returns a value that the expression had, as previous will look for it.
-func (e *Expr) Recalled(v Value) Recalled {
-	return Recalled{Name: RecalledName(e.text), State: v.State, Num: v.Num, Bytes: v.Bytes}
-}
-
 // RecalledName returns the name by which previous knows an expression.
 func RecalledName(text string) string { return check.RecalledName(text) }
 

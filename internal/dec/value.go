@@ -163,7 +163,10 @@ func (f *Formatter) Append(out []byte, p *Packet) []byte {
 }
 
 // String returns the text for p.
-func (f *Formatter) String(p *Packet) string { return string(f.Append(nil, p)) }
+func (f *Formatter) String(p *Packet) string {
+	const usualLength = 64
+	return string(f.Append(make([]byte, 0, usualLength), p))
+}
 
 // FormatRaw prints one value as a raw formatter does.
 func FormatRaw(v Value) string { return string(display.AppendValue(nil, v, schema.Raw)) }

@@ -178,6 +178,8 @@ func AppendText(out, text []byte) []byte {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		switch {
+		case r >= ' ' && r <= '~':
+			out = append(out, text[0])
 		case r == '\n':
 			out = append(out, `\n`...)
 		case r == '\t':

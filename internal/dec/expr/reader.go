@@ -53,6 +53,9 @@ func (c *compiler) reader(o Operand, t *schema.Type) *Reader {
 	return r
 }
 
+// Type returns the type of the values.
+func (r *Reader) Type() *schema.Type { return r.typ }
+
 // First returns the value, or the first of several.
 func (r *Reader) First(p *layout.Packet) Value {
 	value := Value{Type: r.typ}

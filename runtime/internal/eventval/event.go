@@ -45,26 +45,35 @@ type view struct {
 	members members
 }
 
-// members is a cache of attributes. Scripts use few, and a scan of interned names beats a map.
-type members []member
+// members is a cache of attributes. Scripts use few, and a scan of their names beats a map.
+type members struct {
+	names []string
+	all   []member
+}
 
 // member is a field if it has a reader, else a header, else one side of a paired event. With none it is absent.
 type member struct {
-	name   string
 	reader *dec.Reader
-	word   dec.Word // stands in for the reader, if plain
-	plain  bool
+	count  bool // the reader gives one unsigned int
+	plain  bool // and the word stands in for it
+	word   dec.Word
 	header *headerView
 	side   *view
 }
 
-func (m members) find(name string) *member {
-	for i := range m {
-		if m[i].name == name {
-			return &m[i]
+func (m *members) find(name string) *member {
+	for i, known := range m.names {
+		// The first letter spares most names the call that compares them.
+		if len(known) == len(name) && known[0] == name[0] && known == name {
+			return &m.all[i]
 		}
 	}
 	return nil
+}
+
+func (m *members) add(name string, found member) *member {
+	m.names, m.all = append(m.names, name), append(m.all, found)
+	return &m.all[len(m.all)-1]
 }
 
 func (v *Views) view(s *dec.Shape) *view {
@@ -139,13 +148,12 @@ func (e *Event) Attr(name string) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.view.members = append(e.view.members, m)
-	return e.value(&m), nil
+	return e.value(e.view.members.add(name, m)), nil
 }
 
 // resolve finds what the name of a side or a header means in the event's shape.
 func (e *Event) resolve(name string) (member, error) {
-	m := member{name: name}
+	var m member
 	if side, ok := sides[name]; ok {
 		for _, part := range e.view.shape.Parts {
 			if part.Side == side {
@@ -178,6 +186,10 @@ func (e *Event) value(m *member) starlark.Value {
 	switch {
 	case m.plain:
 		return starlark.MakeUint64(m.word.Load(e.packet))
+	case m.count:
+		if n, state := m.reader.Num(e.packet); state == dec.Known {
+			return starlark.MakeUint64(n)
+		}
 	case m.reader != nil:
 		return read(m.reader, e.packet)
 	case m.header != nil:

@@ -95,13 +95,15 @@ func (h *headerValue) Attr(name string) (starlark.Value, error) {
 	if m := v.members.find(name); m != nil {
 		return h.event.value(m), nil
 	}
-	m, f := member{name: name}, v.place.Header().ByName[name]
+	m, f := member{}, v.place.Header().ByName[name]
 	switch {
 	case f == nil:
 		return nil, nil
 	case f.Type.Kind != dec.KindHeader:
 		m.reader = v.place.Reader(f)
-		if f.Type.Numeric() && !f.Type.Signed && !m.reader.Repeated {
+		t := m.reader.Type()
+		m.count = t.Numeric() && !t.Signed && !t.Seconds && !m.reader.Repeated
+		if m.count {
 			m.word, m.plain = dec.WordOf(m.reader)
 		}
 	case f.Type.Array:
@@ -109,8 +111,7 @@ func (h *headerValue) Attr(name string) (starlark.Value, error) {
 	default:
 		m.header = h.event.views.headerView(v.place.Nested(f))
 	}
-	v.members = append(v.members, m)
-	return h.event.value(&m), nil
+	return h.event.value(v.members.add(name, m)), nil
 }
 
 // layers lists the instances of a repeated header, or of a tunnelled one from the outermost in.

@@ -25,6 +25,7 @@ type Change struct {
 type sampler struct {
 	getters []*dec.Getter
 	buffer  []byte
+	absent  []dec.Recalled // the values of an empty sample; made at the first match
 }
 
 // read returns a sample, which the next call overwrites. It is absent only if every value is.
@@ -47,25 +48,26 @@ func (r *sampler) read(p *dec.Packet) ([]byte, dec.State) {
 }
 
 // unpack reads a sample back, and reports whether it is one. What it lacks is absent.
-func unpack(sample []byte, exprs []*dec.Expr) (values []dec.Recalled, whole bool) {
+func (n *node) unpack(sample []byte) (values []dec.Recalled, whole bool) {
+	if n.sampler.absent == nil {
+		for _, e := range n.Values {
+			n.sampler.absent = append(n.sampler.absent, dec.Recalled{Name: dec.RecalledName(e.String())})
+		}
+	}
 	r := &restorer{in: sample}
-	values = make([]dec.Recalled, 0, len(exprs))
-	var kind dec.Type
-	for _, e := range exprs {
-		kind = e.Type()
-		first := dec.Value{Type: &kind}
+	values = slices.Clone(n.sampler.absent)
+	for at, e := range n.Values {
 		for i := range r.upTo(len(sample)) {
-			value := dec.Value{State: dec.Known, Type: first.Type}
-			if value.Type.Numeric() {
+			value := dec.Recalled{Name: values[at].Name, State: dec.Known}
+			if e.Type().Numeric() {
 				value.Num = r.word()
 			} else {
 				value.Bytes = r.bytes()
 			}
 			if i == 0 {
-				first = value
+				values[at] = value
 			}
 		}
-		values = append(values, e.Recalled(first))
 	}
 	return values, !r.broken && len(r.in) == 0
 }
@@ -109,8 +111,8 @@ func (w *Watcher) feedChanged(n *node, s *state) bool {
 // newChange copies the samples, since a handler may keep them.
 func newChange(n *node, a *attempt, sample []byte) *Change {
 	c := &Change{}
-	c.Previous, _ = unpack(slices.Clone(a.sample), n.Values)
-	c.Current, _ = unpack(slices.Clone(sample), n.Values)
+	c.Previous, _ = n.unpack(slices.Clone(a.sample))
+	c.Current, _ = n.unpack(slices.Clone(sample))
 	if len(a.frames) > 0 {
 		c.Frame = max(a.frames[0], 0)
 	}

@@ -137,7 +137,7 @@ func (r *restorer) getAttempt(n *node, a *attempt) {
 	}
 	if n.Kind == Changed && a.position > 0 {
 		a.sample = slices.Clone(r.bytes())
-		_, whole := unpack(a.sample, n.Values)
+		_, whole := n.unpack(a.sample)
 		r.broken = r.broken || !whole
 	}
 	if a.position > 0 {

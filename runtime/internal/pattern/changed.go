@@ -158,8 +158,10 @@ func (v *patternValue) Attr(name string) (starlark.Value, error) {
 // listed gives a sample in the form in which the script named its values, or None if there is none.
 func (v *patternValue) listed(sample []dec.Recalled) starlark.Value {
 	values, found := make([]starlark.Value, len(sample)), false
+	var kind dec.Type
 	for i, r := range sample {
-		values[i] = eventval.Convert(dec.Value{State: r.State, Num: r.Num, Bytes: r.Bytes, Type: new(v.compiled.Values[i].Type())})
+		kind = v.compiled.Values[i].Type()
+		values[i] = eventval.Convert(dec.Value{State: r.State, Num: r.Num, Bytes: r.Bytes, Type: &kind})
 		found = found || r.State == dec.Known
 	}
 	if v.single || !found {

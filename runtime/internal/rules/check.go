@@ -108,7 +108,10 @@ func (v *ruleValue) file(f finding) error {
 	if err != nil {
 		return fmt.Errorf("related: %w", err)
 	}
-	given, err := starval.JSONValues(f.values)
+	var given map[string]json.RawMessage
+	if f.values != nil {
+		given, err = starval.JSONValues(f.values)
+	}
 	if err != nil {
 		return fmt.Errorf("values: %w", err)
 	}

@@ -172,8 +172,10 @@ func (r *Run) settle() {
 }
 
 func frameNumbers(v starlark.Value) (frames []int, err error) {
-	for _, item := range starval.Items(v) {
-		var frame int
+	var frame int
+	items := starval.Items(v)
+	frames = make([]int, 0, len(items))
+	for _, item := range items {
 		if e, ok := item.(*eventval.Event); ok {
 			frame = e.Packet().Frame.Number
 		} else if item == starlark.None {

@@ -3,7 +3,6 @@ package starval
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"go.starlark.net/starlark"
 )
@@ -16,7 +15,11 @@ func Items(v starlark.Value) []starlark.Value {
 	case starlark.Tuple:
 		return v
 	case *starlark.List:
-		return slices.Collect(v.Elements())
+		items := make([]starlark.Value, v.Len())
+		for i := range items {
+			items[i] = v.Index(i)
+		}
+		return items
 	}
 	return []starlark.Value{v}
 }

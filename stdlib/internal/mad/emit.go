@@ -140,7 +140,7 @@ func (e *emitter) setOutcome(t *Txn) {
 func (e *emitter) setTransfers(t *Txn) {
 	p, complete, mismatch := e.event, true, false
 	var segments, resent, missing uint64
-	for _, x := range [...]*Transfer{&t.Request.Transfer, &t.Response.Transfer} {
+	for _, x := range [...]*Transfer{t.Request.Transfer, t.Response.Transfer} {
 		if !x.Begun() {
 			continue
 		}

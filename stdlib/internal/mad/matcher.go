@@ -114,8 +114,8 @@ func (m *Matcher) Add(msg *Message) {
 }
 
 func (m *Matcher) lendSpare(t *Txn, msg *Message) {
-	if x := &t.Response.Transfer; msg.Segment.Type == rmppData && x.Data == nil {
-		x.Data, m.spare = m.spare, nil
+	if msg.Segment.Type == rmppData && t.Response.Transfer.Data == nil {
+		t.Response.ownTransfer().Data, m.spare = m.spare, nil
 	}
 }
 
@@ -139,27 +139,29 @@ func (m *Matcher) Finish() {
 
 func (m *Matcher) forRequest(msg *Message, now int64) *Txn {
 	k := msg.key(true)
-	for t := m.open.Get(k); t != nil; t = t.sibling {
-		if t.Request.Seen && msg.repeats(&t.Request.Message) ||
-			!t.Request.Seen && now-t.opened <= m.capture.Skew && fit(msg, &t.Response.Message) > 0 {
+	newest := m.open.Get(k)
+	for t := newest; t != nil; t = t.sibling {
+		if t.Request.Seen && msg.repeats(t.Request.Message) ||
+			!t.Request.Seen && now-t.opened <= m.capture.Skew && fit(msg, t.Response.Message) > 0 {
 			return t
 		}
 	}
 	m.past.Delete(k)
-	return m.begin(k, msg)
+	return m.begin(k, newest, msg)
 }
 
 func (m *Matcher) forResponse(msg *Message) (best *Txn) {
 	k, bestFit := msg.key(false), 0
-	for t := m.open.Get(k); t != nil; t = t.sibling {
+	newest := m.open.Get(k)
+	for t := newest; t != nil; t = t.sibling {
 		if t.Response.Seen {
-			if msg.repeats(&t.Response.Message) {
+			if msg.repeats(t.Response.Message) {
 				return t
 			}
 			continue
 		}
 		// Traps are repressed in order. Any other requester that uses a TID again has moved on.
-		if f := fit(&t.Request.Message, msg); f > bestFit || f > 0 && f == bestFit && msg.Method == methodTrapRepress {
+		if f := fit(t.Request.Message, msg); f > bestFit || f > 0 && f == bestFit && msg.Method == methodTrapRepress {
 			best, bestFit = t, f
 		}
 	}
@@ -170,7 +172,7 @@ func (m *Matcher) forResponse(msg *Message) (best *Txn) {
 	if ended == mayEcho {
 		return nil
 	}
-	t := m.begin(k, msg)
+	t := m.begin(k, newest, msg)
 	t.Late = ended == mayBeLate
 	if !t.Late {
 		m.findNearMiss(t, msg)
@@ -185,7 +187,7 @@ func (m *Matcher) findNearMiss(stray *Txn, response *Message) {
 		return
 	}
 	for t, n := stray.older, 0; t != nil && n < nearMissReach; t, n = t.older, n+1 {
-		request := &t.Request.Message
+		request := t.Request.Message
 		if t.Response.Seen || request.Class != response.Class || request.Attribute != response.Attribute || request.Modifier != response.Modifier {
 			continue
 		}
@@ -205,11 +207,11 @@ func (m *Matcher) findNearMiss(stray *Txn, response *Message) {
 func (m *Matcher) control(msg *Message, now int64) *Txn {
 	toResponse, toRequest := m.open.Get(msg.key(true)), m.open.Get(msg.key(false))
 	if toResponse != nil && (toRequest == nil || msg.Method&responseBit == 0) {
-		toResponse.control(msg, &toResponse.Response.Transfer, now)
+		toResponse.control(msg, &toResponse.Response, now)
 		return toResponse
 	}
 	if toRequest != nil {
-		toRequest.control(msg, &toRequest.Request.Transfer, now)
+		toRequest.control(msg, &toRequest.Request, now)
 	}
 	return toRequest
 }
@@ -241,13 +243,14 @@ func (m *Matcher) expire(t *Txn) {
 	m.emitEnded()
 }
 
-func (m *Matcher) begin(k key, msg *Message) *Txn {
-	m.makeRoom(k)
+// begin opens a transaction. Newest is the open one with its key, if any.
+func (m *Matcher) begin(k key, newest *Txn, msg *Message) *Txn {
+	m.makeRoom(newest)
 	var t *Txn
 	if n := len(m.free) - 1; n >= 0 {
 		t, m.free = m.free[n], m.free[:n]
 	} else {
-		t = new(Txn)
+		t = &Txn{Request: Side{Transfer: noTransfer}, Response: Side{Transfer: noTransfer}}
 		t.alarm.Ring = func() { m.expire(t) }
 	}
 	t.key, t.FirstFrame, t.Start = k, msg.Frame.Number, msg.Frame.Time
@@ -269,12 +272,12 @@ var (
 	tooLong     = fmt.Sprintf("a management transaction passed %d MB, or all that were open %d MB; the rest of its data and frames was not kept", maxTxnBytes>>20, maxBytes>>20)
 )
 
-func (m *Matcher) makeRoom(k key) {
+func (m *Matcher) makeRoom(newest *Txn) {
 	var victim *Txn
 	if m.count >= maxOpen {
 		victim = m.oldest
 	}
-	for t, n := m.open.Get(k), 1; t != nil; t, n = t.sibling, n+1 {
+	for t, n := newest, 1; t != nil; t, n = t.sibling, n+1 {
 		if n == maxSiblings {
 			victim = t
 		}
@@ -354,12 +357,11 @@ func (m *Matcher) emitEnded() {
 		if t.Request.Seen || !t.Response.isCM() || t.Response.Attribute != cmREJ {
 			m.emit(t)
 		}
-		request, response, frames, ring := t.Request.Raw, t.Response.Raw, t.Frames, t.alarm.Ring
 		if data := t.Response.Transfer.Data; cap(data) > cap(m.spare) && cap(data) <= maxSpare {
 			m.spare = data[:0]
 		}
-		*t = Txn{}
-		t.Request.Raw, t.Response.Raw, t.alarm.Ring = request, response, ring
+		frames := t.Frames
+		*t = Txn{Request: t.Request.emptied(), Response: t.Response.emptied(), alarm: event.Alarm{Ring: t.alarm.Ring}}
 		if cap(frames) <= keptFrames {
 			t.Frames = frames[:0]
 		}

@@ -115,7 +115,8 @@ func cmAnswers(request, response uint16) bool {
 	return response == request+1
 }
 
-func (m *Message) isCM() bool { return m.Class == classCM && m.Method == methodSend }
+// isCM is false for nil.
+func (m *Message) isCM() bool { return m != nil && m.Class == classCM && m.Method == methodSend }
 
 // agree reports whether two digests may be of the same bytes.
 func agree(a, b uint64) bool { return a == b || a == 0 || b == 0 }

@@ -47,6 +47,7 @@ type tracking struct {
 	seed      maphash.Seed
 	goodFrame int // the latest with a good ICRC
 	badCRC    bool
+	pairs     bool // somebody wants transactions, and not only mad_damage
 	message   Message
 
 	damage         *dec.Header
@@ -61,6 +62,7 @@ func start(feed *event.Feed, stated transport.Settings) (event.Tracking, error) 
 	}
 	t := &tracking{
 		Matcher: NewMatcher(feed, capture, newEmitter(feed, f).emit), finder: f, seed: maphash.MakeSeed(),
+		pairs:  feed.Wants(feed.Program.Header("txn")),
 		damage: feed.Program.Header("mad_damage"), goodFrameField: f.Field("mad_damage", "good_frame"),
 	}
 	for _, name := range [][2]string{{"payload", "data"}, {"icrc", "ok"}, {"bth", "psn"}, {"lrh", "slid"}, {"lrh", "dlid"},
@@ -85,7 +87,8 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	payload, crc, psn := reader("payload", "data"), reader("icrc", "ok"), reader("bth", "psn")
 	rmpp := place("rmpp").Present() != dec.False
 	return func(p *dec.Packet) {
-		if !t.admit(p, crc) {
+		admitted := t.admit(p, crc)
+		if !admitted || !t.pairs {
 			return
 		}
 		m, bytes := &t.message, payload.First(p)

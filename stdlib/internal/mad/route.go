@@ -1,6 +1,7 @@
 package mad
 
 import (
+	"cmp"
 	"encoding/binary"
 	"net/netip"
 	"strconv"
@@ -59,11 +60,10 @@ func (p *Path) appendTo(text []byte) []byte {
 
 // appendRoute spells the request's way, and returns where in the text the responder's name starts.
 func (t *Txn) appendRoute(text []byte) (route []byte, responder int) {
-	m := &t.Request.Message
+	m := cmp.Or(t.Request.Message, t.Response.Message)
 	from, to := m.From, m.To
 	if !t.Request.Seen {
-		m = &t.Response.Message
-		from, to = m.To, m.From
+		from, to = to, from
 	}
 	if m.Class != classDirected {
 		text = from.appendTo(append(text, "from "...))

@@ -25,7 +25,6 @@ type Transfer struct {
 	ackFrame   int     // of the first ACK that said so
 	endFrame   int     // of the segment in which the declared length ends
 	early      Overack // the first ACK for a segment not yet seen
-	window     window
 }
 
 // aheadCost is roughly what a map spends on an entry.
@@ -161,11 +160,11 @@ type Overrun struct {
 
 // window follows what the receiver of a transfer allows.
 type window struct {
-	known   bool
-	last    uint32
-	heard   bool
-	psn     uint32 // of the receiver's latest packet
 	overrun Overrun
+	last    uint32
+	psn     uint32 // of the receiver's latest packet
+	known   bool
+	heard   bool
 	unsure  bool // the capture may lack an ACK since the overrun
 }
 

@@ -19,23 +19,50 @@ const (
 
 // Side is the request or the response of a transaction.
 type Side struct {
-	// Message is its first, or the first segment if that came later. It owns Raw.
-	Message
-	Transfer Transfer
+	// Message is its first, or the first segment if that came later. It owns Raw, and is nil until the side is Seen.
+	*Message
+	// Transfer is only for reading; see ownTransfer.
+	Transfer *Transfer
 	Seen     bool
 	// FirstFrame and Time tell when it began.
 	FirstFrame int
 	Time       int64
+
+	window window
+	room   *Message // that the side had in an ended transaction
+}
+
+// noTransfer is that of every side without RMPP. It never changes.
+var noTransfer = new(Transfer)
+
+// ownTransfer returns a transfer that may be changed.
+func (s *Side) ownTransfer() *Transfer {
+	if s.Transfer == noTransfer {
+		s.Transfer = new(Transfer)
+	}
+	return s.Transfer
+}
+
+// emptied returns a side that has nothing but this one's memory.
+func (s *Side) emptied() Side {
+	if s.Transfer != noTransfer {
+		*s.Transfer = Transfer{}
+	}
+	return Side{Transfer: s.Transfer, room: s.room}
 }
 
 func (s *Side) take(m *Message) {
-	if !s.Seen {
-		s.Seen, s.FirstFrame, s.Time = true, m.Frame.Number, m.Frame.Time
-	} else if m.Segment.Number != 1 {
+	if s.Seen && m.Segment.Number != 1 {
 		return
 	}
+	if s.room == nil {
+		s.room = new(Message)
+	}
+	if !s.Seen {
+		s.Message, s.Seen, s.FirstFrame, s.Time = s.room, true, m.Frame.Number, m.Frame.Time
+	}
 	raw := append(s.Raw[:0], m.Raw[:min(len(m.Raw), maxRaw)]...)
-	s.Message = *m
+	*s.Message = *m
 	s.Raw, s.Segment.Data = raw, nil
 }
 
@@ -79,8 +106,8 @@ type Txn struct {
 
 // Overrun returns the first data segment that lay beyond its window, preferring one that is certain.
 func (t *Txn) Overrun() Overrun {
-	o := t.Request.Transfer.window.overrun
-	if other := t.Response.Transfer.window.overrun; !o.Certain && other.Frame != 0 {
+	o := t.Request.window.overrun
+	if other := t.Response.window.overrun; !o.Certain && other.Frame != 0 {
 		o = other
 	}
 	noACKHidden := t.capture.Lossless && t.Request.Seen && t.closed-o.time >= t.capture.Skew
@@ -95,7 +122,7 @@ func (t *Txn) Overack() Overack {
 	if t.Retries > 0 && !everySegmentSeen {
 		return Overack{}
 	}
-	for _, x := range [...]*Transfer{&t.Request.Transfer, &t.Response.Transfer} {
+	for _, x := range [...]*Transfer{t.Request.Transfer, t.Response.Transfer} {
 		end := x.end()
 		if end > 0 && x.acked > end {
 			return Overack{Frame: x.ackFrame, Segment: x.acked, Limit: end}
@@ -136,25 +163,24 @@ func (t *Txn) join(m *Message) {
 }
 
 func (t *Txn) ask(m *Message, now int64) {
-	x := &t.Request.Transfer
 	segment := m.Segment.Type == rmppData
-	again := t.Request.Seen && (!segment || m.Segment.Number == 1 && x.acknowledged())
+	again := t.Request.Seen && (!segment || m.Segment.Number == 1 && t.Request.Transfer.acknowledged())
 	if again {
 		t.Retries++
 		t.interval = max(t.interval, now-t.tried)
 		t.askedAgain = t.Response.Seen
 	} else if segment {
 		if m.Segment.Number == 1 {
-			x.window.open()
+			t.Request.window.open()
 		}
-		t.send(m, x, now)
+		t.send(m, &t.Request, now)
 	}
 	t.Request.take(m)
 	if !t.Response.Seen {
 		t.tried = now
-		t.Response.Transfer.window.open()
+		t.Response.window.open()
 	}
-	t.Response.Transfer.window.received(m, now, t.capture)
+	t.Response.window.received(m, now, t.capture)
 }
 
 func (t *Txn) answer(m *Message, now int64) {
@@ -165,29 +191,30 @@ func (t *Txn) answer(m *Message, now int64) {
 	if m.Segment.Type != rmppData {
 		return
 	}
-	x := &t.Response.Transfer
+	x := t.Response.ownTransfer()
 	if m.Segment.Number == 1 && x.inOrder > 0 && (t.askedAgain || m.Segment.Length != x.Declared) {
 		// The answer to a retry is a new table, which may differ.
 		*x = Transfer{Resent: x.Resent + x.Segments}
-		t.askedAgain = false
+		t.Response.window, t.askedAgain = window{}, false
 	}
-	t.send(m, x, now)
+	t.send(m, &t.Response, now)
 }
 
 // send takes a data segment.
-func (t *Txn) send(m *Message, x *Transfer, now int64) {
+func (t *Txn) send(m *Message, s *Side, now int64) {
+	x := s.ownTransfer()
 	if m.Segment.Number >= x.early.Segment && now-x.early.time <= t.capture.Skew {
 		x.early = Overack{}
 	}
-	x.window.sent(m, now)
+	s.window.sent(m, now)
 	x.add(m, &t.budget)
 }
 
 // control takes an ACK, a STOP or an ABORT from the receiver of a transfer. An ABORT may also be its sender's.
-func (t *Txn) control(m *Message, x *Transfer, now int64) {
-	x.window.received(m, now, t.capture)
+func (t *Txn) control(m *Message, s *Side, now int64) {
+	s.window.received(m, now, t.capture)
 	if m.Segment.Type == rmppAck {
-		x.acknowledge(m, now)
+		s.ownTransfer().acknowledge(m, now)
 	} else if t.AbortFrame == 0 {
 		t.AbortFrame, t.AbortStatus = m.Frame.Number, m.Segment.Status
 	}

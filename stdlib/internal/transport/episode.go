@@ -36,6 +36,9 @@ const (
 	afterResend = 10_000_000_000
 )
 
+// usualFrames is room for a loss, its NAK and a window of resends.
+const usualFrames = 16
+
 // episode is one disturbance of a flow's requests.
 type episode struct {
 	flow  *flow
@@ -95,6 +98,7 @@ func (t *tracking) open(f *flow, kind episodeKind, psn int64, p *packet) *episod
 
 func (t *tracking) newEpisode(f *flow, kind episodeKind, psn int64, p *packet) *episode {
 	e := &episode{flow: f, kind: kind, psn: psn, count: 1, upto: psn + 1, triedPSN: psn, first: p.moment()}
+	e.frames = make([]int, 0, usualFrames)
 	e.alarm.Ring = func() {
 		t.close(e)
 		t.emitEnded()
