@@ -6,7 +6,7 @@ import (
 )
 
 // GroupSize is how many frames are decoded ahead together. Their bytes and offsets fit in the processor's nearest cache.
-const GroupSize = 32
+const GroupSize = 128
 
 // Raw is all of a frame that its layout may depend on, if it is to be decoded ahead. [layout.Slack] must follow the data.
 type Raw struct {

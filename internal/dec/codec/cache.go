@@ -110,7 +110,9 @@ func (k *key) load(sig *signature, f *Raw) {
 	k.lengths = uint64(f.Length)<<32 | layout.Bit(f.Errors != 0)<<31 | uint64(len(f.Data))
 }
 
-func (k *key) hash() uint64 { return mix(mix(k.first[0]^k.lengths, k.first[1])^k.first[3], k.first[2]) }
+func (k *key) hash() uint64 {
+	return mix(k.first[0], k.first[1]) ^ mix(k.first[2], k.first[3]^k.lengths)
+}
 
 func (k *key) equal(o *key) bool {
 	return (k.first[0]^o.first[0])|(k.first[1]^o.first[1])|(k.first[2]^o.first[2])|(k.first[3]^o.first[3])|(k.lengths^o.lengths) == 0
@@ -178,13 +180,12 @@ func (c *cache) find(f *Raw) *entry {
 }
 
 // guess is find for a group of frames, with only the first signature and the first slot tried. It leaves the other frames no shape.
-// Slots and entries are seldom in the processor's nearest cache, so each has a short loop, in which the waits for them overlap.
+// Slots and entries are seldom in the processor's nearest cache, so those of the whole group are fetched before any is used.
 func (c *cache) guess(to []Decoded, frames []Raw) {
 	var room [GroupSize]struct {
 		key
-		sig   *signature
-		hash  uint64
-		index uint16
+		sig  *signature
+		hash uint64
 	}
 	guesses := room[:len(frames)]
 	for i := range guesses {
@@ -200,16 +201,18 @@ func (c *cache) guess(to []Decoded, frames []Raw) {
 	if len(c.entries) == 0 {
 		return
 	}
-	for i := range guesses {
-		guesses[i].index = max(*c.slot(guesses[i].hash), 1) - 1
+	for i := 0; i < len(guesses); i += 4 {
+		prefetch.Lines(c.slotAt(room[i].hash), c.slotAt(room[i+1].hash), c.slotAt(room[i+2].hash), c.slotAt(room[i+3].hash))
 	}
 	for i := 0; i < len(guesses); i += 4 {
-		prefetch.Lines(prefetch.At(c.entries, int(room[i].index)), prefetch.At(c.entries, int(room[i+1].index)),
-			prefetch.At(c.entries, int(room[i+2].index)), prefetch.At(c.entries, int(room[i+3].index)))
+		prefetch.Lines(c.entryAt(room[i].hash), c.entryAt(room[i+1].hash), c.entryAt(room[i+2].hash), c.entryAt(room[i+3].hash))
 	}
 	for i := range guesses {
 		g := &guesses[i]
-		if e := &c.entries[g.index]; g.sig != nil && e.equal(&g.key) && e.signature == g.sig.id {
+		if g.sig == nil || *c.slot(g.hash) == 0 {
+			continue
+		}
+		if e := &c.entries[*c.slot(g.hash)-1]; e.equal(&g.key) && e.signature == g.sig.id {
 			g.sig.hits++
 			to[i].Shape, to[i].Pos = e.shape, c.positionsOf(e)
 		}
@@ -217,6 +220,10 @@ func (c *cache) guess(to []Decoded, frames []Raw) {
 }
 
 func (c *cache) slot(hash uint64) *uint16 { return &c.slots[hash&uint64(len(c.slots)-1)] }
+
+func (c *cache) slotAt(hash uint64) uintptr { return prefetch.At(c.slots, int(hash)&(len(c.slots)-1)) }
+
+func (c *cache) entryAt(hash uint64) uintptr { return prefetch.At(c.entries, int(*c.slot(hash))-1) }
 
 func (c *cache) positionsOf(e *entry) []int32 { return c.positions[e.pos:e.end] }
 
