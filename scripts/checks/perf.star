@@ -41,42 +41,52 @@ errors = rule(
     next = "Clear the counters with perfquery -R, and read them again under load.",
 )
 
-# Of each port: the (counter, whether it rose) that were reported since that counter was last cleared.
+# Each counter has two flags: its first value was reported, and a rise was. Clearing the counter resets both.
+FIRST_FLAGS = [1 << 2 * i for i in range(len(BITS))]
+
+# Of each port: the flags of all its counters.
 reported = table(max_keys = counter_ports)
 
 # Of each agent: whether its PortCountersExtended has error counters.
 has_extended = table(max_keys = counter_ports)
 
-def describe(name, was, value, saturates):
-    """Says what is wrong with a counter, or returns None. At the first poll, `was` is None."""
+def fault(name, was, value, saturates):
+    """Returns a format for what is wrong with a counter, or None. At the first poll, `was` is None."""
     if was != None and value - was >= LEAST_RISE:
-        return "%s rose from %d to %d" % (name, was, value)
+        return "{0} rose from {1} to {2}"
     if saturates and value == (1 << BITS[name]) - 1:
-        return "%s is saturated at %d" % (name, value)
+        return "{0} is saturated at {2}"
     if was == None and value >= LEAST_START:
-        return "%s is %d" % (name, value)
+        return "{0} is {2}"
     return None
+
+def describe(port, news):
+    return "%s: %s" % (port, ", ".join([words.format(name, was, value) for words, name, was, value in news]))
 
 def judge(p, number, poll, saturates):
     port = "%s %s" % (p.txn.responder, "all ports" if number == ALL_PORTS else "port %d" % number)
-    known = reported.setdefault(port, set())
+    flags = reported.get(port, 0)
     news, values = [], {}
-    for name, was, value in zip(BITS, poll.previous or [None] * len(BITS), poll.current):
+    for name, first, was, value in zip(BITS, FIRST_FLAGS, poll.previous or [None] * len(BITS), poll.current):
         if value == was or not (value or was):
             continue
         if value < (was or 0):
-            known.discard((name, False))
-            known.discard((name, True))
-        incident = (name, was != None)
-        words = incident not in known and describe(name, was, value, saturates)
+            flags &= ~(3 * first)
+        flag = first if was == None else 2 * first
+        words = value and not flags & flag and fault(name, was, value, saturates)
         if words:
-            known.add(incident)
-            news.append(words)
+            flags |= flag
+            news.append((words, name, was, value))
             values[name] = value
+    reported[port] = flags
     if news:
-        message = "%s: %s" % (port, ", ".join(news))
-        frame = p.txn.response_frame
-        errors.report(message, at = frame, related = [poll.previous_frame], subject = port, values = values)
+        errors.report(
+            lambda _: describe(port, news),
+            at = p.txn.response_frame,
+            related = [poll.previous_frame],
+            subject = port,
+            values = values,
+        )
 
 let(answered = "txn.status == 0 && mad.mgmt_class == PERF")
 

@@ -33,7 +33,14 @@ func (r *sampler) read(p *dec.Packet) ([]byte, dec.State) {
 	state := dec.Absent
 	r.buffer = r.buffer[:0]
 	for _, getter := range r.getters {
-		values := getter.All(p)
+		reader := getter.For(p.Shape)
+		if !reader.Repeated && reader.Type().Numeric() {
+			if number, found := reader.Num(p); found == dec.Known {
+				state, r.buffer = max(state, found), binary.AppendUvarint(append(r.buffer, 1), number)
+				continue
+			}
+		}
+		values := reader.All(p)
 		r.buffer = binary.AppendUvarint(r.buffer, uint64(len(values)))
 		for _, value := range values {
 			state = max(state, value.State)
