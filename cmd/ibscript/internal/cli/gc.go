@@ -35,6 +35,8 @@ func tuneCollector() {
 	preferHugePages(make([]byte, startUpHeap))
 	// Memory that is never touched costs nothing, and the first goal is twice what is live.
 	ballast := make([]byte, smallGoal)
+	// A collection with no goal would put the runtime's own sparse tables on huge pages.
+	debug.SetGCPercent(100)
 	runtime.GC()
 	runtime.KeepAlive(ballast)
 	setCollector(100)
