@@ -7,3 +7,7 @@ def hosts(p):
     if p.lrh:
         return "LID %d" % p.lrh.slid, "LID %d" % p.lrh.dlid
     return p.ip.src, p.ip.dst
+
+def sender_of(p):
+    """The first of hosts, at half the cost."""
+    return hosts(p)[0] if p.grh or p.lrh else p.ip.src

@@ -1,6 +1,6 @@
 """The invariant and the variant CRC."""
 
-load("_hosts.star", "hosts")
+load("_hosts.star", "hosts", "sender_of")
 
 altered_crc_frames = param(
     "altered_crc_frames",
@@ -116,19 +116,20 @@ def wrong_crcs(judge, header, digits):
         mirrored = True,  # all have the UDP ports that a mirror leaves
         vouched = False,  # one lies within a right VCRC, and so is as it was sent
         senders = {},
+        sender = None,  # of the frame at hand, if that is to be tried
     )
 
 icrcs, vcrcs = wrong_crcs(icrc, "icrc", 8), wrong_crcs(vcrc, "vcrc", 4)
 
-def try_mistakes(wrong, p, crc):
-    address = hosts(p)[0]
-    if address not in wrong.senders:
-        if len(wrong.senders) == TRIED_SENDERS:
-            return
+def find_sender(wrong, address):
+    """What is known of a sender's wrong CRCs, or None if no more of them are tried."""
+    if address not in wrong.senders and len(wrong.senders) < TRIED_SENDERS:
         wrong.senders[address] = state(tried = 0, fitted = 0, first = None, mistakes = 0)
-    sender = wrong.senders[address]
-    if sender.tried == TRIED_FRAMES:
-        return
+    sender = wrong.senders.get(address)
+    return sender if sender and sender.tried < TRIED_FRAMES else None
+
+def try_mistakes(wrong, p, crc):
+    sender = wrong.sender
     sender.tried += 1
     mistakes = crc.mistakes
     if mistakes:
@@ -143,16 +144,45 @@ def note(wrong, p, crc):
         on_exchange(p)
     wrong.constant = wrong.constant and crc.value == wrong.stored
     wrong.packets_differ = wrong.packets_differ or crc.computed != wrong.computed
-    try_mistakes(wrong, p, crc)
 
-def on_wrong_icrc(p):
+def is_settled(wrong):
+    """Whether no further CRC can change what note has found."""
+    return wrong.packets_differ and not (wrong.constant or wrong.mirrored)
+
+def note_icrc(p):
     note(icrcs, p, p.icrc)
     icrcs.mirrored = icrcs.mirrored and p.matches("roce.version == 2 && udp.src_port == udp.dst_port")
-    icrcs.vouched = icrcs.vouched or p.matches("vcrc.ok")
+    if is_settled(icrcs):
+        noting_icrcs.pause()
 
-def on_wrong_vcrc(p):
+def note_vcrc(p):
     note(vcrcs, p, p.vcrc)
     vcrcs.mirrored = False
+    if is_settled(vcrcs):
+        noting_vcrcs.pause()
+
+def vouch(_):
+    icrcs.vouched = True
+    vouching.pause()
+
+# A handler that may keep its frame costs a copy of each. So these, which see them all, leave the trying to the next two.
+def on_wrong_icrc(p):
+    icrcs.sender = find_sender(icrcs, sender_of(p))
+    if icrcs.sender:
+        trying_icrc.resume()
+
+def on_wrong_vcrc(p):
+    vcrcs.sender = find_sender(vcrcs, sender_of(p))
+    if vcrcs.sender:
+        trying_vcrc.resume()
+
+def try_icrc(p):
+    try_mistakes(icrcs, p, p.icrc)
+    trying_icrc.pause()
+
+def try_vcrc(p):
+    try_mistakes(vcrcs, p, p.vcrc)
+    trying_vcrc.pause()
 
 # A receiver answers only a packet whose CRCs were right when it arrived.
 let(answer = "bth.response || mad.method >= 0x80 || cm_rep || cm_rej || cm_mra || cm_drep || cm_sidr_rep")
@@ -233,6 +263,11 @@ def finish():
     for wrong in spoiled:
         wrong.judge.withdraw("no %s of the capture is right" % wrong.name)
 
+noting_icrcs = on(icrc, note_icrc)
+noting_vcrcs = on(vcrc, note_vcrc)
+vouching = on("vcrc.ok && !icrc.ok", vouch)
 on(icrc, on_wrong_icrc)
 on(vcrc, on_wrong_vcrc)
+trying_icrc = on(icrc, try_icrc, paused = True)
+trying_vcrc = on(vcrc, try_vcrc, paused = True)
 on_finish(finish)
