@@ -52,7 +52,7 @@ func (p *Pump) readAhead() *batches {
 	return b
 }
 
-// decode takes a batch in groups, and finishes each while it is in the processor's nearest cache.
+// decode takes a batch in groups, and finishes each while it is in the processor's cache.
 func (b *batches) decode(decoder *dec.Decoder, batch *hw.Batch, early []earlyWork) {
 	decoded := slices.Grow(b.decoded[batch.Slot][:0], len(batch.Records))[:len(batch.Records)]
 	b.decoded[batch.Slot] = decoded

@@ -5,7 +5,7 @@ import (
 	"github.com/ibscript/ibscript/internal/prefetch"
 )
 
-// GroupSize is how many frames are decoded ahead together. Their bytes and offsets fit in the processor's nearest cache.
+// GroupSize is how many frames are decoded ahead together. The group waits for memory once, and then stays in the processor's cache.
 const GroupSize = 128
 
 // Raw is all of a frame that its layout may depend on, if it is to be decoded ahead. [layout.Slack] must follow the data.
@@ -38,14 +38,14 @@ type Decoded struct {
 // Fork returns a decoder for another goroutine, which gives the same shapes. It may only decode ahead.
 func (d *Decoder) Fork() *Decoder {
 	fork := newDecoder(d.schema, d.walker.wanted, d.family)
-	fork.ahead = fork.NewPacket()
+	fork.ahead, fork.guesser = fork.NewPacket(), new(guesser)
 	return fork
 }
 
 // DecodeAhead finds the layouts of up to [GroupSize] frames, screens them, and makes their checks.
 func (d *Decoder) DecodeAhead(to []Decoded, frames []Raw) {
 	to = to[:len(frames)]
-	d.cache.guess(to, frames)
+	d.guesser.guess(&d.cache, to, frames)
 	for i := range to {
 		if to[i].Shape == nil {
 			to[i].Shape, to[i].Pos = d.findAhead(&frames[i])

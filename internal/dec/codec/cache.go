@@ -7,14 +7,13 @@ import (
 	"unsafe"
 
 	"github.com/ibscript/ibscript/internal/dec/layout"
-	"github.com/ibscript/ibscript/internal/prefetch"
 )
 
 // Bounds on the cache. Packets that fall outside them are walked.
 const (
 	maxKeyOffset  = 512
 	maxKeyWords   = 16
-	maxSignatures = 32
+	maxSignatures = 32 // the sieve has a bit for each
 	maxEntries    = 1 << 15
 	maxSlots      = 256
 	slotsPerEntry = 8
@@ -94,7 +93,6 @@ type signature struct {
 	first [inlineWords]keyWord
 	rest  []keyWord
 	id    int32
-	hits  int
 }
 
 // key is what decided a frame's layout, but for the words that are not inline.
@@ -103,11 +101,13 @@ type key struct {
 	lengths uint64
 }
 
-func (k *key) load(sig *signature, f *Raw) {
+// load returns the key's hash.
+func (k *key) load(sig *signature, f *Raw) uint64 {
 	data := unsafe.Pointer(unsafe.SliceData(f.Data))
 	k.first[0], k.first[1], k.first[2], k.first[3] = sig.first[0].load(data), sig.first[1].load(data), sig.first[2].load(data), sig.first[3].load(data)
 	// Errors count, since they add a header.
 	k.lengths = uint64(f.Length)<<32 | layout.Bit(f.Errors != 0)<<31 | uint64(len(f.Data))
+	return k.hash()
 }
 
 func (k *key) hash() uint64 {
@@ -128,7 +128,8 @@ type entry struct {
 
 // cache maps a packet's lengths and deciding bits to its shape and offsets.
 type cache struct {
-	signatures []*signature // of those that the sieve cannot tell apart, the busiest first
+	signatures []*signature       // of those that the sieve cannot tell apart, the busiest first
+	hits       [maxSignatures]int // by a signature's ID
 	sieve      sieve
 	// slots is a hash table with open addressing, so sparse that a key is nearly always in its first.
 	// A slot has one more than the index of an entry.
@@ -159,8 +160,7 @@ func (c *cache) find(f *Raw) *entry {
 			continue
 		}
 		var k key
-		k.load(sig, f)
-		hash := k.hash()
+		hash := k.load(sig, f)
 		for i := range sig.rest {
 			hash = mix(hash, sig.rest[i].load(data))
 		}
@@ -169,7 +169,7 @@ func (c *cache) find(f *Raw) *entry {
 			if !e.equal(&k) || e.signature != sig.id || len(sig.rest) > 0 && !sig.restAgrees(c.keys[e.rest:], data) {
 				continue
 			}
-			sig.hits++
+			c.hits[sig.id]++
 			if left != candidates {
 				c.promote(bits.TrailingZeros32(left), bits.Len32(candidates^left)-1)
 			}
@@ -179,58 +179,14 @@ func (c *cache) find(f *Raw) *entry {
 	return nil
 }
 
-// guess is find for a group of frames, with only the first signature and the first slot tried. It leaves the other frames no shape.
-// Slots and entries are seldom in the processor's nearest cache, so those of the whole group are fetched before any is used.
-func (c *cache) guess(to []Decoded, frames []Raw) {
-	var room [GroupSize]struct {
-		key
-		sig  *signature
-		hash uint64
-	}
-	guesses := room[:len(frames)]
-	for i := range guesses {
-		g, f := &guesses[i], &frames[i]
-		to[i] = Decoded{}
-		rank := bits.TrailingZeros32(c.sieve.candidates(c.sieve.window(f.Data)))
-		if rank < len(c.signatures) && c.signatures[rank].covers(f) && len(c.signatures[rank].rest) == 0 {
-			g.sig = c.signatures[rank]
-			g.load(g.sig, f)
-			g.hash = g.key.hash()
-		}
-	}
-	if len(c.entries) == 0 {
-		return
-	}
-	for i := 0; i < len(guesses); i += 4 {
-		prefetch.Lines(c.slotAt(room[i].hash), c.slotAt(room[i+1].hash), c.slotAt(room[i+2].hash), c.slotAt(room[i+3].hash))
-	}
-	for i := 0; i < len(guesses); i += 4 {
-		prefetch.Lines(c.entryAt(room[i].hash), c.entryAt(room[i+1].hash), c.entryAt(room[i+2].hash), c.entryAt(room[i+3].hash))
-	}
-	for i := range guesses {
-		g := &guesses[i]
-		if g.sig == nil || *c.slot(g.hash) == 0 {
-			continue
-		}
-		if e := &c.entries[*c.slot(g.hash)-1]; e.equal(&g.key) && e.signature == g.sig.id {
-			g.sig.hits++
-			to[i].Shape, to[i].Pos = e.shape, c.positionsOf(e)
-		}
-	}
-}
-
 func (c *cache) slot(hash uint64) *uint16 { return &c.slots[hash&uint64(len(c.slots)-1)] }
-
-func (c *cache) slotAt(hash uint64) uintptr { return prefetch.At(c.slots, int(hash)&(len(c.slots)-1)) }
-
-func (c *cache) entryAt(hash uint64) uintptr { return prefetch.At(c.entries, int(*c.slot(hash))-1) }
 
 func (c *cache) positionsOf(e *entry) []int32 { return c.positions[e.pos:e.end] }
 
 // promote puts a signature before one that was tried in vain, once it is clearly the busier.
 func (c *cache) promote(rank, tried int) {
 	const margin = 256
-	if s := c.signatures; s[rank].hits > s[tried].hits+margin {
+	if s := c.signatures; c.hits[s[rank].id] > c.hits[s[tried].id]+margin {
 		s[rank], s[tried] = s[tried], s[rank]
 		c.sieve.swap(rank, tried)
 	}

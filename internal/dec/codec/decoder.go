@@ -11,14 +11,15 @@ import (
 
 // Decoder decodes the events of one run. It is not safe for concurrent use.
 type Decoder struct {
-	schema *schema.Schema
-	walker walker
-	cache  cache
-	family *layout.Family
-	empty  *layout.Shape
-	padded []byte
-	walked []int32        // holds the offsets that a fork did not find in the cache
-	ahead  *layout.Packet // of a fork
+	schema  *schema.Schema
+	walker  walker
+	cache   cache
+	family  *layout.Family
+	empty   *layout.Shape
+	padded  []byte
+	walked  []int32        // holds the offsets that a fork did not find in the cache
+	ahead   *layout.Packet // of a fork
+	guesser *guesser       // of a fork
 
 	composed composedCache
 	parts    []Part // the wanted ones of the event being composed
