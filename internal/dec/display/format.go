@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/bits"
 	"net/netip"
+	"slices"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -93,8 +94,12 @@ func appendNumber(out []byte, n uint64, t *schema.Type, format schema.Format) []
 }
 
 func appendPadded(out []byte, n uint64, digitBits, width int) []byte {
-	for shift := (max(width, bits.Len64(n), 1) - 1) &^ (digitBits - 1); shift >= 0; shift -= digitBits {
-		out = append(out, "0123456789abcdef"[n>>shift&(1<<digitBits-1)])
+	start, digits := len(out), (max(width, bits.Len64(n), 1)-1)>>bits.TrailingZeros(uint(digitBits))+1
+	out = slices.Grow(out, digits)[:start+digits]
+	text, mask := out[start:], uint64(1)<<digitBits-1
+	for i := len(text) - 1; i >= 0; i-- {
+		text[i] = "0123456789abcdef"[n&mask&15]
+		n >>= digitBits & 63
 	}
 	return out
 }

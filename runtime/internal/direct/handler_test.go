@@ -8,9 +8,17 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/module"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
+
+type rule struct {
+	starlark.NoneType
+	counts judge.Rule
+}
+
+func (r *rule) Counts() *judge.Rule { return &r.counts }
 
 // load runs a script, and returns its function f and all its globals.
 func load(t *testing.T, text string) (*Handler, starlark.StringDict) {
@@ -19,7 +27,7 @@ func load(t *testing.T, text string) (*Handler, starlark.StringDict) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	predeclared := starlark.StringDict{"s": state}
+	predeclared := starlark.StringDict{"s": state, "r": &rule{}}
 	tree, program, err := starlark.SourceProgramOptions(module.Dialect, "a.star", text, predeclared.Has)
 	if err != nil {
 		t.Fatal(err, "\n", text)
@@ -98,5 +106,18 @@ func TestAPlainHandlerAllocatesNothing(t *testing.T) {
 	}
 	if got := fmt.Sprint(globals["d"], " ", globals["s"]); got != "{7: 5} state(n = 10)" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestChecksCountOnlyIfAllHold(t *testing.T) {
+	t.Parallel()
+	h, _ := load(t, "def f(p):\n r.check(p > 0)\n r.check(p > 1, 'too small')\n")
+	counts := h.Module().Predeclared()["r"].(*rule).Counts()
+	for p, want := range []int{0, 0, 2} {
+		h.resting = 0
+		done := h.Try(starlark.MakeInt(p))
+		if done != (want > 0) || counts.Exercised != want {
+			t.Errorf("f(%d) is done: %v, with %d checks, want %d", p, done, counts.Exercised, want)
+		}
 	}
 }

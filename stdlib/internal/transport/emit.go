@@ -2,8 +2,8 @@ package transport
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
@@ -221,9 +221,10 @@ func (e *emitter) setCircumstances(x *episode) {
 
 // describe names the requester and the responder: of the flow's requests, or of its responses.
 func (f *flow) describe(responses bool) string {
-	src, dst := f.key.Src.String(), fmt.Sprintf("%s QP %#x", f.key.Dst, f.key.qp)
+	withQP := func(host string, qp uint32) string { return host + " QP 0x" + strconv.FormatUint(uint64(qp), 16) }
+	src, dst := f.key.Src.String(), withQP(f.key.Dst.String(), f.key.qp)
 	if f.peer != nil {
-		src += fmt.Sprintf(" QP %#x", f.peer.key.qp)
+		src = withQP(src, f.peer.key.qp)
 	}
 	if responses {
 		src, dst = dst, src
