@@ -6,6 +6,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/module"
 )
 
 // expression returns nil to give up. Nothing may be evaluated after that, since even reading a table reorders it.
@@ -66,7 +67,7 @@ func (h *Handler) expressions(list []syntax.Expr) (compiled []expression) {
 // variable takes all but a local for a constant, since no function can assign to another's variable.
 func (h *Handler) variable(id *syntax.Ident) expression {
 	var value starlark.Value
-	switch b := id.Binding.(*resolve.Binding); b.Scope {
+	switch b := module.Binding(id); b.Scope {
 	case resolve.Local:
 		local := &h.locals[b.Index]
 		return func() starlark.Value { return *local }

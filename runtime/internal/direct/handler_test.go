@@ -8,8 +8,10 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/module"
+	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
@@ -28,15 +30,16 @@ func load(t *testing.T, text string) (*Handler, starlark.StringDict) {
 		t.Fatal(err)
 	}
 	predeclared := starlark.StringDict{"s": state, "r": &rule{}}
-	tree, program, err := starlark.SourceProgramOptions(module.Dialect, "a.star", text, predeclared.Has)
+	files := module.NewSet(scriptpath.Finder{}, nil, predeclared)
+	m, err := files.Add(dec.Source{Name: "a.star", Text: text})
 	if err != nil {
 		t.Fatal(err, "\n", text)
 	}
-	globals, err := program.Init(new(starlark.Thread), predeclared)
+	globals, err := m.Program.Init(new(starlark.Thread), predeclared)
 	if err != nil {
 		t.Fatal(err)
 	}
-	h := New(globals["f"].(starlark.Callable), map[string]*module.Module{"a.star": {Tree: tree}})
+	h := New(globals["f"].(starlark.Callable), files.ByName)
 	globals["s"] = state
 	return h.(*Handler), globals
 }

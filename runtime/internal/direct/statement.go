@@ -4,6 +4,8 @@ import (
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/runtime/internal/module"
 )
 
 type outcome uint8
@@ -107,7 +109,7 @@ func (h *Handler) place(e syntax.Expr, last bool) (target place, ok bool) {
 	var owner, key starlark.Value
 	switch e := e.(type) {
 	case *syntax.Ident:
-		b := e.Binding.(*resolve.Binding)
+		b := module.Binding(e)
 		target.find = func() bool { return true }
 		target.load = h.variable(e)
 		target.store = func(v starlark.Value) outcome {
