@@ -3,6 +3,7 @@
 // It uses the processor's carry-less multiply. A message is a polynomial, of which only the remainder matters. So its first 16 bytes
 // can be multiplied by x^128 modulo the generator, which leaves at most 16 bytes, and added to the next 16. That
 // folds any length down to one block, and a Barrett reduction takes the remainder of that block.
+// With AVX-512, twelve blocks move at once, and each eight bytes of the last twelve go straight to the end by a multiplier of their own.
 // See Gopal and others, "Fast CRC Computation for Generic Polynomials Using PCLMULQDQ Instruction", 2009.
 package crc
 
@@ -14,8 +15,8 @@ const (
 	MaskLength = 5 * block
 	// Up to shortLength, wide registers hold all the data.
 	shortLength = 3 * 64
-	// From longLength on, package crc32 is faster with its own polynomial, since it has wider registers.
-	longLength = 1024 + MaskLength + block
+	// From longLength on, they take shortLength bytes at a time, after a head that holds the mask.
+	longLength = MaskLength + shortLength
 )
 
 // Mask has the bits that count as ones, whatever the data holds. Its bytes from MaskLength on must be zero.
@@ -23,9 +24,9 @@ type Mask [shortLength]byte
 
 // Polynomial is a generator of up to 32 bits. The assembly knows this layout.
 type Polynomial struct {
-	by64, by16 [2]uint64 // move a block that many bytes on: its first half, and its second
-	reduce     [2]uint64 // shorten a block to 96 bits, and then to 64
-	barrett    [2]uint64 // x^64 divided by the generator, and the generator
+	by192, by64, by16 [2]uint64 // move a block that many bytes on: its first half, and its second
+	reduce            [2]uint64 // shorten a block to 96 bits, and then to 64
+	barrett           [2]uint64 // x^64 divided by the generator, and the generator
 	// Windows of these shift a block by some bytes, and keep its last bytes.
 	shifts [3 * block]byte
 	keeps  [2 * block]byte
@@ -45,7 +46,8 @@ func New(generator uint32) *Polynomial {
 	}
 	_, quotient := divide(64, generator)
 	p := &Polynomial{
-		by64: [2]uint64{power(512 + 32), power(512 - 32)}, by16: [2]uint64{power(128 + 32), power(128 - 32)},
+		by192: [2]uint64{power(8*shortLength + 32), power(8*shortLength - 32)},
+		by64:  [2]uint64{power(512 + 32), power(512 - 32)}, by16: [2]uint64{power(128 + 32), power(128 - 32)},
 		reduce: [2]uint64{power(96), power(64)}, barrett: [2]uint64{quotient, uint64(generator)<<1 | 1},
 		table: crc32.MakeTable(generator),
 	}
@@ -84,9 +86,9 @@ func (p *Polynomial) Update(register uint32, data []byte, mask *Mask) uint32 {
 		return p.byTable(register, data, mask)
 	case hasWiderRegisters && n <= shortLength:
 		return foldShort(p, register, data, mask)
-	case hasWiderRegisters && n >= longLength && p.table == crc32.IEEETable:
-		head := MaskLength + n%block
-		return ^crc32.Update(^fold(p, register, data[:head], mask), p.table, data[head:])
+	case hasWiderRegisters && n >= longLength:
+		head := MaskLength + (n-MaskLength)%shortLength
+		return foldLong(p, p.Update(register, data[:head], mask), data[head:])
 	}
 	return fold(p, register, data, mask)
 }

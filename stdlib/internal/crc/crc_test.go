@@ -22,7 +22,7 @@ func TestEveryLengthAgreesWithTheDefinition(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
 	for _, generator := range []uint32{crc32.IEEE, crc32.Castagnoli, 0xd008} {
 		p := New(generator)
-		for n := range longLength + 200 {
+		for n := range 4 * longLength {
 			data, mask, register := make([]byte, n), new(Mask), uint32(random.Uint64())
 			_, _ = random.Read(data)
 			_, _ = random.Read(mask[:MaskLength])

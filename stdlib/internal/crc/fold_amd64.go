@@ -16,3 +16,8 @@ func fold(p *Polynomial, register uint32, data []byte, mask *Mask) uint32
 //
 //go:noescape
 func foldShort(p *Polynomial, register uint32, data []byte, mask *Mask) uint32
+
+// foldLong needs a multiple of shortLength bytes, and has no mask.
+//
+//go:noescape
+func foldLong(p *Polynomial, register uint32, data []byte) uint32

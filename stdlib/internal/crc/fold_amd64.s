@@ -118,15 +118,34 @@ tail:
 	MOVL      AX, ret+48(FP)
 	RET
 
-// WEIGH adds to Z0 the 64 bytes at an offset, each eight times their weight. Bytes whose index is below Z5's are not read, and count as zeros.
-#define WEIGH(at) \
+// WEIGH adds to Z0 the 64 bytes that belong at an offset of the last shortLength, each eight times their weight. It overwrites Z1 and Z2.
+#define WEIGH(at, bytes) \
+	VPCLMULQDQ $0x00, (Polynomial_lanes+at)(R8), bytes, Z2; \
+	VPCLMULQDQ $0x11, (Polynomial_lanes+at)(R8), bytes, Z1; \
+	VPTERNLOGQ $0x96, Z2, Z1, Z0
+
+// WEIGH_MASKED is WEIGH for the data at that offset. Bytes whose index is below Z5's are not read, and count as zeros.
+#define WEIGH_MASKED(at) \
 	VPCMPUB    $2, (Polynomial_indexes+at)(R8), Z5, K1; \
 	VMOVDQU8.Z at(SI), K1, Z1; \
 	VMOVDQU8.Z at(DI), K1, Z2; \
 	VPORQ      Z2, Z1, Z1; \
-	VPCLMULQDQ $0x00, (Polynomial_lanes+at)(R8), Z1, Z2; \
-	VPCLMULQDQ $0x11, (Polynomial_lanes+at)(R8), Z1, Z1; \
-	VPTERNLOGQ $0x96, Z2, Z1, Z0
+	WEIGH(at, Z1)
+
+// WIDE_REMAINDER is REMAINDER for the sum of Z0's four blocks.
+#define WIDE_REMAINDER \
+	VEXTRACTI64X4 $1, Z0, Y1; \
+	VPXOR         Y1, Y0, Y0; \
+	VEXTRACTI128  $1, Y0, X1; \
+	VPXOR         X1, X0, X0; \
+	VZEROUPPER; \
+	REMAINDER
+
+// WIDE_FOLD is FOLD for four blocks, by the distance in Z4.
+#define WIDE_FOLD(at, sum) \
+	VPCLMULQDQ $0x00, Z4, sum, Z1; \
+	VPCLMULQDQ $0x11, Z4, sum, sum; \
+	VPTERNLOGQ $0x96, at(SI), Z1, sum
 
 // Zeros in front of a message change nothing, so the data is taken as the end of shortLength bytes.
 //
@@ -145,14 +164,39 @@ TEXT ·foldShort(SB), NOSPLIT, $0-52
 	VMOVQ         DX, X0
 	VMOVQ         Polynomial_weights(R8)(CX*8), X1
 	VPCLMULQDQ    $0x00, X1, X0, X0                // the register adds to the first bytes
-	WEIGH(0)
-	WEIGH(64)
-	WEIGH(128)
-	VEXTRACTI64X4 $1, Z0, Y1
-	VPXOR         Y1, Y0, Y0
-	VEXTRACTI128  $1, Y0, X1
-	VPXOR         X1, X0, X0
-	VZEROUPPER
-	REMAINDER
+	WEIGH_MASKED(0)
+	WEIGH_MASKED(64)
+	WEIGH_MASKED(128)
+	WIDE_REMAINDER
 	MOVL          AX, ret+48(FP)
+	RET
+
+// func foldLong(p *Polynomial, register uint32, data []byte) uint32
+TEXT ·foldLong(SB), NOSPLIT, $0-44
+	MOVQ            p+0(FP), R8
+	MOVL            register+8(FP), DX
+	MOVQ            data_base+16(FP), SI
+	MOVQ            data_len+24(FP), CX
+	VBROADCASTI32X4 Polynomial_by192(R8), Z4
+	VMOVQ           DX, X5
+	VPXORQ          (SI), Z5, Z5
+	VMOVDQU64       64(SI), Z6
+	VMOVDQU64       128(SI), Z7
+
+next:
+	SUBQ $const_shortLength, CX
+	JEQ  done
+	ADDQ $const_shortLength, SI
+	WIDE_FOLD(0, Z5)
+	WIDE_FOLD(64, Z6)
+	WIDE_FOLD(128, Z7)
+	JMP  next
+
+done:
+	VPXOR X0, X0, X0
+	WEIGH(0, Z5)
+	WEIGH(64, Z6)
+	WEIGH(128, Z7)
+	WIDE_REMAINDER
+	MOVL  AX, ret+40(FP)
 	RET
