@@ -1,5 +1,7 @@
 package html
 
+import "github.com/ibscript/ibscript/report/internal/web"
+
 // fitLadders shares the page's room for frames among the traces, by how many ladders each has.
 func (c *content) fitLadders() {
 	// Each is where the page holds a ladder, so that one that does not fit can be taken away.
@@ -42,10 +44,10 @@ func (t *traceEntry) showLadders(ladders []**ladder, trees *treeStore, room *bud
 	t.Shown = map[int]*frame{}
 	var anchors, others []int
 	for _, held := range ladders {
-		l, rungs := *held, map[int]frame{}
-		for _, s := range l.Steps {
+		l, rungs := *held, map[int]web.Frame{}
+		for i, s := range l.Steps {
 			if t.Shown[s.Frame] == nil {
-				rung := *s.rung
+				rung := *l.frames[i]
 				rung.Head, rung.Tail = nil, nil
 				rungs[s.Frame] = rung
 			}
@@ -54,13 +56,13 @@ func (t *traceEntry) showLadders(ladders []**ladder, trees *treeStore, room *bud
 			*held = nil
 			continue
 		}
-		anchors = append(anchors, l.anchors...)
-		for _, s := range l.Steps {
-			t.Shown[s.Frame], others = s.rung, append(others, s.Frame)
+		anchors = append(anchors, l.Anchors...)
+		for i, s := range l.Steps {
+			t.Shown[s.Frame], others = &frame{Frame: l.frames[i]}, append(others, s.Frame)
 		}
 	}
 	for _, n := range append(anchors, others...) {
-		if f := t.Shown[n]; f.fields != nil {
+		if f := t.Shown[n]; f.Fields != nil {
 			trees.add(f, room)
 		}
 	}

@@ -4,22 +4,20 @@
 // results, with the index and the statistics of the same run.
 //
 // Go gathers a [Page] within a size budget and embeds it as JSON; the scripts in assets draw it.
-// Every time and 64-bit value travels as text, because JavaScript would round it.
 package html
 
 import (
-	"crypto/sha256"
 	"embed"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	stdhtml "html"
 	"io"
-	"io/fs"
 	"strings"
+
+	"github.com/ibscript/ibscript/report/internal/web"
 )
 
-//go:embed assets
+//go:embed assets/*.js assets/*.css
 var assets embed.FS
 
 // Page is a report that is ready to be written.
@@ -94,29 +92,9 @@ func (p *Page) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	style := joinAssets("assets/uplot/*.css", "assets/*.css")
-	script := joinAssets("assets/uplot/*.js") + "(() => {\n\"use strict\";\n" + joinAssets("assets/*.js") + "start();\n})();\n"
-	title := strings.TrimSpace(strings.ToUpper(p.content.Verdict)+" "+p.content.Title.shown()) + " · ibscript " + p.content.Command
-	_, err = fmt.Fprintf(w, skeleton, digest(script), digest(style), stdhtml.EscapeString(title), style,
-		stdhtml.EscapeString(p.content.Summary.shown()), data, joinAssets("assets/uplot/LICENSE"), script)
+	style, script := web.Style(assets), web.Script(assets)
+	title := strings.TrimSpace(strings.ToUpper(p.content.Verdict)+" "+p.content.Title.Shown()) + " · ibscript " + p.content.Command
+	_, err = fmt.Fprintf(w, skeleton, web.Digest(script), web.Digest(style), stdhtml.EscapeString(title), style,
+		stdhtml.EscapeString(p.content.Summary.Shown()), data, web.Licence(), script)
 	return err
-}
-
-func joinAssets(patterns ...string) string {
-	var all strings.Builder
-	for _, pattern := range patterns {
-		names, _ := fs.Glob(assets, pattern) // the patterns are constant, and the files embedded
-		for _, name := range names {
-			data, _ := assets.ReadFile(name)
-			all.Write(data)
-			all.WriteByte('\n')
-		}
-	}
-	// A browser drops the carriage returns of a Windows checkout before it takes the digest.
-	return strings.ReplaceAll(all.String(), "\r", "")
-}
-
-func digest(source string) string {
-	sum := sha256.Sum256([]byte(source))
-	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ibscript/ibscript/report/internal/web"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -49,7 +50,7 @@ func sumRules(infos []runtime.RuleInfo, results []*runtime.Result) (rules []*rul
 	find := func(info runtime.RuleInfo) *rule {
 		if byID[info.ID] == nil {
 			r := &rule{ID: text(info.ID), Doc: text(info.Doc), Severity: info.Severity, Spec: text(info.Spec),
-				Why: text(info.Why), Causes: texts(info.Causes), Next: text(info.Next), Source: text(info.Source)}
+				Why: text(info.Why), Causes: web.Texts(info.Causes), Next: text(info.Next), Source: text(info.Source)}
 			byID[info.ID], rules = r, append(rules, r)
 		}
 		return byID[info.ID]
@@ -90,8 +91,8 @@ func (r *rule) add(counts runtime.RuleResult) {
 	if counts.Failed && counts.Findings == 0 {
 		r.Unmet++
 	}
-	for _, reason := range texts(counts.UnknownReasons) {
-		if len(r.Reasons) < maxListed && !slices.Contains(r.Reasons, reason) {
+	for _, reason := range web.Texts(counts.UnknownReasons) {
+		if len(r.Reasons) < web.MaxListed && !slices.Contains(r.Reasons, reason) {
 			r.Reasons = append(r.Reasons, reason)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/internal/web"
 	textreport "github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -74,7 +75,7 @@ func newTest(r runtime.TestResult) test {
 		for _, f := range c.Findings {
 			details = append(details, fmt.Sprintf("%s %s: %s", textreport.Label(f), dec.Printable(f.Rule), textreport.Finding(f)))
 		}
-		t.Calls = append(t.Calls, call{text(fmt.Sprintf("line %d: %s", c.Line, c.Summary)), append(texts(details), texts(c.Notes)...)})
+		t.Calls = append(t.Calls, call{text(fmt.Sprintf("line %d: %s", c.Line, c.Summary)), append(web.Texts(details), web.Texts(c.Notes)...)})
 	}
 	return t
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/internal/web"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -19,12 +20,12 @@ type traceEntry struct {
 	Frames   int    `json:"frames"`
 	Findings int    `json:"findings"`
 	// Warnings weaken the verdict, and Notes do not.
-	Warnings   []text      `json:"warnings,omitempty"`
-	Notes      []text      `json:"notes,omitempty"`
-	Plots      []plot      `json:"plots,omitempty"`
-	Histograms []histogram `json:"histograms,omitempty"`
-	Tables     []table     `json:"tables,omitempty"`
-	Opening    *ladder     `json:"opening,omitempty"`
+	Warnings   []text          `json:"warnings,omitempty"`
+	Notes      []text          `json:"notes,omitempty"`
+	Plots      []web.Plot      `json:"plots,omitempty"`
+	Histograms []web.Histogram `json:"histograms,omitempty"`
+	Tables     []web.Table     `json:"tables,omitempty"`
+	Opening    *ladder         `json:"opening,omitempty"`
 	// Shown holds the frames of its ladders, by number.
 	Shown map[int]*frame `json:"shown,omitempty"`
 
@@ -33,11 +34,11 @@ type traceEntry struct {
 	ladders map[int]*ladder // by the finding's index
 	opening *ladder
 	plots   *plotSet
-	tables  []*table
+	tables  []*web.Table
 }
 
 func newTraceEntry(number int, r *runtime.Result) *traceEntry {
-	t := &traceEntry{Number: number, Path: traceName(r.Path), Verdict: string(r.Verdict), Frames: r.Frames, Notes: texts(r.Notes), result: r}
+	t := &traceEntry{Number: number, Path: traceName(r.Path), Verdict: string(r.Verdict), Frames: r.Frames, Notes: web.Texts(r.Notes), result: r}
 	for _, rule := range r.Rules {
 		t.Findings += rule.Findings
 	}

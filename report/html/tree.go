@@ -1,48 +1,72 @@
 package html
 
-import "slices"
+import (
+	"slices"
 
-// A field is a line of a frame's tree, before its words are shared.
-type field struct {
-	depth, bit, bits        int
-	label, text, doc, color string
+	"github.com/ibscript/ibscript/report/internal/web"
+)
+
+// A frame is as the page has it.
+type frame struct {
+	*web.Frame
+	// Tree indexes the page's lines, and Start is the place in it of the field to start at.
+	Tree  []int `json:"tree,omitempty"`
+	Start int   `json:"start,omitempty"`
 }
 
-// A line is depth, bit and bits, then label, text, doc and color as indexes of the page's words.
-type line [7]int
+// A line is depth, bit and bits, then label, text, doc and color as indexes of the page's words, and 1 if it is folded.
+type line [8]int
 
 // treeStore keeps each word and each line of the page's trees once.
 type treeStore struct {
 	page  *content
-	words map[string]int
+	words map[text]int
 	lines map[line]int
 	// placed is the line of each field that has one. Frames share most of their fields.
-	placed map[*field]int
+	placed map[placedField]int
+	fields []web.Field // of the frame at hand
+}
+
+type placedField struct {
+	*web.Field
+	folded bool
 }
 
 func newTreeStore(page *content) *treeStore {
-	return &treeStore{page, map[string]int{}, map[line]int{}, map[*field]int{}}
+	return &treeStore{page: page, words: map[text]int{}, lines: map[line]int{}, placed: map[placedField]int{}}
 }
 
 // add gives a frame its tree and bytes if they fit, and otherwise takes them away.
 func (s *treeStore) add(f *frame, room *budget) {
-	fits := room.spend((len(f.Head)+len(f.Tail))*4/3 + 40 + 7*len(f.fields))
-	word := func(w string) int { return intern(s.words, &s.page.Words, w, text(w), room, &fits) }
-	f.Tree = slices.Grow(f.Tree, len(f.fields))
-	for _, from := range f.fields {
-		at, known := s.placed[from]
+	fits := room.spend((len(f.Head)+len(f.Tail))*4/3 + 52 + 7*len(f.Fields))
+	word := func(w text) int { return intern(s.words, &s.page.Words, w, w, room, &fits) }
+	s.fields = s.fields[:0]
+	for _, shared := range f.Fields {
+		s.fields = append(s.fields, *shared)
+	}
+	web.Arrange(s.fields)
+	f.Tree = slices.Grow(f.Tree, len(f.Fields))
+	for i, from := range s.fields {
+		key := placedField{f.Fields[i], from.Folded}
+		at, known := s.placed[key]
 		if !known {
-			l := line{from.depth, from.bit, from.bits, word(from.label), word(from.text), word(from.doc), word(from.color)}
+			l := line{from.Depth, from.Bit, from.Bits, word(from.Label), word(from.Text), word(from.Doc), word(text(from.Color))}
+			if from.Folded {
+				l[7] = 1
+			}
 			at = intern(s.lines, &s.page.Lines, l, l, room, &fits)
 		}
 		if !known && fits {
-			s.placed[from] = at
+			s.placed[key] = at
+		}
+		if from.Start {
+			f.Start = i
 		}
 		f.Tree = append(f.Tree, at)
 	}
-	f.fields = nil
+	f.Fields = nil
 	if !fits {
-		f.Tree, f.Head, f.Tail = nil, nil, nil
+		f.Tree, f.Start, f.Head, f.Tail = nil, 0, nil, nil
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/internal/web"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/trace"
@@ -48,7 +49,7 @@ func (v *Verification) Add(result *runtime.Result, index *trace.Trace, statistic
 	}
 	var reading sync.WaitGroup
 	if index != nil && laddersErr == nil {
-		reading.Go(func() { laddersErr = readRungs(index, ladders) })
+		reading.Go(func() { laddersErr = readFrames(index, ladders) })
 	}
 	if statistics != nil && statistics.Report() != nil && statistics.Report().Plots != nil {
 		plotsErr = v.sharePlots(t, index, statistics)
@@ -56,7 +57,7 @@ func (v *Verification) Add(result *runtime.Result, index *trace.Trace, statistic
 	reading.Wait()
 	if laddersErr != nil {
 		t.ladders, t.opening = nil, nil
-		t.Warnings = append(t.Warnings, text("Its frames are not shown: "+clip(laddersErr.Error(), 200)))
+		t.Warnings = append(t.Warnings, text("Its frames are not shown: "+web.Clip(laddersErr.Error(), 200)))
 	}
 	return cmp.Or(laddersErr, plotsErr)
 }
@@ -132,7 +133,7 @@ func (t *traceEntry) readPlots(index *trace.Trace, statistics *stats.Collector, 
 	if r.File.Frames != t.Frames {
 		t.Notes = append(t.Notes, text(fmt.Sprintf("The plots cover %s, and the verdict %d.", term.Count(r.File.Frames, "frame"), t.Frames)))
 	}
-	t.plots, t.tables = newPlotSet(r.Plots, room), []*table{connectionTable(r), latencyTable(r)}
+	t.plots, t.tables = newPlotSet(r.Plots, room), []*web.Table{web.ConnectionTable(r), web.LatencyTable(r)}
 	return err
 }
 

@@ -125,6 +125,11 @@ func (b browser) click(selector string) {
 	b.do(chromedp.MouseClickXY(b.centre(selector)))
 }
 
+func (b browser) focus(selector string) {
+	b.t.Helper()
+	evaluate[bool](b, fmt.Sprintf(`document.querySelector(%q).focus(), true`, selector))
+}
+
 func (b browser) press(keys string) {
 	b.t.Helper()
 	b.do(chromedp.KeyEvent(keys))

@@ -92,7 +92,9 @@ func TestHTMLFollowsExchangesAndFilters(t *testing.T) {
 	b.shows("#finding-2-3 .is-finding .when b", "136")
 	b.click("#finding-2-3 .links a + a")
 	b.mentions("#traffic h2", "srp-check-condition.pcap")
-	evaluate[bool](b, `document.getElementById("kind").focus(), true`)
+	b.focus("#of-trace")
+	b.press(kb.Home)
+	b.focus("#kind")
 	b.press(kb.ArrowDown)
 	b.shows(".rule h3 code", "fabric.slow-link|mad.unanswered|mad.retry")
 }

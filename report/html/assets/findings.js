@@ -1,49 +1,85 @@
 // The findings, grouped by rule.
 
-const findingViews = new Map(); // by id: a function that brings the finding into the page
+const weights = ["error", "warning", "info", "waived"];
+
+/** @param {Rule} rule */
+const kindOf = (rule) => (rule.waived ? "waived" : rule.severity);
+
+/** @param {Finding} finding */
+const weightOf = (finding) => (finding.waiver ? "waived" : finding.severity);
+
+const rowOfFinding = once(findingRow);
+
+/** @type {(finding: Finding) => void} brings into the page a finding that the filter lets through */
+let revealFinding = () => {};
 
 function findingsSection() {
   const broken = report.rules.filter((rule) => rule.findings > 0 || rule.failed);
   if (!broken.length) return null;
-  const byRule = new Map(broken.map((rule) => [rule, []]));
-  for (const finding of report.findings) byRule.get(report.rules[finding.rule]).push(finding);
-  for (const list of byRule.values()) {
-    list.sort((a, b) => (a.baseline === "unchanged") - (b.baseline === "unchanged") ||
+  /** @type {Finding[][]} */
+  const byRule = report.rules.map(() => []);
+  for (const finding of report.findings) byRule[finding.rule].push(finding);
+  for (const list of byRule) {
+    list.sort((a, b) => Number(a.baseline === "unchanged") - Number(b.baseline === "unchanged") ||
       weights.indexOf(weightOf(a)) - weights.indexOf(weightOf(b)) || a.trace - b.trace || a.frame - b.frame);
   }
-  const filters = el(".filters",
-    kindMenu("All kinds", [...broken.map(kindOf), ...report.findings.flatMap((finding) => [weightOf(finding), finding.baseline])]),
-    report.traces.length > 1 && menu("of-trace", "Trace whose findings to show",
-      [[-1, "All traces"], ...report.traces.map((trace, i) => [i, trace.path])], (trace) => setFilter({ trace })));
-  return section("findings", "Findings", filters, filtered(() => {
-    const narrowed = filter.words.length || filter.kind || filter.trace >= 0;
-    const groups = broken.map((rule) => [rule, byRule.get(rule).filter(isWanted)])
-      .filter(([rule, chosen]) => chosen.length || !narrowed || (!rule.findings && filter.words.length && matches(rule.id, rule.doc)));
-    const list = el("");
-    const more = paged(list, groups, 40, ([rule, chosen]) => ruleCard(rule, chosen, byRule.get(rule).length));
-    findingViews.showRule = (rule) => more.showUpTo(groups.findIndex(([other]) => other === rule) + 1);
-    return groups.length ? [list, more] : nothingMatches();
-  }));
+  const kinds = [...broken.map(kindOf), ...report.findings.flatMap((finding) => [weightOf(finding), finding.baseline])];
+  const groups = broken.map((rule) => ({ rule, listed: byRule[report.rules.indexOf(rule)] }));
+  return section("findings", "Findings", el(".filters", kindMenu("All kinds", kinds), traceMenu("trace")),
+    filtered(["words", "kind", "trace"], () => ruleCards(groups)));
 }
 
-const kindOf = (rule) => (rule.waived ? "waived" : rule.severity);
-const weights = ["error", "warning", "info", "waived"];
-const weightOf = (finding) => (finding.waiver ? "waived" : finding.severity);
+/** @param {{rule: Rule, listed: Finding[]}[]} all */
+function ruleCards(all) {
+  const groups = all.map((group) => ({ ...group, chosen: group.listed.filter(isWanted) }))
+    .filter(({ rule, listed, chosen }) => chosen.length || isWantedUnlisted(rule, listed));
+  const cardOf = once((/** @type {(typeof groups)[number]} */ group) => ruleCard(group.rule, group.chosen, group.listed.length));
+  const list = el(""), more = paged(list, groups, 40, (group) => cardOf(group).node);
+  const parts = el("", list, more);
+  revealFinding = (finding) => {
+    const at = groups.findIndex(({ rule }) => rule === report.rules[finding.rule]);
+    more.showUpTo(at + 1);
+    cardOf(groups[at]).pager.reveal(groups[at].chosen.indexOf(finding));
+  };
+  for (const [finding, row] of [...rowOfFinding.made]) if (row.open && isWanted(finding)) revealFinding(finding);
+  return groups.length ? parts : nothingMatches();
+}
 
+/** @param {Finding} finding */
 function isWanted(finding) {
-  const rule = report.rules[finding.rule];
   return (!filter.kind || filter.kind === weightOf(finding) || filter.kind === finding.baseline) &&
-    (filter.trace < 0 || filter.trace === finding.trace) &&
-    matches(rule.id, rule.doc, finding.message, finding.subject ?? "", `frame ${finding.frame}`, report.traces[finding.trace].path);
+    (filter.trace < 0 || filter.trace === finding.trace) && findingMatches(finding);
 }
 
+/** @param {Finding} finding */
+function findingMatches(finding) {
+  const rule = report.rules[finding.rule];
+  return matches(rule.id, rule.doc, finding.message, finding.subject, finding.severity, weightOf(finding), finding.baseline,
+    `frame ${finding.frame}`, report.traces[finding.trace].path);
+}
+
+/**
+ * A rule that is required, or whose findings did not fit, is shown although it has no finding to show.
+ * @param {Rule} rule
+ * @param {Finding[]} listed
+ */
+function isWantedUnlisted(rule, listed) {
+  const trace = report.traces[filter.trace];
+  const unlisted = trace ? trace.broken?.includes(rule.id) && !listed.some((finding) => finding.trace === filter.trace) : !listed.length;
+  return unlisted && (!filter.kind || filter.kind === kindOf(rule)) && matches(rule.id, rule.doc, rule.severity, kindOf(rule));
+}
+
+/**
+ * @param {Rule} rule
+ * @param {Finding[]} chosen
+ * @param {number} listed
+ */
 function ruleCard(rule, chosen, listed) {
-  const list = el(".findings");
-  const more = paged(list, chosen, 5, findingRow);
-  chosen.forEach((finding, i) => findingViews.set(finding.id, () => more.showUpTo(i + 1)));
+  const list = el(".findings"), pager = paged(list, chosen, 5, rowOfFinding);
+  /** @type {(title: string, body: Child) => Child} */
   const advice = (title, body) => body && el("", el("h4", title), body);
   const count = chosen.length < listed ? `${number(chosen.length)} of ${plural(rule.findings, "finding")}` : plural(rule.findings, "finding");
-  return el(`article.card.rule.${kindOf(rule)}`,
+  const node = el(`article.card.rule.${kindOf(rule)}`,
     el("header", badge(rule.severity), rule.waived && badge("waived"), el("h3", el("code", { title: rule.source }, rule.id), " ", rule.doc),
       el("span.muted", count, rule.failed ? " · fails the run" : " · does not fail the run")),
     rule.waived && el("p.remark", "Waived: ", rule.waived),
@@ -53,21 +89,23 @@ function ruleCard(rule, chosen, listed) {
       advice("Usual causes", rule.causes && el("ul", rule.causes.map((cause) => el("li", cause)))),
       advice("Next step", rule.next && el("p", rule.next)),
       advice("Source", rule.spec && el("p", rule.spec))),
-    list, more,
+    list, pager,
     rule.findings > listed && el("p.remark", `Not listed: ${plural(rule.findings - listed, "more finding")} of this rule.`));
+  return { node, pager };
 }
 
+/** @param {Finding} finding */
 function findingRow(finding) {
-  const trace = report.traces[finding.trace];
+  const trace = report.traces[finding.trace], { frame, related, ladder } = finding;
   const differs = weightOf(finding) !== kindOf(report.rules[finding.rule]);
   const row = fold(".finding", [
-    el("span.place", finding.frame ? [el("b", `Frame ${finding.frame}`), el("span.muted", finding.time)] : el("b", "Whole trace")),
+    el("span.place", frame ? [el("b", `Frame ${frame}`), el("span.muted", finding.time)] : el("b", "Whole trace")),
     el("span.message", report.traces.length > 1 && el("span.path", trace.path), finding.baseline && badge(finding.baseline),
       differs && badge(weightOf(finding)), finding.message),
   ], () => el(".body",
     differs && finding.waiver && el("p.remark", "Waived: ", finding.waiver),
-    finding.ladder ? traceLadder(trace, finding.ladder, finding) : finding.frame > 0 && el("p.remark",
-      "This report has no ladder for this finding.", finding.related && ` Related frames: ${finding.related.join(", ")}.`),
+    ladder ? traceLadder(trace, ladder, { finding: frame, related }) : frame > 0 && el("p.remark",
+      "This report has no ladder for this finding.", related && ` Related frames: ${related.join(", ")}.`),
     finding.subject && el("p.muted", "Subject: ", el("code", finding.subject)),
     finding.values && el("p.muted", "Values: ", el("code", finding.values.map((pair) => pair.join(" = ")).join(", "))),
     el("p.links", el("a", { href: `#${finding.id}` }, "Link to this finding"),
@@ -76,14 +114,17 @@ function findingRow(finding) {
   return row;
 }
 
-// showFinding opens a finding, whatever filter or page hid it.
+/**
+ * showFinding opens a finding, whatever filter or page hid it.
+ * @param {string} id
+ */
 function showFinding(id) {
   const finding = report.findings.find((other) => other.id === id);
   if (!finding) return null;
   if (!isWanted(finding)) clearFilter();
-  findingViews.showRule(report.rules[finding.rule]);
-  findingViews.get(id)();
-  const row = document.getElementById(id);
+  setFilter({ traffic: finding.trace });
+  revealFinding(finding);
+  const row = rowOfFinding(finding);
   row.expand();
   return row;
 }

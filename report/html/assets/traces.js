@@ -1,73 +1,118 @@
 // The list of traces, and the plots, figures and tables of the one that is chosen.
 
 function tracesSection() {
-  if (report.traces.length < 2) return null;
-  return section("traces", "Traces", filtered(() => {
-    const rows = report.traces.filter((trace) => matches(trace.path, trace.verdict)).map((trace) => [
-      badge(trace.verdict), el("a", { href: `#trace-${trace.number}` }, trace.path), number(trace.frames), number(trace.findings), trace.warnings?.join(" ") ?? ""]);
-    return rows.length ? card("", table(["Verdict", "Trace", "Frames", "Findings", "Remarks"], rows, 12)) : nothingMatches();
+  if (report.traces.length + report.missing.length < 2) return null;
+  /** @type {TableOrder} */
+  const order = {};
+  return section("traces", "Traces", filtered(["words"], () => {
+    const missing = report.missing.filter((path) => matches(path, "missing"))
+      .map((path) => [badge("inconclusive", "missing"), path, "", "", "", "", "The baseline has it, and this run does not."]);
+    const rows = [...missing, ...matchingTraces().map(traceRow)];
+    const titles = ["Verdict", "Trace", "Frames", "Findings", "Fixed", "Rules", "Remarks"];
+    return rows.length ? card("", table(titles, rows, 12, order)) : nothingMatches();
   }));
 }
 
-function traceSection() {
-  return report.traces.length ? fill(el("section", { id: "traffic" }), traceView(0)) : null;
+const ruleByID = new Map(report.rules.map((rule) => [rule.id, rule]));
+
+// A trace is found by its own words, by a rule that it breaks, or by one of its findings.
+function matchingTraces() {
+  const byFinding = new Set(report.findings.filter(findingMatches).map((finding) => finding.trace));
+  return report.traces.filter(({ path, verdict, warnings = [], broken = [] }, i) => byFinding.has(i) ||
+    matches(path, verdict, ...warnings) || broken.some((id) => matches(path, verdict, id, ruleByID.get(id)?.doc)));
 }
 
-function showTrace(id) {
-  const index = report.traces.findIndex((trace) => `trace-${trace.number}` === id);
-  return index < 0 ? null : fill(document.getElementById("traffic"), traceView(index));
-}
-
-function traceView(index) {
-  const trace = report.traces[index], findings = findingsToPlot(index);
-  const findingsOn = (plot) => (plot.unit === "psn" ? findings.filter((finding) => plot.focus?.includes(finding.frame)) : findings);
-  const tables = el(".grid"), whole = timeRangeOf(trace.plots ?? []), tablesFirst = report.command === "stats";
-  filter.redrawTables = () => fill(tables, trace.tables?.slice(tablesFirst ? 2 : 0).map(tableCard));
-  filter.redrawTables();
+/** @param {Trace} trace */
+function traceRow({ number: n, path, verdict = "", frames, findings, fixed, broken = [], warnings = [] }) {
+  const most = 3, rules = [...broken].sort((a, b) => Number(matches(b)) - Number(matches(a)));
   return [
-    el("h2", "Traffic ", report.traces.length > 1 && el("span.muted", trace.path)),
-    report.traces.length > 1 && trace.notes?.map((note) => el("p.notice", note)),
-    tablesFirst && el(".grid", trace.tables?.slice(0, 2).map(tableCard)),
-    trace.plots && el("p.muted.hint", "Drag across a plot to zoom. Keys: + and − zoom, ← → pan, comma and full stop step through the points, F goes to a finding, 0 resets."),
-    el(".grid", trace.plots?.map((plot) => plotCard(plot, findingsOn(plot), whole)), trace.histograms?.map(histogramCard)),
-    tables,
-    !trace.plots && !trace.tables && !trace.opening && el("p.empty", "This report has no plots or frames of this trace."),
-    trace.opening && fold(".card.opening", el("h3", `The first ${plural(trace.opening.steps.length, "frame")}`), () => traceLadder(trace, trace.opening)),
+    badge(verdict), el("a", { href: `#trace-${n}` }, path), number(frames), number(findings),
+    fixed && el("a", { href: `#fixed-${n}` }, number(fixed)),
+    rules.length && [rules.slice(0, most).map((id) => [el("code", id), " "]), rules.length > most && el("span.muted", `and ${rules.length - most} more`)],
+    warnings.join(" "),
   ];
 }
 
-// The ladder, the field tree and the plots know nothing of the report. These three hand them their data.
-
-function traceLadder(trace, ladder, finding) {
-  return ladderView(ladder, trace.shown, finding, (n) => frameView(n, trace.shown[n], trace.shown[n].tree?.map(fieldOf)));
+function traceSection() {
+  if (!report.traces.length) return null;
+  const trace = () => report.traces[filter.traffic], several = report.traces.length > 1;
+  const leading = report.command === "stats" ? 2 : 0; // tables that come before the plots
+  /** @type {(from: number, to?: number) => HTMLElement} */
+  const tables = (from, to) => filtered(["traffic", "words"], () => el(".grid", trace().tables?.slice(from, to).map((one) => traceTable(trace(), one))));
+  return el("section", { id: "traffic" },
+    filtered(["traffic"], () => el("h2", "Traffic ", several && el("span.muted", trace().path))),
+    el(".filters", traceMenu("traffic")),
+    several && filtered(["traffic"], () => trace().notes?.map((note) => el("p.notice", note))),
+    tables(0, leading),
+    filtered(["traffic"], () => traceFigures(filter.traffic)),
+    tables(leading),
+    filtered(["traffic"], () => traceFrames(trace())));
 }
 
-function fieldOf(index) {
-  const [depth, bit, bits, ...words] = report.lines[index];
-  const [label, text, doc, color] = words.map((word) => report.words[word]);
-  return { depth, bit, bits, label, text, doc, color };
+/** @param {number} index */
+function traceFigures(index) {
+  const { plots = [], histograms = [] } = report.traces[index], marks = marksOf(index), whole = timeRangeOf(plots);
+  /** @param {Plot} plot */
+  const marksOn = (plot) => (plot.wrap ? marks.filter((mark) => plot.focus?.includes(mark.frame)) : marks);
+  return [
+    plots.length && el("p.muted.hint", "Drag across a plot to zoom. Keys: + and − zoom, ← → pan, comma and full stop step through the points, F goes to a finding, 0 resets."),
+    el(".grid", plots.map((plot) => plotCard(plot, { whole, marks: marksOn(plot) })), histograms.map(histogramCard)),
+  ];
 }
 
-function findingsToPlot(index) {
-  const { shown = {} } = report.traces[index];
-  return report.findings.filter((finding) => finding.trace === index && finding.frame).sort((a, b) => a.frame - b.frame)
-    .map(({ id, frame, time, at, rule, related = [] }) => ({
-      id, frame, time, at, label: report.rules[rule].id, around: related.filter((n) => shown[n]).map((n) => shown[n].time * 1e9),
-    }));
+/**
+ * @param {Trace} trace
+ * @param {Table} from
+ */
+function traceTable(trace, from) {
+  /** @param {number} n */
+  function frame(n) {
+    const slowest = from.frameColumn === "At frame" && trace.slowest?.find(({ last }) => last === n);
+    return slowest ? el("a", { href: `#${slowestID(trace, slowest)}` }, String(n)) : String(n);
+  }
+  const node = tableCard(from, { frame, keep: (row) => matches(from.title, ...row) });
+  if (node && from.columns.includes("Fixed")) node.id = `fixed-${trace.number}`;
+  return node;
 }
 
-filter.listeners.push(() => filter.redrawTables?.());
+/** @type {(trace: Trace, slowest: Slowest) => string} */
+const slowestID = (trace, { kind }) => `slowest-${trace.number}-${kind}`;
 
-function tableCard({ title, columns, rows, note }) {
-  const chosen = rows.filter((row) => matches(title, ...row));
-  return chosen.length && el(`.card.${columns.length > 5 ? "wide" : ""}`, el("h3", title), table(columns, chosen, 15), note && el("p.muted", note));
+/** @param {Trace} trace */
+function traceFrames(trace) {
+  const { opening, slowest } = trace;
+  return [
+    slowest && card("The slowest", slowest.map((one) => slowestRow(trace, one))),
+    !trace.plots && !trace.tables && !opening && el("p.empty", "This report has no plots or frames of this trace."),
+    opening && fold(".card.opening", el("h3", `The first ${plural(opening.steps.length, "frame")}`), () => traceLadder(trace, opening)),
+  ];
 }
 
-function histogramCard({ name, summary, bars }) {
-  const tallest = Math.max(1, ...(bars ?? []).map((bar) => bar.count));
-  return card(name, el("p.muted", summary), el(".histogram", bars?.map(({ span, count }) => {
-    const bar = el(".bar");
-    bar.style.width = count ? `max(2px, ${(100 * count) / tallest}%)` : 0;
-    return [el("span", span), el("", bar), el("span", number(count))];
-  })));
+/**
+ * @param {Trace} trace
+ * @param {Slowest} slowest
+ */
+function slowestRow(trace, slowest) {
+  const { label, latency, name, first, last, ladder } = slowest;
+  const row = fold(".slowest", [
+    el("span.place", el("b", label), latency),
+    el("span.message", name, el("span.muted", first === last ? ` · frame ${last}` : ` · frames ${first} to ${last}`)),
+  ], () => el(".body", ladder ? traceLadder(trace, ladder, { focus: first, related: [first, last] }) : el("p.remark", "This report has no room for its ladder.")));
+  row.id = slowestID(trace, slowest);
+  return row;
+}
+
+/**
+ * showTrace chooses the trace that a link names, and returns the part of it that the link leads to.
+ * @param {string} id such as "trace-2", "fixed-2" or "slowest-2-mad"
+ */
+function showTrace(id) {
+  const [, part, n] = id.match(/^(trace|fixed|slowest)-(\d+)/) ?? [];
+  const index = report.traces.findIndex((trace) => trace.number === Number(n));
+  if (index < 0) return null;
+  setFilter({ traffic: index, trace: report.traces.length > 1 ? index : -1 });
+  if (part === "fixed") setFilter({ words: [] });
+  const target = document.getElementById(id);
+  if (target instanceof HTMLDetailsElement) /** @type {Fold} */ (target).expand();
+  return target ?? document.getElementById("traffic");
 }
