@@ -9,8 +9,9 @@ GOLANGCI_LINT_VERSION := v2.15.0
 # Where `go install` puts programs.
 GOBIN_DIR = $(or $(shell $(GO) env GOBIN),$(firstword $(subst :, ,$(shell $(GO) env GOPATH)))/bin)
 GOLANGCI_LINT = $(GOBIN_DIR)/golangci-lint
+JS_TOOLS = tools/js/node_modules
 
-.PHONY: build test race lint linter fuzz limits bench dist dist-check
+.PHONY: build test race lint lint-js linter fuzz limits bench dist dist-check
 
 build:
 	$(GO) build -o bin/ibscript ./cmd/ibscript
@@ -23,14 +24,23 @@ test:
 race:
 	GO=$(GO) tools/race.sh
 
-lint: linter
-	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
+lint: linter lint-js
+	@unformatted=$$(gofmt -l . | sed /node_modules/d) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
 	$(GOLANGCI_LINT) run ./...
 	cd tools && $(GOLANGCI_LINT) run ./...
 	$(GO) vet ./...
 	$(GO) vet -C tools ./...
 	$(GO) mod tidy -diff
 	$(GO) mod tidy -C tools -diff
+
+# The scripts of each page are checked together with those that the pages share.
+lint-js: $(JS_TOOLS)/.package-lock.json
+	$(JS_TOOLS)/.bin/eslint --config tools/js/eslint.config.js --max-warnings 0 report
+	$(JS_TOOLS)/.bin/tsc --project tools/js/tsconfig.html.json
+	$(JS_TOOLS)/.bin/tsc --project tools/js/tsconfig.view.json
+
+$(JS_TOOLS)/.package-lock.json: tools/js/package-lock.json
+	cd tools/js && npm ci --ignore-scripts --no-audit --no-fund
 
 # Installs the pinned golangci-lint unless it is there already.
 linter:

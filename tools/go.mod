@@ -2,6 +2,8 @@ module github.com/ibscript/ibscript/tools
 
 go 1.26.0
 
+ignore ./js/node_modules
+
 replace github.com/ibscript/ibscript => ../
 
 require github.com/ibscript/ibscript v0.0.0
