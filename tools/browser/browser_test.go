@@ -20,21 +20,36 @@ import (
 	"github.com/ibscript/ibscript/internal/testenv"
 )
 
-// browser is a tab of headless Chromium. Anything on its console, and any request but for a report, fails the test.
+// browser is a window of headless Chromium. Anything on its console, and any request but for a report, fails the test.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-func newBrowser(t *testing.T) browser {
+// chromium is the one browser of all the tests. The first to want it starts it, and TestMain stops it.
+var chromium struct {
+	once sync.Once
+	ctx  context.Context
+	stop func()
+	err  error
+}
+
+func startChromium(path string) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], // these stop background networking and sync
-		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	chromium.ctx, _ = chromedp.NewContext(ctx) // it ends with the allocator
+	chromium.stop, chromium.err = stop, chromedp.Do(chromium.ctx)
+}
+
+func newBrowser(t *testing.T) browser {
+	path := testenv.Program(t, "chromium")
+	chromium.once.Do(func() { startChromium(path) })
+	check(t, chromium.err)
+	ctx, stop := chromedp.NewContext(chromium.ctx, chromedp.WithNewWindow(true))
 	t.Cleanup(stop)
-	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(stop)
-	ctx, stop = chromedp.NewContext(ctx)
+	ctx, stop = context.WithTimeout(ctx, 3*time.Minute)
 	t.Cleanup(stop)
 	var lock sync.Mutex
 	var problems []string

@@ -33,6 +33,9 @@ func TestMain(m *testing.M) {
 		log.Panicf("%v\n%s", err, out)
 	}
 	m.Run()
+	if chromium.stop != nil {
+		chromium.stop()
+	}
 }
 
 func command(t *testing.T, args ...string) (*exec.Cmd, *bytes.Buffer) {
