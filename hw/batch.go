@@ -15,6 +15,7 @@ type Batch struct {
 	unusual []Frame // those of which a record cannot say all
 	buffer  []byte
 	start   Position
+	first   int    // where in bytes the start lies
 	info    Info   // as it is after the batch
 	dropped uint64 // as it was before
 	end     error
@@ -51,7 +52,8 @@ func (b *Batch) Frame(r *Record, f *Frame) {
 
 // split has a reader's parser fill the batch from its input, until that ends.
 func (b *Batch) split(r *Reader) error {
-	b.bytes, b.Records, b.unusual, b.Taken = r.in.buf, b.Records[:0], b.unusual[:0], 0
+	b.bytes, b.first = r.in.buf, r.in.pos
+	b.Records, b.unusual, b.Taken = b.Records[:0], b.unusual[:0], 0
 	f := new(Frame)
 	for {
 		if r.usual != nil {

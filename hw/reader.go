@@ -45,10 +45,10 @@ type Interface struct {
 type Reader struct {
 	in     input
 	next   func(*Frame) error
-	state  func() func(*Reader) // for a Position; nil if the format has none
-	path   string               // absolute; set for a plain file that was opened by name
-	usual  *pcapReader          // set when most records can take its short cut
-	err    error                // ends the stream for good
+	state  func() parserState // for a Position; nil if the format has none
+	path   string             // absolute; set for a plain file that was opened by name
+	usual  *pcapReader        // set when most records can take its short cut
+	err    error              // ends the stream for good
 	info   Info
 	source counter
 	size   int64

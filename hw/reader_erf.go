@@ -4,7 +4,7 @@ func (r *Reader) startERF() {
 	r.info.Format = "erf"
 	r.info.Interfaces = []Interface{{LinkType: LinkERF}}
 	r.next = r.nextERF
-	r.state = func() func(*Reader) { return (*Reader).startERF }
+	r.state = func() parserState { return parserState{} }
 }
 
 func (r *Reader) nextERF(f *Frame) error {

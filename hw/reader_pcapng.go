@@ -5,9 +5,10 @@ import "fmt"
 type pcapngReader struct {
 	*Reader
 	byteOrder
-	ports    []port // the interfaces of the current section
-	lastTime int64  // stands in for a time that is absent or out of range
-	infoSize int    // bytes held by Info
+	ports    []port               // the interfaces of the current section
+	drops    map[uint32][2]uint64 // by port, the latest counts of the interface and of the system
+	lastTime int64                // stands in for a time that is absent or out of range
+	infoSize int                  // bytes held by Info
 }
 
 func (r *Reader) startPcapng() error {

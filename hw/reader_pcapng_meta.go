@@ -16,8 +16,7 @@ type port struct {
 	snap     uint32
 	channel  int
 	hasFCS   bool
-	labelled bool      // the channel comes from a channelLabel
-	drops    [2]uint64 // the latest counts of the interface and of the system
+	labelled bool // the channel comes from a channelLabel
 }
 
 // infoHasRoom accounts for one more entry of Info, with text of the given size.
@@ -41,7 +40,7 @@ func (p *pcapngReader) readSection(body []byte) error {
 	if major := p.u16(body[4:]); major != 1 {
 		return p.unknownVersion(major, p.u16(body[6:]))
 	}
-	p.ports = nil // positions may share the old list
+	p.ports, p.drops = nil, nil // positions may share the old list
 	whole := p.eachOption(body[fields:], func(code uint16, value []byte) {
 		if code == optionComment && p.infoHasRoom(len(value)) {
 			p.info.Comments = append(p.info.Comments, optionText(value))
@@ -106,7 +105,7 @@ func (p *pcapngReader) readStatistics(body []byte) {
 	if len(body) < fields || p.u32(body) >= uint32(len(p.ports)) {
 		return
 	}
-	drops := &p.ports[p.u32(body)].drops
+	drops := p.drops[p.u32(body)]
 	p.info.Dropped -= drops[0] + drops[1] // each block counts from the start of the capture
 	p.eachOption(body[fields:], func(code uint16, value []byte) {
 		switch {
@@ -118,4 +117,8 @@ func (p *pcapngReader) readStatistics(body []byte) {
 		}
 	})
 	p.info.Dropped += drops[0] + drops[1]
+	if p.drops == nil {
+		p.drops = map[uint32][2]uint64{}
+	}
+	p.drops[p.u32(body)] = drops
 }

@@ -1,6 +1,8 @@
 package hw
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -10,16 +12,23 @@ import (
 type Position struct {
 	path, format string
 	offset       int64
-	skip         int           // frames from the offset on
-	start        func(*Reader) // gives a new reader the state that this one had
+	parserState
+}
+
+// parserState is what a parser has learnt from the file so far.
+type parserState struct {
+	pcap pcapReader // with no Reader, so that a position keeps no buffers alive
+
+	// Of pcapng.
+	order    byteOrder
+	ports    []port // shared, and never changed
+	lastTime int64
 }
 
 // Position returns the place before the next frame. Only a plain pcap, pcapng or ERF file that was opened by name has one.
 func (r *Reader) Position() (Position, bool) {
 	if r.ahead != nil {
-		p := r.ahead.current.start
-		p.skip = r.ahead.current.Taken
-		return p, p.path != ""
+		return r.ahead.current.position(), r.path != "" && r.state != nil
 	}
 	p := r.position()
 	return p, p.path != ""
@@ -30,8 +39,29 @@ func (r *Reader) position() Position {
 	if r.path == "" || r.state == nil {
 		return Position{}
 	}
-	return Position{path: r.path, format: r.info.Format, offset: r.in.offset(), start: r.state()}
+	return Position{path: r.path, format: r.info.Format, offset: r.in.offset(), parserState: r.state()}
 }
+
+// position returns the place after the frames that were taken.
+func (b *Batch) position() Position {
+	p := b.start
+	if p.path == "" || b.Taken == 0 {
+		return p
+	}
+	if p.format == "pcap" && p.pcap.isUsual() {
+		p.offset += int64(int(b.Records[b.Taken-1].end) - b.first)
+		return p
+	}
+	r := p.over(b.bytes[b.first:])
+	var f Frame
+	for range b.Taken {
+		_ = r.next(&f) // it has parsed these bytes before
+	}
+	return r.position()
+}
+
+// Path returns the absolute name of the file.
+func (p Position) Path() string { return p.path }
 
 // Open opens the file again, to read on from the position. The reader's Info lacks what came before.
 func (p Position) Open() (*Reader, error) {
@@ -44,35 +74,75 @@ func (p Position) Open() (*Reader, error) {
 		_ = file.Close() // nothing was written
 		return nil, err
 	}
-	r := &Reader{source: counter{from: file}, file: file, path: p.path, info: Info{Format: p.format}}
+	r := &Reader{source: counter{from: file}, file: file}
 	r.in = newInput(&r.source, bufferSize)
-	r.in.base = p.offset
-	p.start(r)
-	var skipped Frame
-	for range p.skip {
-		_ = r.Next(&skipped) // the caller's Next repeats an error
-	}
+	p.resume(r)
 	return r, nil
+}
+
+// ReadTo fills b with the frames from p up to a later position of the same file, which must be no more than
+// twice [MaxRecordSize] away. It reads them at once, into the memory that b had before.
+func (p Position) ReadTo(end Position, b *Batch) error {
+	size := end.offset - p.offset
+	if size < 0 || size > 2*MaxRecordSize {
+		return fmt.Errorf("cannot read the %d bytes between two positions at once", size)
+	}
+	file, err := os.Open(p.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	b.buffer = slices.Grow(b.buffer[:0], int(size)+Slack)[:size]
+	_, err = file.ReadAt(b.buffer, p.offset)
+	if err != nil {
+		return err
+	}
+	err = b.split(p.over(b.buffer))
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// over returns a reader of the bytes that follow the position.
+func (p Position) over(data []byte) *Reader {
+	r := &Reader{in: input{buf: data, end: len(data), err: io.EOF}}
+	p.resume(r)
+	return r
+}
+
+// resume gives a new reader the state that the position's own had.
+func (p Position) resume(r *Reader) {
+	r.path, r.info.Format, r.in.base = p.path, p.format, p.offset
+	switch p.format {
+	case "pcap":
+		p.pcap.use(r)
+	case "pcapng":
+		resumed := &pcapngReader{Reader: r, byteOrder: p.order, ports: slices.Clip(p.ports), lastTime: p.lastTime}
+		r.next, r.state = resumed.nextPacket, resumed.state
+	default:
+		r.startERF()
+	}
 }
 
 // use makes p the reader's parser.
 func (p pcapReader) use(r *Reader) {
 	p.Reader = r
 	r.next, r.state = p.nextRecord, p.state
-	if !p.big && p.headerSize == usualHeaderSize && p.link != LinkERF && !p.hasFCS {
+	if p.isUsual() {
 		r.usual = &p
 	}
 }
 
-func (p pcapReader) state() func(*Reader) {
-	p.Reader = nil // a position keeps no buffers alive
-	return p.use
+func (p pcapReader) isUsual() bool {
+	return !p.big && p.headerSize == usualHeaderSize && p.link != LinkERF && !p.hasFCS
 }
 
-func (p *pcapngReader) state() func(*Reader) {
-	order, ports, lastTime := p.byteOrder, p.ports, p.lastTime
-	return func(r *Reader) {
-		resumed := &pcapngReader{Reader: r, byteOrder: order, ports: slices.Clone(ports), lastTime: lastTime}
-		r.next, r.state = resumed.nextPacket, resumed.state
-	}
+func (p pcapReader) state() parserState {
+	p.Reader = nil
+	return parserState{pcap: p}
+}
+
+func (p *pcapngReader) state() parserState {
+	return parserState{order: p.byteOrder, ports: p.ports, lastTime: p.lastTime}
 }

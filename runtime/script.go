@@ -142,6 +142,9 @@ func (s *Script) Params() []ParamInfo {
 	return convertAll(s.compiled.Params, func(p host.ParamInfo) ParamInfo { return ParamInfo(p) })
 }
 
+// Digest is a hash of the script's files, decoders and options, and of those of its engine. It does not cover Go code.
+func (s *Script) Digest() string { return s.compiled.Digest() }
+
 // Engine returns an engine whose scans read a trace as the script does: with the decoders
 // that it loads, and with what its top level declares to the trackers.
 func (s *Script) Engine() (*Engine, error) { return newEngine(s.compiled.Reading()) }

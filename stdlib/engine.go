@@ -1,6 +1,8 @@
 package stdlib
 
 import (
+	"encoding/json"
+
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/internal/event"
@@ -55,6 +57,10 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	spelt, err := json.Marshal(Options{Capture: o.Capture, Pairs: o.Pairs, DecodeAs: o.DecodeAs})
+	if err != nil {
+		return nil, err
+	}
 	config := runtime.Config{
 		Program:       program,
 		Scripts:       scripts.FS,
@@ -69,6 +75,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	handle.Point(&config, &event.TrackerSet{
 		Trackers: []event.Tracker{mad.Tracker(settingsOf), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), cm.Tracker(settingsOf), pins.Tracker()},
 		Declarer: declarer(stated),
+		Stated:   string(spelt),
 	})
 	return runtime.New(config)
 }

@@ -87,10 +87,16 @@ func (t *Trace) mayHold(chunk int, k key) bool {
 	return bounds == nil || k.rule() < len(*bounds) && (*bounds)[k.rule()].low <= k && k <= (*bounds)[k.rule()].high
 }
 
+// revisedChunk is a chunk of keys as some revisions have left it.
+type revisedChunk struct {
+	*chunk
+	revisions int
+}
+
 // loadKeys returns the final keys of a chunk's frames, with no direction.
 func (t *Trace) loadKeys(chunk int) ([]key, error) {
 	c := t.keys.chunks[chunk]
-	return cached(c, func() ([]key, int, error) {
+	return cached(revisedChunk{c, t.revisions.len()}, func() ([]key, int, error) {
 		data, err := t.store.get(c.extent)
 		if err != nil {
 			return nil, 0, err

@@ -1,57 +1,11 @@
 package trace
 
 import (
-	"fmt"
-	"iter"
-	"slices"
-
-	"github.com/ibscript/ibscript/internal/bridge"
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/lang"
 )
-
-// Packet returns a frame with all its headers, and all that the trackers said of it. The packet is the caller's to keep.
-func (t *Trace) Packet(number int) (*lang.Packet, error) {
-	err := t.check(number)
-	if err != nil {
-		return nil, err
-	}
-	var kept *lang.Packet
-	for p, err := range t.Events(t.levels[0].Name, number, number) {
-		if err != nil {
-			return nil, err
-		}
-		kept = p.Clone()
-	}
-	return kept, nil
-}
-
-// Events yields the events of a level, such as "packet" or "message", that reach into the frames from first to last.
-// They come in the order of the run. Each is borrowed until the next, unless it is cloned. An error ends them.
-func (t *Trace) Events(level string, first, last int) iter.Seq2[*lang.Packet, error] {
-	return func(yield func(*lang.Packet, error) bool) {
-		index := slices.IndexFunc(t.levels, func(l *dec.Level) bool { return l.Name == level })
-		if index < 0 || t.events[index] == nil {
-			yield(nil, fmt.Errorf("the index has no events of the level %q", level))
-			return
-		}
-		r := t.readers.Get().(*eventReader)
-		defer t.readers.Put(r)
-		for _, c := range t.events[index].chunks {
-			if !c.overlaps(first, last) {
-				continue
-			}
-			more, err := r.each(c, index > 0, first, last, yield)
-			if err != nil {
-				yield(nil, err)
-			}
-			if !more {
-				return
-			}
-		}
-	}
-}
 
 // eventReader turns records into events again. A trace has one for each caller that is reading.
 type eventReader struct {
@@ -60,15 +14,22 @@ type eventReader struct {
 	packet, event *dec.Packet
 	lent          lang.Packet
 	masks         map[uint64]*supplied
+	supplied      *supplied          // the latest of those
 	roots         map[int]*dec.Field // by slot
 	strings       [][]byte
 	own           [1]int
+	parts         []dec.Part
 
-	// Where it stands. A later packet of the same chunk is reached from here.
-	chunk  *chunk
-	unread parser
-	table  slotTable
-	number int
+	// A search sets these, to restore only what it reads.
+	stride *stride
+	wants  wants
+
+	// Where it stands. A later event of the same chunk is reached from here.
+	chunk   *chunk
+	unread  parser
+	table   slotTable
+	ordinal int // of the next record
+	number  int // the frame of the latest
 }
 
 // record is an event that has not been decoded.
@@ -79,8 +40,32 @@ type record struct {
 	rest                   parser
 }
 
-func (t *Trace) newEventReader() *eventReader {
-	r := &eventReader{frameReader: frameReader{trace: t}, decoder: t.program.NewDecoder(nil), masks: map[uint64]*supplied{}, roots: map[int]*dec.Field{}}
+func (e *record) overlaps(first, last int) bool { return e.first <= last && first <= e.number }
+
+// wants is what must be restored of an event.
+type wants struct {
+	headers dec.HeaderSet // nil for all
+	tracked uint64        // the bits of the trackers' headers
+	strings bool          // that the trackers supply
+	layout  bool          // the headers that are decoded from bytes
+	frame   bool          // what the capture says about the frame
+}
+
+var everything = wants{tracked: ^uint64(0), strings: true, layout: true, frame: true}
+
+// borrowReader returns a reader that restores everything. Put it back in the pool.
+func (t *Trace) borrowReader() *eventReader {
+	r, ok := t.readers.Get().(*eventReader)
+	if !ok {
+		return t.newEventReader(everything)
+	}
+	r.trace = t
+	return r
+}
+
+func (t *Trace) newEventReader(w wants) *eventReader {
+	r := &eventReader{frameReader: frameReader{trace: t}, decoder: t.program.NewDecoder(w.headers), wants: w}
+	r.masks, r.roots = map[uint64]*supplied{}, map[int]*dec.Field{}
 	r.packet, r.event = r.decoder.NewPacket(), r.decoder.NewPacket()
 	for _, h := range t.program.Headers() {
 		for _, f := range h.Fields {
@@ -92,45 +77,44 @@ func (t *Trace) newEventReader() *eventReader {
 	return r
 }
 
-// each yields the events of a chunk that reach into a range, and reports whether to go on.
-func (r *eventReader) each(c *chunk, abovePackets bool, first, last int, yield func(*lang.Packet, error) bool) (bool, error) {
-	if r.chunk != c || abovePackets || first <= r.number {
+// seek returns a record of a chunk, by its ordinal in the stream.
+func (r *eventReader) seek(c *chunk, abovePackets bool, ordinal int) (record, error) {
+	if r.chunk != c || ordinal < r.ordinal {
 		err := r.rewind(c, abovePackets)
 		if err != nil {
-			return false, err
+			return record{}, err
 		}
 	}
-	for len(r.unread) > 0 && (abovePackets || r.number < last) {
-		next := r.next(abovePackets)
-		if next.number < first || next.first > last {
-			continue
-		}
-		restore := r.restorePacket
-		if abovePackets {
-			restore = r.restoreEvent
-		}
-		p, err := restore(next)
-		if err != nil {
-			return false, err
-		}
-		if !yield(bridge.Lend(&r.lent, p), nil) {
-			return false, nil
-		}
+	for r.ordinal < ordinal {
+		r.next(abovePackets)
 	}
-	return true, nil
+	return r.next(abovePackets), nil
 }
 
-func (r *eventReader) rewind(c *chunk, abovePackets bool) error {
-	data, err := r.trace.loadBytes(c)
+func (r *eventReader) rewind(c *chunk, abovePackets bool) (err error) {
+	r.chunk = nil
+	if r.stride == nil {
+		r.unread, err = r.trace.loadBytes(c)
+	} else {
+		r.unread, err = r.trace.store.getInto(&r.stride.records, c.extent)
+	}
 	if err != nil {
 		return err
 	}
-	r.chunk, r.unread, r.number = c, data, c.start
+	r.chunk, r.ordinal, r.number = c, c.start, c.start
 	if abovePackets {
 		r.number = 0
 	}
 	r.table.reset()
 	return nil
+}
+
+// restore decodes the record that was read last.
+func (r *eventReader) restore(from record, abovePackets bool) (*dec.Packet, error) {
+	if abovePackets {
+		return r.restoreEvent(from)
+	}
+	return r.restorePacket(from)
 }
 
 func (r *eventReader) next(abovePackets bool) record {
@@ -141,6 +125,7 @@ func (r *eventReader) next(abovePackets bool) record {
 		next.first, next.packets = next.number-from.int(), next.number+from.int()
 	}
 	r.number = next.number
+	r.ordinal++
 	next.context, next.mask = r.table.applyChanges(from)
 	next.rest = from.bytes()
 	return next
@@ -148,27 +133,45 @@ func (r *eventReader) next(abovePackets bool) record {
 
 // describe gives an event the facts of a frame, and returns that frame's data.
 func (r *eventReader) describe(p *dec.Packet, number int) ([]byte, error) {
+	if r.stride != nil && r.stride.reaches(r.trace, number) {
+		return r.stride.describe(r.trace, &p.Frame, number), nil
+	}
 	f, before, err := r.frame(number)
 	if err != nil {
 		return nil, err
 	}
-	origin := r.trace.summary.Origin
-	p.Frame = dec.Frame{Number: number, Time: before - origin}
-	if number == 1 {
-		p.Frame.Time = 0
-	}
-	event.Describe(&p.Frame, f, origin, r.trace.provenance.TriggerTime)
+	r.trace.describe(&p.Frame, f, number, before)
 	return f.Data, nil
+}
+
+// describe takes the time of the frame before.
+func (t *Trace) describe(to *dec.Frame, f *hw.Frame, number int, before int64) {
+	*to = dec.Frame{Number: number, Time: before - t.summary.Origin}
+	if number == 1 {
+		to.Time = 0
+	}
+	event.Describe(to, f, t.summary.Origin, t.provenance.TriggerTime)
 }
 
 func (r *eventReader) restorePacket(from record) (*dec.Packet, error) {
 	p := r.packet
-	data, err := r.describe(p, from.number)
+	var data []byte
+	var err error
+	p.Frame.Number = from.number
+	if r.wants.frame {
+		data, err = r.describe(p, from.number)
+	}
 	if err != nil {
 		return nil, err
 	}
-	r.decoder.Decode(p, data)
-	err = r.supply(p, &from)
+	if r.wants.layout {
+		r.decoder.Decode(p, data)
+	} else {
+		r.decoder.Clear(p)
+	}
+	if r.wants.tracked != 0 {
+		err = r.supply(p, &from)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -185,16 +188,22 @@ func (r *eventReader) restoreEvent(from record) (*dec.Packet, error) {
 		frame += rest.int()
 		p.Frames = append(p.Frames, frame)
 	}
-	if rest.uint() == 0 {
+	var err error
+	switch {
+	case rest.uint() == 0:
 		p.Frame = dec.Frame{Number: from.number, Time: rest.int64(), Origin: r.trace.summary.Origin}
-	} else if _, err := r.describe(p, from.number); err != nil {
-		return nil, err
+	case r.wants.frame:
+		_, err = r.describe(p, from.number)
+	default:
+		p.Frame.Number = from.number
 	}
-	err := r.supply(p, &from)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = r.supply(p, &from)
 	}
-	var parts []dec.Part
+	if err != nil || !r.wants.layout {
+		return p, err
+	}
+	r.parts = r.parts[:0]
 	for len(*rest) > 0 {
 		part := dec.Part{Root: r.roots[rest.int()], LinkType: uint32(rest.int()), Side: dec.Side(rest.int()), Rank: rest.int(), Length: rest.int()}
 		part.Data, err = r.string(p, rest)
@@ -202,23 +211,19 @@ func (r *eventReader) restoreEvent(from record) (*dec.Packet, error) {
 			return nil, err
 		}
 		part.Length += len(part.Data)
-		parts = append(parts, part)
+		r.parts = append(r.parts, part)
 	}
-	r.decoder.Compose(p, parts...)
+	r.decoder.Compose(p, r.parts...)
 	return p, nil
 }
 
 // supply gives an event what the trackers said of it.
 func (r *eventReader) supply(p *dec.Packet, from *record) (err error) {
-	s := r.masks[from.mask]
-	if s == nil {
-		s = suppliedBy(r.trace.program, from.mask)
-		r.masks[from.mask] = s
-	}
+	s := r.suppliedBy(from.mask & r.wants.tracked)
 	r.table.supply(p, from.context, s)
 	r.strings = r.strings[:0]
 	for _, field := range s.strings {
-		if p.States[field.Slot] != dec.Known {
+		if !r.wants.strings || p.States[field.Slot] != dec.Known {
 			continue
 		}
 		p.Blobs[field.Blob], err = r.string(p, &from.rest)
@@ -227,6 +232,17 @@ func (r *eventReader) supply(p *dec.Packet, from *record) (err error) {
 		}
 	}
 	return r.trace.reviseEvent(p, from.packets)
+}
+
+func (r *eventReader) suppliedBy(mask uint64) *supplied {
+	if r.supplied != nil && r.supplied.mask == mask {
+		return r.supplied
+	}
+	if r.masks[mask] == nil {
+		r.masks[mask] = suppliedBy(r.trace.program, mask)
+	}
+	r.supplied = r.masks[mask]
+	return r.supplied
 }
 
 func (r *eventReader) string(p *dec.Packet, from *parser) ([]byte, error) {

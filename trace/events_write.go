@@ -16,13 +16,18 @@ import (
 //	parts     above the packet: the buffers that its headers were decoded from, as pieces
 //
 // Above the packet a place comes first: the event's frame, its first frame, and how far the run had got.
+// A record's brief is its kind, which is the same for two events only if their shape is.
+
+const noKind, maxKinds = 0, 4096
 
 // eventWriter writes the events of one level. The run only copies what it has been lent, and another goroutine finds the changes.
 type eventWriter struct {
 	relay   *relay.Relay[drafts]
+	coder   *eventCoder
 	recent  *fingerprints
-	rest    []byte   // of the event at hand
-	strings [][]byte // likewise
+	kinds   map[*dec.Shape]int // nil if the index keeps none
+	rest    []byte             // of the event at hand
+	strings [][]byte           // likewise
 	own     [1]int
 }
 
@@ -34,27 +39,53 @@ type drafts struct {
 }
 
 type draft struct {
-	*supplied
+	form
 	context, rest          int // rest is a length
 	first, number, packets int
 }
 
-// A batch of drafts is passed on at about this size.
-const draftsBytes, draftBytes = 256 << 10, 48
-
-func newEventWriter(to *store, s *stream, recent *fingerprints, abovePackets bool) *eventWriter {
-	coder := &eventCoder{stream: s, store: to, abovePackets: abovePackets}
-	return &eventWriter{relay: relay.New(coder.write), recent: recent}
+// form is what the events of one shape have in common.
+type form struct {
+	*supplied
+	kind int
 }
 
-func (w *eventWriter) addPacket(p *dec.Packet, s *supplied, context int) {
+// A batch of drafts is passed on at about this size.
+const draftsBytes, draftBytes = 256 << 10, 56
+
+func newEventWriter(to *store, recent *fingerprints, abovePackets, keepsKinds bool) *eventWriter {
+	coder := &eventCoder{store: to, abovePackets: abovePackets, keepsKinds: keepsKinds}
+	w := &eventWriter{relay: relay.New(coder.write), coder: coder, recent: recent}
+	if keepsKinds {
+		w.kinds = map[*dec.Shape]int{}
+	}
+	return w
+}
+
+// formOf numbers the shapes as they come. Those that are too rare or too many are of no kind.
+func (w *eventWriter) formOf(program *dec.Program, s *dec.Shape) form {
+	if w.kinds != nil && w.kinds[s] == noKind && s.ID != 0 && len(w.kinds) < maxKinds-1 {
+		w.kinds[s] = len(w.kinds) + 1
+	}
+	return form{suppliedBy(program, s.Supplied), w.kinds[s]}
+}
+
+// cut returns the events so far.
+func (w *eventWriter) cut() *stream {
+	w.relay.Drain()
+	events := w.coder.cut(w.coder.store)
+	w.coder.beginChunk()
+	return &events
+}
+
+func (w *eventWriter) addPacket(p *dec.Packet, s form, context int) {
 	w.rest, w.strings = w.rest[:0], w.strings[:0]
 	w.addStrings(p, s)
 	w.add(p, s, context, p.Frame.Number, p.Frame.Number)
 }
 
 // addEvent writes an event that came after some packets.
-func (w *eventWriter) addEvent(p *dec.Packet, s *supplied, context, packets int) {
+func (w *eventWriter) addEvent(p *dec.Packet, s form, context, packets int) {
 	first := min(p.Frame.Number, framesOf(p, &w.own)[0])
 	w.rest, w.strings = appendInt(w.rest[:0], len(p.Frames)), w.strings[:0]
 	previous := first
@@ -85,7 +116,7 @@ func (w *eventWriter) addPart(p *dec.Packet, part *dec.Part) {
 	w.addString(p, part.Data)
 }
 
-func (w *eventWriter) addStrings(p *dec.Packet, s *supplied) {
+func (w *eventWriter) addStrings(p *dec.Packet, s form) {
 	for _, field := range s.strings {
 		if p.States[field.Slot] == dec.Known {
 			w.addString(p, p.Blobs[field.Blob])
@@ -102,7 +133,7 @@ func (w *eventWriter) addString(p *dec.Packet, data []byte) {
 	}
 }
 
-func (w *eventWriter) add(p *dec.Packet, s *supplied, context, first, packets int) {
+func (w *eventWriter) add(p *dec.Packet, s form, context, first, packets int) {
 	d, own := w.relay.Open, s.of(p)
 	d.events = append(d.events, draft{s, context, len(w.rest), first, p.Frame.Number, packets})
 	d.nums, d.states = append(d.nums, own.nums...), append(d.states, own.states...)
@@ -116,11 +147,17 @@ func (w *eventWriter) add(p *dec.Packet, s *supplied, context, first, packets in
 
 // eventCoder turns drafts into records.
 type eventCoder struct {
-	*stream
+	stream
 	store        *store
 	abovePackets bool
+	keepsKinds   bool
 	table        slotTable
 	number       int // of the latest event's frame, within the chunk
+}
+
+func (c *eventCoder) beginChunk() {
+	c.table.reset()
+	c.number = 0
 }
 
 func (c *eventCoder) write(d *drafts) {
@@ -133,9 +170,11 @@ func (c *eventCoder) write(d *drafts) {
 		c.data = appendBytes(c.table.appendChanges(c.data, e.context, left, e.supplied), rests.take(e.rest))
 		size := e.end - e.supplied.first
 		left = slots{left.nums[size:], left.states[size:]}
+		if c.keepsKinds {
+			c.brief = appendUint(c.brief, uint64(e.kind))
+		}
 		if c.added(c.store, e.first, e.number) {
-			c.table.reset()
-			c.number = 0
+			c.beginChunk()
 		}
 	}
 	*d = drafts{d.events[:0], slots{d.nums[:0], d.states[:0]}, d.rests[:0]}

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
@@ -26,6 +29,9 @@ type Options struct {
 	WholeFile bool
 	// Passive lets the run end as soon as its other consumers have left.
 	Passive bool
+	// Browse makes the index fit for a viewer: [Index.Snapshot] follows the run, a search skips the events
+	// whose headers rule them out, and a [Cache] can keep it. The run then decodes every header.
+	Browse bool
 }
 
 // Index is the [runtime.Consumer] that makes a [Trace]. It serves one run, and must be closed.
@@ -33,33 +39,39 @@ type Options struct {
 // An index that cannot be written does not spoil the run for the other consumers. [Index.Trace] gives the error.
 type Index struct {
 	options Options
-	trace   *Trace
-	done    bool
-	*writer // nil before and after the run
+	trace   *Trace // what is the same in every snapshot
+	*writer        // nil before and after the run
 	source  hw.Source
+
+	mu      sync.Mutex
+	latest  *Trace
+	changed chan struct{} // closed when latest is replaced
 }
 
 // writer is what an index needs only while the run lasts.
 type writer struct {
-	run        *runtime.Run
-	pump       *event.Pump
-	frames     frameWriter
-	events     []*eventWriter
-	packets    int
-	failed     bool
-	classifier *classifier
-	refers     bool      // events above the packet are kept, which refer to frames
-	payload    *dec.Expr // may be nil
-	recent     fingerprints
+	run          *runtime.Run
+	pump         *event.Pump
+	frames       frameWriter
+	events       []*eventWriter // by level; nil for one that is not kept
+	keys         stream
+	revisions    stream
+	lastRevision int
+	findings     findingWriter
+	packets      int
+	failed       bool
+	classifier   *classifier
+	refers       bool      // events above the packet are kept, which refer to frames
+	payload      *dec.Expr // may be nil
+	recent       fingerprints
 
-	// Of the latest finding in the open chunk.
-	numbers      numberCoder
-	findingFrame int
+	snapshotDue  atomic.Bool
+	snapshotWait time.Duration
 }
 
 // NewIndex returns an index for a run that is to read source.
 func NewIndex(source hw.Source, options Options) *Index {
-	return &Index{options: options, source: source, trace: &Trace{store: newStore(), withdrawn: map[string]int{}}}
+	return &Index{options: options, source: source, changed: make(chan struct{}), trace: &Trace{store: newStore(), readers: new(sync.Pool)}}
 }
 
 // Start implements [runtime.Consumer].
@@ -69,9 +81,12 @@ func (x *Index) Start(run *runtime.Run) error {
 		return errors.New("an index serves one run; make another")
 	}
 	t.program, t.levels = pump.Bus.Program, pump.Bus.Program.Levels()
-	t.events = make([]*stream, len(t.levels))
-	x.writer = &writer{run: run, pump: pump, frames: frameWriter{source: x.source}}
+	x.writer = &writer{run: run, pump: pump, frames: frameWriter{source: x.source}, events: make([]*eventWriter, len(t.levels))}
+	x.findings = newFindingWriter()
 	x.frames.open = block{first: 1, position: x.frames.position()}
+	if at := x.frames.open.position; at != nil {
+		t.stamp = stampOf(at.Path())
+	}
 	if x.options.Passive {
 		run.Leave()
 	}
@@ -92,7 +107,13 @@ func (x *Index) Start(run *runtime.Run) error {
 	if err != nil {
 		return err
 	}
-	return x.listen()
+	err = x.listen()
+	if err == nil && x.options.Browse {
+		t.browsable = true
+		pump.Bus.DecodeAll()
+		x.followRun()
+	}
+	return err
 }
 
 func (x *Index) prepareConversations() error {
@@ -144,9 +165,8 @@ func (x *Index) binder(level *dec.Level) func(*dec.Shape) func(*dec.Packet) {
 	all := x.options.Levels == nil || slices.Contains(x.options.Levels, level.Name)
 	var w *eventWriter
 	if all || slices.Contains(x.options.Decoded, level.Name) {
-		t.events[level.Index] = new(stream)
-		w = newEventWriter(t.store, t.events[level.Index], &x.recent, level != bus.Packets)
-		x.events = append(x.events, w)
+		w = newEventWriter(t.store, &x.recent, level != bus.Packets, x.options.Browse)
+		x.events[level.Index] = w
 		bus.Need(level, x.pump.Tracked(level))
 	}
 	if level == bus.Packets {
@@ -186,7 +206,11 @@ func (x *Index) addFrame() uint32 {
 // bindPacket takes a nil writer if packets are not kept.
 func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 	t := x.trace
-	slots, keys := suppliedBy(t.program, s.Supplied), x.classifier.bind(s)
+	keys := x.classifier.bind(s)
+	var slots form
+	if w != nil {
+		slots = w.formOf(t.program, s)
+	}
 	var payload *dec.Reader
 	if x.payload != nil {
 		payload = x.payload.Bind(s)
@@ -204,8 +228,8 @@ func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 			x.recent.add(x.packets, fingerprintOf(p.Data, sum, data))
 		}
 		k := x.classifier.classify(keys, p)
-		t.keys.data = appendUint(t.keys.data, uint64(k))
-		t.keys.added(t.store, x.packets, x.packets)
+		x.keys.data = appendUint(x.keys.data, uint64(k))
+		x.keys.added(t.store, x.packets, x.packets)
 		if w != nil {
 			w.addPacket(p, slots, k.context())
 		}
@@ -213,7 +237,7 @@ func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 }
 
 func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
-	slots, keys := suppliedBy(x.trace.program, s.Supplied), x.classifier.bind(s)
+	slots, keys := w.formOf(x.trace.program, s), x.classifier.bind(s)
 	return func(p *dec.Packet) {
 		if !x.failed {
 			x.recent.begin(x.packets + 1)
@@ -225,54 +249,38 @@ func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 
 // Finish implements [runtime.Consumer].
 func (x *Index) Finish(summary runtime.Summary) error {
-	t := x.trace
-	x.drain()
-	t.latest = max(x.frames.open.latest, summary.Origin)
+	latest := x.frames.open.latest
 	if x.options.WholeFile && summary.Complete && !x.failed {
-		t.ending = x.frames.addRest(t.store)
+		x.trace.ending = x.frames.addRest(x.trace.store)
 	}
-	if x.frames.open.count > 0 {
-		x.frames.endBlock(t.store)
-	}
-	for _, s := range append([]*stream{&t.keys, &t.revisions, &t.findings}, t.events...) {
-		if s != nil {
-			s.finish(t.store)
-		}
-	}
-	t.store.flush()
-	t.summary, t.provenance = summary, x.pump.Provenance
-	t.blocks, t.stored = x.frames.blocks, x.frames.open.first-1
-	t.bounds = make([]keyBounds, len(t.keys.chunks))
-	t.readers.New = func() any { return t.newEventReader() }
-	if file, ok := x.source.(interface{ Info() hw.Info }); ok {
-		t.info = file.Info()
-	}
-	x.writer, x.source, x.done = nil, nil, true
+	t := x.cut(summary, latest)
+	t.store.spare = nil
+	x.writer, x.source = nil, nil
+	x.publish(t)
 	return nil
 }
 
 // Trace returns what the run has read, once it has ended. After a run that broke off, that is the frames up to there.
 func (x *Index) Trace() (*Trace, error) {
-	if !x.done {
+	t, _ := x.Snapshot()
+	if t == nil || t.growing {
 		return nil, errors.New("the trace was not indexed, since its run failed or has not ended")
 	}
-	err := x.trace.store.failure()
+	err := t.store.failure()
 	if err != nil {
 		return nil, err
 	}
-	return x.trace, nil
+	return t, nil
 }
 
-// Close removes the index from the disk.
+// Close removes the index from the disk. Its run must have returned.
 func (x *Index) Close() {
 	if x.writer != nil {
-		x.drain()
+		for _, level := range x.events {
+			if level != nil {
+				level.relay.Drain()
+			}
+		}
 	}
 	x.trace.store.close()
-}
-
-func (w *writer) drain() {
-	for _, level := range w.events {
-		level.relay.Drain()
-	}
 }

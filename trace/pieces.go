@@ -99,19 +99,30 @@ func (r *fingerprints) appendPieces(to, data []byte, frames []int) []byte {
 }
 
 // pieces reads what appendPieces wrote.
-func (r *frameReader) pieces(from *parser, frames []int) (data []byte, err error) {
+func (r *eventReader) pieces(from *parser, frames []int) (data []byte, err error) {
 	next := 0
 	for length := from.int(); length > 0; length = from.int() {
 		offset := from.int()
 		next += from.int()
-		f, _, err := r.frame(frames[next])
+		frame, err := r.data(frames[next])
 		if err != nil {
 			return nil, err
 		}
-		data = append(data, f.Data[offset:offset+length]...)
+		data = append(data, frame[offset:offset+length]...)
 		next++
 	}
 	return append(data, from.bytes()...), nil
+}
+
+func (r *eventReader) data(number int) ([]byte, error) {
+	if r.stride != nil && r.stride.block.holds(number) {
+		return r.stride.data(number), nil
+	}
+	f, _, err := r.frame(number)
+	if err != nil {
+		return nil, err
+	}
+	return f.Data, nil
 }
 
 // framesOf returns the frames in which an event's bytes are looked for.

@@ -18,11 +18,11 @@ type revision struct {
 }
 
 func (x *Index) addRevision(r event.Revision) {
-	s := &x.trace.revisions
+	s := &x.revisions
 	for _, number := range [...]int{x.packets, r.Old.ID, int(r.Old.Direction), r.New.ID - r.Old.ID, int(r.New.Direction)} {
 		s.data = appendInt(s.data, number)
 	}
-	x.trace.lastRevision = x.packets
+	x.lastRevision = x.packets
 	s.added(x.trace.store, r.Old.ID, r.Old.ID)
 }
 
@@ -59,6 +59,9 @@ func (t *Trace) revise(side event.Side, packets int) (event.Side, error) {
 }
 
 func (t *Trace) reviseEvent(p *dec.Packet, packets int) error {
+	if packets > t.lastRevision {
+		return nil
+	}
 	side, ok := t.sides.Of(p)
 	if !ok {
 		return nil

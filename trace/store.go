@@ -3,7 +3,9 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -122,10 +124,29 @@ func (s *store) failure() error {
 	return s.err
 }
 
-// flush ends the writing.
-func (s *store) flush() {
-	s.writing.Wait()
-	s.spare = nil
+// flush returns when all that was put can be read.
+func (s *store) flush() { s.writing.Wait() }
+
+// len returns the bytes that have been written.
+func (s *store) len() int64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.size
+}
+
+// copyTo writes all the chunks, at the offsets that they have here.
+func (s *store) copyTo(w io.Writer) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.err != nil {
+		return s.err
+	}
+	if s.file == nil {
+		_, err := w.Write(s.memory)
+		return err
+	}
+	_, err := io.Copy(w, io.NewSectionReader(s.file, 0, s.size))
+	return err
 }
 
 func (s *store) close() {
@@ -136,21 +157,28 @@ func (s *store) close() {
 }
 
 // get returns a chunk as it was put.
-func (s *store) get(at extent) ([]byte, error) {
+func (s *store) get(at extent) ([]byte, error) { return s.getInto(new(buffers), at) }
+
+// buffers are what a caller who reads chunk after chunk uses again.
+type buffers struct{ packed, data []byte }
+
+// getInto is get for data that is needed only until b is next used.
+func (s *store) getInto(b *buffers, at extent) ([]byte, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.err != nil {
 		return nil, s.err
 	}
-	packed := make([]byte, at.size)
+	packed := slices.Grow(b.packed[:0], at.size)[:at.size]
 	if s.file == nil {
 		copy(packed, s.memory[at.offset:])
 	} else if _, err := s.file.ReadAt(packed, at.offset); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrStorage, err)
 	}
-	data, err := decompressor().DecodeAll(packed, nil)
+	data, err := decompressor().DecodeAll(packed, b.data[:0])
 	if err != nil {
 		return nil, fmt.Errorf("%w: its file is damaged: %w", ErrStorage, err)
 	}
+	b.packed, b.data = packed, data
 	return data, nil
 }

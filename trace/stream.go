@@ -11,6 +11,8 @@ const chunkRecords, chunkBytes = 4096, 2 << 20
 // chunk is a run of records that can be read without those before it.
 type chunk struct {
 	extent
+	// brief is a few bytes for each record, which tell a search whether to read it. Its size is 0 if there are none.
+	brief        extent
 	start, count int // its records, numbered from 0
 	low, high    int // bounds on what they are about, such as frame numbers
 }
@@ -21,7 +23,8 @@ func (c *chunk) overlaps(low, high int) bool { return c.low <= high && low <= c.
 type stream struct {
 	chunks []*chunk
 	open   chunk
-	data   []byte // of the open chunk
+	// Of the open chunk.
+	data, brief []byte
 }
 
 // len counts the records so far.
@@ -46,13 +49,26 @@ func (s *stream) endChunk(to *store) {
 	ended := s.open
 	s.chunks, s.open = append(s.chunks, &ended), chunk{start: s.len()}
 	s.data = to.put(&ended.extent, s.data)
+	if len(s.brief) > 0 {
+		s.brief = to.put(&ended.brief, s.brief)
+	}
 }
 
-func (s *stream) finish(to *store) {
+// cut ends the open chunk early, and returns all the records so far as a stream that never changes.
+func (s *stream) cut(to *store) stream {
 	if s.open.count > 0 {
 		s.endChunk(to)
 	}
-	s.data = nil
+	return streamOf(s.chunks)
+}
+
+func streamOf(chunks []*chunk) stream {
+	s := stream{chunks: chunks}
+	if len(chunks) > 0 {
+		last := chunks[len(chunks)-1]
+		s.open.start = last.start + last.count
+	}
+	return s
 }
 
 // find returns the index of the chunk that holds a record.

@@ -12,22 +12,27 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
-// Trace is a capture that an [Index] has read. It is safe for concurrent use, until the index is closed.
+// Trace is a capture that an [Index] has read, or the part that it has read so far. It never changes, and is safe for concurrent use, until the index is closed.
 type Trace struct {
 	program    *dec.Program
 	levels     []*dec.Level
 	summary    runtime.Summary
 	info       hw.Info
 	provenance event.Provenance
+	growing    bool
+	browsable  bool
+	stamp      stamp  // of the capture file when the run began, if the blocks refer to one
+	onChanged  func() // if set, is called when the file proves to have changed
 
 	store     *store
 	blocks    []*block
-	stored    int       // frames in the blocks, with those of Options.WholeFile
-	ending    error     // why those break off
-	latest    int64     // the greatest time of a frame that the run read
-	events    []*stream // by level; nil for one that was not kept
-	readers   sync.Pool // of *eventReader
+	stored    int        // frames in the blocks, with those of Options.WholeFile
+	ending    error      // why those break off
+	latest    int64      // the greatest time of a frame that the run read
+	events    []*stream  // by level; nil for one that was not kept
+	readers   *sync.Pool // of *eventReader, shared by the snapshots of a run
 	findings  stream
+	ruleIDs   []string       // that the briefs of findings number
 	withdrawn map[string]int // how many findings there were when a rule last took back its own
 
 	rules  []event.Conversation
@@ -43,7 +48,10 @@ type Trace struct {
 // Len counts the frames.
 func (t *Trace) Len() int { return t.summary.Frames }
 
-// Summary says how the run went.
+// Growing reports whether this is a snapshot of a run that had not ended.
+func (t *Trace) Growing() bool { return t.growing }
+
+// Summary says how the run went. While the trace is growing it has only the Frames and the Origin.
 func (t *Trace) Summary() runtime.Summary { return t.summary }
 
 // Info describes the capture, if the source was one. Its slices must not be changed.
@@ -57,7 +65,7 @@ func (t *Trace) Size() (index, frames int64) {
 	for _, b := range t.blocks {
 		frames += int64(b.copied.size)
 	}
-	return t.store.size - frames, frames
+	return t.store.len() - frames, frames
 }
 
 func (t *Trace) check(frame int) error {

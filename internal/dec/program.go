@@ -2,6 +2,8 @@ package dec
 
 import (
 	_ "embed"
+	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"sync"
@@ -89,6 +91,14 @@ func (p *Program) Extend(sources ...Source) (*Program, error) {
 		return nil, err
 	}
 	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) }), check.Outside{}, new(sync.Map)}, nil
+}
+
+// Describe writes all that the program was compiled from, but for its functions.
+func (p *Program) Describe(to io.Writer) {
+	fmt.Fprintln(to, p.options.Consts)
+	for _, file := range p.files {
+		fmt.Fprintf(to, "%q %t %d:%s", file.Source.Name, file.Source.Builtin, len(file.Source.Text), file.Source.Text)
+	}
 }
 
 // Headers returns every header in order of declaration.

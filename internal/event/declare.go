@@ -83,4 +83,6 @@ type TrackerSet struct {
 	// Trackers see each packet in this order.
 	Trackers []Tracker
 	Declarer Declarer
+	// Stated spells what the trackers were told from outside the scripts, to tell one engine's results from another's.
+	Stated string
 }

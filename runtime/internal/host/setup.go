@@ -22,6 +22,18 @@ func (s *Script) SetupText() (comments []string) {
 	return comments
 }
 
+// Digest hashes all that decides how the script reads and judges a trace, but for the Go code.
+func (s *Script) Digest() string {
+	var all strings.Builder
+	s.files.Program.Describe(&all)
+	env, o := s.env, s.options
+	fmt.Fprintf(&all, "%#v", []any{o.Policy, o.MaxKeys, env.Stated, env.Subject, env.Identity, env.Conversations, env.Payload})
+	for _, m := range s.mains {
+		fmt.Fprintf(&all, "%q", m.Source.Name)
+	}
+	return digest(append(s.SetupText(), all.String()))
+}
+
 func digest(parts []string) string {
 	hash := sha256.New()
 	for _, part := range parts {
