@@ -31,16 +31,22 @@ type measure struct {
 
 // spread sums up the values of an interval.
 type spread struct {
-	count       int
-	least, most int64
-	sum         float64
+	count int
+	least int64
+	most  measure
+	sum   float64
 }
+
+func (s *spread) add(m measure) { s.merge(&spread{1, m.value, m, float64(m.value)}) }
 
 func (s *spread) merge(other *spread) {
 	if s.count == 0 {
 		*s = *other
-	} else {
-		*s = spread{s.count + other.count, min(s.least, other.least), max(s.most, other.most), s.sum + other.sum}
+		return
+	}
+	s.count, s.least, s.sum = s.count+other.count, min(s.least, other.least), s.sum+other.sum
+	if other.most.value > s.most.value {
+		s.most = other.most
 	}
 }
 
@@ -71,7 +77,7 @@ func (l *latency) addUp(measures []measure) {
 		}
 		l.values.Add(m.value)
 		if l.overTime != nil {
-			l.overTime.at(m.time).merge(&spread{1, m.value, m.value, float64(m.value)})
+			l.overTime.at(m.time).add(m)
 		}
 	}
 }
@@ -97,10 +103,13 @@ func (l *latency) plot() LatencyPlot {
 	l.overTime.finish()
 	plot := LatencyPlot{Kind: l.Kind, Label: l.Label, Interval: l.overTime.width}
 	for _, b := range l.overTime.buckets {
-		s := b.value
-		plot.Time, plot.Count = append(plot.Time, b.index*plot.Interval), append(plot.Count, s.count)
-		plot.Min, plot.Max = append(plot.Min, s.least), append(plot.Max, s.most)
-		plot.Mean = append(plot.Mean, int64(math.Round(s.sum/float64(s.count))))
+		plot.add(b.index*plot.Interval, b.value)
 	}
 	return plot
+}
+
+func (l *LatencyPlot) add(time int64, s spread) {
+	l.Time, l.Count = append(l.Time, time), append(l.Count, s.count)
+	l.Min, l.Mean = append(l.Min, s.least), append(l.Mean, int64(math.Round(s.sum/float64(s.count))))
+	l.Max, l.MaxFrame, l.MaxTime = append(l.Max, s.most.value), append(l.MaxFrame, s.most.frame), append(l.MaxTime, s.most.time)
 }

@@ -21,6 +21,9 @@ type LatencyPlot struct {
 	Min      []int64 `json:"min_ns"`
 	Mean     []int64 `json:"mean_ns"`
 	Max      []int64 `json:"max_ns"`
+	// MaxFrame and MaxTime say where the slowest of each interval ended.
+	MaxFrame []int   `json:"max_frame"`
+	MaxTime  []int64 `json:"max_time_ns"`
 }
 
 // PSNPlot is one connection, with a series for each end that sent requests.

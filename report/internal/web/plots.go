@@ -74,11 +74,11 @@ func RatePlots(r *stats.Rates) []Plot {
 	return plots
 }
 
-// LatencyPlot draws the mean and the slowest of each interval.
+// LatencyPlot draws the mean and the slowest of each interval, at the time when the slowest ended.
 func LatencyPlot(l stats.LatencyPlot) Plot {
 	return Plot{Title: Text("Latency: " + l.Label), Unit: "ns", Note: Text("in steps of " + dec.FormatDuration(l.Interval)), Series: []*Series{
-		{Name: "slowest", Tone: "violet", Shape: "ring", X: l.Time, Y: l.Max},
-		{Name: "mean", Tone: "blue", Shape: "dot", X: l.Time, Y: l.Mean},
+		{Name: "slowest", Tone: "violet", Shape: "ring", X: l.MaxTime, Y: l.Max, Frames: l.MaxFrame},
+		{Name: "mean", Tone: "blue", Shape: "dot", X: l.MaxTime, Y: l.Mean},
 	}}
 }
 
