@@ -22,6 +22,9 @@ type Key struct {
 	program *dec.Program
 }
 
+// Equal reports whether two keys stand for the same run.
+func (k Key) Equal(other Key) bool { return k.name == other.name }
+
 // NewKey returns the key for a run of a script on a file. Call it before the run. Extra is anything else that
 // the attachments depend on. Only a regular file has a key.
 func NewKey(path string, script *runtime.Script, extra ...string) (Key, error) {

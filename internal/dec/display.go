@@ -4,11 +4,30 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec/display"
+	"github.com/ibscript/ibscript/internal/dec/schema"
 )
 
 // Line is one item of a summary or of a field tree: its Kind, Depth, Label, Text, Color and Doc,
 // its Header, Field and raw Value, and the range of Bits that it takes from Bit of the packet's data.
 type Line = display.Line
+
+// Cell is one labelled value of a header's summary. See [display.Line.Cells].
+type Cell = display.Cell
+
+// Format is a way to print a value.
+type Format = schema.Format
+
+// FormatNamed returns the format that a display rule calls so, such as "hex".
+func FormatNamed(name string) (Format, bool) {
+	format, ok := schema.Formats[name]
+	return format, ok
+}
+
+// FormatAs prints one value in a format, without its enum's name.
+func FormatAs(v Value, format Format) string { return string(display.AppendValue(nil, v, format)) }
+
+// Literal spells a known value as a condition would. It returns "" for one that is too long to be of use there.
+func Literal(v Value) string { return display.Literal(v) }
 
 // The kinds of [Line].
 const (

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -20,11 +21,13 @@ import (
 	"github.com/ibscript/ibscript/internal/testenv"
 )
 
-// browser is a window of headless Chromium. Anything on its console, and any request but for a report, fails the test.
+// browser is a window of headless Chromium. Anything on its console, and any request but for a report or to a viewer, fails the test.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
+
+var ownAddress = regexp.MustCompile(`^(data:,$|file:.*/report\.html$|http://127\.0\.0\.1:\d+/)`)
 
 // chromium is the one browser of all the tests. The first to want it starts it, and TestMain stops it.
 var chromium struct {
@@ -64,7 +67,7 @@ func newBrowser(t *testing.T) browser {
 		case *log.EventEntryAdded:
 			problems = append(problems, "log: "+e.Entry.Text)
 		case *network.EventRequestWillBeSent:
-			if address := e.Request.URL; address != "data:," && (!strings.HasPrefix(address, "file:") || !strings.HasSuffix(address, "/report.html")) {
+			if address := e.Request.URL; !ownAddress.MatchString(address) {
 				problems = append(problems, "request: "+address)
 			}
 		}

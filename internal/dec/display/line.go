@@ -34,7 +34,12 @@ type Line struct {
 	// Bit and Bits are the declared range within the packet's data, which may
 	// end past the capture. Bits is 0 for what is computed.
 	Bit, Bits int
+
+	head *heading // of a header's own line
 }
+
+// IsTitle reports whether the line says that a request or a response follows, and is no header's own.
+func (l *Line) IsTitle() bool { return l.Kind == HeaderLine && l.head == nil && l.Header.Level == nil }
 
 // Page collects the lines of one packet. What is bound to a shape owns its
 // lines and rewrites them in place, so that an unchanged value is not formatted again.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/ibscript/ibscript/internal/dec/expr"
 	"github.com/ibscript/ibscript/internal/dec/layout"
@@ -17,13 +18,14 @@ type heading struct {
 	suffix    string // an array element's index
 	slot      int32  // of its offsets, or None for a tracker's header
 	summaries Choice
-	printers  []Printer // one for each summary
-	alarms    []Choice  // the colour rules of the fields that may turn red
+	printers  []Printer         // one for each summary
+	phrases   []func() []phrase // and its cells, which are bound when first drawn
+	alarms    []Choice          // the colour rules of the fields that may turn red
 }
 
 func newHeading(h *schema.Header, b expr.ShapeBinder) *heading {
 	head := &heading{line: Line{Kind: HeaderLine, Doc: h.Doc, Header: h}, slot: layout.None}
-	head.plainLabel = h.Name
+	head.plainLabel, head.line.head = h.Name, head
 	head.addRules(h.Display.Rules, b)
 	for _, f := range h.Fields {
 		colors := Choose(f.Rules, b, schema.SetColor)
@@ -58,6 +60,7 @@ func (h *heading) addRules(rules []*schema.Rule, b expr.ShapeBinder) {
 	h.add(rules, b)
 	for _, summary := range printable(Choose(rules, b, schema.SetSummary)) {
 		h.summaries, h.printers = append(h.summaries, summary), append(h.printers, Template(summary.rule.Template, b))
+		h.phrases = append(h.phrases, sync.OnceValue(func() []phrase { return bindPhrases(summary.rule.Template, b) }))
 	}
 }
 

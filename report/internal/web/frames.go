@@ -64,11 +64,8 @@ func newDescriber(index *trace.Trace) (*describer, error) {
 	program := handle.Of(index.Program())
 	c := &probes{program: program}
 	d := &describer{program: program, summary: program.SummaryView(), tree: program.TreeView(false), known: map[Field]*Field{}}
-	for _, pair := range addressFields {
-		d.addresses = append(d.addresses, [2]*dec.Getter{c.getter(pair[0]), c.getter(pair[1])})
-	}
+	d.prepareEnds(c)
 	d.gaps, d.isMAD = newGapReader(index, c), c.matcher("mad.tid >= 0")
-	d.routed, d.back = c.matcher("mad.mgmt_class == SUBN_DIRECTED_ROUTE"), c.matcher("conn.direction == 1 || mad.response")
 	d.tones = []tone{
 		{"bad", c.matcher("aeth.kind != ACK || icrc.ok == 0 || vcrc.ok == 0 || mad.status != 0 || frame.malformed")},
 		{"resent", c.matcher("rc.retransmit || rc.late || rc.duplicate || cm.repeat")},
@@ -157,6 +154,13 @@ func (f *Frame) findName() {
 	if len(f.Label) > 0 {
 		f.Name = Text(numberLabels.ReplaceAllString(capitals.FindString(Clip(string(f.Label[0]), maxText/2)), ""))
 	}
+}
+
+func (d *describer) prepareEnds(c *probes) {
+	for _, pair := range addressFields {
+		d.addresses = append(d.addresses, [2]*dec.Getter{c.getter(pair[0]), c.getter(pair[1])})
+	}
+	d.routed, d.back = c.matcher("mad.mgmt_class == SUBN_DIRECTED_ROUTE"), c.matcher("conn.direction == 1 || mad.response")
 }
 
 // ends names a frame's sender and receiver, if it has addresses.

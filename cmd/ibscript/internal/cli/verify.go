@@ -81,14 +81,10 @@ func (a *app) verifyCommand() *cobra.Command {
 		},
 	}
 	a.addLiveFlags(cmd)
-	v.scripts.register(cmd)
+	v.registerJudging(cmd)
 	v.registerOutput(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&v.failOn, "fail-on", v.failOn, "the lowest `SEVERITY` that fails: error, warning or info")
-	flags.StringArrayVar(&v.require, "require", nil, "fail if a rule that matches `PATTERN` was not exercised (repeatable)")
-	flags.StringArrayVar(&v.waivers, "waive", nil, "keep findings out of the verdict, as `PATTERN=REASON`; the pattern is RULE or RULE@SUBJECT (repeatable)")
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
-	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
 	flags.IntVarP(&v.jobs, "jobs", "j", 0, "judge `N` files at once; 0 judges one for each processor")
 	flags.BoolVar(&v.profile, "profile", false, "show the time and the calls of each rule and handler")
 	v.junit.registerJUnit(cmd)
@@ -99,11 +95,21 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.StringVar(&v.baseline, "baseline", "", "compare with the --json report in `FILE`, and fail only on new findings")
 	completeFlag(cmd, "baseline", filesEnding("json"))
 	v.slurm.register(cmd)
-	completeFlag(cmd, "fail-on", oneOf("error", "warning", "info"))
-	completeFlag(cmd, "require", a.completeRules(&v.scripts, ""))
-	completeFlag(cmd, "waive", a.completeRules(&v.scripts, "="))
-	completeFlag(cmd, "param", a.completeParams(&v.scripts))
 	return cmd
+}
+
+// registerJudging adds the flags that decide the findings and the verdict.
+func (v *verifier) registerJudging(cmd *cobra.Command) {
+	v.scripts.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&v.failOn, "fail-on", v.failOn, "the lowest `SEVERITY` that fails: error, warning or info")
+	flags.StringArrayVar(&v.require, "require", nil, "fail if a rule that matches `PATTERN` was not exercised (repeatable)")
+	flags.StringArrayVar(&v.waivers, "waive", nil, "keep findings out of the verdict, as `PATTERN=REASON`; the pattern is RULE or RULE@SUBJECT (repeatable)")
+	flags.IntVar(&v.maxKeys, "max-keys", runtime.DefaultMaxKeys, "keep at most `N` keys of each counter, sequence or expect")
+	completeFlag(cmd, "fail-on", oneOf("error", "warning", "info"))
+	completeFlag(cmd, "require", v.completeRules(&v.scripts, ""))
+	completeFlag(cmd, "waive", v.completeRules(&v.scripts, "="))
+	completeFlag(cmd, "param", v.completeParams(&v.scripts))
 }
 
 func (v *verifier) registerOutput(cmd *cobra.Command) {

@@ -1,0 +1,116 @@
+// Package view serves a capture to a browser: its rows, fields, findings and plots.
+//
+// A [Viewer] reads the capture once into an index, beside a script that judges it, and answers from that index
+// while the run goes on. It reads the capture again when a script, a decoder or the capture itself changes.
+//
+// The page knows no protocol. Go says what each row holds, from the decoders' display rules, and the scripts in assets draw it.
+package view
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// Options says what a viewer shows.
+type Options struct {
+	// Path names the capture, which must be a file.
+	Path string
+	// Compile returns the script that judges the capture. It tells uses of each file before reading it,
+	// as [runtime.Engine.WatchingFiles] does, and is called again when one of them changes.
+	Compile func(ctx context.Context, uses func(path string)) (*runtime.Script, error)
+	// Output gets what the script prints. Nil discards it.
+	Output io.Writer
+	// CacheDir is where indexes are kept between runs. Empty means the user's cache folder. NoCache keeps none.
+	CacheDir string
+	NoCache  bool
+}
+
+// Viewer is the [http.Handler] of one capture. It answers only requests from this machine that have its token.
+// It must be closed.
+type Viewer struct {
+	options    Options
+	token      string
+	invitation atomic.Pointer[string]
+	routes     *http.ServeMux
+
+	ctx     context.Context // ends at Close
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	shown   latest[shown]
+	handOff sync.Mutex // keeps a session from being retired between finding it and holding it
+}
+
+// shown is what the page is to show.
+type shown struct {
+	session *session
+	problem string // why the latest change to a file could not be loaded
+}
+
+// New compiles the script, and returns once the capture's first frames can be shown. The viewer works until ctx ends.
+func New(ctx context.Context, options Options) (*Viewer, error) {
+	if options.Compile == nil {
+		return nil, errors.New("view: the options have no Compile")
+	}
+	v := &Viewer{options: options, token: rand.Text(), routes: http.NewServeMux()}
+	v.ctx, v.stop = context.WithCancel(ctx)
+	v.addRoutes()
+	loader := &loader{Viewer: v}
+	if err := loader.load(); err != nil {
+		v.Close()
+		return nil, err
+	}
+	v.workers.Go(loader.watch)
+	return v, nil
+}
+
+// Address returns the page's address, with the token, for a viewer that is served at a host such as "127.0.0.1:8080".
+func (v *Viewer) Address(host string) string { return addressWith(host, v.token) }
+
+// Invitation returns an address that leads to the page once. Give it to a browser on a command line,
+// which other users of the machine can read.
+func (v *Viewer) Invitation(host string) string {
+	invitation := rand.Text()
+	v.invitation.Store(&invitation)
+	return addressWith(host, invitation)
+}
+
+func addressWith(host, token string) string { return "http://" + host + "/?token=" + token }
+
+// Close ends the viewer's work and its requests, and frees the index.
+func (v *Viewer) Close() {
+	v.handOff.Lock()
+	v.stop()
+	v.handOff.Unlock()
+	v.workers.Wait()
+}
+
+// hold returns the current session, which stays open until its users are Done. It returns nil once the viewer is closed.
+func (v *Viewer) hold() *session {
+	v.handOff.Lock()
+	defer v.handOff.Unlock()
+	if v.ctx.Err() != nil {
+		return nil
+	}
+	now, _ := v.shown.get()
+	now.session.users.Add(1)
+	return now.session
+}
+
+// show makes a session the current one, and retires the one before.
+func (v *Viewer) show(next shown) {
+	v.handOff.Lock()
+	defer v.handOff.Unlock()
+	before, _ := v.shown.get()
+	v.shown.set(next)
+	if before.session != nil && before.session != next.session {
+		before.session.stop()
+	}
+}
