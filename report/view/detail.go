@@ -3,11 +3,12 @@ package view
 import (
 	"fmt"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/report/internal/web"
 )
 
 const (
-	detailFields = 3000
+	detailLines = 3000
 	// Of longer data the page gets so many bytes from each end.
 	headBytes, tailBytes = 9216, 64
 )
@@ -36,20 +37,42 @@ func describeEvent(c *call) (detail, error) {
 	if len(p.Data) > headBytes+2*tailBytes {
 		d.Head, d.Tail = p.Data[:headBytes], p.Data[(len(p.Data)-tailBytes)&^0xf:]
 	}
-	lines, chosen := c.program().TreeView(c.text("everything") != "").Lines(p), c.formats()
-	fields := make([]web.Field, min(len(lines), detailFields))
-	for i := range fields {
-		line := *lines[i]
-		line.Text = []byte(chosen.applyToLine(&line))
-		fields[i] = web.FieldOf(&line)
-	}
-	web.Arrange(fields)
-	for i, field := range fields {
-		d.Fields = append(d.Fields, detailField{field, subjectOfLine(lines[i])})
-	}
-	if more := len(lines) - len(fields); more > 0 {
+	lines := c.program().TreeView(c.text("everything") != "").Lines(p)
+	d.Fields = detailFieldsOf(lines[:min(len(lines), detailLines)], c.formats())
+	if more := len(lines) - detailLines; more > 0 {
 		words := fmt.Sprintf("%d more fields; ibscript show -V prints all", more)
 		d.Fields = append(d.Fields, detailField{Field: web.Field{Label: "left out", Text: web.Text(words), Color: "gray"}})
 	}
 	return d, nil
+}
+
+// detailFieldsOf puts the headers of a request and of its response at the top of the tree, where
+// each can be folded. They are named as a condition names them: request.mad, response.mad.
+func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
+	var fields []web.Field
+	var sides []string
+	side := ""
+	for _, line := range lines {
+		shown := *line
+		switch {
+		case line.IsTitle():
+			side = line.Label + "."
+			continue
+		case line.Depth == 0:
+			side = ""
+		case side != "":
+			shown.Depth--
+		}
+		shown.Text = []byte(chosen.applyToLine(line))
+		fields, sides = append(fields, web.FieldOf(&shown)), append(sides, side)
+		all = append(all, detailField{subject: subjectOfLine(line)})
+	}
+	web.Arrange(fields)
+	for i, field := range fields {
+		if field.Depth == 0 {
+			field.Label = web.Text(sides[i]) + field.Label
+		}
+		all[i].Field = field
+	}
+	return all
 }

@@ -55,6 +55,7 @@ type cell struct {
 // painter makes rows. A header gives the values in its summary, or all its fields if the user has opened it.
 // A field that the decoder shows in red is added wherever it is.
 type painter struct {
+	level         *dec.Level
 	summary, tree *dec.View
 	compass       *web.Compass
 	formats       formats
@@ -72,7 +73,7 @@ type column struct {
 func (c *call) newPainter(level *dec.Level) *painter {
 	program := c.program()
 	pt := &painter{
-		summary: program.SummaryView(), tree: program.TreeView(false), compass: web.NewCompass(program),
+		level: level, summary: program.SummaryView(), tree: program.TreeView(false), compass: web.NewCompass(program),
 		formats: c.formats(), opened: strings.Fields(c.text("open")),
 	}
 	for _, name := range strings.Fields(c.text("columns")) {
@@ -97,7 +98,7 @@ func (pt *painter) paint(p *dec.Packet, ordinal int) row {
 		r.Columns = append(r.Columns, pt.columnCell(col, p))
 	}
 	tree := pt.tree.Lines(p)
-	for _, line := range pt.summary.Lines(p) {
+	for _, line := range pt.telling(pt.summary.Lines(p)) {
 		r.Groups = append(r.Groups, pt.summarize(line, p, tree))
 	}
 	for _, line := range tree {
@@ -107,6 +108,31 @@ func (pt *painter) paint(p *dec.Packet, ordinal int) row {
 	}
 	r.Groups = r.Groups[:min(len(r.Groups), groupsOfRow)]
 	return r
+}
+
+// telling leaves out of a summary the headers that only carry what the row is about, and puts the level's own header first.
+func (pt *painter) telling(summary []*dec.Line) (lines []*dec.Line) {
+	var names []web.Text
+	hasContents := false // a decoder reads the data of several packets
+	for _, line := range summary {
+		if h := line.Header; h != nil {
+			names = append(names, web.Text(h.Name))
+			hasContents = hasContents || !h.Extern && h.Level != nil && h.Level.Index > 0
+		}
+	}
+	for _, line := range summary {
+		h := line.Header
+		switch {
+		case h != nil && h == pt.level.Header:
+			lines = slices.Insert(lines, 0, line)
+		case h == nil || h.Level == nil || line.Color != "" || slices.Contains(pt.opened, h.Name):
+			lines = append(lines, line)
+		case hasContents && h.Level.Index == 0, !h.Extern && web.OnlyTransports(web.Text(h.Name), names):
+		default:
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func (pt *painter) columnCell(col column, p *dec.Packet) cell {
@@ -143,6 +169,9 @@ func (pt *painter) summarize(line *dec.Line, p *dec.Packet, tree []*dec.Line) gr
 				continue // it comes with the other fields, in their order
 			} else if at >= 0 {
 				made.Color = tree[at].Color
+			}
+			if strings.EqualFold(made.Label, g.Label) {
+				made.Label = from.Field.Name
 			}
 			made.Doc, made.subject = from.Field.Doc, subjectOf(from.Field.FullName(), from.Value)
 			made.Text = pt.formats.apply(made.Name, from.Value, from.Text)

@@ -95,6 +95,9 @@ func bindPhrase(label string, part schema.TemplatePart, b expr.ShapeBinder) phra
 			ph.cell.Field = field
 		}
 	}
+	if strings.HasPrefix(name, "len(") {
+		name = "length"
+	}
 	ph.cell.Label = cmp.Or(label, name)
 	return ph
 }

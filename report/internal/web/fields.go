@@ -39,6 +39,11 @@ var (
 	orderingFields = []Text{"psn", "tid"}
 )
 
+// OnlyTransports reports whether a header is of little interest, because of what it carries among the others.
+func OnlyTransports(header Text, all []Text) bool {
+	return slices.Contains(transport, header) && slices.ContainsFunc(all, func(other Text) bool { return slices.Contains(upperLayers, other) })
+}
+
 // Arrange folds the headers that only carry a packet, and chooses the field to start at:
 // one that the decoder shows in red, or else the one that orders the conversation.
 func Arrange(fields []Field) {

@@ -32,7 +32,7 @@ function showDetail() {
     /** @type {EventDetail} */
     const detail = await api("detail", { frame, event, level: event && levelName(), ...address.pick("formats", "everything") }, { signal });
     const hadFocus = detailBox.contains(document.activeElement);
-    drawDetail(detail, event ? `${levelName()} at frame ${detail.frame}` : `Frame ${detail.frame}`);
+    drawDetail(detail, event ? `The ${levelName()} at frame ${detail.frame}` : `Frame ${detail.frame}`);
     if (hadFocus) focusChosenField();
   });
 }

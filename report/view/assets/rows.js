@@ -25,7 +25,7 @@ function redrawRows() {
 }
 
 function drawRowsSoon() {
-  if (drawPending) return;
+  if (drawPending || !listing) return;
   drawPending = true;
   requestAnimationFrame(() => {
     drawPending = false;
