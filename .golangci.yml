@@ -33,6 +33,7 @@ linters:
             - github.com/ibscript/ibscript/internal/dec
             - github.com/ibscript/ibscript/internal/handle
             - github.com/ibscript/ibscript/internal/parallel
+            - github.com/ibscript/ibscript/internal/prefetch
             - github.com/ibscript/ibscript/internal/testenv
             - github.com/ibscript/ibscript/internal/textfile
           deny:
