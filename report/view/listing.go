@@ -179,15 +179,19 @@ func (l *listing) frames(ctx context.Context) (iter.Seq[int], error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := l.len(final.trace)
+	return l.framesOfRows(ctx, final.trace, 0, l.len(final.trace))
+}
+
+// framesOfRows returns those of the rows from one up to another.
+func (l *listing) framesOfRows(ctx context.Context, t *trace.Trace, from, to int) (iter.Seq[int], error) {
 	if l.level.Index == 0 {
 		return func(yield func(int) bool) {
-			for row := 0; row < rows && yield(l.ordinalOf(row)+1); row++ {
+			for row := from; row < to && yield(l.ordinalOf(row)+1); row++ {
 			}
 		}, nil
 	}
-	isListed := make([]uint64, final.trace.Len()/64+1) // a bit for each frame
-	for p, err := range l.events(final.trace, 0, rows) {
+	isListed := make([]uint64, t.Len()/64+1) // a bit for each frame
+	for p, err := range l.events(t, from, to) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
@@ -196,7 +200,7 @@ func (l *listing) frames(ctx context.Context) (iter.Seq[int], error) {
 		}
 	}
 	return func(yield func(int) bool) {
-		for frame := 1; frame <= final.trace.Len(); frame++ {
+		for frame := 1; frame <= t.Len(); frame++ {
 			if isListed[frame/64]>>(frame%64)&1 != 0 && !yield(frame) {
 				return
 			}

@@ -13,4 +13,17 @@ func (v *Viewer) addRoutes() {
 	get(v, "place", findPlace)
 	post(v, "stop", stopSearch)
 	post(v, "forget", forgetSearch)
+
+	get(v, "verdict", describeVerdict)
+	get(v, "findings", listFindings)
+	get(v, "overview", describeOverview)
+	get(v, "moment", findMoment)
+	get(v, "plots", listPlots)
+	get(v, "plot", drawPlot)
+	get(v, "stats", describeStatistics)
+	get(v, "markers", v.listMarkers)
+	post(v, "markers", v.changeMarker)
+	get(v, "between", timeBetween)
+	get(v, "export-summary", v.describeExport)
+	download(v, "export", v.serveExport)
 }

@@ -26,6 +26,10 @@ type session struct {
 
 	reading  latest[reading]
 	searches searches
+
+	judgements   memo[readingKey, judgement]
+	findingLists memo[findingChoice, *trace.FindingList]
+	overviews    memo[readingKey, overview]
 }
 
 // A reading is what a session has learned so far.

@@ -30,6 +30,8 @@ type Options struct {
 	// CacheDir is where indexes are kept between runs. Empty means the user's cache folder. NoCache keeps none.
 	CacheDir string
 	NoCache  bool
+	// StateDir is where markers are kept. Empty means ibscript in $XDG_STATE_HOME, or else in ~/.local/state.
+	StateDir string
 }
 
 // Viewer is the [http.Handler] of one capture. It answers only requests from this machine that have its token.

@@ -1,0 +1,232 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/report/internal/web"
+	"github.com/ibscript/ibscript/report/stats"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+const (
+	plotSteps    = 500
+	plotFindings = 200 // with more in view, none is drawn
+)
+
+// A plotOffer names what can be plotted: "rate:N", "latency:KIND" or "psn:CONNECTION".
+type plotOffer struct {
+	ID    string   `json:"id"`
+	Group string   `json:"group"`
+	Title web.Text `json:"title"`
+}
+
+type plotMenu struct {
+	From   int64       `json:"from"`
+	To     int64       `json:"to"`
+	Offers []plotOffer `json:"offers"`
+	// OfFrame is the offer for the connection of the frame that the call names, if it has one.
+	OfFrame string `json:"ofFrame"`
+}
+
+func listPlots(c *call) (plotMenu, error) {
+	menu, r := plotMenu{Offers: []plotOffer{}}, c.statistics
+	if r == nil {
+		return menu, nil
+	}
+	menu.From, menu.To = c.times()
+	if r.Rates != nil {
+		menu.Offers = append(menu.Offers, plotOffer{"rate:0", "Traffic", "Throughput"}, plotOffer{"rate:1", "Traffic", "Packet rate"})
+	}
+	for _, l := range r.Latency {
+		menu.Offers = append(menu.Offers, plotOffer{"latency:" + l.Kind, "Latency", web.Text(l.Label + " latency")})
+	}
+	if r.Connections == nil {
+		return menu, nil
+	}
+	for _, connection := range r.Connections.Rows {
+		menu.Offers = append(menu.Offers, offerOf(connection))
+	}
+	if c.text("frame") == "" {
+		return menu, nil
+	}
+	id, err := c.connectionOfFrame()
+	if id >= 0 {
+		offer := offerOf(c.connection(id))
+		menu.OfFrame = offer.ID
+		if !slices.Contains(menu.Offers, offer) {
+			menu.Offers = append(menu.Offers, offer)
+		}
+	}
+	return menu, err
+}
+
+func offerOf(c stats.Connection) plotOffer {
+	return plotOffer{fmt.Sprint("psn:", c.ID), "PSNs of a connection", web.Text(fmt.Sprintf("PSNs of %d: %s – %s", c.ID, c.A, c.B))}
+}
+
+// connectionOfFrame returns -1 for none. A frame of a handshake, or a damaged one, takes that of its neighbours in its conversation.
+func (c *call) connectionOfFrame() (int, error) {
+	frame, err := c.frame()
+	if err != nil {
+		return -1, err
+	}
+	const near = 16
+	id, exprErr := c.trace.Program().Expr(lang.Plain("plot", "conn.id"))
+	conversation, conversationErr := c.trace.Conversation(frame)
+	after, afterErr := c.trace.After(conversation, frame-1, near)
+	before, beforeErr := c.trace.Before(conversation, frame, near)
+	if err := cmp.Or(exprErr, conversationErr, afterErr, beforeErr); err != nil {
+		return -1, err
+	}
+	for _, frame := range append(after, before...) {
+		p, err := c.trace.Packet(frame)
+		if err != nil {
+			return -1, err
+		}
+		if value := id.Getter().First(p); value.State == lang.Known {
+			return int(value.Num), nil
+		}
+	}
+	return -1, nil
+}
+
+// connection also serves for one that the statistics do not list, and whose ends they therefore do not name.
+func (c *call) connection(id int) stats.Connection {
+	if listed := c.statistics.Connections; listed != nil {
+		if at := slices.IndexFunc(listed.Rows, func(row stats.Connection) bool { return row.ID == id }); at >= 0 {
+			return listed.Rows[at]
+		}
+	}
+	return stats.Connection{ID: id, A: "first end", B: "second end"}
+}
+
+// A drawing is a stretch of time of one offer. A connection has a plot for each direction.
+type drawing struct {
+	Plots []web.Plot `json:"plots"`
+	Marks []plotMark `json:"marks"`
+	Note  string     `json:"note"`
+}
+
+type plotMark struct {
+	Rule  web.Text `json:"rule"`
+	Frame int      `json:"frame"`
+	At    int64    `json:"at"`
+}
+
+func drawPlot(c *call) (drawing, error) {
+	if c.statistics == nil {
+		return drawing{}, refuse("there are plots once the whole capture has been read")
+	}
+	start, end := c.times()
+	from, fromErr := c.time("from", start)
+	to, toErr := c.time("to", end)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return drawing{}, err
+	}
+	zoom, err := c.statistics.Zoom(c.trace, from, to, plotSteps)
+	if err != nil {
+		return drawing{}, refusal{err}
+	}
+	d := drawing{Plots: []web.Plot{}, Marks: []plotMark{}}
+	kind, which, _ := strings.Cut(c.text("plot"), ":")
+	n, _ := strconv.Atoi(which)
+	switch {
+	case kind == "rate" && (n == 0 || n == 1):
+		err = d.addRate(c, zoom, n)
+	case kind == "latency":
+		err = d.addLatency(c, zoom, which)
+	case kind == "psn" && n >= 0:
+		err = d.addPSNs(c, zoom, n)
+	default:
+		err = refuse("there is no plot %q", c.text("plot"))
+	}
+	if err == nil && len(d.Plots) > 0 {
+		err = d.addFindings(c, zoom, kind == "psn")
+	}
+	return d, err
+}
+
+func (d *drawing) addRate(c *call, zoom *stats.Zoom, which int) error {
+	rates, err := zoom.Rates(c.ctx)
+	if plots := web.RatePlots(rates); len(plots) > which {
+		d.Plots = plots[which : which+1]
+	}
+	return err
+}
+
+func (d *drawing) addLatency(c *call, zoom *stats.Zoom, kind string) error {
+	latency, err := zoom.Latency(c.ctx, kind)
+	if len(latency.Time) > 0 {
+		d.Plots = append(d.Plots, web.LatencyPlot(latency))
+	}
+	return err
+}
+
+func (d *drawing) addPSNs(c *call, zoom *stats.Zoom, connection int) error {
+	psns, err := zoom.PSNs(c.ctx, c.connection(connection))
+	for _, direction := range psns.Directions {
+		d.Plots = append(d.Plots, web.PSNPlot(psns, direction))
+	}
+	return err
+}
+
+// addFindings marks those in view, or only those of the conversation that is plotted.
+func (d *drawing) addFindings(c *call, zoom *stats.Zoom, ofConversation bool) error {
+	list, err := c.findings("", "")
+	if err != nil || zoom.Last < zoom.First {
+		return err
+	}
+	first, firstErr := list.Rank(zoom.First)
+	end, endErr := list.Rank(zoom.Last + 1)
+	if err := cmp.Or(firstErr, endErr); err != nil {
+		return err
+	}
+	if end-first > plotFindings {
+		d.Note = "zoom in to mark the " + term.Count(end-first, "finding") + " of this time"
+		return nil
+	}
+	findings, err := list.Range(first, end)
+	if err == nil && ofConversation {
+		findings, err = c.inConversation(findings, d.Plots[0].Series[0].Frames[0])
+	}
+	for _, f := range findings {
+		d.Marks = append(d.Marks, plotMark{web.Text(f.Rule), f.Frame, f.Time})
+	}
+	return err
+}
+
+// inConversation keeps the findings in the conversation of a frame.
+func (c *call) inConversation(findings []runtime.Finding, frame int) (kept []runtime.Finding, err error) {
+	wanted, err := c.trace.Conversation(frame)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range findings {
+		conversation, err := c.trace.Conversation(f.Frame)
+		if err != nil {
+			return nil, err
+		}
+		if conversation == wanted {
+			kept = append(kept, f)
+		}
+	}
+	return kept, nil
+}
+
+// time reads nanoseconds since the first frame.
+func (c *call) time(name string, fallback int64) (int64, error) {
+	if c.text(name) == "" {
+		return fallback, nil
+	}
+	n, err := strconv.ParseInt(c.text(name), 10, 64)
+	if err != nil {
+		return 0, refuse("%s is %q, which is not a number of nanoseconds", name, c.text(name))
+	}
+	return n, nil
+}
