@@ -38,11 +38,15 @@ var identity = [][]string{
 var conversations = []runtime.Conversation{
 	{Kind: "connection", Keys: [][]string{{"conn.handshake_frame"}, {"cm.first_frame"}}},
 	{Kind: "connection", Keys: [][]string{{"conn.id"}}},
-	{Kind: "transaction", Keys: [][]string{{"mad.tid & 0xffffffff"}}}, // the kernel owns the upper half
+	// Each switch numbers its own traps, and some give them all 0. The kernel owns the upper half of any other TID.
+	{Kind: "transaction", Keys: [][]string{{trapTID, "lrh.slid", "lrh.dlid"}, {"mad.tid & 0xffffffff"}}},
 	// The tracker gives a damaged packet no connection.
 	{Recent: true, Keys: [][]string{{"lrh.dlid << 24", ordinaryQP}, {"grh.dgid", ordinaryQP}, {"ip.dst", ordinaryQP}}},
 	{Kind: "pair of ports", Keys: [][]string{{"lrh.slid", "lrh.dlid"}, {"grh.sgid", "grh.dgid"}, {"ip.src", "ip.dst"}, {"eth.src", "eth.dst"}}},
 }
+
+// trapTID is the transaction ID of a trap or its repress, shifted clear of the LIDs beside it.
+const trapTID = "choose(mad.method in {TRAP, TRAP_REPRESS}, (mad.tid & 0xffffffff) << 16)"
 
 // ordinaryQP is a packet's destination, unless that takes MADs. A LID beside it is shifted, as the values of a key have no order.
 const ordinaryQP = "choose(bth.dest_qp > 1, bth.dest_qp)"

@@ -6,13 +6,33 @@ import "github.com/ibscript/ibscript/internal/dec"
 type Gauge struct {
 	Field *dec.Field // which a tracker supplies
 	Take  func(value uint64, frame int, time int64)
+	// From, if not nil, is the field that numbers the frame in which an event began.
+	From *dec.Field
+	// Peak is the first event with the greatest number.
+	Peak struct {
+		Value       uint64
+		First, Last int
+	}
+}
+
+// Note takes the number of an event that lasted from one frame to another.
+func (g *Gauge) Note(value uint64, first, last int, time int64) {
+	if value > g.Peak.Value || g.Peak.Last == 0 {
+		g.Peak.Value, g.Peak.First, g.Peak.Last = value, first, last
+	}
+	g.Take(value, last, time)
 }
 
 // Read has the number taken from an event.
 func (g *Gauge) Read(p *dec.Packet) {
-	if p.Has(g.Field.Header) && p.States[g.Field.Slot] == dec.Known {
-		g.Take(p.Nums[g.Field.Slot], p.Frame.Number, p.Frame.Time)
+	if !p.Has(g.Field.Header) || p.States[g.Field.Slot] != dec.Known {
+		return
 	}
+	first := 0
+	if g.From != nil && p.States[g.From.Slot] == dec.Known {
+		first = int(p.Nums[g.From.Slot])
+	}
+	g.Note(p.Nums[g.Field.Slot], first, p.Frame.Number, p.Frame.Time)
 }
 
 // Gauges returns the gauges of a field, and reports whether nobody else would act on a level's events that

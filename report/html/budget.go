@@ -7,7 +7,8 @@ import (
 // The bytes that each part of a page may take. With the assets, any one page's parts stay under 10 MB.
 const (
 	ruleBytes    = 400_000
-	traceBytes   = 1_500_000
+	traceBytes   = 1_400_000
+	missingBytes = 100_000
 	findingBytes = 1_500_000
 	frameBytes   = 4_000_000
 	plotBytes    = 2_000_000

@@ -9,8 +9,8 @@ import (
 )
 
 // sumUp says what stands beside the verdict.
-func (c *content) sumUp(report runtime.Report, rules []*rule) {
-	verdicts, frames, changes := map[runtime.Verdict]int{}, 0, runtime.Changes{}
+func (c *content) sumUp(report runtime.Report, rules []*rule, unjudged int) {
+	verdicts, frames, changes := map[runtime.Verdict]int{runtime.Inconclusive: -unjudged}, 0, runtime.Changes{}
 	var found [runtime.SeverityInfo + 1]int
 	var failed, waived, held, idle, unknown int
 	for _, t := range report.Traces {
@@ -39,8 +39,12 @@ func (c *content) sumUp(report runtime.Report, rules []*rule) {
 			failed++
 		}
 	}
+	if unjudged > 0 {
+		c.Verdict = errorVerdict
+	}
 	c.Title = text(term.Count(len(report.Traces), "trace"))
-	outcome := tally([]int{verdicts[runtime.Fail], verdicts[runtime.Inconclusive], verdicts[runtime.Pass]}, "failed", "inconclusive", "passed")
+	outcome := tally([]int{verdicts[runtime.Fail], verdicts[runtime.Inconclusive], verdicts[runtime.Pass], unjudged},
+		"failed", "inconclusive", "passed", "not judged")
 	if len(report.Traces) == 1 {
 		c.Title, outcome = traceName(report.Traces[0].Path), report.Traces[0].Reason
 	}
@@ -54,8 +58,23 @@ func (c *content) sumUp(report runtime.Report, rules []*rule) {
 	c.count(waived, "waived", "waived", "waived", "findings")
 	c.count(changes.New, "new", "new", "new", "findings")
 	c.count(changes.Unchanged, "unchanged", "unchanged", "unchanged", "findings")
-	c.count(changes.Fixed, "fixed", "fixed", "pass", "traffic")
+	c.count(changes.Fixed, "fixed", "fixed", "pass", placeOfFixes(report))
+	c.count(len(report.Missing), "trace missing", "traces missing", "warning", "traces")
 	c.count(held, "rule held", "rules held", "pass", "coverage")
 	c.count(idle, "not exercised", "not exercised", "idle", "coverage")
 	c.count(unknown, "unknown event", "unknown events", "idle", "coverage")
+}
+
+// placeOfFixes leads to the one trace in which findings were fixed, or else to the list of traces.
+func placeOfFixes(report runtime.Report) string {
+	var places []string
+	for i, t := range report.Traces {
+		if t.Baseline != nil && t.Baseline.Fixed > 0 {
+			places = append(places, fmt.Sprint("fixed-", i+1))
+		}
+	}
+	if len(places) == 1 {
+		return places[0]
+	}
+	return "traces"
 }

@@ -26,7 +26,7 @@ const (
 	keptOfAnchor  = 4400
 )
 
-// IndexOptions returns the least that an index must keep for [Verification.Add].
+// IndexOptions returns the least that an index must keep for [Verification.Add] and [IndexedStats].
 func IndexOptions() trace.Options { return web.IndexOptions() }
 
 // chooseLadders gives ladders to some of a trace's findings, and one to its start if opening is set. It returns them all, for [readFrames].

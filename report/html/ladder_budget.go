@@ -17,6 +17,11 @@ func (c *content) fitLadders() {
 			t.Opening, byTrace[i] = t.opening, append(byTrace[i], &t.Opening)
 			total++
 		}
+		t.Slowest = t.slowest
+		for _, s := range t.Slowest {
+			byTrace[i] = append(byTrace[i], &s.Ladder)
+			total++
+		}
 	}
 	trees, room, bare := newTreeStore(c), budget(frameBytes), 0
 	for i, ladders := range byTrace {
@@ -58,7 +63,11 @@ func (t *traceEntry) showLadders(ladders []**ladder, trees *treeStore, room *bud
 		}
 		anchors = append(anchors, l.Anchors...)
 		for i, s := range l.Steps {
-			t.Shown[s.Frame], others = &frame{Frame: l.frames[i]}, append(others, s.Frame)
+			// Two readings of a frame may differ in how many bytes they kept.
+			if shown := t.Shown[s.Frame]; shown == nil || len(shown.Head) < len(l.frames[i].Head) {
+				t.Shown[s.Frame] = &frame{Frame: l.frames[i]}
+			}
+			others = append(others, s.Frame)
 		}
 	}
 	for _, n := range append(anchors, others...) {

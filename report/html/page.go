@@ -33,7 +33,9 @@ type content struct {
 	Rules    []*rule       `json:"rules,omitempty"`
 	Findings []*finding    `json:"findings,omitempty"`
 	Traces   []*traceEntry `json:"traces,omitempty"`
-	Tests    []test        `json:"tests,omitempty"`
+	// Missing names the traces that a baseline has and the run lacks.
+	Missing []text `json:"missing,omitempty"`
+	Tests   []test `json:"tests,omitempty"`
 
 	// Frames share their Lines, and lines their Words.
 	Lines []line `json:"lines,omitempty"`
@@ -41,6 +43,9 @@ type content struct {
 
 	LeftOut []text `json:"leftOut,omitempty"`
 }
+
+// errorVerdict stands for work that could not be done, as ERROR does in the terminal.
+const errorVerdict = "error"
 
 // A tile is one figure under the verdict, which leads to a section.
 type tile struct {

@@ -5,7 +5,17 @@ import (
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/internal/web"
 	"github.com/ibscript/ibscript/report/stats"
+	"github.com/ibscript/ibscript/trace"
 )
+
+// IndexedStats is [Stats] with an index of the same run, by which the slowest exchanges are named and have ladders.
+// The index needs [IndexOptions]. If it cannot be read, the page comes without those, beside the error.
+func IndexedStats(r *stats.Report, index *trace.Trace) (page *Page, err error) {
+	page = Stats(r)
+	page.content.Traces[0].slowest, err = readSlowest(index, r.Latency)
+	page.content.fitLadders()
+	return page, err
+}
 
 // Stats makes the page for a trace's statistics.
 func Stats(r *stats.Report) *Page {

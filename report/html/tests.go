@@ -34,7 +34,7 @@ func Tests(report runtime.TestReport) *Page {
 	c := content{Command: "test", Verdict: string(report.Verdict), Title: text(term.Count(len(report.Tests)-report.Errors, "test"))}
 	c.Summary = text(cmp.Or(tally([]int{report.Failed, report.Passed, report.Skipped}, "failed", "passed", "skipped"), "No test ran"))
 	if report.Errors > 0 {
-		c.Verdict = "error"
+		c.Verdict = errorVerdict
 		c.Summary += text("; " + term.Count(report.Errors, "file") + " did not load")
 	}
 	if slices.ContainsFunc(report.Tests, func(r runtime.TestResult) bool { return r.Interrupted }) {

@@ -19,12 +19,16 @@ type traceEntry struct {
 	Verdict  string `json:"verdict,omitempty"`
 	Frames   int    `json:"frames"`
 	Findings int    `json:"findings"`
+	// Fixed counts what a baseline had, and Broken names the rules that have findings or fail.
+	Fixed  int    `json:"fixed,omitempty"`
+	Broken []text `json:"broken,omitempty"`
 	// Warnings weaken the verdict, and Notes do not.
 	Warnings   []text          `json:"warnings,omitempty"`
 	Notes      []text          `json:"notes,omitempty"`
 	Plots      []web.Plot      `json:"plots,omitempty"`
 	Histograms []web.Histogram `json:"histograms,omitempty"`
 	Tables     []web.Table     `json:"tables,omitempty"`
+	Slowest    []*slowest      `json:"slowest,omitempty"`
 	Opening    *ladder         `json:"opening,omitempty"`
 	// Shown holds the frames of its ladders, by number.
 	Shown map[int]*frame `json:"shown,omitempty"`
@@ -33,6 +37,7 @@ type traceEntry struct {
 	result  *runtime.Result
 	ladders map[int]*ladder // by the finding's index
 	opening *ladder
+	slowest []*slowest
 	plots   *plotSet
 	tables  []*web.Table
 }
@@ -41,6 +46,12 @@ func newTraceEntry(number int, r *runtime.Result) *traceEntry {
 	t := &traceEntry{Number: number, Path: traceName(r.Path), Verdict: string(r.Verdict), Frames: r.Frames, Notes: web.Texts(r.Notes), result: r}
 	for _, rule := range r.Rules {
 		t.Findings += rule.Findings
+		if rule.Findings > 0 || rule.Failed {
+			t.Broken = append(t.Broken, text(rule.ID))
+		}
+	}
+	if r.Baseline != nil {
+		t.Fixed = r.Baseline.Fixed
 	}
 	return t
 }
@@ -81,6 +92,10 @@ func (c *content) listTraces(traces []*traceEntry) {
 // addWarnings leaves the reason and the caveats of a trace that is alone to the headline.
 func (t *traceEntry) addWarnings(alone bool) {
 	r := t.result
+	if t.Verdict == errorVerdict {
+		t.Warnings = append(t.Warnings, text("Not judged: "+r.Problem+"."))
+		return
+	}
 	warn := func(when bool, format string, args ...any) {
 		if when {
 			t.Warnings = append(t.Warnings, text(fmt.Sprintf(format, args...)))
@@ -94,4 +109,15 @@ func (t *traceEntry) addWarnings(alone bool) {
 	if r.Baseline != nil && r.Baseline.Path == "" {
 		t.Notes = append(t.Notes, "The baseline has no trace to compare with this one.")
 	}
+}
+
+// listMissing lists those that fit of the traces that only a baseline has.
+func (c *content) listMissing(paths []string) {
+	room := budget(missingBytes)
+	for _, path := range paths {
+		if room.take(text(path)) {
+			c.Missing = append(c.Missing, text(path))
+		}
+	}
+	c.leaveOut(len(paths)-len(c.Missing), "Missing traces that only --json lists")
 }

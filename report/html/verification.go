@@ -25,6 +25,7 @@ type Verification struct {
 	traces   []*traceEntry
 	urgent   []*traceEntry // those that may have plots, by urgency
 	laddered []candidate
+	unjudged int
 	page     *Page
 }
 
@@ -55,6 +56,9 @@ func (v *Verification) Add(result *runtime.Result, index *trace.Trace, statistic
 		plotsErr = v.sharePlots(t, index, statistics)
 	}
 	reading.Wait()
+	if index != nil && laddersErr == nil && t.plots != nil && rank < maxOpenings {
+		t.slowest, laddersErr = readSlowest(index, statistics.Report().Latency)
+	}
 	if laddersErr != nil {
 		t.ladders, t.opening = nil, nil
 		t.Warnings = append(t.Warnings, text("Its frames are not shown: "+web.Clip(laddersErr.Error(), 200)))
@@ -62,12 +66,21 @@ func (v *Verification) Add(result *runtime.Result, index *trace.Trace, statistic
 	return cmp.Or(laddersErr, plotsErr)
 }
 
+// AddUnjudged adds, in place of [Verification.Add], a trace that gave only an error. The result's Problem says which.
+// The page's verdict is then ERROR.
+func (v *Verification) AddUnjudged(result *runtime.Result) {
+	t := newTraceEntry(len(v.traces)+1, result)
+	t.Verdict = errorVerdict
+	v.traces = append(v.traces, t)
+	v.unjudged++
+}
+
 // rank returns a trace's place by urgency, and lets go of what the traces that it displaces can no longer show.
 func (v *Verification) rank(t *traceEntry) int {
 	rank, _ := slices.BinarySearchFunc(v.urgent, t, byUrgency)
 	v.urgent = slices.Insert(v.urgent, rank, t)
 	if len(v.urgent) > maxOpenings {
-		v.urgent[maxOpenings].opening = nil
+		v.urgent[maxOpenings].opening, v.urgent[maxOpenings].slowest = nil, nil
 	}
 	if len(v.urgent) > maxPlotted {
 		last := v.urgent[maxPlotted]
@@ -149,7 +162,7 @@ func (v *Verification) Page(report runtime.Report) *Page {
 func (v *Verification) fit(report runtime.Report) *content {
 	c := &content{Command: "verify", Verdict: string(report.Verdict)}
 	rules := sumRules(v.rules, report.Traces)
-	c.sumUp(report, rules)
+	c.sumUp(report, rules, v.unjudged)
 	room, findings := budget(ruleBytes), 0
 	for _, r := range rules {
 		findings += r.Findings
@@ -159,6 +172,7 @@ func (v *Verification) fit(report runtime.Report) *content {
 	}
 	c.leaveOut(len(rules)-len(c.Rules), "Rules that only --json lists")
 	c.listTraces(v.traces)
+	c.listMissing(report.Missing)
 	c.listFindings()
 	c.leaveOut(findings-len(c.Findings), "Findings that are counted but not listed (--json with --max-findings 0 lists all)")
 	c.fitLadders()

@@ -31,11 +31,17 @@ type Collector struct {
 
 // NewCollector returns a consumer that sums up a trace.
 func NewCollector(o Options) *Collector {
+	pageRows := maxPageRows
+	if o.Top > 0 {
+		pageRows = min(pageRows, o.Top)
+	}
 	o.Top = cmp.Or(o.Top, DefaultTop)
 	if o.Top < 0 {
 		o.Top = math.MaxInt
 	}
-	return &Collector{options: o}
+	c := &Collector{options: o}
+	c.traffic.connections.pageRows = pageRows
+	return c
 }
 
 // Start implements [runtime.Consumer]. The Filter may name what the decoders of the run's script add.

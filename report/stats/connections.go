@@ -32,6 +32,7 @@ type connections struct {
 	recent   [1024]recentSide // spares most packets the map
 	overflow Volume
 	sampler  *sampler // only for plots
+	pageRows int
 }
 
 // recentSide repeats the key, so that the run need not touch a side that another core is adding to.
@@ -187,5 +188,33 @@ func (cs *connections) report(r *Report, top int) {
 	r.Connections = list
 	if r.Plots != nil {
 		cs.plot(r.Plots, all, nil)
+		r.Plots.Connections = cs.listForPage(all)
 	}
+}
+
+// maxPageRows is how many connections a page lists.
+const maxPageRows = 1000
+
+// listForPage takes the connections as they are ranked. However its list is cut, that keeps the first of both orders.
+func (cs *connections) listForPage(all []connection) (rows []Connection) {
+	limit := min(cs.pageRows, len(all))
+	turn := max(1, min(5, limit/2))
+	queues, listed := [2][]connection{all, busiestFirst(all)}, map[int]bool{}
+	for len(rows) < limit {
+		queue := &queues[len(rows)/turn%2]
+		c := (*queue)[0]
+		*queue = (*queue)[1:]
+		if !listed[c.id()] {
+			listed[c.id()], rows = true, append(rows, cs.describe(c))
+		}
+	}
+	return rows
+}
+
+func busiestFirst(all []connection) []connection {
+	return slices.SortedStableFunc(slices.Values(all), func(a, b connection) int {
+		aVolume, _ := a.sums()
+		bVolume, _ := b.sums()
+		return bVolume.Frames - aVolume.Frames
+	})
 }

@@ -1,10 +1,12 @@
 package stats
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/trace"
 )
@@ -35,51 +37,106 @@ func (c *Collector) Focus(index *trace.Trace, frames []int) error {
 	return nil
 }
 
+// nearFocus is a packet around a frame in focus.
+type nearFocus struct {
+	sample
+	to        endpoint
+	side      event.Side
+	connected bool
+}
+
 // readFocus takes frames in their order, and returns what surrounds them by the id of the connection.
 func (f *packetFields) readFocus(index *trace.Trace, frames []int) (map[int]*focus, error) {
+	frames = slices.Compact(frames)
 	// Requests and responses share a conversation.
 	excerpts, err := index.Around(frames, 2*surroundings, 2*surroundings)
 	if err != nil {
 		return nil, err
 	}
+	packets, err := f.readExcerpts(index, excerpts)
+	if err != nil {
+		return nil, err
+	}
+	focused := map[int]*focus{}
+	for i, excerpt := range excerpts {
+		var near []nearFocus
+		for _, frame := range excerpt.Frames {
+			if packets[frame].connected {
+				near = append(near, packets[frame])
+			}
+		}
+		if near == nil {
+			continue
+		}
+		own := packets[frames[i]]
+		if !own.connected {
+			own, near = adopt(own, near)
+		}
+		of := cmp.Or(focused[own.side.ID], &focus{})
+		of.frames, focused[own.side.ID] = append(of.frames, frames[i]), of
+		for _, p := range near {
+			if p.side.ID == own.side.ID {
+				of.add(p)
+			}
+		}
+	}
+	return focused, nil
+}
+
+func (f *focus) add(p nearFocus) {
+	if p.response {
+		f.responses[p.side.Direction] = append(f.responses[p.side.Direction], p.sample)
+	} else {
+		f.requests[p.side.Direction] = append(f.requests[p.side.Direction], p.sample)
+	}
+}
+
+// adopt gives the connection of its neighbours to a packet that has none, such as one of the handshake or a damaged one.
+// A damaged one joins them as a point, unless the damage has thrown its PSN far from theirs.
+func adopt(own nearFocus, near []nearFocus) (nearFocus, []nearFocus) {
+	const plausible = 1 << 10
+	own.side = near[0].side
+	for _, p := range near {
+		if off := nearest(own.psn, p.psn) - p.psn; p.to == own.to && max(off, -off) < plausible {
+			own.side, own.kind = p.side, Damaged
+			return own, append(near, own)
+		}
+	}
+	return own, near
+}
+
+// readExcerpts returns the packets that have a PSN, by their frames.
+func (f *packetFields) readExcerpts(index *trace.Trace, excerpts []trace.Excerpt) (map[int]nearFocus, error) {
 	var wanted []int
 	for _, excerpt := range excerpts {
 		wanted = append(wanted, excerpt.Frames...)
 	}
 	slices.Sort(wanted)
-	all, focused, layouts := map[int]*focus{}, map[int]*focus{}, map[*dec.Shape]*layout{}
-	take := func(frame int, p *dec.Packet) {
-		if layouts[p.Shape] == nil {
-			layouts[p.Shape] = f.bind(p.Shape)
-		}
-		l := layouts[p.Shape]
-		if !l.connected {
-			return
-		}
-		var r reading
-		l.readWire(p, &r.onWire)
-		l.readTracked(p, &r)
-		side, now := f.sideOf(p), r.sample()
-		if all[side.ID] == nil {
-			all[side.ID] = &focus{}
-		}
-		of := all[side.ID]
-		if now.response {
-			of.responses[side.Direction] = append(of.responses[side.Direction], now)
-		} else {
-			of.requests[side.Direction] = append(of.requests[side.Direction], now)
-		}
-		if _, inFocus := slices.BinarySearch(frames, frame); inFocus {
-			of.frames, focused[side.ID] = append(of.frames, frame), of
-		}
-	}
+	packets, layouts := map[int]nearFocus{}, map[*dec.Shape]*layout{}
 	for _, frame := range slices.Compact(wanted) {
-		for p, err := range index.Events("packet", frame, frame) {
+		for lent, err := range index.Events("packet", frame, frame) {
 			if err != nil {
 				return nil, err
 			}
-			take(frame, handle.Of(p))
+			p := handle.Of(lent)
+			if layouts[p.Shape] == nil {
+				layouts[p.Shape] = f.bind(p.Shape)
+			}
+			if l := layouts[p.Shape]; l.plotted {
+				packets[frame] = l.readNearFocus(p)
+			}
 		}
 	}
-	return focused, nil
+	return packets, nil
+}
+
+func (l *layout) readNearFocus(p *dec.Packet) nearFocus {
+	var r reading
+	l.readWire(p, &r.onWire)
+	l.readTracked(p, &r)
+	near := nearFocus{sample: r.sample(), to: l.destination(p), connected: l.connected}
+	if l.connected {
+		near.side = l.fields.sideOf(p)
+	}
+	return near
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/ibscript/ibscript/internal/relay"
 )
 
-var latencyKinds = []struct{ kind, label, header, field, when string }{
-	{"ack", "ACK", "rc", "ack_latency", "bth.operation in {ACKNOWLEDGE, ATOMIC_ACKNOWLEDGE} && aeth.kind == ACK && !rc.duplicate"},
-	{"message", "message", "msg", "latency", "msg"},
-	{"mad", "MAD", "txn", "latency", "txn"},
-	{"io", "SRP I/O", "io", "latency", "io.kind == COMMAND"},
+var latencyKinds = []struct{ kind, label, header, field, from, when string }{
+	{"ack", "ACK", "rc", "ack_latency", "acked_frame", "bth.operation in {ACKNOWLEDGE, ATOMIC_ACKNOWLEDGE} && aeth.kind == ACK && !rc.duplicate"},
+	{"message", "message", "msg", "latency", "first_frame", "msg"},
+	{"mad", "MAD", "txn", "latency", "first_frame", "txn"},
+	{"io", "SRP I/O", "io", "latency", "first_frame", "io.kind == COMMAND"},
 }
 
 // latency gathers the values of one kind.
@@ -21,6 +21,7 @@ type latency struct {
 	values   *histogram.Distribution    // apart, as another core adds to it
 	overTime *timeline[spread, *spread] // only for plots
 	measures *relay.Queue[measure]
+	gauge    *event.Gauge
 }
 
 // measure is a latency, with the time and the number of the frame that ended it.
@@ -59,8 +60,8 @@ func (c *Collector) listenToLatencies() {
 		if c.options.Plots {
 			l.overTime = newTimeline[spread](plotIntervals, 0)
 		}
-		gauge := &event.Gauge{Field: c.compiler.field(kind.header, kind.field), Take: l.take}
-		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Gauge: gauge}) {
+		l.gauge = &event.Gauge{Field: c.compiler.field(kind.header, kind.field), From: c.compiler.field(kind.header, kind.from), Take: l.take}
+		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Gauge: l.gauge}) {
 			c.latencies = append(c.latencies, l)
 		}
 	}
@@ -72,9 +73,6 @@ func (l *latency) take(value uint64, frame int, time int64) {
 
 func (l *latency) addUp(measures []measure) {
 	for _, m := range measures {
-		if l.values.Count == 0 || m.value > l.values.Max {
-			l.MaxFrame = m.frame
-		}
 		l.values.Add(m.value)
 		if l.overTime != nil {
 			l.overTime.at(m.time).add(m)
@@ -92,6 +90,7 @@ func (c *Collector) reportLatencies(r *Report) {
 		}
 		l.Count, l.Min, l.Mean, l.Max = v.Count, v.Min, int64(math.Round(v.Mean())), v.Max
 		l.P50, l.P90, l.P99, l.P999 = v.Percentile(50), v.Percentile(90), v.Percentile(99), v.Percentile(99.9)
+		l.MaxFirstFrame, l.MaxFrame = l.gauge.Peak.First, l.gauge.Peak.Last
 		r.Latency = append(r.Latency, l.Latency)
 		if r.Plots != nil {
 			r.Plots.Latency = append(r.Plots.Latency, l.plot())

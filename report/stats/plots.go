@@ -9,6 +9,8 @@ type Plots struct {
 	PSN []PSNPlot `json:"psn"`
 	// OmittedConnections counts those that have no plot.
 	OmittedConnections int `json:"omitted_connections"`
+	// Connections lists up to 1,000, or [Options.Top] if that is given. The most troubled and the busiest take turns, five at a time.
+	Connections []Connection `json:"connections,omitempty"`
 }
 
 // LatencyPlot has a column entry for each interval in which something of its kind ended.
@@ -51,7 +53,7 @@ type PSNSeries struct {
 // PointKind says what a packet in a [PSNSeries] is.
 type PointKind int
 
-// The kinds of point. All from Resend on are marks.
+// The kinds of point. Those from Resend to Late are marks.
 const (
 	Request  PointKind = iota
 	Response           // an ACK, or a response to a read or an atomic
@@ -59,5 +61,6 @@ const (
 	Gap                // a packet that skips PSNs
 	NAK
 	RNRNAK
-	Late // a request that fills a gap, and was only delayed
+	Late    // a request that fills a gap, and was only delayed
+	Damaged // a frame in focus that its connection does not count, as with a bad ICRC
 )

@@ -34,11 +34,7 @@ func chooseForPlots(all []connection, focused map[int]*focus) (chosen []connecti
 		_, trouble := c.sums()
 		return trouble.sum() > 0
 	})
-	busiest := slices.SortedStableFunc(slices.Values(all), func(a, b connection) int {
-		aVolume, _ := a.sums()
-		bVolume, _ := b.sums()
-		return bVolume.Frames - aVolume.Frames
-	})
+	busiest := busiestFirst(all)
 	choose(busiest[:min(len(busiest), busiestPlots)], allPlots, func(connection) bool { return true })
 	return chosen
 }

@@ -26,7 +26,7 @@ type sample struct {
 	response  bool
 }
 
-func (s sample) isMark() bool { return s.kind >= Resend }
+func (s sample) isMark() bool { return s.kind >= Resend && s.kind <= Late }
 
 func (r *reading) sample() sample {
 	s, t := sample{time: r.time, psn: int64(r.psn), frame: r.frame, response: r.marks&isResponse != 0}, r.trouble()

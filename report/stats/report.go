@@ -162,8 +162,9 @@ type Latency struct {
 	P99   int64  `json:"p99_ns"`
 	P999  int64  `json:"p999_ns"`
 	Max   int64  `json:"max_ns"`
-	// MaxFrame is the last frame of the slowest.
-	MaxFrame int `json:"max_frame"`
+	// MaxFirstFrame and MaxFrame are the first and the last frame of the slowest.
+	MaxFirstFrame int `json:"max_first_frame"`
+	MaxFrame      int `json:"max_frame"`
 }
 
 // Rates is traffic over time. Of a very long silence, only the first and last interval are listed.

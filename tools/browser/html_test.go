@@ -71,7 +71,7 @@ func TestHTMLFollowsExchangesAndFilters(t *testing.T) {
 		testenv.Captures(t, "lab/roce/srp-check-condition.pcap"), "absent.pcap", "--waive", "srp.abnormal=probing on purpose")
 	b := newBrowser(t)
 	b.open(path, "finding-1-1")
-	b.mentions(".notice", "the trace could not be judged")
+	b.mentions(".notice", "Not judged: ")
 	b.mentions(".remark", "Waived: probing on purpose")
 	// The four tries of one transaction lie far apart among the other frames of the sweep.
 	labels := strings.Split(b.text("#finding-1-1 .rung .label"), "|")

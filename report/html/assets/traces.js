@@ -51,12 +51,14 @@ function traceSection() {
 
 /** @param {number} index */
 function traceFigures(index) {
-  const { plots = [], histograms = [] } = report.traces[index], marks = marksOf(index), whole = timeRangeOf(plots);
+  const trace = report.traces[index], { plots = [], histograms = [], slowest } = trace;
+  const marks = marksOf(index), whole = timeRangeOf(plots);
   /** @param {Plot} plot */
   const marksOn = (plot) => (plot.wrap ? marks.filter((mark) => plot.focus?.includes(mark.frame)) : marks);
   return [
     plots.length && el("p.muted.hint", "Drag across a plot to zoom. Keys: + and − zoom, ← → pan, comma and full stop step through the points, F goes to a finding, 0 resets."),
     el(".grid", plots.map((plot) => plotCard(plot, { whole, marks: marksOn(plot) })), histograms.map(histogramCard)),
+    slowest && card("The slowest exchanges", slowest.map((one) => slowestRow(trace, one))),
   ];
 }
 
@@ -71,7 +73,7 @@ function traceTable(trace, from) {
     return slowest ? el("a", { href: `#${slowestID(trace, slowest)}` }, String(n)) : String(n);
   }
   const node = tableCard(from, { frame, keep: (row) => matches(from.title, ...row) });
-  if (node && from.columns.includes("Fixed")) node.id = `fixed-${trace.number}`;
+  if (node && from.title === "Fixed since the baseline") node.id = `fixed-${trace.number}`;
   return node;
 }
 
@@ -80,9 +82,8 @@ const slowestID = (trace, { kind }) => `slowest-${trace.number}-${kind}`;
 
 /** @param {Trace} trace */
 function traceFrames(trace) {
-  const { opening, slowest } = trace;
+  const { opening } = trace;
   return [
-    slowest && card("The slowest", slowest.map((one) => slowestRow(trace, one))),
     !trace.plots && !trace.tables && !opening && el("p.empty", "This report has no plots or frames of this trace."),
     opening && fold(".card.opening", el("h3", `The first ${plural(opening.steps.length, "frame")}`), () => traceLadder(trace, opening)),
   ];

@@ -92,6 +92,7 @@ func PSNPlot(connection stats.PSNPlot, from stats.PSNSeries) Plot {
 		stats.NAK:      {Name: "NAK", Tone: "red", Shape: "mark"},
 		stats.RNRNAK:   {Name: "RNR NAK", Tone: "violet", Shape: "mark"},
 		stats.Late:     {Name: "late", Tone: "grey", Shape: "mark"},
+		stats.Damaged:  {Name: "damaged", Tone: "red", Shape: "ring"},
 	}
 	for i, kind := range from.Kind {
 		s := &kinds[kind]

@@ -56,13 +56,17 @@ func ConnectionTable(r *stats.Report) *Table {
 	if r.Connections == nil {
 		return t
 	}
-	for _, c := range r.Connections.Rows {
+	rows := r.Connections.Rows
+	if r.Plots != nil && r.Plots.Connections != nil {
+		rows = r.Plots.Connections
+	}
+	for _, c := range rows {
 		if c.Provisional {
 			c.Resolved += " (provisional)"
 		}
 		t.Add(c.ID, strings.TrimSpace(c.Service+" "+c.Protocol), c.A+" – "+c.B, c.Resolved, c.Frames, c.Bytes, c.Resends, c.Gaps, c.NAKs, c.RNRNAKs)
 	}
-	t.Omit(r.Connections.Omitted.Rows)
+	t.Omit(r.Connections.Count - len(rows))
 	return t
 }
 

@@ -32,7 +32,7 @@ func (e *emitter) gauge(m *Message) bool {
 		e.gaugesAsked = true
 	}
 	for _, gauge := range e.gauges {
-		gauge.Take(m.latency(), m.Last.Number, m.Last.Time)
+		gauge.Note(m.latency(), m.First.Number, m.Last.Number, m.Last.Time)
 	}
 	return e.gaugesSuffice
 }

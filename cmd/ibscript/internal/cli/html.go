@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibscript/ibscript/internal/batch"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/report/html"
@@ -25,11 +26,19 @@ func (h *htmlFile) register(cmd *cobra.Command) {
 
 func (h *htmlFile) wanted() bool { return h.path != "" }
 
-func (h *htmlFile) saveStats(report *stats.Report) error {
-	if h.file == nil {
-		return nil
+// saveStats writes the page even if the index has failed, but the exit code must tell.
+func (h *htmlFile) saveStats(report *stats.Report, index *trace.Index) error {
+	var page *html.Page
+	frames, err := index.Trace()
+	if err == nil {
+		page, err = html.IndexedStats(report, frames)
+	} else {
+		page = html.Stats(report)
 	}
-	return h.save(html.Stats(report).Write)
+	if err != nil {
+		err = fmt.Errorf("%s lacks its ladders: %w", dec.Printable(h.path), err)
+	}
+	return errors.Join(h.save(page.Write), err)
 }
 
 func (h *htmlFile) saveTests(report runtime.TestReport) error {
@@ -55,8 +64,13 @@ func (p *verifyPage) begin(v *verifier, script *runtime.Script) error {
 }
 
 // add gives the page a trace. The page does without its frames if need be, but the exit code must tell.
-func (p *verifyPage) add(from *readings, script *runtime.Script, result *runtime.Result) {
+func (p *verifyPage) add(from *readings, script *runtime.Script, outcome batch.Outcome) {
 	if p.verification == nil {
+		return
+	}
+	result := outcome.Result
+	if outcome.Error != nil {
+		p.verification.AddUnjudged(result)
 		return
 	}
 	var index *trace.Trace

@@ -13,9 +13,11 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
+	"github.com/ibscript/ibscript/report/html"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/trace"
 )
 
 // summarizer holds the flags of stats.
@@ -25,6 +27,7 @@ type summarizer struct {
 	filters   []string
 	json, all bool
 	html      htmlFile
+	index     *trace.Index // only for the page
 }
 
 func (a *app) statsCommand() *cobra.Command {
@@ -128,6 +131,7 @@ func (s *summarizer) run(ctx context.Context) error {
 	if err := s.html.create(s.app); err != nil {
 		return err
 	}
+	defer s.closeIndex()
 	report, err := s.read(ctx, engine)
 	if errors.Is(err, errInterrupted) {
 		s.tell("ibscript:", dec.Printable(path+": "+err.Error()))
@@ -136,10 +140,16 @@ func (s *summarizer) run(ctx context.Context) error {
 	} else if err != nil {
 		return problem.InFile(path, err)
 	}
-	if err := s.html.saveStats(report); err != nil {
-		return err
+	if s.index != nil {
+		err = s.html.saveStats(report, s.index)
 	}
-	return s.print(report)
+	return errors.Join(err, s.print(report))
+}
+
+func (s *summarizer) closeIndex() {
+	if s.index != nil {
+		s.index.Close()
+	}
 }
 
 func (s *summarizer) read(ctx context.Context, engine *runtime.Engine) (*stats.Report, error) {
@@ -149,7 +159,14 @@ func (s *summarizer) read(ctx context.Context, engine *runtime.Engine) (*stats.R
 	}
 	defer source.Close()
 	defer term.StartProgress(os.Stderr, filepath.Base(s.options.Path), source.Progress).Stop()
-	return stats.Collect(ctx, engine, source, s.options)
+	if !s.html.wanted() {
+		return stats.Collect(ctx, engine, source, s.options)
+	}
+	leastGoal.Store(indexedGoal)
+	collector := stats.NewCollector(s.options)
+	s.index = trace.NewIndex(source, html.IndexOptions())
+	_, err = engine.Run(ctx, source, collector, s.index)
+	return collector.Report(), err
 }
 
 func (s *summarizer) print(report *stats.Report) (err error) {

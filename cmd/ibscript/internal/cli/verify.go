@@ -293,7 +293,7 @@ type traceReporter struct {
 func (r *traceReporter) add(outcome batch.Outcome) {
 	r.pairing.Compare(outcome.Result)
 	r.results = append(r.results, outcome.Result)
-	r.page.add(&r.readings, r.script, outcome.Result)
+	r.page.add(&r.readings, r.script, outcome)
 	if !r.files.wanted() {
 		r.readings.drop(outcome.Result)
 	}
