@@ -16,7 +16,7 @@ import (
 
 const (
 	plotSteps    = 500
-	plotFindings = 200 // with more in view, none is drawn
+	plotFindings = 100 // with more in view, none is drawn
 )
 
 // A plotOffer names what can be plotted: "rate:N", "latency:KIND" or "psn:CONNECTION".
@@ -103,7 +103,7 @@ func (c *call) connection(id int) stats.Connection {
 			return listed.Rows[at]
 		}
 	}
-	return stats.Connection{ID: id, A: "first end", B: "second end"}
+	return stats.Connection{ID: id, A: "the first end", B: "the second end"}
 }
 
 // A drawing is a stretch of time of one offer. A connection has a plot for each direction.
@@ -117,6 +117,8 @@ type plotMark struct {
 	Rule  web.Text `json:"rule"`
 	Frame int      `json:"frame"`
 	At    int64    `json:"at"`
+	// Around has the times of its first and last related frame, so that a zoom to it shows the whole incident.
+	Around []int64 `json:"around"`
 }
 
 func drawPlot(c *call) (drawing, error) {
@@ -171,7 +173,9 @@ func (d *drawing) addLatency(c *call, zoom *stats.Zoom, kind string) error {
 func (d *drawing) addPSNs(c *call, zoom *stats.Zoom, connection int) error {
 	psns, err := zoom.PSNs(c.ctx, c.connection(connection))
 	for _, direction := range psns.Directions {
-		d.Plots = append(d.Plots, web.PSNPlot(psns, direction))
+		plot := web.PSNPlot(psns, direction)
+		plot.Title = web.Text("Requests of " + direction.Requester) // the menu names the connection
+		d.Plots = append(d.Plots, plot)
 	}
 	return err
 }
@@ -196,9 +200,26 @@ func (d *drawing) addFindings(c *call, zoom *stats.Zoom, ofConversation bool) er
 		findings, err = c.inConversation(findings, d.Plots[0].Series[0].Frames[0])
 	}
 	for _, f := range findings {
-		d.Marks = append(d.Marks, plotMark{web.Text(f.Rule), f.Frame, f.Time})
+		mark, markErr := c.markOf(f)
+		d.Marks, err = append(d.Marks, mark), cmp.Or(err, markErr)
 	}
 	return err
+}
+
+func (c *call) markOf(f runtime.Finding) (plotMark, error) {
+	mark := plotMark{web.Text(f.Rule), f.Frame, f.Time, []int64{}}
+	related := slices.DeleteFunc(slices.Clone(f.Related), func(frame int) bool { return frame < 1 || frame > c.trace.Len() })
+	if len(related) == 0 {
+		return mark, nil
+	}
+	for _, number := range []int{slices.Min(related), slices.Max(related)} {
+		frame, err := c.trace.Frame(number)
+		if err != nil {
+			return mark, err
+		}
+		mark.Around = append(mark.Around, frame.Time-c.trace.Summary().Origin)
+	}
+	return mark, nil
 }
 
 // inConversation keeps the findings in the conversation of a frame.

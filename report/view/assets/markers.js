@@ -5,6 +5,8 @@ const markersPane = {
   list: { markers: [], omitted: 0 },
   /** @type {Map<number, Marker[]>} */
   byFrame: new Map(),
+  /** The session and the frames that the figures are of. */
+  measured: "",
   lines: el(".marker-lines"),
   ends: el(".measure-ends"),
   figures: el("dl.measure-figures", { "aria-live": "polite" }),
@@ -88,10 +90,10 @@ function measuredFrames() {
 
 async function measure() {
   if (!isPanelShown("markers") || !traceStatus.frames) return;
-  const ends = measuredFrames(), signal = nextMeasure();
+  const ends = measuredFrames(), signal = nextMeasure(), stretch = `${traceStatus.session} ${ends}`;
   refill(markersPane.ends, ["From", "To"].map((label, end) => el("label", el("span.muted", label), measureMenu(ends, end))));
-  markersPane.figures.ariaBusy = "true";
-  if (Math.max(...ends) > traceStatus.frames && !traceStatus.done) return;
+  markersPane.figures.ariaBusy = String(stretch !== markersPane.measured);
+  if (stretch === markersPane.measured || (Math.max(...ends) > traceStatus.frames && !traceStatus.done)) return;
   /** @type {Timing} */
   const timing = await api("between", { first: ends[0], last: ends[1] }, { signal });
   /** @type {(value: number, unit: string) => string} */
@@ -102,6 +104,7 @@ async function measure() {
     "Payload bytes": number(timing.payload_bytes), "Payload rate": rate(timing.payload_bits_per_s, "bit/s"),
   };
   fill(markersPane.figures, Object.entries(figures).map(([name, value]) => el("", el("dt", name), el("dd", value)))).ariaBusy = "false";
+  markersPane.measured = stretch;
 }
 
 /**

@@ -79,7 +79,7 @@ function drawStripTimes(pen, data) {
 }
 
 /**
- * Any traffic at all shows, however little it is beside the peak.
+ * The height goes with the square root of the rate, so that a little traffic still shows beside a burst.
  * @param {CanvasRenderingContext2D} pen
  * @param {Overview} data
  */
@@ -87,7 +87,7 @@ function drawStripRates(pen, data) {
   const { x } = stripScale(data), { lane, floor } = stripLayout, peak = Math.max(1, ...data.rates.map(([, rate]) => rate));
   const bars = new Path2D();
   for (const [time, rate] of data.rates) {
-    const left = Math.round(x(time)), height = Math.max(2, (floor - lane) * rate / peak);
+    const left = Math.round(x(time)), height = Math.max(2, (floor - lane) * Math.sqrt(rate / peak));
     bars.rect(left, floor - height, Math.max(1, Math.round(x(time + data.interval)) - left), height);
   }
   Object.assign(pen, { fillStyle: ink("blue"), globalAlpha: 0.6 });

@@ -87,6 +87,6 @@ interface PlotMenu {
 
 interface Drawing {
   plots: Plot[];
-  marks: { rule: string; frame: number; at: number }[];
+  marks: { rule: string; frame: number; at: number; around: number[] }[];
   note: string;
 }

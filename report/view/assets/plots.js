@@ -73,15 +73,21 @@ async function drawPlots() {
  */
 function takeDrawing({ plots, marks: findings, note }, afresh) {
   const { cards, box } = plotsPane, whole = wholePlot();
-  const marks = findings.map(({ rule, frame, at }) => ({ frame, at, time: spell(at, "ns", 1), label: rule }));
+  /** @type {(plot: Plot, frame: number) => boolean} */
+  const draws = ({ series }, frame) => series.some(({ frames }) => frames?.includes(frame));
+  /** @type {(plot: Plot) => PlotMark[]} leaves out a finding that is on the other direction of a connection */
+  const marksOn = (plot) => findings.filter(({ frame }) => draws(plot, frame) || !plots.some((other) => draws(other, frame)))
+    .map(({ rule, ...mark }) => ({ ...mark, time: spell(mark.at, "ns", 1), label: rule }));
   if (afresh) cards.clear();
   if (!cards.size) fill(box, !plots.length && el("p.empty", "Nothing of it falls into this time. ", button("Show all", () => address.set({ zoom: "" }))));
   for (const [title, { card, plot }] of cards) {
-    card.update(plots.find((other) => other.title === title) ?? { ...plot, note: "", series: plot.series.map((series) => ({ ...series, x: [], y: [] })) }, marks);
+    const fresh = plots.find((other) => other.title === title);
+    if (fresh) card.update(fresh, marksOn(fresh));
+    else card.update({ ...plot, note: "nothing in this time", series: [{ ...plot.series[0], x: [], y: [] }] }, []);
   }
   for (const plot of plots.filter(({ title }) => !cards.has(title))) {
     const card = plotCard(plot, {
-      whole, marks,
+      whole, marks: marksOn(plot),
       onview: (min, max) => address.set({ zoom: max - min >= whole.max - whole.min ? "" : zoomText(min, max) }),
       onpick: ({ frame, time }) => attempt(() => (frame ? goToFrame(frame) : goToTime(time))),
     });
@@ -97,7 +103,8 @@ async function plotConnection() {
   await loadPlotMenu(selectedFrame());
   if (!plotsPane.menu.ofFrame) throw new Error(`Frame ${selectedFrame()} is in no connection.`);
   plotsPane.choice.value = plotsPane.menu.ofFrame;
-  address.set({ plot: plotsPane.menu.ofFrame, lower: "plots" });
+  const time = selectedRow()?.time ?? 0, [from, to] = pairIn("zoom") ?? [time, time];
+  address.set({ plot: plotsPane.menu.ofFrame, lower: "plots", zoom: from <= time && time <= to ? address.get("zoom") : "" });
 }
 
 function zoomToRows() {
