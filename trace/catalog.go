@@ -24,6 +24,7 @@ type catalog struct {
 	Events                    map[int][]storedChunk // by level
 	Findings, Keys, Revisions []storedChunk
 
+	Steady                    []dec.Offsets
 	RuleIDs                   []string
 	Withdrawn                 map[string]int
 	Rules                     []event.Conversation
@@ -68,7 +69,7 @@ func (t *Trace) catalog() *catalog {
 	c := &catalog{
 		Summary: t.summary, Info: t.info, Provenance: t.provenance, Stamp: t.stamp, Latest: t.latest,
 		Events: map[int][]storedChunk{}, Findings: t.findings.stored(), Keys: t.keys.stored(), Revisions: t.revisions.stored(),
-		RuleIDs: t.ruleIDs, Withdrawn: t.withdrawn, Rules: t.rules, RevisedRule: t.revisedRule, LastRevision: t.lastRevision,
+		Steady: t.steady, RuleIDs: t.ruleIDs, Withdrawn: t.withdrawn, Rules: t.rules, RevisedRule: t.revisedRule, LastRevision: t.lastRevision,
 	}
 	for i, b := range t.blocks {
 		c.Blocks = append(c.Blocks, storedBlock{b.count, b.bytes, b.copied.stored(), b.sum, b.before, b.latest})
@@ -96,7 +97,7 @@ func (c *catalog) restore(program *dec.Program, from *store) (*Trace, error) {
 	t := &Trace{
 		program: program, levels: program.Levels(), store: from, readers: new(sync.Pool), browsable: true,
 		summary: c.Summary, info: c.Info, provenance: c.Provenance, stamp: c.Stamp, latest: c.Latest,
-		findings: restoreStream(c.Findings), ruleIDs: c.RuleIDs, withdrawn: c.Withdrawn,
+		steady: c.Steady, findings: restoreStream(c.Findings), ruleIDs: c.RuleIDs, withdrawn: c.Withdrawn,
 		rules: c.Rules, keys: restoreStream(c.Keys), bounds: make([]keyBounds, len(c.Keys)),
 		sides: event.SidesOf(program), revisions: restoreStream(c.Revisions), revisedRule: c.RevisedRule, lastRevision: c.LastRevision,
 	}

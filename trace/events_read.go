@@ -42,17 +42,6 @@ type record struct {
 
 func (e *record) overlaps(first, last int) bool { return e.first <= last && first <= e.number }
 
-// wants is what must be restored of an event.
-type wants struct {
-	headers dec.HeaderSet // nil for all
-	tracked uint64        // the bits of the trackers' headers
-	strings bool          // that the trackers supply
-	layout  bool          // the headers that are decoded from bytes
-	frame   bool          // what the capture says about the frame
-}
-
-var everything = wants{tracked: ^uint64(0), strings: true, layout: true, frame: true}
-
 // borrowReader returns a reader that restores everything. Put it back in the pool.
 func (t *Trace) borrowReader() *eventReader {
 	r, ok := t.readers.Get().(*eventReader)
@@ -65,6 +54,7 @@ func (t *Trace) borrowReader() *eventReader {
 
 func (t *Trace) newEventReader(w wants) *eventReader {
 	r := &eventReader{frameReader: frameReader{trace: t}, decoder: t.program.NewDecoder(w.headers), wants: w}
+	r.table.wanted = w.slots
 	r.masks, r.roots = map[uint64]*supplied{}, map[int]*dec.Field{}
 	r.packet, r.event = r.decoder.NewPacket(), r.decoder.NewPacket()
 	for _, h := range t.program.Headers() {

@@ -16,18 +16,16 @@ import (
 //	parts     above the packet: the buffers that its headers were decoded from, as pieces
 //
 // Above the packet a place comes first: the event's frame, its first frame, and how far the run had got.
-// A record's brief is its kind, which is the same for two events only if their shape is.
-
-const noKind, maxKinds = 0, 4096
+// A record's brief is the number of its kind.
 
 // eventWriter writes the events of one level. The run only copies what it has been lent, and another goroutine finds the changes.
 type eventWriter struct {
 	relay   *relay.Relay[drafts]
 	coder   *eventCoder
 	recent  *fingerprints
-	kinds   map[*dec.Shape]int // nil if the index keeps none
-	rest    []byte             // of the event at hand
-	strings [][]byte           // likewise
+	kinds   kinds    // nil if the index keeps none
+	rest    []byte   // of the event at hand
+	strings [][]byte // likewise
 	own     [1]int
 }
 
@@ -47,7 +45,7 @@ type draft struct {
 // form is what the events of one shape have in common.
 type form struct {
 	*supplied
-	kind int
+	kind *kind
 }
 
 // A batch of drafts is passed on at about this size.
@@ -57,17 +55,13 @@ func newEventWriter(to *store, recent *fingerprints, abovePackets, keepsKinds bo
 	coder := &eventCoder{store: to, abovePackets: abovePackets, keepsKinds: keepsKinds}
 	w := &eventWriter{relay: relay.New(coder.write), coder: coder, recent: recent}
 	if keepsKinds {
-		w.kinds = map[*dec.Shape]int{}
+		w.kinds = kinds{}
 	}
 	return w
 }
 
-// formOf numbers the shapes as they come. Those that are too rare or too many are of no kind.
 func (w *eventWriter) formOf(program *dec.Program, s *dec.Shape) form {
-	if w.kinds != nil && w.kinds[s] == noKind && s.ID != 0 && len(w.kinds) < maxKinds-1 {
-		w.kinds[s] = len(w.kinds) + 1
-	}
-	return form{suppliedBy(program, s.Supplied), w.kinds[s]}
+	return form{suppliedBy(program, s.Supplied), w.kinds.of(s)}
 }
 
 // cut returns the events so far.
@@ -79,6 +73,7 @@ func (w *eventWriter) cut() *stream {
 }
 
 func (w *eventWriter) addPacket(p *dec.Packet, s form, context int) {
+	s.kind.observe(p.Pos)
 	w.rest, w.strings = w.rest[:0], w.strings[:0]
 	w.addStrings(p, s)
 	w.add(p, s, context, p.Frame.Number, p.Frame.Number)
@@ -171,7 +166,7 @@ func (c *eventCoder) write(d *drafts) {
 		size := e.end - e.supplied.first
 		left = slots{left.nums[size:], left.states[size:]}
 		if c.keepsKinds {
-			c.brief = appendUint(c.brief, uint64(e.kind))
+			c.brief = appendUint(c.brief, uint64(e.kind.number))
 		}
 		if c.added(c.store, e.first, e.number) {
 			c.beginChunk()

@@ -59,9 +59,11 @@ var conditions = map[string][]string{
 	"packet": {
 		"bth.opcode == RC_ACKNOWLEDGE", "!aeth", "mad", "bth.psn % 3 == 1", "reth.va > 0 || aeth.msn % 2 == 0", `payload contains "a"`,
 		"frame.number % 5 == 0", "frame.delta > 10us", "frame.length > 100", "frame.malformed || frame.truncated", "frame.data[3] > 1",
+		"frame.captured > 90", "bth.dest_qp % 2 == 0 && frame.length > 70", "icrc.value % 2 == 0", "!icrc.ok", "len(payload) > 20", "udp.length > 60 || lrh.dlid > 1",
+		"has(frame.comment)", "rc.gap > 0 || origin", "conn.direction == 1", "cm.first_frame > 1",
 		"conn.id == 1", "conn.id % 2 == 0 && bth.psn % 2 == 0", "!conn", "mad.tid % 2 == 0",
 	},
-	"message":     {"msg", "msg.length > 64", "msg.data[0] == 0", "frame.number % 2 == 0", "conn.id == 1", "srp"},
+	"message":     {"msg", "msg.length > 64", "msg.data[0] == 0", "frame.number % 2 == 0", "conn.id == 1", "srp", "frame.captured > 90", "frame.time > 1ms"},
 	"transaction": {"txn.status == 0", "mad.attr_id % 2 == 1", "frame.length > 0 && txn.route contains \"1\""},
 }
 

@@ -3,6 +3,7 @@ package trace
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -89,6 +90,7 @@ type row struct {
 type slotTable struct {
 	groups []*[contexts]row
 	chunk  int
+	wanted []uint32 // see [wants.slots]
 }
 
 func (t *slotTable) reset() { t.chunk++ }
@@ -170,31 +172,51 @@ func (r *row) differences(nums []uint64) (changed uint32) {
 	return changed
 }
 
+// wantedOf returns the mask of a group's slots that a reader keeps up with.
+func (t *slotTable) wantedOf(group int) uint32 {
+	if t.wanted == nil {
+		return math.MaxUint32
+	}
+	return t.wanted[group]
+}
+
 // applyChanges reads what appendChanges wrote.
 func (t *slotTable) applyChanges(from *parser) (context int, mask uint64) {
 	context, mask = int(from.take(1)[0]), from.uint()
 	for change := from.uint(); change != 0; change = from.uint() {
-		r := t.row(int(change/2-1), context)
+		group := int(change/2 - 1)
+		wanted := t.wantedOf(group)
+		if wanted == 0 {
+			from.skip(2 * int(change&1))
+			from.skip(bits.OnesCount64(from.uint()))
+			continue
+		}
+		r := t.row(group, context)
 		if change&1 != 0 {
 			r.known, r.unknown = uint32(from.uint()), uint32(from.uint())
 		}
-		for changed := from.uint(); changed != 0; changed &= changed - 1 {
-			r.nums[bits.TrailingZeros64(changed)] += uint64(from.int64())
+		changed := uint32(from.uint())
+		for ; changed&wanted != 0; changed &= changed - 1 {
+			r.nums[bits.TrailingZeros32(changed)%groupSize] += uint64(from.int64())
 		}
+		from.skip(bits.OnesCount32(changed))
 	}
 	return context, mask
 }
 
-// supply gives an event the headers of a row.
+// supply gives an event the headers of a row. Slots that are not wanted are absent.
 func (t *slotTable) supply(p *dec.Packet, context int, s *supplied) {
 	for _, h := range s.headers {
 		p.Supply(h)
 	}
 	for _, g := range s.groups {
 		r := t.row(g.number, context)
-		for i := range g.count {
-			known, unknown := dec.State(r.known>>i&1), dec.State(r.unknown>>i&1)
-			p.Nums[g.first+i], p.States[g.first+i] = r.nums[i], known*dec.Known+unknown*dec.UnknownValue
+		for left := (r.known | r.unknown) & t.wantedOf(g.number); left != 0; left &= left - 1 {
+			i := bits.TrailingZeros32(left) % groupSize
+			p.Nums[g.first+i], p.States[g.first+i] = r.nums[i], dec.UnknownValue
+			if r.known>>i&1 != 0 {
+				p.States[g.first+i] = dec.Known
+			}
 		}
 	}
 }

@@ -66,6 +66,9 @@ func (x *Index) cut(summary runtime.Summary, latest int64) *Trace {
 			t.events[i] = w.cut()
 		}
 	}
+	if packets := x.events[0]; packets != nil {
+		t.steady = packets.kinds.steady()
+	}
 	t.keys, t.revisions, t.lastRevision = x.keys.cut(t.store), x.revisions.cut(t.store), x.lastRevision
 	t.bounds = make([]keyBounds, len(t.keys.chunks))
 	t.findings, t.ruleIDs, t.withdrawn = x.findings.cut(t.store), x.findings.ruleIDs, maps.Clone(x.findings.withdrawn)

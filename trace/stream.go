@@ -2,6 +2,7 @@ package trace
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"sort"
 )
 
@@ -102,6 +103,27 @@ func (p *parser) uint() uint64 {
 	v, size := binary.Uvarint(*p)
 	*p = (*p)[size:]
 	return v
+}
+
+// skip passes over some numbers. Each ends in the first byte that lacks the top bit, so it counts those, eight bytes at a time.
+func (p *parser) skip(numbers int) {
+	const topBits = 0x8080808080808080
+	rest := *p
+	for numbers > 0 && len(rest) >= 8 {
+		ends := ^binary.LittleEndian.Uint64(rest) & topBits
+		if found := bits.OnesCount64(ends); found < numbers {
+			rest, numbers = rest[8:], numbers-found
+			continue
+		}
+		for ; numbers > 1; numbers-- {
+			ends &= ends - 1
+		}
+		*p = rest[bits.TrailingZeros64(ends)/8+1:]
+		return
+	}
+	for *p = rest; numbers > 0; numbers-- {
+		p.uint()
+	}
 }
 
 func (p *parser) int64() int64 {

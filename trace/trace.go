@@ -26,11 +26,12 @@ type Trace struct {
 
 	store     *store
 	blocks    []*block
-	stored    int        // frames in the blocks, with those of Options.WholeFile
-	ending    error      // why those break off
-	latest    int64      // the greatest time of a frame that the run read
-	events    []*stream  // by level; nil for one that was not kept
-	readers   *sync.Pool // of *eventReader, shared by the snapshots of a run
+	stored    int           // frames in the blocks, with those of Options.WholeFile
+	ending    error         // why those break off
+	latest    int64         // the greatest time of a frame that the run read
+	events    []*stream     // by level; nil for one that was not kept
+	steady    []dec.Offsets // by the kinds of packet
+	readers   *sync.Pool    // of *eventReader, shared by the snapshots of a run
 	findings  stream
 	ruleIDs   []string       // that the briefs of findings number
 	withdrawn map[string]int // how many findings there were when a rule last took back its own

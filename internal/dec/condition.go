@@ -47,17 +47,15 @@ type Usage struct {
 	Level *Level
 	// Headers are those that it names, or all of its level if it asks what decoding found.
 	Headers HeaderSet
-	// TrackedBytes says that it may read bytes or text that a tracker supplies, and not only its numbers.
-	TrackedBytes bool
 
 	recalls []string
+	exprs   []*schema.Expr
 }
 
 func (p *Program) usage(problems *diag.List, exprs ...*schema.Expr) Usage {
-	u := Usage{Level: check.LevelOf(p.schema, nil, problems, exprs...)}
+	u := Usage{Level: check.LevelOf(p.schema, nil, problems, exprs...), exprs: exprs}
 	for _, root := range exprs {
 		root.NoteHeaders(&u.Headers)
-		u.TrackedBytes = u.TrackedBytes || readsTrackedBytes(root, map[*schema.Field]bool{})
 		root.Visit(func(e *schema.Expr) {
 			if e.Op == schema.Previous {
 				u.recalls = append(u.recalls, string(e.Bytes))
@@ -74,26 +72,6 @@ func (p *Program) usage(problems *diag.List, exprs ...*schema.Expr) Usage {
 		})
 	}
 	return u
-}
-
-// readsTrackedBytes follows lets, each once.
-func readsTrackedBytes(root *schema.Expr, seen map[*schema.Field]bool) (reads bool) {
-	root.Visit(func(e *schema.Expr) {
-		if e.Ref == nil {
-			return
-		}
-		for _, step := range e.Ref.Path {
-			if seen[step.Field] {
-				continue
-			}
-			seen[step.Field] = true
-			reads = reads || step.Field.Blob != 0
-			for _, def := range step.Field.Defs {
-				reads = readsTrackedBytes(def.Let, seen) || reads
-			}
-		}
-	})
-	return reads
 }
 
 // Condition is a compiled true-or-false expression.

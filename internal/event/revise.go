@@ -39,6 +39,14 @@ func SidesOf(program *dec.Program) Sides {
 	return Sides{conn.ByName["id"], conn.ByName["direction"]}
 }
 
+// Fields returns those of a side.
+func (s Sides) Fields() []*dec.Field {
+	if s.id == nil {
+		return nil
+	}
+	return []*dec.Field{s.id, s.direction}
+}
+
 // Of returns an event's side, if it has one.
 func (s Sides) Of(p *dec.Packet) (Side, bool) {
 	if s.id == nil || !p.Has(s.id.Header) || p.States[s.id.Slot] != dec.Known {
