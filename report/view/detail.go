@@ -72,6 +72,9 @@ func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
 		if field.Depth == 0 {
 			field.Label = web.Text(sides[i]) + field.Label
 		}
+		if sides[i] == responseSide {
+			all[i].Side = responseSide
+		}
 		all[i].Field = field
 	}
 	return all

@@ -107,7 +107,20 @@ func (pt *painter) paint(p *dec.Packet, ordinal int) row {
 		}
 	}
 	r.Groups = r.Groups[:min(len(r.Groups), groupsOfRow)]
+	markResponse(r.Groups)
 	return r
+}
+
+// markResponse tells the cells after the arrow that they are the response's.
+func markResponse(groups []group) {
+	arrow := slices.IndexFunc(groups, func(g group) bool { return g.Header == "" && len(g.Cells) == 0 })
+	for i := arrow + 1; arrow >= 0 && i < len(groups); i++ {
+		for j := range groups[i].Cells {
+			if groups[i].bit > 0 { // a tracker's header is neither side's
+				groups[i].Cells[j].Side = responseSide
+			}
+		}
+	}
 }
 
 // telling leaves out of a summary the headers that only carry what the row is about, and puts the level's own header first.
@@ -141,8 +154,9 @@ func (pt *painter) columnCell(col column, p *dec.Packet) cell {
 		return made
 	}
 	if value := col.getter.First(p); value.State != dec.Absent {
-		made.subject = subjectOf(col.name, value)
-		made.Text = clip(pt.formats.apply(col.name, value, col.print.String(p)))
+		made.subject = subjectOf(strings.TrimPrefix(col.name, responseSide), value)
+		made.Side = strings.TrimSuffix(col.name, made.Name)
+		made.Text = clip(pt.formats.apply(made.Name, value, col.print.String(p)))
 	}
 	return made
 }

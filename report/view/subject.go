@@ -11,9 +11,13 @@ type subject struct {
 	// Name and Value are spelt as in a condition. Value is empty for a header, and for what a condition cannot spell.
 	Name  string `json:"name,omitempty"`
 	Value string `json:"value,omitempty"`
+	// Side is "response." if a condition needs that before the name.
+	Side string `json:"side,omitempty"`
 	// Form is "kind" for a value that has a name, "number" for another number, "bytes" or "header". It may be empty.
 	Form string `json:"form,omitempty"`
 }
+
+const responseSide = "response."
 
 func subjectOf(name string, v dec.Value) subject {
 	s := subject{Name: name, Value: dec.Literal(v)}

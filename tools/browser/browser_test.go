@@ -65,7 +65,10 @@ func newBrowser(t *testing.T) browser {
 		case *cdpruntime.EventConsoleAPICalled:
 			problems = append(problems, fmt.Sprint("console.", e.Type))
 		case *log.EventEntryAdded:
-			problems = append(problems, "log: "+e.Entry.Text)
+			// A viewer refuses mistakes, and goes away before its page does. What the page makes of that is for a test to check.
+			if e.Entry.Source != log.EntrySourceNetwork || !strings.Contains(e.Entry.URL, "/api/") || strings.Contains(e.Entry.Text, "500") {
+				problems = append(problems, "log: "+e.Entry.Text)
+			}
 		case *network.EventRequestWillBeSent:
 			if address := e.Request.URL; !ownAddress.MatchString(address) {
 				problems = append(problems, "request: "+address)

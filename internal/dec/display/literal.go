@@ -11,9 +11,9 @@ import (
 
 const longestLiteral = 256 // in bytes
 
-// Literal spells a value as a condition would. It returns "" for one that is not known, or is very long.
+// Literal spells a value as a condition would. It returns "" for one that is not known, and for bytes that are none or very many.
 func Literal(v expr.Value) string {
-	if v.State != layout.Known || len(v.Bytes) > longestLiteral {
+	if v.State != layout.Known || len(v.Bytes) > longestLiteral || v.Type.Kind == schema.Bytes && len(v.Bytes) == 0 {
 		return ""
 	}
 	switch t := v.Type; {

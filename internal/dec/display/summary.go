@@ -29,11 +29,17 @@ func newHeading(h *schema.Header, b expr.ShapeBinder) *heading {
 	head.addRules(h.Display.Rules, b)
 	for _, f := range h.Fields {
 		colors := Choose(f.Rules, b, schema.SetColor)
-		if slices.ContainsFunc(colors, func(r boundRule) bool { return r.rule.Text == "red" }) {
+		if slices.ContainsFunc(colors, func(r boundRule) bool { return r.rule.Text == "red" }) && !lacks(b, f) {
 			head.alarms = append(head.alarms, colors)
 		}
 	}
 	return head
+}
+
+// lacks reports whether a field lies in a branch of its header that the shape did not take, as a checksum does for IPv6.
+func lacks(b expr.ShapeBinder, f *schema.Field) bool {
+	ref := &schema.Ref{Local: !f.Header.Extern, Header: f.Header, Index: schema.Every, Path: []schema.PathStep{{Field: f, Index: schema.Every}}}
+	return expr.Has(&schema.Expr{Op: schema.Load, Type: f.Type, Ref: ref}, b).Is(expr.False)
 }
 
 // instanceHeading binds an instance's rules, and after them those of the field that embeds it.

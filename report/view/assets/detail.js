@@ -11,8 +11,11 @@ const nextDetail = latestOnly();
 const detailBox = el(".inspector");
 
 /** @param {Subject} subject */
-function pointAtField({ name }) {
-  favouredField = name ?? "";
+const fullName = ({ side = "", name = "" }) => side + name;
+
+/** @param {Subject} subject */
+function pointAtField(subject) {
+  favouredField = fullName(subject);
   showDetail();
 }
 
@@ -26,8 +29,9 @@ const focusChosenField = () => findAll(detailBox, '.field[tabindex="0"]')[0]?.fo
 
 function showDetail() {
   const signal = nextDetail(), frame = Number(address.get("frame"));
-  if (!isPanelShown("fields") || !frame || frame > traceStatus.frames) return undefined;
   const event = isPacketLevel() ? "" : address.get("event");
+  if (!isPanelShown("fields")) return undefined;
+  if (!isSelectionRead()) return void fill(detailBox, el("p.muted", "Select a row to see its fields and bytes."));
   return attempt(async () => {
     /** @type {EventDetail} */
     const detail = await api("detail", { frame, event, level: event && levelName(), ...address.pick("formats", "everything") }, { signal });
@@ -42,7 +46,7 @@ function showDetail() {
  * @param {string} name
  */
 function drawDetail(detail, name) {
-  const favoured = detail.fields.find((field) => field.name === favouredField);
+  const favoured = detail.fields.find((field) => field.name && fullName(field) === favouredField);
   for (const field of detail.fields) {
     if (!field.depth) field.folded = headerFolds.get(field.label) ?? field.folded;
     if (favoured) field.start = field === favoured;
@@ -53,7 +57,7 @@ function drawDetail(detail, name) {
   const title = el("span.detail-title", el("span", name), el("span.muted", `${detail.seconds} s · ${plural(detail.captured, "byte")}`), everything);
   fill(detailBox, frameView(title, detail.fields, detail, {
     onselect(field) {
-      favouredField = field.name ?? "";
+      favouredField = fullName(field);
     },
     onmenu(field, item) {
       if (field.name) showMenu(subjectMenu(field), item);
@@ -73,11 +77,11 @@ const formatNames = { hex: "Hexadecimal", dec: "Decimal", bin: "Binary", ascii: 
  * @param {Subject} subject
  * @returns {Parameters<typeof showMenu>[0]}
  */
-function subjectMenu({ name = "", value, form }) {
+function subjectMenu({ name = "", side = "", value, form }) {
   const isHeader = form === "header", filter = address.get("filter");
-  const condition = isHeader ? name : value ? `${name} == ${value}` : `has(${name})`;
-  /** @type {(key: string, title: string) => MenuItem} */
-  const option = (key, title) => ({ title, checked: address.words(key).includes(name), run: () => address.toggle(key, name) });
+  const condition = isHeader ? side + name : value ? `${side}${name} == ${value}` : `has(${side}${name})`;
+  /** @type {(key: string, title: string, word?: string) => MenuItem} */
+  const option = (key, title, word = name) => ({ title, checked: address.words(key).includes(word), run: () => address.toggle(key, word) });
   const others = address.words("formats").filter((word) => !word.startsWith(`${name}:`));
   const formats = Object.entries(formatNames).filter(([format]) => form === "bytes" ? ["hex", "ascii"].includes(format) : form && !isHeader);
   return [
@@ -87,7 +91,7 @@ function subjectMenu({ name = "", value, form }) {
     { title: "Hide rows with this", run: () => toggleHidden(condition) },
     { title: "Find the next with this", run: () => findNext(false, condition) },
     { title: "In the rows" },
-    isHeader ? option("open", "All its fields") : option("columns", "As a column"),
+    isHeader ? option("open", "All its fields") : option("columns", "As a column", side + name),
     option("folded", "Folded"),
     formats.length > 0 && { title: "Format" },
     ...formats.map(([format, title]) => {
@@ -104,8 +108,8 @@ addPanel({
     for (const type of ["click", "keyup"]) detailBox.addEventListener(type, rememberFolds);
     address.watch(["frame", "event", "formats", "everything"], showDetail);
     let drawnFrom = "";
-    onStatus(({ session, done, frames }) => {
-      const now = `${session} ${done} ${frames >= Number(address.get("frame"))}`;
+    onStatus(({ session, done }) => {
+      const now = `${session} ${done} ${isSelectionRead()}`;
       if (now !== drawnFrom) showDetail();
       drawnFrom = now;
     });

@@ -3,7 +3,7 @@
 const filterInput = document.createElement("input");
 const filterProblem = el(".filter-problem", { id: "filter-problem", role: "status" });
 const filterMarks = el(".filter-marks", { "aria-hidden": "true" });
-const nextCheck = latestOnly(), nextFind = latestOnly();
+const nextFind = latestOnly();
 let isFinding = false;
 
 /**
@@ -11,9 +11,8 @@ let isFinding = false;
  * @param {string} text
  */
 async function checkCondition(text) {
-  const signal = nextCheck();
   /** @type {CheckAnswer} */
-  const answer = text.trim() ? await api("check", { text, level: address.get("level") }, { signal }) : { start: 0, end: 0, level: levelName() };
+  const answer = text.trim() ? await api("check", { text, level: address.get("level") }) : { start: 0, end: 0, level: levelName() };
   if (text !== filterInput.value) return answer;
   const { problem, start, end } = answer;
   filterInput.ariaInvalid = String(Boolean(problem));
@@ -130,6 +129,7 @@ function filterBox() {
   };
   take();
   address.watch(["filter", "find"], take);
+  onStatus(({ done }) => done && check()); // other decoders may have other fields
   filterInput.addEventListener("input", check);
   filterInput.addEventListener("keydown", (event) => {
     if (event.defaultPrevented) return;

@@ -15,7 +15,7 @@ function followConversation() {
 
 function showLadder() {
   const signal = nextLadder(), frame = Number(address.get("frame"));
-  if (!isPanelShown("ladder") || !frame || frame > traceStatus.frames) return;
+  if (!isPanelShown("ladder") || !isSelectionRead()) return;
   if (ladderFrames.includes(frame)) return pointAtRung(frame);
   attempt(async () => {
     /** @type {{ladder: Ladder, frames: Record<number, Frame>}} */

@@ -8,8 +8,8 @@ const kindsSeen = new Map();
 
 /** @param {TraceRow} row */
 function noteKinds(row) {
-  for (const { name, value, form } of row.groups.flatMap((group) => group.cells)) {
-    if (name && value && form === "kind") kindsSeen.set(name, (kindsSeen.get(name) ?? new Set()).add(value));
+  for (const { side, name, value, form } of row.groups.flatMap((group) => group.cells)) {
+    if (name && value && !side && form === "kind") kindsSeen.set(name, (kindsSeen.get(name) ?? new Set()).add(value));
   }
 }
 

@@ -19,6 +19,7 @@ class Scroller {
   constructor(moved) {
     this.moved = moved;
     this.node.addEventListener("scroll", () => {
+      this.#track.style.setProperty("--scrolled", `${this.node.scrollLeft}px`); // shorter lines must not pull the view back
       if (this.node.scrollTop === this.#barAt) return;
       this.#barAt = this.node.scrollTop;
       this.top = Math.min(1, this.#barAt / this.#barRange) * this.#lastTop;

@@ -11,10 +11,18 @@ const selection = {
   extends: false,
   /** The address names a frame that has not been read yet. */
   waiting: false,
+  /** The level on which the spot was chosen. On another, the row around its frame is selected whole. */
+  level: address.get("level"),
 };
 const nextSeek = latestOnly();
 
 const selectedRow = () => selection.spot && listing.at(selection.spot);
+
+/** Says whether the server has come as far as what the address names. */
+function isSelectionRead() {
+  const frame = Number(address.get("frame")), events = traceStatus.levels.find(({ name }) => name === levelName())?.count ?? 0;
+  return frame > 0 && frame <= traceStatus.frames && (isPacketLevel() || Number(address.get("event") || -1) < events);
+}
 
 /**
  * Returns the first and the last frame of the selection.
@@ -32,7 +40,7 @@ function selectedRange() {
  */
 function selectSpot(spot, extend = false) {
   nextSeek();
-  Object.assign(selection, { spot, unpublished: true, extends: extend, waiting: false });
+  Object.assign(selection, { spot, unpublished: true, extends: extend, waiting: false, level: address.get("level") });
   rowScroller.resize(listing.lines);
   rowScroller.reveal(listing.lineOf(spot));
   publishSelection();
@@ -73,7 +81,7 @@ async function seekSelection({ keepHeight } = {}) {
     // Other scripts or decoders may number the events otherwise.
     if (event && frame && found.row?.frame !== frame) found = await listing.locate({ frame: String(frame) }, signal);
     if (found.index < 0) return;
-    const member = isPacketLevel() || event || !selection.spot ? -1 : found.row?.frames.indexOf(frame) ?? -1;
+    const member = isPacketLevel() || event || selection.level !== address.get("level") ? -1 : found.row?.frames.indexOf(frame) ?? -1;
     if (found.row && member >= 0) listing.opened.set(found.index, found.row.count);
     const spot = { row: found.index, member: member >= 0 ? member : undefined };
     selectSpot(spot, address.get("to") !== "");

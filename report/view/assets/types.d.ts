@@ -18,6 +18,7 @@ interface TraceStatus {
 interface Subject {
   name?: string;
   value?: string;
+  side?: string;
   form?: "kind" | "number" | "bytes" | "header";
 }
 
