@@ -186,7 +186,7 @@ func (x *Index) binder(level *dec.Level) func(*dec.Shape) func(*dec.Packet) {
 		if !all && !s.HasContents() {
 			return nil
 		}
-		return x.bindEvent(w, s)
+		return x.bindEvent(w, s, s.HasContents() || slices.ContainsFunc(level.Header.Fields, holdsBytes))
 	}
 }
 
@@ -236,14 +236,20 @@ func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 	}
 }
 
-func (x *Index) bindEvent(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
+func holdsBytes(f *dec.Field) bool { return f.Type.Kind == dec.KindBytes }
+
+// bindEvent has fingerprints kept from the first event on that may quote frames.
+func (x *Index) bindEvent(w *eventWriter, s *dec.Shape, quotes bool) func(*dec.Packet) {
 	slots, keys := w.formOf(x.trace.program, s), x.classifier.bind(s)
 	return func(p *dec.Packet) {
-		if !x.failed {
-			x.recent.begin(x.packets + 1)
-			k, _ := x.classifier.first(keys, p)
-			w.addEvent(p, slots, k.context(), x.packets)
+		if x.failed {
+			return
 		}
+		if quotes {
+			x.recent.begin(x.packets + 1)
+		}
+		k, _ := x.classifier.first(keys, p)
+		w.addEvent(p, slots, k.context(), x.packets)
 	}
 }
 

@@ -29,9 +29,13 @@ func TestLatenciesAreThoseOfTheEvents(t *testing.T) {
 			value, source := must(program.Expr(dec.Plain("", kind.header+"."+kind.field))), must(hw.Open(path))
 			query, getter := runtime.Query{Filter: must(engine().Program().Condition(lang.Plain("", kind.when))), Uses: []lang.Usage{handle.Wrap[lang.Expr](value).Usage()}}, value.Getter()
 			var values []int64
+			var slowest *dec.Packet
 			must(engine().Scan(t.Context(), source, query, func(visited *lang.Packet) error {
 				p := handle.Of(visited)
 				if v := getter.First(p); v.State == dec.Known {
+					if values == nil || int64(v.Num) > slices.Max(values) {
+						slowest = p.Clone()
+					}
 					values = append(values, int64(v.Num))
 				}
 				return nil
@@ -41,6 +45,12 @@ func TestLatenciesAreThoseOfTheEvents(t *testing.T) {
 			got := r.latency(kind.kind)
 			if got.Count != len(values) {
 				t.Fatalf("%s: %d values of %s, want %d", path, got.Count, kind.kind, len(values))
+			}
+			if slowest != nil {
+				first := int(must(program.Expr(dec.Plain("", kind.header+"."+kind.from))).Getter().First(slowest).Num)
+				if first == 0 || got.MaxFirstFrame != first || got.MaxFrame != slowest.Frame.Number {
+					t.Errorf("%s: the slowest is %+v, want frames %d to %d", path, got, first, slowest.Frame.Number)
+				}
 			}
 			for share, value := range map[float64]int64{0: got.Min, 0.5: got.P50, 0.9: got.P90, 0.99: got.P99, 1: got.Max} {
 				if len(values) == 0 {
