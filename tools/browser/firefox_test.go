@@ -134,8 +134,12 @@ func (f firefox) mentions(selector, want string) {
 func TestFirefox(t *testing.T) {
 	f := newFirefox(t)
 	trace := testenv.Captures(t, "lab/roce/loss-middle.pcap")
+	t.Run("report", func(t *testing.T) { tryReport(firefox{t, f.conn, f.from}, trace) })
+	t.Run("viewer", func(t *testing.T) { tryViewer(firefox{t, f.conn, f.from}, trace) })
+}
 
-	report := url.URL{Scheme: "file", Path: filepath.ToSlash(writeReport(t, 0, "verify", trace))}
+func tryReport(f firefox, trace string) {
+	report := url.URL{Scheme: "file", Path: filepath.ToSlash(writeReport(f.t, 0, "verify", trace))}
 	f.open(report.String())
 	f.mentions(".word", "PASS")
 	f.click(`.rung[data-frame="10"]`)
@@ -149,4 +153,20 @@ func TestFirefox(t *testing.T) {
 	f.mentions(`[aria-sort="descending"]`, "At frame")
 	f.press("#search", "no such thing")
 	f.mentions("#findings", "Nothing here matches")
+}
+
+func tryViewer(f firefox, trace string) {
+	const enter = "\ue007" // as WebDriver spells the key
+	f.open(startViewer(f.t, trace))
+	f.mentions("#verdict", "pass")
+	f.click(`.trace-row[data-frame="4"] [data-name="bth.psn"]`)
+	f.mentions("#panel-fields .hex .lit", "7b|ea|7c")
+	f.press("#filter", "aeth.kind == NAK "+enter)
+	f.mentions("#matches", "1 match")
+	f.mentions(".current .frame-number", "10")
+	f.click("#clear")
+	f.click("#verdict")
+	f.mentions("#panel-findings", "rc.psn-gap")
+	f.click("#tab-plots")
+	f.mentions("#panel-plots .range", "shown")
 }
