@@ -7,17 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/report/internal/web"
 	"github.com/ibscript/ibscript/report/stats"
-	"github.com/ibscript/ibscript/runtime"
 )
 
-const (
-	plotSteps    = 500
-	plotFindings = 100 // with more in view, none is drawn
-)
+const plotSteps = 500
 
 // A plotOffer names what can be plotted: "rate:N", "latency:KIND" or "psn:CONNECTION".
 type plotOffer struct {
@@ -113,14 +108,6 @@ type drawing struct {
 	Note  string     `json:"note"`
 }
 
-type plotMark struct {
-	Rule  web.Text `json:"rule"`
-	Frame int      `json:"frame"`
-	At    int64    `json:"at"`
-	// Around has the times of its first and last related frame, so that a zoom to it shows the whole incident.
-	Around []int64 `json:"around"`
-}
-
 func drawPlot(c *call) (drawing, error) {
 	if c.statistics == nil {
 		return drawing{}, refuse("there are plots once the whole capture has been read")
@@ -148,8 +135,12 @@ func drawPlot(c *call) (drawing, error) {
 	default:
 		err = refuse("there is no plot %q", c.text("plot"))
 	}
-	if err == nil && len(d.Plots) > 0 {
-		err = d.addFindings(c, zoom, kind == "psn")
+	if err != nil || len(d.Plots) == 0 {
+		return d, err
+	}
+	err = d.addFindings(c, zoom)
+	if err == nil && kind == "psn" {
+		err = d.keepConversation(c)
 	}
 	return d, err
 }
@@ -178,66 +169,6 @@ func (d *drawing) addPSNs(c *call, zoom *stats.Zoom, connection int) error {
 		d.Plots = append(d.Plots, plot)
 	}
 	return err
-}
-
-// addFindings marks those in view, or only those of the conversation that is plotted.
-func (d *drawing) addFindings(c *call, zoom *stats.Zoom, ofConversation bool) error {
-	list, err := c.findings("", "")
-	if err != nil || zoom.Last < zoom.First {
-		return err
-	}
-	first, firstErr := list.Rank(zoom.First)
-	end, endErr := list.Rank(zoom.Last + 1)
-	if err := cmp.Or(firstErr, endErr); err != nil {
-		return err
-	}
-	if end-first > plotFindings {
-		d.Note = "zoom in to mark the " + term.Count(end-first, "finding") + " of this time"
-		return nil
-	}
-	findings, err := list.Range(first, end)
-	if err == nil && ofConversation {
-		findings, err = c.inConversation(findings, d.Plots[0].Series[0].Frames[0])
-	}
-	for _, f := range findings {
-		mark, markErr := c.markOf(f)
-		d.Marks, err = append(d.Marks, mark), cmp.Or(err, markErr)
-	}
-	return err
-}
-
-func (c *call) markOf(f runtime.Finding) (plotMark, error) {
-	mark := plotMark{web.Text(f.Rule), f.Frame, f.Time, []int64{}}
-	related := slices.DeleteFunc(slices.Clone(f.Related), func(frame int) bool { return frame < 1 || frame > c.trace.Len() })
-	if len(related) == 0 {
-		return mark, nil
-	}
-	for _, number := range []int{slices.Min(related), slices.Max(related)} {
-		frame, err := c.trace.Frame(number)
-		if err != nil {
-			return mark, err
-		}
-		mark.Around = append(mark.Around, frame.Time-c.trace.Summary().Origin)
-	}
-	return mark, nil
-}
-
-// inConversation keeps the findings in the conversation of a frame.
-func (c *call) inConversation(findings []runtime.Finding, frame int) (kept []runtime.Finding, err error) {
-	wanted, err := c.trace.Conversation(frame)
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range findings {
-		conversation, err := c.trace.Conversation(f.Frame)
-		if err != nil {
-			return nil, err
-		}
-		if conversation == wanted {
-			kept = append(kept, f)
-		}
-	}
-	return kept, nil
 }
 
 // time reads nanoseconds since the first frame.

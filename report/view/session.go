@@ -29,6 +29,7 @@ type session struct {
 
 	judgements   memo[readingKey, judgement]
 	findingLists memo[findingChoice, *trace.FindingList]
+	plotMarks    memo[[2]int, []plotMark] // by their places in the finished list of all findings
 	overviews    memo[readingKey, overview]
 }
 

@@ -16,7 +16,14 @@ const findingsPane = {
   pager: el(".finding-pager"),
   detail: el(".finding-detail"),
 };
-const nextFindings = latestOnly(), nextJudgement = latestOnly();
+const nextJudgement = latestOnly();
+let findingsBusy = Promise.resolve();
+
+/** @param {() => unknown} action waits for those before it, so that each of several quick keys counts. */
+function inTurn(action) {
+  findingsBusy = findingsBusy.then(() => attempt(action));
+  return findingsBusy;
+}
 
 /** @param {{rule: string, frame: number}} finding */
 const nameOfFinding = ({ rule, frame }) => `${rule}@${frame}`;
@@ -25,7 +32,7 @@ const nameOfFinding = ({ rule, frame }) => `${rule}@${frame}`;
 const openFinding = () => findingsPane.page.findings[findingsPane.open - findingsPane.page.from];
 
 /** @type {(place: Params) => Promise<FindingPage>} */
-const fetchFindings = (place) => api("findings", { ...address.pick("rule", "severity"), ...place }, { signal: nextFindings() });
+const fetchFindings = (place) => api("findings", { ...address.pick("rule", "severity"), ...place });
 
 /**
  * Shows the page of the finding that the address names, or else the first.
@@ -48,9 +55,7 @@ async function goToFinding(at) {
   const finding = openFinding();
   if (!finding) return;
   drawFindings();
-  const going = finding.frame > 0 && goToFrame(finding.frame);
-  findingsPane.landedOn = selectedFrame();
-  await going;
+  if (finding.frame > 0) await goToFrame(finding.frame);
   if (openFinding() !== finding) return;
   findingsPane.landedOn = selectedFrame();
   address.set({ finding: nameOfFinding(finding) });
@@ -73,11 +78,13 @@ async function stepToFinding(step) {
 
 /** @param {KeyboardEvent} event */
 function pressInFindings(event) {
-  const { open, page: { total, from } } = findingsPane, here = open < 0 ? from - 1 : open;
-  const at = { ArrowDown: here + 1, ArrowUp: here - 1, PageDown: here + 10, PageUp: here - 10, Home: 0, End: total - 1 }[event.key];
-  if (at === undefined || !total) return;
+  const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, Home: -Infinity, End: Infinity }[event.key];
+  if (!step || !findingsPane.page.total) return;
   event.preventDefault();
-  attempt(() => goToFinding(Math.min(Math.max(at, 0), total - 1)));
+  inTurn(() => {
+    const { open, page: { total, from } } = findingsPane, here = openFinding() ? open : from - 1;
+    return goToFinding(Math.min(Math.max(here + step, 0), total - 1));
+  });
 }
 
 function drawFindings() {
@@ -88,7 +95,7 @@ function drawFindings() {
   list.setAttribute("aria-activedescendant", open < 0 ? "" : `finding-${open}`);
   list.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
   /** @type {(label: string, name: string, at: number) => Child} */
-  const turn = (label, name, at) => button(label, () => attempt(() => turnFindings(Math.max(at, 0))), { "data-key": name, "aria-label": name, title: name });
+  const turn = (label, name, at) => button(label, () => inTurn(() => turnFindings(Math.max(at, 0))), { "data-key": name, "aria-label": name, title: name });
   pager.hidden = total <= findings.length;
   refill(pager, el("span.muted", `${number(from + 1)} to ${number(from + findings.length)} of ${number(total)}`),
     turn("«", "First page", 0), turn("‹", "Previous page", from - 1), turn("›", "Next page", from + findings.length), turn("»", "Last page", total));
@@ -97,8 +104,9 @@ function drawFindings() {
 
 /** @param {number} at */
 async function turnFindings(at) {
+  const { from } = findingsPane.page;
   findingsPane.page = await fetchFindings({ at });
-  findingsPane.list.scrollTop = 0;
+  if (findingsPane.page.from !== from) findingsPane.list.scrollTop = 0;
   drawFindings();
 }
 
@@ -107,7 +115,7 @@ async function turnFindings(at) {
  * @param {number} at
  */
 function findingLine({ weight, frame, rule, message }, at) {
-  const attributes = { id: `finding-${at}`, role: "option", "aria-selected": String(at === findingsPane.open), onclick: () => attempt(() => goToFinding(at)) };
+  const attributes = { id: `finding-${at}`, role: "option", "aria-selected": String(at === findingsPane.open), onclick: () => inTurn(() => goToFinding(at)) };
   return el(`.finding-line.${weight}`, attributes,
     el("span.severity-dot", { role: "img", "aria-label": weight, title: weight }), el("b", frame ? String(frame) : "trace"),
     el("code", rule), el("span.finding-words", message));
@@ -165,21 +173,20 @@ function drawFindingRules() {
 async function refreshFindings() {
   findingsPane.judgement = await api("verdict", {}, { signal: nextJudgement() });
   drawFindingRules();
-  const { open, page } = findingsPane;
-  await (open < 0 && page.from > 0 ? turnFindings(page.from) : loadFindings());
+  await inTurn(() => (!openFinding() && findingsPane.page.from > 0 ? turnFindings(findingsPane.page.from) : loadFindings()));
 }
 
 keepFresh(refreshFindings);
-address.watch(["rule", "severity"], () => attempt(() => {
+address.watch(["rule", "severity"], () => {
   drawFindingRules();
-  return loadFindings();
-}));
+  inTurn(loadFindings);
+});
 address.watch(["finding"], () => {
   const finding = openFinding();
-  if (!finding || nameOfFinding(finding) !== address.get("finding")) attempt(() => loadFindings(true));
+  if (!finding || nameOfFinding(finding) !== address.get("finding")) inTurn(() => loadFindings(true));
 });
-addCommand({ key: "n", title: "Go to the next finding", menu: "go", run: () => stepToFinding(1) });
-addCommand({ key: "N", title: "Go to the previous finding", menu: "go", run: () => stepToFinding(-1) });
+addCommand({ key: "n", title: "Go to the next finding", menu: "go", run: () => inTurn(() => stepToFinding(1)) });
+addCommand({ key: "N", title: "Go to the previous finding", menu: "go", run: () => inTurn(() => stepToFinding(-1)) });
 addPanel({
   pane: "lower", id: "findings", title: "Findings", order: 10, shown: drawFindings,
   mount: (element) => element.append(el(".findings", findingsPane.rules, el(".finding-column", findingsPane.list, findingsPane.pager), findingsPane.detail)),

@@ -89,10 +89,28 @@ function chartOptions(plot, marks, shown, { onpoint, ondrag, onreset }) {
     series: [{}, ...plot.series.map(seriesOptions)],
     hooks: {
       drawAxes: [(chart) => drawMarks(chart, marks)],
-      setCursor: [({ cursor: { idx } }) => typeof idx === "number" && onpoint(idx)],
+      setCursor: [(chart) => typeof chart.cursor.idx === "number" && onpoint(pointUnderCursor(chart, chart.cursor.idx))],
       setSelect: [dragged],
     },
   };
+}
+
+/**
+ * The points of a burst stand above each other, so the height chooses among those that are about as near in time.
+ * @param {uPlot} chart
+ * @param {number} nearestInTime
+ */
+function pointUnderCursor(chart, nearestInTime) {
+  const reach = 6, { left = 0, top = 0 } = chart.cursor, [times, ...columns] = chart.data;
+  let best = { index: nearestInTime, distance: Infinity };
+  for (let index = chart.posToIdx(left - reach), last = chart.posToIdx(left + reach); index <= last; index++) {
+    const across = chart.valToPos(times[index], "x") - left;
+    for (const { [index]: value } of Math.abs(across) <= reach ? columns : []) {
+      const distance = typeof value === "number" ? Math.hypot(across, chart.valToPos(value, "y") - top) : Infinity;
+      if (distance < best.distance) best = { index, distance };
+    }
+  }
+  return best.index;
 }
 
 /**
