@@ -147,10 +147,17 @@ func drawPlot(c *call) (drawing, error) {
 
 func (d *drawing) addRate(c *call, zoom *stats.Zoom, which int) error {
 	rates, err := zoom.Rates(c.ctx)
-	if plots := web.RatePlots(rates); len(plots) > which {
-		d.Plots = plots[which : which+1]
+	plots := web.RatePlots(rates)
+	if len(plots) <= which {
+		return err
 	}
-	return err
+	d.Plots = plots[which : which+1]
+	if zoom.Last < c.trace.Len() { // the traffic goes on, so the line must not end in a drop
+		for _, s := range d.Plots[0].Series {
+			s.Y[len(s.Y)-1] = s.Y[len(s.Y)-2]
+		}
+	}
+	return nil
 }
 
 func (d *drawing) addLatency(c *call, zoom *stats.Zoom, kind string) error {

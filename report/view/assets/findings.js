@@ -133,7 +133,7 @@ function findingDetail() {
   }
   return [
     el("h3", badge(finding?.weight ?? rule?.weight ?? ""), " ", el("code", finding?.rule ?? rule?.id), " ", el("span.muted", rule?.doc)),
-    finding && [el("p", finding.message), findingFrames(finding), part("Waived", finding.waiver)],
+    finding && [findingFrames(finding), el("p", finding.message), part("Waived", finding.waiver)],
     rule?.failed && !rule.counts.some(Boolean) && el("p", "The rule is required, but the trace did not exercise it."),
     part("Next step", rule?.next), part("Why it matters", rule?.why),
     part("Usual causes", rule?.causes && el("ul", rule.causes.map((cause) => el("li", cause)))),

@@ -41,11 +41,18 @@ function drawOverview() {
     pen.fillRect(left, top, right - left, bottom - top);
   };
   const zoomed = drag ?? (isPanelShown("plots") ? pairIn("zoom")?.map(scale.x) : undefined);
-  if (zoomed) box("violet", 0.16, Math.min(...zoomed) - 1, Math.max(...zoomed) + 1, 0, floor);
   drawStripTimes(pen, data);
   drawStripRates(pen, data);
-  for (const { at, weight } of data.findings.toSorted((a, b) => findingWeights.indexOf(b.weight) - findingWeights.indexOf(a.weight))) {
-    box(inkOfWeight[weight], 1, Math.round(scale.x(at)) - 1, Math.round(scale.x(at)) + 2, 3, lane - 2);
+  if (zoomed) {
+    const [left, right] = [Math.min(...zoomed) - 1, Math.max(...zoomed) + 1];
+    box("violet", 0.2, left, right, 0, floor);
+    box("violet", 1, left, right, floor - 1, floor + 2);
+  }
+  // A tick is higher where findings crowd. A lone error still stands out among many warnings.
+  const most = Math.max(4, ...data.findings.map(({ count }) => count)), least = data.findings.length > 200 ? 3 : 8;
+  for (const { at, weight, count } of data.findings.toSorted((a, b) => findingWeights.indexOf(b.weight) - findingWeights.indexOf(a.weight))) {
+    const x = Math.round(scale.x(at)), height = weight === "error" ? 10 : least + (10 - least) * count / most;
+    box(inkOfWeight[weight], 1, x - 1, x + 2, lane - 2 - height, lane - 2);
   }
   for (const { at, kind } of markersPane.list.markers) {
     const x = Math.round(scale.x(at)), color = { marker: "violet", trigger: "teal", comment: "muted", script: "muted" }[kind];
@@ -90,7 +97,7 @@ function drawStripRates(pen, data) {
     const left = Math.round(x(time)), height = Math.max(2, (floor - lane) * Math.sqrt(rate / peak));
     bars.rect(left, floor - height, Math.max(1, Math.round(x(time + data.interval)) - left), height);
   }
-  Object.assign(pen, { fillStyle: ink("blue"), globalAlpha: 0.6 });
+  Object.assign(pen, { fillStyle: ink("blue"), globalAlpha: data.rates.length > 200 ? 0.35 : 0.65 });
   pen.fill(bars);
 }
 
