@@ -93,6 +93,11 @@ func (c *call) selectedFrames(rows *listing) (iter.Seq[int], error) {
 	if err := cmp.Or(fromErr, toErr); err != nil {
 		return nil, err
 	}
+	if rows.search != nil && rows.search.found.Searched() < to {
+		if err := rows.search.wait(c.ctx); err != nil {
+			return nil, err
+		}
+	}
 	return rows.framesOfRows(c.ctx, c.trace, rows.rowOf(from), rows.rowOf(to))
 }
 
