@@ -45,6 +45,17 @@ func TestPeersFindWhatWasPlanted(t *testing.T) {
 	}
 }
 
+func TestSharkdFindsWhatWasPlanted(t *testing.T) {
+	b, trace := testBench(t, tshark, sharkd), tracegen.Mixed(testFrames)
+	filter := viewRows(testFrames)[0].method.(viewRow).visit.filters[1]
+	if _, err := b.timeSharkd(trace, filter.peers, filter.peerWant); err != nil {
+		t.Error(err)
+	}
+	if _, err := b.timeSharkd(tracegen.Mixed(100), "no such field", allFrames); err == nil {
+		t.Error("a filter that sharkd refused was timed")
+	}
+}
+
 func TestWrongAnswerIsNotTimed(t *testing.T) {
 	b := testBench(t, tcpdump)
 	wrong := countAll(100)

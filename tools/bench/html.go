@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"net/url"
 	"os"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/ibscript/ibscript/tools/internal/tracegen"
 )
-
-var chromium = program{name: "chromium", versionArg: "--version"}
 
 const (
 	// A report under fullReport bytes has not used up the room for its findings, frames and plots.
@@ -107,14 +104,7 @@ const whenDrawn = `new Promise((done) => requestAnimationFrame(() => requestAnim
 
 // timeOpening starts a browser of its own, so that nothing is cached. Its start is not counted.
 func timeOpening(browser, path string) (time.Duration, error) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], // these stop background networking and sync
-		chromedp.ExecPath(browser), chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
-	defer stop()
-	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
-	defer stop()
-	ctx, stop = chromedp.NewContext(ctx)
+	ctx, stop := newTab(browser, 2*time.Minute)
 	defer stop()
 	address := url.URL{Scheme: "file", Path: filepath.ToSlash(path)}
 	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank"), chromedp.Navigate(address.String())); err != nil {

@@ -67,7 +67,7 @@ func rows(frames int) []row {
 		}},
 		{"keys", speedup{ours: keyed(manyConnections), peer: keyed(fewConnections), atLeast: 1.0 / 3}},
 		{"memory-buffer", bufferMemory{job{recordArmed(largeBuffer), smallest, allFrames}, largeBuffer}},
-	}, suiteRows(frames), showRows(frames), htmlRows(frames), liveRows(frames))
+	}, suiteRows(frames), showRows(frames), htmlRows(frames), viewRows(frames), liveRows(frames))
 }
 
 // record ends in -r, which the trace follows.
@@ -113,16 +113,21 @@ func tsharkSummary() command {
 	return command{tshark, tsharkTuning(), lineCount}
 }
 
-// tsharkTuning spares tshark the work that no row asks for: name lookups, UDP
-// timing, complaints of zero checksums, and guessing what each payload carries.
+// These spare Wireshark the work that no row asks for: UDP timing, complaints of zero checksums, and guessing what each payload carries.
+var (
+	peerPreferences   = []string{"udp.calculate_timestamps:FALSE", "udp.ignore_ipv6_zero_checksum:TRUE"}
+	unwantedProtocols = []string{"fcoib", "infiniband.eoib", "infiniband_sdp", "iser", "lnet", "nvme-rdma", "rpcordma", "smb_direct", "smc"}
+)
+
+const unwantedHeuristic = "eth_over_ib"
+
+// tsharkTuning also turns name lookups off.
 func tsharkTuning() []string {
-	args := []string{
-		"-n", "--disable-heuristic", "eth_over_ib",
-		"-o", "udp.calculate_timestamps:FALSE", "-o", "udp.ignore_ipv6_zero_checksum:TRUE",
+	args := []string{"-n", "--disable-heuristic", unwantedHeuristic}
+	for _, preference := range peerPreferences {
+		args = append(args, "-o", preference)
 	}
-	for _, protocol := range []string{
-		"fcoib", "infiniband.eoib", "infiniband_sdp", "iser", "lnet", "nvme-rdma", "rpcordma", "smb_direct", "smc",
-	} {
+	for _, protocol := range unwantedProtocols {
 		args = append(args, "--disable-protocol", protocol)
 	}
 	return args
