@@ -21,9 +21,9 @@ func TestHTMLPlotsADamagedPacket(t *testing.T) {
 }
 
 func TestHTMLZoomsInOnTraffic(t *testing.T) {
-	// The traffic lies at the two ends of a wait for the ACK.
+	// The trace lasts 348 ms, and is silent from 146 to 346.
 	b := newBrowser(t)
-	b.open(writeReport(t, 0, "stats", testenv.Captures(t, "lab/roce/loss-last.pcap")), "")
+	b.open(writeReport(t, 0, "stats", testenv.Captures(t, "lab/roce/loss-middle.pcap")), "")
 	for n := 1; n <= 2; n++ {
 		card := fmt.Sprintf(".plot-card:nth-child(%d) ", n)
 		b.centre(card + ".plot")
