@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/report/internal/web"
@@ -68,6 +69,7 @@ func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
 		all = append(all, detailField{subject: subjectOfLine(line)})
 	}
 	web.Arrange(fields)
+	startAtLevel(fields, lines)
 	for i, field := range fields {
 		if field.Depth == 0 {
 			field.Label = web.Text(sides[i]) + field.Label
@@ -78,4 +80,15 @@ func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
 		all[i].Field = field
 	}
 	return all
+}
+
+// startAtLevel has the tree of an event above the packet open at the level's own header, unless something is red.
+func startAtLevel(fields []web.Field, lines []*dec.Line) {
+	own := slices.IndexFunc(lines, func(l *dec.Line) bool {
+		return l.Header != nil && l.Header.Level != nil && l.Header.Level.Header == l.Header
+	})
+	start := slices.IndexFunc(fields, func(f web.Field) bool { return f.Start })
+	if own >= 0 && own < len(fields) && start >= 0 && fields[start].Color != "red" {
+		fields[start].Start, fields[own].Start = false, true
+	}
 }

@@ -84,7 +84,7 @@ func (l *loader) load() error {
 // showUnjudged reads the capture without a script that has failed, so that its author can look at the frame that it failed on.
 func (l *loader) showUnjudged(script *runtime.Script, failure error) error {
 	l.judging = false
-	s, err := l.start(script, func(s *session) (func(), error) { return l.index(s, nil) })
+	s, err := l.start(script, l.browse)
 	if err == nil {
 		l.show(shown{s, failure.Error()})
 	}
@@ -107,10 +107,8 @@ func (l *loader) start(script *runtime.Script, fill func(*session) (free func(),
 			return
 		}
 		<-s.ctx.Done()
-		l.handOff.Lock() // a call that has just found the session gets to hold it
-		defer free()
-		defer s.users.Wait()
-		l.handOff.Unlock()
+		s.users.Wait()
+		free()
 	})
 	first, err := s.await(s.ctx, func(r reading) bool { return r.trace != nil && r.trace.Len() > 0 })
 	if err == nil {
@@ -132,21 +130,35 @@ func (v *Viewer) judge(s *session, key trace.Key) (free func(), err error) {
 		s.reading.set(kept)
 		return free, nil
 	}
-	free, err = v.index(s, s.script.Verifier(runtime.RunOptions{Path: v.options.Path, Output: v.options.Output}))
-	if final, _ := s.reading.get(); err == nil && final.failure == nil && s.ctx.Err() == nil {
+	final, free, err := v.index(s, s.script.Verifier(runtime.RunOptions{Path: v.options.Path, Output: v.options.Output}))
+	if err != nil {
+		return nil, err
+	}
+	isWhole := final.failure == nil && s.ctx.Err() == nil
+	s.reading.set(final)
+	if isWhole {
 		v.keep(key, final)
+	}
+	return free, nil
+}
+
+// browse fills a session by a run that judges nothing.
+func (v *Viewer) browse(s *session) (free func(), err error) {
+	final, free, err := v.index(s, nil)
+	if err == nil {
+		s.reading.set(final)
 	}
 	return free, err
 }
 
-func (v *Viewer) index(s *session, verifier *runtime.Verifier) (free func(), err error) {
+// index publishes every reading of a run but the last, which it returns.
+func (v *Viewer) index(s *session, verifier *runtime.Verifier) (final reading, free func(), err error) {
 	source, err := hw.Open(v.options.Path)
 	if err != nil {
-		return nil, err
+		return reading{}, nil, err
 	}
 	index := trace.NewIndex(source, trace.Options{Browse: true})
-	s.reading.set(s.read(source, index, verifier, v.options.Path))
-	return func() {
+	return s.read(source, index, verifier, v.options.Path), func() {
 		index.Close()
 		_ = source.Close() // it was only read
 	}, nil

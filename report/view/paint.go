@@ -140,7 +140,7 @@ func (pt *painter) telling(summary []*dec.Line) (lines []*dec.Line) {
 			lines = slices.Insert(lines, 0, line)
 		case h == nil || h.Level == nil || line.Color != "" || slices.Contains(pt.opened, h.Name):
 			lines = append(lines, line)
-		case hasContents && h.Level.Index == 0, !h.Extern && web.OnlyTransports(web.Text(h.Name), names):
+		case hasContents && (h.Extern || h.Level.Index == 0), !h.Extern && web.OnlyTransports(web.Text(h.Name), names):
 		default:
 			lines = append(lines, line)
 		}
@@ -190,7 +190,10 @@ func (pt *painter) summarize(line *dec.Line, p *dec.Packet, tree []*dec.Line) gr
 			made.Doc, made.subject = from.Field.Doc, subjectOf(from.Field.FullName(), from.Value)
 			made.Text = pt.formats.apply(made.Name, from.Value, from.Text)
 		}
-		made.Text = clip(strings.TrimSpace(made.Text + " " + from.Unit))
+		if from.Unit != "" && from.Unit != made.Label {
+			made.Text += " " + from.Unit
+		}
+		made.Text = clip(made.Text)
 		g.Cells = append(g.Cells, made)
 	}
 	return g

@@ -48,9 +48,11 @@ func (c *call) markFindings(rows []row) error {
 		}
 		frames = frames[n:]
 	}
-	slices.SortStableFunc(found, func(a, b runtime.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
+	waivers := c.waivers()
+	weigh := func(f runtime.Finding) weight { return waivers.weigh(f.Rule, f.Severity, f.Waived) }
+	slices.SortStableFunc(found, func(a, b runtime.Finding) int { return cmp.Compare(weigh(a), weigh(b)) })
 	for _, f := range found {
-		shown := rowFinding{f.Rule, f.Frame, c.badgeOf(f), clip(dec.Printable(f.Message))}
+		shown := rowFinding{f.Rule, f.Frame, weigh(f).String(), clip(dec.Printable(f.Message))}
 		for _, r := range rowsAt[f.Frame] {
 			if len(r.Findings) < findingsOfRow && !slices.ContainsFunc(r.Findings, func(other rowFinding) bool { return other.Rule == f.Rule }) {
 				r.Findings = append(r.Findings, shown)
@@ -58,13 +60,4 @@ func (c *call) markFindings(rows []row) error {
 		}
 	}
 	return nil
-}
-
-// badgeOf gives "waived" also where the script waived the whole rule after it had reported the finding.
-func (c *call) badgeOf(f runtime.Finding) string {
-	isWaived := func(r runtime.RuleResult) bool { return r.ID == f.Rule && r.Waived != "" }
-	if f.Waived || c.result != nil && slices.ContainsFunc(c.result.Rules, isWaived) {
-		return "waived"
-	}
-	return f.Severity.String()
 }

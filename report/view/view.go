@@ -47,7 +47,7 @@ type Viewer struct {
 	workers sync.WaitGroup
 
 	shown   latest[shown]
-	handOff sync.Mutex // keeps a session from being retired between finding it and holding it
+	handOff sync.Mutex // keeps a session from being stopped between finding it and holding it
 }
 
 // shown is what the page is to show.
@@ -62,7 +62,8 @@ func New(ctx context.Context, options Options) (*Viewer, error) {
 		return nil, errors.New("view: the options have no Compile")
 	}
 	v := &Viewer{options: options, token: rand.Text(), routes: http.NewServeMux()}
-	v.ctx, v.stop = context.WithCancel(ctx)
+	v.ctx, v.stop = context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, v.halt)
 	v.addRoutes()
 	loader := &loader{Viewer: v}
 	if err := loader.load(); err != nil {
@@ -88,10 +89,14 @@ func addressWith(host, token string) string { return "http://" + host + "/?token
 
 // Close ends the viewer's work and its requests, and frees the index.
 func (v *Viewer) Close() {
-	v.handOff.Lock()
-	v.stop()
-	v.handOff.Unlock()
+	v.halt()
 	v.workers.Wait()
+}
+
+func (v *Viewer) halt() {
+	v.handOff.Lock()
+	defer v.handOff.Unlock()
+	v.stop()
 }
 
 // hold returns the current session, which stays open until its users are Done. It returns nil once the viewer is closed.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -262,6 +263,27 @@ func TestViewOfALongCapture(t *testing.T) {
 		b.click("#apply")
 		b.mentions("#matches", "in the first")
 	})
+}
+
+func TestViewInvitesTheBrowserWithoutItsToken(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the stand-in for the browser is an xdg-open")
+	}
+	folder := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(folder, "xdg-open"), []byte("#!/bin/sh\necho \"$1\" > \"$0.asked\"\n"), 0o755))
+	b := newBrowser(t)
+	t.Setenv("PATH", folder)
+	printed := startViewer(t, labCapture(t, lossyWrite), "--no-open=false")
+	var asked []byte
+	b.await("body", "the browser to be started", func(string) bool {
+		asked, _ = os.ReadFile(filepath.Join(folder, "xdg-open.asked")) // until it is there
+		return len(asked) > 0
+	})
+	invitation := strings.TrimSpace(string(asked))
+	b.visit(invitation)
+	if landed := evaluate[string](b, "location.href"); invitation == printed || !strings.HasPrefix(landed, printed) {
+		t.Errorf("%s led to %s, and %s was printed", invitation, landed, printed)
+	}
 }
 
 func TestViewHelpAndThemes(t *testing.T) {

@@ -68,15 +68,23 @@ function takeStatus(status) {
   for (const changed of [...statusWatchers]) changed(status);
 }
 
-/** Keeps the status up to date, and waits for a server that has gone, as it does when a tunnel breaks. */
+/**
+ * Keeps the status up to date, and waits for a server that has gone, as it does when a tunnel breaks.
+ * A hidden tab does not ask, since a browser gives all the tabs of one server only six connections.
+ */
 async function followStatus() {
+  const nextAsk = latestOnly();
+  document.addEventListener("visibilitychange", nextAsk);
   for (;;) {
+    if (document.hidden) await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
+    const signal = nextAsk();
     /** @type {TraceStatus} */
-    let status;
+    let status = traceStatus;
     try {
-      status = await api("status", { after: traceStatus.version });
+      status = await api("status", { after: traceStatus.version }, { signal });
     } catch {
-      status = { ...traceStatus, version: "lost", problem: "The viewer does not answer. If it has been started again, open the address that it printed." };
+      if (signal.aborted) continue;
+      status = { ...status, version: "lost", problem: "The viewer does not answer. If it has been started again, open the address that it printed." };
       await pause(1000);
     }
     takeStatus(status);

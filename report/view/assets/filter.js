@@ -119,7 +119,7 @@ function levelSwitch() {
 }
 
 function filterBox() {
-  Object.assign(filterInput, { id: "filter", placeholder: "Filter or find: type a field's name", ariaLabel: "Condition", autocomplete: "off", spellcheck: false });
+  Object.assign(filterInput, { id: "filter", placeholder: "Filter or find by a field", ariaLabel: "Condition", autocomplete: "off", spellcheck: false });
   filterInput.setAttribute("aria-describedby", filterProblem.id);
   const offers = completionList(filterInput);
   const check = () => attempt(() => checkCondition(filterInput.value));

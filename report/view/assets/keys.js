@@ -18,9 +18,9 @@ function showHelp() {
   /** @type {(title: string, lines: string[][]) => Node} */
   const list = (title, lines) => el("", el("h3", title),
     el("dl", lines.map(([keys, words]) => [el("dt", keys.split(" ").map((key) => el("kbd", key))), el("dd", words)])));
-  const anywhere = commandList.flatMap(({ key, title }) => (key ? [[key, title]] : []));
+  const anywhere = commandList.flatMap(({ key, title }) => (key ? [[key, title]] : [])).sort(([a], [b]) => a.length - b.length || a.localeCompare(b, "en"));
   showDialog("Keys", el(".help", list("Anywhere", anywhere), el("", Object.entries(fixedKeys).map(([title, lines]) => list(title, lines)),
-    el("p.muted", "Click a header's tab in a row for all its fields. Right-click a cell or a field for its menu."))));
+    el("p.muted", "Click a header's name in a row for all its fields. Right-click a cell or a field for its menu."))));
 }
 
 function listenToKeys() {

@@ -187,7 +187,10 @@ function rowsPane() {
     grid.style.setProperty("--digits", String(String(status.frames).length));
     // The end of a run may add findings to any row.
     if (status.session !== session || status.done !== done) listing.refresh();
-    if (status.session !== session) seekSelection({ keepHeight: true });
+    if (status.session !== session) {
+      seekSelection({ keepHeight: true });
+      if (!status.problem) tell("Reloaded, since a file has changed.");
+    }
     ({ session, done } = status);
   });
   return el(".rows", grid, rowsNote);

@@ -60,7 +60,9 @@ func (s *viewServer) serve(ctx context.Context, path string) error {
 	}
 	defer listener.Close()
 	viewer, err := view.New(ctx, view.Options{Path: path, Compile: s.compileWatched, Output: term.VerifyPrints(os.Stderr), NoCache: s.noCache})
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer viewer.Close()
