@@ -238,6 +238,7 @@ func TestViewOfALongCapture(t *testing.T) {
 	capture := longCapture(t)
 	t.Run("scrolls", func(t *testing.T) {
 		b := openViewer(t, capture, "-s", reportInput(t, "none.star", nil))
+		b.eventually(`document.querySelector("#rows").ariaRowCount === "250000"`)
 		b.press(kb.End)
 		b.shows(selectedFrame, "250000")
 		b.jump("123,456")
