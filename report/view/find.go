@@ -23,7 +23,7 @@ func findRow(c *call) (place, error) {
 		return place{}, err
 	}
 	text, backward := c.text("find"), c.text("back") != ""
-	_, conditionErr := c.conditionOn(level, text)
+	conditionErr := c.checkOn(level, text)
 	from, fromErr := c.number("event", 0)
 	if err := cmp.Or(conditionErr, fromErr); err != nil {
 		return place{}, err

@@ -50,13 +50,13 @@ func (c *call) condition(text string) (*dec.Condition, error) {
 	return condition, nil
 }
 
-// conditionOn also makes sure that the events of a level have what the condition reads.
-func (c *call) conditionOn(level *dec.Level, text string) (*dec.Condition, error) {
+// checkOn returns an error unless a condition compiles, and the events of a level have what it reads.
+func (c *call) checkOn(level *dec.Level, text string) error {
 	condition, err := c.condition(text)
 	if err == nil && !offers(level, condition.Usage) {
-		return nil, refuse("the condition is about the level %s, and the rows are of the level %s", condition.Level.Name, level.Name)
+		return refuse("the condition is about the level %s, and the rows are of the level %s", condition.Level.Name, level.Name)
 	}
-	return condition, err
+	return err
 }
 
 func offers(level *dec.Level, use dec.Usage) bool {
@@ -71,14 +71,14 @@ func (c *call) choice() (*dec.Level, choice, error) {
 	}
 	var terms []string
 	if filter := c.text("filter"); strings.TrimSpace(filter) != "" {
-		if _, err := c.conditionOn(level, filter); err != nil {
+		if err := c.checkOn(level, filter); err != nil {
 			return nil, choice{}, err
 		}
 		terms = append(terms, enclose(filter))
 	}
 	for kind := range strings.Lines(c.text("hide")) {
 		// A kind that this level or these decoders lack hides nothing, nor does one that the capture cannot tell.
-		if _, err := c.conditionOn(level, kind); err == nil {
+		if err := c.checkOn(level, kind); err == nil {
 			terms = append(terms, "!(known"+enclose(kind)+" && "+enclose(kind)+")")
 		}
 	}
