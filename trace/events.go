@@ -68,7 +68,7 @@ func (t *Trace) Event(level string, ordinal int) (*lang.Packet, error) {
 // Range yields those events of a level whose ordinals are from i up to, but not including, j.
 // Each is borrowed until the next, unless it is cloned. An error ends them.
 func (t *Trace) Range(level string, i, j int) iter.Seq2[*lang.Packet, error] {
-	return t.yielding(level, func(events levelEvents, r *eventReader, emit func(record) bool) error {
+	return t.yielding(level, func(events levelEvents, r *eventReader, emit func(*record) bool) error {
 		for ordinal := max(i, 0); ordinal < min(j, events.len()); ordinal++ {
 			next, err := r.seek(events.chunks[events.find(ordinal)], events.abovePackets, ordinal)
 			if err != nil || !emit(next) {
@@ -85,7 +85,7 @@ func (t *Trace) Events(level string, first, last int) iter.Seq2[*lang.Packet, er
 	if level == t.levels[0].Name {
 		return t.Range(level, max(first, 1)-1, last)
 	}
-	return t.yielding(level, func(events levelEvents, r *eventReader, emit func(record) bool) error {
+	return t.yielding(level, func(events levelEvents, r *eventReader, emit func(*record) bool) error {
 		for _, c := range events.chunks {
 			if !c.overlaps(first, last) {
 				continue
@@ -102,7 +102,7 @@ func (t *Trace) Events(level string, first, last int) iter.Seq2[*lang.Packet, er
 }
 
 // yielding turns the records that choose emits into events.
-func (t *Trace) yielding(level string, choose func(levelEvents, *eventReader, func(record) bool) error) iter.Seq2[*lang.Packet, error] {
+func (t *Trace) yielding(level string, choose func(levelEvents, *eventReader, func(*record) bool) error) iter.Seq2[*lang.Packet, error] {
 	return func(yield func(*lang.Packet, error) bool) {
 		events, err := t.eventsOf(level)
 		if err != nil {
@@ -111,7 +111,7 @@ func (t *Trace) yielding(level string, choose func(levelEvents, *eventReader, fu
 		}
 		r := t.borrowReader()
 		defer t.readers.Put(r)
-		err = choose(events, r, func(next record) bool {
+		err = choose(events, r, func(next *record) bool {
 			p, err := r.restore(next, events.abovePackets)
 			if err != nil {
 				yield(nil, err)

@@ -28,8 +28,8 @@ type eventReader struct {
 	chunk   *chunk
 	unread  parser
 	table   slotTable
-	ordinal int // of the next record
-	number  int // the frame of the latest
+	ordinal int    // of the next record
+	record  record // the latest
 }
 
 // record is an event that has not been decoded.
@@ -67,21 +67,21 @@ func (t *Trace) newEventReader(w wants) *eventReader {
 	return r
 }
 
-// seek returns a record of a chunk, by its ordinal in the stream.
-func (r *eventReader) seek(c *chunk, abovePackets bool, ordinal int) (record, error) {
+// seek returns a record of a chunk, by its ordinal in the stream. It is valid until the next.
+func (r *eventReader) seek(c *chunk, abovePackets bool, ordinal int) (*record, error) {
 	if r.chunk != c || ordinal < r.ordinal {
-		err := r.rewind(c, abovePackets)
+		err := r.rewind(c)
 		if err != nil {
-			return record{}, err
+			return nil, err
 		}
 	}
-	for r.ordinal < ordinal {
+	for r.ordinal <= ordinal {
 		r.next(abovePackets)
 	}
-	return r.next(abovePackets), nil
+	return &r.record, nil
 }
 
-func (r *eventReader) rewind(c *chunk, abovePackets bool) (err error) {
+func (r *eventReader) rewind(c *chunk) (err error) {
 	r.chunk = nil
 	if r.stride == nil {
 		r.unread, err = r.trace.loadBytes(c)
@@ -91,34 +91,32 @@ func (r *eventReader) rewind(c *chunk, abovePackets bool) (err error) {
 	if err != nil {
 		return err
 	}
-	r.chunk, r.ordinal, r.number = c, c.start, c.start
-	if abovePackets {
-		r.number = 0
-	}
+	r.chunk, r.ordinal, r.record = c, c.start, record{}
 	r.table.reset()
 	return nil
 }
 
 // restore decodes the record that was read last.
-func (r *eventReader) restore(from record, abovePackets bool) (*dec.Packet, error) {
+func (r *eventReader) restore(from *record, abovePackets bool) (*dec.Packet, error) {
 	if abovePackets {
 		return r.restoreEvent(from)
 	}
 	return r.restorePacket(from)
 }
 
-func (r *eventReader) next(abovePackets bool) record {
-	from := &r.unread
-	next := record{first: r.number + 1, number: r.number + 1, packets: r.number + 1}
+func (r *eventReader) next(abovePackets bool) {
+	from, e := &r.unread, &r.record
 	if abovePackets {
-		next.number = r.number + from.int()
-		next.first, next.packets = next.number-from.int(), next.number+from.int()
+		e.number += from.int()
+		e.first, e.packets = e.number-from.int(), e.number+from.int()
+	} else {
+		e.first, e.number, e.packets = r.ordinal+1, r.ordinal+1, r.ordinal+1
 	}
-	r.number = next.number
 	r.ordinal++
-	next.context, next.mask = r.table.applyChanges(from)
-	next.rest = from.bytes()
-	return next
+	e.context, e.mask = r.table.applyChanges(from)
+	size, at := uintAt(*from, 0)
+	end := at + int(signed(size))
+	e.rest, *from = (*from)[at:end], (*from)[end:]
 }
 
 // describe gives an event the facts of a frame, and returns that frame's data.
@@ -143,7 +141,7 @@ func (t *Trace) describe(to *dec.Frame, f *hw.Frame, number int, before int64) {
 	event.Describe(to, f, t.summary.Origin, t.provenance.TriggerTime)
 }
 
-func (r *eventReader) restorePacket(from record) (*dec.Packet, error) {
+func (r *eventReader) restorePacket(from *record) (*dec.Packet, error) {
 	p := r.packet
 	var data []byte
 	var err error
@@ -160,7 +158,7 @@ func (r *eventReader) restorePacket(from record) (*dec.Packet, error) {
 		r.decoder.Clear(p)
 	}
 	if r.wants.tracked != 0 {
-		err = r.supply(p, &from)
+		err = r.supply(p, from)
 	}
 	if err != nil {
 		return nil, err
@@ -169,7 +167,7 @@ func (r *eventReader) restorePacket(from record) (*dec.Packet, error) {
 	return p, nil
 }
 
-func (r *eventReader) restoreEvent(from record) (*dec.Packet, error) {
+func (r *eventReader) restoreEvent(from *record) (*dec.Packet, error) {
 	p, rest := r.event, &from.rest
 	r.decoder.Clear(p)
 	p.Frames = p.Frames[:0]
@@ -188,7 +186,7 @@ func (r *eventReader) restoreEvent(from record) (*dec.Packet, error) {
 		p.Frame.Number = from.number
 	}
 	if err == nil {
-		err = r.supply(p, &from)
+		err = r.supply(p, from)
 	}
 	if err != nil || !r.wants.layout {
 		return p, err

@@ -66,6 +66,6 @@ func (t *Trace) newPlan(q Query, visits bool) (*plan, error) {
 	if q.Everything {
 		p.wants = everything
 	}
-	p.revised = q.Conversation != nil || p.wants.tracked != 0
+	p.revised = q.Conversation != nil || p.wants.tracked&t.sides.Bit() != 0
 	return p, nil
 }

@@ -91,6 +91,8 @@ type slotTable struct {
 	groups []*[contexts]row
 	chunk  int
 	wanted []uint32 // see [wants.slots]
+	// edits counts how often a reader has changed a context's wanted slots.
+	edits [contexts]int
 }
 
 func (t *slotTable) reset() { t.chunk++ }
@@ -182,25 +184,37 @@ func (t *slotTable) wantedOf(group int) uint32 {
 
 // applyChanges reads what appendChanges wrote.
 func (t *slotTable) applyChanges(from *parser) (context int, mask uint64) {
-	context, mask = int(from.take(1)[0]), from.uint()
-	for change := from.uint(); change != 0; change = from.uint() {
-		group := int(change/2 - 1)
-		wanted := t.wantedOf(group)
-		if wanted == 0 {
-			from.skip(2 * int(change&1))
-			from.skip(bits.OnesCount64(from.uint()))
-			continue
-		}
-		r := t.row(group, context)
+	data := *from
+	context = int(data[0])
+	mask, at := uintAt(data, 1)
+	for data[at] != 0 {
+		var change, known, unknown, changed, difference uint64
+		change, at = uintAt(data, at)
 		if change&1 != 0 {
-			r.known, r.unknown = uint32(from.uint()), uint32(from.uint())
+			known, at = uintAt(data, at)
+			unknown, at = uintAt(data, at)
 		}
-		changed := uint32(from.uint())
-		for ; changed&wanted != 0; changed &= changed - 1 {
-			r.nums[bits.TrailingZeros32(changed)%groupSize] += uint64(from.int64())
+		changed, at = uintAt(data, at)
+		if wanted := uint64(t.wantedOf(int(change/2 - 1))); wanted != 0 && (change&1 != 0 || changed&wanted != 0) {
+			r := t.row(int(change/2-1), context)
+			edited := changed
+			if change&1 != 0 {
+				edited |= (known ^ uint64(r.known)) | (unknown ^ uint64(r.unknown))
+				r.known, r.unknown = uint32(known), uint32(unknown)
+			}
+			if edited&wanted != 0 {
+				t.edits[context]++
+			}
+			for ; changed&wanted != 0; changed &= changed - 1 {
+				difference, at = uintAt(data, at)
+				r.nums[bits.TrailingZeros64(changed)%groupSize] += uint64(signed(difference))
+			}
 		}
-		from.skip(bits.OnesCount32(changed))
+		if changed != 0 {
+			at = skipNumbers(data, at, bits.OnesCount64(changed))
+		}
 	}
+	*from = data[at+1:]
 	return context, mask
 }
 
@@ -209,6 +223,11 @@ func (t *slotTable) supply(p *dec.Packet, context int, s *supplied) {
 	for _, h := range s.headers {
 		p.Supply(h)
 	}
+	t.fill(p, context, s)
+}
+
+// fill gives a row's wanted slots to an event in which they are absent.
+func (t *slotTable) fill(p *dec.Packet, context int, s *supplied) {
 	for _, g := range s.groups {
 		r := t.row(g.number, context)
 		for left := (r.known | r.unknown) & t.wantedOf(g.number); left != 0; left &= left - 1 {

@@ -96,40 +96,46 @@ func appendBytes[T []byte | string](to []byte, b T) []byte {
 type parser []byte
 
 func (p *parser) uint() uint64 {
-	if first := (*p)[0]; first < 0x80 {
-		*p = (*p)[1:]
-		return uint64(first)
-	}
-	v, size := binary.Uvarint(*p)
+	v, size := uintAt(*p, 0)
 	*p = (*p)[size:]
 	return v
 }
 
-// skip passes over some numbers. Each ends in the first byte that lacks the top bit, so it counts those, eight bytes at a time.
-func (p *parser) skip(numbers int) {
+// uintAt returns the number at an offset, and the offset after it. It is small enough to be inlined.
+func uintAt(data []byte, at int) (v uint64, next int) {
+	for shift := 0; ; shift += 7 {
+		b := data[at]
+		v |= uint64(b&0x7f) << (shift & 63)
+		at++
+		if b < 0x80 {
+			return v, at
+		}
+	}
+}
+
+// skipNumbers returns the offset after some. Each ends in its first byte that lacks the top bit, so it counts those, eight bytes at a time.
+func skipNumbers(data []byte, at, numbers int) int {
 	const topBits = 0x8080808080808080
-	rest := *p
-	for numbers > 0 && len(rest) >= 8 {
-		ends := ^binary.LittleEndian.Uint64(rest) & topBits
+	for ; numbers > 0 && at+8 <= len(data); at += 8 {
+		ends := ^binary.LittleEndian.Uint64(data[at:]) & topBits
 		if found := bits.OnesCount64(ends); found < numbers {
-			rest, numbers = rest[8:], numbers-found
+			numbers -= found
 			continue
 		}
 		for ; numbers > 1; numbers-- {
 			ends &= ends - 1
 		}
-		*p = rest[bits.TrailingZeros64(ends)/8+1:]
-		return
+		return at + bits.TrailingZeros64(ends)/8 + 1
 	}
-	for *p = rest; numbers > 0; numbers-- {
-		p.uint()
+	for range numbers {
+		_, at = uintAt(data, at)
 	}
+	return at
 }
 
-func (p *parser) int64() int64 {
-	v := p.uint()
-	return int64(v>>1) ^ -int64(v&1)
-}
+func signed(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
+
+func (p *parser) int64() int64 { return signed(p.uint()) }
 
 func (p *parser) int() int { return int(p.int64()) }
 

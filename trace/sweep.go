@@ -41,6 +41,8 @@ type sweeper struct {
 	// By kind.
 	outcomes [maxKinds]outcome
 	probes   [maxKinds]*probe
+	bare     record // stands in for that of a packet, until that is needed
+	answers  [contexts]answer
 	// The keys of some frames, from the one after keysFrom.
 	keys     []key
 	keysFrom int
@@ -65,6 +67,9 @@ func (s *sweeper) sweep(c *chunk, found func(at int, p *dec.Packet)) error {
 	stride := s.reader.stride
 	stride.ahead = 0
 	whole := s.Conversation == nil && s.First <= c.low && c.high <= s.Last
+	// A revision changes a packet's slots by where it stands.
+	bySlots := !s.events.abovePackets && !s.wants.frame && !s.wants.strings && s.wants.tracked != 0
+	bySlots = bySlots && (c.start >= s.trace.lastRevision || !s.revised)
 	for at := 0; at < c.count && err == nil; at++ {
 		kind := uint64(noKind)
 		if len(kinds) > 0 {
@@ -78,9 +83,9 @@ func (s *sweeper) sweep(c *chunk, found func(at int, p *dec.Packet)) error {
 		case known == alwaysMet && whole && !s.visits:
 			found(at, nil)
 		case known == inPlace && whole && stride.reaches(s.trace, c.start+at+1):
-			if s.meets(s.probes[kind], c.start+at+1) {
-				found(at, nil)
-			}
+			err = s.examineInPlace(c, at, s.probes[kind], found)
+		case known == mayBeMet && whole && bySlots:
+			err = s.examineSlots(c, at, found)
 		default:
 			err = s.examine(c, at, known, whole, found)
 		}
@@ -114,7 +119,8 @@ func (s *sweeper) learn(kind uint64, c *chunk, at int) error {
 	case test.Fixed:
 		s.outcomes[kind] = neverMet
 	case s.canProbe(kind, p.Shape):
-		s.outcomes[kind], s.probes[kind] = inPlace, &probe{dec.Packet{Shape: p.Shape, Pos: slices.Clone(p.Pos)}, test.Eval}
+		packet := dec.Packet{Shape: p.Shape, Pos: slices.Clone(p.Pos), Nums: s.reader.packet.Nums, States: s.reader.packet.States}
+		s.outcomes[kind], s.probes[kind] = inPlace, &probe{packet, test.Eval}
 	default:
 		s.outcomes[kind] = mayBeMet
 	}
@@ -122,34 +128,53 @@ func (s *sweeper) learn(kind uint64, c *chunk, at int) error {
 }
 
 func (s *sweeper) canProbe(kind uint64, shape *dec.Shape) bool {
-	if s.events.abovePackets || s.visits || s.wants.tracked != 0 {
+	if s.events.abovePackets || s.visits || s.wants.strings || !s.wants.frame {
 		return false
 	}
 	offsets, plain := s.filter.Offsets(shape)
 	return plain && offsets&^s.trace.steady[kind] == 0
 }
 
-// meets tests a frame that the stride has reached.
-func (s *sweeper) meets(pr *probe, frame int) bool {
-	p := &pr.packet
+// examineInPlace is examine for a packet that the stride has reached, and that needs no decoding.
+func (s *sweeper) examineInPlace(c *chunk, at int, pr *probe, found func(int, *dec.Packet)) error {
+	r, p, frame := s.reader, &pr.packet, c.start+at+1
 	p.Forget()
 	if s.wants.readsFrame {
-		p.Data = s.reader.stride.describe(s.trace, &p.Frame, frame)
+		p.Data = r.stride.describe(s.trace, &p.Frame, frame)
 	} else {
-		p.Data = s.reader.stride.data(frame)
+		p.Data = r.stride.data(frame)
 	}
-	return pr.test(p) == dec.True
+	if mask := p.Shape.Supplied & s.wants.tracked; mask != 0 {
+		next, err := r.seek(c, false, c.start+at)
+		if err != nil {
+			return err
+		}
+		supplied := r.suppliedBy(mask)
+		clear(supplied.of(p).states)
+		r.table.fill(p, next.context, supplied)
+		if s.revised {
+			err = s.trace.reviseEvent(p, frame)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if pr.test(p) == dec.True {
+		found(at, nil)
+	}
+	return nil
 }
 
 // examine restores an event as far as it must to tell whether the plan chooses it.
 func (s *sweeper) examine(c *chunk, at int, known outcome, inRange bool, found func(int, *dec.Packet)) (err error) {
 	r, above, frame := s.reader, s.events.abovePackets, c.start+at+1
-	next := record{first: frame, number: frame}
+	s.bare.first, s.bare.number = frame, frame
+	next := &s.bare
 	if above {
 		next, err = r.seek(c, true, c.start+at)
 	}
 	if err == nil && !inRange {
-		inRange, err = s.within(&next)
+		inRange, err = s.within(next)
 	}
 	if err != nil || !inRange {
 		return err
@@ -169,6 +194,35 @@ func (s *sweeper) examine(c *chunk, at int, known outcome, inRange bool, found f
 		found(at, p)
 	}
 	return err
+}
+
+// answer is what the filter made of a context's slots, as they stood.
+type answer struct {
+	chunk, edits int
+	mask         uint64
+	met          bool
+}
+
+// examineSlots is examine for a packet of which only the trackers' numbers are read. Those seldom differ from the last of its context.
+func (s *sweeper) examineSlots(c *chunk, at int, found func(int, *dec.Packet)) error {
+	r := s.reader
+	next, err := r.seek(c, false, c.start+at)
+	if err != nil {
+		return err
+	}
+	last := &s.answers[next.context]
+	if now := (answer{r.table.chunk, r.table.edits[next.context], next.mask & s.wants.tracked, last.met}); now != *last {
+		p, err := r.restorePacket(next)
+		if err != nil {
+			return err
+		}
+		now.met = s.matcher.Eval(p) == dec.True
+		*last = now
+	}
+	if last.met {
+		found(at, nil)
+	}
+	return nil
 }
 
 // within reports whether an event lies in the plan's frames and its conversation.

@@ -47,6 +47,14 @@ func (s Sides) Fields() []*dec.Field {
 	return []*dec.Field{s.id, s.direction}
 }
 
+// Bit returns that of the sides' header among the extern ones, or 0.
+func (s Sides) Bit() uint64 {
+	if s.id == nil {
+		return 0
+	}
+	return s.id.Header.ExternBit
+}
+
 // Of returns an event's side, if it has one.
 func (s Sides) Of(p *dec.Packet) (Side, bool) {
 	if s.id == nil || !p.Has(s.id.Header) || p.States[s.id.Slot] != dec.Known {
