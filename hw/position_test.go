@@ -1,12 +1,22 @@
 package hw_test
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
 )
+
+func framesOf(b *hw.Batch) (frames []hw.Frame) {
+	for i := range b.Records {
+		var f hw.Frame
+		b.Frame(&b.Records[i], &f)
+		frames = append(frames, f.Clone())
+	}
+	return frames
+}
 
 func TestReadingGoesOnFromEveryPosition(t *testing.T) {
 	for name, sample := range samples() {
@@ -15,7 +25,7 @@ func TestReadingGoesOnFromEveryPosition(t *testing.T) {
 			reader, err := hw.Open(save(t, "capture", sample.bytes()))
 			check(t, err)
 			defer reader.Close()
-			var positions []hw.Position
+			var positions hw.Positions
 			for err == nil {
 				position, ok := reader.Position()
 				if !ok {
@@ -24,7 +34,14 @@ func TestReadingGoesOnFromEveryPosition(t *testing.T) {
 				positions = append(positions, position)
 				err = reader.Next(new(hw.Frame))
 			}
+			stored, err := json.Marshal(positions)
+			check(t, err)
+			check(t, json.Unmarshal(stored, &positions))
+			var batch hw.Batch
 			for i, position := range positions {
+				check(t, position.ReadTo(positions[len(positions)-1], &batch))
+				sameFrames(t, framesOf(&batch), want[i:])
+
 				resumed, err := position.Open()
 				check(t, err)
 				got, err := drain(t, resumed)

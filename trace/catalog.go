@@ -51,7 +51,7 @@ func (e storedExtent) extent() extent { return extent{e[0], int(e[1])} }
 
 func (s *stream) stored() (chunks []storedChunk) {
 	for _, c := range s.chunks {
-		chunks = append(chunks, storedChunk{c.extent.stored(), c.brief.stored(), c.count, c.low, c.high})
+		chunks = append(chunks, storedChunk{c.stored(), c.brief.stored(), c.count, c.low, c.high})
 	}
 	return chunks
 }

@@ -187,7 +187,8 @@ func TestAScanGathersItsPartsInOrder(t *testing.T) {
 		return nil
 	})
 	f, chosen := line.Formatter(), meets(q.Filter)
-	for p := range read.Events("packet", q.First, q.Last) {
+	for p, err := range read.Events("packet", q.First, q.Last) {
+		succeed(t, err)
 		if chosen(p) {
 			want = append(want, f.String(p))
 		}
@@ -200,7 +201,8 @@ func TestAScanGathersItsPartsInOrder(t *testing.T) {
 func TestEventsAboveThePacketHaveOrdinals(t *testing.T) {
 	read := indexed(t, open(t, busy(t, 30_000)), browse)
 	var ends []int
-	for p := range read.Events("message", 0, math.MaxInt) {
+	for p, err := range read.Events("message", 0, math.MaxInt) {
+		succeed(t, err)
 		ends = append(ends, p.Frame.Number)
 	}
 	if len(ends) < 10 || len(ends) != read.Count("message") {

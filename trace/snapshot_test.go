@@ -124,3 +124,31 @@ func TestFindingsAreListedInTheOrderOfTheirFrames(t *testing.T) {
 		t.Errorf("the warnings are %v", got)
 	}
 }
+
+// Each side sends before either is answered, and a snapshot comes before the tracker has paired them.
+func TestMatchesAreFoundAgainAfterARevision(t *testing.T) {
+	const sendOnly = 0x04
+	source := hw.Frames([]hw.Frame{
+		packet(1, 2, sendOnly, 0x20, 1000, nil), packet(2, 1, sendOnly, 0x10, 7000, nil), packet(3, 4, sendOnly, 0x30, 5, nil),
+		packet(2, 1, acknowledge, 0x10, 1000, []byte{0x1f, 0, 0, 1}), packet(1, 2, acknowledge, 0x20, 7000, []byte{0x1f, 0, 0, 1}),
+	})
+	index := trace.NewIndex(source, browse)
+	defer index.Close()
+	var early *trace.Trace
+	keep := runtime.Query{AfterFrame: func(_ *hw.Frame, f *lang.Frame) error {
+		if f.Number == 3 {
+			early, _ = index.Snapshot()
+		}
+		return nil
+	}}.Visitor(nil)
+	must(engine.Run(t.Context(), source, pause(3), index, keep))
+	last := must(index.Trace())
+	for _, text := range []string{"conn.id == 1", "conn.id == 1 && bth.psn > 0"} {
+		m := searched(t, early, trace.Query{Filter: condition(early, text)})
+		before := slices.Collect(m.All())
+		succeed(t, m.Search(t.Context(), last))
+		if after := slices.Collect(m.All()); !slices.Equal(before, []int{0}) || !slices.Equal(after, []int{0, 1, 3, 4}) {
+			t.Errorf("%s: the matches were %v, and are %v", text, before, after)
+		}
+	}
+}
