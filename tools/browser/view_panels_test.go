@@ -110,6 +110,9 @@ func TestViewerStripAndPlotsLeadToFrames(t *testing.T) {
 	b.do(chromedp.MouseClickXY(b.onStrip(221.2, 6)))
 	b.selects(90)
 	b.shows(".finding-line[aria-selected=true] b", "90")
+	b.focus("#panel-overview canvas")
+	b.press(kb.End)
+	b.selects(148)
 	b.press(kb.Home)
 	b.selects(1)
 
