@@ -35,7 +35,7 @@ func listPlots(c *call) (plotMenu, error) {
 		return menu, nil
 	}
 	menu.From, menu.To = c.times()
-	if r.Rates != nil {
+	if r.Rates != nil && r.File.Frames > 0 {
 		menu.Offers = append(menu.Offers, plotOffer{"rate:0", "Traffic", "Throughput"}, plotOffer{"rate:1", "Traffic", "Packet rate"})
 	}
 	for _, l := range r.Latency {

@@ -97,7 +97,8 @@ func TestViewerPagesThroughAFloodOfFindings(t *testing.T) {
 	b.press(kb.ArrowUp)
 	b.selects(700)
 	b.shows(".finding-pager span", "601 to 700 of 718")
-	b.mentions(".finding-detail", "<b>All</b><img src=x> 700")
+	b.mentions(".finding-detail h3", "<b>All</b>")
+	b.mentions(".finding-detail > p", "<img src=x> 700")
 
 	check(t, os.WriteFile(script, []byte(`rule("acme.one", "One").never("frame.number == 3")`), 0o644))
 	b.shows(".rule-choice", "acme.one1")
