@@ -24,6 +24,7 @@ function showLadder() {
     ladderFrames = ladder.steps.map((step) => step.frame).slice(ladder.earlier ? margin : 0, ladder.later ? -margin : undefined);
     fill(ladderBox, ladderView(ladder, frames, {
       focus: frame,
+      skipOthers: true,
       onpick: (picked) => String(picked) !== address.get("frame") && goToFrame(picked),
     }));
     pointAtRung(frame, hadFocus);

@@ -150,6 +150,9 @@ class Listing {
    * @returns {Promise<{index: number, row?: TraceRow}>}
    */
   async locate(target, signal) {
+    // Among all packets a frame's number is its place, which saves a jump one trip to the server.
+    const index = Number(target.frame) - 1, hasAllPackets = !Object.values(this.params).some(Boolean);
+    if (hasAllPackets && Number.isInteger(index) && index >= 0 && index < this.total) return { index };
     for (;;) {
       /** @type {RowsAnswer} */
       const { from, total, rows, done } = await api("rows", { ...this.params, ...target, count: 1 }, { signal });

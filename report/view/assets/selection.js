@@ -80,7 +80,7 @@ async function seekSelection({ keepHeight } = {}) {
     let found = await listing.locate({ event, frame: address.get("frame") }, signal);
     // Other scripts or decoders may number the events otherwise.
     if (event && frame && found.row?.frame !== frame) found = await listing.locate({ frame: String(frame) }, signal);
-    if (found.index < 0) return;
+    if (found.index < 0 || signal.aborted) return;
     const member = isPacketLevel() || event || selection.level !== address.get("level") ? -1 : found.row?.frames.indexOf(frame) ?? -1;
     if (found.row && member >= 0) listing.opened.set(found.index, found.row.count);
     const spot = { row: found.index, member: member >= 0 ? member : undefined };

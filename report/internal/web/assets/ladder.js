@@ -5,7 +5,7 @@
  * @param {Record<number, Frame>} frames by their numbers
  * @param {LadderOptions} options
  */
-function ladderView(ladder, frames, { focus, finding, related = [], inspect, onpick } = {}) {
+function ladderView(ladder, frames, { focus, finding, related = [], inspect, onpick, skipOthers } = {}) {
   const start = (ladder.steps.find((step) => step.frame === (focus ?? finding)) ?? ladder.steps[0]).frame;
   const leftEnds = leftEndsOf(ladder.steps.map((step) => frames[step.frame]));
   const [left, right] = endsOf(frames[start], leftEnds);
@@ -16,7 +16,7 @@ function ladderView(ladder, frames, { focus, finding, related = [], inspect, onp
   if (ladder.earlier) rungs.append(gap(`earlier frames of this ${ladder.of} are not shown`));
   ladder.steps.forEach((step, i) => {
     const frame = frames[step.frame], between = i ? step.frame - ladder.steps[i - 1].frame - 1 : 0;
-    if (between) rungs.append(gap(gapText(between, step.skipped ?? 0, ladder.of)));
+    if (between && (!skipOthers || step.skipped)) rungs.append(gap(gapText(between, step.skipped ?? 0, ladder.of)));
     const ends = endsOf(frame, leftEnds), way = !frame.from ? "plain" : frame.from === ends[0] ? "rightward" : "leftward";
     if (frame.gap) rungs.append(frame.gap.lost ? missingRung(frame.gap.text, way) : gap(frame.gap.text));
     const role = step.frame === finding ? "finding" : related.includes(step.frame) ? "related" : "";

@@ -64,6 +64,8 @@ interface LadderOptions {
   related?: number[];
   /** Gives what to show beside the ladder for the frame that is picked. */
   inspect?(frame: number): Child;
+  /** Says nothing of the frames of other conversations that lie between the rungs. */
+  skipOthers?: boolean;
   /** Told of each frame that the user picks. */
   onpick?(frame: number): void;
 }
