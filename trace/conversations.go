@@ -105,10 +105,11 @@ func (t *Trace) loadKeys(chunk int) ([]key, error) {
 		bounds := slices.Repeat([]struct{ low, high key }{{low: math.MaxUint64}}, len(t.rules)+1)
 		// Revisions that all came before this chunk change none of its keys.
 		revised := t.lastRevision > c.start
+		var r reviser
 		for i := range keys {
 			k := key(from.uint())
 			if revised {
-				k, err = t.reviseKey(k, c.start+i+1)
+				k, err = r.reviseKey(t, k, c.start+i+1)
 			}
 			if err != nil {
 				return nil, 0, err
@@ -122,10 +123,10 @@ func (t *Trace) loadKeys(chunk int) ([]key, error) {
 	})
 }
 
-func (t *Trace) reviseKey(k key, frame int) (key, error) {
+func (r *reviser) reviseKey(t *Trace, k key, frame int) (key, error) {
 	if k.rule() != t.revisedRule {
 		return k, nil
 	}
-	side, err := t.revise(event.Side{ID: int(k.id()), Direction: k.direction()}, frame)
+	side, err := r.revise(t, event.Side{ID: int(k.id()), Direction: k.direction()}, frame)
 	return newKey(k.rule(), uint64(side.ID), 0), err
 }

@@ -10,6 +10,7 @@ import (
 // eventReader turns records into events again. A trace has one for each caller that is reading.
 type eventReader struct {
 	frameReader
+	reviser
 	decoder       *dec.Decoder
 	packet, event *dec.Packet
 	lent          lang.Packet
@@ -219,7 +220,7 @@ func (r *eventReader) supply(p *dec.Packet, from *record) (err error) {
 			return err
 		}
 	}
-	return r.trace.reviseEvent(p, from.packets)
+	return r.reviseEvent(r.trace, p, from.packets)
 }
 
 func (r *eventReader) suppliedBy(mask uint64) *supplied {

@@ -1,7 +1,10 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
+	"sort"
+	"unsafe"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
@@ -13,6 +16,7 @@ import (
 
 // revision is one that came after some packets.
 type revision struct {
+	place          int // of the old side, in its page
 	order, packets int
 	to             event.Side
 }
@@ -26,47 +30,82 @@ func (x *Index) addRevision(r event.Revision) {
 	s.added(x.trace.store, r.Old.ID, r.Old.ID)
 }
 
-func (t *Trace) loadRevisions(c *chunk) (map[event.Side][]revision, error) {
-	const entryBytes = 100
-	return cached(c, func() (map[event.Side][]revision, int, error) {
-		data, err := t.store.get(c.extent)
-		bySide := map[event.Side][]revision{}
-		for p, order := parser(data), c.start; len(p) > 0; order++ {
-			packets, old := p.int(), event.Side{ID: p.int(), Direction: uint8(p.int())}
-			bySide[old] = append(bySide[old], revision{order, packets, event.Side{ID: old.ID + p.int(), Direction: uint8(p.int())}})
+// idsPerPage is how many ids have their revisions gathered together.
+const idsPerPage = 4096
+
+// pageOfRevisions names those of some ids, among so many of a run.
+type pageOfRevisions struct {
+	store       *store
+	page, among int
+}
+
+// revisionPage has the revisions of each side together, in their order.
+type revisionPage struct {
+	pageOfRevisions
+	starts    [2*idsPerPage + 1]int32 // by side
+	revisions []revision
+}
+
+func placeOf(side event.Side) int { return side.ID%idsPerPage*2 + int(side.Direction&1) }
+
+func (t *Trace) loadRevisions(name pageOfRevisions) (*revisionPage, error) {
+	return cached(name, func() (*revisionPage, int, error) {
+		page, low := &revisionPage{pageOfRevisions: name}, name.page*idsPerPage
+		var b buffers
+		for _, c := range t.revisions.chunks {
+			if !c.overlaps(low, low+idsPerPage-1) {
+				continue
+			}
+			data, err := t.store.getInto(&b, c.extent)
+			if err != nil {
+				return nil, 0, err
+			}
+			for p, order := parser(data), c.start; len(p) > 0; order++ {
+				packets, old := p.int(), event.Side{ID: p.int(), Direction: uint8(p.int())}
+				to := event.Side{ID: old.ID + p.int(), Direction: uint8(p.int())}
+				if old.ID/idsPerPage == name.page {
+					page.revisions = append(page.revisions, revision{placeOf(old), order, packets, to})
+					page.starts[placeOf(old)+1]++
+				}
+			}
 		}
-		return bySide, c.count * entryBytes, err
+		slices.SortStableFunc(page.revisions, func(a, b revision) int { return cmp.Compare(a.place, b.place) })
+		for i := 1; i < len(page.starts); i++ {
+			page.starts[i] += page.starts[i-1]
+		}
+		return page, int(unsafe.Sizeof(*page)) + cap(page.revisions)*int(unsafe.Sizeof(revision{})), nil
 	})
 }
 
+// reviser follows revisions for one goroutine. It holds on to the pages that it has used last.
+type reviser struct{ pages [64]*revisionPage }
+
 // revise returns what became of the side of an event that came after some packets.
-func (t *Trace) revise(side event.Side, packets int) (event.Side, error) {
-	applied := -1
-	later := func(r revision) bool { return r.packets >= packets && r.order > applied }
-	for _, c := range t.revisions.chunks {
-		if !c.overlaps(side.ID, side.ID) {
-			continue
+func (r *reviser) revise(t *Trace, side event.Side, packets int) (_ event.Side, err error) {
+	for applied := -1; ; {
+		name := pageOfRevisions{t.store, side.ID / idsPerPage, t.revisions.len()}
+		page := &r.pages[name.page%len(r.pages)]
+		if *page == nil || (*page).pageOfRevisions != name {
+			*page, err = t.loadRevisions(name)
 		}
-		bySide, err := t.loadRevisions(c)
 		if err != nil {
 			return side, err
 		}
-		for i := slices.IndexFunc(bySide[side], later); i >= 0; i = slices.IndexFunc(bySide[side], later) {
-			side, applied = bySide[side][i].to, bySide[side][i].order
+		own := (*page).revisions[(*page).starts[placeOf(side)]:(*page).starts[placeOf(side)+1]]
+		next := sort.Search(len(own), func(i int) bool { return own[i].packets >= packets && own[i].order > applied })
+		if next == len(own) {
+			return side, nil
 		}
+		side, applied = own[next].to, own[next].order
 	}
-	return side, nil
 }
 
-func (t *Trace) reviseEvent(p *dec.Packet, packets int) error {
-	if packets > t.lastRevision {
-		return nil
-	}
+func (r *reviser) reviseEvent(t *Trace, p *dec.Packet, packets int) error {
 	side, ok := t.sides.Of(p)
-	if !ok {
+	if !ok || packets > t.lastRevision {
 		return nil
 	}
-	side, err := t.revise(side, packets)
+	side, err := r.revise(t, side, packets)
 	t.sides.Set(p, side)
 	return err
 }

@@ -242,3 +242,27 @@ func TestTheTemporaryFolder(t *testing.T) {
 		t.Errorf("a closed index gives %v, and leaves %v", err, must(os.ReadDir(folder)))
 	}
 }
+
+func TestThousandsOfLatePairingsAreFollowed(t *testing.T) {
+	const sendOnly, connections = 0x04, 5000 // more than a page of ids, and a chunk of revisions
+	var sends, answers []hw.Frame
+	for c := range connections {
+		a, b, psn := 0x100+c, 0x10000+c, 3000*c
+		sends = append(sends, packet(1, 2, sendOnly, a, psn, nil), packet(2, 1, sendOnly, b, psn+1500, nil))
+		answers = append(answers, packet(2, 1, acknowledge, b, psn, []byte{0x1f, 0, 0, 1}), packet(1, 2, acknowledge, a, psn+1500, []byte{0x1f, 0, 0, 1}))
+	}
+	read := indexed(t, hw.Frames(append(sends, answers...)), browse)
+	id := must(read.Program().Expr(lang.Plain("id", "conn.id"))).Getter()
+	var ids []uint64
+	for p, err := range read.Events("packet", 1, read.Len()) {
+		ids = append(ids, id.First(must(p, err)).Num)
+	}
+	seen := map[uint64]bool{0: true}
+	for c := range connections {
+		own := []uint64{ids[2*c], ids[2*c+1], ids[len(sends)+2*c], ids[len(sends)+2*c+1]}
+		if len(slices.Compact(slices.Clone(own))) != 1 || seen[own[0]] {
+			t.Fatalf("the frames of connection %d have the ids %v", c, own)
+		}
+		seen[own[0]] = true
+	}
+}

@@ -153,7 +153,7 @@ func (s *sweeper) examineInPlace(c *chunk, at int, pr *probe, found func(int, *d
 		clear(supplied.of(p).states)
 		r.table.fill(p, next.context, supplied)
 		if s.revised {
-			err = s.trace.reviseEvent(p, frame)
+			err = r.reviseEvent(s.trace, p, frame)
 		}
 		if err != nil {
 			return err
