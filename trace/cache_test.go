@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -54,6 +55,7 @@ func isCached(cache *trace.Cache, key trace.Key) bool {
 func entries(dir string) []string { return must(filepath.Glob(filepath.Join(dir, "*.index"))) }
 
 func TestACachedIndexGivesWhatAScanShows(t *testing.T) {
+	testenv.Long(t)
 	plain, packed := busy(t, 9000), filepath.Join(t.TempDir(), "packed.gz")
 	var file bytes.Buffer
 	zip := gzip.NewWriter(&file)

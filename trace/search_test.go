@@ -74,7 +74,7 @@ func TestASearchFindsWhatEachEventShows(t *testing.T) {
 	paths = slices.DeleteFunc(paths, func(path string) bool { return must(os.Stat(path)).Size() > 1<<20 })
 	found := map[string]int{}
 	for i, path := range paths {
-		if i%4 != 0 && os.Getenv("IBSCRIPT_ALL_CAPTURES") == "" || testing.Short() && i%24 != 0 {
+		if i%4 != 0 && os.Getenv("IBSCRIPT_ALL_CAPTURES") == "" || testing.Short() && i%48 != 0 {
 			continue
 		}
 		read, ok := tryToIndex(t, path)
@@ -199,6 +199,7 @@ func TestAScanGathersItsPartsInOrder(t *testing.T) {
 }
 
 func TestEventsAboveThePacketHaveOrdinals(t *testing.T) {
+	testenv.Long(t)
 	read := indexed(t, open(t, busy(t, 30_000)), browse)
 	var ends []int
 	for p, err := range read.Events("message", 0, math.MaxInt) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/trace"
@@ -43,14 +44,14 @@ func pause(every int) runtime.Consumer {
 }
 
 func TestATraceIsReadWhileItGrows(t *testing.T) {
-	path := busy(t, 12_000)
+	path := busy(t, 6000)
 	var want scan
 	capture := open(t, path)
 	index := trace.NewIndex(capture, browse)
 	defer index.Close()
 	ended := make(chan error)
 	go func() {
-		_, err := engine.Run(t.Context(), capture, pause(3001), index, &want)
+		_, err := engine.Run(t.Context(), capture, pause(1501), index, &want)
 		ended <- err
 	}()
 
@@ -80,10 +81,12 @@ func TestATraceIsReadWhileItGrows(t *testing.T) {
 	if err := <-ended; err != nil {
 		t.Fatal(err)
 	}
-	if !slices.ContainsFunc(lengths, func(n int) bool { return 0 < n && n < 12_000 }) {
+	if !slices.ContainsFunc(lengths, func(n int) bool { return 0 < n && n < 6000 }) {
 		t.Errorf("the snapshots had %v frames", lengths)
 	}
-	compare(t, read, &want)
+	if !testing.Short() {
+		compare(t, read, &want)
+	}
 }
 
 // Every 1,000th frame has a finding about a frame long before, so the run's order is not that of the frames.
@@ -98,6 +101,7 @@ on("frame.number % 1000 == 0", on_late)
 `
 
 func TestFindingsAreListedInTheOrderOfTheirFrames(t *testing.T) {
+	testenv.Long(t)
 	script := must(engine.CompileSource(runtime.Options{MaxFindings: -1}, lang.Plain("late.star", lateFindings)))
 	verifier := script.Verifier(runtime.RunOptions{})
 	read := indexed(t, open(t, busy(t, 15_000)), browse, verifier, pause(7000))

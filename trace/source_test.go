@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/trace"
@@ -244,6 +245,7 @@ func TestTheTemporaryFolder(t *testing.T) {
 }
 
 func TestThousandsOfLatePairingsAreFollowed(t *testing.T) {
+	testenv.Long(t)
 	const sendOnly, connections = 0x04, 5000 // more than a page of ids, and a chunk of revisions
 	var sends, answers []hw.Frame
 	for c := range connections {
