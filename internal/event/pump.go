@@ -13,7 +13,9 @@ import (
 
 // Summary says how much of a trace was read.
 type Summary struct {
-	Frames int
+	// Stopped says that the run was told to end before its source had.
+	Stopped bool
+	Frames  int
 	// Complete is false when the trace breaks off or the run was interrupted.
 	Complete bool
 	// Offset is the byte at which the trace breaks off.
@@ -125,6 +127,7 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	p.finishTrackers()
 	p.Bus.Settle()
 	p.Summary = p.summarize(source, end)
+	p.Summary.Stopped = end == nil
 	if p.Bus.err != nil {
 		return p.Summary, p.Bus.err
 	}

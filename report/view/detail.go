@@ -52,8 +52,12 @@ func describeEvent(c *call) (detail, error) {
 func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
 	var fields []web.Field
 	var sides []string
-	side := ""
+	var in layer
+	side, outer := "", outerLayersOf(lines)
 	for _, line := range lines {
+		if beginsLayer(line) {
+			in = layer{line.Header, line.Bit}
+		}
 		shown := *line
 		switch {
 		case line.IsTitle():
@@ -66,7 +70,7 @@ func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
 		}
 		shown.Text = []byte(chosen.applyToLine(line))
 		fields, sides = append(fields, web.FieldOf(&shown)), append(sides, side)
-		all = append(all, detailField{subject: subjectOfLine(line)})
+		all = append(all, detailField{subject: outer.place(subjectOfLine(line), in)})
 	}
 	web.Arrange(fields)
 	startAtLevel(fields, lines)

@@ -86,10 +86,10 @@ func (c *call) placeAt(moment int64) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	if now.trace.Len() == 0 || now.trace.Duration() < moment {
-		return place{}, refuse("the capture ends at %s", dec.FormatDuration(now.trace.Duration()))
+	frame, err := now.frameAt(moment)
+	if err == nil && frame == 0 {
+		err = refuse("the capture ends at %s", dec.FormatDuration(now.trace.Duration()))
 	}
-	frame, err := now.trace.FrameAt(moment)
 	return place{Frame: frame}, err
 }
 

@@ -62,7 +62,7 @@ type findingChoice struct {
 func (c *call) findings(rule, wanted string) (*trace.FindingList, error) {
 	return c.session.findingLists.get(findingChoice{c.key(), rule, wanted}, func() (*trace.FindingList, error) {
 		waivers := c.waivers()
-		return c.trace.ListFindings(func(b trace.Brief) bool {
+		return c.judged().ListFindings(func(b trace.Brief) bool {
 			return (rule == "" || b.Rule == rule) && (wanted == "" || waivers.weigh(b.Rule, b.Severity, b.Waived).String() == wanted)
 		})
 	})

@@ -63,7 +63,7 @@ func (c *call) judge() (judgement, error) {
 // countFindings counts from the index, which has them while the run goes on.
 func (c *call) countFindings() (map[string]*brokenRule, error) {
 	rules, waivers := map[string]*brokenRule{}, c.waivers()
-	for b, err := range c.trace.Briefs(0, c.trace.Len()) {
+	for b, err := range c.judged().Briefs(0, c.trace.Len()) {
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 type outcome struct {
 	Result     *runtime.Result
 	Statistics *stats.Report
+	Stopped    bool
 }
 
 const outcomeName = "outcome"
@@ -39,7 +40,7 @@ func (v *Viewer) loadKept(key trace.Key) (kept reading, free func()) {
 		saved.Close()
 		return reading{}, nil
 	}
-	return reading{trace: saved.Trace, progress: 1, done: true, result: o.Result, statistics: o.Statistics}, func() { saved.Close() }
+	return reading{trace: saved.Trace, progress: 1, done: true, result: o.Result, statistics: o.Statistics, stopped: o.Stopped}, func() { saved.Close() }
 }
 
 // keep puts a run in the cache. Without that the viewer works as well, but opens no faster next time.
@@ -53,7 +54,7 @@ func (v *Viewer) keep(key trace.Key, final reading) {
 }
 
 func (v *Viewer) save(key trace.Key, final reading) error {
-	text, err := json.Marshal(outcome{final.result, final.statistics})
+	text, err := json.Marshal(outcome{final.result, final.statistics, final.stopped})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,9 @@
 package view
 
-import "github.com/ibscript/ibscript/report/internal/web"
+import (
+	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/report/internal/web"
+)
 
 const rungsAround = 40 // on each side of a ladder's frame
 
@@ -20,5 +23,16 @@ func drawLadder(c *call) (ladderAnswer, error) {
 		return ladderAnswer{}, err
 	}
 	frames, err := web.ReadFrames(c.trace, ladders[0].Frames(), nil)
-	return ladderAnswer{ladders[0], frames}, err
+	if err != nil {
+		return ladderAnswer{}, err
+	}
+	compass := web.NewCompass(c.program()) // so that each arrow points as its row's does
+	for number, rung := range frames {
+		p, err := c.trace.Packet(number)
+		if err != nil {
+			return ladderAnswer{}, err
+		}
+		rung.Back = compass.Of(handle.Of(p)).Back
+	}
+	return ladderAnswer{ladders[0], frames}, nil
 }

@@ -42,7 +42,9 @@ func (l *loader) watch() {
 		case l.sources.settled(), now.done && l.capture.settled():
 			err = l.load()
 		case l.judging && now.scriptFailed():
-			err = l.showUnjudged(current.session.script, now.failure)
+			err = l.showUnjudged(current.session.script, current.session.engine, now.failure)
+		case now.stopped && now.failure == nil && current.problem == "":
+			err = l.readOn(now)
 		}
 		if err != nil {
 			l.show(shown{current.session, err.Error()})
@@ -62,6 +64,10 @@ func (l *loader) load() error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return problem.InFile(path, errors.New("the viewer reads a capture more than once; save this stream to a file first"))
 	}
+	engine, err := script.Engine()
+	if err != nil {
+		return err
+	}
 	key, err := trace.NewKey(path, script)
 	if err != nil {
 		return problem.InFile(path, err)
@@ -70,9 +76,9 @@ func (l *loader) load() error {
 		l.show(shown{session: current.session})
 		return nil
 	}
-	s, err := l.start(script, func(s *session) (func(), error) { return l.judge(s, key) })
+	s, err := l.start(script, engine, func(s *session) (func(), error) { return l.judge(s, key) })
 	if errors.As(err, new(*runtime.ScriptError)) {
-		return l.showUnjudged(script, err)
+		return l.showUnjudged(script, engine, err)
 	} else if err != nil {
 		return err
 	}
@@ -82,21 +88,38 @@ func (l *loader) load() error {
 }
 
 // showUnjudged reads the capture without a script that has failed, so that its author can look at the frame that it failed on.
-func (l *loader) showUnjudged(script *runtime.Script, failure error) error {
+func (l *loader) showUnjudged(script *runtime.Script, engine *runtime.Engine, failure error) error {
 	l.judging = false
-	s, err := l.start(script, l.browse)
+	s, err := l.start(script, engine, l.browse)
 	if err == nil {
 		l.show(shown{s, failure.Error()})
 	}
 	return err
 }
 
-// start returns a new session once it has something to show. fill publishes its readings, and returns what frees them.
-func (l *loader) start(script *runtime.Script, fill func(*session) (free func(), err error)) (*session, error) {
-	engine, err := script.Engine()
-	if err != nil {
-		return nil, err
+// readOn reads the whole capture without a script that has stopped its run, and keeps what the script found.
+func (l *loader) readOn(stopped reading) error {
+	before := l.hold()
+	if before == nil {
+		return nil
 	}
+	s, err := l.start(before.script, before.engine, func(s *session) (func(), error) {
+		s.stoppedRun = &stopped
+		l.workers.Go(func() {
+			<-s.ctx.Done()
+			s.users.Wait()
+			before.users.Done()
+		})
+		return l.browse(s)
+	})
+	if err == nil {
+		l.show(shown{session: s})
+	}
+	return err
+}
+
+// start returns a new session once it has something to show. fill publishes its readings, and returns what frees them.
+func (l *loader) start(script *runtime.Script, engine *runtime.Engine, fill func(*session) (free func(), err error)) (*session, error) {
 	l.sessions++
 	s := &session{number: l.sessions, script: script, engine: engine}
 	s.ctx, s.stop = context.WithCancel(l.ctx)
@@ -146,7 +169,7 @@ func (v *Viewer) judge(s *session, key trace.Key) (free func(), err error) {
 func (v *Viewer) browse(s *session) (free func(), err error) {
 	final, free, err := v.index(s, nil)
 	if err == nil {
-		s.reading.set(final)
+		s.publish(final)
 	}
 	return free, err
 }

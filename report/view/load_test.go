@@ -104,3 +104,21 @@ func TestAChangedCaptureIsReadAgain(t *testing.T) {
 	save(t, capture, whole)
 	s.until("the whole capture", func(now status) bool { return now.Frames == 18 && now.Done && now.Warning == "" })
 }
+
+func TestTheRowsGoOnAfterAScriptStops(t *testing.T) {
+	t.Parallel()
+	options, script := scripted(t, lossCapture, failingScript+"\non('frame.number == 12', lambda p: stop())")
+	options.CacheDir = t.TempDir()
+	for range 2 { // the second time from the cache
+		s := serve(t, options)
+		now := s.until("all the rows", func(now status) bool { return now.Done && now.Frames == 18 })
+		found := ask[map[string]any](s, "findings")["total"]
+		if now.JudgedTo != 12 || now.Verdict != runtime.Fail || found != 1.0 || len(s.rows()[9].Findings) != 1 {
+			t.Errorf("%+v, with %v findings", now, found)
+		}
+		s.Close()
+	}
+	s := serve(t, options)
+	save(t, script, []byte(passingScript))
+	s.until("a whole run", func(now status) bool { return now.Verdict == runtime.Pass && now.JudgedTo == 0 })
+}

@@ -55,18 +55,10 @@ func (c *call) survey() (overview, error) {
 	return o, nil
 }
 
-// times returns the earliest and the latest time of a frame.
-func (r reading) times() (from, to int64) {
-	if r.statistics == nil {
-		return 0, r.trace.Duration()
-	}
-	return r.statistics.File.Start, r.statistics.File.Start + r.statistics.File.Duration
-}
-
 func (c *call) surveyFindings(o *overview) error {
 	clusters, waivers := make([]findingCluster, overviewPlaces), c.waivers()
 	width := (o.To-o.From)/overviewPlaces + 1
-	for b, err := range c.trace.Briefs(1, c.trace.Len()) {
+	for b, err := range c.judged().Briefs(1, c.trace.Len()) {
 		if err != nil {
 			return err
 		}
@@ -91,7 +83,7 @@ func findMoment(c *call) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	frame, err := c.trace.FrameAt(at)
+	frame, err := c.frameAt(at)
 	if frame == 0 {
 		frame = c.trace.Len()
 	}

@@ -41,6 +41,7 @@ type group struct {
 	Serial int    `json:"serial"`
 	Cells  []cell `json:"cells"`
 
+	header    *dec.Header
 	bit, bits int
 }
 
@@ -98,17 +99,37 @@ func (pt *painter) paint(p *dec.Packet, ordinal int) row {
 		r.Columns = append(r.Columns, pt.columnCell(col, p))
 	}
 	tree := pt.tree.Lines(p)
-	for _, line := range pt.telling(pt.summary.Lines(p)) {
-		r.Groups = append(r.Groups, pt.summarize(line, p, tree))
-	}
+	r.Groups = append(r.Groups, pt.summaryGroups(p, tree)...)
+	var heading *dec.Line
 	for _, line := range tree {
+		if beginsLayer(line) {
+			heading = line
+		}
 		if line.Kind == dec.FieldLine && (line.Color == "red" || slices.Contains(pt.opened, line.Header.Name)) {
-			r.Groups = pt.addField(r.Groups, line)
+			r.Groups = pt.addField(r.Groups, line, heading)
 		}
 	}
 	r.Groups = r.Groups[:min(len(r.Groups), groupsOfRow)]
 	markResponse(r.Groups)
+	markOuter(r.Groups, tree)
 	return r
+}
+
+func (pt *painter) summaryGroups(p *dec.Packet, tree []*dec.Line) (groups []group) {
+	for _, line := range pt.telling(pt.summary.Lines(p)) {
+		groups = append(groups, pt.summarize(line, p, tree))
+	}
+	return groups
+}
+
+// markOuter tells the cells of a tunnel's outer headers which layer they are in.
+func markOuter(groups []group, tree []*dec.Line) {
+	outer := outerLayersOf(tree)
+	for _, g := range groups {
+		for i := range g.Cells {
+			g.Cells[i].subject = outer.place(g.Cells[i].subject, layer{g.header, g.bit})
+		}
+	}
 }
 
 // markResponse tells the cells after the arrow that they are the response's.
@@ -162,7 +183,7 @@ func (pt *painter) columnCell(col column, p *dec.Packet) cell {
 }
 
 func groupOf(h *dec.Header) group {
-	return group{Header: h.Name, Label: h.Name, Doc: h.Doc, Serial: h.ID, Cells: []cell{}}
+	return group{Header: h.Name, Label: h.Name, Doc: h.Doc, Serial: h.ID, Cells: []cell{}, header: h}
 }
 
 func (pt *painter) summarize(line *dec.Line, p *dec.Packet, tree []*dec.Line) group {
@@ -204,12 +225,16 @@ func (g *group) holds(field *dec.Line) bool {
 	return g.Header == field.Header.Name && (g.bits == 0 || field.Bits == 0 || field.Bit >= g.bit && field.Bit < g.bit+g.bits)
 }
 
-// addField gives a field a cell if it has none, and its header a group.
-func (pt *painter) addField(groups []group, line *dec.Line) []group {
-	at := slices.IndexFunc(groups, func(g group) bool { return g.holds(line) })
+// addField gives a field a cell if it has none, and its header a group. heading begins the layer that it is in.
+func (pt *painter) addField(groups []group, line, heading *dec.Line) []group {
+	isOwn := heading != nil && heading.Header == line.Header // and not that of an embedded header
+	at := slices.IndexFunc(groups, func(g group) bool { return g.holds(line) && (!isOwn || g.bit == heading.Bit) })
 	if at < 0 {
 		g := groupOf(line.Header)
 		g.bit = line.Bit
+		if isOwn {
+			g.bit, g.bits = heading.Bit, heading.Bits
+		}
 		at = slices.IndexFunc(groups, func(later group) bool { return line.Bits > 0 && later.bit > line.Bit })
 		if at < 0 {
 			at = len(groups)

@@ -5,6 +5,7 @@ func (v *Viewer) addRoutes() {
 	v.routes.HandleFunc("GET /api/status", v.serveStatus)
 	get(v, "rows", listRows)
 	get(v, "members", listMembers)
+	get(v, "kinds", listKinds)
 	get(v, "detail", describeEvent)
 	get(v, "ladder", drawLadder)
 	get(v, "check", checkCondition)

@@ -38,7 +38,7 @@ func (c *call) markFindings(rows []row) error {
 		for n < len(frames) && frames[n]-frames[n-1] < nearFrames {
 			n++
 		}
-		for f, err := range c.trace.Findings(frames[0], frames[n-1]) {
+		for f, err := range c.judged().Findings(frames[0], frames[n-1]) {
 			if err != nil {
 				return err
 			}

@@ -1,11 +1,13 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/trace"
@@ -19,6 +21,8 @@ type session struct {
 	number int
 	script *runtime.Script
 	engine *runtime.Engine
+	// stoppedRun is the reading of the session before, if its script stopped the run and this one reads on.
+	stoppedRun *reading
 
 	ctx   context.Context // ends when the session is replaced
 	stop  context.CancelFunc
@@ -31,6 +35,7 @@ type session struct {
 	findingLists memo[findingChoice, *trace.FindingList]
 	plotMarks    memo[[2]int, []plotMark] // by their places in the finished list of all findings
 	overviews    memo[readingKey, overview]
+	kinds        memo[kindsKey, kindList]
 }
 
 // A reading is what a session has learned so far.
@@ -42,12 +47,27 @@ type reading struct {
 	result     *runtime.Result
 	statistics *stats.Report
 	failure    error // of the run
+	stopped    bool  // the script ended the run before the capture's end
+	// prefix is the trace up to there, with the findings, if this reading has gone on without the script.
+	prefix *trace.Trace
+}
+
+// judged returns the trace that has the findings.
+func (r reading) judged() *trace.Trace { return cmp.Or(r.prefix, r.trace) }
+
+// publish shows a reading, with what the script found if the session goes on from a stopped run.
+func (s *session) publish(r reading) {
+	if s.stoppedRun != nil {
+		r.prefix, r.result = s.stoppedRun.trace, s.stoppedRun.result
+	}
+	s.reading.set(r)
 }
 
 // read runs the engine over a capture, and publishes the index as it grows. With no verifier it judges nothing.
 func (s *session) read(source hw.Capture, index *trace.Index, verifier *runtime.Verifier, path string) reading {
 	counter := &optionalCounter{Collector: stats.NewCollector(stats.Options{Path: path, Plots: true, Top: listedRows})}
-	consumers := []runtime.Consumer{counter, index}
+	ending := new(ending)
+	consumers := []runtime.Consumer{counter, index, ending}
 	if verifier != nil {
 		consumers = append(consumers, verifier)
 	}
@@ -60,7 +80,7 @@ func (s *session) read(source hw.Capture, index *trace.Index, verifier *runtime.
 		snapshot, changed := index.Snapshot()
 		if snapshot != nil && snapshot.Growing() {
 			done, total := source.Progress()
-			s.reading.set(reading{trace: snapshot, progress: float64(done) / float64(max(total, done, 1))})
+			s.publish(reading{trace: snapshot, progress: float64(done) / float64(max(total, done, 1))})
 		}
 		select {
 		case <-changed:
@@ -73,10 +93,28 @@ func (s *session) read(source hw.Capture, index *trace.Index, verifier *runtime.
 			}
 			if verifier != nil {
 				final.result = verifier.Result()
+				final.stopped = ending.stopped
 			}
 			return final
 		}
 	}
+}
+
+// ending learns whether a run was stopped.
+type ending struct {
+	run     *runtime.Run
+	stopped bool
+}
+
+func (e *ending) Start(run *runtime.Run) error {
+	e.run = run
+	run.Leave()
+	return nil
+}
+
+func (e *ending) Finish(runtime.Summary) error {
+	e.stopped = handle.Of(e.run).Summary.Stopped
+	return nil
 }
 
 // optionalCounter does without statistics if a user's decoder has replaced what they read.

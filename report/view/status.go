@@ -26,7 +26,9 @@ type status struct {
 	Duration int64           `json:"duration"`
 	Verdict  runtime.Verdict `json:"verdict,omitempty"`
 	Trigger  int             `json:"trigger"`
-	Levels   []levelStatus   `json:"levels"`
+	// JudgedTo is the frame at which the script stopped its run, if the rows go on from there.
+	JudgedTo int           `json:"judgedTo,omitempty"`
+	Levels   []levelStatus `json:"levels"`
 	// Problem is an error of a script, a decoder or the run. Warning says why the capture was read only in part.
 	Problem string `json:"problem,omitempty"`
 	Warning string `json:"warning,omitempty"`
@@ -72,6 +74,9 @@ func (v *Viewer) describeStatus(c *call) (status, error) {
 	s.Problem = dec.PrintableLines(s.Problem)
 	if c.result != nil {
 		s.Verdict = c.result.Verdict
+	}
+	if c.prefix != nil {
+		s.JudgedTo = c.prefix.Len()
 	}
 	if c.done {
 		s.Warning = dec.Printable(c.trace.Summary().Problem)

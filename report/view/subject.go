@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
@@ -11,6 +12,8 @@ type subject struct {
 	// Name and Value are spelt as in a condition. Value is empty for a header, and for what a condition cannot spell.
 	Name  string `json:"name,omitempty"`
 	Value string `json:"value,omitempty"`
+	// Outer stands for Name in a condition if the header comes again further in, as under a tunnel: ip[0].src.
+	Outer string `json:"outer,omitempty"`
 	// Side is "response." if a condition needs that before the name.
 	Side string `json:"side,omitempty"`
 	// Form is "kind" for a value that has a name, "number" for another number, "bytes" or "header". It may be empty.
@@ -43,6 +46,46 @@ func subjectOfLine(line *dec.Line) subject {
 		return subject{Name: line.Field.FullName()}
 	}
 	return subjectOf(line.Field.FullName(), line.Value)
+}
+
+// A layer is one of an event's headers, at its first bit.
+type layer struct {
+	header *dec.Header
+	bit    int
+}
+
+// outerLayers numbers, from the outside, the headers that come again further in.
+type outerLayers map[layer]int
+
+func beginsLayer(line *dec.Line) bool {
+	return line.Kind == dec.HeaderLine && line.Field == nil && !line.IsTitle()
+}
+
+func outerLayersOf(tree []*dec.Line) outerLayers {
+	outer, bits := outerLayers{}, map[*dec.Header][]int{}
+	for _, line := range tree {
+		if line.IsTitle() { // a request and its response are counted apart
+			clear(bits)
+		}
+		if !beginsLayer(line) {
+			continue
+		}
+		before := bits[line.Header]
+		if last := len(before) - 1; last >= 0 {
+			outer[layer{line.Header, before[last]}] = last
+		}
+		bits[line.Header] = append(before, line.Bit)
+	}
+	return outer
+}
+
+// place tells the subject of a field which layer it is in.
+func (outer outerLayers) place(s subject, in layer) subject {
+	index, isOuter := outer[in]
+	if header, field, isField := strings.Cut(s.Name, "."); isOuter && isField && header == in.header.Name {
+		s.Outer = fmt.Sprintf("%s[%d].%s", header, index, field)
+	}
+	return s
 }
 
 // formats are those that the user has chosen, by field.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"net/netip"
 
 	"github.com/ibscript/ibscript/internal/dec"
 )
@@ -35,7 +36,16 @@ func (c *Compass) Of(p *dec.Packet) (way Way) {
 	way.Back = c.d.back.Eval(p) == dec.True
 	way.From, way.To = c.d.ends(p, way.Back)
 	if way.From != way.To && c.d.routed.Eval(p) != dec.True {
-		way.Back = cmp.Or(len(way.From)-len(way.To), cmp.Compare(way.From, way.To)) > 0
+		way.Back = compareEnds(way.From, way.To) > 0
 	}
 	return way
+}
+
+func compareEnds(a, b Text) int {
+	first, firstErr := netip.ParseAddr(string(a))
+	second, secondErr := netip.ParseAddr(string(b))
+	if firstErr == nil && secondErr == nil {
+		return first.Compare(second)
+	}
+	return cmp.Or(len(a)-len(b), cmp.Compare(a, b))
 }

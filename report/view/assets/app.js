@@ -58,8 +58,9 @@ function titleBar() {
 
 function problemBanner() {
   const banner = el(".banner", { role: "alert" });
-  onStatus(({ problem, warning }) => fill(banner,
+  onStatus(({ problem, warning, judgedTo }) => fill(banner,
     problem && el("pre.notice.error", { id: "problem", tabindex: 0 }, problem),
+    judgedTo !== undefined && el(".notice.info", `The script stopped at frame ${number(judgedTo)}, so later frames are not checked.`),
     warning && el(".notice.warning", `The capture was read only in part: ${warning}`)));
   return banner;
 }

@@ -39,7 +39,7 @@ function measureCells(row) {
  */
 function cellView(group, cell) {
   const folded = address.words("folded").includes(cell.name ?? "");
-  const title = [`${cell.name ?? cell.label ?? ""} ${cell.text}`.trim(), cell.doc].filter(Boolean).join("\n");
+  const title = [`${cell.outer ?? cell.name ?? cell.label ?? ""} ${cell.text}`.trim(), cell.doc].filter(Boolean).join("\n");
   const text = el("span.cell-text", folded ? "…" : cell.text);
   const node = el(`.cell.${cell.color ? `paint-${cell.color}` : ""}`, { title, "data-name": cell.name },
     cell.label && el("span.cell-label", folded ? cell.label.slice(0, 3) : cell.label), text);
@@ -81,8 +81,8 @@ function rowView(row, { isMember, opens, isOpen }) {
     row.columns && el(".group.columns", { role: "gridcell" }, row.columns.map((cell) => cellView({ header: "" }, cell))),
     row.frame === traceStatus.trigger && el("span.row-finding.info", "trigger"),
     rowMarkList.map((mark) => mark(row)),
-    row.groups.map(groupView),
-    el(".row-findings", { role: "gridcell" }, row.findings?.map(findingBadge)));
+    row.findings && el(".row-findings", { role: "gridcell" }, row.findings.map(findingBadge)),
+    row.groups.map(groupView));
   if (opens) node.ariaExpanded = String(isOpen);
   return node;
 }

@@ -11,7 +11,7 @@ const nextDetail = latestOnly();
 const detailBox = el(".inspector");
 
 /** @param {Subject} subject */
-const fullName = ({ side = "", name = "" }) => side + name;
+const fullName = ({ side = "", name = "", outer = name }) => side + outer;
 
 /** @param {Subject} subject */
 function pointAtField(subject) {
@@ -77,9 +77,9 @@ const formatNames = { hex: "Hexadecimal", dec: "Decimal", bin: "Binary", ascii: 
  * @param {Subject} subject
  * @returns {Parameters<typeof showMenu>[0]}
  */
-function subjectMenu({ name = "", side = "", value, form }) {
+function subjectMenu({ name = "", side = "", outer = name, value, form }) {
   const isHeader = form === "header", filter = address.get("filter");
-  const condition = isHeader ? side + name : value ? `${side}${name} == ${value}` : `has(${side}${name})`;
+  const condition = isHeader ? side + name : value ? `${side}${outer} == ${value}` : `has(${side}${outer})`;
   /** @type {(key: string, title: string, word?: string) => MenuItem} */
   const option = (key, title, word = name) => ({ title, checked: address.words(key).includes(word), run: () => address.toggle(key, word) });
   const others = address.words("formats").filter((word) => !word.startsWith(`${name}:`));
@@ -91,7 +91,7 @@ function subjectMenu({ name = "", side = "", value, form }) {
     { title: "Hide rows with this", run: () => toggleHidden(condition) },
     { title: "Find the next with this", run: () => findNext(false, condition) },
     { title: "In the rows" },
-    isHeader ? option("open", "All its fields") : option("columns", "As a column", side + name),
+    isHeader ? option("open", "All its fields") : option("columns", "As a column", side + outer),
     option("folded", "Folded"),
     formats.length > 0 && { title: "Format" },
     ...formats.map(([format, title]) => {

@@ -48,10 +48,12 @@ function menuLine({ title, key, checked, run }, close) {
 
 /**
  * @param {string} title
- * @param {() => Parameters<typeof showMenu>[0]} items
+ * @param {() => Parameters<typeof showMenu>[0] | Promise<MenuItem[]>} items
  */
 function menuButton(title, items) {
-  const node = button(title, () => showMenu(items(), node), { class: "opens", id: `menu-${title.split(" ")[0].toLowerCase()}`, "aria-haspopup": "menu" });
+  const open = () => attempt(async () => showMenu(await items(), node));
+  /** @type {HTMLElement} */
+  const node = button(title, open, { class: "opens", id: `menu-${title.split(" ")[0].toLowerCase()}`, "aria-haspopup": "menu" });
   return node;
 }
 

@@ -189,7 +189,7 @@ function rowsPane() {
     if (status.session !== session || status.done !== done) listing.refresh();
     if (status.session !== session) {
       seekSelection({ keepHeight: true });
-      if (!status.problem) tell("Reloaded, since a file has changed.");
+      if (!status.problem && !status.judgedTo) tell("Reloaded, since a file has changed.");
     }
     ({ session, done } = status);
   });

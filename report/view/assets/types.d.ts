@@ -13,11 +13,13 @@ interface TraceStatus {
   levels: { name: string; doc: string; count: number }[];
   problem?: string;
   warning?: string;
+  judgedTo?: number;
 }
 
 interface Subject {
   name?: string;
   value?: string;
+  outer?: string;
   side?: string;
   form?: "kind" | "number" | "bytes" | "header";
 }

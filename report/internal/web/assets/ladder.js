@@ -17,7 +17,8 @@ function ladderView(ladder, frames, { focus, finding, related = [], inspect, onp
   ladder.steps.forEach((step, i) => {
     const frame = frames[step.frame], between = i ? step.frame - ladder.steps[i - 1].frame - 1 : 0;
     if (between && (!skipOthers || step.skipped)) rungs.append(gap(gapText(between, step.skipped ?? 0, ladder.of)));
-    const ends = endsOf(frame, leftEnds), way = !frame.from ? "plain" : frame.from === ends[0] ? "rightward" : "leftward";
+    const ends = endsOf(frame, leftEnds), goesLeft = frame.from === frame.to ? frame.back : frame.from !== ends[0];
+    const way = !frame.from ? "plain" : goesLeft ? "leftward" : "rightward";
     if (frame.gap) rungs.append(frame.gap.lost ? missingRung(frame.gap.text, way) : gap(frame.gap.text));
     const role = step.frame === finding ? "finding" : related.includes(step.frame) ? "related" : "";
     rungs.append(rung(step.frame, frame, way, role, Boolean(frame.from) && (ends[0] !== left || ends[1] !== right)));
