@@ -100,3 +100,11 @@ func TestARowPointsAsItsRungDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFieldsOfACommandStartAtItsLevel(t *testing.T) {
+	s := serve(t, Options{Path: testenv.Captures(t, "lab/roce/srp-loss.pcap")})
+	fields := ask[detail](s, "detail", "level", "io", "event", "0").Fields
+	if at := slices.IndexFunc(fields, func(f detailField) bool { return f.Start }); at < 0 || fields[at].Name != "io" {
+		t.Errorf("the tree starts at field %d, and not at io", at)
+	}
+}

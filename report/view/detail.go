@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,8 +31,9 @@ type detailField struct {
 }
 
 func describeEvent(c *call) (detail, error) {
+	level, levelErr := c.level()
 	p, err := c.event()
-	if err != nil {
+	if err := cmp.Or(levelErr, err); err != nil {
 		return detail{}, err
 	}
 	d := detail{Frame: p.Frame.Number, Seconds: web.Seconds(p.Frame.Time), Captured: len(p.Data), Head: p.Data}
@@ -39,7 +41,7 @@ func describeEvent(c *call) (detail, error) {
 		d.Head, d.Tail = p.Data[:headBytes], p.Data[(len(p.Data)-tailBytes)&^0xf:]
 	}
 	lines := c.program().TreeView(c.text("everything") != "").Lines(p)
-	d.Fields = detailFieldsOf(lines[:min(len(lines), detailLines)], c.formats())
+	d.Fields = detailFieldsOf(lines[:min(len(lines), detailLines)], level, c.formats())
 	if more := len(lines) - detailLines; more > 0 {
 		words := fmt.Sprintf("%d more fields; ibscript show -V prints all", more)
 		d.Fields = append(d.Fields, detailField{Field: web.Field{Label: "left out", Text: web.Text(words), Color: "gray"}})
@@ -49,7 +51,7 @@ func describeEvent(c *call) (detail, error) {
 
 // detailFieldsOf puts the headers of a request and of its response at the top of the tree, where
 // each can be folded. They are named as a condition names them: request.mad, response.mad.
-func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
+func detailFieldsOf(lines []*dec.Line, level *dec.Level, chosen formats) (all []detailField) {
 	var fields []web.Field
 	var sides []string
 	var in layer
@@ -73,7 +75,7 @@ func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
 		all = append(all, detailField{subject: outer.place(subjectOfLine(line), in)})
 	}
 	web.Arrange(fields)
-	startAtLevel(fields, lines)
+	startAtLevel(fields, level)
 	for i, field := range fields {
 		if field.Depth == 0 {
 			field.Label = web.Text(sides[i]) + field.Label
@@ -87,12 +89,10 @@ func detailFieldsOf(lines []*dec.Line, chosen formats) (all []detailField) {
 }
 
 // startAtLevel has the tree of an event above the packet open at the level's own header, unless something is red.
-func startAtLevel(fields []web.Field, lines []*dec.Line) {
-	own := slices.IndexFunc(lines, func(l *dec.Line) bool {
-		return l.Header != nil && l.Header.Level != nil && l.Header.Level.Header == l.Header
-	})
+func startAtLevel(fields []web.Field, level *dec.Level) {
+	own := slices.IndexFunc(fields, func(f web.Field) bool { return level.Header != nil && f.Depth == 0 && string(f.Label) == level.Header.Name })
 	start := slices.IndexFunc(fields, func(f web.Field) bool { return f.Start })
-	if own >= 0 && own < len(fields) && start >= 0 && fields[start].Color != "red" {
+	if own >= 0 && start >= 0 && fields[start].Color != "red" {
 		fields[start].Start, fields[own].Start = false, true
 	}
 }

@@ -136,7 +136,7 @@ func TestEveryMenuConditionMatchesItsEvent(t *testing.T) {
 		for _, level := range now.trace.Levels() {
 			for event, err := range now.trace.Range(level, 0, now.trace.Count(level)) {
 				p := handle.Of(must(event, err))
-				for _, field := range detailFieldsOf(program.TreeView(false).Lines(p), nil) {
+				for _, field := range detailFieldsOf(program.TreeView(false).Lines(p), program.Levels()[0], nil) {
 					text := field.Side + field.Name + " == " + field.Value
 					if field.Value == "" || tried[level+field.Side+field.Name] {
 						continue
