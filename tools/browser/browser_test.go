@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	cdpruntime "github.com/chromedp/cdproto/runtime"
@@ -82,6 +83,9 @@ func newBrowser(t *testing.T) browser {
 			t.Error(problem)
 		}
 	})
+	// Tests run side by side, and each window must believe that it has the keyboard.
+	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	check(t, err)
 	return browser{t, ctx}
 }
 

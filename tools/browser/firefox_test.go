@@ -132,6 +132,7 @@ func (f firefox) mentions(selector, want string) {
 }
 
 func TestFirefox(t *testing.T) {
+	t.Parallel()
 	f := newFirefox(t)
 	trace := testenv.Captures(t, "lab/roce/loss-middle.pcap")
 	t.Run("report", func(t *testing.T) { tryReport(firefox{t, f.conn, f.from}, trace) })

@@ -42,6 +42,7 @@ func without(t *testing.T, path string, frame int) string {
 }
 
 func TestHTMLLadderOfATrapHoldsOneSwitch(t *testing.T) {
+	t.Parallel()
 	// By tshark, frames 1 to 6 are the traps of six switches, all with TID 0. Frame 8 represses that of LID 40.
 	b := newBrowser(t)
 	b.open(writeReport(t, 1, "verify", "-s", marking(t, 2), testenv.Captures(t, "lab/mad/big-switchloss.pcap")), "")
@@ -50,6 +51,7 @@ func TestHTMLLadderOfATrapHoldsOneSwitch(t *testing.T) {
 }
 
 func TestHTMLLadderCallsOnlyALostPacketSkipped(t *testing.T) {
+	t.Parallel()
 	b := newBrowser(t)
 	for _, c := range []struct{ trace, skipped, remarks string }{
 		{testenv.Captures(t, "lab/roce/loss-middle.pcap"), "1 PSN skipped here", ""},
@@ -68,6 +70,7 @@ func TestHTMLLadderCallsOnlyALostPacketSkipped(t *testing.T) {
 }
 
 func TestHTMLNamesAndOpensTheSlowest(t *testing.T) {
+	t.Parallel()
 	// By tshark, the slowest is a Get of attribute 0x10, tried in frames 229, 237, 240 and 244, and answered in 246.
 	b := newBrowser(t)
 	trace := testenv.Captures(t, "lab/mad/lossy-sweep.pcap")
@@ -81,6 +84,7 @@ func TestHTMLNamesAndOpensTheSlowest(t *testing.T) {
 }
 
 func TestHTMLKeepsAFieldsBytesLitOnTheWayToThem(t *testing.T) {
+	t.Parallel()
 	b := newBrowser(t)
 	b.open(writeReport(t, 1, "verify", "--fail-on", "warning", testenv.Captures(t, "lab/roce/loss-middle.pcap")), "")
 	b.click(`.rung[data-frame="10"]`)

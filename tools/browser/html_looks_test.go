@@ -9,6 +9,7 @@ import (
 )
 
 func TestHTMLFitsAPhone(t *testing.T) {
+	t.Parallel()
 	trace := testenv.Captures(t, "lab/roce/srp-loss.pcap")
 	b := newBrowser(t)
 	b.do(chromedp.EmulateViewport(390, 800))
@@ -40,6 +41,7 @@ const leastContrast = `{
 }`
 
 func TestHTMLBadgesCanBeRead(t *testing.T) {
+	t.Parallel()
 	b := newBrowser(t)
 	b.open(writeReport(t, 0, "demo"), "")
 	for range 2 {

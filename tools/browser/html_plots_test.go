@@ -10,6 +10,7 @@ import (
 )
 
 func TestHTMLPlotsADamagedPacket(t *testing.T) {
+	t.Parallel()
 	b := newBrowser(t)
 	b.open(writeReport(t, 0, "demo"), "")
 	b.shows(".plot-card:first-child .key", "request|response|resend|after a gap|NAK|damaged|finding")
@@ -21,6 +22,7 @@ func TestHTMLPlotsADamagedPacket(t *testing.T) {
 }
 
 func TestHTMLZoomsInOnTraffic(t *testing.T) {
+	t.Parallel()
 	// The trace lasts 348 ms, and is silent from 146 to 346.
 	b := newBrowser(t)
 	b.open(writeReport(t, 0, "stats", testenv.Captures(t, "lab/roce/loss-middle.pcap")), "")
@@ -42,6 +44,7 @@ func TestHTMLZoomsInOnTraffic(t *testing.T) {
 }
 
 func TestHTMLPrintsEveryPlot(t *testing.T) {
+	t.Parallel()
 	b := newBrowser(t)
 	b.open(writeReport(t, 0, "stats", testenv.Captures(t, "lab/roce/rc-multi-qp.pcap")), "")
 	plots := evaluate[int](b, `document.querySelectorAll(".plot").length`)

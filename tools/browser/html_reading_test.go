@@ -11,6 +11,7 @@ import (
 )
 
 func TestHTMLReadsATraceAsTheScriptDoes(t *testing.T) {
+	t.Parallel()
 	// The three connections start at one PSN, so only the script can pair them.
 	trace := testenv.Captures(t, "lab/roce/rc-multi-qp-same-psn.pcap")
 	decoder := reportInput(t, "greeting.dec", []byte(`
@@ -41,6 +42,7 @@ rule("a.b", "Marks a frame").never("frame.number == 4")
 }
 
 func TestHTMLPlotsUtilisation(t *testing.T) {
+	t.Parallel()
 	trace := testenv.Captures(t, "lab/roce/rc-multi-qp-same-psn.pcap")
 	b := newBrowser(t)
 	b.open(writeReport(t, 0, "stats", trace), "")
@@ -59,6 +61,7 @@ func TestHTMLPlotsUtilisation(t *testing.T) {
 }
 
 func TestHTMLOfAPipeThatBreaksOff(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "report.html")
 	cmd, stderr := command(t, "verify", "--html", path, "-")
 	cmd.Stdin = bytes.NewReader(read(t, testenv.Captures(t, "lab/roce/loss-busy.pcap"))[:9000])

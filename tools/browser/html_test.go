@@ -17,6 +17,7 @@ import (
 )
 
 func TestHTMLExplainsALoss(t *testing.T) {
+	t.Parallel()
 	path := writeReport(t, 1, "verify", "--fail-on", "warning", testenv.Captures(t, "lab/roce/loss-middle.pcap"))
 	b := newBrowser(t)
 	b.open(path, "")
@@ -67,6 +68,7 @@ func TestHTMLExplainsALoss(t *testing.T) {
 }
 
 func TestHTMLFollowsExchangesAndFilters(t *testing.T) {
+	t.Parallel()
 	path := writeReport(t, 2, "verify", testenv.Captures(t, "lab/mad/lossy-sweep.pcap"),
 		testenv.Captures(t, "lab/roce/srp-check-condition.pcap"), "absent.pcap", "--waive", "srp.abnormal=probing on purpose")
 	b := newBrowser(t)
@@ -91,6 +93,7 @@ func TestHTMLFollowsExchangesAndFilters(t *testing.T) {
 	evaluate[string](b, `location.hash = "finding-2-3"`)
 	b.shows("#finding-2-3 .is-finding .when b", "136")
 	b.click("#finding-2-3 .links a + a")
+	b.mentions("#of-trace :checked", "srp-check-condition.pcap") // the link has been followed
 	b.mentions("#traffic h2", "srp-check-condition.pcap")
 	b.focus("#of-trace")
 	b.press(kb.Home)
@@ -100,6 +103,7 @@ func TestHTMLFollowsExchangesAndFilters(t *testing.T) {
 }
 
 func TestHTMLShowsEachFindingsOwnSeverity(t *testing.T) {
+	t.Parallel()
 	script := filepath.Join(t.TempDir(), "mixed.star")
 	check(t, os.WriteFile(script, []byte(`
 mixed = rule("t.mixed", severity = "warning", spec = "C7-47", subject = "frame {frame.number}")
@@ -121,6 +125,7 @@ on_finish(lambda: mixed.caveat("a made-up limit"))
 const hostileHTML = `</script><img src=x onerror="alert(1)">'&amp;`
 
 func TestHTMLKeepsHostileTextAsText(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows refuses the file's name")
 	}
@@ -153,6 +158,7 @@ on("frame.number == 1", lambda p: mark(words))
 }
 
 func TestHTMLOfTestsAndStats(t *testing.T) {
+	t.Parallel()
 	suite := reportInput(t, "a_test.star", fmt.Appendf(nil, `
 def test_good():
     assert.eq(1, 1)
@@ -182,6 +188,7 @@ def test_bad():
 }
 
 func TestHTMLOfALogAgainstABaseline(t *testing.T) {
+	t.Parallel()
 	var lines strings.Builder
 	for i := range 30 {
 		fmt.Fprintf(&lines, "[Apr  7 06:30:45 1000%02d][4821][0x02 0x10] -> (walk.cpp,97,VisitNode): step %d\n", i, i+1)
@@ -206,6 +213,7 @@ metric("level", bad)
 }
 
 func TestHTMLOfAHugeRunIsSmall(t *testing.T) {
+	t.Parallel()
 	const pcapHeader = 24
 	short := read(t, testenv.Captures(t, "lab/roce/srp-loss.pcap"))
 	long := reportInput(t, "long.pcap", append(slices.Clone(short), bytes.Repeat(short[pcapHeader:], 300)...))
@@ -226,6 +234,7 @@ func TestHTMLOfAHugeRunIsSmall(t *testing.T) {
 }
 
 func TestHTMLIsDeterministicAndSparesOtherFiles(t *testing.T) {
+	t.Parallel()
 	path := writeReport(t, 1, "verify", faultyCapture)
 	first := read(t, path)
 	again, _ := command(t, "verify", "--html", path, faultyCapture)

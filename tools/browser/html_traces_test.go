@@ -21,6 +21,7 @@ func baselineOf(t *testing.T, args ...string) string {
 }
 
 func TestHTMLTellsOfMissingAndUnreadableTraces(t *testing.T) {
+	t.Parallel()
 	healthy, gone := testenv.Captures(t, "lab/roce/rc-ops.pcap"), testenv.Captures(t, "lab/roce/ud-send.pcap")
 	b := newBrowser(t)
 	b.open(writeReport(t, 3, "verify", "--baseline", baselineOf(t, healthy, gone), healthy), "")
@@ -36,6 +37,7 @@ func TestHTMLTellsOfMissingAndUnreadableTraces(t *testing.T) {
 }
 
 func TestHTMLListsEveryConnectionAndSorts(t *testing.T) {
+	t.Parallel()
 	// Queue pairs 2 to 41 each skip a PSN. Queue pair 99 skips none, and is the busiest.
 	var file bytes.Buffer
 	w := hw.NewWriter(&file, hw.WriterOptions{})
@@ -68,6 +70,7 @@ func TestHTMLListsEveryConnectionAndSorts(t *testing.T) {
 }
 
 func TestHTMLLinksLeadWhereTheySay(t *testing.T) {
+	t.Parallel()
 	first, second := testenv.Captures(t, "lab/roce/rc-ops.pcap"), testenv.Captures(t, "lab/roce/ud-send.pcap")
 	script := reportInput(t, "s.star", []byte(`
 rule("a.stays", "Stays").never("frame.number == 1")
@@ -103,6 +106,7 @@ rule("a.goes", "Goes").never("frame.number == 2 && bth.opcode >= 0x60 && %d == 1
 }
 
 func TestHTMLLinkToALateFindingDrawsNoOthers(t *testing.T) {
+	t.Parallel()
 	script := reportInput(t, "s.star", []byte(`
 r = rule("a.b", "Floods")
 on("frame.number == 1", lambda p: [r.report("number %d" % (i + 1)) for i in range(9050)])
@@ -117,6 +121,7 @@ on("frame.number == 1", lambda p: [r.report("number %d" % (i + 1)) for i in rang
 }
 
 func TestHTMLSearchFindsSeveritiesAndTraces(t *testing.T) {
+	t.Parallel()
 	lossy := testenv.Captures(t, "lab/roce/loss-middle.pcap")
 	b := newBrowser(t)
 	b.open(writeReport(t, 1, "verify", testenv.Captures(t, "lab/roce/rc-ops.pcap"), lossy, faultyCapture), "finding-2-1")

@@ -53,6 +53,7 @@ func (b browser) markRow(note string) {
 }
 
 func TestViewerStepsThroughFindings(t *testing.T) {
+	t.Parallel()
 	b := newBrowser(t)
 	address := startViewer(t, labCapture(t, "mad/lossy-sweep.pcap"))
 	b.visit(address)
@@ -87,6 +88,7 @@ func TestViewerStepsThroughFindings(t *testing.T) {
 }
 
 func TestViewerPagesThroughAFloodOfFindings(t *testing.T) {
+	t.Parallel()
 	script := reportInput(t, "all.star", []byte(`rule("acme.all", "<b>All</b>").never("frame.number > 0", msg = "<img src=x> {frame.number}")`))
 	b := openViewer(t, labCapture(t, "mad/lossy-sweep.pcap"), "-s", script)
 	b.shows(".finding-pager span", "1 to 100 of 718")
@@ -106,6 +108,7 @@ func TestViewerPagesThroughAFloodOfFindings(t *testing.T) {
 }
 
 func TestViewerStripAndPlotsLeadToFrames(t *testing.T) {
+	t.Parallel()
 	b := openViewer(t, labCapture(t, busyLoss))
 	b.until(`document.querySelector("#panel-overview canvas").ariaValueNow === "0"`)
 	b.do(chromedp.MouseClickXY(b.onStrip(221.2, 6)))

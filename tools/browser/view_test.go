@@ -77,11 +77,14 @@ func (b browser) reopen(holding string) {
 }
 
 func TestViewDrawsRowsAndTheirFields(t *testing.T) {
+	t.Parallel()
 	b := openViewer(t, labCapture(t, lossyWrite))
 	b.shows(cellOf(4, "bth.psn"), "PSN8120956")
 	b.shows(".trace-row.back .frame-number", "2|10")
 	b.shows(".trace-row:has(.group.paint-red) .frame-number", "10")
 	b.shows(`[data-frame="6"] .row-finding`, "rc.psn-gap")
+	b.eventually(`[".row-finding", ".group"].map((part) => document.querySelector('[data-frame="6"] ' + part).getBoundingClientRect())
+		.reduce((pill, cells) => pill.right <= cells.left)`)
 	b.eventually(fmt.Sprintf(`document.querySelector(%q).title.includes("Packet sequence number")`, cellOf(4, "bth.psn")))
 
 	// A cell selects its field, a field its bytes, and a byte its field.
@@ -111,6 +114,7 @@ func TestViewDrawsRowsAndTheirFields(t *testing.T) {
 }
 
 func TestViewFiltersFindsAndHides(t *testing.T) {
+	t.Parallel()
 	b := openViewer(t, labCapture(t, lossyWrite))
 	b.search("aeth.knd")
 	b.mentions("#filter-problem", `did you mean "kind"?`)
@@ -157,6 +161,7 @@ func TestViewFiltersFindsAndHides(t *testing.T) {
 }
 
 func TestViewFoldsACommandOpen(t *testing.T) {
+	t.Parallel()
 	b := openViewer(t, labCapture(t, "roce/srp-check-condition.pcap"))
 	b.typeCondition("io && frame.number > 20" + kb.Enter)
 	b.shows(`.levels [aria-pressed="true"]`, "io23")
@@ -177,6 +182,7 @@ func TestViewFoldsACommandOpen(t *testing.T) {
 }
 
 func TestViewFollowsAConversation(t *testing.T) {
+	t.Parallel()
 	b := openViewer(t, labCapture(t, "mad/small-smpquery.pcap"))
 	b.press(kb.ArrowDown + kb.ArrowDown + kb.ArrowDown)
 	b.shows(selectedFrame, "4")
@@ -190,6 +196,7 @@ func TestViewFollowsAConversation(t *testing.T) {
 }
 
 func TestViewGoesToTheTrigger(t *testing.T) {
+	t.Parallel()
 	recording := filepath.Join(t.TempDir(), "nak.pcapng")
 	cmd, stderr := command(t, "record", "-s", "triggers/first_nak.star", "-r", labCapture(t, lossyWrite), "-w", recording)
 	if err := cmd.Run(); err != nil {
@@ -202,6 +209,7 @@ func TestViewGoesToTheTrigger(t *testing.T) {
 }
 
 func TestViewReloadsADecoderAndKeepsTextAsText(t *testing.T) {
+	t.Parallel()
 	const markup = `<img src=x onerror=alert(1)>`
 	capture := read(t, labCapture(t, lossyWrite))
 	copy(capture[24+16+54:], markup) // the payload of frame 1
@@ -235,6 +243,7 @@ func longCapture(t *testing.T) string {
 }
 
 func TestViewOfALongCapture(t *testing.T) {
+	t.Parallel()
 	capture := longCapture(t)
 	t.Run("scrolls", func(t *testing.T) {
 		b := openViewer(t, capture, "-s", reportInput(t, "none.star", nil))
@@ -288,6 +297,7 @@ func TestViewInvitesTheBrowserWithoutItsToken(t *testing.T) {
 }
 
 func TestViewHelpAndThemes(t *testing.T) {
+	t.Parallel()
 	b := openViewer(t, labCapture(t, lossyWrite))
 	b.press("?")
 	b.mentions("dialog", "Follow the conversation")
