@@ -90,7 +90,9 @@ func detailFieldsOf(lines []*dec.Line, level *dec.Level, chosen formats) (all []
 
 // startAtLevel has the tree of an event above the packet open at the level's own header, unless something is red.
 func startAtLevel(fields []web.Field, level *dec.Level) {
-	own := slices.IndexFunc(fields, func(f web.Field) bool { return level.Header != nil && f.Depth == 0 && string(f.Label) == level.Header.Name })
+	own := slices.IndexFunc(fields, func(f web.Field) bool {
+		return level.Header != nil && f.Depth == 0 && string(f.Label) == level.Header.Name
+	})
 	start := slices.IndexFunc(fields, func(f web.Field) bool { return f.Start })
 	if own >= 0 && start >= 0 && fields[start].Color != "red" {
 		fields[start].Start, fields[own].Start = false, true
