@@ -88,6 +88,8 @@ func TestHTMLKeepsAFieldsBytesLitOnTheWayToThem(t *testing.T) {
 	b := newBrowser(t)
 	b.open(writeReport(t, 1, "verify", "--fail-on", "warning", testenv.Captures(t, "lab/roce/loss-middle.pcap")), "")
 	b.click(`.rung[data-frame="10"]`)
+	evaluate[bool](b, `requestAnimationFrame(() => { window.painted = true }), true`) // the tree scrolls once it has a size
+	b.eventually("window.painted")
 	b.click(`.field[title*="equence number"]`)
 	moveTo := func(selector string) {
 		x, y := b.centre(selector)

@@ -222,7 +222,7 @@ func TestHTMLOfAHugeRunIsSmall(t *testing.T) {
 		check(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".pcap")), short, 0o644))
 	}
 	script := reportInput(t, "s.star", []byte(`rule("all.frames", "Nothing is sent").never("bth", msg = "PSN {bth.psn} " + "<" * 40)`))
-	path := writeReport(t, 1, "verify", "-s", "checks", "-s", script, "--max-findings", "0", long, folder)
+	path := writeReport(t, 1, "verify", "-s", script, "--max-findings", "0", long, folder)
 	if size := len(read(t, path)); size >= 10_000_000 {
 		t.Errorf("the report has %d bytes, want under 10 MB", size)
 	}

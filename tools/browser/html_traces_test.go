@@ -101,6 +101,7 @@ rule("a.goes", "Goes").never("frame.number == 2 && bth.opcode >= 0x60 && %d == 1
 	b.press(kb.ArrowDown)
 	agreeOn(second)
 	b.click(`nav a[href="#coverage"]`)
+	b.eventually(`location.hash === "#coverage" && history.state`) // the page has heard of the click
 	b.do(chromedp.Reload())
 	agreeOn(second)
 }
