@@ -177,3 +177,35 @@ func TestEdit(t *testing.T) {
 		requireEncoded(t, b.Data, err, c.want)
 	}
 }
+
+const listLayouts = `
+header names {
+    at frame.data when link_type == 147
+    list  name[] until last
+    end   u8 default 0xee
+}
+header name {
+    length  u8
+    chars   text[length] pad 4
+    last    u1
+    _       u7
+}
+`
+
+func TestListsAndPadding(t *testing.T) {
+	p := compile(t, listLayouts)
+	for want, settings := range map[string][]dec.Setting{
+		"00 80 ee":                {{Path: "names"}},
+		"01 61000000 80 ee":       {setText("name.chars", "a")},
+		"01 61000000 00 ee":       {setText("name.chars", "a"), setNumber("name.last", 0)},
+		"00 00 04 61626364 80 ee": {setText("names.list[1].chars", "abcd")},
+	} {
+		b, err := p.Build(settings)
+		requireEncoded(t, b.Data, err, want)
+	}
+	frame := dec.Built{Data: []byte{1, 'a', 0, 0, 0, 0x80, 0xee}, LinkType: 147}
+	for text, want := range map[string]string{"": "00 80 ee", "xyz": "03 78797a00 80 ee", "vwxyz": "05 767778797a000000 80 ee"} {
+		b, err := p.Edit(frame, []dec.Setting{setText("name.chars", text)}, true)
+		requireEncoded(t, b.Data, err, want)
+	}
+}

@@ -11,7 +11,7 @@ import (
 )
 
 var arity = map[string]int{
-	"has": 1, "known": 1, "count": 1, "len": 1, "min": 2, "max": 2, "between": 2, "through": 2, "choose": 3,
+	"has": 1, "known": 1, "count": 1, "sum": 1, "len": 1, "min": 2, "max": 2, "between": 2, "through": 2, "choose": 3,
 	"previous": 1, "seconds": 1,
 }
 
@@ -37,6 +37,11 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		return s.node(schema.Known, boolType, e.Span, s.printable(e.Args[0]))
 	case "count":
 		return s.node(schema.Count, intType(32), e.Span, s.expr(e.Args[0], nil))
+	case "sum":
+		x := s.integer(e.Args[0], nil)
+		t := x.Type.Elem()
+		t.Bits, t.Little, t.Enums = 64, false, nil
+		return s.node(schema.Sum, t, e.Span, x)
 	case "len":
 		x := s.operand(e.Args[0], nil)
 		if !x.Type.Array {

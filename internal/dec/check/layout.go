@@ -108,6 +108,9 @@ func (b *block) field(decl *syntax.Field) {
 	if decl.Blank != nil && def.Type.Kind != schema.Bytes {
 		b.fail(decl.Blank.Span, "", `only a byte field can be "blank"`)
 	}
+	if b.header.Extern && (decl.Until != nil || decl.Pad != nil) {
+		b.fail(decl.Name.Span, "", `the fields of an extern header take no "until" or "pad"`)
+	}
 	if b.header.Extern {
 		return
 	}
@@ -121,6 +124,8 @@ func (b *block) field(decl *syntax.Field) {
 		def.Blank = s.noted(s.condition(decl.Blank))
 		def.Default = s.defaultValue(decl.Default, def)
 	})
+	b.until(decl, def)
+	b.pad(decl, def)
 }
 
 // place puts a definition in a step.

@@ -1,6 +1,8 @@
 package codec
 
 import (
+	"math"
+
 	"github.com/ibscript/ibscript/internal/dec/expr"
 	"github.com/ibscript/ibscript/internal/dec/layout"
 	"github.com/ibscript/ibscript/internal/dec/schema"
@@ -135,7 +137,10 @@ func (w *walker) stretch(self int32, step *schema.Step, c *cursor) outcome {
 
 func (w *walker) embed(self int32, step *schema.Step, c *cursor) outcome {
 	def, owner := step.Defs[0], w.tree.Instances[self]
-	count, toEnd := 1, def.Type.Array && def.Count == nil
+	count, toEnd := 1, def.Type.Array && def.Count == nil && def.Until == nil
+	if def.Until != nil {
+		count = math.MaxInt
+	}
 	if def.Count != nil {
 		var result outcome
 		count, result = w.length(self, step, w.code(step).count, c, false)
@@ -153,13 +158,22 @@ func (w *walker) embed(self int32, step *schema.Step, c *cursor) outcome {
 		child.Blank = child.Blank || !child.Header.Masked && child.Mask&1 == 0
 	}
 	for i := 0; toEnd && c.at < c.end || !toEnd && i < count; i++ {
-		start := c.at
+		start, element := c.at, int32(len(w.tree.Instances))
 		if def.Type.Array && start >= w.captured && (c.soft || start < c.end) {
 			w.tree.Truncated = true
 			return cut
 		}
 		if result := w.header(child, c); result != proceed {
 			return result
+		}
+		if def.Until != nil {
+			w.scope = element
+			switch w.test(def.Until)(w.packet) {
+			case expr.True:
+				return proceed
+			case expr.Unknown:
+				return cut
+			}
 		}
 		if def.Type.Array && c.at == start && (toEnd || count > 1) {
 			return w.fault(layout.BadLength, owner.Header, step, def)

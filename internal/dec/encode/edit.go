@@ -189,14 +189,16 @@ func (d *draft) forget(c *cell) {
 
 // resize gives a byte field a new size, and moves what follows it.
 func (d *draft) resize(c *cell, size int) {
-	start, growth := c.bit/8, size-c.size
-	d.data = slices.Replace(d.data, start, start+c.size, make([]byte, size)...)
-	d.unsettled = d.unsettled || growth != 0
+	start, before, after := c.bit/8, c.def.Padded(c.size), c.def.Padded(size)
+	d.data = slices.Replace(d.data, start, min(start+before, len(d.data)), make([]byte, after)...)
 	d.epoch++
-	if growth == 0 {
+	if size == c.size {
 		return
 	}
-	for holder := c; holder != nil; holder = holder.owner.via {
+	d.unsettled = true
+	c.size, c.used = size, 8*size/c.def.Type.Unit()
+	growth := after - before
+	for holder := c.owner.via; holder != nil; holder = holder.owner.via {
 		if holder.def != nil && holder.def.Step.Kind == schema.Stretch {
 			holder.size += growth
 			holder.used = 8 * holder.size / holder.def.Type.Unit()

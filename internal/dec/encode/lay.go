@@ -174,6 +174,12 @@ func (p *layoutPass) embed(c *cell, def *schema.Def) {
 		}
 		if def.Count != nil {
 			count = p.extent(c, def.Count, count, true)
+		} else if def.Until != nil && count == 0 {
+			// Such an array is never empty: it needs an element to end it.
+			count = 1
+			if err := p.solve([]goal{p.seek(def.Until, p.child(c, def.Type.Header, 0, false))}); err != nil {
+				p.fail("%v", err)
+			}
 		}
 	}
 	for i := 0; uint64(i) < count && p.err == nil; i++ {

@@ -60,6 +60,9 @@ func (d *draft) goals() []goal {
 			if c.carries() && c.field.Site != nil {
 				goals = append(goals, d.attachmentGoals(c)...)
 			}
+			if c.carries() {
+				goals = append(goals, d.listGoals(c)...)
+			}
 		}
 	}
 	slices.SortStableFunc(goals, func(a, b goal) int { return int(a.need) - int(b.need) })
@@ -141,6 +144,26 @@ func (d *draft) attachmentGoals(c *cell) []goal {
 		goals = append(goals, d.avoid(rival.When, c.owner))
 	}
 	return goals
+}
+
+// listGoals makes an array that has "until" end with its last element, and no sooner.
+func (d *draft) listGoals(c *cell) (goals []goal) {
+	for _, def := range c.field.Defs {
+		for i, element := range c.children {
+			switch {
+			case def.Until == nil:
+			case i < len(c.children)-1:
+				goals = append(goals, d.avoid(def.Until, element))
+			case def.Count == nil:
+				goals = append(goals, d.seek(def.Until, element))
+			}
+		}
+	}
+	return goals
+}
+
+func (d *draft) seek(cond *schema.Expr, scope *node) goal {
+	return goal{need: wish, hints: []*schema.Expr{cond}, distance: func() int { return d.distance(cond, scope, true) }}
 }
 
 func (d *draft) avoid(cond *schema.Expr, scope *node) goal {

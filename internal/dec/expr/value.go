@@ -25,6 +25,8 @@ func (c *compiler) value(e *schema.Expr) Operand {
 		return c.Start(e.Ref)
 	case schema.Count:
 		return c.count(e.Args[0])
+	case schema.Sum:
+		return c.sum(e.Args[0])
 	case schema.Len:
 		return predicted(length(c.whole(e.Args[0])), predictionOf(c.Binder))
 	case schema.Element:
@@ -187,6 +189,27 @@ func (c *compiler) count(e *schema.Expr) Operand {
 			return 0, layout.Unknown
 		}
 		return n, layout.Known
+	}}
+}
+
+// sum adds up the instances of e that are present.
+func (c *compiler) sum(e *schema.Expr) Operand {
+	inner := &compiler{Binder: c.Binder}
+	read := inner.value(e).Num
+	var total uint64
+	run := inner.until(func(p *layout.Packet) bool {
+		n, state := read(p)
+		if state == layout.Known {
+			total += n
+		}
+		return state == layout.Unknown
+	})
+	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
+		total = 0
+		if run(p) {
+			return 0, layout.Unknown
+		}
+		return total, layout.Known
 	}}
 }
 

@@ -36,7 +36,7 @@ func (s spacer) noteMembers(members []*syntax.Member) {
 	for _, m := range members {
 		switch {
 		case m.Field != nil:
-			s.note(m.Field.Count, m.Field.Size, m.Field.Blank, m.Field.Default, m.Field.Let)
+			s.note(m.Field.Count, m.Field.Size, m.Field.Until, m.Field.Pad, m.Field.Blank, m.Field.Default, m.Field.Let)
 		case m.At != nil:
 			s.note(m.At.When, m.At.Each, m.At.Mask)
 		case m.Require != nil:

@@ -156,6 +156,8 @@ func (l *layouts) width(def *schema.Def) (bits int, fixed bool) {
 		return def.Type.Bits, true
 	case inner != nil && !def.Type.Array:
 		return l.leastBits(inner), false
+	case def.Until != nil:
+		return 0, false
 	case inner != nil:
 		unit = l.leastBits(inner)
 	}

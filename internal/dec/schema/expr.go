@@ -20,6 +20,7 @@ const (
 	Has                 // Args[0] is not absent
 	Known               // Args[0] is neither absent nor unknown
 	Count               // how many values Args[0] has
+	Sum                 // the total of the values of Args[0]
 	Len                 // bytes or elements of Args[0]
 	Element             // element Args[1] of the array Args[0]
 	Slice               // Args[2] bytes of Args[0], or the rest, from Args[1]

@@ -97,9 +97,14 @@ type Def struct {
 	Computed bool
 	Let      *Expr
 	Count    *Expr // elements or bytes; nil means to the end
+	Until    *Expr // an array of headers ends with the element in which it holds
+	Pad      int   // reserved bytes follow, up to a multiple of this many; or 0
 	Blank    *Expr // when it holds, headers laid over the field have no fields
 	Default  *Expr // what the packet builder writes unless told otherwise
 }
+
+// Padded returns the bytes that the field takes, with its padding, when it holds size.
+func (def *Def) Padded(size int) int { return size + -size&(max(1, def.Pad)-1) }
 
 // StepKind tells the steps of a layout apart.
 type StepKind uint8

@@ -69,6 +69,7 @@ type Field struct {
 	Count      *Expr // nil in T[]
 	Enum, Bit  Word
 	Size       *Expr
+	Until, Pad *Expr
 	Blank      *Expr
 	Default    *Expr
 	Let        *Expr

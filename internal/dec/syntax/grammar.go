@@ -56,6 +56,8 @@ type fieldRule struct {
 	Enum    lexer.Token `parser:"| 'as' @Name"`
 	Bit     lexer.Token `parser:"| 'bit' @Number"`
 	Size    *exprRule   `parser:"| 'size' @@"`
+	Until   *exprRule   `parser:"| 'until' @@"`
+	Pad     *exprRule   `parser:"| 'pad' @@"`
 	Blank   *exprRule   `parser:"| 'blank' 'when' @@"`
 	Default *exprRule   `parser:"| 'default' @@ )*"`
 }

@@ -209,7 +209,7 @@ func (p *parser) member(s statement) *Member {
 			return &Member{Field: &Field{
 				Name: s.word(r.Name), Type: s.word(r.Type), Array: r.Array, Count: s.tree(r.Count),
 				Enum: s.word(r.Enum), Bit: s.word(r.Bit), Size: s.tree(r.Size), Blank: s.tree(r.Blank),
-				Default: s.tree(r.Default), Doc: s.text(r.Doc),
+				Until: s.tree(r.Until), Pad: s.tree(r.Pad), Default: s.tree(r.Default), Doc: s.text(r.Doc),
 			}}
 		}
 	}
