@@ -135,6 +135,10 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 		return nil
 	}
 	c.link(declared)
+	c.transactions(files)
+	if len(*problems) > 0 {
+		return nil
+	}
 	return c.Schema
 }
 

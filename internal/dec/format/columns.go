@@ -90,7 +90,7 @@ func (s spacer) paragraph(lines []*line) []string {
 
 func (s spacer) cut(l *line) (r row, ok bool) {
 	tokens := l.tokens
-	if len(tokens) < 2 || l.continued || l.depth == 0 || l.block == "display" || tokens[1].Type != syntax.NameToken ||
+	if len(tokens) < 2 || l.continued || l.depth == 0 || l.block == "display" || l.block == "transaction" || tokens[1].Type != syntax.NameToken ||
 		tokens[0].Type == syntax.OpToken || slices.Contains([]string{"at", "let", "require", "if", "else"}, tokens[0].Value) {
 		return r, false
 	}

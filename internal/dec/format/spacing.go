@@ -22,6 +22,12 @@ func newSpacer(file *syntax.File) spacer {
 			s.note(rule.When)
 		}
 	}
+	for _, t := range file.Transactions {
+		for _, clause := range t.Clauses {
+			s.note(clause.Values...)
+			s.note(clause.When)
+		}
+	}
 	bindings := slices.Concat(file.Aliases, file.Consts)
 	for _, b := range file.Builds {
 		bindings = append(bindings, b.Defaults...)

@@ -34,6 +34,15 @@ func usedNames(sch *schema.Schema, files []check.File, scripts []diag.Source) us
 			previous = token.Value
 		}
 	}
+	for _, t := range sch.Transactions {
+		for _, clause := range t.Clauses {
+			if clause.Template != nil {
+				for _, word := range words(clause.Pos.Text()) {
+					used.consts[word] = true
+				}
+			}
+		}
+	}
 	for _, script := range scripts {
 		for _, word := range words(textfile.Decode(script.Text)) {
 			first, _, _ := strings.Cut(word, ".")

@@ -14,6 +14,8 @@ type Schema struct {
 	Slots   int       // how many extern fields there are
 	Blobs   int       // how many of those are strings or arrays
 
+	Transactions []*Transaction
+
 	HeaderByName map[string]*Header
 	Enums        map[string]*Enum
 	Aliases      map[string]*Expr

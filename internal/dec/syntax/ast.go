@@ -20,6 +20,8 @@ type File struct {
 	Builds   []*Build
 	Aliases  []*Binding
 	Consts   []*Binding
+
+	Transactions []*Transaction
 }
 
 // Enum declares names for values, or for bits when Flags is set.
@@ -98,6 +100,20 @@ type Require struct {
 type Build struct {
 	Header   Word
 	Defaults []*Binding
+}
+
+// Transaction declares how a protocol's requests and responses belong together.
+type Transaction struct {
+	Name    Word
+	Doc     string
+	Clauses []*Clause
+}
+
+// Clause is one line of a transaction, which the checker interprets: WORD TARGET = VALUES when COND.
+type Clause struct {
+	Word, Target Word
+	Values       []*Expr
+	When         *Expr
 }
 
 // Display holds the display rules of one header.

@@ -39,6 +39,7 @@ var (
 	ifRules         rule[ifRule]
 	requireRules    rule[requireRule]
 	displayRules    rule[displayRule]
+	clauseRules     rule[clauseRule]
 	wholeRules      rule[wholeRule]
 )
 

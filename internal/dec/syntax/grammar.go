@@ -25,7 +25,7 @@ type nameRule struct {
 }
 
 type titleRule struct {
-	Name lexer.Token `parser:"('enum'|'flags'|'display'|'build') @Name"`
+	Name lexer.Token `parser:"('enum'|'flags'|'display'|'build'|'transaction') @Name"`
 	Doc  lexer.Token `parser:"@String?"`
 }
 
@@ -83,6 +83,13 @@ type displayRule struct {
 	When  *exprRule     `parser:"('when' @@)?"`
 }
 
+type clauseRule struct {
+	Word   lexer.Token `parser:"@Name"`
+	Target lexer.Token `parser:"((?! 'when') @Name)?"`
+	Values []exprRule  `parser:"('=' @@ (',' @@)*)?"`
+	When   *exprRule   `parser:"('when' @@)?"`
+}
+
 type wholeRule struct {
 	Expr exprRule `parser:"@@"`
 }
@@ -99,6 +106,7 @@ type anyRule struct {
 	Require    *requireRule    `parser:"| @@"`
 	Field      *fieldRule      `parser:"| @@"`
 	Display    *displayRule    `parser:"| @@"`
+	Clause     *clauseRule     `parser:"| @@"`
 	Whole      *wholeRule      `parser:"| @@"`
 }
 

@@ -45,7 +45,7 @@ func ParseFile(source *diag.Source, problems *diag.List) *File {
 	return file
 }
 
-var declarations = []string{"header", "extern", "enum", "flags", "display", "build", "alias", "const"}
+var declarations = []string{"header", "extern", "enum", "flags", "display", "build", "transaction", "alias", "const"}
 
 func (p *parser) declaration(file *File, s statement) {
 	switch keyword := s.keyword(); keyword {
@@ -75,6 +75,10 @@ func (p *parser) declaration(file *File, s statement) {
 		if r := parse(p, &titleRules, s.phrase, "build HEADER { … }"); r != nil && p.wantBlock(s, true) {
 			file.Builds = append(file.Builds, &Build{s.word(r.Name), p.defaults(s.block)})
 		}
+	case "transaction":
+		if r := parse(p, &titleRules, s.phrase, `transaction NAME "description" { … }`); r != nil && p.wantBlock(s, true) {
+			file.Transactions = append(file.Transactions, &Transaction{s.word(r.Name), s.text(r.Doc), p.clauses(s.block)})
+		}
 	case "alias", "const":
 		r := parse(p, &bindingRules, s.phrase, keyword+" NAME = EXPR")
 		if r == nil || !p.wantBlock(s, false) {
@@ -93,7 +97,7 @@ func (p *parser) declaration(file *File, s statement) {
 		if s.phrase[0].Type != BadToken {
 			hint := diag.Suggest(keyword, declarations)
 			if hint == "" {
-				hint = "expected header, enum, flags, display, build, alias or const"
+				hint = "expected header, enum, flags, display, build, transaction, alias or const"
 			}
 			at := diag.Pos{Source: p.source, Span: spanOf(s.phrase[0])}
 			p.problems.AddCoded(diag.NotADeclaration, at, fmt.Sprintf("%q does not start a declaration", keyword), hint)
@@ -135,6 +139,21 @@ func (p *parser) defaults(block []statement) (defaults []*Binding) {
 		}
 	}
 	return defaults
+}
+
+func (p *parser) clauses(block []statement) (clauses []*Clause) {
+	for _, s := range block {
+		r := parse(p, &clauseRules, s.phrase, "WORD NAME = EXPR, EXPR when COND, one to a line")
+		if r == nil || !p.wantBlock(s, false) {
+			continue
+		}
+		clause := &Clause{Word: s.word(r.Word), Target: s.word(r.Target), When: s.tree(r.When)}
+		for i := range r.Values {
+			clause.Values = append(clause.Values, s.tree(&r.Values[i]))
+		}
+		clauses = append(clauses, clause)
+	}
+	return clauses
 }
 
 func (p *parser) displayLines(block []statement) (rules []*DisplayRule) {
