@@ -10,10 +10,10 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib/internal/cm"
+	"github.com/ibscript/ibscript/stdlib/internal/declared"
 	"github.com/ibscript/ibscript/stdlib/internal/logtxn"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
 	"github.com/ibscript/ibscript/stdlib/internal/pins"
-	"github.com/ibscript/ibscript/stdlib/internal/srp"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
@@ -77,7 +77,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		Builtins:      starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	}
 	handle.Point(&config, &event.TrackerSet{
-		Trackers: []event.Tracker{mad.Tracker(settingsOf), logtxn.Tracker(), transport.Tracker(settingsOf, srp.Upper()), cm.Tracker(settingsOf), pins.Tracker()},
+		Trackers: []event.Tracker{mad.Tracker(settingsOf), logtxn.Tracker(), transport.Tracker(settingsOf, declared.Upper()), cm.Tracker(settingsOf), pins.Tracker()},
 		Declarer: declarer(stated),
 		Stated:   string(spelt),
 	})

@@ -38,6 +38,13 @@ func (p *Pump) Tracked(level *dec.Level) (tracked dec.HeaderSet) {
 				tracked.Add(h)
 			}
 		}
+		for _, s := range t.alsoSupplied(p.Bus.Program) {
+			for _, h := range s.Headers {
+				if offered.Has(h) {
+					tracked.Add(h)
+				}
+			}
+		}
 	}
 	return tracked
 }

@@ -16,11 +16,27 @@ type Tracker struct {
 	Reads []string
 	// AlsoReads, if set, chooses further headers that it reads, such as a user's.
 	AlsoReads func(*dec.Header) bool
+	// AlsoSupplies, if set, returns the headers that it supplies because the decoders declare so.
+	AlsoSupplies func(*dec.Program) []Supply
 	// Lasting names the fields, such as "conn.id", that mean the same after a recorder's restart, if
 	// need be by way of a [Keeper]. Counts that are keyed by its other fields are not kept.
 	Lasting []string
 	// Start makes its state for one run.
 	Start func(*Feed) (Tracking, error)
+}
+
+// Supply is some extern headers, and what must be decoded in the events of a level if any of them is needed.
+type Supply struct {
+	Headers []*dec.Header
+	Level   *dec.Level
+	Reads   dec.HeaderSet
+}
+
+func (t Tracker) alsoSupplied(program *dec.Program) []Supply {
+	if t.AlsoSupplies == nil {
+		return nil
+	}
+	return t.AlsoSupplies(program)
 }
 
 // Tracking is a tracker at work on one trace.
@@ -129,7 +145,14 @@ func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if !needs.Meets(supplies) {
+		needed := needs.Meets(supplies)
+		for _, s := range t.alsoSupplied(p.Bus.Program) {
+			if slices.ContainsFunc(s.Headers, needs.Has) {
+				p.Bus.Need(s.Level, s.Reads)
+				needed = true
+			}
+		}
+		if !needed {
 			continue
 		}
 		reads, err := t.headers(p.Bus.Program, t.Reads)

@@ -146,7 +146,14 @@ func (d *Decoder) walkParts(p *layout.Packet) composed {
 			root, p.Frame.LinkType, p.Frame.Length = d.schema.Root, part.LinkType, part.Length
 		}
 		p.Data = p.Data[:start+len(part.Data)]
+		var outer uint64
+		if f := part.LengthField; f != nil {
+			outer, p.Nums[f.Slot] = p.Nums[f.Slot], uint64(part.Length)
+		}
 		w.part(root, layout.Part{Side: part.Side, Rank: part.Rank}, start, len(p.Data), part.Length)
+		if f := part.LengthField; f != nil {
+			p.Nums[f.Slot] = outer
+		}
 	}
 	result := composed{d.family.Intern(&w.tree).With(p.Shape.Supplied), w.pos}
 	p.Frame, w.pos = frame, frameOffsets

@@ -69,8 +69,10 @@ type Buffer struct {
 	LinkType uint32 // of a frame
 	Data     []byte
 	Length   int // declared; more than len(Data) when the capture lacks the end
-	Side     schema.Side
-	Rank     int // where several parts have a field, the lowest rank wins
+	// LengthField, if set, is a tracker's field that reads Length while this part is decoded.
+	LengthField *schema.Field
+	Side        schema.Side
+	Rank        int // where several parts have a field, the lowest rank wins
 }
 
 // Recalled is the value that an expression had in an earlier event.

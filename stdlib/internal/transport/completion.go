@@ -8,9 +8,8 @@ func (t *tracking) ended(m *Message) {
 		m.Conn, m.Direction = m.flow.conn, int(m.flow.direction)
 		t.charge(m.flow.assembly, -m.cost)
 	}
-	if m.Op == Read && m.Conn.protocol != 0 {
-		m.observed = true
-		t.notify(m.Conn, func(o Observer) { o.Fetched(m) })
+	if m.Op == Read && (m.Conn.protocol != 0 || m.Conn.trial != nil) {
+		t.show(m, fetched)
 	}
 	if !t.assembles.assigned {
 		return

@@ -24,6 +24,8 @@ type Conn struct {
 	tracking    *tracking
 	flows       [2]*flow // by direction
 	handshake   *handshake.Handshake
+	memory      *Memory
+	trial       *trial
 	closed      moment // the DREP
 	closingAt   int64  // the time of the DREQ
 	gaps        int
@@ -64,6 +66,7 @@ func (c *Conn) Supply(p *dec.Packet, direction int) {
 		f = c.flows[0]
 	}
 	c.supply(p, f, false)
+	c.memory.supply(p)
 }
 
 func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
@@ -122,13 +125,14 @@ func (t *tracking) separate(f *flow, c *Conn) {
 func (t *tracking) join(first, second *flow, how resolution) {
 	t.settleNumbers(first, second)
 	c, merged := first.conn, second.conn
-	if second.assembly != nil {
-		t.notify(merged, func(o Observer) { o.Closed(merged) })
+	if second.assembly != nil && (c.protocol != 0 || merged.protocol != 0) {
+		t.notify(notice{kind: closed, conn: merged})
 		c.gaps++
 	}
 	if c.protocol == 0 {
 		c.protocol = merged.protocol
 	}
+	t.mergeTrials(c, merged)
 	merged.ended = true
 	c.flows, c.resolved, c.gaps = [2]*flow{first, second}, how, c.gaps+merged.gaps
 	first.peer, first.candidates = second, nil
@@ -160,6 +164,7 @@ func (t *tracking) end(c *Conn) {
 		}
 		t.abandonMessages(f)
 	}
-	t.notify(c, func(o Observer) { o.Closed(c) })
+	t.endTrial(c)
+	t.notify(notice{kind: closed, conn: c})
 	c.ended = true
 }

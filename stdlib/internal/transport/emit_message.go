@@ -50,6 +50,7 @@ func (e *emitter) emitMessage(m *Message) {
 	}
 	if m.flow != nil {
 		m.flow.conn.supply(p, m.flow, false)
+		m.flow.conn.memory.supply(p)
 	}
 	e.msg.setNumbers(p, m)
 	if e.outlines || m.outlined {

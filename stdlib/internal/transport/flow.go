@@ -25,6 +25,7 @@ type flow struct {
 	largest   uint16 // payload
 	pKey      uint16
 	direction uint8
+	probes    uint8 // Sends that were tried for a protocol
 	idle      bool
 	shown     bool  // an event has had its side
 	watched   bool  // in a scout: its final side will be asked for

@@ -54,6 +54,7 @@ func (t *tracking) establish(h *handshake.Handshake, p *dec.Packet) {
 	}
 	c := active.conn
 	c.handshake, c.protocol = h, h.Protocol
+	t.endTrial(c)
 	t.makeFirm(c)
 	for side, f := range c.flows {
 		if !f.started {
@@ -67,7 +68,7 @@ func (t *tracking) establish(h *handshake.Handshake, p *dec.Packet) {
 	request, reply := h.Kept[0], h.Kept[1]
 	h.Kept = [2]*fields.Frame{}
 	if request != nil {
-		t.notify(c, func(o Observer) { o.Connected(c, request, reply) })
+		t.notify(notice{kind: connected, conn: c, request: request, reply: reply})
 	}
 }
 

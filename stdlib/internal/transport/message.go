@@ -44,6 +44,7 @@ type progress struct {
 	answered             bool
 	result               uint64
 	extra                uint32
+	extraCut             bool
 	lastOpcode           uint8
 	dataCut              bool // Data lacks a byte, so that no more can be added
 	outlined             bool // it keeps no bytes, and of its frames only the number and time of the first and the last
@@ -52,15 +53,16 @@ type progress struct {
 
 // assembly puts the requests of a flow together, in the order of their PSNs.
 type assembly struct {
-	next    int64 // PSNs below it have been taken or given up
-	begun   bool  // the PSN before next was taken
-	waiting []waiter
-	open    *Message
-	pending []*Message // sent whole, in order
-	room    []*Message // the array of pending, from its start
-	fetches []*Message // reads and atomics that were passed by a later answer
-	bytes   int        // of the data in pending
-	cost    int        // the memory of all these, by an estimate
+	next     int64 // PSNs below it have been taken or given up
+	begun    bool  // the PSN before next was taken
+	forTrial bool  // it was made for a trial, and may not be needed after that
+	waiting  []waiter
+	open     *Message
+	pending  []*Message // sent whole, in order
+	room     []*Message // the array of pending, from its start
+	fetches  []*Message // reads and atomics that were passed by a later answer
+	bytes    int        // of the data in pending
+	cost     int        // the memory of all these, by an estimate
 }
 
 type waiter struct {
@@ -71,27 +73,35 @@ type waiter struct {
 
 func (t *tracking) assembling(c *Conn) bool {
 	if c.protocol == 0 {
-		return t.assembles.unassigned
+		return t.assembles.unassigned || c.trial != nil
 	}
-	return t.assembles.assigned || t.observers[c.protocol] != nil
+	return t.assembles.assigned || t.follows(c.protocol)
 }
 
 // assemble takes a request that is seen for the first time.
 func (t *tracking) assemble(f *flow, p *packet, at int64) {
+	if f.probes < maxProbes && p.role.op == Send && p.role.starts {
+		t.probe(f)
+	}
 	if f.assembly == nil {
 		if !t.assembling(f.conn) {
 			return
 		}
-		f.assembly = &assembly{next: at}
+		f.assembly = &assembly{next: at, forTrial: f.conn.trial != nil}
 	}
 	a := f.assembly
+	if a.forTrial && !t.assembling(f.conn) {
+		t.charge(a, -a.cost)
+		f.assembly = nil
+		return
+	}
 	switch {
 	case at < a.next:
 	case len(a.waiting) == 0 && at < f.firstHole():
 		t.add(f, p, at)
 	default:
 		i, _ := a.search(at)
-		whole := !t.outlinesNew(f.conn.protocol) || a.open != nil && !a.open.outlined
+		whole := !t.outlinesNew(f.conn) || a.open != nil && !a.open.outlined
 		a.waiting = slices.Insert(a.waiting, i, waiter{at: at, packet: p.keep(whole)})
 		t.charge(a, a.waiting[i].cost())
 		t.drain(f)
@@ -154,7 +164,7 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 		t.sent(f)
 	}
 	if a.open == nil {
-		a.open = t.newMessage(p, f.conn.protocol)
+		a.open = t.newMessage(p, f.conn)
 		a.open.flow, a.open.psn, a.open.end = f, at, at
 	}
 	m := a.open
@@ -170,13 +180,13 @@ func (t *tracking) add(f *flow, p *packet, at int64) *Message {
 	return m
 }
 
-// outlinesNew reports whether a message that began now would need no bytes.
-func (t *tracking) outlinesNew(protocol uint16) bool {
+// outlinesNew reports whether a message that began now would need no bytes. A datagram has no connection.
+func (t *tracking) outlinesNew(c *Conn) bool {
 	// An assignment may give the connection a protocol halfway through the message.
-	return !t.wholeUnassigned && protocol == 0 && t.matchers == nil
+	return !t.wholeUnassigned && (c == nil || c.protocol == 0 && c.trial == nil) && t.matchers == nil
 }
 
-func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
+func (t *tracking) newMessage(p *packet, c *Conn) (m *Message) {
 	if last := len(t.spare) - 1; last >= 0 {
 		m, t.spare = t.spare[last], t.spare[:last]
 		m.reuse()
@@ -184,7 +194,7 @@ func (t *tracking) newMessage(p *packet, protocol uint16) (m *Message) {
 		m = &Message{}
 	}
 	m.Op, m.HasStart, m.Complete, m.LengthKnown = p.role.op, p.role.starts, true, true
-	m.outlined = t.outlinesNew(protocol)
+	m.outlined = t.outlinesNew(c)
 	m.dataCut = m.outlined
 	if m.outlined {
 		m.First.Number, m.First.Time = p.frame.Number, p.frame.Time
@@ -228,7 +238,10 @@ func (m *Message) take(p *packet) {
 	m.addFrame(p.frame)
 	m.packets++
 	if !p.role.response {
-		m.extra, m.lastOpcode = p.extra, p.opcode
+		m.extra, m.extraCut, m.lastOpcode = p.extra, p.cut, p.opcode
+	}
+	if !m.outlined {
+		m.noteTime(p)
 	}
 	if m.Op == Send {
 		m.Length, m.LengthKnown = m.Length+max(0, p.length), m.LengthKnown && p.length >= 0
@@ -237,6 +250,14 @@ func (m *Message) take(p *packet) {
 		payload := p.payload()
 		m.Data = append(m.Data, payload[:min(len(payload), maxData-len(m.Data))]...)
 		m.dataCut = len(payload) != p.length && (m.Op != Read || p.role.response) || len(m.Data) == maxData
+	}
+}
+
+func (m *Message) noteTime(p *packet) {
+	if !p.role.response {
+		m.SentAt = p.frame.Time
+	} else if m.AnsweredAt == 0 {
+		m.AnsweredAt = p.frame.Time
 	}
 }
 
@@ -258,9 +279,8 @@ func (t *tracking) sent(f *flow) {
 	a := f.assembly
 	m := a.open
 	a.open, m.Conn, m.Direction = nil, f.conn, int(f.direction)
-	if f.conn.protocol != 0 {
-		m.observed = true
-		t.notify(f.conn, func(o Observer) { o.Sent(m) })
+	if f.conn.protocol != 0 || f.conn.trial != nil {
+		t.show(m, sent)
 	}
 	if f.unreliable {
 		if !m.Complete {
@@ -355,7 +375,7 @@ func (a *assembly) resent(at int64, p *packet) {
 }
 
 func (t *tracking) datagram(p *packet) {
-	m := t.newMessage(p, 0)
+	m := t.newMessage(p, nil)
 	m.take(p)
 	t.ended(m)
 }

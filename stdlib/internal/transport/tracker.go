@@ -3,7 +3,6 @@ package transport
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
@@ -13,7 +12,7 @@ import (
 )
 
 // Tracker supplies conn, rc and origin on packets, the msg and episode levels, and those of the upper protocols.
-func Tracker(settings func(*event.Feed) (Settings, error), uppers ...Upper) event.Tracker {
+func Tracker(settings func(*event.Feed) (Settings, error), upper Upper) event.Tracker {
 	tracker := event.Tracker{
 		Supplies: []string{"conn", "rc", "origin", "msg", "episode"},
 		Reads: []string{
@@ -29,15 +28,13 @@ func Tracker(settings func(*event.Feed) (Settings, error), uppers ...Upper) even
 		if err != nil {
 			return nil, err
 		}
-		t, err := start(feed, stated, uppers)
+		t, err := start(feed, stated, &upper)
 		if err != nil {
 			return nil, err
 		}
 		return t, t.startScout(plain)
 	}
-	for _, upper := range uppers {
-		tracker.Supplies, tracker.Reads = append(tracker.Supplies, upper.Header), append(tracker.Reads, upper.Reads...)
-	}
+	tracker.AlsoSupplies = upper.Supplies
 	return tracker
 }
 
@@ -49,14 +46,15 @@ type tracking struct {
 	pairing
 	lookahead
 	usage
+	recognition
 	directions directions
 
-	feed      *event.Feed
-	finder    *fields.Finder
-	facts     facts
-	emitter   *emitter
-	observers map[uint16]Observer // by protocol
-	matchers  []*dec.Matcher      // of the assignments
+	feed     *event.Feed
+	finder   *fields.Finder
+	facts    facts
+	emitter  *emitter
+	observer Observer       // nil in a scout
+	matchers []*dec.Matcher // of the assignments
 	// assembles says whether anything listens to messages: of an unassigned connection, and of another.
 	assembles struct{ unassigned, assigned bool }
 
@@ -76,13 +74,13 @@ type tracking struct {
 	// What is over, and waits until the listeners have seen the packet at hand.
 	messages  []*Message
 	episodes  []*episode
-	notices   []func()
+	notices   []notice
 	flush     func()
 	scheduled bool
 }
 
-func start(feed *event.Feed, settings Settings, uppers []Upper) (*tracking, error) {
-	t := &tracking{Settings: settings, feed: feed, finder: &fields.Finder{Program: feed.Program, For: "connections"}, observers: map[uint16]Observer{}}
+func start(feed *event.Feed, settings Settings, upper *Upper) (*tracking, error) {
+	t := &tracking{Settings: settings, feed: feed, finder: &fields.Finder{Program: feed.Program, For: "connections"}}
 	t.flows, t.index = newFlowMap(), map[bucketKey]*bucket{}
 	t.connects = handshake.Matcher{Skew: settings.Skew, KeepAll: len(settings.Assignments) > 0}
 	t.directions.seen.Size = maxDirections
@@ -100,25 +98,12 @@ func start(feed *event.Feed, settings Settings, uppers []Upper) (*tracking, erro
 	}
 	t.assembles.assigned = feed.Wants(t.emitter.message.Header)
 	t.outlines = feed.Outlined(t.emitter.message.Header.Level)
-	for _, upper := range uppers {
-		if err := t.observe(upper); err != nil {
-			return nil, err
-		}
+	if upper == nil {
+		return t, nil
 	}
-	return t, nil
-}
-
-func (t *tracking) observe(upper Upper) error {
-	if !t.feed.Wants(t.feed.Program.Header(upper.Header)) {
-		return nil
-	}
-	observer, err := upper.Start(t.feed, t.Settings)
-	for value, member := range t.feed.Program.Enum(handshake.ProtocolField).ByValue {
-		if strings.EqualFold(member.Name, upper.Protocol) {
-			t.observers[uint16(value)] = observer
-		}
-	}
-	return err
+	observer, err := upper.Start(feed, settings)
+	t.observer = observer
+	return t, err
 }
 
 func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
@@ -288,6 +273,7 @@ func (t *tracking) assign(f *flow, p *dec.Packet, response bool) {
 	for i, matcher := range t.matchers {
 		if matcher.Eval(p) == dec.True {
 			f.conn.protocol = t.Assignments[i].Protocol
+			t.endTrial(f.conn)
 			return
 		}
 	}
@@ -307,21 +293,13 @@ func (t *tracking) schedule() {
 	}
 }
 
-// notify calls a connection's observer, if it has one.
-func (t *tracking) notify(c *Conn, call func(Observer)) {
-	if observer := t.observers[c.protocol]; observer != nil && !c.ended {
-		t.notices = append(t.notices, func() { call(observer) })
-		t.schedule()
-	}
-}
-
 func (t *tracking) emitEnded() {
 	for _, m := range t.messages {
 		t.emitter.emitMessage(m)
 		t.recycle(m)
 	}
-	for _, notice := range t.notices {
-		notice()
+	for i := range t.notices {
+		t.notices[i].deliver(t.observer)
 	}
 	for _, e := range t.episodes {
 		t.emitter.emitEpisode(e)

@@ -6,21 +6,21 @@ import (
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
-// Upper is a protocol whose own level of events is made from messages.
+// Upper makes events of higher levels from the messages of connections that have a protocol.
 type Upper struct {
-	// Header is the extern header that it supplies. It is started only if that is needed.
-	Header string
-	// Reads names the headers that it decodes from messages and handshakes.
-	Reads []string
-	// Protocol is the member of the enum conn_protocol whose connections it is shown.
-	Protocol string
+	// Supplies returns the extern headers that it supplies under a program.
+	Supplies func(*dec.Program) []event.Supply
 	Start    func(*event.Feed, Settings) (Observer, error)
 }
 
-// Observer follows the connections of one protocol. Its methods are called where
+// Observer follows connections. Connected, Sent, Fetched and Closed are called where
 // [event.Feed.Emit] may be. It may keep what it is given, whose bytes never change.
 type Observer interface {
-	// Connected is called when a handshake has paired two queue pairs.
+	// Follows reports whether it is to be shown the connections of a protocol.
+	Follows(protocol uint16) bool
+	// Recognize appends the protocols that a Send looks like, on a connection that has none.
+	Recognize([]Sign, *Message) []Sign
+	// Connected is called when a handshake has paired two queue pairs. The frames are nil if it named no protocol.
 	Connected(c *Conn, request, reply *fields.Frame)
 	// Sent is called once for each message, in each direction's PSN order, when its last
 	// request packet is seen or given up. A read has no data yet.
@@ -56,6 +56,8 @@ type Message struct {
 	Frames []int
 	// AckFrame is the number of the frame that acknowledged a send or write, or 0 so far.
 	AckFrame int
+	// SentAt is the time of its last request packet, and AnsweredAt that of a read's first response, or 0.
+	SentAt, AnsweredAt int64
 	// VA and RKey are from its RETH or AtomicETH, if HasStart.
 	VA   uint64
 	RKey uint32
@@ -82,3 +84,70 @@ func (m *Message) Opens() bool {
 
 // Closing reports whether either end has asked to disconnect.
 func (c *Conn) Closing() bool { return c.closing }
+
+// Protocol returns the connection's value of the enum conn_protocol.
+func (c *Conn) Protocol() uint16 { return c.protocol }
+
+// Invalidates returns the key that a Send invalidates, if it does, and whether the capture holds that.
+func (m *Message) Invalidates() (key uint32, does, known bool) {
+	operation := m.lastOpcode & 0x1f
+	return m.extra, operation == 0x16 || operation == 0x17, !m.extraCut
+}
+
+// notice is a call of the observer, which waits until the listeners have seen the packet at hand.
+type notice struct {
+	kind           noticeKind
+	conn           *Conn
+	message        *Message
+	request, reply *fields.Frame
+}
+
+type noticeKind uint8
+
+const (
+	connected noticeKind = iota
+	sent
+	fetched
+	closed
+)
+
+func (t *tracking) follows(protocol uint16) bool {
+	return protocol != 0 && t.observer != nil && t.observer.Follows(protocol)
+}
+
+// notify calls the observer, if it follows the connection.
+func (t *tracking) notify(n notice) {
+	if t.follows(n.conn.protocol) && !n.conn.ended {
+		t.notices = append(t.notices, n)
+		t.schedule()
+	}
+}
+
+func (n *notice) deliver(o Observer) {
+	switch n.kind {
+	case connected:
+		o.Connected(n.conn, n.request, n.reply)
+	case sent:
+		o.Sent(n.message)
+	case fetched:
+		o.Fetched(n.message)
+	case closed:
+		o.Closed(n.conn)
+	}
+}
+
+// show gives the observer a message that has been sent, or a read that has ended.
+func (t *tracking) show(m *Message, kind noticeKind) {
+	switch c := m.Conn; {
+	case c.protocol != 0 && m.outlined:
+		c.gaps++ // it began before the connection had its protocol
+	case c.protocol != 0:
+		m.observed = true
+		t.notify(notice{kind: kind, conn: c, message: m})
+	case c.trial == nil:
+	case kind == sent:
+		t.try(m)
+	default:
+		t.hold(heldMessage{m, true})
+	}
+}

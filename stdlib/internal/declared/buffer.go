@@ -1,9 +1,26 @@
-package srp
+package declared
 
 import (
 	"cmp"
 	"slices"
 )
+
+// bufferID names one of a request's buffers. The tables describe dataIn and dataOut, in that order.
+type bufferID uint8
+
+const (
+	dataIn bufferID = iota
+	dataOut
+	responseData
+	requestData
+	tableIn
+	tableOut
+	bufferCount
+
+	dataBuffers = tableIn
+)
+
+func (id bufferID) written() bool { return id == dataIn || id == responseData }
 
 // descriptor is a piece of the initiator's memory: of a buffer, or that a transfer names.
 type descriptor struct {
@@ -24,34 +41,34 @@ type piece struct {
 	data []byte
 }
 
-// buffer is the memory for one direction of a command, or for a table of its descriptors.
+// buffer is some of the memory that a request offers.
 type buffer struct {
 	length uint64
 	list   []descriptor
-	table  *buffer // if it is indirect
-	// partial says that the list lacks descriptors, and cut that the command does too.
+	// partial says that the list lacks descriptors, and cut that the request does too.
 	partial, cut bool
-	moved        []span // in order, and apart
-	pieces       []piece
+	// shifted says that the list may begin after the data that came in messages, and start where it does begin.
+	shifted     bool
+	start       uint64
+	transferred bool
+	moved       []span // in order, and apart
+	pieces      []piece
 }
 
-// include takes data that starts the buffer and came within the command.
-func (b *buffer) include(data []byte, length uint64) {
-	b.move(span{0, length})
-	b.pieces = append(b.pieces, piece{0, data[:min(uint64(len(data)), length)]})
+func (b *buffer) clear() {
+	clear(b.pieces)
+	*b = buffer{list: b.list[:0], moved: b.moved[:0], pieces: b.pieces[:0]}
 }
 
-// readTable makes the list from as much of the table as has been seen.
-func (b *buffer) readTable() {
-	table := unit(b.table.data(maxData))
-	var described uint64
-	for at := len(b.list) * descriptorLength; at+descriptorLength <= len(table); at += descriptorLength {
-		b.list = append(b.list, table.descriptor(at))
+// settleStart decides where a shifted list begins, as the first transfer shows it.
+func (b *buffer) settleStart(x descriptor) {
+	if !b.shifted || b.transferred {
+		return
 	}
-	for _, d := range b.list {
-		described += d.length
+	b.start = b.extent()
+	if x.va == b.list[0].va+b.start {
+		b.start = 0
 	}
-	b.partial = b.cut || uint64(len(table)) < b.table.length && described < b.length
 }
 
 // locate appends the spans that a transfer covers, and reports whether the buffer holds all of it.
@@ -59,10 +76,14 @@ func (b *buffer) readTable() {
 func (b *buffer) locate(spans []span, x descriptor, fresh bool) ([]span, bool) {
 	// Another pass is needed only if the transfer runs on into an earlier descriptor.
 	const maxPasses = 256
+	b.settleStart(x)
 	for pass, progress := 0, true; progress && pass < maxPasses; pass++ {
 		progress = false
-		var offset uint64
+		offset := b.start
 		for _, d := range b.list {
+			if b.shifted {
+				d.length = min(d.length, b.length-min(b.length, offset))
+			}
 			if d.holds(x.va, x.key) {
 				n, from := min(x.length, d.length-(x.va-d.va)), offset+x.va-d.va
 				if s := (span{from, from + n}); !fresh || !b.hasMoved(s) {
