@@ -22,7 +22,7 @@ const (
 // Estimates of memory, in bytes.
 const (
 	itemCost = 32
-	taskCost = 2048
+	taskCost = 1024
 	// maxRecycledCost keeps the lists of an unusually large task from being held for ever.
 	maxRecycledCost = 2 * maxData
 )
