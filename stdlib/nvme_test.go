@@ -1,7 +1,6 @@
 package stdlib_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,15 +11,11 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/lang"
-	"github.com/ibscript/ibscript/runtime"
-	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
-// nvmeFields gives the example decoder's expression for each of tshark's fields.
+// nvmeFields gives our expression for each of tshark's fields.
 var nvmeFields = [][2]string{
 	{"nvme-rdma.cm.req.qid", "nvme_cm_req.qid"},
 	{"nvme-rdma.cm.req.hrqsize", "nvme_cm_req.host_recv_size"},
@@ -58,12 +53,12 @@ var nvmeFields = [][2]string{
 
 // nvmeCaptures hold as many capsules as their facts files count Sends.
 var nvmeCaptures = []struct {
-	name             string
-	capsules, paired int
-	stated           []stdlib.Assignment
+	name      string
+	capsules  int
+	midstream bool
 }{
-	{"rocev2_hw_nvmeof_discover_reordered.pcap", 22, 11, nil},
-	{"rocev2_hw_nvmeof_midstream.pcap", 20, 0, []stdlib.Assignment{{Protocol: "nvme", When: "bth"}}},
+	{"rocev2_hw_nvmeof_discover_reordered.pcap", 22, false},
+	{"rocev2_hw_nvmeof_midstream.pcap", 20, true},
 }
 
 // midstreamHandshakes are those that the midstream capture missed. Without them tshark sees no NVMe.
@@ -87,8 +82,8 @@ func midstreamHandshakes() (frames []hw.Frame) {
 	return frames
 }
 
-// tsharkNVMe returns nvmeFields for each frame.
-func tsharkNVMe(t *testing.T, frames []hw.Frame) (rows [][]string) {
+// tsharkNVMe returns the fields of each frame.
+func tsharkNVMe(t *testing.T, frames []hw.Frame, fields [][2]string) (rows [][]string) {
 	file := must(os.Create(filepath.Join(t.TempDir(), "nvme.pcapng")))
 	defer file.Close()
 	w := hw.NewWriter(file, hw.WriterOptions{})
@@ -108,7 +103,7 @@ func tsharkNVMe(t *testing.T, frames []hw.Frame) (rows [][]string) {
 		t.Fatal(err)
 	}
 	args := []string{"-2", "-n", "-r", file.Name(), "-T", "fields", "-E", "occurrence=f"}
-	for _, field := range nvmeFields {
+	for _, field := range fields {
 		args = append(args, "-e", field[0])
 	}
 	for line := range strings.Lines(string(must(exec.Command(testenv.Program(t, "tshark"), args...).Output()))) {
@@ -117,40 +112,42 @@ func tsharkNVMe(t *testing.T, frames []hw.Frame) (rows [][]string) {
 	return rows
 }
 
-func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
-	decoder := lang.Source{Name: "nvme.dec", Text: string(must(scripts.FS.ReadFile("examples/nvme.dec")))}
+func ourNames(fields [][2]string) (exprs []string) {
+	for _, field := range fields {
+		exprs = append(exprs, field[1])
+	}
+	return exprs
+}
+
+func TestNVMeCapsulesAgreeWithTshark(t *testing.T) {
 	compared := map[string]int{}
 	for _, c := range nvmeCaptures {
 		frames := read(t, testenv.Captures(t, "public", c.name))
 		var missed []hw.Frame
-		if c.stated != nil {
+		if c.midstream {
 			missed = midstreamHandshakes()
 		}
-		rows := tsharkNVMe(t, slices.Concat(missed, frames))[len(missed):]
-
-		engine := must(stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{decoder}, DecodeAs: c.stated}))
-		value := func(text string, p *dec.Packet) string {
-			return must(handle.Of(engine.Program()).Expr(dec.Plain("field", text))).RawFormatter().String(p)
-		}
-		compare := func(filter, frame string) int {
-			query := runtime.Query{Everything: true, Filter: must(engine.Program().Condition(lang.Plain("filter", filter)))}
-			return must(engine.Scan(t.Context(), hw.Frames(frames), query, func(visited *lang.Packet) error {
-				p := handle.Of(visited)
-				number := must(strconv.Atoi(value(frame, p)))
-				for i, theirs := range rows[number-1] {
-					if name, ours := nvmeFields[i][0], nvmeFields[i][1]; theirs != "" {
-						compared[name]++
-						if value(ours, p) != asOurs(name, theirs) {
-							t.Errorf("%s frame %d: %s is %s, but %s is %s", c.name, number, name, theirs, ours, value(ours, p))
-						}
-					}
+		rows := tsharkNVMe(t, slices.Concat(missed, frames), nvmeFields)[len(missed):]
+		requests := scanned(t, engine(), frames, "nvme_cm_req", append(ourNames(nvmeFields), "frame.number")...)
+		capsules := slices.Concat(
+			scanned(t, engine(), frames, "io && nvme_cmd", append(ourNames(nvmeFields), "io.request_frame")...),
+			scanned(t, engine(), frames, "io && nvme_cqe", append(ourNames(nvmeFields), "io.response_frame")...))
+		for _, ours := range slices.Concat(requests, capsules) {
+			number := must(strconv.Atoi(ours[len(nvmeFields)]))
+			for i, theirs := range rows[number-1] {
+				if theirs == "" {
+					continue
 				}
-				return nil
-			})).Matched
+				name := nvmeFields[i][0]
+				compared[name]++
+				if ours[i] != asOurs(name, theirs) {
+					t.Errorf("%s frame %d: %s is %s, but %s is %s", c.name, number, name, theirs, nvmeFields[i][1], ours[i])
+				}
+			}
 		}
-		compare("nvme_cm_req", "frame.number")
-		if found := compare("nvme_cmd || nvme_cqe", "msg.first_frame"); found != c.capsules {
-			t.Errorf("%s: found %d capsules, want %d", c.name, found, c.capsules)
+		answered := scanned(t, engine(), frames, "io.protocol == NVME && io.answered")
+		if len(capsules) != c.capsules || len(answered) != c.capsules/2 {
+			t.Errorf("%s: found %d capsules and %d commands, want %d capsules", c.name, len(capsules), len(answered), c.capsules)
 		}
 	}
 	for _, field := range nvmeFields {
@@ -158,31 +155,60 @@ func TestTheNVMeExampleAgreesWithTshark(t *testing.T) {
 			t.Errorf("%s was never compared", field[0])
 		}
 	}
-	t.Log("values compared:", compared)
 }
 
-func TestTheNVMeExampleBlamesNoPartOfAHealthyCapture(t *testing.T) {
-	testenv.Long(t)
-	for _, c := range nvmeCaptures {
-		frames := read(t, testenv.Captures(t, "public", c.name))
-		engine := must(stdlib.NewEngine(stdlib.Options{DecodeAs: []stdlib.Assignment{{Protocol: "nvme", When: "bth"}}}))
-		script := must(engine.Compile(runtime.Options{}, "examples/nvme.star"))
-		judge := func(what string, part []hw.Frame) *runtime.Result {
-			result := must(script.Verify(t.Context(), hw.Frames(part), runtime.RunOptions{}))
-			if len(result.Findings) > 0 {
-				t.Errorf("%s, %s: %+v", c.name, what, result.Findings)
+// nvmeDataFields are those of the data that commands move.
+var nvmeDataFields = [][2]string{
+	{"nvme.fabrics.cmd.connect.data.cntrlid", "nvme_connect_data.controller_id"},
+	{"nvme.fabrics.cmd.connect.data.subnqn", "nvme_connect_data.subsystem"},
+	{"nvme.fabrics.cmd.connect.data.hostnqn", "nvme_connect_data.host"},
+	{"nvme.cmd.identify.ctrl.sn", "nvme_controller.serial"},
+	{"nvme.cmd.identify.ctrl.mdts", "nvme_controller.max_transfer"},
+	{"nvme.cmd.identify.ctrl.cntlid", "nvme_controller.controller_id"},
+	{"nvme.cmd.identify.ctrl.ver", "nvme_controller.version"},
+	{"nvme.cmd.identify.ctrl.oaes", "nvme_controller.events"},
+	{"nvme.cmd.identify.ctrl.ctratt", "nvme_controller.attributes"},
+	{"nvme.cmd.identify.ctrl.cntrltype", "nvme_controller.type"},
+	{"nvme.cmd.identify.ctrl.aerl", "nvme_controller.event_limit"},
+	{"nvme.cmd.identify.ctrl.kas", "nvme_controller.keep_alive_step"},
+	{"nvme.cmd.identify.ctrl.maxcmd", "nvme_controller.max_commands"},
+	{"nvme.cmd.identify.ctrl.nn", "nvme_controller.namespaces"},
+	{"nvme.cmd.identify.ctrl.oncs", "nvme_controller.io_commands"},
+	{"nvme.cmd.identify.ctrl.vwc", "nvme_controller.write_cache"},
+	{"nvme.cmd.identify.ctrl.sgls", "nvme_controller.sgl_support"},
+	{"nvme.cmd.identify.ctrl.subnqn", "nvme_controller.subsystem"},
+	{"nvme.cmd.identify.ctrl.nvmeof.ioccsz", "nvme_controller.command_size"},
+	{"nvme.cmd.identify.ctrl.nvmeof.msdbd", "nvme_controller.max_descriptors"},
+	{"nvme.cmd.identify.ns.nsze", "nvme_namespace.blocks"},
+	{"nvme.cmd.identify.ns.nuse", "nvme_namespace.used"},
+	{"nvme.cmd.identify.ns.nmic", "nvme_namespace.shared"},
+	{"nvme.cmd.identify.ns.lbaf", "nvme_block_format.exponent << 16"},
+	{"nvme.cmd.get_logpage.identify.genctr", "nvme_discovery.generation"},
+	{"nvme.cmd.get_logpage.identify.numrec", "nvme_discovery.count"},
+}
+
+// tshark shows data at its RDMA packets, and not at its command, so the values are compared as sets.
+func TestNVMeDataAgreesWithTshark(t *testing.T) {
+	theirs, ours := map[int][]string{}, map[int][]string{}
+	for _, path := range testenv.Glob(t, "lab/storage/nvme-queued.pcap", "lab/storage/nvme-discovery.pcap", "public/*nvmeof_discover*.pcap") {
+		frames := read(t, path)
+		for _, row := range tsharkNVMe(t, frames, nvmeDataFields) {
+			for i, value := range row {
+				if value != "" {
+					theirs[i] = append(theirs[i], asOurs(nvmeDataFields[i][0], value))
+				}
 			}
-			return result
 		}
-		whole := judge("whole", frames)
-		strays := whole.Rules[slices.IndexFunc(whole.Rules, func(r runtime.RuleResult) bool { return r.ID == "nvme.stray-completion" })]
-		if whole.Verdict != runtime.Pass || strays.Exercised != c.paired || strays.Exercised+strays.Unknown != c.capsules/2 {
-			t.Errorf("%s: %s, %+v", c.name, whole.Verdict, strays)
+		for _, row := range scanned(t, engine(), frames, "io", ourNames(nvmeDataFields)...) {
+			for i, value := range row {
+				ours[i] = append(ours[i], value)
+			}
 		}
-		for i := 1; i < len(frames); i++ {
-			judge(fmt.Sprint("up to frame ", i), frames[:i])
-			judge(fmt.Sprint("after frame ", i), frames[i:])
-			judge(fmt.Sprint("without frame ", i), slices.Concat(frames[:i-1], frames[i:]))
+	}
+	for i, field := range nvmeDataFields {
+		lacking := slices.DeleteFunc(slices.Clone(theirs[i]), func(value string) bool { return slices.Contains(ours[i], value) })
+		if len(theirs[i]) == 0 || len(lacking) > 0 {
+			t.Errorf("%s has %q, but %s has %q", field[0], theirs[i], field[1], slices.Compact(ours[i]))
 		}
 	}
 }

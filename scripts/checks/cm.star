@@ -46,6 +46,8 @@ reject = rule(
 def reason_of(p):
     if p.cm_sidr_rep:
         return "{cm_sidr_rep.status}"
+    if p.nvme_cm_rej:
+        return "{nvme_cm_rej.status}"
     return "{srp_login_rej.reason}" if p.srp_login_rej else "{cm_rej.reason}"
 
 def refusal_in_words(p):
@@ -57,6 +59,8 @@ def refusal_in_words(p):
         words += " {cm_refusal.times} times"
     if p.srp_login_rej:
         return words + ": the SRP login is rejected with " + reason_of(p)
+    if p.nvme_cm_rej:
+        return words + ": the NVMe queue is rejected with " + reason_of(p)
     words += ": " + reason_of(p)
     if p.cm_rej and p.cm_rej.private_data and any(list(p.cm_rej.private_data.elems())):
         words += ", with private data beginning {cm_rej.private_data[0:16]:raw}"

@@ -310,7 +310,7 @@ abnormal = rule(
     "No login is rejected, no command fails or is aborted, and the target does not end the channel",
     severity = "info",
     spec = "Linux, ulp/srp/ib_srp.c: srp_process_rsp, srp_send_tsk_mgmt",
-    why = "Each is legal, but an application saw an error or a delay.",
+    why = "Each is legal, but an application saw an error or a delay. Aborts, media errors and internal errors are warnings.",
     causes = [
         "The target does not know the initiator, or was shut down.",
         "The command was wrong for this logical unit, or the medium failed.",
@@ -328,12 +328,14 @@ def on_management(p):
     target = " of tag {srp_tsk_mgmt.task_tag}" if p.matches("srp_tsk_mgmt.function == ABORT_TASK") else ""
     outcome = "{srp_rsp.response_code}" if p.matches("known(srp_rsp.response_code)") else "no outcome seen"
     message = "{srp_tsk_mgmt.function}%s on LUN {srp_tsk_mgmt.lun}: %s" % (target, outcome)
-    abnormal.report(message, at = p.io.request_frame)
+    abnormal.report(message, at = p.io.request_frame, severity = "warning")
 
 def on_failure(p):
     why = ": {sense.key}, {sense.code}" if p.matches("known(sense.code)") else ""
     what = COMMAND if p.srp_cmd else "the command with tag {srp.tag}"
-    abnormal.report(what + " ended with {io.status}" + why, at = p.io.response_frame, related = [p.io.request_frame])
+    severity = "warning" if p.matches("io.fault in {MEDIA, INTERNAL, TIMEOUT, ABORTED}") else "info"
+    message = what + " ended with {io.status}" + why
+    abnormal.report(message, at = p.io.response_frame, related = [p.io.request_frame], severity = severity)
 
 def on_logout(p):
     abnormal.report("the target logged out: {srp_t_logout.reason}", at = p.msg.first_frame)

@@ -155,6 +155,14 @@ def test_abnormal():
     breaks(failed(fixed_sense(6, 0x2900)), "srp.abnormal@5", "UNIT_ATTENTION", srp_routine = True)
     holds("srp.abnormal", failed(fixed_sense(6, 0x2900)) + trace([disconnect(INITIATOR), disconnect(TARGET)]))
 
+def test_aborts_and_device_errors_are_warnings():
+    def severities(*steps):
+        return [f.severity for f in verify(["srp.star", "io.star"], session(*steps)).findings]
+
+    for key, want in {3: "warning", 4: "warning", 5: "info"}.items():
+        assert.eq(severities(command(1), response(1, status = 2, sense = fixed_sense(key, 0))), [want])
+    assert.eq(severities(command(1), manage(2, 1, 1), response(2, 2, code = 0)), ["warning"])
+
 def test_cdbs_of_every_length():
     for cdb, want in {
         "08e1020300": "READ_6 66051 256",
