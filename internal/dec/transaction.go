@@ -48,6 +48,19 @@ func (p *Program) Transactions() (all []*Transaction) {
 	return all
 }
 
+// PacketClauses returns the clauses of a transaction whose messages are single packets.
+func (p *Program) PacketClauses(name string) (clauses []*Clause) {
+	for _, declared := range p.schema.PacketTransactions {
+		if declared.Name != name {
+			continue
+		}
+		for _, c := range declared.Clauses {
+			clauses = append(clauses, p.clause(c))
+		}
+	}
+	return clauses
+}
+
 func (p *Program) clause(checked *schema.Clause) *Clause {
 	usage := p.usage(&diag.List{}, checked.Exprs()...) // the checker has reported any problem
 	c := &Clause{Usage: usage, Name: checked.Name, Place: checked.Pos, Stage: checked.Stage, Field: checked.Field}

@@ -97,7 +97,11 @@ func (c *checker) transactions(files []File) {
 		if c.problems.Full() {
 			return
 		}
-		d.transaction(d.syntax)
+		if slices.Contains(packetTransactions, d.syntax.Name.Text) {
+			d.packetTransaction(d.syntax)
+		} else {
+			d.transaction(d.syntax)
+		}
 	}
 }
 

@@ -14,7 +14,8 @@ type Schema struct {
 	Slots   int       // how many extern fields there are
 	Blobs   int       // how many of those are strings or arrays
 
-	Transactions []*Transaction
+	Transactions       []*Transaction
+	PacketTransactions []*Transaction // whose messages are single packets, and that have no protocol
 
 	HeaderByName map[string]*Header
 	Enums        map[string]*Enum

@@ -85,24 +85,32 @@ type crossing struct{ requests int } // that are not refused
 // end is one side of a connection, with the latest REQ, SIDR_REQ, REP or DREQ that it sent.
 type end struct {
 	*connection
-	peer                 *end
-	sent, latest         moment // the first try and the last
-	path                 route.Path
-	tid                  uint64
-	timeout, allowed     int64 // as declared, and as an MRA has left it
-	peerTimeout          int64
-	tries                int
-	id, qp               uint32
-	startPSN, psn        uint32
-	attribute            uint16
-	open, sound, delayed bool
+	peer             *end
+	wait             *wait  // nil unless it is open
+	sent, latest     moment // the first try and the last
+	path             route.Path
+	tid              uint64
+	timeout, allowed int64 // as declared, and as an MRA has left it
+	peerTimeout      int64
+	tries            int
+	id, qp           uint32
+	startPSN, psn    uint32
+	attribute        uint16
+	sound, delayed   bool
+	shadowed         bool // a later message along its path has its TID
 }
+
+// open reports whether the end's message waits for an answer.
+func (e *end) open() bool { return e.wait != nil }
 
 type transaction struct {
 	path      route.Path
 	tid       uint64
 	attribute uint16
 }
+
+// wait is an end in the table of those that are open.
+type wait = table.Request[transaction, *end]
 
 // commIDs are the communication IDs of a message.
 type commIDs struct{ local, remote uint32 }
@@ -124,15 +132,36 @@ type context struct {
 // exchanges sets CM messages beside the earlier ones of their connection.
 type exchanges struct {
 	ends     table.Recent[handshake.Key, *end]
-	waiting  table.Recent[transaction, *end]
-	early    table.Recent[handshake.Key, moment] // answers to nothing so far, by the end that they name
+	waiting  table.Open[transaction, *end]       // emits those that are forgotten or replaced while they wait
+	early    table.Open[handshake.Key, struct{}] // answers to nothing so far, by the end that they name
 	qps      table.Recent[queuePair, *end]
 	requests table.Recent[route.Path, *end] // the latest
 	outcomes
-	// abandoned holds the ends that were forgotten or replaced while they waited.
-	abandoned               []*end
 	skew                    int64
 	twoWay, lossless, exact bool
+}
+
+// start readies the tables. Unanswered is called with each end whose wait the trace does not see out.
+func (x *exchanges) start(host table.Host, unanswered func(*end)) {
+	// Each end has at most one wait, so the bound on ends holds for them too.
+	x.waiting.Host = host
+	x.waiting.Ended = func(w *wait) { w.Value.wait = nil }
+	x.waiting.Emit = func(w *wait) {
+		unanswered(w.Value)
+		x.recycle(w)
+	}
+	x.early = table.Open[handshake.Key, struct{}]{Host: host, Skew: x.skew, Limits: table.Limits{Total: table.DefaultSize, PerKey: 1}}
+	x.early.Ended = x.early.Recycle
+}
+
+func (x *exchanges) recycle(w *wait) {
+	w.Value = nil
+	x.waiting.Recycle(w)
+}
+
+// holdEarly remembers an answer to nothing, for as long as its request may still be recorded.
+func (x *exchanges) holdEarly(m *message) {
+	x.early.WaitOutSkew(x.early.Begin(handshake.Key{Path: m.path.Reversed(), ID: m.remote}, nil))
 }
 
 // take returns no connection for a mirror's copy of a message that waits for an answer.
@@ -172,7 +201,7 @@ func (e *end) overdue(now int64) int64 {
 	return now - max(e.sent.time+e.allowed, e.latest.time+e.timeout)
 }
 
-func (e *end) awaitsREP() bool { return e != nil && e.open && e.attribute == attrREQ }
+func (e *end) awaitsREP() bool { return e != nil && e.open() && e.attribute == attrREQ }
 
 func (e *end) usedUp() bool { return e.maxTries != 0 && e.tries >= e.maxTries }
 
@@ -191,38 +220,38 @@ func (x *exchanges) repeat(m *message, e *end) context {
 
 // settle ends a wait, for an answer that the capture need not show.
 func (x *exchanges) settle(e *end) {
-	if e == nil || !e.open {
+	if e == nil || !e.open() {
 		return
 	}
-	e.open = false
-	key := transaction{e.path, e.tid, e.attribute}
-	if x.waiting.Get(key) == e {
-		x.waiting.Delete(key)
-	}
+	x.waiting.Drop(e.wait)
+	x.recycle(e.wait)
+	e.wait = nil
 }
 
 func (x *exchanges) abandon(e *end) {
-	if e != nil && e.open {
-		x.settle(e)
-		x.abandoned = append(x.abandoned, e)
+	if e != nil && e.open() {
+		x.waiting.End(e.wait)
 	}
 }
 
 func (x *exchanges) add(c *connection, along route.Path, id uint32) *end {
 	e := &end{connection: c, path: along, id: id}
-	for _, forgotten := range x.ends.Put(handshake.Key{Path: along, ID: id}, e) {
-		x.abandon(forgotten)
-	}
+	forgotten := x.ends.Put(handshake.Key{Path: along, ID: id}, e)
+	x.abandon(forgotten)
 	return e
 }
 
 func (x *exchanges) send(e *end, m *message) {
 	e.sent, e.attribute, e.tid, e.psn, e.sound = m.moment, m.attribute, m.tid, m.psn, m.sound
 	e.latest, e.tries = m.moment, 1
-	answered := x.early.Get(handshake.Key{Path: m.path, ID: e.id})
-	e.allowed, e.delayed, e.open = e.timeout, false, answered.frame == 0 || m.time-answered.time > x.skew
-	if e.open {
-		x.waiting.Put(transaction{m.path, m.tid, m.attribute}, e)
+	e.allowed, e.delayed, e.shadowed = e.timeout, false, false
+	if x.early.Last(handshake.Key{Path: m.path, ID: e.id}) != nil {
+		return
+	}
+	e.wait = x.waiting.Begin(transaction{m.path, m.tid, m.attribute}, nil)
+	e.wait.Value = e
+	if older := e.wait.OlderSibling(); older != nil {
+		older.Value.shadowed = true
 	}
 }
 
@@ -305,9 +334,9 @@ func (x *exchanges) addressed(m *message, named *end, to ...uint16) *end {
 		return named
 	}
 	for _, attribute := range to {
-		waiting := x.waiting.Get(transaction{m.path.Reversed(), m.tid, attribute})
-		if waiting != nil && waiting.open && waiting.attribute == attribute {
-			return waiting
+		waiting := x.waiting.Last(transaction{m.path.Reversed(), m.tid, attribute})
+		if waiting != nil && !waiting.Value.shadowed {
+			return waiting.Value
 		}
 	}
 	return named
@@ -328,11 +357,11 @@ func dueTo(e *end, m *message) *commIDs {
 func (x *exchanges) answer(m *message, named *end, to uint16) context {
 	e := x.addressed(m, named, to)
 	if e == nil || e.attribute != to {
-		x.early.Put(handshake.Key{Path: m.path.Reversed(), ID: m.remote}, m.moment)
+		x.holdEarly(m)
 		return context{connection: &connection{firstFrame: m.frame}}
 	}
 	facts := context{connection: e.connection}
-	if e.open {
+	if e.open() {
 		facts.previous, facts.due, x.twoWay = e, dueTo(e, m), true
 	}
 	x.settle(e)
@@ -392,7 +421,7 @@ func (x *exchanges) prolong(m *message, named *end) context {
 		e.allowed = m.time - e.sent.time + m.timeout
 	}
 	facts := context{connection: e.connection}
-	if e.open {
+	if e.open() {
 		facts.prolongs, facts.due = e, dueTo(e, m)
 	}
 	return facts
@@ -400,7 +429,7 @@ func (x *exchanges) prolong(m *message, named *end) context {
 
 func (x *exchanges) reject(m *message, own, other *end) (facts context) {
 	tries := 0
-	if own != nil && own.open {
+	if own != nil && own.open() {
 		facts.givesUp, tries = own, own.tries
 	}
 	x.settle(own)
@@ -410,14 +439,14 @@ func (x *exchanges) reject(m *message, own, other *end) (facts context) {
 	switch {
 	case other != nil:
 		facts.connection = other.connection
-		if other.open {
+		if other.open() {
 			facts.previous, facts.due, x.twoWay = other, dueTo(other, m), true
 		}
 		x.settle(other)
 	case own != nil:
 		facts.connection = own.connection
 	default:
-		x.early.Put(handshake.Key{Path: m.path.Reversed(), ID: m.remote}, m.moment)
+		x.holdEarly(m)
 		facts.connection = x.add(&connection{firstFrame: m.frame, toServer: m.path}, m.path.Reversed(), m.remote).connection
 		if m.refusesRequest {
 			facts.connection.toServer = m.path.Reversed()

@@ -148,7 +148,7 @@ func (x *exchanges) takeDecided() []*refusal {
 	slices.SortFunc(decided, func(a, b *refusal) int { return cmp.Compare(a.frame, b.frame) })
 	for _, r := range decided {
 		retry := x.requests.Get(r.toServer)
-		if retry != nil && retry.open && retry.firstFrame > r.last && retry.mayShareService(r.connection) {
+		if retry != nil && retry.open() && retry.firstFrame > r.last && retry.mayShareService(r.connection) {
 			r.retryFrame = retry.firstFrame
 		}
 	}

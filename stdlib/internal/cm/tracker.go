@@ -30,6 +30,7 @@ func Tracker(settings func(*event.Feed) (transport.Settings, error)) event.Track
 			}
 			t := &tracking{feed: feed, finder: &fields.Finder{Program: feed.Program, For: "connections"}, event: feed.Decoder.NewPacket()}
 			t.skew, t.lossless, t.exact = stated.Skew, stated.Lossless, stated.Exact
+			t.start(feed, t.emitSilence)
 			for _, header := range headers {
 				newReader(fields.Binding{Finder: t.finder}, header)
 			}
@@ -87,9 +88,6 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 		}
 		if t.lossless || facts.repeat {
 			t.watchForData(t.ends.Get(handshake.Key{Path: m.path, ID: m.local}))
-		}
-		if len(t.abandoned) > 0 {
-			t.feed.Later(t.emitSilences)
 		}
 		if len(t.decided) > 0 {
 			t.feed.Later(t.emitRefusals)
@@ -182,38 +180,34 @@ func (t *tracking) describe(w fields.Writer, c *connection) {
 	w.SetIf(c.hasService, "service_id", int64(c.service))
 }
 
-func (t *tracking) emitSilences() {
-	slices.SortFunc(t.abandoned, func(a, b *end) int { return cmp.Compare(a.sent.frame, b.sent.frame) })
+func (t *tracking) emitSilence(e *end) {
 	w := fields.Writer{Packet: t.event, Header: t.feed.Program.Header("cm_silence")}
-	for _, e := range t.abandoned {
-		t.feed.Decoder.Clear(t.event)
-		t.event.Supply(w.Header)
-		t.event.Frame = dec.Frame{Number: e.sent.frame, Time: e.sent.time}
-		w.Set("start", e.sent.time)
-		w.Set("end", e.sent.time)
-		w.Set("first_frame", int64(e.sent.frame))
-		w.Set("last_frame", int64(e.sent.frame))
-		w.Set("connection_frame", int64(e.firstFrame))
-		w.Set("message", int64(e.attribute))
-		w.SetIf(e.allowed != 0, "timeout", e.allowed)
-		w.Set("waited", t.feed.Now()-e.sent.time)
-		w.SetCount("tries", e.tries)
-		w.SetCount("last_try_frame", e.latest.frame)
-		w.SetBool("used_up", e.usedUp())
-		w.SetIf(e.allowed != 0 && e.timeout != 0, "overdue", e.overdue(t.feed.Now()))
-		w.SetBytes("sender", t.hosts.of(e.path.Src, route.Host.String))
-		w.SetBytes("receiver", t.hosts.of(e.path.Dst, route.Host.String))
-		t.describe(w, e.connection)
-		if later := t.lastAccepted(e.connection); later > e.firstFrame {
-			w.SetFrame("later_frame", later)
-		}
-		w.SetBool("two_way", t.twoWay)
-		w.SetBool("lossless", t.lossless && !transport.AdmitsLoss(t.feed))
-		w.SetBytes("path", t.paths.of(e.path, pathName))
-		t.feed.Decoder.Compose(t.event)
-		t.feed.Emit(w.Header.Level, t.event)
+	t.feed.Decoder.Clear(t.event)
+	t.event.Supply(w.Header)
+	t.event.Frame = dec.Frame{Number: e.sent.frame, Time: e.sent.time}
+	w.Set("start", e.sent.time)
+	w.Set("end", e.sent.time)
+	w.Set("first_frame", int64(e.sent.frame))
+	w.Set("last_frame", int64(e.sent.frame))
+	w.Set("connection_frame", int64(e.firstFrame))
+	w.Set("message", int64(e.attribute))
+	w.SetIf(e.allowed != 0, "timeout", e.allowed)
+	w.Set("waited", t.feed.Now()-e.sent.time)
+	w.SetCount("tries", e.tries)
+	w.SetCount("last_try_frame", e.latest.frame)
+	w.SetBool("used_up", e.usedUp())
+	w.SetIf(e.allowed != 0 && e.timeout != 0, "overdue", e.overdue(t.feed.Now()))
+	w.SetBytes("sender", t.hosts.of(e.path.Src, route.Host.String))
+	w.SetBytes("receiver", t.hosts.of(e.path.Dst, route.Host.String))
+	t.describe(w, e.connection)
+	if later := t.lastAccepted(e.connection); later > e.firstFrame {
+		w.SetFrame("later_frame", later)
 	}
-	t.abandoned = nil
+	w.SetBool("two_way", t.twoWay)
+	w.SetBool("lossless", t.lossless && !transport.AdmitsLoss(t.feed))
+	w.SetBytes("path", t.paths.of(e.path, pathName))
+	t.feed.Decoder.Compose(t.event)
+	t.feed.Emit(w.Header.Level, t.event)
 }
 
 func (t *tracking) emitRefusals() {
@@ -244,8 +238,5 @@ func (t *tracking) emitRefusals() {
 func (t *tracking) Finish() {
 	t.decideAll()
 	t.emitRefusals()
-	for _, e := range t.ends.All {
-		t.abandon(e)
-	}
-	t.emitSilences()
+	t.waiting.Finish()
 }

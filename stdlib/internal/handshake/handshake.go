@@ -52,14 +52,24 @@ type Handshake struct {
 
 // Matcher holds each REQ or REP until the other comes.
 type Matcher struct {
-	// Skew is how much earlier than its REQ a REP may be recorded.
-	Skew int64
 	// KeepAll keeps the frame of every REQ, and not only of those that name a protocol.
 	KeepAll bool
 	// Forgotten counts those that waited too long.
 	Forgotten int
 
-	pending table.Recent[Key, *Handshake]
+	pending table.Open[Key, *Handshake]
+}
+
+// Start readies the matcher. The skew is how much earlier than its REQ a REP may be recorded.
+func (m *Matcher) Start(host table.Host, skew int64) {
+	m.pending = table.Open[Key, *Handshake]{Host: host, Skew: skew, Limits: table.Limits{Total: table.DefaultSize}}
+	m.pending.Ended = func(r *table.Request[Key, *Handshake]) {
+		if r.Cause == table.Evicted {
+			m.Forgotten++
+		}
+		r.Value = nil
+		m.pending.Recycle(r)
+	}
 }
 
 // Add takes a REQ or a REP that travels along a path, and returns the handshake that it completes, or nil.
@@ -72,11 +82,12 @@ func (m *Matcher) Add(r *Reader, p *dec.Packet, along route.Path) *Handshake {
 		return nil // it was cut off, and would give wrong limits
 	}
 	key := r.Key(p, along)
-	h := m.pending.Get(key)
-	if h == nil {
-		h = &Handshake{commID: key.ID, Path: key.Path}
-		m.Forgotten += len(m.pending.Put(key, h))
+	waiting := m.pending.Last(key)
+	if waiting == nil {
+		waiting = m.pending.Begin(key, nil)
+		waiting.Value = &Handshake{commID: key.ID, Path: key.Path}
 	}
+	h := waiting.Value
 	said, was := r.offer(p), h.Sides[side]
 	if was.Frame != 0 && was.QP == said.QP && was.StartPSN == said.StartPSN {
 		return nil
@@ -84,7 +95,7 @@ func (m *Matcher) Add(r *Reader, p *dec.Packet, along route.Path) *Handshake {
 	h.Sides[side] = said
 	if side == 0 {
 		h.readRequest(r, p)
-		if reply := h.Kept[1]; reply != nil && p.Frame.Time-reply.Time > m.Skew {
+		if reply := h.Kept[1]; reply != nil && p.Frame.Time-reply.Time > m.pending.Skew {
 			h.Sides[1], h.Kept[1] = Offer{}, nil // the answer to an earlier use of the ID
 		}
 	}
@@ -94,7 +105,7 @@ func (m *Matcher) Add(r *Reader, p *dec.Packet, along route.Path) *Handshake {
 	if h.Sides[1-side].Frame == 0 {
 		return nil
 	}
-	m.pending.Delete(key)
+	m.pending.End(waiting)
 	h.Time = p.Frame.Time
 	h.agree()
 	return h

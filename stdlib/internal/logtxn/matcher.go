@@ -1,19 +1,17 @@
 package logtxn
 
 import (
-	"container/list"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
+	"github.com/ibscript/ibscript/stdlib/internal/pairing"
+	"github.com/ibscript/ibscript/stdlib/internal/table"
 )
 
 const (
-	// responseTimeout is how long a process may go on logging before a MAD counts as given up.
-	responseTimeout = int64(10 * time.Second)
 	// linger is how long a Receive waits for its status, and a timeout for another try.
 	linger = int64(time.Second)
 
@@ -23,92 +21,87 @@ const (
 
 var tooManyOpen = fmt.Sprintf("more than %d MADs of the log, or %d with one TID, were open at once; the oldest were ended early", maxOpen, maxSiblings)
 
-// The values of the enum log_kind.
-const (
-	kindOther = iota
-	kindSend
-	kindReceive
-	kindStatus
-)
-
+// entry is one of the log. A part is the status of what its process received last.
 type entry struct {
-	kind, pid, tid, status uint64
-	packet                 *dec.Packet
+	role             pairing.Role
+	pid, key, status uint64
+	timeout          int64
+	packet           *dec.Packet
 }
 
 // process is a writer of the log that has something open. Its MADs wait by its own clock,
 // so that a run which was killed is not blamed for the time until the next run.
 type process struct {
 	pid      uint64
-	now      int64     // of its latest entry
-	open     list.List // of *txn, by their last try
-	received *txn      // waits for its status
+	now      int64 // of its latest entry
+	open     table.Group[uint64, txn]
+	received *txn // waits for its status
 }
+
+func (p *process) idle() bool { return p.open.Len() == 0 && p.received == nil }
 
 // matcher makes transactions of entries, in bounded memory.
 type matcher struct {
 	feed      *event.Feed
-	emit      func(*txn)
-	flush     func()
 	processes map[uint64]*process
-	byTID     map[uint64][]*txn
-	all       list.List // of *txn, the oldest first
-	ended     []*txn
+	open      table.Open[uint64, txn]
 }
 
 func newMatcher(feed *event.Feed, emit func(*txn)) *matcher {
-	m := &matcher{feed: feed, emit: emit, processes: map[uint64]*process{}, byTID: map[uint64][]*txn{}}
-	m.flush = m.emitEnded
+	m := &matcher{feed: feed, processes: map[uint64]*process{}}
+	m.open = table.Open[uint64, txn]{
+		Host: feed, Ended: m.ended, Emit: func(s *slot) { emit(&s.Value) },
+		Limits: table.Limits{Total: maxOpen, PerKey: maxSiblings, Note: tooManyOpen},
+	}
 	return m
 }
 
 func (m *matcher) add(e entry) {
+	opens := e.role == pairing.Request || e.role == pairing.Response
 	p := m.processes[e.pid]
 	if p == nil {
-		if e.kind != kindSend && e.kind != kindReceive {
+		if !opens {
 			return
 		}
 		p = &process{pid: e.pid}
 	}
 	p.now = e.packet.Frame.Time
+	if opens && p.received != nil {
+		m.open.End(p.received.slot)
+	}
 	switch {
-	case e.kind == kindStatus && p.received != nil:
+	case e.role == pairing.Part && p.received != nil:
 		m.settle(p.received, e)
-	case e.kind == kindSend:
+	case e.role == pairing.Request:
 		m.send(p, e)
-	case e.kind == kindReceive:
+	case e.role == pairing.Response:
 		m.receive(p, e)
 	}
-	for p.open.Len() > 0 && p.now-oldest(&p.open).tried > responseTimeout && !oldest(&p.open).response.seen() {
-		x := oldest(&p.open)
-		x.abandoned = true
-		m.end(x)
-	}
+	m.abandonOverdue(p)
 	m.processes[e.pid] = p
 	if p.idle() {
 		delete(m.processes, e.pid)
 	}
-	if len(m.ended) > 0 {
-		m.feed.Later(m.flush)
+}
+
+// abandonOverdue ends the requests whose process has gone on logging for longer than they may wait.
+func (m *matcher) abandonOverdue(p *process) {
+	for p.open.Len() > 0 {
+		x := &p.open.First().Value
+		if p.now-x.tried <= x.timeout || x.response.seen() {
+			return
+		}
+		x.abandoned = true
+		m.open.End(x.slot)
 	}
 }
 
-func oldest(l *list.List) *txn { return l.Front().Value.(*txn) }
-
-func (p *process) idle() bool { return p.open.Len() == 0 && p.received == nil }
-
 func (m *matcher) send(p *process, e entry) {
-	if p.received != nil {
-		m.end(p.received)
-	}
-	var x *txn
-	if i := slices.IndexFunc(m.byTID[e.tid], func(x *txn) bool {
-		return x.owner == p && x.request.seen() && x.receiver == nil
-	}); i >= 0 {
-		x = m.byTID[e.tid][i]
-		m.feed.Cancel(&x.alarm)
-		p.open.MoveToBack(x.inOwner)
-		x.retries, x.response.frame, x.hasStatus = x.retries+1, dec.Frame{}, false
+	x := m.retriedBy(p, e)
+	if x != nil {
+		m.open.StopWait(x.slot)
+		m.open.Retry(x.slot)
+		x.response.frame, x.hasStatus = dec.Frame{}, false
 	} else {
 		x = m.begin(p, e)
 		x.request.take(e.packet)
@@ -117,15 +110,22 @@ func (m *matcher) send(p *process, e entry) {
 	x.join(e.packet)
 }
 
-func (m *matcher) receive(p *process, e entry) {
-	if p.received != nil {
-		m.end(p.received)
+// retriedBy returns the transaction whose request a process sends again, or nil.
+func (m *matcher) retriedBy(p *process, e entry) *txn {
+	for s := m.open.First(e.key); s != nil; s = s.NewerSibling() {
+		if x := &s.Value; x.owner == p && x.request.seen() && x.receiver == nil {
+			return x
+		}
 	}
+	return nil
+}
+
+func (m *matcher) receive(p *process, e entry) {
 	// The process's own request is best. Another's will do, since the number may be a thread's.
 	var x *txn
-	for _, open := range m.byTID[e.tid] {
-		if !open.response.seen() && (x == nil || x.owner != p) {
-			x = open
+	for s := m.open.First(e.key); s != nil; s = s.NewerSibling() {
+		if !s.Value.response.seen() && (x == nil || x.owner != p) {
+			x = &s.Value
 		}
 	}
 	if x == nil {
@@ -134,7 +134,7 @@ func (m *matcher) receive(p *process, e entry) {
 	x.response.take(e.packet)
 	x.waited, x.receiver, p.received = max(0, p.now-x.tried), p, x
 	x.join(e.packet)
-	m.feed.Set(&x.alarm, m.feed.After(linger))
+	m.open.Wait(x.slot, linger)
 }
 
 // settle gives a received MAD its status.
@@ -143,40 +143,18 @@ func (m *matcher) settle(x *txn, e entry) {
 	x.receiver.received, x.receiver = nil, nil
 	x.join(e.packet)
 	if !x.timedOut() {
-		m.end(x)
+		m.open.End(x.slot)
 	}
 }
 
 func (m *matcher) begin(p *process, e entry) *txn {
-	if siblings := m.byTID[e.tid]; len(siblings) >= maxSiblings {
-		m.evict(siblings[0])
-	} else if m.all.Len() >= maxOpen {
-		m.evict(oldest(&m.all))
-	}
-	x := &txn{tid: e.tid, owner: p, start: p.now, tried: p.now}
-	x.inAll, x.inOwner = m.all.PushBack(x), p.open.PushBack(x)
-	x.alarm.Ring = func() {
-		m.end(x)
-		m.emitEnded()
-	}
-	m.byTID[e.tid] = append(m.byTID[e.tid], x)
-	return x
+	s := m.open.Begin(e.key, &p.open)
+	s.Value = txn{slot: s, owner: p, start: p.now, tried: p.now, timeout: e.timeout}
+	return &s.Value
 }
 
-func (m *matcher) evict(x *txn) {
-	m.feed.Note(tooManyOpen)
-	m.end(x)
-	x.doubt = mad.Evicted
-}
-
-func (m *matcher) end(x *txn) {
-	m.feed.Cancel(&x.alarm)
-	m.all.Remove(x.inAll)
-	x.owner.open.Remove(x.inOwner)
-	m.byTID[x.tid] = slices.DeleteFunc(m.byTID[x.tid], func(y *txn) bool { return y == x })
-	if len(m.byTID[x.tid]) == 0 {
-		delete(m.byTID, x.tid)
-	}
+func (m *matcher) ended(s *slot) {
+	x := &s.Value
 	if x.receiver != nil {
 		x.receiver.received = nil
 	}
@@ -188,23 +166,13 @@ func (m *matcher) end(x *txn) {
 	if !x.response.seen() {
 		x.waited = max(0, x.owner.now-x.tried)
 	}
-	if m.feed.Provenance.Filtered {
+	switch {
+	case s.Cause == table.Evicted:
+		x.doubt = mad.Evicted
+	case m.feed.Provenance.Filtered:
 		x.doubt = mad.Filtered
 	}
-	m.ended = append(m.ended, x)
-}
-
-func (m *matcher) emitEnded() {
-	for _, x := range m.ended {
-		m.emit(x)
-	}
-	m.ended = m.ended[:0]
 }
 
 // Finish emits what is still open, oldest first.
-func (m *matcher) Finish() {
-	for m.all.Len() > 0 {
-		m.end(oldest(&m.all))
-		m.emitEnded()
-	}
-}
+func (m *matcher) Finish() { m.open.Finish() }

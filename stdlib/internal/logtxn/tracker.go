@@ -6,33 +6,39 @@ import (
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
+	"github.com/ibscript/ibscript/stdlib/internal/pairing"
 )
 
-// Tracker supplies txn from log.
-func Tracker() event.Tracker {
-	return event.Tracker{Supplies: []string{"txn"}, Reads: []string{"log"}, Start: start}
+// Tracker supplies txn from log, as "transaction ibdiagnet" declares.
+func Tracker(program *dec.Program) event.Tracker {
+	declared := pairing.Find(program, "ibdiagnet")
+	return event.Tracker{
+		Supplies: []string{"txn"}, Reads: []string{"log"}, AlsoReads: declared.Reads,
+		Start: func(feed *event.Feed) (event.Tracking, error) { return start(feed, declared) },
+	}
 }
 
 type tracker struct {
 	*matcher
-	finder fields.Finder
-	header *dec.Header
-	event  *dec.Packet
-	parts  []dec.Part
+	declared pairing.Declaration
+	finder   fields.Finder
+	header   *dec.Header
+	event    *dec.Packet
+	parts    []dec.Part
 
 	start, end, firstFrame, lastFrame, requestFrame, responseFrame           *dec.Field
 	answered, noResponse, noRequest, retries, latency, waited, status, doubt *dec.Field
 }
 
-func start(feed *event.Feed) (event.Tracking, error) {
+func start(feed *event.Feed, declared pairing.Declaration) (event.Tracking, error) {
 	t := &tracker{finder: fields.Finder{Program: feed.Program, For: "transactions"}, header: feed.Program.Header("txn"), event: feed.Decoder.NewPacket()}
-	t.matcher = newMatcher(feed, t.emit)
+	t.matcher, t.declared = newMatcher(feed, t.emit), declared
 	f := func(name string) *dec.Field { return t.finder.Field("txn", name) }
 	t.start, t.end, t.firstFrame, t.lastFrame = f("start"), f("end"), f("first_frame"), f("last_frame")
 	t.requestFrame, t.responseFrame, t.retries = f("request_frame"), f("response_frame"), f("retries")
 	t.answered, t.noResponse, t.noRequest = f("answered"), f("no_response"), f("no_request")
 	t.latency, t.waited, t.status, t.doubt = f("latency"), f("waited"), f("status"), f("doubt")
-	for _, name := range []string{"kind", "pid", "tid", "status"} {
+	for _, name := range []string{"pid", "status"} {
 		t.finder.Field("log", name)
 	}
 	return t, t.finder.Err
@@ -44,17 +50,20 @@ func (t *tracker) Bind(shape *dec.Shape) func(*dec.Packet) {
 		return nil
 	}
 	reader := func(name string) *dec.Reader { return log.Reader(t.finder.Field("log", name)) }
-	kind, pid, tid, status := reader("kind"), reader("pid"), reader("tid"), reader("status")
+	declared, pid, status := t.declared.Bind(shape), reader("pid"), reader("status")
 	return func(p *dec.Packet) {
-		e := entry{kind: kind.First(p).Num, pid: pid.First(p).Num, packet: p}
-		number := tid.First(p)
-		e.tid = number.Num
-		if e.kind == kindStatus {
-			number = status.First(p)
-			e.status = number.Num
+		e := entry{role: declared.Role(p), pid: fields.Number(pid, p), packet: p}
+		state := dec.Known
+		switch e.role {
+		case pairing.Request, pairing.Response:
+			e.key, state = declared.Key(p)
+			e.timeout = declared.Timeout(p)
+		case pairing.Part:
+			e.status, state = status.Num(p)
+		default:
 		}
 		// A stored entry may have been cut before its number.
-		if e.kind == kindOther || number.State == dec.Known {
+		if state == dec.Known {
 			t.add(e)
 		}
 	}
@@ -73,7 +82,7 @@ func (t *tracker) emit(x *txn) {
 	p.SetBool(t.noRequest, !x.request.seen())
 	if x.request.seen() {
 		p.Set(t.requestFrame, uint64(x.request.frame.Number))
-		p.Set(t.retries, x.retries)
+		p.Set(t.retries, uint64(x.Retries))
 		p.Set(t.waited, uint64(x.waited))
 		t.parts = append(t.parts, x.request.part(dec.Request, 0))
 	}

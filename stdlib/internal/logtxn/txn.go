@@ -1,11 +1,9 @@
 package logtxn
 
 import (
-	"container/list"
-
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
+	"github.com/ibscript/ibscript/stdlib/internal/table"
 )
 
 const (
@@ -33,22 +31,25 @@ func (s *side) part(as dec.Side, rank int) dec.Part {
 	return dec.Part{LinkType: s.frame.LinkType, Data: s.data, Length: s.frame.Length, Side: as, Rank: rank}
 }
 
+// slot is a transaction in the table of those that are open.
+type slot = table.Request[uint64, txn]
+
 // txn is the entries of one TID.
 type txn struct {
-	tid               uint64
+	*slot // that holds it
+
 	request, response side
 	frames            []int
 	last              dec.Frame
-	start, tried      int64
+	start, tried      int64 // by the clock of its process
 	waited            int64
-	retries, status   uint64
+	timeout           int64
+	status            uint64
 	hasStatus         bool
 	abandoned         bool // its process went on for long without the answer
 	doubt             mad.Doubt
 
 	owner, receiver *process
-	inAll, inOwner  *list.Element
-	alarm           event.Alarm
 }
 
 func (x *txn) timedOut() bool {

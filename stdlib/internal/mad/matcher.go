@@ -1,22 +1,20 @@
 package mad
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/stdlib/internal/pairing"
 	"github.com/ibscript/ibscript/stdlib/internal/table"
 )
 
 const (
-	// responseTimeout is the silence after which a requester has given up. OpenSM retries after 200 ms, the tools after 1 s.
-	responseTimeout = int64(10 * time.Second)
 	// A requester that has retried has shown its timeout, unless the repeat came as soon as a mirror's copy does.
 	missedTries  = 4
 	leastTimeout = int64(time.Second)
 	copyDelay    = int64(10 * time.Millisecond)
-	// cmTimeout allows for an MRA, which prolongs the wait.
-	cmTimeout = int64(2 * time.Minute)
 	// ackWait is how long a whole table waits for its last ACK.
 	ackWait = int64(100 * time.Millisecond)
 
@@ -27,24 +25,18 @@ const (
 	keptFrames  = 16      // of each transaction, whatever the memory
 	maxRaw      = 1 << 10 // of a side's frame: a MAD under any headers fits
 	maxSpare    = 1 << 16
-	maxPast     = 1 << 12
+	maxPast     = 1 << 13
 
 	nearMissReach = 64 // open transactions that a stray response is compared with
 )
 
-// Host is what a matcher needs of its run. A [event.Feed] is one.
-type Host interface {
-	Now() int64
-	After(delay int64) int64
-	Set(*event.Alarm, int64)
-	Cancel(*event.Alarm) bool
-	Later(func())
-	Note(string)
-	Lost() int
-}
+var (
+	tooManyOpen = fmt.Sprintf("more than %d management transactions, or %d with one TID, were open at once; the oldest were ended early", maxOpen, maxSiblings)
+	tooLong     = fmt.Sprintf("a management transaction passed %d MB, or all that were open %d MB; the rest of its data and frames was not kept", maxTxnBytes>>20, maxBytes>>20)
+)
 
-// Capture is what is known of the source.
-type Capture struct {
+// capture is what is known of the source.
+type capture struct {
 	// Skew is how long before its cause a message may be recorded.
 	Skew int64
 	// Lossless, Exact and OneWay are as the user states them.
@@ -53,21 +45,17 @@ type Capture struct {
 	Filtered bool
 }
 
-// Matcher makes transactions of messages, in bounded memory.
-type Matcher struct {
-	capture        Capture
-	host           Host
-	emit           func(*Txn)
-	flush          func()
-	open           table.Map[key, *Txn] // the newest of each key
-	oldest, newest *Txn
-	count, bytes   int
-	unread         int
-	bothWays       bool
+// matcher makes transactions of messages, in bounded memory.
+type matcher struct {
+	capture  capture
+	feed     *event.Feed
+	emitter  *emitter
+	open     table.Open[key, Txn]
+	unread   int // messages that may have belonged to any open transaction
+	bothWays bool
 	// past holds the ended transactions whose response may still come.
-	past        table.Recent[key, ending]
-	ended, free []*Txn
-	spare       []byte // the room of an ended table, for the next
+	past  table.Recent[key, ending]
+	spare []byte // the room of an ended table, for the next
 }
 
 // ending says what a response is that comes after its transaction.
@@ -78,82 +66,73 @@ const (
 	mayBeLate
 )
 
-// NewMatcher returns a matcher that lends each transaction to emit when it ends.
-func NewMatcher(host Host, capture Capture, emit func(*Txn)) *Matcher {
-	m := &Matcher{capture: capture, host: host, emit: emit, past: table.Recent[key, ending]{Size: maxPast}}
-	m.flush = m.emitEnded
+func newMatcher(feed *event.Feed, source capture, emitter *emitter) *matcher {
+	m := &matcher{capture: source, feed: feed, emitter: emitter, past: table.Recent[key, ending]{Size: maxPast}}
+	m.open = table.Open[key, Txn]{
+		Host: feed, Skew: source.Skew, Ended: m.ended, Emit: m.emit,
+		Limits: table.Limits{Total: maxOpen, PerKey: maxSiblings, Note: tooManyOpen},
+	}
 	return m
 }
 
-// Add takes the next message.
-func (m *Matcher) Add(msg *Message) {
+// add takes the next message.
+func (m *matcher) add(msg *Message) {
 	var t *Txn
-	now := m.host.Now()
-	switch msg.role() {
-	case asks:
-		t = m.forRequest(msg, now)
+	now := m.feed.Now()
+	switch msg.Role {
+	case pairing.Request:
+		t = m.forRequest(msg)
 		t.ask(msg, now)
-	case answers:
+	case pairing.Response:
 		t = m.forResponse(msg)
 		if t != nil {
 			m.lendSpare(t, msg)
 			t.answer(msg, now)
 		}
-	case controls:
+	case pairing.Part:
 		t = m.control(msg, now)
-	case unrelated:
+	default:
 	}
 	if t != nil {
 		t.join(msg)
 		m.bothWays = m.bothWays || t.Request.Seen && t.Response.Seen
-		m.review(t, now)
-	}
-	if len(m.ended) > 0 {
-		m.host.Later(m.flush)
+		m.review(t)
 	}
 }
 
-func (m *Matcher) lendSpare(t *Txn, msg *Message) {
+func (m *matcher) lendSpare(t *Txn, msg *Message) {
 	if msg.Segment.Type == rmppData && t.Response.Transfer.Data == nil {
 		t.Response.ownTransfer().Data, m.spare = m.spare, nil
 	}
 }
 
-// Unreadable tells of a message that may have belonged to any open transaction.
-func (m *Matcher) Unreadable() { m.unread++ }
-
-// Forget drops the open transactions without a word.
-func (m *Matcher) Forget() {
-	for m.oldest != nil {
-		m.unlink(m.oldest)
+// forget drops the open transactions without a word.
+func (m *matcher) forget() {
+	for m.open.Len() > 0 {
+		m.open.Drop(m.open.Oldest())
 	}
 }
 
 // Finish emits what is still open, oldest first.
-func (m *Matcher) Finish() {
-	for m.oldest != nil {
-		m.end(m.oldest)
-		m.emitEnded()
-	}
-}
+func (m *matcher) Finish() { m.open.Finish() }
 
-func (m *Matcher) forRequest(msg *Message, now int64) *Txn {
+func (m *matcher) forRequest(msg *Message) *Txn {
 	k := msg.key(true)
-	newest := m.open.Get(k)
-	for t := newest; t != nil; t = t.sibling {
+	for e := m.open.Last(k); e != nil; e = e.OlderSibling() {
+		t := &e.Value
 		if t.Request.Seen && msg.repeats(t.Request.Message) ||
-			!t.Request.Seen && now-t.opened <= m.capture.Skew && fit(msg, t.Response.Message) > 0 {
+			!t.Request.Seen && m.open.WithinSkew(e) && fit(msg, t.Response.Message) > 0 {
 			return t
 		}
 	}
 	m.past.Delete(k)
-	return m.begin(k, newest, msg)
+	return m.begin(k, msg)
 }
 
-func (m *Matcher) forResponse(msg *Message) (best *Txn) {
+func (m *matcher) forResponse(msg *Message) (best *Txn) {
 	k, bestFit := msg.key(false), 0
-	newest := m.open.Get(k)
-	for t := newest; t != nil; t = t.sibling {
+	for e := m.open.Last(k); e != nil; e = e.OlderSibling() {
+		t := &e.Value
 		if t.Response.Seen {
 			if msg.repeats(t.Response.Message) {
 				return t
@@ -172,7 +151,7 @@ func (m *Matcher) forResponse(msg *Message) (best *Txn) {
 	if ended == mayEcho {
 		return nil
 	}
-	t := m.begin(k, newest, msg)
+	t := m.begin(k, msg)
 	t.Late = ended == mayBeLate
 	if !t.Late {
 		m.findNearMiss(t, msg)
@@ -182,16 +161,17 @@ func (m *Matcher) forResponse(msg *Message) (best *Txn) {
 
 // findNearMiss looks for the request that a stray response was meant for: one that is alike
 // in all but its TID, or in all but its route.
-func (m *Matcher) findNearMiss(stray *Txn, response *Message) {
+func (m *matcher) findNearMiss(stray *Txn, response *Message) {
 	if response.Method&responseBit == 0 {
 		return
 	}
-	for t, n := stray.older, 0; t != nil && n < nearMissReach; t, n = t.older, n+1 {
+	for e, n := stray.Older(), 0; e != nil && n < nearMissReach; e, n = e.Older(), n+1 {
+		t := &e.Value
 		request := t.Request.Message
 		if t.Response.Seen || request.Class != response.Class || request.Attribute != response.Attribute || request.Modifier != response.Modifier {
 			continue
 		}
-		sameRoute := t.key.requester == stray.key.requester && t.key.responder == stray.key.responder
+		sameRoute := t.Key.requester == stray.Key.requester && t.Key.responder == stray.Key.responder
 		if response.Class == classDirected {
 			sameRoute = response.Path.Known && request.Route == response.Route
 		}
@@ -204,146 +184,87 @@ func (m *Matcher) findNearMiss(stray *Txn, response *Message) {
 }
 
 // control goes by the addresses, since stacks differ in the response bit of an ACK.
-func (m *Matcher) control(msg *Message, now int64) *Txn {
-	toResponse, toRequest := m.open.Get(msg.key(true)), m.open.Get(msg.key(false))
-	if toResponse != nil && (toRequest == nil || msg.Method&responseBit == 0) {
-		toResponse.control(msg, &toResponse.Response, now)
-		return toResponse
+func (m *matcher) control(msg *Message, now int64) *Txn {
+	toResponse, toRequest := m.open.Last(msg.key(true)), m.open.Last(msg.key(false))
+	switch {
+	case toResponse != nil && (toRequest == nil || msg.Method&responseBit == 0):
+		t := &toResponse.Value
+		t.control(msg, &t.Response, now)
+		return t
+	case toRequest != nil:
+		t := &toRequest.Value
+		t.control(msg, &t.Request, now)
+		return t
 	}
-	if toRequest != nil {
-		toRequest.control(msg, &toRequest.Request, now)
-	}
-	return toRequest
+	return nil
 }
 
 // review ends a transaction, or sets the time at which it will.
-func (m *Matcher) review(t *Txn, now int64) {
-	wait := responseTimeout
+func (m *matcher) review(t *Txn) {
 	switch {
-	case t.finished() && (t.Request.Seen || now-t.opened > m.capture.Skew):
-		m.end(t)
-		return
-	case t.finished():
-		wait = t.opened - now + m.capture.Skew + 1
+	case !t.finished():
+		m.open.Wait(t.entry, m.patience(t))
+	case !t.Request.Seen && m.open.WithinSkew(t.entry):
+		m.open.WaitOutSkew(t.entry)
+	default:
+		m.open.End(t.entry)
+	}
+}
+
+// patience returns how long an unfinished transaction may be silent.
+func (m *matcher) patience(t *Txn) int64 {
+	declared := cmp.Or(t.Request.Message, t.Response.Message).Timeout
+	switch {
 	case t.Response.Transfer.Complete():
-		wait = max(ackWait, m.capture.Skew)
-	case t.Request.isCM():
-		wait = cmTimeout
-	case !t.Response.Seen && t.interval > copyDelay:
-		wait = min(max(missedTries*t.interval, leastTimeout), responseTimeout)
+		return max(ackWait, m.capture.Skew)
+	case !t.Response.Seen && t.interval > copyDelay && !t.Request.isCM():
+		return min(max(missedTries*t.interval, leastTimeout), declared)
 	}
-	m.host.Set(&t.alarm, m.host.After(wait))
+	return declared
 }
 
-func (m *Matcher) expire(t *Txn) {
-	m.end(t)
-	// A Send is owed no answer: a DREQ may cross another, and a REQ may be withdrawn.
-	t.GaveUp = !t.Response.Seen && t.Doubt == NoDoubt && !t.Request.isCM()
-	t.Stalled = t.Response.Transfer.unfinished() && t.Doubt == NoDoubt
-	m.emitEnded()
-}
-
-// begin opens a transaction. Newest is the open one with its key, if any.
-func (m *Matcher) begin(k key, newest *Txn, msg *Message) *Txn {
-	m.makeRoom(newest)
-	var t *Txn
-	if n := len(m.free) - 1; n >= 0 {
-		t, m.free = m.free[n], m.free[:n]
-	} else {
-		t = &Txn{Request: Side{Transfer: noTransfer}, Response: Side{Transfer: noTransfer}}
-		t.alarm.Ring = func() { m.expire(t) }
+func (m *matcher) begin(k key, msg *Message) *Txn {
+	e := m.open.Begin(k, nil)
+	t := &e.Value
+	if t.entry == nil {
+		*t = Txn{entry: e, matcher: m, Request: Side{Transfer: noTransfer}, Response: Side{Transfer: noTransfer}}
 	}
-	t.key, t.FirstFrame, t.Start = k, msg.Frame.Number, msg.Frame.Time
-	t.opened, t.lost, t.budget.total = m.host.Now(), m.host.Lost()+m.unread, &m.bytes
-	t.tried, t.capture = t.opened, &m.capture
-	t.sibling = m.open.Put(k, t)
-	t.older, m.newest = m.newest, t
-	if t.older != nil {
-		t.older.newer = t
-	} else {
-		m.oldest = t
-	}
-	m.count++
+	t.FirstFrame, t.Start, t.lost = msg.Frame.Number, msg.Frame.Time, m.feed.Lost()+m.unread
 	return t
 }
 
-var (
-	tooManyOpen = fmt.Sprintf("more than %d management transactions, or %d with one TID, were open at once; the oldest were ended early", maxOpen, maxSiblings)
-	tooLong     = fmt.Sprintf("a management transaction passed %d MB, or all that were open %d MB; the rest of its data and frames was not kept", maxTxnBytes>>20, maxBytes>>20)
-)
-
-func (m *Matcher) makeRoom(newest *Txn) {
-	var victim *Txn
-	if m.count >= maxOpen {
-		victim = m.oldest
-	}
-	for t, n := newest, 1; t != nil; t, n = t.sibling, n+1 {
-		if n == maxSiblings {
-			victim = t
-		}
-	}
-	if victim != nil {
-		m.host.Note(tooManyOpen)
-		m.end(victim)
-		victim.Doubt = Evicted
-	}
-}
-
-func (m *Matcher) unlink(t *Txn) {
-	m.host.Cancel(&t.alarm)
-	m.count--
-	m.bytes -= t.budget.spent
-	switch newer := m.open.Get(t.key); {
-	case newer != t:
-		for newer.sibling != t {
-			newer = newer.sibling
-		}
-		newer.sibling = t.sibling
-	case t.sibling != nil:
-		m.open.Put(t.key, t.sibling)
-	default:
-		m.open.Delete(t.key)
-	}
-	if t.older != nil {
-		t.older.newer = t.newer
-	} else {
-		m.oldest = t.newer
-	}
-	if t.newer != nil {
-		t.newer.older = t.older
-	} else {
-		m.newest = t.older
-	}
-}
-
-func (m *Matcher) end(t *Txn) {
-	m.unlink(t)
-	t.closed, t.Doubt = m.host.Now(), m.doubt(t)
-	if t.budget.refused {
-		m.host.Note(tooLong)
+func (m *matcher) ended(e *entry) {
+	t := &e.Value
+	t.closed, t.Doubt = m.feed.Now(), m.doubt(t)
+	if t.overspent {
+		m.feed.Note(tooLong)
 	}
 	if !t.Response.Seen {
-		t.Waited = t.closed - t.tried
+		t.Waited = t.closed - t.Tried
+	}
+	if t.Cause == table.Expired && t.Doubt == NoDoubt {
+		// A Send is owed no answer: a DREQ may cross another, and a REQ may be withdrawn.
+		t.GaveUp = !t.Response.Seen && !t.Request.isCM()
+		t.Stalled = t.Response.Transfer.unfinished()
 	}
 	switch {
 	case t.AbortFrame != 0, t.Response.Seen && (t.Retries > 0 || t.Response.Transfer.Begun() || t.Response.isCM()):
-		m.past.Put(t.key, mayEcho)
+		m.past.Put(t.Key, mayEcho)
 	case !t.Response.Seen:
-		m.past.Put(t.key, mayBeLate)
+		m.past.Put(t.Key, mayBeLate)
 	}
-	m.ended = append(m.ended, t)
 }
 
 // doubt says why the capture may lack a frame of the transaction. The source's own word that it
 // left frames out outweighs a statement that it is lossless, but not that it is exact.
-func (m *Matcher) doubt(t *Txn) Doubt {
+func (m *matcher) doubt(t *Txn) Doubt {
 	c := &m.capture
 	switch {
-	case t.budget.refused:
+	case t.overspent, t.Cause == table.Evicted:
 		return Evicted
 	case c.Filtered && !c.Exact:
 		return Filtered
-	case t.lost != m.host.Lost()+m.unread && !c.Exact:
+	case t.lost != m.feed.Lost()+m.unread && !c.Exact:
 		return Dropped
 	case c.OneWay, !m.bothWays && !c.Lossless:
 		return OneWay
@@ -351,21 +272,20 @@ func (m *Matcher) doubt(t *Txn) Doubt {
 	return NoDoubt
 }
 
-func (m *Matcher) emitEnded() {
-	for _, t := range m.ended {
-		// A REJ may refuse a REP, so by itself it tells of no request.
-		if t.Request.Seen || !t.Response.isCM() || t.Response.Attribute != cmREJ {
-			m.emit(t)
-		}
-		if data := t.Response.Transfer.Data; cap(data) > cap(m.spare) && cap(data) <= maxSpare {
-			m.spare = data[:0]
-		}
-		frames := t.Frames
-		*t = Txn{Request: t.Request.emptied(), Response: t.Response.emptied(), alarm: event.Alarm{Ring: t.alarm.Ring}}
-		if cap(frames) <= keptFrames {
-			t.Frames = frames[:0]
-		}
-		m.free = append(m.free, t)
+// emit also keeps the transaction's memory for a later one.
+func (m *matcher) emit(e *entry) {
+	t := &e.Value
+	// A REJ may refuse a REP, so by itself it tells of no request.
+	if t.Request.Seen || !t.Response.isCM() || t.Response.Attribute != cmREJ {
+		m.emitter.emit(t)
 	}
-	m.ended = m.ended[:0]
+	if data := t.Response.Transfer.Data; cap(data) > cap(m.spare) && cap(data) <= maxSpare {
+		m.spare = data[:0]
+	}
+	frames := t.Frames
+	*t = Txn{entry: e, matcher: m, Request: t.Request.emptied(), Response: t.Response.emptied()}
+	if cap(frames) <= keptFrames {
+		t.Frames = frames[:0]
+	}
+	m.open.Recycle(e)
 }

@@ -1,15 +1,18 @@
 // Package mad pairs management requests with their responses, and supplies the txn level.
 //
-// A [Matcher] works on [Message] values, whatever they were read from. [Tracker] feeds one from packets.
+// The declaration "transaction mad" says which MADs ask and answer, and gives their key and their time.
+// This package adds what no clause can say: the choice among requests that share a key, and RMPP.
 package mad
 
-import "github.com/ibscript/ibscript/internal/dec"
+import (
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/stdlib/internal/pairing"
+)
 
 const (
 	classSMP      = 0x01
 	classSA       = 0x03
 	classCM       = 0x07
-	classVendor   = 0x30 // the first of those that use RMPP
 	classDirected = 0x81
 
 	methodSend         = 0x03
@@ -19,15 +22,9 @@ const (
 	methodGetMultiResp = 0x94
 	responseBit        = 0x80
 
-	cmREQ     = 0x10
-	cmREJ     = 0x12
-	cmREP     = 0x13
-	cmDREQ    = 0x15
-	cmDREP    = 0x16
-	cmSIDRReq = 0x17
-	cmSIDRRep = 0x18
-	cmLAP     = 0x19
-	cmAPR     = 0x1a
+	cmREQ = 0x10
+	cmREJ = 0x12
+	cmREP = 0x13
 
 	rmppData  = 1
 	rmppAck   = 2
@@ -46,6 +43,10 @@ type Message struct {
 	Attribute     uint16
 	Modifier      uint32
 	TID           uint64
+	// Role, Key and Timeout are as declared.
+	Role    pairing.Role
+	Key     uint64
+	Timeout int64
 	// Route and Content are digests of a directed route and of the attribute, or 0 if they are not known.
 	Route, Content uint64
 	// RecordSize is the SA's attribute offset in bytes, or negative if it is not known.
@@ -72,39 +73,6 @@ type Segment struct {
 	Header int
 	// Data may be cut short.
 	Data []byte
-}
-
-type role uint8
-
-const (
-	unrelated role = iota
-	asks
-	answers
-	controls // an RMPP ACK, STOP or ABORT
-)
-
-func (m *Message) role() role {
-	switch {
-	case m.Segment.Type > rmppData:
-		return controls
-	case m.Method == methodSend && m.Class == classCM:
-		return cmRole(m.Attribute)
-	case m.Method == methodSend:
-		return unrelated
-	case m.Method&responseBit != 0 || m.Method == methodTrapRepress:
-		return answers
-	}
-	return asks
-}
-
-func cmRole(attribute uint16) role {
-	switch attribute {
-	case cmREQ, cmDREQ, cmSIDRReq, cmLAP:
-		return asks
-	case cmREP, cmREJ, cmDREP, cmSIDRRep, cmAPR:
-		return answers
-	}
-	return unrelated
 }
 
 // cmAnswers reports whether one CM message is the reply to another. Those of a connection may all share a TID.
@@ -151,12 +119,12 @@ func fit(request, response *Message) int {
 // key is what a request and its response share.
 type key struct {
 	requester, responder [16]byte
-	tid                  uint64
+	declared             uint64
 	class                uint64 // a whole word, so that the key hashes in one piece
 }
 
 func (m *Message) key(fromRequester bool) key {
-	k := key{tid: m.TID, class: uint64(m.Class)}
+	k := key{declared: m.Key, class: uint64(m.Class)}
 	switch {
 	case m.Class == classDirected: // its LIDs are mostly permissive, and the route names the peer
 	case fromRequester:

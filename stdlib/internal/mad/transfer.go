@@ -110,8 +110,8 @@ func (x *Transfer) acknowledge(m *Message, now int64) {
 	}
 }
 
-// add takes a data segment, keeping as much as the budget allows.
-func (x *Transfer) add(m *Message, budget *budget) {
+// add takes a data segment, keeping as much as its owner has memory for.
+func (x *Transfer) add(m *Message, owner *Txn) {
 	s := &m.Segment
 	if _, seen := x.ahead[s.Number]; seen || s.Number <= x.inOrder {
 		x.Resent++
@@ -128,7 +128,7 @@ func (x *Transfer) add(m *Message, budget *budget) {
 		x.last, x.lastLength = s.Number, s.Length
 	}
 	if s.Number > x.inOrder+1 {
-		if budget.spend(aheadCost + len(s.Data)) {
+		if owner.spend(aheadCost + len(s.Data)) {
 			if x.ahead == nil {
 				x.ahead = map[uint32][]byte{}
 			}
@@ -138,7 +138,7 @@ func (x *Transfer) add(m *Message, budget *budget) {
 		return
 	}
 	x.Segments++
-	x.stopped = x.stopped || !budget.spend(len(s.Data))
+	x.stopped = x.stopped || !owner.spend(len(s.Data))
 	for data, more := s.Data, true; more; data, more = x.ahead[x.inOrder+1] {
 		x.inOrder++
 		delete(x.ahead, x.inOrder)
@@ -178,7 +178,7 @@ func (w *window) sent(m *Message, now int64) {
 }
 
 // received takes any message of the receiver's.
-func (w *window) received(m *Message, now int64, capture *Capture) {
+func (w *window) received(m *Message, now int64, capture *capture) {
 	const psnMask = 1<<24 - 1
 	s, o := &m.Segment, &w.overrun
 	if o.Frame != 0 && !o.Certain {

@@ -2,7 +2,7 @@ package mad
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/stdlib/internal/table"
 )
 
 // Doubt says why a frame that a transaction lacks may still have been on the wire.
@@ -66,15 +66,19 @@ func (s *Side) take(m *Message) {
 	s.Raw, s.Segment.Data = raw, nil
 }
 
+// entry is a transaction in the table of those that are open.
+type entry = table.Request[key, Txn]
+
 // Txn is a request with its retries and its response. Either may be missing.
 type Txn struct {
+	*entry // that holds it
+
 	Request, Response Side
 	// Frames numbers the members, as far as memory allows.
 	Frames     []int
 	FirstFrame int
 	Start      int64
 	Last       dec.Frame
-	Retries    int
 	// Waited runs from the last try to the response, or to the end of the transaction.
 	Waited int64
 	// GaveUp is set if the requester has fallen silent without an answer, and the capture would have shown one.
@@ -91,17 +95,12 @@ type Txn struct {
 	AbortFrame  int
 	AbortStatus uint8
 
-	key           key
-	capture       *Capture
-	opened, tried int64
-	closed        int64
-	interval      int64 // the longest between two tries
-	lost          int   // the count of dropped frames when it opened
-	askedAgain    bool  // since the response began
-	budget        budget
-	alarm         event.Alarm
-	sibling       *Txn // the next older with the same key
-	older, newer  *Txn
+	matcher    *matcher
+	closed     int64
+	interval   int64 // the longest between two tries
+	lost       int   // the count of dropped frames when it opened
+	askedAgain bool  // since the response began
+	overspent  bool
 }
 
 // Overrun returns the first data segment that lay beyond its window, preferring one that is certain.
@@ -110,14 +109,14 @@ func (t *Txn) Overrun() Overrun {
 	if other := t.Response.window.overrun; !o.Certain && other.Frame != 0 {
 		o = other
 	}
-	noACKHidden := t.capture.Lossless && t.Request.Seen && t.closed-o.time >= t.capture.Skew
+	noACKHidden := t.matcher.capture.Lossless && t.Request.Seen && t.closed-o.time >= t.matcher.capture.Skew
 	o.Certain = (o.Certain || noACKHidden && o.Frame != 0) && t.Doubt == NoDoubt
 	return o
 }
 
 // Overack returns an ACK for a segment that cannot have been sent. Its Frame is 0 if there is none.
 func (t *Txn) Overack() Overack {
-	everySegmentSeen := t.capture.Lossless && t.Request.Seen && t.Doubt == NoDoubt
+	everySegmentSeen := t.matcher.capture.Lossless && t.Request.Seen && t.Doubt == NoDoubt
 	// A retry may draw a longer table, whose first segment the capture missed.
 	if t.Retries > 0 && !everySegmentSeen {
 		return Overack{}
@@ -127,7 +126,7 @@ func (t *Txn) Overack() Overack {
 		if end > 0 && x.acked > end {
 			return Overack{Frame: x.ackFrame, Segment: x.acked, Limit: end}
 		}
-		if everySegmentSeen && x.early.Frame != 0 && t.closed-x.early.time >= t.capture.Skew {
+		if everySegmentSeen && x.early.Frame != 0 && t.closed-x.early.time >= t.matcher.capture.Skew {
 			return x.early
 		}
 	}
@@ -157,7 +156,7 @@ func (t *Txn) finished() bool {
 func (t *Txn) join(m *Message) {
 	const frameCost = 8
 	t.Last = m.Frame
-	if len(t.Frames) < keptFrames || t.budget.spend(frameCost) {
+	if len(t.Frames) < keptFrames || t.spend(frameCost) {
 		t.Frames = append(t.Frames, m.Frame.Number)
 	}
 }
@@ -166,8 +165,8 @@ func (t *Txn) ask(m *Message, now int64) {
 	segment := m.Segment.Type == rmppData
 	again := t.Request.Seen && (!segment || m.Segment.Number == 1 && t.Request.Transfer.acknowledged())
 	if again {
-		t.Retries++
-		t.interval = max(t.interval, now-t.tried)
+		t.interval = max(t.interval, now-t.Tried)
+		t.matcher.open.Retry(t.entry)
 		t.askedAgain = t.Response.Seen
 	} else if segment {
 		if m.Segment.Number == 1 {
@@ -177,15 +176,15 @@ func (t *Txn) ask(m *Message, now int64) {
 	}
 	t.Request.take(m)
 	if !t.Response.Seen {
-		t.tried = now
+		t.Tried = now
 		t.Response.window.open()
 	}
-	t.Response.window.received(m, now, t.capture)
+	t.Response.window.received(m, now, &t.matcher.capture)
 }
 
 func (t *Txn) answer(m *Message, now int64) {
 	if !t.Response.Seen {
-		t.Waited = now - t.tried
+		t.Waited = now - t.Tried
 	}
 	t.Response.take(m)
 	if m.Segment.Type != rmppData {
@@ -203,36 +202,31 @@ func (t *Txn) answer(m *Message, now int64) {
 // send takes a data segment.
 func (t *Txn) send(m *Message, s *Side, now int64) {
 	x := s.ownTransfer()
-	if m.Segment.Number >= x.early.Segment && now-x.early.time <= t.capture.Skew {
+	if m.Segment.Number >= x.early.Segment && now-x.early.time <= t.matcher.capture.Skew {
 		x.early = Overack{}
 	}
 	s.window.sent(m, now)
-	x.add(m, &t.budget)
+	x.add(m, t)
 }
 
 // control takes an ACK, a STOP or an ABORT from the receiver of a transfer. An ABORT may also be its sender's.
 func (t *Txn) control(m *Message, s *Side, now int64) {
-	s.window.received(m, now, t.capture)
-	if m.Segment.Type == rmppAck {
+	s.window.received(m, now, &t.matcher.capture)
+	switch {
+	case m.Segment.Type == rmppAck:
 		s.ownTransfer().acknowledge(m, now)
-	} else if t.AbortFrame == 0 {
+	case m.Segment.Type > rmppAck && t.AbortFrame == 0:
 		t.AbortFrame, t.AbortStatus = m.Frame.Number, m.Segment.Status
 	}
 }
 
-// budget is one transaction's share of the memory for segments and frame numbers.
-type budget struct {
-	total   *int
-	spent   int
-	refused bool
-}
-
-func (p *budget) spend(bytes int) bool {
-	if p.spent+bytes > maxTxnBytes || *p.total+bytes > maxBytes {
-		p.refused = true
+// spend reports whether there is memory for more segments or frame numbers.
+func (t *Txn) spend(bytes int) bool {
+	open := &t.matcher.open
+	if t.Cost()+bytes > maxTxnBytes || open.Held()+bytes > maxBytes {
+		t.overspent = true
 		return false
 	}
-	p.spent += bytes
-	*p.total += bytes
+	open.Charge(t.entry, bytes)
 	return true
 }

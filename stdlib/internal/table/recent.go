@@ -1,4 +1,4 @@
-// Package table holds the maps in which trackers remember what may be referred to later.
+// Package table holds the tables in which trackers remember what may be referred to later.
 package table
 
 import "cmp"
@@ -6,54 +6,67 @@ import "cmp"
 // DefaultSize is the Size of a table that states none.
 const DefaultSize = 1 << 15
 
-// Recent is a map that keeps at least the latest Size entries that were put, and at most twice as many.
-// It forgets its older half when the newer is full. The zero value is ready for use.
+// Recent is a map that keeps the latest Size entries that were put. The zero value is ready for use.
 type Recent[K comparable, V any] struct {
-	Size         int
-	newer, older Map[K, V]
+	Size    int
+	entries compactMap[K, V]
+	// ages is a ring through the entries, by their numbers. Number 0 stands between the newest and the oldest.
+	ages []age
 }
 
+type age struct{ older, newer uint32 }
+
+// Len counts the entries.
+func (r *Recent[K, V]) Len() int { return r.entries.len() }
+
 // Get returns the zero value for a key that is not there.
-func (r *Recent[K, V]) Get(key K) V {
-	hash := hashOf(key)
-	value, found := r.newer.get(hash, key)
-	if !found {
-		value, _ = r.older.get(hash, key)
+func (r *Recent[K, V]) Get(key K) (value V) {
+	if number := r.entries.numberOf(key); number != 0 {
+		value = r.entries.at(number).value
 	}
 	return value
 }
 
-// Put returns the values that it forgot to make room, if any. They may include a key's earlier one.
-func (r *Recent[K, V]) Put(key K, value V) (forgotten []V) {
-	if r.newer.Len() >= cmp.Or(r.Size, DefaultSize) {
-		forgotten = make([]V, 0, r.older.Len())
-		for _, value := range r.older.All {
-			forgotten = append(forgotten, value)
-		}
-		r.older.clear()
-		r.older, r.newer = r.newer, r.older
+// Put returns the value that it forgot to make room, or the zero value.
+func (r *Recent[K, V]) Put(key K, value V) (forgotten V) {
+	if r.Len() >= cmp.Or(r.Size, DefaultSize) && r.entries.numberOf(key) == 0 {
+		oldest := r.entries.at(r.ages[0].newer)
+		forgotten = oldest.value
+		r.Delete(oldest.key)
 	}
-	r.newer.Put(key, value)
+	number, existed := r.entries.put(key, value)
+	if existed {
+		r.unlink(number)
+	}
+	for len(r.ages) <= int(number) {
+		r.ages = append(r.ages, age{})
+	}
+	newest := r.ages[0].older
+	r.ages[number] = age{older: newest}
+	r.ages[newest].newer, r.ages[0].older = number, number
 	return forgotten
 }
 
 // Delete removes a key.
 func (r *Recent[K, V]) Delete(key K) {
-	hash := hashOf(key)
-	r.newer.remove(hash, key)
-	r.older.remove(hash, key)
+	if number := r.entries.remove(key); number != 0 {
+		r.unlink(number)
+	}
 }
 
-// Len counts the entries that All yields.
-func (r *Recent[K, V]) Len() int { return r.newer.Len() + r.older.Len() }
-
-// All yields the entries in no fixed order. A key that was put again may come with its earlier value too.
+// All yields the entries, oldest first.
 func (r *Recent[K, V]) All(yield func(K, V) bool) {
-	for _, half := range [...]*Map[K, V]{&r.older, &r.newer} {
-		for key, value := range half.All {
-			if !yield(key, value) {
-				return
-			}
+	if r.Len() == 0 {
+		return
+	}
+	for number := r.ages[0].newer; number != 0; number = r.ages[number].newer {
+		if e := r.entries.at(number); !yield(e.key, e.value) {
+			return
 		}
 	}
+}
+
+func (r *Recent[K, V]) unlink(number uint32) {
+	a := r.ages[number]
+	r.ages[a.older].newer, r.ages[a.newer].older = a.newer, a.older
 }

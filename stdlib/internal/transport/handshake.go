@@ -12,7 +12,13 @@ import (
 // handshakes is the CM messages that wait for their answers.
 type handshakes struct {
 	connects    handshake.Matcher
-	disconnects table.Recent[handshake.Key, *Conn]
+	disconnects table.Open[handshake.Key, *Conn]
+}
+
+func (t *tracking) startHandshakes() {
+	t.connects.KeepAll = len(t.Assignments) > 0
+	t.connects.Start(t.feed, t.Skew)
+	t.disconnects.Host, t.disconnects.Limits = t.feed, table.Limits{Total: table.DefaultSize, PerKey: 1}
 }
 
 // manage takes a CM message that travels along a path.
@@ -82,14 +88,18 @@ func (t *tracking) disconnect(key handshake.Key, named flowKey, p *dec.Packet) {
 	if !f.conn.closing {
 		f.conn.closing, f.conn.closingAt = true, p.Frame.Time
 	}
-	t.disconnects.Put(key, f.conn)
+	t.disconnects.Begin(key, nil).Value = f.conn
 }
 
 // disconnected takes a DREP. The connection ends after the skew, as its last packets may be recorded late.
 func (t *tracking) disconnected(key handshake.Key, p *dec.Packet) {
-	c := t.disconnects.Get(key)
-	t.disconnects.Delete(key)
-	if c == nil || c.closed.frame != 0 {
+	request := t.disconnects.Last(key)
+	if request == nil {
+		return
+	}
+	t.disconnects.End(request)
+	c := request.Value
+	if c.closed.frame != 0 {
 		return
 	}
 	c.closed = moment{p.Frame.Number, p.Frame.Time}

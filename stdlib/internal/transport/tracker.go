@@ -82,7 +82,7 @@ type tracking struct {
 func start(feed *event.Feed, settings Settings, upper *Upper) (*tracking, error) {
 	t := &tracking{Settings: settings, feed: feed, finder: &fields.Finder{Program: feed.Program, For: "connections"}}
 	t.flows, t.index = newFlowMap(), map[bucketKey]*bucket{}
-	t.connects = handshake.Matcher{Skew: settings.Skew, KeepAll: len(settings.Assignments) > 0}
+	t.startHandshakes()
 	t.directions.seen.Size = maxDirections
 	t.early, t.predicts = event.NewEarly[reading](feed), feed.Predicts()
 	t.strays = map[strayKey][]*episode{}
