@@ -91,12 +91,16 @@ func lossesFound(stdout []byte) (int, error) {
 // countersJudged counts the polls that were paired and judged. The simulated fabric has error counts and a slow link.
 func countersJudged(stdout []byte) (int, error) {
 	report, err := parseExpecting(stdout, "perf.counter", "fabric.slow-link")
-	for _, rule := range report.Rules {
-		if rule.ID == "perf.counter" {
-			return rule.Exercised, nil
+	return report.exercised("perf.counter"), err
+}
+
+func (r traceReport) exercised(id string) int {
+	for _, rule := range r.Rules {
+		if rule.ID == id {
+			return rule.Exercised
 		}
 	}
-	return 0, err
+	return 0
 }
 
 // A recordReport is the part of `record --json` that answers are read from.

@@ -67,7 +67,7 @@ func rows(frames int) []row {
 		}},
 		{"keys", speedup{ours: keyed(manyConnections), peer: keyed(fewConnections), atLeast: 1.0 / 3}},
 		{"memory-buffer", bufferMemory{job{recordArmed(largeBuffer), smallest, allFrames}, largeBuffer}},
-	}, suiteRows(frames), showRows(frames), htmlRows(frames), viewRows(frames), liveRows(frames))
+	}, suiteRows(frames), storageRows(frames), showRows(frames), htmlRows(frames), viewRows(frames), liveRows(frames))
 }
 
 // record ends in -r, which the trace follows.
@@ -121,14 +121,16 @@ var (
 
 const unwantedHeuristic = "eth_over_ib"
 
-// tsharkTuning also turns name lookups off.
-func tsharkTuning() []string {
+// tsharkTuning also turns name lookups off. It leaves on the protocols that a row wants.
+func tsharkTuning(wanted ...string) []string {
 	args := []string{"-n", "--disable-heuristic", unwantedHeuristic}
 	for _, preference := range peerPreferences {
 		args = append(args, "-o", preference)
 	}
 	for _, protocol := range unwantedProtocols {
-		args = append(args, "--disable-protocol", protocol)
+		if !slices.Contains(wanted, protocol) {
+			args = append(args, "--disable-protocol", protocol)
+		}
 	}
 	return args
 }

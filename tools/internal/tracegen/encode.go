@@ -1,19 +1,22 @@
 package tracegen
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 )
 
 const (
-	rocePort     = 4791
-	protocolUDP  = 17
-	trafficClass = 26<<2 | 2 // DSCP 26, ECN-capable
-	hopLimit     = 64
-	firstQP      = 0x100
-	hostPairs    = 16
-	udpLength    = 8
-	icrcLength   = 4
+	rocePort      = 4791
+	protocolUDP   = 17
+	trafficClass  = 26<<2 | 2 // DSCP 26, ECN-capable
+	hopLimit      = 64
+	firstQP       = 0x100
+	managementQP  = 1
+	managementKey = 0x8001_0000
+	hostPairs     = 16
+	udpLength     = 8
+	icrcLength    = 4
 )
 
 var be = binary.BigEndian
@@ -35,13 +38,20 @@ type encoder struct {
 // encode returns p as an Ethernet frame, valid until the next call. One
 // connection in eight uses IPv6, and one in seven a VLAN tag.
 func (e *encoder) encode(p *packet) []byte {
-	ipv6, tagged := p.connection%8 == 5, p.connection%7 == 5
-	src := byte(1 + 2*(p.connection%hostPairs))
+	path := p.connection
+	if p.firstPath {
+		path = 0
+	}
+	ipv6, tagged := path%8 == 5, path%7 == 5
+	src := byte(1 + 2*(path%hostPairs))
 	dst := src + 1
 	destQP := uint32(firstQP + 2*p.connection)
 	if isResponse(p.opcode) != p.reversed {
 		src, dst = dst, src
 		destQP++
+	}
+	if p.opcode == Datagram {
+		destQP = managementQP
 	}
 	e.transport = appendTransport(e.transport[:0], p, destQP)
 	datagram := uint16(udpLength + len(e.transport) + icrcLength)
@@ -98,7 +108,11 @@ func appendIPv6(b []byte, src, dst byte, datagram uint16) []byte {
 // appendTransport appends everything from the BTH through the pad.
 func appendTransport(b []byte, p *packet, destQP uint32) []byte {
 	const migrated, ackWithoutCredits, sequenceError = 0x40, 0x1f, 0x60
-	pad := -p.payload & 3
+	payload := p.data
+	if payload == nil {
+		payload = filler[:p.payload]
+	}
+	pad := -len(payload) & 3
 	psn := p.psn
 	if p.ackRequest {
 		psn |= 1 << 31
@@ -108,7 +122,7 @@ func appendTransport(b []byte, p *packet, destQP uint32) []byte {
 	b = be.AppendUint32(b, psn)
 	if hasRETH(p.opcode) {
 		b = be.AppendUint64(b, p.va)
-		b = be.AppendUint32(b, 0x10000+uint32(p.connection))
+		b = be.AppendUint32(b, cmp.Or(p.key, 0x10000+uint32(p.connection)))
 		b = be.AppendUint32(b, uint32(p.dmaLength))
 	}
 	if hasAETH(p.opcode) {
@@ -118,7 +132,13 @@ func appendTransport(b []byte, p *packet, destQP uint32) []byte {
 		}
 		b = be.AppendUint32(b, syndrome<<24|p.msn)
 	}
-	b = append(b, filler[:p.payload]...)
+	switch p.opcode {
+	case SendOnlyInvalidate:
+		b = be.AppendUint32(b, p.key)
+	case Datagram:
+		b = be.AppendUint32(be.AppendUint32(b, managementKey), managementQP)
+	}
+	b = append(b, payload...)
 	return append(b, make([]byte, pad)...)
 }
 

@@ -1,4 +1,4 @@
-// Package tracegen writes RoCEv2 and management traces for benchmarks. It shares no code with
+// Package tracegen writes RoCEv2, NVMe and management traces for benchmarks. It shares no code with
 // ibscript's decoders, so what it says about a trace is an independent answer.
 package tracegen
 
@@ -23,6 +23,7 @@ type Spec struct {
 
 	Idle       bool // the trace is that of [Idle], and only Frames and Connections count
 	Management bool // the trace is that of [Management], and only Frames counts
+	NVMe       bool // the trace is that of [NVMe]
 }
 
 // Mixed returns the standard benchmark trace: small frames, with a few oddities.
@@ -44,6 +45,7 @@ type Facts struct {
 	Unaligned int           // RETHs whose address is not a multiple of 8
 	PSNSkips  int           // requests that follow one left out, as by a sniffer, or lost
 	Busiest   int           // request packets of the connection that has the most
+	Completed int           // NVMe commands
 
 	MADFacts
 }
@@ -86,6 +88,9 @@ func Write(w io.Writer, spec Spec) (Facts, error) {
 		facts.Opcodes[p.opcode]++
 		if hasRETH(p.opcode) && p.va%8 != 0 {
 			facts.Unaligned++
+		}
+		if p.completes {
+			facts.Completed++
 		}
 		if p.afterSkip {
 			facts.PSNSkips++

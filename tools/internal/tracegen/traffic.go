@@ -2,7 +2,7 @@ package tracegen
 
 import "math/rand/v2"
 
-// The RC opcodes that traces hold.
+// The opcodes that traces hold.
 const (
 	SendFirst          = 0x00
 	SendMiddle         = 0x01
@@ -18,6 +18,8 @@ const (
 	ReadResponseLast   = 0x0f
 	ReadResponseOnly   = 0x10
 	Acknowledge        = 0x11
+	SendOnlyInvalidate = 0x17
+	Datagram           = 0x64 // to QP 1
 )
 
 const mask24 = 1<<24 - 1
@@ -49,6 +51,7 @@ func (o operation) opcode(index, packets int) uint8 {
 type packet struct {
 	connection int
 	reversed   bool // the requester is the connection's second host
+	firstPath  bool // it has the hosts and the encapsulation of connection 0
 	opcode     uint8
 	ackRequest bool
 	psn, msn   uint32
@@ -57,6 +60,10 @@ type packet struct {
 	payload    int  // bytes, without pad
 	afterSkip  bool // the connection's previous request was left out
 	nak        bool // the acknowledge is a NAK for a PSN sequence error
+
+	data      []byte // the payload, if it is not filler
+	key       uint32 // the R_Key, if it is not the connection's own
+	completes bool   // it carries an NVMe completion
 }
 
 // A message is sent in steps: its data packets, after a request if it is a
@@ -90,6 +97,8 @@ type traffic struct {
 
 	bursts int      // begun so far in a lossy trace
 	burst  []packet // what is left of the latest
+
+	queues []*queue // of an NVMe trace, so far
 }
 
 func newTraffic(spec Spec, random *rand.Rand) *traffic {
@@ -120,8 +129,11 @@ func (t *traffic) nextInTurn() packet {
 	return p
 }
 
-// next returns the next packet, which unless the trace is idle or lossy is of a connection chosen at random.
+// next returns the next packet, which unless the trace is of a special kind is of a connection chosen at random.
 func (t *traffic) next() packet {
+	if t.spec.NVMe {
+		return t.nextOfQueues()
+	}
 	if t.spec.Idle {
 		return t.nextInTurn()
 	}
@@ -206,7 +218,7 @@ func (m *message) next(mtu int) packet {
 	return p
 }
 
-func isResponse(opcode uint8) bool { return opcode >= ReadResponseFirst }
+func isResponse(opcode uint8) bool { return opcode >= ReadResponseFirst && opcode <= Acknowledge }
 
 func hasRETH(opcode uint8) bool {
 	return opcode == WriteFirst || opcode == WriteOnly || opcode == ReadRequest
