@@ -24,6 +24,7 @@ type Collector struct {
 	traffic   traffic
 	faults    []*Fault
 	latencies []*latency
+	declared  []*declaredLevel
 	log       logCounts
 
 	report *Report
@@ -79,6 +80,7 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	c.log.report(r)
 	c.reportFaults(r, summary.Dropped)
 	c.reportLatencies(r)
+	c.reportCommands(r)
 	switch {
 	case r.File.Log:
 		if o.Interval > 0 || o.LinkRate > 0 {
@@ -107,6 +109,7 @@ func (c *Collector) compile(program *dec.Program) error {
 		c.filter = filter
 	}
 	c.listenToFrames()
+	c.listenToCommands()
 	c.listenToFaults()
 	c.listenToLatencies()
 	c.listenToLog()

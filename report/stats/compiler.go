@@ -62,6 +62,14 @@ func (c *compiler) field(header, name string) *dec.Field {
 	return c.program.Header(header).ByName[name]
 }
 
+// optionalField is like field, and gives nil for one that the header lacks.
+func (c *compiler) optionalField(header, name string) *dec.Field {
+	if h := c.program.Header(header); h == nil || h.ByName[name] == nil {
+		return nil
+	}
+	return c.field(header, name)
+}
+
 // tracked is the slots of a packet.
 type tracked struct {
 	nums   []uint64

@@ -11,7 +11,7 @@ import (
 // faultKind is counted among the events of a header's level that meet a condition. No header means packets.
 type faultKind struct{ id, label, header, when string }
 
-// A report lists frameFaults, the troubleFaults, and then laterFaults.
+// A report lists frameFaults, the troubleFaults, laterFaults, and then the declaredFaults.
 var (
 	frameFaults = []faultKind{
 		{"bad_icrc", "bad ICRCs", "", "icrc && !icrc.ok"},
@@ -27,10 +27,19 @@ var (
 		{"mad_status", "MAD responses with a bad status", "txn", "txn.status != 0"},
 		{"mad_retried", "MAD requests that were repeated", "txn", "txn.retries > 0"},
 		{"mad_unanswered", "MAD requests with no response", "txn", "txn.no_response"},
-		{"io_status", "SRP commands with a bad status", "io", "io.status != GOOD"},
-		{"io_unanswered", "SRP requests with no response", "io", "io.no_response"},
 	}
 )
+
+// declaredFaults are those that a declared level has the fields for.
+func declaredFaults(h *dec.Header) (kinds []faultKind) {
+	if h.ByName["failed"] != nil {
+		kinds = append(kinds, faultKind{h.Name + "_status", "commands with a bad status", h.Name, tests(h, isCommand, fieldTest{"failed", "%s != 0"})})
+	}
+	if h.ByName["no_response"] != nil {
+		kinds = append(kinds, faultKind{h.Name + "_unanswered", "requests with no response", h.Name, tests(h, mustEnd, fieldTest{"no_response", "%s != 0"})})
+	}
+	return kinds
+}
 
 // troubleFaults are the rows that count a packet's [trouble].
 type troubleFaults struct {
@@ -82,11 +91,14 @@ func (c *Collector) listenToFaults() {
 		c.faults = append(c.faults, c.traffic.faults.begin()...)
 	}
 	c.listenTo(laterFaults)
+	for _, d := range c.declared {
+		c.listenTo(declaredFaults(d.header))
+	}
 }
 
 func (c *Collector) listenTo(kinds []faultKind) {
 	for _, kind := range kinds {
-		fault := &Fault{ID: kind.id, Label: kind.label}
+		fault := &Fault{ID: kind.id, Label: kind.label, header: kind.header}
 		count := func(p *dec.Packet) {
 			first := p.Frame.Number
 			if len(p.Frames) > 0 {
@@ -104,7 +116,7 @@ func (c *Collector) listenTo(kinds []faultKind) {
 func (c *Collector) reportFaults(r *Report, dropped int) {
 	r.Errors = []Fault{}
 	for _, fault := range c.faults {
-		r.Errors = append(r.Errors, *fault)
+		r.Errors = append(r.Errors, Fault{ID: fault.ID, Label: c.label(fault.header, fault.Label), Count: fault.Count, FirstFrame: fault.FirstFrame})
 	}
 	r.Errors = append(r.Errors, Fault{ID: "dropped", Label: "frames that the capture dropped", Count: dropped})
 	if r.File.Log {

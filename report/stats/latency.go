@@ -2,17 +2,36 @@ package stats
 
 import (
 	"math"
+	"slices"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/histogram"
 	"github.com/ibscript/ibscript/internal/relay"
 )
 
-var latencyKinds = []struct{ kind, label, header, field, from, when string }{
+// latencyKind is a header's field, in the events that meet a condition. The field from, if any, numbers an event's first frame.
+type latencyKind struct{ kind, label, header, field, from, when string }
+
+var builtInLatencies = []latencyKind{
 	{"ack", "ACK", "rc", "ack_latency", "acked_frame", "bth.operation in {ACKNOWLEDGE, ATOMIC_ACKNOWLEDGE} && aeth.kind == ACK && !rc.duplicate"},
 	{"message", "message", "msg", "latency", "first_frame", "msg"},
 	{"mad", "MAD", "txn", "latency", "first_frame", "txn"},
-	{"io", "SRP I/O", "io", "latency", "first_frame", "io.kind == COMMAND"},
+}
+
+// latencyKinds adds those of the declared levels to the built-in ones.
+func latencyKinds(program *dec.Program) []latencyKind {
+	kinds := slices.Clone(builtInLatencies)
+	for _, h := range declaredHeaders(program) {
+		if h.ByName["latency"] != nil {
+			label := h.Level.Name
+			if label == "io" {
+				label = "I/O"
+			}
+			kinds = append(kinds, latencyKind{h.Name, label, h.Name, "latency", "first_frame", tests(h, isCommand, mustEnd)})
+		}
+	}
+	return kinds
 }
 
 // latency gathers the values of one kind.
@@ -54,13 +73,13 @@ func (s *spread) merge(other *spread) {
 func (s *spread) weight() int { return s.count }
 
 func (c *Collector) listenToLatencies() {
-	for _, kind := range latencyKinds {
+	for _, kind := range latencyKinds(c.compiler.program) {
 		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &histogram.Distribution{}}
 		l.measures = relay.NewQueue(l.addUp)
 		if c.options.Plots {
 			l.overTime = newTimeline[spread](plotIntervals, 0)
 		}
-		l.gauge = &event.Gauge{Field: c.compiler.field(kind.header, kind.field), From: c.compiler.field(kind.header, kind.from), Take: l.take}
+		l.gauge = &event.Gauge{Field: c.compiler.field(kind.header, kind.field), From: c.compiler.optionalField(kind.header, kind.from), Take: l.take}
 		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Gauge: l.gauge}) {
 			c.latencies = append(c.latencies, l)
 		}
@@ -88,6 +107,7 @@ func (c *Collector) reportLatencies(r *Report) {
 		if v.Count == 0 {
 			continue
 		}
+		l.Label = c.label(l.Kind, l.Label)
 		l.Count, l.Min, l.Mean, l.Max = v.Count, v.Min, int64(math.Round(v.Mean())), v.Max
 		l.P50, l.P90, l.P99, l.P999 = v.Percentile(50), v.Percentile(90), v.Percentile(99), v.Percentile(99.9)
 		l.MaxFirstFrame, l.MaxFrame = l.gauge.Peak.First, l.gauge.Peak.Last

@@ -25,9 +25,11 @@ type Report struct {
 	Rates       *Rates       `json:"rates,omitempty"`
 	// Latency has the kinds of which there are values.
 	Latency []Latency `json:"latency"`
-	Timings []Timing  `json:"timings,omitempty"`
-	Log     *Log      `json:"log,omitempty"`
-	Plots   *Plots    `json:"plots,omitempty"`
+	// Commands has an entry for each declared protocol that the trace has commands of.
+	Commands []Commands `json:"commands"`
+	Timings  []Timing   `json:"timings,omitempty"`
+	Log      *Log       `json:"log,omitempty"`
+	Plots    *Plots     `json:"plots,omitempty"`
 }
 
 // File describes the whole trace.
@@ -80,6 +82,8 @@ type Fault struct {
 	Label      string `json:"label"`
 	Count      int    `json:"count"`
 	FirstFrame int    `json:"first_frame,omitempty"`
+
+	header string // of the events that it counts, while they are counted
 }
 
 // Volume counts frames, their bytes as the capture gives their length, and the transport payload among those.
@@ -150,7 +154,7 @@ type Connection struct {
 	RNRNAKs int `json:"rnr_naks"`
 }
 
-// Latency sums up one Kind: "ack", "message", "mad" or "io". Percentiles are within 1%.
+// Latency sums up one Kind: "ack", "message", "mad", or the header of a declared level, such as "io". Percentiles are within 1%.
 type Latency struct {
 	Kind  string `json:"kind"`
 	Label string `json:"label"`

@@ -25,7 +25,7 @@ func TestLatenciesAreThoseOfTheEvents(t *testing.T) {
 	program := handle.Of(engine().Program())
 	for _, path := range testenv.Glob(t, "lab/roce/loss-*.pcap", "lab/roce/srp-[lq]*.pcap", "lab/roce/rc-*.pcap", "lab/roce/access*.pcap", "lab/mad/lossy-sweep.pcap") {
 		r := collect(t, path, Options{})
-		for _, kind := range latencyKinds {
+		for _, kind := range latencyKinds(program) {
 			value, source := must(program.Expr(dec.Plain("", kind.header+"."+kind.field))), must(hw.Open(path))
 			query, getter := runtime.Query{Filter: must(engine().Program().Condition(lang.Plain("", kind.when))), Uses: []lang.Usage{handle.Wrap[lang.Expr](value).Usage()}}, value.Getter()
 			var values []int64

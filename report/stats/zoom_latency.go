@@ -17,12 +17,12 @@ func (z *Zoom) Latency(ctx context.Context, kind string) (LatencyPlot, error) {
 			return kept.within(z.from, z.to), nil
 		}
 	}
-	for _, of := range latencyKinds {
+	for _, of := range latencyKinds(handle.Of(z.index.Program())) {
 		if of.kind != kind {
 			continue
 		}
 		spreads, err := z.spreads(ctx, of.header, of.field, of.when)
-		plot := LatencyPlot{Kind: of.kind, Label: of.label, Interval: z.interval}
+		plot := LatencyPlot{Kind: of.kind, Label: z.report.latencyLabel(of), Interval: z.interval}
 		for i, step := range spreads {
 			if step.count > 0 {
 				plot.add(z.from+int64(i)*z.interval, step)
@@ -61,4 +61,14 @@ func (l LatencyPlot) within(from, to int64) LatencyPlot {
 	l.Time, l.Count, l.Min, l.Mean, l.Max = l.Time[i:j], l.Count[i:j], l.Min[i:j], l.Mean[i:j], l.Max[i:j]
 	l.MaxFrame, l.MaxTime = l.MaxFrame[i:j], l.MaxTime[i:j]
 	return l
+}
+
+// latencyLabel is the label that a kind has in the report, where it names the protocols that were seen.
+func (r *Report) latencyLabel(of latencyKind) string {
+	for _, l := range r.Latency {
+		if l.Kind == of.kind {
+			return l.Label
+		}
+	}
+	return of.label
 }

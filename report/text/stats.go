@@ -29,6 +29,7 @@ func writeStats(o *term.Output, report *stats.Report) {
 	w.traffic()
 	w.connections()
 	w.latency()
+	w.commands()
 	w.rates()
 	w.timings()
 	if len(report.Notes) > 0 {

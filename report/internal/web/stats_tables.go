@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 
 // StatsTables returns all the tables of some statistics, those of errors and of the file first. Some may have no rows.
 func StatsTables(r *stats.Report) []*Table {
-	tables := []*Table{errorTable(r), fileTable(r), ConnectionTable(r), LatencyTable(r), timingTable(r), markTable(r)}
-	return append(tables, trafficTables(r)...)
+	tables := []*Table{errorTable(r), fileTable(r), ConnectionTable(r), LatencyTable(r)}
+	return slices.Concat(tables, CommandTables(r), []*Table{timingTable(r), markTable(r)}, trafficTables(r))
 }
 
 func errorTable(r *stats.Report) *Table {

@@ -27,15 +27,20 @@ func NewTable(title string, columns ...string) *Table {
 
 // Add appends a row of strings and integers, or counts it if the table is full.
 func (t *Table) Add(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = fmt.Sprint(cell)
+	}
+	t.AddTexts(texts)
+}
+
+// AddTexts is [Table.Add] for cells that are text already.
+func (t *Table) AddTexts(cells []string) {
 	if len(t.Rows) == maxRows {
 		t.Omit(1)
 		return
 	}
-	row := make([]Text, len(cells))
-	for i, cell := range cells {
-		row[i] = Text(fmt.Sprint(cell))
-	}
-	t.Rows = append(t.Rows, row)
+	t.Rows = append(t.Rows, Texts(cells))
 }
 
 // Omit tells the reader of rows that the table lacks.
