@@ -214,10 +214,7 @@ rule(
 )
 
 let(
-    slow = """cdb.opcode in {REWIND, FORMAT_UNIT, READ_6, WRITE_6, WRITE_FILEMARKS, SPACE, ERASE, START_STOP_UNIT,
-        SEND_DIAGNOSTIC, SEEK_10, SYNCHRONIZE_CACHE_10, SYNCHRONIZE_CACHE_16, WRITE_BUFFER, WRITE_SAME_10,
-        WRITE_SAME_16, UNMAP, SANITIZE, EXTENDED_COPY, LOCATE_16, MOVE_MEDIUM, READ_ELEMENT_STATUS}""",
-    patience = "choose(slow, param.srp_slow_timeout, param.srp_timeout)",
+    patience = "choose(scsi_slow, param.srp_slow_timeout, param.srp_timeout)",
     overdue = "io.waited > patience",
     left_open = "io.no_response && !has(io.abort_frame)",
 )
