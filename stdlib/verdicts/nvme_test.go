@@ -52,6 +52,13 @@ func nvmeHangs(m *mutant, command *packet) {
 	}
 }
 
+// nvmeReusesID gives a read, and its completion, the ID of the read before it.
+func nvmeReusesID(m *mutant, read *packet) {
+	completion := first(nvmeInvalidates, is(nvmeCompletedID, read.get(nvmeID)))(m.after(read))[0]
+	copyFrom(nvmeID, nvmeRead)(m, read)
+	completion.set(nvmeCompletedID, read.get(nvmeID))
+}
+
 // nvmeCompletesFirst exchanges a write of one packet with the completion after it.
 func nvmeCompletesFirst(m *mutant, write *packet) {
 	completion := first(nvmeInvalidates)(m.after(write))[0]
@@ -78,7 +85,7 @@ func TestFaultsInRealNVMe(t *testing.T) {
 		{"a write hangs", "io", last(nvmeKeyedWrite), do(nvmeHangs, nvmePause(40*time.Second)), "io.unanswered", "WRITE", failure},
 		{"a read is slow", "io", last(nvmeRead), later(first(op(ack)), nvmePause(6*time.Second)), "io.stall", "answered after 6", warning},
 		{"a read is cut off", "io", last(nvmeRead), nvmeHangs, "io.cut-off", "still open", warning},
-		{"an ID is reused", "queued", nth(-23, nvmeRead), copyFrom(nvmeID, nvmeRead), "io.tag", "reuses", failure},
+		{"an ID is reused", "queued", nth(-10, nvmeRead), nvmeReusesID, "io.tag", "reuses", failure},
 		{"a completion has another ID", "io", first(nvmeShortRead), nextCompletion(add(nvmeCompletedID, 9)), "io.tag", "no open request", failure},
 		{"a queue is overrun", "queued", every(nvmeConnect, not(is(nvmeQueue, 0))), do(set(nvmeQueueSize, 1), later(every(nvmeCommand), shows)), "io.credit", "no room", failure},
 		{"data overruns", "io", first(nvmeShortRead), nextWrite(add(address, 4)), "io.rdma-bounds", "overruns", failure},
