@@ -83,6 +83,7 @@ func newState(engine stdlib.Options) keptState {
 	note(capture.OutOfOrder != nil && *capture.OutOfOrder, "out-of-order")
 	note(capture.Exact != nil && *capture.Exact, "exact")
 	note(capture.OneWay != nil && *capture.OneWay, "one-way")
+	note(capture.SentOrder != nil && *capture.SentOrder, "sent-order")
 	if capture.Skew != nil {
 		note(true, "skew %d", *capture.Skew)
 	}
@@ -107,7 +108,7 @@ func (s *stateFolder) load(script *runtime.Script) error {
 		return fmt.Errorf("%w, with other decoders", runtime.ErrOtherSetup)
 	case found.Flags != s.kept.Flags:
 		return fmt.Errorf("%w, with other flags among --roce-port, --spec, --mtu, --skew, --lossless, --out-of-order, "+
-			"--exact, --one-way, --connect, --apart and --decode-as", runtime.ErrOtherSetup)
+			"--exact, --one-way, --sent-order, --connect, --apart and --decode-as", runtime.ErrOtherSetup)
 	}
 	s.kept, s.files.list = *found, found.Files
 	return script.CheckState(found.Run)

@@ -33,6 +33,8 @@ type Capture struct {
 	Exact *bool
 	// OneWay says that the capture holds one direction only, so that no answer is expected.
 	OneWay *bool
+	// SentOrder has messages delivered in the order in which they were sent, and not as they end.
+	SentOrder *bool
 }
 
 // over returns c, with what it leaves open taken from weaker.
@@ -44,6 +46,7 @@ func (c Capture) over(weaker Capture) Capture {
 		Skew:       cmp.Or(c.Skew, weaker.Skew),
 		Exact:      cmp.Or(c.Exact, weaker.Exact),
 		OneWay:     cmp.Or(c.OneWay, weaker.OneWay),
+		SentOrder:  cmp.Or(c.SentOrder, weaker.SentOrder),
 	}
 }
 
@@ -90,7 +93,7 @@ func (s *statements) addPair(p Pair) error {
 // statements copies what the options say about traces.
 func (o Options) statements() (s statements, err error) {
 	c := o.Capture
-	s.capture = Capture{c.MTU, clone(c.Lossless), clone(c.OutOfOrder), clone(c.Skew), clone(c.Exact), clone(c.OneWay)}
+	s.capture = Capture{c.MTU, clone(c.Lossless), clone(c.OutOfOrder), clone(c.Skew), clone(c.Exact), clone(c.OneWay), clone(c.SentOrder)}
 	for _, p := range o.Pairs {
 		p.A.Address, p.B.Address = p.A.Address.Unmap(), p.B.Address.Unmap()
 		if err := s.addPair(p); err != nil {
@@ -130,7 +133,7 @@ func settingsOf(f *event.Feed) (transport.Settings, error) {
 func (r *runSettings) capture() transport.Settings {
 	no := new(false)
 	c := r.options.capture.over(r.test.capture).over(r.script.capture)
-	c = c.over(Capture{Lossless: no, OutOfOrder: no, Exact: no, OneWay: no})
+	c = c.over(Capture{Lossless: no, OutOfOrder: no, Exact: no, OneWay: no, SentOrder: no})
 	skew := DefaultSkew
 	switch {
 	case c.Skew != nil:
@@ -140,6 +143,7 @@ func (r *runSettings) capture() transport.Settings {
 	}
 	return transport.Settings{
 		MTU: c.MTU, Lossless: *c.Lossless || *c.Exact, OutOfOrder: *c.OutOfOrder, Skew: int64(skew), Exact: *c.Exact, OneWay: *c.OneWay,
+		SentOrder: *c.SentOrder,
 	}
 }
 

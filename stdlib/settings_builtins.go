@@ -139,14 +139,17 @@ func (r *runSettings) declareCapture(party *statements, d event.Declaration) err
 		return errors.New("name each setting, as in capture(mtu = 1024)")
 	}
 	var mtu optional[int]
-	var lossless, outOfOrder, exact, oneWay optional[bool]
+	var lossless, outOfOrder, exact, oneWay, sentOrder optional[bool]
 	var skew skewArg
 	err := starlark.UnpackArgs(d.Name, nil, d.Kwargs, "mtu??", &mtu, "lossless??", &lossless, "out_of_order??", &outOfOrder, "skew??", &skew,
-		"exact??", &exact, "one_way??", &oneWay)
+		"exact??", &exact, "one_way??", &oneWay, "sent_order??", &sentOrder)
 	if err != nil {
 		return err
 	}
-	stated := Capture{Lossless: lossless.value, OutOfOrder: outOfOrder.value, Skew: skew.value, Exact: exact.value, OneWay: oneWay.value}
+	stated := Capture{
+		Lossless: lossless.value, OutOfOrder: outOfOrder.value, Skew: skew.value, Exact: exact.value, OneWay: oneWay.value,
+		SentOrder: sentOrder.value,
+	}
 	if mtu.value != nil {
 		stated.MTU = *mtu.value
 		if stated.MTU == 0 {
@@ -194,7 +197,7 @@ func captureFields(s transport.Settings) starlark.StringDict {
 	fields := starlark.StringDict{
 		"mtu": starlark.None, "skew": starlark.MakeInt64(s.Skew),
 		"lossless": starlark.Bool(s.Lossless), "out_of_order": starlark.Bool(s.OutOfOrder),
-		"exact": starlark.Bool(s.Exact), "one_way": starlark.Bool(s.OneWay),
+		"exact": starlark.Bool(s.Exact), "one_way": starlark.Bool(s.OneWay), "sent_order": starlark.Bool(s.SentOrder),
 	}
 	if s.MTU != 0 {
 		fields["mtu"] = starlark.MakeInt(s.MTU)

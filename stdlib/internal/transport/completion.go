@@ -14,6 +14,10 @@ func (t *tracking) ended(m *Message) {
 	if !t.assembles.assigned {
 		return
 	}
+	if m.turn == inFlight {
+		t.endInTurn(m)
+		return
+	}
 	// It must not overtake those that wait to be emitted.
 	if t.predicts && m.outlined && m.answered && m.status == statusOK && len(t.messages) == 0 && t.emitter.gauge(m) {
 		t.recycle(m)

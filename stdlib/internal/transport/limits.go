@@ -181,9 +181,13 @@ func (t *tracking) charge(a *assembly, bytes int) {
 
 // recharge counts what a message takes now.
 func (t *tracking) recharge(m *Message) {
-	cost := overhead + cap(m.First.Data) + cap(m.Data) + 8*cap(m.Frames)
+	cost := m.footprint()
 	t.charge(m.flow.assembly, cost-m.cost)
 	m.cost = cost
+}
+
+func (m *Message) footprint() int {
+	return overhead + cap(m.First.Data) + cap(m.Data) + 8*cap(m.Frames)
 }
 
 func (w *waiter) cost() int { return overhead + len(w.packet.keptRaw) + len(w.packet.keptPayload) }

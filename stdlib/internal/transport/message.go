@@ -44,6 +44,7 @@ type progress struct {
 	answered             bool
 	result               uint64
 	extra                uint32
+	turn                 turn
 	extraCut             bool
 	lastOpcode           uint8
 	dataCut              bool // Data lacks a byte, so that no more can be added
@@ -87,7 +88,7 @@ func (t *tracking) assemble(f *flow, p *packet, at int64) {
 		if !t.assembling(f.conn) {
 			return
 		}
-		f.assembly = &assembly{next: at, forTrial: f.conn.trial != nil}
+		f.assembly = &assembly{next: at, forTrial: f.conn.trial != nil && !t.SentOrder}
 	}
 	a := f.assembly
 	if a.forTrial && !t.assembling(f.conn) {
@@ -282,6 +283,7 @@ func (t *tracking) sent(f *flow) {
 	if f.conn.protocol != 0 || f.conn.trial != nil {
 		t.show(m, sent)
 	}
+	t.takeTurn(m)
 	if f.unreliable {
 		if !m.Complete {
 			m.status = statusIncomplete
@@ -377,5 +379,6 @@ func (a *assembly) resent(at int64, p *packet) {
 func (t *tracking) datagram(p *packet) {
 	m := t.newMessage(p, nil)
 	m.take(p)
+	t.takeTurn(m)
 	t.ended(m)
 }

@@ -118,7 +118,7 @@ func (t *tracking) hold(h heldMessage) {
 	if h.Op != Send && t.trialBytes > maxTrialBytes/4 && (h.Op == Write || h.fetched) {
 		h = c.trial.withoutData(h)
 	}
-	cost := overhead + cap(h.First.Data) + cap(h.Data)
+	cost := h.footprint()
 	c.trial.held = append(c.trial.held, h)
 	c.trial.bytes += cost
 	t.trialBytes += cost

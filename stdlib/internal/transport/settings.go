@@ -16,6 +16,8 @@ type Settings struct {
 	Lossless, OutOfOrder bool
 	// Exact says that the capture is perfect, and OneWay that it holds one direction only.
 	Exact, OneWay bool
+	// SentOrder has messages emitted in the order of sending, and not as they end.
+	SentOrder bool
 	// Skew is in nanoseconds. Zero allows none.
 	Skew        int64
 	Pairs       []Pair

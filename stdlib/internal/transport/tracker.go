@@ -47,6 +47,7 @@ type tracking struct {
 	lookahead
 	usage
 	recognition
+	sentOrder
 	directions directions
 
 	feed     *event.Feed
@@ -322,7 +323,9 @@ func (t *tracking) Finish() {
 		t.feed.Caveat("one direction only between some hosts")
 	}
 	t.reportLimits()
-	slices.SortStableFunc(t.messages, func(a, b *Message) int { return cmp.Compare(a.First.Number, b.First.Number) })
+	if !t.SentOrder {
+		slices.SortStableFunc(t.messages, func(a, b *Message) int { return cmp.Compare(a.First.Number, b.First.Number) })
+	}
 	slices.SortStableFunc(t.episodes, func(a, b *episode) int { return cmp.Compare(a.first.frame, b.first.frame) })
 	t.emitEnded()
 }

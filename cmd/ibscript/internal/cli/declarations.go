@@ -40,6 +40,7 @@ func (d declarationFlags) register(cmd *cobra.Command) {
 	flags.VarPF(switchFlag(&d.Capture.OutOfOrder), "out-of-order", "", "state that the fabric may reorder packets").NoOptDefVal = "true"
 	flags.VarPF(switchFlag(&d.Capture.Exact), "exact", "", "state that the capture is perfect, as a simulation's is, so that a doubt is an error").NoOptDefVal = "true"
 	flags.VarPF(switchFlag(&d.Capture.OneWay), "one-way", "", "state that the capture holds one direction only").NoOptDefVal = "true"
+	flags.VarPF(switchFlag(&d.Capture.SentOrder), "sent-order", "", "give messages in the order in which they were sent, not as they end").NoOptDefVal = "true"
 	completeFlag(cmd, "mtu", oneOf("256", "512", "1024", "2048", "4096"))
 	for _, flag := range []string{"connect", "apart", "skew"} {
 		completeFlag(cmd, flag, cobra.NoFileCompletions)

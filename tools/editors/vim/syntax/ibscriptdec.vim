@@ -7,7 +7,7 @@ endif
 syntax iskeyword @,48-57,_,.
 
 " Of two matches at one place, the later wins.
-syntax match decKeyword "\<\%(alias\|as\|at\|bit\|blank\|build\|const\|contains\|default\|display\|each\|else\|enum\|extern\|flags\|header\|if\|let\|level\|mask\|pad\|paired\|require\|size\|until\|when\)\>"
+syntax match decKeyword "\<\%(alias\|as\|at\|bit\|blank\|build\|const\|contains\|default\|display\|each\|else\|enum\|extern\|flags\|header\|if\|let\|level\|mask\|pad\|paired\|require\|size\|transaction\|until\|when\)\>"
 syntax match decType "\<\%(address\|bool\|bytes\|duration\|gid\|guid\|ipv4\|ipv6\|mac\|rest\|text\)\>"
 syntax match decOperator "\<\%(and\|contains\|eq\|ge\|gt\|in\|le\|lt\|matches\|ne\|not\|or\)\>"
 syntax match decConstant "\<\%(False\|True\|false\|remaining\|true\)\>"
