@@ -22,15 +22,15 @@ def unanswered(t, response):
     """Turns a response into a vendor's event, which keeps the connection's numbers in step."""
     return patch(patch(patch(t, response, PDU, "32800000"), response, TAG, "ffffffff"), response, TAIL, "ff")
 
-def loud(t, **options):
-    return sorted(["%s %s@%d" % (f.severity, f.rule, f.frame) for f in verify("checks", t, **options).findings if f.severity != "info"])
+def loud(t, scripts = ["checks/io.star", "checks/iser.star"], **options):
+    return sorted(["%s %s@%d" % (f.severity, f.rule, f.frame) for f in verify(scripts, t, **options).findings if f.severity != "info"])
 
 def commands(t):
     return [(p.io.tag, p.io.opcode, p.io.offset, p.io.bytes) for p in t.select("io.kind == COMMAND")]
 
 def test_the_captures_are_quiet():
-    assert.eq(loud(IO, capture = {"exact": True}), [])
-    assert.eq(loud(CHECKED, capture = {"exact": True}), [])
+    assert.eq(loud(IO, "checks", capture = {"exact": True}), [])
+    assert.eq(loud(CHECKED, "checks", capture = {"exact": True}), [])
 
 def test_another_port_and_a_late_start_are_recognised():
     moved = IO.edit(1, cm_req = {"service_id": 0x01060000 + 5555})
@@ -113,7 +113,8 @@ def test_a_medium_error_and_a_failed_target():
 def test_an_abort_ends_its_command():
     hung = unanswered(IO, READ_RESPONSE)
     abort = patch(patch(hung, NOP_OUT, PDU, "4281"), NOP_OUT, WORD, digits(IO, READ, TAG, 4))
-    assert.eq(loud(patch(abort, NOP_IN, PDU, "22").delay(NOP_IN + 2, 40 * s, rest = True)), ["warning io.abort@290"])
+    aborted = patch(abort, NOP_IN, PDU, "22").delay(NOP_IN + 2, 40 * s, rest = True)
+    assert.eq(loud(aborted), ["warning io.abort@290", "warning io.stall@205"])  # the ping came after five idle seconds
 
 def test_a_command_cut_off_by_the_disconnect():
     assert.eq(loud(unanswered(IO, FLUSH_RESPONSE)), ["warning io.cut-off@286"])
