@@ -222,7 +222,12 @@ func (w *walker) extern(f *schema.Field) expr.Operand {
 			if !readable() {
 				return nil, 0, layout.Absent
 			}
-			w.reads.overflow = w.reads.overflow || fromTracker
+			if fromTracker {
+				// A key holds the lengths of a part, but not the contents of the tracker's own copy.
+				w.reads.addSlot(f.Slot)
+				w.readSupplied = true
+				w.reads.overflow = w.reads.overflow || f.Site == nil || !w.wants(f.Site.Reach)
+			}
 			return inner.Bytes(p)
 		},
 	}
@@ -274,7 +279,9 @@ func (w *walker) Remaining() expr.Operand {
 // Watch implements expr.Binder.
 func (w *walker) Watch(read expr.BytesFunc) expr.BytesFunc {
 	return func(p *layout.Packet) ([]byte, int, layout.State) {
+		w.readSupplied = false
 		data, count, state := read(p)
+		w.reads.overflow = w.reads.overflow || w.readSupplied
 		// Slices of one buffer end at the same place, so capacities give the offset.
 		if at := cap(p.Data) - cap(data); len(data) > 0 && at >= 0 && at < len(p.Data) && &p.Data[at] == &data[0] {
 			w.reads.add(8*at, 8*len(data))

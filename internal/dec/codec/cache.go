@@ -25,23 +25,20 @@ const (
 type readSet struct {
 	mask     [maxKeyOffset + 8]byte
 	end      int
-	slots    []int // of the trackers' fields
-	overflow bool  // the walk depended on something that a key cannot hold
-	context  bool  // it depended on more of the frame's description than a key holds, such as its time
+	far      []keyWord // the bits beyond the mask, which only the key of a composed event can hold
+	slots    []int     // of the trackers' fields
+	overflow bool      // the walk depended on something that a key cannot hold
+	context  bool      // it depended on more of the frame's description than a key holds, such as its time
 }
 
 func (r *readSet) reset() {
 	clear(r.mask[:r.end])
-	r.end, r.slots, r.overflow, r.context = 0, r.slots[:0], false, false
+	r.end, r.far, r.slots, r.overflow, r.context = 0, r.far[:0], r.slots[:0], false, false
 }
 
 func (r *readSet) add(bit, width int) {
 	first, last := bit/8, (bit+width-1)/8
-	if last >= maxKeyOffset {
-		r.overflow = true
-		return
-	}
-	for i := first; i <= last; i++ {
+	for i := first; i <= last && !r.overflow; i++ {
 		mask := byte(0xff)
 		if i == first {
 			mask >>= bit % 8
@@ -49,9 +46,23 @@ func (r *readSet) add(bit, width int) {
 		if i == last {
 			mask &= 0xff << (7 - (bit+width-1)%8)
 		}
+		if i >= maxKeyOffset {
+			r.addFar(i, mask)
+			continue
+		}
 		r.mask[i] |= mask
+		r.end = max(r.end, i+1)
 	}
-	r.end = max(r.end, last+1)
+}
+
+func (r *readSet) addFar(offset int, mask byte) {
+	start := offset &^ 7
+	at := slices.IndexFunc(r.far, func(w keyWord) bool { return w.offset == start })
+	if at < 0 {
+		at, r.far = len(r.far), append(r.far, keyWord{offset: start})
+	}
+	r.far[at].mask |= uint64(mask) << (8 * (offset - start))
+	r.overflow = len(r.far) > maxComposedWords
 }
 
 func (r *readSet) addSlot(slot int) {
@@ -209,7 +220,7 @@ func (c *cache) reset() {
 func (c *cache) add(p *layout.Packet, reads *readSet) {
 	var buffer [maxKeyWords]keyWord
 	words := reads.words(buffer[:0])
-	if reads.overflow || len(words) > maxKeyWords || len(p.Pos) > maxSlots {
+	if reads.overflow || len(reads.far) > 0 || len(words) > maxKeyWords || len(p.Pos) > maxSlots {
 		return
 	}
 	if len(c.entries) == maxEntries || c.refused == patience {

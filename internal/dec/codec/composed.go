@@ -11,6 +11,9 @@ import (
 // maxComposed bounds the results that a composedCache holds before it starts afresh.
 const maxComposed = 1 << 12
 
+// maxComposedWords bounds the loads of one key.
+const maxComposedWords = 3 * maxKeyWords
+
 // composedCache is the cache for events above the packet. Their outline, which is all that is known
 // of them before a byte is read, leads to a few ways of deciding, and each of those to its results.
 type composedCache struct {
@@ -80,8 +83,8 @@ func (c *composedCache) find(p *layout.Packet, parts []Part) (composed, bool) {
 
 // add remembers the result of a walk.
 func (c *composedCache) add(p *layout.Packet, parts []Part, reads *readSet, result composed) {
-	var buffer [2 * maxKeyWords]keyWord
-	words := reads.words(buffer[:0])
+	var buffer [maxComposedWords]keyWord
+	words := append(reads.words(buffer[:0]), reads.far...)
 	if reads.overflow || len(words) > len(buffer) || len(result.pos) > 2*maxSlots {
 		return
 	}

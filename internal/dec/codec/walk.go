@@ -54,6 +54,8 @@ type walker struct {
 	carriers []carrier
 	open     []uint8 // by header ID: instances being decoded
 	depth    int
+	// readSupplied says that a tracker's bytes were fetched, since Watch cleared it.
+	readSupplied bool
 
 	binder
 }
