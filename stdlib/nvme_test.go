@@ -12,6 +12,8 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
 
@@ -210,5 +212,40 @@ func TestNVMeDataAgreesWithTshark(t *testing.T) {
 		if len(theirs[i]) == 0 || len(lacking) > 0 {
 			t.Errorf("%s has %q, but %s has %q", field[0], theirs[i], field[1], slices.Compact(ours[i]))
 		}
+	}
+}
+
+// Before NVMe was built in, the manual had users declare these headers, with fewer fields and under another number.
+func TestAUsersNVMeDecoderStillLoads(t *testing.T) {
+	mine := lang.Source{Name: "nvme.dec", Text: `
+enum conn_protocol {
+    0x100 NVME
+}
+
+header nvme_cm_req {
+    at rdma_cm.private_data when cm_req && dst_port == 4420
+    format  u16le
+    qid     u16le
+    let conn_protocol = 0x100 as conn_protocol
+}
+
+header nvme_cqe {
+    at msg.data when conn.protocol == NVME && msg.op == SEND && msg.length == 16
+    result        u64le
+    sq_head       u16le
+    sq_id         u16le
+    cid           u16le
+    status_field  u16le
+    let status = status_field >> 1 & 0x7ff
+}`}
+	engine := must(stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{mine}}))
+	frames := read(t, testenv.Captures(t, "lab", "storage", "nvme-errors.pcap"))
+	const provoked = 7
+	if failed := scanned(t, engine, frames, "nvme_cqe.status != 0"); len(failed) != provoked {
+		t.Errorf("%d commands failed, want %d", len(failed), provoked)
+	}
+	got := fired(verify(t, must(engine.Compile(runtime.Options{}, stdlib.DefaultChecks)), frames...))
+	if !strings.Contains(got, "io.device-error@207") {
+		t.Errorf("the shipped rules found %q", got)
 	}
 }

@@ -22,7 +22,7 @@ keep_alive = rule(
 )
 
 # By the frame of the admin queue's handshake, which its DREQ also names.
-controllers = table(max_keys = 10000)
+controllers = table(max_keys = 10000, on_drop = lambda _, controller: finish(controller))
 
 # The controller of each queue, by conn.id; and by what an I/O queue's Connect calls it.
 by_queue = table(max_keys = 100000)
@@ -31,6 +31,9 @@ by_name = table(max_keys = 10000)
 # The latest times of a command on a queue of no known controller, and of a frame that the source dropped.
 unseen = state(traffic = -1, drop = -1)
 
+# Handlers that see much traffic, and sleep until there is a controller to watch.
+sleepers = []
+
 def name_of(p, id):
     return p.get("nvme_connect_data.subsystem"), p.get("nvme_connect_data.host"), id
 
@@ -38,6 +41,8 @@ def timeout_of(p):
     return (p.nvme_queue.keep_alive or 0) * ms
 
 def on_admin_connect(p):
+    for handler in sleepers:
+        handler.resume()
     controller = state(
         ends = "%s to %s" % hosts(p),
         timeout = timeout_of(p),
@@ -163,10 +168,11 @@ def judge_keep_alive():
     # A host starts its Keep Alives only when Fabrics commands have brought the controller up.
     on("succeeded && (is_keep_alive || sets_timer || nvme_property)", on_renewal)
     on("completed && shuts_down", lambda p: end(by_queue.get(p.conn.id)))
-    on("cm_dreq && cm", lambda p: end(controllers.get(p.cm.first_frame)))
+    on("(cm_dreq || cm_drep) && cm", lambda p: end(controllers.get(p.cm.first_frame)))
 
     # One command of each queue in a tenth of a second is enough to show that it is busy.
-    on(changed("io.end / 100ms", key = "conn.id", when = "completed", first = True), on_traffic)
+    busy = changed("io.end / 100ms", key = "conn.id", when = "completed", first = True)
+    sleepers.append(on(busy, on_traffic, paused = True))
     on("conn.protocol == NVME && rc.gap > 0", on_gap)
-    on("frame.lost > 0", on_drop)
+    sleepers.append(on("frame.lost > 0", on_drop, paused = True))
     on_finish(finish_all)

@@ -1,5 +1,7 @@
 """Storage commands of any protocol whose decoder declares them as I/Os. SRP has most of these rules in srp.star."""
 
+load("_io_cut_off.star", "cut_off")
+
 param("io_timeout", 30 * s, "Longest wait for a storage command's response; SRP has srp_timeout", unit = "ns")
 param("io_stall", 5 * s, "A storage command that takes longer draws a warning", unit = "ns")
 param("io_overtaken", 100 * ms, "At a disconnect, a command is lost if it is this old and a later one was answered", unit = "ns")
@@ -239,23 +241,9 @@ rule(
     at = "choose(io.fault == ABORTED, io.response_frame, io.request_frame)",
 )
 
-let(
-    # What srp.unanswered and srp.stall report.
-    srp_reports = "has(io.overtaken_frame) || io.waited > choose(known(io.timeout), io.timeout, 5s)",
-    reported = "choose(shared, passed_over || io.waited > stall_limit, srp_reports)",
-)
-
-rule(
-    "io.cut-off",
-    "A connection does not end while a command is open",
-    severity = "warning",
-    subject = "{io.protocol} {io.name}",
-    why = "The command fails or is repeated, and nobody knows whether a write took effect.",
-    causes = ["The host or the target began to recover from an error.", "One of them was shut down under load."],
-    next = "See who sent the DREQ with show -Y cm_dreq, and read that side's log.",
-).never(
-    "left_open && io.disconnected && !reported",
-    when = "io.kind == COMMAND && !io.endless && !keep_alive",
+cut_off.never(
+    "left_open && io.disconnected && !passed_over && io.waited <= stall_limit",
+    when = "shared && io.kind == COMMAND && !io.endless && !keep_alive",
     msg = "the " + COMMAND + " was still open when its connection ended",
     doubt = "unsure",
     at = "io.request_frame",

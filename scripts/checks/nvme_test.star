@@ -80,6 +80,10 @@ def test_a_keep_alive_that_the_capture_lacks():
     result = verify(RULES, t.drop(7, 8, 9, 10))
     assert.eq((fired(result), result.rules["nvme.keep-alive"].unknown), ([], 1))
 
+def test_frames_that_the_source_dropped_may_hold_the_disconnect():
+    t = idle(controller(*BEAT), 6 * s)
+    assert.eq(fired(verify(RULES, t.edit(len(t), frame = {"lost": 2}))), [])
+
 def test_traffic_keeps_a_controller_alive_if_it_says_so():
     def busy(attributes, id = 1):
         identify = [admin(1, 0x06, "01", keyed(4096)), write(zeros(96) + le(attributes, 4) + zeros(3996)), completion(1)]

@@ -1,5 +1,6 @@
 """The SCSI RDMA Protocol: logins, information units and I/Os. A refused login is a finding of cm.reject."""
 
+load("_io_cut_off.star", "cut_off")
 load("_srp_channels.star", "channel_of")
 
 srp_timeout = param("srp_timeout", 5 * s, "Longest wait for an SRP response, or for credit", unit = "ns")
@@ -242,6 +243,15 @@ rule(
     doubt = "unsure",
     at = "io.request_frame",
     related = ["io.overtaken_frame"],
+    once_per = ["conn.id"],
+)
+
+cut_off.never(
+    "left_open && io.disconnected && !overdue && !has(io.overtaken_frame)",
+    when = "srp_cmd && io",
+    msg = "the " + COMMAND + " was still open when its channel ended",
+    doubt = "unsure",
+    at = "io.request_frame",
     once_per = ["conn.id"],
 )
 

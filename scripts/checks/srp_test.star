@@ -188,7 +188,7 @@ def test_a_command_left_open():
     breaks(busy + trace([disconnect(INITIATOR)]), "srp.unanswered@3", "though a later request had")
     holds("srp.unanswered", busy)
     holds("srp.unanswered", waited, srp_timeout = 7 * s)
-    holds("srp.unanswered", session(command(1)) + trace([disconnect(INITIATOR)]))
+    holds("srp.unanswered", session(command(1)) + trace([disconnect(INITIATOR)]), but = ["io.cut-off@3"])
 
 def test_a_response_that_the_capture_lacks_is_not_lost():
     t = session(command(1), response(1), *PING).delay(7, 6 * s, rest = True)
