@@ -49,6 +49,7 @@ var symptoms = map[string][]string{
 	"cm-retry-rep":            {"cm.timeout"},
 	"cm-retry-rep.prefault":   {"cm.timeout"},
 	"cm-retry-req.prefault":   {"cm.timeout"},
+	"srp-abort":               {"srp.abnormal"},
 	"srp-login-rejected":      {"cm.reject"},
 	"lossy-sweep":             {"mad.unanswered", "mad.retry", "fabric.slow-link"},
 	"small-ibnetdiscover":     {"fabric.slow-link"},

@@ -215,7 +215,8 @@ func TestAnImperfectCaptureGetsNoSRPFinding(t *testing.T) {
 		for name, frames := range imperfect(random, read(t, path)) {
 			for _, script := range scripts {
 				for _, f := range verify(t, script, frames...).Findings {
-					if f.Severity != runtime.SeverityInfo {
+					provoked := f.Rule == "srp.abnormal" && filepath.Base(path) == "srp-abort.pcap"
+					if f.Severity != runtime.SeverityInfo && !provoked {
 						t.Errorf("%s, %s: %s at %d: %s", filepath.Base(path), name, f.Rule, f.Frame, f.Message)
 					}
 				}
