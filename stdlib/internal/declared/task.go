@@ -25,6 +25,8 @@ const (
 	taskCost = 1024
 	// maxRecycledCost keeps the lists of an unusually large task from being held for ever.
 	maxRecycledCost = 2 * maxData
+	// maxJoinedData is the most data of a message that a task keeps only so that it can be used again.
+	maxJoinedData = 8 << 10
 )
 
 func messageCost(m *transport.Message) int { return taskCost + cap(m.First.Data) + cap(m.Data) }
@@ -48,6 +50,7 @@ type progress struct {
 	tag               uint64
 	last              dec.Frame
 	timing            timing
+	joined            [4]*transport.Message // its first few messages, which go back to the transport with it
 
 	transfers, fetching int
 	tableReads          int
@@ -70,6 +73,11 @@ type progress struct {
 }
 
 func (t *task) clear() {
+	for _, m := range t.joined {
+		if m != nil {
+			m.Release()
+		}
+	}
 	for id := range t.buffers {
 		if b := &t.buffers[id]; b.length > 0 || b.cut || b.partial || b.shifted || len(b.list)+len(b.moved) > 0 {
 			b.clear()
@@ -108,6 +116,9 @@ func (c *channel) join(t *task, m *transport.Message) {
 	frames := m.Frames[:min(len(m.Frames), maxFrames-len(t.frames))]
 	t.frames = append(t.frames, frames...)
 	c.charge(t, 8*len(frames))
+	if at := slices.Index(t.joined[:], nil); at >= 0 && c.held < maxHeldData && cap(m.Data) <= maxJoinedData {
+		t.joined[at] = m
+	}
 }
 
 func (t *task) anyCut() bool {

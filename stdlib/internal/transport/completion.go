@@ -12,6 +12,7 @@ func (t *tracking) ended(m *Message) {
 		t.show(m, fetched)
 	}
 	if !t.assembles.assigned {
+		t.spares.release(m)
 		return
 	}
 	if m.turn == inFlight {
@@ -20,18 +21,11 @@ func (t *tracking) ended(m *Message) {
 	}
 	// It must not overtake those that wait to be emitted.
 	if t.predicts && m.outlined && m.answered && m.status == statusOK && len(t.messages) == 0 && t.emitter.gauge(m) {
-		t.recycle(m)
+		t.spares.release(m)
 		return
 	}
 	t.messages = append(t.messages, m)
 	t.schedule()
-}
-
-// recycle keeps a message that is over for use as another.
-func (t *tracking) recycle(m *Message) {
-	if !m.observed && m.outlined && len(t.spare) < maxSpare {
-		t.spare = append(t.spare, m)
-	}
 }
 
 // giveUp ends a message that will get no answer, or no more of one.

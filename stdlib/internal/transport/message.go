@@ -29,8 +29,7 @@ const (
 	maxPending       = 4096 // messages that wait for an answer
 	maxWaiting       = 4096 // packets behind a gap
 	maxMessageFrames = 1 << 16
-	keptRoom         = 128  // for the pending messages of a direction that has none
-	maxSpare         = 1024 // emitted messages, of all directions, that wait to be used again
+	keptRoom         = 128 // for the pending messages of a direction that has none
 )
 
 // progress is how far a message has got.
@@ -47,9 +46,9 @@ type progress struct {
 	turn                 turn
 	extraCut             bool
 	lastOpcode           uint8
-	dataCut              bool // Data lacks a byte, so that no more can be added
-	outlined             bool // it keeps no bytes, and of its frames only the number and time of the first and the last
-	observed             bool // an observer may have kept it
+	dataCut              bool  // Data lacks a byte, so that no more can be added
+	outlined             bool  // it keeps no bytes, and of its frames only the number and time of the first and the last
+	otherUses            uint8 // its uses less one; the tracker is one, and so is each notice to the observer
 }
 
 // assembly puts the requests of a flow together, in the order of their PSNs.
@@ -188,20 +187,16 @@ func (t *tracking) outlinesNew(c *Conn) bool {
 }
 
 func (t *tracking) newMessage(p *packet, c *Conn) (m *Message) {
-	if last := len(t.spare) - 1; last >= 0 {
-		m, t.spare = t.spare[last], t.spare[:last]
-		m.reuse()
-	} else {
-		m = &Message{}
-	}
-	m.Op, m.HasStart, m.Complete, m.LengthKnown = p.role.op, p.role.starts, true, true
-	m.outlined = t.outlinesNew(c)
-	m.dataCut = m.outlined
-	if m.outlined {
+	outlined := t.outlinesNew(c)
+	if outlined {
+		m = t.spares.outline()
 		m.First.Number, m.First.Time = p.frame.Number, p.frame.Time
 	} else {
-		m.First.Frame, m.First.Data = *p.frame, slices.Clone(p.raw())
+		m = t.spares.startingWith(p.raw())
+		m.First.Frame = *p.frame
 	}
+	m.Op, m.HasStart, m.Complete, m.LengthKnown = p.role.op, p.role.starts, true, true
+	m.outlined, m.dataCut = outlined, outlined
 	m.VA, m.RKey, m.Length = p.va, p.rKey, int(p.size)
 	if m.Op.atomic() {
 		m.Length = 8
@@ -213,11 +208,6 @@ func (t *tracking) newMessage(p *packet, c *Conn) (m *Message) {
 		m.HasStart, m.LengthKnown = false, false
 	}
 	return m
-}
-
-// reuse empties an outlined message. It leaves alone what such a one never sets, which then stays out of the processor's cache.
-func (m *Message) reuse() {
-	m.Conn, m.Direction, m.AckFrame, m.Last.Number, m.Frames, m.progress = nil, 0, 0, 0, nil, progress{}
 }
 
 // mayReach reports whether a packet after a gap belongs to the message. Only a write's length can prove it, so a send is given the benefit of a gap of one.
@@ -249,8 +239,18 @@ func (m *Message) take(p *packet) {
 	}
 	if !m.dataCut {
 		payload := p.payload()
+		m.reserve(len(payload))
 		m.Data = append(m.Data, payload[:min(len(payload), maxData-len(m.Data))]...)
 		m.dataCut = len(payload) != p.length && (m.Op != Read || p.role.response) || len(m.Data) == maxData
+	}
+}
+
+// reserve makes room for more of a protocol's transfer. It goes towards the stated length faster than append would.
+func (m *Message) reserve(more int) {
+	const growth, most = 8, 1 << 20
+	needed := len(m.Data) + more
+	if needed > cap(m.Data) && needed < min(m.Length, most) && m.flow != nil && m.flow.conn.protocol != 0 {
+		m.Data = slices.Grow(m.Data, min(m.Length, growth*needed, most)-len(m.Data))
 	}
 }
 

@@ -114,7 +114,7 @@ func (t *tracking) hold(h heldMessage) {
 	if h.outlined {
 		return
 	}
-	h.observed = true
+	h.otherUses++ // for good
 	if h.Op != Send && t.trialBytes > maxTrialBytes/4 && (h.Op == Write || h.fetched) {
 		h = c.trial.withoutData(h)
 	}

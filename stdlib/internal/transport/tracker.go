@@ -61,7 +61,7 @@ type tracking struct {
 
 	// outlines says that the listeners read only the numbers of any message, and wholeUnassigned that some may read more of an unassigned one.
 	outlines, wholeUnassigned bool
-	spare                     []*Message
+	spares                    spares
 
 	early    *event.Early[reading]
 	late     reading // of a packet that was not read early
@@ -297,7 +297,7 @@ func (t *tracking) schedule() {
 func (t *tracking) emitEnded() {
 	for _, m := range t.messages {
 		t.emitter.emitMessage(m)
-		t.recycle(m)
+		t.spares.release(m)
 	}
 	for i := range t.notices {
 		t.notices[i].deliver(t.observer)

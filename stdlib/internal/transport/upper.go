@@ -14,7 +14,7 @@ type Upper struct {
 }
 
 // Observer follows connections. Connected, Sent, Fetched and Closed are called where
-// [event.Feed.Emit] may be. It may keep what it is given, whose bytes never change.
+// [event.Feed.Emit] may be. It may keep what it is given, whose bytes do not change before [Message.Release].
 type Observer interface {
 	// Follows reports whether it is to be shown the connections of a protocol.
 	Follows(protocol uint16) bool
@@ -118,6 +118,9 @@ func (t *tracking) follows(protocol uint16) bool {
 // notify calls the observer, if it follows the connection.
 func (t *tracking) notify(n notice) {
 	if t.follows(n.conn.protocol) && !n.conn.ended {
+		if n.message != nil {
+			n.message.otherUses++
+		}
 		t.notices = append(t.notices, n)
 		t.schedule()
 	}
@@ -131,6 +134,7 @@ func (n *notice) deliver(o Observer) {
 		o.Sent(n.message)
 	case fetched:
 		o.Fetched(n.message)
+		n.message.Release()
 	case closed:
 		o.Closed(n.conn)
 	}
@@ -142,7 +146,6 @@ func (t *tracking) show(m *Message, kind noticeKind) {
 	case c.protocol != 0 && m.outlined:
 		c.gaps++ // it began before the connection had its protocol
 	case c.protocol != 0:
-		m.observed = true
 		t.notify(notice{kind: kind, conn: c, message: m})
 	case c.trial == nil:
 	case kind == sent:
