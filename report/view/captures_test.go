@@ -1,6 +1,7 @@
 package view
 
 import (
+	"context"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -9,6 +10,9 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib"
 )
 
 // rewritten returns a copy of a pcap file in which change has had each record's header and data.
@@ -106,5 +110,35 @@ func TestTheFieldsOfACommandStartAtItsLevel(t *testing.T) {
 	fields := ask[detail](s, "detail", "level", "io", "event", "0").Fields
 	if at := slices.IndexFunc(fields, func(f detailField) bool { return f.Start }); at < 0 || fields[at].Name != "io" {
 		t.Errorf("the tree starts at field %d, and not at io", at)
+	}
+}
+
+func TestADeclaredLevelIsListedFilteredAndSummedUp(t *testing.T) {
+	decoder := lang.Source{Name: "own.dec", Text: `
+extern header ping level pings contains message paired {
+    latency  duration
+    name     text
+}
+transaction iser {
+    protocol ISER
+    into ping
+    request when iscsi.opcode == NOP_OUT
+    response when iscsi.opcode == NOP_IN
+    key = iscsi.tag
+    set name = "{request.iscsi.opcode}"
+}`}
+	compile := func(context.Context, func(string)) (*runtime.Script, error) {
+		return must(stdlib.NewEngine(stdlib.Options{Decoders: []lang.Source{decoder}})).Compile(runtime.Options{}, "checks/crc.star")
+	}
+	s := serve(t, Options{Path: testenv.Captures(t, "lab/storage/iser-io.pcap"), Compile: compile})
+	if got := s.frames("level", "pings", "filter", `ping.name == "NOP_OUT" && response.iscsi.opcode == NOP_IN`); len(got) != 1 {
+		t.Errorf("the pings are at frames %v, want one", got)
+	}
+	var titles []string
+	for _, table := range ask[figures](s, "stats").Tables {
+		titles = append(titles, string(table.Title))
+	}
+	if !slices.Contains(titles, "ISER commands by opcode") || !slices.Contains(titles, "Slowest ISER commands") {
+		t.Errorf("the tables are %q", titles)
 	}
 }

@@ -175,6 +175,9 @@ func LevelOf(sch *schema.Schema, floor *schema.Level, problems *diag.List, exprs
 	if sided == nil || level != nil && level.Paired {
 		return level
 	}
+	if paired := declaredLevel(sch, sided.Ref.Header); paired != nil && paired.Encloses(level) {
+		return paired
+	}
 	for _, paired := range sch.Levels {
 		if paired.Paired && slices.Contains(paired.Contains, level) {
 			return paired
@@ -182,4 +185,24 @@ func LevelOf(sch *schema.Schema, floor *schema.Level, problems *diag.List, exprs
 	}
 	problems.Add(sided.Pos, "these events have no request and response", "")
 	return level
+}
+
+// declaredLevel returns the level of the first transaction whose messages can hold a header, or nil.
+// Several paired levels contain messages, so only the declarations tell to which a protocol's own header belongs.
+func declaredLevel(sch *schema.Schema, h *schema.Header) *schema.Level {
+	for _, t := range sch.Transactions {
+		var named schema.Set
+		for _, clause := range t.Clauses {
+			for _, e := range clause.Exprs() {
+				e.NoteHeaders(&named)
+			}
+		}
+		holds := func(outer *schema.Header) bool {
+			return named.Has(outer) && !outer.Extern && outer.Level == h.Level && outer.Reach.Has(h)
+		}
+		if t.Header != nil && h.Level != sch.Levels[0] && slices.ContainsFunc(sch.Headers, holds) {
+			return t.Header.Level
+		}
+	}
+	return nil
 }

@@ -34,7 +34,7 @@ var (
 	// carriers only carry the packet, and so does the transport when one of upperLayers is there.
 	carriers    = []Text{"frame", "erf", "eth", "vlan", "sll", "ip", "udp", "roce", "lrh", "conn", "deth", "log_record"}
 	transport   = []Text{"bth", "payload", "icrc", "vcrc", "rc"}
-	upperLayers = []Text{"mad", "srp"}
+	upperLayers = []Text{"mad", "srp", "iser", "nvme_cmd", "nvme_cqe", "rpcrdma"}
 	// orderingFields place a frame in its conversation.
 	orderingFields = []Text{"psn", "tid"}
 )
