@@ -153,7 +153,7 @@ func (v *viewer) run(ctx context.Context) error {
 		v.out.Line("%d", summary.Matched)
 	}
 	if summary.Matched == 0 && v.selection.Level() == "io" {
-		summary.Notes = append(summary.Notes, "no SRP I/O matched; if the capture lacks the login, name the connection with --decode-as")
+		summary.Notes = append(summary.Notes, "no I/O matched; if the capture lacks the handshake, name the connection with --decode-as")
 	}
 	for _, note := range summary.Notes {
 		v.tell("note:", dec.Printable(v.path+": "+note))
