@@ -43,11 +43,23 @@ reject = rule(
     next = "Read the REJ with show -V, and the listener's log. A test that provokes one needs --waive cm.reject.",
 )
 
+NVME_STATUS = enum("nvme_cm_status")
+NVME_STATUSES = {getattr(NVME_STATUS, name): name for name in dir(NVME_STATUS)}
+
+let(
+    by_nvme = """cm_refusal.service_id == 0x01060000 + nvme_port && cm_rej.reason == CONSUMER_REJECT
+        && cm_rej.private_data[0:2] == 0""",
+)
+
+def nvme_status_of(p):
+    """Why an NVMe controller refuses a queue, or None."""
+    return NVME_STATUSES.get(p.get("choose(by_nvme, cm_rej.private_data[2] + 256 * cm_rej.private_data[3])"))
+
 def reason_of(p):
     if p.cm_sidr_rep:
         return "{cm_sidr_rep.status}"
-    if p.nvme_cm_rej:
-        return "{nvme_cm_rej.status}"
+    if nvme_status_of(p):
+        return nvme_status_of(p)
     return "{srp_login_rej.reason}" if p.srp_login_rej else "{cm_rej.reason}"
 
 def refusal_in_words(p):
@@ -59,7 +71,7 @@ def refusal_in_words(p):
         words += " {cm_refusal.times} times"
     if p.srp_login_rej:
         return words + ": the SRP login is rejected with " + reason_of(p)
-    if p.nvme_cm_rej:
+    if nvme_status_of(p):
         return words + ": the NVMe queue is rejected with " + reason_of(p)
     words += ": " + reason_of(p)
     if p.cm_rej and p.cm_rej.private_data and any(list(p.cm_rej.private_data.elems())):
