@@ -11,6 +11,7 @@ import (
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib"
 )
 
 const opSendFirst, opSendOnly, opWriteFirst = 0, 4, 6
@@ -202,6 +203,14 @@ func TestDataIsBoundedInTotalAndTheLossIsSaid(t *testing.T) {
 		cut, said := strings.Contains(printed, "False"), strings.Contains(notes, "cut short")
 		if cut != want || said != want || strings.Count(printed, fmt.Sprint(size)) != flows {
 			t.Errorf("messages of %d bytes: got %q, and the notes %q", size, printed, notes)
+		}
+		if !want {
+			continue
+		}
+		// The shipped checks must not have the messages of an unknown protocol put together, which takes twice the time.
+		result := must(must(engine().Compile(runtime.Options{}, stdlib.DefaultChecks)).Verify(t.Context(), hw.Frames(frames), runtime.RunOptions{}))
+		if strings.Contains(strings.Join(result.Notes, "\n"), "cut short") {
+			t.Errorf("messages of %d bytes were put together for the shipped checks", size)
 		}
 	}
 }

@@ -23,7 +23,8 @@ rule(
             " but carries {len(nvme_cmd.data)}"
         ),
     },
-    when = "conn.protocol == NVME && msg.op == SEND && msg.complete",
+    # Naming a header, and not conn.protocol, spares other connections from having their messages put together.
+    when = "nvme_queue && msg.op == SEND && msg.complete",
     at = "msg.first_frame",
 )
 

@@ -215,6 +215,11 @@ func (t *tracking) shed() {
 // shedOne gives up what a flow's messages will miss the least.
 func (t *tracking) shedOne(f *flow) {
 	const keptData = 4096
+	if f.conn.protocol == 0 && !t.assembles.unassigned {
+		// Only a trial had it, so no verdict loses anything.
+		before := t.dropped
+		defer func() { t.dropped = before }()
+	}
 	switch a := f.assembly; {
 	case len(a.pending) > 0 && !t.expectsAnswers(f):
 		t.giveUp(a.pop(), statusUnanswered)

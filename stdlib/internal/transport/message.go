@@ -44,6 +44,7 @@ type progress struct {
 	result               uint64
 	extra                uint32
 	turn                 turn
+	onlyProbed           bool // it is put together only to see whether it starts a trial
 	extraCut             bool
 	lastOpcode           uint8
 	dataCut              bool  // Data lacks a byte, so that no more can be added
@@ -197,6 +198,7 @@ func (t *tracking) newMessage(p *packet, c *Conn) (m *Message) {
 	}
 	m.Op, m.HasStart, m.Complete, m.LengthKnown = p.role.op, p.role.starts, true, true
 	m.outlined, m.dataCut = outlined, outlined
+	m.onlyProbed = c != nil && c.trial != nil && len(c.trial.requests) == 0 && t.outlinesNew(nil)
 	m.VA, m.RKey, m.Length = p.va, p.rKey, int(p.size)
 	if m.Op.atomic() {
 		m.Length = 8
@@ -241,7 +243,8 @@ func (m *Message) take(p *packet) {
 		payload := p.payload()
 		m.reserve(len(payload))
 		m.Data = append(m.Data, payload[:min(len(payload), maxData-len(m.Data))]...)
-		m.dataCut = len(payload) != p.length && (m.Op != Read || p.role.response) || len(m.Data) == maxData
+		m.dataCut = len(payload) != p.length && (m.Op != Read || p.role.response) || len(m.Data) == maxData ||
+			m.onlyProbed && len(m.Data) > maxProbedData
 	}
 }
 

@@ -16,6 +16,8 @@ const (
 	// Of all flows together, freeProbes Sends are tried, and then one in probeEvery.
 	freeProbes = 2048
 	probeEvery = 256
+	// maxProbedData is about how much is kept of such a Send.
+	maxProbedData = 12 << 10
 
 	maxTrialMessages = 4096
 	maxTrialSigns    = 256
