@@ -50,6 +50,10 @@ func TestACorrectedDecoderReachesTheTransactions(t *testing.T) {
 			correction{"mad.dec", "tid u64", "_ u32\ntid u32"},
 			mads(get, got.with(otherTID)), "response_frame", "None 2", "2",
 		},
+		"a computed TID": {
+			correction{"mad.dec", "tid u64", "whole u64\nlet tid = whole % 0x10000"},
+			mads(get, got.with(otherTID)), "response_frame", "None 2", "2",
+		},
 		"a longer class header": {
 			correction{"mad.dec", "class_header bytes[16]", "class_header bytes[24]"},
 			mads(vendor), "data and len(p.txn.data)", "216", "208",

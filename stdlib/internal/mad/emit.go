@@ -67,7 +67,7 @@ func (e *emitter) addSide(s *Side, side dec.Side, field *dec.Field, rank int) {
 	if !s.Seen {
 		return
 	}
-	e.parts = append(e.parts, dec.Part{LinkType: s.Frame.LinkType, Data: s.Raw, Length: s.Frame.Length, Side: side, Rank: rank + 1})
+	e.parts = append(e.parts, dec.Part{LinkType: s.kept.linkType, Data: s.kept.raw, Length: s.kept.length, Side: side, Rank: rank + 1})
 	if s.Transfer.Begun() {
 		length, _ := s.Transfer.Length()
 		data := s.Transfer.Data[:min(length, len(s.Transfer.Data))]

@@ -120,8 +120,8 @@ func (m *matcher) forRequest(msg *Message) *Txn {
 	k := msg.key(true)
 	for e := m.open.Last(k); e != nil; e = e.OlderSibling() {
 		t := &e.Value
-		if t.Request.Seen && msg.repeats(t.Request.Message) ||
-			!t.Request.Seen && m.open.WithinSkew(e) && fit(msg, t.Response.Message) > 0 {
+		if t.Request.Seen && msg.repeats(t.Request.Head) ||
+			!t.Request.Seen && m.open.WithinSkew(e) && fit(&msg.Head, t.Response.Head) > 0 {
 			return t
 		}
 	}
@@ -134,13 +134,13 @@ func (m *matcher) forResponse(msg *Message) (best *Txn) {
 	for e := m.open.Last(k); e != nil; e = e.OlderSibling() {
 		t := &e.Value
 		if t.Response.Seen {
-			if msg.repeats(t.Response.Message) {
+			if msg.repeats(t.Response.Head) {
 				return t
 			}
 			continue
 		}
 		// Traps are repressed in order. Any other requester that uses a TID again has moved on.
-		if f := fit(t.Request.Message, msg); f > bestFit || f > 0 && f == bestFit && msg.Method == methodTrapRepress {
+		if f := fit(t.Request.Head, &msg.Head); f > bestFit || f > 0 && f == bestFit && msg.Method == methodTrapRepress {
 			best, bestFit = t, f
 		}
 	}
@@ -167,7 +167,7 @@ func (m *matcher) findNearMiss(stray *Txn, response *Message) {
 	}
 	for e, n := stray.Older(), 0; e != nil && n < nearMissReach; e, n = e.Older(), n+1 {
 		t := &e.Value
-		request := t.Request.Message
+		request := t.Request.Head
 		if t.Response.Seen || request.Class != response.Class || request.Attribute != response.Attribute || request.Modifier != response.Modifier {
 			continue
 		}
@@ -213,7 +213,7 @@ func (m *matcher) review(t *Txn) {
 
 // patience returns how long an unfinished transaction may be silent.
 func (m *matcher) patience(t *Txn) int64 {
-	declared := cmp.Or(t.Request.Message, t.Response.Message).Timeout
+	declared := cmp.Or(t.Request.Head, t.Response.Head).Timeout
 	switch {
 	case t.Response.Transfer.Complete():
 		return max(ackWait, m.capture.Skew)

@@ -35,29 +35,35 @@ const (
 	segmentPayload = 220
 )
 
-// Message is one MAD. Its slices are borrowed.
-type Message struct {
+// Head is what a transaction remembers of a MAD.
+type Head struct {
 	From, To      Address
 	Class, Method uint8
 	Status        uint16
 	Attribute     uint16
 	Modifier      uint32
 	TID           uint64
-	// Role, Key and Timeout are as declared.
-	Role    pairing.Role
-	Key     uint64
-	Timeout int64
 	// Route and Content are digests of a directed route and of the attribute, or 0 if they are not known.
 	Route, Content uint64
 	// RecordSize is the SA's attribute offset in bytes, or negative if it is not known.
 	RecordSize int
-	PSN        uint32
+	// Timeout is as declared.
+	Timeout int64
 	// Path is a directed route's.
 	Path Path
+}
+
+// Message is one MAD. Its slices are borrowed.
+type Message struct {
+	Head
+	// Role and Key are as declared.
+	Role pairing.Role
+	Key  uint64
+	PSN  uint32
 	// Segment has a Type only if the MAD is part of an RMPP transfer.
 	Segment Segment
 
-	Frame dec.Frame
+	Frame *dec.Frame
 	// Raw is what the message was read from.
 	Raw []byte
 }
@@ -84,19 +90,19 @@ func cmAnswers(request, response uint16) bool {
 }
 
 // isCM is false for nil.
-func (m *Message) isCM() bool { return m != nil && m.Class == classCM && m.Method == methodSend }
+func (m *Head) isCM() bool { return m != nil && m.Class == classCM && m.Method == methodSend }
 
 // agree reports whether two digests may be of the same bytes.
 func agree(a, b uint64) bool { return a == b || a == 0 || b == 0 }
 
 // repeats reports whether a request may be a retry, or another segment, of an earlier one.
-func (m *Message) repeats(earlier *Message) bool {
+func (m *Head) repeats(earlier *Head) bool {
 	return m.Method == earlier.Method && m.Attribute == earlier.Attribute && m.Modifier == earlier.Modifier &&
 		agree(m.Route, earlier.Route) && agree(m.Content, earlier.Content)
 }
 
 // fit rates a response against a request that has its key: 0 if it cannot be the answer, and more the more alike they are.
-func fit(request, response *Message) int {
+func fit(request, response *Head) int {
 	switch {
 	case !agree(request.Route, response.Route) || request.isCM() != response.isCM():
 		return 0

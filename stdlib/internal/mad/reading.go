@@ -9,37 +9,80 @@ import (
 
 var seed = maphash.MakeSeed()
 
-// reader reads the MADs of one shape. The reader of a field is nil if the shape lacks its header.
+// reader reads the MADs of one shape. A dec.Reader is nil if the shape lacks its header.
 type reader struct {
-	from, to, psn                                   *dec.Reader
-	class, method, status, tid, attribute, modifier *dec.Reader
-	classHeader, data                               *dec.Reader
-	fromLID, toLID, path                            *dec.Reader
-	recordWords                                     *dec.Reader
-	rmpp                                            rmppReader
+	common                      commonReader
+	fromLID, toLID, recordWords number
+	src, dst                    *dec.Reader // nil where the LIDs count
+	classHeader, data, path     *dec.Reader
+	rmpp                        *rmppReader // nil for a class without it
 }
 
 type rmppReader struct {
-	active, kind, last, status, number, length, window, classHeader *dec.Reader
+	active, kind, last, status, number, length, window number
+	classHeader                                        *dec.Reader
+}
+
+// commonReader reads the numbers that every MAD has.
+type commonReader struct {
+	slid, dlid, psn                                 number
+	class, method, status, tid, attribute, modifier number
+	computed                                        bool // a user's layout makes one of them more than a load
+}
+
+func newCommonReader(b fields.Binding) (c commonReader) {
+	field := func(header, name string) number {
+		n := numberOf(b.Reader(header, name))
+		c.computed = c.computed || n.computed != nil
+		return n
+	}
+	c.slid, c.dlid, c.psn = field("lrh", "slid"), field("lrh", "dlid"), field("bth", "psn")
+	c.class, c.method, c.status = field("mad", "mgmt_class"), field("mad", "method"), field("mad", "status")
+	c.tid, c.attribute, c.modifier = field("mad", "tid"), field("mad", "attr_id"), field("mad", "attr_mod")
+	return c
+}
+
+func (c *commonReader) read(p *dec.Packet, m *Message) {
+	if c.computed {
+		c.compute(p, m)
+		return
+	}
+	frame := dec.WordsOf(p)
+	m.From.setLID(uint16(c.slid.word.In(frame)))
+	m.To.setLID(uint16(c.dlid.word.In(frame)))
+	m.Class, m.Method, m.Status = uint8(c.class.word.In(frame)), uint8(c.method.word.In(frame)), uint16(c.status.word.In(frame))
+	m.TID, m.Attribute, m.Modifier = c.tid.word.In(frame), uint16(c.attribute.word.In(frame)), uint32(c.modifier.word.In(frame))
+	m.PSN = uint32(c.psn.word.In(frame))
+}
+
+// compute is read with a call for each field.
+func (c *commonReader) compute(p *dec.Packet, m *Message) {
+	m.From.setLID(uint16(c.slid.of(p)))
+	m.To.setLID(uint16(c.dlid.of(p)))
+	m.Class, m.Method, m.Status = uint8(c.class.of(p)), uint8(c.method.of(p)), uint16(c.status.of(p))
+	m.TID, m.Attribute, m.Modifier = c.tid.of(p), uint16(c.attribute.of(p)), uint32(c.modifier.of(p))
+	m.PSN = uint32(c.psn.of(p))
 }
 
 func newReader(b fields.Binding) *reader {
-	mad := func(name string) *dec.Reader { return b.Reader("mad", name) }
-	rmpp := func(name string) *dec.Reader { return b.Reader("rmpp", name) }
+	field := func(header, name string) number { return numberOf(b.Reader(header, name)) }
 	r := &reader{
-		psn: b.Reader("bth", "psn"), class: mad("mgmt_class"), method: mad("method"), status: mad("status"), tid: mad("tid"),
-		attribute: mad("attr_id"), modifier: mad("attr_mod"), classHeader: mad("class_header"), data: mad("data"),
-		fromLID: b.Reader("smp", "dr_slid"), toLID: b.Reader("smp", "dr_dlid"), path: b.Reader("smp_route", "initial_path"),
-		recordWords: b.Reader("sa_header", "attr_offset"),
-		rmpp: rmppReader{
-			active: rmpp("active"), kind: rmpp("type"), last: rmpp("last"), status: rmpp("status"), number: rmpp("segment"),
-			length: rmpp("payload_length"), window: rmpp("new_window_last"), classHeader: rmpp("class_header"),
-		},
+		common:      newCommonReader(b),
+		classHeader: b.Reader("mad", "class_header"), data: b.Reader("mad", "data"),
+		fromLID: field("smp", "dr_slid"), toLID: field("smp", "dr_dlid"), path: b.Reader("smp_route", "initial_path"),
+		recordWords: field("sa_header", "attr_offset"), src: b.Reader("ip", "src"), dst: b.Reader("ip", "dst"),
 	}
-	r.from, r.to = b.Reader("ip", "src"), b.Reader("ip", "dst")
-	for _, names := range [...][3]string{{"grh", "sgid", "dgid"}, {"lrh", "slid", "dlid"}} {
-		if b.Present(names[0]) == dec.True {
-			r.from, r.to = b.Reader(names[0], names[1]), b.Reader(names[0], names[2])
+	if b.Present("grh") == dec.True {
+		r.src, r.dst = b.Reader("grh", "sgid"), b.Reader("grh", "dgid")
+	}
+	if b.Present("lrh") == dec.True {
+		r.src, r.dst = nil, nil
+	}
+	if b.Present("rmpp") != dec.False {
+		rmpp := func(name string) number { return field("rmpp", name) }
+		r.rmpp = &rmppReader{
+			active: rmpp("active"), kind: rmpp("type"), last: rmpp("last"), status: rmpp("status"), number: rmpp("segment"),
+			length: rmpp("payload_length"), window: rmpp("new_window_last"), classHeader: b.Reader("rmpp", "class_header"),
 		}
 	}
 	return r
@@ -47,26 +90,27 @@ func newReader(b fields.Binding) *reader {
 
 // read fills a message. It returns the state of the last field that pairing cannot do without.
 func (r *reader) read(p *dec.Packet, m *Message) dec.State {
-	modifier, state := r.modifier.Num(p)
-	if state != dec.Known {
+	if state := r.common.modifier.stateIn(p); state != dec.Known {
 		return state
 	}
-	m.Class, m.Method, m.Status = uint8(fields.Number(r.class, p)), uint8(fields.Number(r.method, p)), uint16(fields.Number(r.status, p))
-	m.TID, m.Attribute, m.Modifier = fields.Number(r.tid, p), uint16(fields.Number(r.attribute, p)), uint32(modifier)
-	m.From.read(r.from, p)
-	m.To.read(r.to, p)
-	m.PSN, m.Frame, m.Raw = uint32(fields.Number(r.psn, p)), p.Frame, p.Data
+	r.common.read(p, m)
+	if r.src != nil {
+		m.From.setIP(r.src.First(p).Bytes)
+		m.To.setIP(r.dst.First(p).Bytes)
+	}
+	m.Frame, m.Raw = &p.Frame, p.Data
 	m.Route, m.Content, m.RecordSize, m.Segment = 0, 0, -1, Segment{}
+	m.Path = Path{Ports: m.Path.Ports[:0]}
 	if m.Class == classDirected {
 		r.readPath(p, m)
 	}
-	if fields.Known(r.recordWords, p) {
-		m.RecordSize = 8 * int(fields.Number(r.recordWords, p))
+	if r.recordWords.stateIn(p) == dec.Known {
+		m.RecordSize = 8 * int(r.recordWords.of(p))
 	}
-	if r.rmpp.active != nil && r.rmpp.isCut(p) {
+	if r.rmpp != nil && r.rmpp.isCut(p) {
 		return dec.UnknownValue
 	}
-	if fields.Number(r.rmpp.active, p) == 0 {
+	if r.rmpp == nil || r.rmpp.active.of(p) == 0 {
 		m.Content = r.digestContent(p, m.Class)
 	} else {
 		r.readSegment(p, &m.Segment)
@@ -75,18 +119,16 @@ func (r *reader) read(p *dec.Packet, m *Message) dec.State {
 }
 
 func (r *rmppReader) isCut(p *dec.Packet) bool {
-	_, length := r.length.Num(p)
-	_, window := r.window.Num(p)
-	return length == dec.UnknownValue || window == dec.UnknownValue
+	return r.length.stateIn(p) == dec.UnknownValue || r.window.stateIn(p) == dec.UnknownValue
 }
 
 func (r *reader) readSegment(p *dec.Packet, s *Segment) {
-	rmpp := &r.rmpp
-	s.Type, s.Status, s.Last = uint8(fields.Number(rmpp.kind, p)), uint8(fields.Number(rmpp.status, p)), fields.Number(rmpp.last, p) != 0
-	s.Number, s.Length = uint32(fields.Number(rmpp.number, p)), uint32(fields.Number(rmpp.length, p))
+	rmpp := r.rmpp
+	s.Type, s.Status, s.Last = uint8(rmpp.kind.of(p)), uint8(rmpp.status.of(p)), rmpp.last.of(p) != 0
+	s.Number, s.Length = uint32(rmpp.number.of(p)), uint32(rmpp.length.of(p))
 	switch {
 	case s.Type == rmppAck:
-		s.Length = uint32(fields.Number(rmpp.window, p))
+		s.Length = uint32(rmpp.window.of(p))
 	case s.Type < rmppData || s.Type > rmppAbort:
 		s.Type = rmppData // a response of an unknown type has still come, so its request is not left unanswered
 	}
@@ -111,7 +153,6 @@ func (r *reader) digestContent(p *dec.Packet, class uint8) uint64 {
 
 func (r *reader) readPath(p *dec.Packet, m *Message) {
 	path := &m.Path
-	path.Known = false
 	if r.path == nil {
 		return
 	}
@@ -119,35 +160,18 @@ func (r *reader) readPath(p *dec.Packet, m *Message) {
 	if len(ports) == 0 || ports[len(ports)-1].State != dec.Known {
 		return
 	}
-	ports = ports[1:] // entry 0 is unused
-	path.Known, path.Hops = true, uint8(min(len(ports), maxHops))
-	for i := range path.Hops {
-		path.Ports[i] = uint8(ports[i].Num)
+	path.Known = true
+	for i := 1; i < len(ports); i++ { // entry 0 is unused
+		path.Ports = append(path.Ports, uint8(ports[i].Num))
 	}
-	path.FromLID, path.ToLID = routedLID(r.fromLID, p), routedLID(r.toLID, p)
-	m.Route = maphash.Bytes(seed, path.Ports[:path.Hops]) | 1
+	path.FromLID, path.ToLID = routedLID(&r.fromLID, p), routedLID(&r.toLID, p)
+	m.Route = maphash.Bytes(seed, path.Ports) | 1
 }
 
 // routedLID reads where a LID-routed part of a directed route starts or ends.
-func routedLID(r *dec.Reader, p *dec.Packet) uint16 {
-	if !fields.Known(r, p) {
+func routedLID(r *number, p *dec.Packet) uint16 {
+	if r.stateIn(p) != dec.Known {
 		return permissiveLID
 	}
-	return uint16(fields.Number(r, p))
-}
-
-func (a *Address) read(r *dec.Reader, p *dec.Packet) {
-	if r == nil || r.Num != nil {
-		a.setLID(uint16(fields.Number(r, p)))
-		return
-	}
-	switch ip := r.First(p).Bytes; len(ip) {
-	case 0:
-		a.setLID(0)
-	case 4:
-		*a = Address{IP: [16]byte{10: 0xff, 0xff, ip[0], ip[1], ip[2], ip[3]}}
-	default:
-		*a = Address{}
-		copy(a.IP[:], ip)
-	}
+	return uint16(r.of(p))
 }

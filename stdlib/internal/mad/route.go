@@ -7,10 +7,7 @@ import (
 	"strconv"
 )
 
-const (
-	permissiveLID = 0xffff
-	maxHops       = 63
-)
+const permissiveLID = 0xffff
 
 // Address is a LID, a GID or an IP address.
 type Address struct {
@@ -29,6 +26,18 @@ func (a *Address) setLID(lid uint16) {
 	binary.BigEndian.PutUint16(a.IP[14:], lid)
 }
 
+func (a *Address) setIP(ip []byte) {
+	switch len(ip) {
+	case 0:
+		a.setLID(0)
+	case 4:
+		*a = Address{IP: [16]byte{10: 0xff, 0xff, ip[0], ip[1], ip[2], ip[3]}}
+	default:
+		*a = Address{}
+		copy(a.IP[:], ip)
+	}
+}
+
 func (a Address) appendTo(text []byte) []byte {
 	if a.IsLID {
 		return appendLID(text, binary.BigEndian.Uint16(a.IP[14:]))
@@ -44,15 +53,14 @@ func appendLID(text []byte, lid uint16) []byte {
 type Path struct {
 	// Known is false if the capture cut the path off.
 	Known          bool
-	Hops           uint8
-	Ports          [maxHops]byte
 	FromLID, ToLID uint16
+	Ports          []byte
 }
 
 // appendTo spells a path as smpquery takes it.
 func (p *Path) appendTo(text []byte) []byte {
 	text = append(text, "path 0"...)
-	for _, port := range p.Ports[:p.Hops] {
+	for _, port := range p.Ports {
 		text = strconv.AppendUint(append(text, ','), uint64(port), 10)
 	}
 	return text
@@ -60,7 +68,7 @@ func (p *Path) appendTo(text []byte) []byte {
 
 // appendRoute spells the request's way, and returns where in the text the responder's name starts.
 func (t *Txn) appendRoute(text []byte) (route []byte, responder int) {
-	m := cmp.Or(t.Request.Message, t.Response.Message)
+	m := cmp.Or(t.Request.Head, t.Response.Head)
 	from, to := m.From, m.To
 	if !t.Request.Seen {
 		from, to = to, from

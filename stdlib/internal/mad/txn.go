@@ -19,8 +19,8 @@ const (
 
 // Side is the request or the response of a transaction.
 type Side struct {
-	// Message is its first, or the first segment if that came later. It owns Raw, and is nil until the side is Seen.
-	*Message
+	// Head is that of its first MAD, or of the first segment if that came later. It is nil until the side is Seen.
+	*Head
 	// Transfer is only for reading; see ownTransfer.
 	Transfer *Transfer
 	Seen     bool
@@ -29,7 +29,16 @@ type Side struct {
 	Time       int64
 
 	window window
-	room   *Message // that the side had in an ended transaction
+	kept   *keptMAD // outlives the transaction, to serve a later one
+}
+
+// keptMAD is a copy of the MAD that stands for a side.
+type keptMAD struct {
+	head      Head
+	raw       []byte
+	length    int
+	linkType  uint32
+	segmented bool
 }
 
 // noTransfer is that of every side without RMPP. It never changes.
@@ -48,22 +57,25 @@ func (s *Side) emptied() Side {
 	if s.Transfer != noTransfer {
 		*s.Transfer = Transfer{}
 	}
-	return Side{Transfer: s.Transfer, room: s.room}
+	return Side{Transfer: s.Transfer, kept: s.kept}
 }
 
 func (s *Side) take(m *Message) {
 	if s.Seen && m.Segment.Number != 1 {
 		return
 	}
-	if s.room == nil {
-		s.room = new(Message)
+	if s.kept == nil {
+		s.kept = new(keptMAD)
 	}
+	k := s.kept
 	if !s.Seen {
-		s.Message, s.Seen, s.FirstFrame, s.Time = s.room, true, m.Frame.Number, m.Frame.Time
+		s.Head, s.Seen, s.FirstFrame, s.Time = &k.head, true, m.Frame.Number, m.Frame.Time
 	}
-	raw := append(s.Raw[:0], m.Raw[:min(len(m.Raw), maxRaw)]...)
-	*s.Message = *m
-	s.Raw, s.Segment.Data = raw, nil
+	ports := append(k.head.Path.Ports[:0], m.Path.Ports...)
+	k.head = m.Head
+	k.head.Path.Ports = ports
+	k.raw = append(k.raw[:0], m.Raw[:min(len(m.Raw), maxRaw)]...)
+	k.length, k.linkType, k.segmented = m.Frame.Length, m.Frame.LinkType, m.Segment.Type == rmppData
 }
 
 // entry is a transaction in the table of those that are open.
@@ -150,12 +162,12 @@ func (t *Txn) Records() (count int, known bool) {
 // finished reports whether nothing more is to come.
 func (t *Txn) finished() bool {
 	r := &t.Response
-	return t.AbortFrame != 0 || r.Seen && (r.Segment.Type != rmppData || r.Transfer.acknowledged())
+	return t.AbortFrame != 0 || r.Seen && (!r.kept.segmented || r.Transfer.acknowledged())
 }
 
 func (t *Txn) join(m *Message) {
 	const frameCost = 8
-	t.Last = m.Frame
+	t.Last = *m.Frame
 	if len(t.Frames) < keptFrames || t.spend(frameCost) {
 		t.Frames = append(t.Frames, m.Frame.Number)
 	}
