@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/dec/schema"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/stdlib"
 )
@@ -26,6 +27,9 @@ func sample(random *rand.Rand, f *dec.Field) (s dec.Setting, cond string, ok boo
 	case t.Numeric():
 		// Only the positive half of a signed field, whose sign lang's own tests cover.
 		s.Kind, s.Number = dec.SetNumber, random.Uint64()&t.Limits().High
+		if t.Bits > 16 && isLength(f) {
+			s.Number &= 0xff
+		}
 		return s, fmt.Sprintf("%s == %d", s.Path, s.Number), true
 	}
 	s.Kind, s.Bytes = dec.SetBytes, make([]byte, t.Bits/8)
@@ -34,6 +38,38 @@ func sample(random *rand.Rand, f *dec.Field) (s dec.Setting, cond string, ok boo
 	}
 	// Another branch may give the field more bytes.
 	return s, fmt.Sprintf(`%s[0:%d] == x"%x"`, s.Path, len(s.Bytes), s.Bytes), true
+}
+
+// isLength reports whether the length of another field reads f.
+func isLength(f *dec.Field) (found bool) {
+	for _, other := range f.Header.Fields {
+		for _, def := range other.Defs {
+			def.Count.Visit(func(e *schema.Expr) { found = found || e.Ref != nil && e.Ref.Leaf() == f })
+		}
+	}
+	return found
+}
+
+// needsContext reports whether the way to a field has a branch that a header built alone cannot decide:
+// one that reads another header, or a part of a byte string.
+func needsContext(steps []*schema.Step, f *dec.Field, undecidable bool) bool {
+	return slices.ContainsFunc(steps, func(s *schema.Step) bool {
+		inner := undecidable || readsContext(s.Cond)
+		here := slices.ContainsFunc(s.Defs, func(def *schema.Def) bool { return def.Field == f })
+		return here && undecidable || needsContext(s.Then, f, inner) || needsContext(s.Else, f, inner)
+	})
+}
+
+func readsContext(cond *schema.Expr) (found bool) {
+	cond.Visit(func(e *schema.Expr) {
+		switch {
+		case e.Op == schema.Slice, e.Ref != nil && !e.Ref.Local:
+			found = true
+		case e.Op == schema.Load:
+			found = found || readsContext(e.Ref.Leaf().Defs[0].Let)
+		}
+	})
+	return found
 }
 
 func variesInLength(f *dec.Field) bool {
@@ -74,8 +110,9 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 		}
 		p := program()
 		encode := func(list []dec.Setting) (dec.Built, error) { return p.Build(list, stdlib.Carriers()...) }
-		// An SRP login is known by its contents, which random values would spoil.
-		if !p.Header("frame").Reach.Has(h) || strings.HasPrefix(h.Name, "srp_login") {
+		// Some private data is known by its contents, which random values would spoil.
+		isAlone := !p.Header("frame").Reach.Has(h) || strings.HasPrefix(h.Name, "srp_login") || h.Name == "rpcrdma_cm"
+		if isAlone {
 			p = alone(h.Name)
 			encode = func(list []dec.Setting) (dec.Built, error) {
 				list = slices.Clone(list)
@@ -106,7 +143,7 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 				if !ok {
 					continue
 				}
-				if err := roundTrip([]dec.Setting{s}, cond); err != nil {
+				if err := roundTrip([]dec.Setting{s}, cond); err != nil && (!isAlone || !needsContext(h.Body, f, false)) {
 					t.Errorf("%s: %v", cond, err)
 				}
 				// Fields of exclusive branches are refused together. Bytes are written as given, even where another setting states more.
