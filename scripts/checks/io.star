@@ -6,10 +6,13 @@ param("io_timeout", 30 * s, "Longest wait for a storage command's response; SRP 
 param("io_stall", 5 * s, "A storage command that takes longer draws a warning", unit = "ns")
 param("io_overtaken", 100 * ms, "At a disconnect, a command is lost if it is this old and a later one was answered", unit = "ns")
 
-COMMAND = "{io.protocol} {io.name} (tag {io.tag})"
+COMMAND = "{io.protocol} {io_name} (tag {io.tag})"
 TRANSFER = "the {msg.op} of {msg.length} bytes at {reth.va} with key {reth.r_key}"
 
 let(
+    # A declaration need not set these.
+    io_name = "choose(has(io.name), io.name, 'request')",
+    io_outcome = "choose(has(io.outcome), io.outcome, 'a failure')",
     shared = "io.protocol != SRP",
     is_request = "shared && has(io.request_frame)",
     unsure = "io.doubt != NONE",
@@ -199,7 +202,7 @@ let(late = "io.waited > stall_limit && !overdue && !passed_over && !(io.doubt ==
 
 on("timed && late", on_stall)
 
-ENDED = "the " + COMMAND + " ended with {io.outcome}"
+ENDED = "the " + COMMAND + " ended with {io_outcome}"
 OUTCOME = "{io.protocol} {io.name}, {io.outcome}"
 
 stall.never("io.fault == TIMEOUT", when = "is_request && io.fault == TIMEOUT", msg = ENDED, subject = OUTCOME, at = "io.response_frame")

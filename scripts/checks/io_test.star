@@ -1,5 +1,5 @@
 load("_testing.star", "fired")
-load("_testing_nvme.star", "ADDRESS", "KEY", "admin", "command", "completion", "disconnect", "fetch", "flush", "idle", "in_capsule", "keyed", "later", "le", "read", "session", "write")
+load("_testing_nvme.star", "ADDRESS", "HOST", "KEY", "TARGET", "admin", "bare_session", "command", "completion", "disconnect", "fetch", "flush", "idle", "in_capsule", "keyed", "later", "le", "read", "send", "session", "write")
 load("_testing_srp.star", "INITIATOR", srp_command = "command", srp_disconnect = "disconnect", srp_response = "response", srp_session = "session")
 
 def breaks(t, finding, says, **params):
@@ -91,3 +91,10 @@ def test_failures():
     breaks(session(read(1), completion(1, 0x080), read(1), completion(1, 0x080)), "io.refused@9", "LBA_OUT_OF_RANGE")
     breaks(session(read(1), completion(1, 0x285)), "io.refused@9", "COMPARE_FAILURE")
     holds("io.device-error", session(admin(1, 0x0c), completion(1, 0x006), qid = 0))
+
+def test_a_protocol_of_your_own_gets_these_rules():
+    decoder("testdata/bare.dec")
+    decode_as("bare", "bth.service == RC")
+    ask = send(HOST, "00010000")
+    breaks(bare_session([ask, send(TARGET, "00010002")], port = 9), "io.refused@5", "ended with a failure")
+    breaks(idle(bare_session([ask, send(TARGET, "00010001"), ask], port = 9), 40 * s), "io.unanswered@7", "the BARE request")
