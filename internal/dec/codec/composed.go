@@ -1,7 +1,7 @@
 package codec
 
 import (
-	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -17,16 +17,16 @@ const maxComposedWords = 3 * maxKeyWords
 // composedCache is the cache for events above the packet. Their outline, which is all that is known
 // of them before a byte is read, leads to a few ways of deciding, and each of those to its results.
 type composedCache struct {
-	byOutline map[string][]*decision
+	byOutline wordMap[[]*decision]
 	used      int
-	key       []byte
+	key       []uint64
 }
 
 // decision is the bits and the trackers' fields that decided some walks.
 type decision struct {
 	words   []keyWord
 	slots   []int
-	results map[string]composed
+	results wordMap[composed]
 }
 
 type composed struct {
@@ -34,35 +34,62 @@ type composed struct {
 	pos   []int32
 }
 
-func (c *composedCache) outline(p *layout.Packet, parts []Part) []byte {
-	key := binary.AppendUvarint(c.key[:0], p.Shape.Supplied)
+// wordMap has keys of several words, which cost less to make and to hash than strings. Of two keys with one hash it keeps the later.
+type wordMap[V any] map[uint64]*wordEntry[V]
+
+type wordEntry[V any] struct {
+	key   []uint64
+	value V
+}
+
+func hashWords(key []uint64) (hash uint64) {
+	const odd = 0x9e3779b97f4a7c15
+	for _, word := range key {
+		hash = bits.RotateLeft64((hash^word)*odd, 29)
+	}
+	return hash
+}
+
+// get returns nil for a key that the map lacks.
+func (m wordMap[V]) get(key []uint64) *V {
+	if entry := m[hashWords(key)]; entry != nil && slices.Equal(entry.key, key) {
+		return &entry.value
+	}
+	return nil
+}
+
+func (m wordMap[V]) put(key []uint64, value V) {
+	m[hashWords(key)] = &wordEntry[V]{slices.Clone(key), value}
+}
+
+func (c *composedCache) outline(p *layout.Packet, parts []Part) []uint64 {
+	key := append(c.key[:0], p.Shape.Supplied)
 	for i := range parts {
 		part := &parts[i]
-		root, linkType, frameLength := 0, part.LinkType, 0
+		root, linkType := 0, part.LinkType
 		if part.Root != nil {
 			root, linkType = 1+part.Root.Slot, 0
 			if i == 0 {
 				// With no frame among the parts before it, it sees the event's own.
-				linkType, frameLength = p.Frame.LinkType, p.Frame.Length
+				linkType, key = p.Frame.LinkType, append(key, uint64(p.Frame.Length))
 			}
 		}
-		for _, n := range [...]int{root, int(linkType), frameLength, len(part.Data), part.Length, int(part.Side), part.Rank} {
-			key = binary.AppendUvarint(key, uint64(n))
-		}
+		role := uint64(root)<<16 | uint64(part.Side)<<8 | uint64(part.Rank)
+		key = append(key, role, uint64(linkType)<<32|uint64(len(part.Data)), uint64(part.Length))
 	}
 	c.key = key
 	return key
 }
 
-func (c *composedCache) values(p *layout.Packet, d *decision) []byte {
+func (c *composedCache) values(p *layout.Packet, d *decision) []uint64 {
 	key, data := c.key[:0], unsafe.Pointer(unsafe.SliceData(p.Data))
 	for i := range d.words {
-		key = binary.LittleEndian.AppendUint64(key, d.words[i].load(data))
+		key = append(key, d.words[i].load(data))
 	}
 	for _, slot := range d.slots {
-		key = append(key, byte(p.States[slot]))
+		key = append(key, uint64(p.States[slot]))
 		if p.States[slot] == layout.Known {
-			key = binary.LittleEndian.AppendUint64(key, p.Nums[slot])
+			key = append(key, p.Nums[slot])
 		}
 	}
 	c.key = key
@@ -71,11 +98,15 @@ func (c *composedCache) values(p *layout.Packet, d *decision) []byte {
 
 // find returns what a walk of the parts, whose bytes p holds, would give.
 func (c *composedCache) find(p *layout.Packet, parts []Part) (composed, bool) {
-	decisions := c.byOutline[string(c.outline(p, parts))]
+	known := c.byOutline.get(c.outline(p, parts))
+	if known == nil {
+		return composed{}, false
+	}
+	decisions := *known
 	for rank, d := range decisions {
-		if result, ok := d.results[string(c.values(p, d))]; ok {
+		if result := d.results.get(c.values(p, d)); result != nil {
 			decisions[rank/2], decisions[rank] = d, decisions[rank/2]
-			return result, true
+			return *result, true
 		}
 	}
 	return composed{}, false
@@ -89,17 +120,20 @@ func (c *composedCache) add(p *layout.Packet, parts []Part, reads *readSet, resu
 		return
 	}
 	if c.byOutline == nil || c.used == maxComposed {
-		c.byOutline, c.used = map[string][]*decision{}, 0
+		c.byOutline, c.used = wordMap[[]*decision]{}, 0
 	}
-	outline := string(c.outline(p, parts))
-	decisions := c.byOutline[outline]
+	outline := c.outline(p, parts)
+	var decisions []*decision
+	if known := c.byOutline.get(outline); known != nil {
+		decisions = *known
+	}
 	at := slices.IndexFunc(decisions, func(d *decision) bool { return slices.Equal(d.words, words) && slices.Equal(d.slots, reads.slots) })
 	if at < 0 {
 		// When there are too many, the least used gives way.
 		at = min(len(decisions), maxSignatures-1)
-		decisions = append(decisions[:at], &decision{slices.Clone(words), slices.Clone(reads.slots), map[string]composed{}})
-		c.byOutline[outline] = decisions
+		decisions = append(decisions[:at], &decision{slices.Clone(words), slices.Clone(reads.slots), wordMap[composed]{}})
+		c.byOutline.put(outline, decisions)
 	}
-	decisions[at].results[string(c.values(p, decisions[at]))] = composed{result.shape, slices.Clone(result.pos)}
+	decisions[at].results.put(c.values(p, decisions[at]), composed{result.shape, slices.Clone(result.pos)})
 	c.used++
 }
