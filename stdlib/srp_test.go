@@ -259,3 +259,11 @@ func TestSRPForgetsTheOldestOfTooManyCommands(t *testing.T) {
 		t.Errorf("%d events, which begin %q", len(got), got[:min(len(got), 1)])
 	}
 }
+
+func TestACutSRPCommandStillMovesNothingTheOtherWay(t *testing.T) {
+	command := local(fmt.Sprintf("0400ffff 00000012 00000000 02000000 00010000 %s %016x 00000001 00000200", zeros(40), 0x1000))
+	got := srpLines(t, srpScript(assignSRP+`on("io", lambda p: print(p.io.bytes_in, p.io.bytes_out))`), []hw.Frame{cut(command, 50)})
+	if !slices.Equal(got, []string{"None 0"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -104,10 +104,16 @@ func TestTheManualsProtocolIsPairedAndJudged(t *testing.T) {
 	e := engineWith(decoder, "kv")
 	expectRows(t, e, x, "io", "io.tag io.name io.latency io.data_in io.failed io.depth", "2,GET,40000,cafef00d,0,1", "1,GET,2080000,,1,0")
 
-	script := must(e.CompileSource(runtime.Options{}, lang.Source{Name: "kv.star", Text: strings.Replace(rule, `decoder("kv.dec")`, "", 1)}))
+	script := must(e.CompileSource(runtime.Options{}, lang.Source{Name: "kv.star", Text: rule}))
 	findings := must(script.Verify(t.Context(), hw.Frames(x.frames), runtime.RunOptions{})).Findings
 	if len(findings) != 1 || !strings.Contains(findings[0].Message, "took 2.08") {
 		t.Errorf("got the findings %+v", findings)
+	}
+
+	x.send(client, get, 3, 0x3000).wait(40_000_000_000).send(client, get, 4, 0x4000).write(0x4000, 7, "cafef00d").send(server, "0100 0004")
+	result := must(must(e.Compile(runtime.Options{}, stdlib.DefaultChecks)).Verify(t.Context(), hw.Frames(x.frames), runtime.RunOptions{}))
+	if !slices.ContainsFunc(result.Findings, func(f runtime.Finding) bool { return f.Rule == "io.unanswered" }) {
+		t.Errorf("the shipped checks passed a GET with no reply: %+v", result.Findings)
 	}
 }
 

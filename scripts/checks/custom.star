@@ -29,7 +29,7 @@ custom.never(
 custom.never(
     "frame.custom_faulty",
     when = "io && frame.custom",
-    msg = "in the data of {cdb.opcode}, {frame.problem}",
+    msg = "in the data of {io.name}, {frame.problem}",
     at = "io.first_frame",
     doubt = "io.doubt != NONE || io.no_response",
 )
