@@ -146,6 +146,9 @@ func (p *protocol) run(g *program, r *reading, packet *dec.Packet, memory *trans
 	p.marks.reset(len(clauses) + 1)
 	for i := range clauses {
 		b := &clauses[i]
+		if b.action == set && p.marks[b.ordinal] {
+			continue // an earlier line gave the field its value
+		}
 		holds := b.holds(packet)
 		if holds == dec.False {
 			continue
@@ -162,7 +165,7 @@ func (p *protocol) run(g *program, r *reading, packet *dec.Packet, memory *trans
 		case remember:
 			p.remember(b, packet, holds, memory)
 		case set:
-			p.marks[b.ordinal] = p.marks[b.ordinal] || p.emitter.set(b, packet, holds)
+			p.marks[b.ordinal] = p.emitter.set(b, packet, holds)
 		}
 	}
 }
