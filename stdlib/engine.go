@@ -76,10 +76,9 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		Prefer:        Carriers(),
 		Builtins:      starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},
 	}
-	decoders := handle.Of(program)
 	handle.Point(&config, &event.TrackerSet{
 		Trackers: []event.Tracker{
-			mad.Tracker(decoders, settingsOf), logtxn.Tracker(decoders),
+			mad.Tracker(settingsOf), logtxn.Tracker(),
 			transport.Tracker(settingsOf, declared.Upper()), cm.Tracker(settingsOf), pins.Tracker(),
 		},
 		Declarer: declarer(stated),

@@ -14,8 +14,8 @@ type Tracker struct {
 	Supplies []string
 	// Reads names the headers that it reads from packets, which earlier trackers may supply.
 	Reads []string
-	// AlsoReads, if set, chooses further headers that it reads, such as a user's.
-	AlsoReads func(*dec.Header) bool
+	// AlsoReads, if set, returns further headers that it reads. A script's decoders make the run's program another than the engine's.
+	AlsoReads func(*dec.Program) dec.HeaderSet
 	// AlsoSupplies, if set, returns the headers that it supplies because the decoders declare so.
 	AlsoSupplies func(*dec.Program) []Supply
 	// Lasting names the fields, such as "conn.id", that mean the same after a recorder's restart, if
@@ -159,10 +159,8 @@ func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, h := range p.Bus.Program.Headers() {
-			if t.AlsoReads != nil && t.AlsoReads(h) {
-				reads.Add(h)
-			}
+		if t.AlsoReads != nil {
+			reads.AddAll(t.AlsoReads(p.Bus.Program))
 		}
 		p.Bus.Need(nil, reads)
 		needs, chosen = p.Bus.needs(), append(chosen, t)

@@ -9,12 +9,14 @@ import (
 	"github.com/ibscript/ibscript/stdlib/internal/pairing"
 )
 
+// declaration names the transaction that says how to pair.
+const declaration = "ibdiagnet"
+
 // Tracker supplies txn from log, as "transaction ibdiagnet" declares.
-func Tracker(program *dec.Program) event.Tracker {
-	declared := pairing.Find(program, "ibdiagnet")
+func Tracker() event.Tracker {
 	return event.Tracker{
-		Supplies: []string{"txn"}, Reads: []string{"log"}, AlsoReads: declared.Reads,
-		Start: func(feed *event.Feed) (event.Tracking, error) { return start(feed, declared) },
+		Supplies: []string{"txn"}, Reads: []string{"log"}, AlsoReads: pairing.Reads(declaration),
+		Start: func(feed *event.Feed) (event.Tracking, error) { return start(feed, pairing.Find(feed.Program, declaration)) },
 	}
 }
 

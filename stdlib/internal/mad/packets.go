@@ -8,19 +8,21 @@ import (
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 )
 
+// declaration names the transaction that says how to pair.
+const declaration = "mad"
+
 // Tracker supplies the txn level from packets, and mad_damage on them.
-func Tracker(program *dec.Program, settings func(*event.Feed) (transport.Settings, error)) event.Tracker {
-	declared := pairing.Find(program, "mad")
+func Tracker(settings func(*event.Feed) (transport.Settings, error)) event.Tracker {
 	return event.Tracker{
 		Supplies:  []string{"txn", "mad_damage"},
 		Reads:     []string{"lrh", "grh", "ip", "bth", "icrc", "mad", "smp", "smp_route", "rmpp", "sa_header"},
-		AlsoReads: declared.Reads,
+		AlsoReads: pairing.Reads(declaration),
 		Start: func(feed *event.Feed) (event.Tracking, error) {
 			stated, err := settings(feed)
 			if err != nil {
 				return nil, err
 			}
-			return start(feed, stated, declared)
+			return start(feed, stated, pairing.Find(feed.Program, declaration))
 		},
 	}
 }

@@ -3,7 +3,6 @@ package pairing
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec"
 )
@@ -30,9 +29,14 @@ func Find(program *dec.Program, name string) Declaration {
 	return Declaration{program.PacketClauses(name)}
 }
 
-// Reads reports whether the declaration names a header.
-func (d Declaration) Reads(h *dec.Header) bool {
-	return slices.ContainsFunc(d.clauses, func(c *dec.Clause) bool { return c.Headers.Has(h) })
+// Reads returns what finds the headers that the declaration of a name reads.
+func Reads(name string) func(*dec.Program) dec.HeaderSet {
+	return func(program *dec.Program) (named dec.HeaderSet) {
+		for _, c := range Find(program, name).clauses {
+			named.AddAll(c.Headers)
+		}
+		return named
+	}
 }
 
 // Reader evaluates a declaration on the packets of one shape.

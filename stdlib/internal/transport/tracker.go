@@ -20,7 +20,7 @@ func Tracker(settings func(*event.Feed) (Settings, error), upper Upper) event.Tr
 			"immdt", "ieth", "payload", "icrc", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
-		AlsoReads: func(h *dec.Header) bool { return h.ByName[handshake.ProtocolField] != nil },
+		AlsoReads: protocolHeaders,
 	}
 	plain := tracker
 	tracker.Start = func(feed *event.Feed) (event.Tracking, error) {
@@ -36,6 +36,16 @@ func Tracker(settings func(*event.Feed) (Settings, error), upper Upper) event.Tr
 	}
 	tracker.AlsoSupplies = upper.Supplies
 	return tracker
+}
+
+// protocolHeaders returns those that can name a connection's protocol.
+func protocolHeaders(program *dec.Program) (found dec.HeaderSet) {
+	for _, h := range program.Headers() {
+		if h.ByName[handshake.ProtocolField] != nil {
+			found.Add(h)
+		}
+	}
+	return found
 }
 
 // tracking is the tracker at work on one trace.
