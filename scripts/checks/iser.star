@@ -78,6 +78,9 @@ rule(
     error_if = "iscsi.reject_reason in {PROTOCOL_ERROR, INVALID_FIELD}",
 )
 
+# A message comes at its ACK, so an answer may come before its ping.
+let(answered_already = "known(iser_session.last_ping) && iser_session.last_ping == iscsi.transfer_tag")
+
 # Any later message shows that the connection lives, even if the capture lacks the answer itself.
 rule(
     "iser.ping",
@@ -87,7 +90,7 @@ rule(
     causes = ["The initiator hangs, or the path to it is broken."],
     next = "Look for rc findings at the same time. Set the limit with -p iser_ping_timeout.",
 ).expect(
-    after = "iscsi.opcode == NOP_IN && iscsi.transfer_tag != iscsi_no_tag && known(conn.src_qp)",
+    after = "iscsi.opcode == NOP_IN && iscsi.transfer_tag != iscsi_no_tag && known(conn.src_qp) && !answered_already",
     then = "iser",
     per = ["conn.id"],
     within = "param.iser_ping_timeout",

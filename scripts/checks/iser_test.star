@@ -10,7 +10,7 @@ def pdu(first, tag = 1, word = 0, tail = "", data = "", data_length = None, iser
     header = first + be(data_length or len(data) // 2, 4) + zeros(8) + be(tag, 4) + be(word, 4) + numbers + (tail + zeros(12))[:24]
     return (side, iser + zeros(27) + header + data)
 
-def judged(*messages, silence = 0):
+def judged(*messages, silence = 0, late_ack = None):
     """The findings of a connection on which message n is frame 2n - 1."""
     packets, psns = [], [100, 5000]
     for side, digits in messages:
@@ -19,7 +19,10 @@ def judged(*messages, silence = 0):
         packets.append(packet(lrh = {"slid": 1 + side, "dlid": 2 - side}, bth = to | {"opcode": "RC_SEND_ONLY"}, payload = unhex(digits)))
         packets.append(packet(lrh = {"slid": 2 - side, "dlid": 1 + side}, bth = back | {"opcode": "RC_ACKNOWLEDGE"}, aeth = {"kind": "ACK"}))
     other = packet(lrh = {"slid": 8, "dlid": 9}, bth = {"opcode": "UD_SEND_ONLY", "dest_qp": 0x40}, time = 1 * ms + silence)
-    return fired(verify("iser.star", trace(packets + [other]), decode_as = {"iser": "bth.dest_qp in {0x11, 0x12}"}))
+    t = trace(packets + [other])
+    if late_ack:
+        t = t.delay(late_ack, 100 * us)
+    return fired(verify("iser.star", t, decode_as = {"iser": "bth.dest_qp in {0x11, 0x12}"}))
 
 LOGIN, ACCEPTED = pdu("43870000"), pdu("23870000")
 
@@ -56,5 +59,6 @@ def test_a_reject_and_a_dropped_connection():
 def test_the_targets_ping():
     ping, answer = pdu("20800000", tag = NO_TAG, word = 7), pdu("40800000", tag = NO_TAG, word = 7)
     assert.eq(judged(LOGIN, ACCEPTED, ping, answer, silence = 40 * s), [])
+    assert.eq(judged(LOGIN, ACCEPTED, ping, answer, silence = 40 * s, late_ack = 6), [])
     assert.eq(judged(LOGIN, ACCEPTED, ping, silence = 20 * s), [])
     assert.eq(judged(LOGIN, ACCEPTED, ping, silence = 40 * s), ["iser.ping@6"])

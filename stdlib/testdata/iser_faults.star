@@ -83,6 +83,16 @@ def test_the_command_window():
     assert.eq(loud(patch(beyond, READ, PDU, "41")), [], "an immediate command needs no room")
     assert.not_contains(loud(beyond.drop(WRITE_RESPONSE)), "error io.credit@204")
 
+def test_a_session_of_several_connections_shares_its_window():
+    keys = digits(IO, LOGIN_RESPONSE, 0, 4096)
+    digit = keys.index(hex(b"MaxConnections=1").removeprefix("0x")) // 2 + len("MaxConnections=")
+    assert.eq(loud(patch(patch(IO, LOGIN_RESPONSE, digit, "34"), READ, CMD_SN, "00010000")), [])
+
+def test_a_command_that_reads_and_writes_has_its_read_length_in_a_segment():
+    both = patch(patch(IO, READ, PDU + 1, "e1000002"), READ, WORD, "00000000")
+    assert.eq(loud(patch(both, READ, DATA, "0005020000000200")), [])
+    assert.eq(loud(patch(both, READ, DATA, "0005020000000100")), ["error io.rdma-bounds@207"])
+
 def test_rdma_outside_the_buffer():
     va = IO.frame(READ_DATA).reth.va
     assert.eq(loud(IO.edit(READ_DATA, reth = {"va": va + 4})), ["error io.rdma-bounds@207"])
