@@ -16,7 +16,9 @@ const declaration = "ibdiagnet"
 func Tracker() event.Tracker {
 	return event.Tracker{
 		Supplies: []string{"txn"}, Reads: []string{"log"}, AlsoReads: pairing.Reads(declaration),
-		Start: func(feed *event.Feed) (event.Tracking, error) { return start(feed, pairing.Find(feed.Program, declaration)) },
+		Start: func(feed *event.Feed) (event.Tracking, error) {
+			return start(feed, pairing.Find(feed.Program, declaration))
+		},
 	}
 }
 
