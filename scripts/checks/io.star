@@ -16,6 +16,8 @@ let(
     shared = "io.protocol != SRP",
     is_request = "shared && has(io.request_frame)",
     unsure = "io.doubt != NONE",
+    # Descriptors that were cut off hide no message.
+    may_lack_messages = "io.doubt not in {NONE, UNKNOWN_BUFFER}",
     # nvme.keep-alive judges these by the timeout that the host asked for.
     keep_alive = "nvme_cmd.admin_opcode == KEEP_ALIVE",
     timed = "is_request && !io.endless && !(keep_alive && known(nvme_queue.keep_alive) && nvme_queue.keep_alive > 0)",
@@ -30,7 +32,7 @@ rule(
     "io.unanswered",
     "A command is answered or aborted",
     spec = "Linux, nvme/host/rdma.c: nvme_rdma_timeout; scsi/scsi_error.c: scsi_timeout",
-    subject = "{io.protocol} {io.name}",
+    subject = "{io.protocol} {io_name}",
     why = "The application's I/O hangs, and then fails or is repeated on a new connection.",
     causes = [
         "The target lost the command, or the storage behind it is stuck.",
@@ -43,7 +45,7 @@ rule(
         "passed_over": "the " + COMMAND + " had no response when the connection ended {io.waited} later, though a later command had",
     },
     when = "timed",
-    doubt = "unsure",
+    doubt = "may_lack_messages",
     at = "io.request_frame",
     related = ["io.overtaken_frame"],
     once_per = ["conn.id"],
@@ -66,7 +68,7 @@ rule(
         "io.kind == STRAY_RESPONSE": "the {io.protocol} response has tag {io.tag}, which no open request has",
     },
     when = "shared",
-    doubt = "unsure && !(capture.exact && io.doubt == MIXED_UP)",
+    doubt = "may_lack_messages && !(capture.exact && io.doubt == MIXED_UP)",
     at = "choose(is_request, io.request_frame, io.response_frame)",
     related = ["io.reused_frame"],
 )
@@ -134,7 +136,7 @@ rule(
     "io.residual",
     "A command that succeeds has moved all the data that its response claims",
     spec = "Linux, nvme/target/rdma.c: nvmet_rdma_queue_response; RFC 8166, 3.4.6; RFC 7143, 11.4.5",
-    subject = "{io.protocol} {io.name}",
+    subject = "{io.protocol} {io_name}",
     why = "The host takes stale memory for data, or takes data for stored that the target never read.",
     causes = [
         "The target skipped a buffer, or stopped at its own limit on a transfer.",
@@ -160,7 +162,7 @@ rule(
     "io.invalidate",
     "A response invalidates only a key of its own command",
     spec = "Linux, nvme/host/rdma.c: nvme_rdma_process_nvme_rsp; RFC 8797, 4.1",
-    subject = "{io.protocol} {io.name}",
+    subject = "{io.protocol} {io_name}",
     why = "Another command loses its buffer, and this one's stays open to the target. Linux ends the connection.",
     causes = ["The target kept the key of an earlier command, or changed the key's byte order."],
     next = "Compare io.invalidated with the command's keys: show -V -Y io.",
@@ -178,7 +180,7 @@ stall = rule(
     "A command is answered in time",
     severity = "warning",
     spec = "Linux, nvme/host/rdma.c: nvme_rdma_timeout; scsi/scsi_error.c: scsi_timeout",
-    subject = "{io.protocol} {io.name}",
+    subject = "{io.protocol} {io_name}",
     why = "The application waits, and the host goes on to abort commands or to reconnect.",
     causes = ["The storage behind the target is slow or stuck.", "The fabric lost packets, and recovery took long."],
     next = "Split the time with stats, and read the target's log. Set the limit with -p io_stall.",
@@ -188,7 +190,7 @@ stall = rule(
 stalled_until = table(max_keys = 10000)
 
 def on_stall(p):
-    if p.matches("unsure && io.no_response"):
+    if p.matches("may_lack_messages && io.no_response"):
         stall.unknown("the capture may lack the response")
         return
     io, until = p.io, stalled_until.get(p.conn.id, -1)
@@ -203,7 +205,7 @@ let(late = "io.waited > stall_limit && !overdue && !passed_over && !(io.doubt ==
 on("timed && late", on_stall)
 
 ENDED = "the " + COMMAND + " ended with {io_outcome}"
-OUTCOME = "{io.protocol} {io.name}, {io.outcome}"
+OUTCOME = "{io.protocol} {io_name}, {io_outcome}"
 
 stall.never("io.fault == TIMEOUT", when = "is_request && io.fault == TIMEOUT", msg = ENDED, subject = OUTCOME, at = "io.response_frame")
 
@@ -230,7 +232,7 @@ rule(
     "io.abort",
     "No command is aborted",
     severity = "warning",
-    subject = "{io.protocol} {io.name}",
+    subject = "{io.protocol} {io_name}",
     why = "A host aborts a command that has timed out, and a target those that it can no longer carry out.",
     causes = ["The storage behind the target is slow or stuck.", "A queue, a logical unit or the target was reset."],
     next = "Look for io.stall and rc findings just before it, and read the host's log.",
@@ -248,7 +250,7 @@ cut_off.never(
     "left_open && io.disconnected && !passed_over && io.waited <= stall_limit",
     when = "shared && io.kind == COMMAND && !io.endless && !keep_alive",
     msg = "the " + COMMAND + " was still open when its connection ended",
-    doubt = "unsure",
+    doubt = "may_lack_messages",
     at = "io.request_frame",
     once_per = ["conn.id"],
 )

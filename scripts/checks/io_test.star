@@ -27,6 +27,12 @@ def test_a_command_left_open():
     holds("io.unanswered", hung)
     cannot_tell("io.unanswered", idle(session(flush(1), completion(1), *PING).drop(9, 10), 40 * s))
 
+def test_a_command_whose_descriptor_was_cut_off_is_still_timed():
+    hung = session(read(1), *PING).snap(50, frame = 7)
+    breaks(idle(hung, 40 * s), "io.unanswered@7", "had no response after 40")
+    breaks(idle(hung, 6 * s), "io.stall@7", "was still open after 6")
+    breaks(hung + disconnect(), "io.cut-off@7", "still open when its connection ended")
+
 def test_some_commands_may_take_long():
     holds("io.unanswered", idle(session(admin(1, 0x0c), qid = 0), 2000 * s) + disconnect(0))
     holds("io.unanswered", idle(session(admin(1, 0x80), qid = 0), 100 * s))
