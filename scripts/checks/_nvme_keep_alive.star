@@ -3,6 +3,7 @@
 A controller is watched from the Connect of its admin queue until it is shut down or disconnected. It is alive while
 Keep Alives complete. If it says that traffic counts, or has not said, any command on any of its queues will do.
 A silence is judged when it ends, because only the next packet shows whether the capture missed some before it.
+If the capture began after the Connect, a Keep Alive is held to the timeout of other Connects between the same hosts.
 """
 
 load("_hosts.star", "hosts")
@@ -27,6 +28,10 @@ controllers = table(max_keys = 10000, on_drop = lambda _, controller: finish(con
 # The controller of each queue, by conn.id; and by what an I/O queue's Connect calls it.
 by_queue = table(max_keys = 100000)
 by_name = table(max_keys = 10000)
+
+# By the two hosts: the longest timeout of their Connects, and their slowest Keep Alive on a queue whose Connect was missed.
+usual_timeouts = table(max_keys = 10000)
+slowest = table(max_keys = 10000)
 
 # The latest times of a command on a queue of no known controller, and of a frame that the source dropped.
 unseen = state(traffic = -1, drop = -1)
@@ -55,6 +60,7 @@ def on_admin_connect(p):
         lapse = None,
         reported = False,
     )
+    usual_timeouts[hosts(p)] = max(usual_timeouts.get(hosts(p), 0), controller.timeout)
     replaced = controllers.get(p.conn.handshake_frame or -p.conn.id)
     if replaced:
         finish(replaced)
@@ -141,14 +147,31 @@ def on_late(p):
     if controller:
         controller.reported = controller.reported or p.io.no_response
         controller.alive_at = max(controller.alive_at, p.io.start + p.io.waited)
-    outcome = "had no completion" if p.io.no_response else "completed only"
-    ends = "%s to %s" % hosts(p)
-    message = "the Keep Alive from %s %s after {io.waited}, and the timeout is %s" % (ends, outcome, duration(timeout_of(p)))
-    keep_alive.check(False, message, at = p.io.request_frame, subject = ends)
+    report_late(late_keep_alive(p), "the timeout is %s" % duration(timeout_of(p)))
+
+def late_keep_alive(p):
+    return struct(hosts = hosts(p), waited = p.io.waited, no_response = p.io.no_response, frame = p.io.request_frame)
+
+def report_late(late, limit):
+    outcome = "had no completion" if late.no_response else "completed only"
+    ends = "%s to %s" % late.hosts
+    message = "the Keep Alive from %s %s after %s, and %s" % (ends, outcome, duration(late.waited), limit)
+    keep_alive.check(False, message, at = late.frame, subject = ends)
+
+def on_slow(p):
+    other = slowest.get(hosts(p))
+    if not other or p.io.waited > other.waited:
+        slowest[hosts(p)] = late_keep_alive(p)
 
 def finish_all():
     for controller in controllers.values():
         finish(controller)
+    for late in slowest.values():
+        timeout = usual_timeouts.get(late.hosts)
+        if not timeout:
+            keep_alive.unknown("the capture lacks the Connect that set the timeout")
+        elif late.waited > timeout + grace:
+            report_late(late, "another Connect between them sets a timeout of %s" % duration(timeout))
 
 let(
     completed = "io.protocol == NVME && nvme_cmd && nvme_cqe",
@@ -161,6 +184,7 @@ let(
 
 def judge_keep_alive():
     on("is_keep_alive && nvme_queue.keep_alive > 0 && io.waited > nvme_queue.keep_alive * 1ms + param.nvme_keep_alive_grace", on_late)
+    on("is_keep_alive && !known(nvme_queue.keep_alive) && io.waited > param.nvme_keep_alive_grace && io.doubt == NONE", on_slow)
     on("succeeded && nvme_connect.qid == 0 && io.doubt != FILTERED", on_admin_connect)
     on("succeeded && nvme_connect.qid != 0 && nvme_connect_data", on_io_connect)
     on("succeeded && nvme_controller", on_identify)

@@ -39,6 +39,15 @@ func TestProvokedStorageErrors(t *testing.T) {
 	}
 }
 
+// The Connect that set the timeout is cut off, and that of the reconnect stands in for it.
+func TestAKeepAliveTimeoutFailsInMidConnection(t *testing.T) {
+	frames := readFrames(t, testenv.Captures(t, "lab", "storage", "nvme-keep-alive-timeout.pcap"))
+	got := plain.verify(t, frames[120:])
+	if !got.failed() || !slices.Contains(storageRules(got), "nvme.keep-alive") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCleanStorageIsQuiet(t *testing.T) {
 	clean := slices.DeleteFunc(testenv.Glob(t, "lab/storage/*.pcap"), func(path string) bool {
 		return !readJSON[struct{ Clean bool }](t, factsPath(path)).Clean
