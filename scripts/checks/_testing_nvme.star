@@ -41,8 +41,8 @@ def flush(cid):
 def completion(cid, status = 0, result = 0, invalidate = None):
     return send(TARGET, le(result, 8) + zeros(4) + le(cid, 2) + le(status << 1, 2), invalidate)
 
-def connect(qid, size = 8, keep_alive = 0, controller = 1):
-    data = zeros(16) + le(controller if qid else 0xffff, 2) + zeros(238) + text("nqn.disk", 256) + text("nqn.host", 512)
+def connect(qid, size = 8, keep_alive = 0, controller = 1, data_offset = 0):
+    data = zeros(data_offset + 16) + le(controller if qid else 0xffff, 2) + zeros(238) + text("nqn.disk", 256) + text("nqn.host", 512)
     arguments = zeros(2) + le(qid, 2) + le(size - 1, 2) + zeros(2) + le(keep_alive // ms, 4)
     return command(0, 0x7f, arguments, in_capsule(1024), data, nsid = 1)
 

@@ -18,8 +18,8 @@ rule(
 ).never(
     {
         "msg.length != 16 && msg.length < 64": "a capsule has {msg.length:dec} bytes",
-        "nvme_in_capsule.offset > len(nvme_cmd.data) || nvme_in_capsule.offset + nvme_in_capsule.length > len(nvme_cmd.data)": (
-            "command {nvme_cmd.cid} names {nvme_in_capsule.length} bytes at offset {nvme_in_capsule.offset:dec}," +
+        "nvme_in_capsule.offset > len(nvme_cmd.data) || nvme_data_start + nvme_in_capsule.length > len(nvme_cmd.data)": (
+            "command {nvme_cmd.cid} names {nvme_in_capsule.length} bytes at offset {nvme_data_start:dec}," +
             " but carries {len(nvme_cmd.data)}"
         ),
     },

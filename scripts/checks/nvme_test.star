@@ -38,6 +38,17 @@ def test_capsules():
     holds("nvme.capsule", carrying(8))
     holds("nvme.capsule", carrying(8).snap(86, frame = 7))
 
+def test_data_lies_at_the_offset_that_connect_shows():
+    def writing(data, offset):
+        return session(command(1, 0x01, sgl = in_capsule(4), data = data), completion(1), data_offset = offset)
+
+    spaced = writing(zeros(32) + "cafef00d", 32)
+    assert.eq(printed(spaced, 'io.data_out == x"cafef00d"', "{io.tag:dec}"), ["1"])
+    assert.eq(printed(spaced, "nvme_connect_data", "{nvme_connect_data.host}"), ["nqn.host"])
+    holds("nvme.capsule", spaced)
+    assert.eq(fired(verify("nvme.star", writing("cafef00d", 32))), ["nvme.capsule@7"])
+    assert.eq(printed(writing("cafef00d" + zeros(32), 0), 'io.data_out == x"cafef00d"', "{io.tag:dec}"), ["1"])
+
 def test_connect_comes_first():
     breaks(bare_session([flush(1), completion(1)]), "nvme.connect-first@3", "opcode 0x00")
     holds("nvme.connect-first", session())
