@@ -50,8 +50,9 @@ func (x *exchange) send(from int, format string, args ...any) *exchange {
 	return x.acknowledged(from, 0x04, fmt.Sprintf(format, args...))
 }
 
-func (x *exchange) write(va, key int, data string) *exchange {
-	return x.acknowledged(server, 0x0a, fmt.Sprintf("%016x %08x %08x %s", va, key, len(data)/2, data))
+// write uses the key 7.
+func (x *exchange) write(va int, data string) *exchange {
+	return x.acknowledged(server, 0x0a, fmt.Sprintf("%016x 00000007 %08x %s", va, len(data)/2, data))
 }
 
 func (x *exchange) read(va, key int, data string) *exchange {
@@ -100,7 +101,7 @@ func TestTheManualsProtocolIsPairedAndJudged(t *testing.T) {
 	}
 	const get = "0000 %04x %016x 00000007 00000004"
 	x := new(exchange).send(client, get, 1, 0x1000).send(client, get, 2, 0x2000)
-	x.write(0x2000, 7, "cafef00d").send(server, "0100 0002").wait(2_000_000).send(server, "0105 0001")
+	x.write(0x2000, "cafef00d").send(server, "0100 0002 00000004").wait(2_000_000).send(server, "0105 0001 00000000")
 	e := engineWith(decoder, "kv")
 	expectRows(t, e, x, "io", "io.tag io.name io.latency io.data_in io.failed io.depth", "2,GET,40000,cafef00d,0,1", "1,GET,2080000,,1,0")
 
@@ -110,10 +111,13 @@ func TestTheManualsProtocolIsPairedAndJudged(t *testing.T) {
 		t.Errorf("got the findings %+v", findings)
 	}
 
-	x.send(client, get, 3, 0x3000).wait(40_000_000_000).send(client, get, 4, 0x4000).write(0x4000, 7, "cafef00d").send(server, "0100 0004")
+	x.send(client, get, 3, 0x3000).wait(40_000_000_000).send(client, get, 4, 0x4000).send(server, "0100 0004 00000000")
 	result := must(must(e.Compile(runtime.Options{}, stdlib.DefaultChecks)).Verify(t.Context(), hw.Frames(x.frames), runtime.RunOptions{}))
 	if !slices.ContainsFunc(result.Findings, func(f runtime.Finding) bool { return f.Rule == "io.unanswered" }) {
 		t.Errorf("the shipped checks passed a GET with no reply: %+v", result.Findings)
+	}
+	if slices.ContainsFunc(result.Findings, func(f runtime.Finding) bool { return f.Rule == "io.residual" }) {
+		t.Errorf("the shipped checks failed a value that is shorter than its buffer: %+v", result.Findings)
 	}
 }
 
@@ -197,13 +201,13 @@ func TestTransfersJoinTheirCommand(t *testing.T) {
 		expectRows(t, e, x, "io", "io.latency io.fabric_time io.host_time io.target_time", "540000,10000,10000,520000")
 	})
 	t.Run("data, claims and the invalidated key", func(t *testing.T) {
-		x := new(exchange).send(client, "01010000 1000 0000").write(0x1000, 7, "0000002a").acknowledged(server, 0x17, "00000007 02010000")
+		x := new(exchange).send(client, "01010000 1000 0000").write(0x1000, "0000002a").acknowledged(server, 0x17, "00000007 02010000")
 		x.send(client, "01020000 1000 0000").acknowledged(server, 0x17, "00000009 02020003")
 		expectRows(t, e, x, "io", "toy_result.value io.bytes_in io.claimed_in io.invalidated io.foreign_key", "42,4,4,7,0", ",0,1,9,1")
 	})
 	t.Run("strays", func(t *testing.T) {
 		x := new(exchange).send(client, "01010000 1000 0000").send(server, "02010004").send(client, "01020000 3000 0000")
-		x.write(0x5000, 7, "00000000").write(0x3002, 7, "00000000").read(0x3000, 7, "00000000").write(0x1000, 7, "00000000")
+		x.write(0x5000, "00000000").write(0x3002, "00000000").read(0x3000, 7, "00000000").write(0x1000, "00000000")
 		expectRows(t, e, x, "has(io.stray)", "io.kind io.stray io.command_frame", "3,0,", "3,1,5", "4,2,5", "3,3,1")
 	})
 	t.Run("an abort", func(t *testing.T) {
@@ -226,6 +230,8 @@ func TestAMistakeInATransactionIsPlaced(t *testing.T) {
 		{"shifted data_out", "endless", `"endless" needs a condition`},
 		{"shifted data_out", "into toy", "toy cannot hold a transaction"},
 		{"shifted data_out", "set speed = 1", `io has no field "speed"`},
+		{"shifted data_out", "expire = 10", "10 stands for a time, so it needs a unit"},
+		{"shifted data_out", "set timeout = 30", "30 stands for a time, so it needs a unit"},
 		{"shifted data_out", "set name = 1", "io.name is text"},
 		{"shifted data_out", "set data_in = 1", "io.data_in cannot be set"},
 		{"shifted data_out", "remember conn.mtu = 1", "conn cannot hold what a connection remembers"},

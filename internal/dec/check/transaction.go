@@ -225,7 +225,7 @@ func (s scope) clause(t *schema.Transaction, line *syntax.Clause) *schema.Clause
 		switch {
 		case c.Field == nil && (word == "set" || word == "remember"):
 		case hint == nil || hint.Kind != schema.Text:
-			c.Values = append(c.Values, s.integer(value, hint))
+			c.Values = append(c.Values, s.clauseNumber(value, hint))
 		case value.Kind == syntax.String:
 			c.Template = s.template(diag.Span{Start: value.Start + 1, End: value.End - 1})
 		default:
@@ -234,6 +234,16 @@ func (s scope) clause(t *schema.Transaction, line *syntax.Clause) *schema.Clause
 	}
 	s.stage(t, c, word)
 	return c
+}
+
+// clauseNumber refuses a time with no unit: "expire = 10" would give up every request after 10 ns.
+func (s scope) clauseNumber(value *syntax.Expr, hint *schema.Type) *schema.Expr {
+	x := s.integer(value, hint)
+	isTime := hint != nil && hint.Kind == schema.Duration
+	if isTime && x.Type.Kind == schema.Int && x.Op == schema.Const && x.Num != 0 {
+		return s.lacksUnit(value.Span)
+	}
+	return x
 }
 
 func (s scope) settable(h *schema.Header, name string, span diag.Span) *schema.Field {
