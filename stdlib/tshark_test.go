@@ -29,13 +29,13 @@ func everyOpcode() (frames []hw.Frame) {
 	return frames
 }
 
-// wiresharkFields lists the aliases that stand for a value, but for those that mean something else to tshark.
+// wiresharkFields lists the dotted aliases that stand for a value, but for those that mean something else to tshark.
 func wiresharkFields() (names []string) {
 	differ := []string{"infiniband", "ipv6", "infiniband.payload", "infiniband.mad.data", "frame.len", "frame.cap_len"}
 	// Times come from a run, so the tests of the command compare those.
 	differ = append(differ, "frame.time_delta", "frame.time_relative", "frame.time_epoch")
 	for _, name := range slices.Sorted(maps.Keys(program().Aliases())) {
-		if program().Header(program().Aliases()[name]) == nil && !slices.Contains(differ, name) {
+		if strings.Contains(name, ".") && program().Header(program().Aliases()[name]) == nil && !slices.Contains(differ, name) {
 			names = append(names, name)
 		}
 	}

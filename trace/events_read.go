@@ -194,7 +194,10 @@ func (r *eventReader) restoreEvent(from *record) (*dec.Packet, error) {
 	}
 	r.parts = r.parts[:0]
 	for len(*rest) > 0 {
-		part := dec.Part{Root: r.roots[rest.int()], LinkType: uint32(rest.int()), Side: dec.Side(rest.int()), Rank: rest.int(), Length: rest.int()}
+		part := dec.Part{
+			Root: r.roots[rest.int()], LengthField: r.roots[rest.int()],
+			LinkType: uint32(rest.int()), Side: dec.Side(rest.int()), Rank: rest.int(), Length: rest.int(),
+		}
 		part.Data, err = r.string(p, rest)
 		if err != nil {
 			return nil, err

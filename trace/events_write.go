@@ -101,14 +101,19 @@ func (w *eventWriter) addEvent(p *dec.Packet, s form, context, packets int) {
 }
 
 func (w *eventWriter) addPart(p *dec.Packet, part *dec.Part) {
-	root := -1
-	if part.Root != nil {
-		root = part.Root.Slot
-	}
-	for _, number := range [...]int{root, int(part.LinkType), int(part.Side), part.Rank, part.Length - len(part.Data)} {
+	uncaptured := part.Length - len(part.Data)
+	for _, number := range [...]int{slotOf(part.Root), slotOf(part.LengthField), int(part.LinkType), int(part.Side), part.Rank, uncaptured} {
 		w.rest = appendInt(w.rest, number)
 	}
 	w.addString(p, part.Data)
+}
+
+// slotOf returns -1 for no field.
+func slotOf(f *dec.Field) int {
+	if f == nil {
+		return -1
+	}
+	return f.Slot
 }
 
 func (w *eventWriter) addStrings(p *dec.Packet, s form) {

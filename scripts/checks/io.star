@@ -190,7 +190,8 @@ stall = rule(
 stalled_until = table(max_keys = 10000)
 
 def on_stall(p):
-    if p.matches("may_lack_messages && io.no_response"):
+    # Where the capture lacks messages, a late response may be that of a later command with the same tag.
+    if p.matches("may_lack_messages"):
         stall.unknown("the capture may lack the response")
         return
     io, until = p.io, stalled_until.get(p.conn.id, -1)
@@ -199,10 +200,7 @@ def on_stall(p):
     message = "the %s %s after {io.waited}, and the limit is {stall_limit}" % (COMMAND, outcome)
     stall.check(io.start <= until, message, at = io.request_frame, related = [io.abort_frame, io.response_frame])
 
-# Where the capture lacks messages, a late response may be that of a later command with the same tag.
-let(late = "io.waited > stall_limit && !overdue && !passed_over && !(io.doubt == DROPPED && !io.no_response)")
-
-on("timed && late", on_stall)
+on("timed && io.waited > stall_limit && !overdue && !passed_over", on_stall)
 
 ENDED = "the " + COMMAND + " ended with {io_outcome}"
 OUTCOME = "{io.protocol} {io_name}, {io_outcome}"

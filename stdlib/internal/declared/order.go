@@ -122,11 +122,21 @@ func (c *channel) next() int {
 
 func (c *channel) ready(end int) bool {
 	r := c.waiting[end][0]
-	if c.closed || len(c.waiting[end]) > maxOpen || c.held > maxHeld || !c.premature(end, r) {
+	if c.closed || len(c.waiting[end]) > maxOpen || c.held > maxHeld || !c.premature(end, r) && !c.mayPrecedeItsRequest(r) {
 		return true
 	}
 	late := c.settings.Skew == 0 || c.feed.Now() >= r.deadline
 	return late && !c.conn.Waiting(r.Direction^1)
+}
+
+// mayPrecedeItsRequest reports whether a response fits an old request whose own response the capture may lack.
+// It may then answer the next request with that tag, which was recorded late.
+func (c *channel) mayPrecedeItsRequest(r *reading) bool {
+	if !r.isResponse() {
+		return false
+	}
+	t := c.find(r.values[key])
+	return t != nil && r.First.Time-t.first.First.Time > c.settings.Skew && c.mayHaveEnded(t) != noDoubt
 }
 
 // earlier chooses between the next messages of the two ends.
