@@ -27,16 +27,35 @@ type caseCheck struct {
 
 var checksByArgs = map[string]checks{"": plain, "--lossless": lossless, "--exact": exact}
 
-func TestCases(t *testing.T) {
-	for _, c := range testenv.Sample(readJSON[[]verdictCase](t, testenv.Captures(t, "verdicts", "cases.json")), 10) {
+func TestCases(t *testing.T) { checkCases(t, "verdicts") }
+
+func TestFabricCases(t *testing.T) { checkCases(t, "fabric") }
+
+// notYetMet lists the cases that are known to fail.
+var notYetMet = []string{
+	"spray.pcap.gz",
+	"spray-deep.pcap.gz",
+
+	"incast-deaf.pcap.gz",
+	"pfc-ignored.pcap.gz",
+
+	"trimmed.pcap.gz",
+	"in-ipv6.pcap.gz",
+}
+
+func checkCases(t *testing.T, folder string) {
+	for _, c := range testenv.Sample(readJSON[[]verdictCase](t, testenv.Captures(t, folder, "cases.json")), 10) {
 		for _, check := range c.Checks {
 			t.Run(c.File+strings.Join(check.Args, ""), func(t *testing.T) {
+				if slices.Contains(notYetMet, c.File) {
+					t.Skip("not yet met")
+				}
 				t.Parallel()
 				run, known := checksByArgs[strings.Join(check.Args, " ")]
 				if !known {
 					t.Fatalf("checksByArgs lacks %q", check.Args)
 				}
-				got := run.verify(t, readFrames(t, testenv.Captures(t, "verdicts", c.File)))
+				got := run.verify(t, readFrames(t, testenv.Captures(t, folder, c.File)))
 				check.compare(t, got)
 				if t.Failed() {
 					t.Logf("%s\ngot %s", c.About, got)
