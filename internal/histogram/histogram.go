@@ -18,7 +18,31 @@ type Distribution struct {
 	Min, Max   int64
 	Sum        float64
 
-	negative, positive []cell // by the magnitude's length and leading bits
+	negative, positive window
+}
+
+// window has the cells from the least magnitude that it holds to the greatest, by their length and leading bits.
+type window struct {
+	first int
+	cells []cell
+}
+
+func (w *window) at(index int) *cell {
+	if uint(index-w.first) >= uint(len(w.cells)) {
+		w.reach(index)
+	}
+	return &w.cells[index-w.first]
+}
+
+func (w *window) reach(index int) {
+	const step = 32
+	if w.cells == nil {
+		w.first = index / step * step
+	}
+	first := min(w.first, index/step*step)
+	cells := make([]cell, max(w.first+len(w.cells), (index/step+1)*step)-first)
+	copy(cells[w.first-first:], w.cells)
+	w.first, w.cells = first, cells
 }
 
 type cell struct {
@@ -29,33 +53,42 @@ type cell struct {
 func magnitude(value int64) uint64 { return uint64(max(value, -value, 0)) }
 
 // Add counts a value.
-func (d *Distribution) Add(value int64) {
+func (d *Distribution) Add(value int64) { d.AddTimes(value, 1) }
+
+// AddTimes counts a value so many times, which must be at least once.
+func (d *Distribution) AddTimes(value int64, times int) {
 	value = max(value, -math.MaxInt64)
-	d.Count++
-	if d.Count == 1 {
+	if d.Count == 0 {
 		d.Min, d.Max = value, value
 	}
-	d.Min, d.Max, d.Sum = min(d.Min, value), max(d.Max, value), d.Sum+float64(value)
-	cells, size := &d.positive, magnitude(value)
+	d.Count += times
+	d.Min, d.Max, d.Sum = min(d.Min, value), max(d.Max, value), d.Sum+float64(value)*float64(times)
+	half, size := &d.positive, magnitude(value)
 	if value < 0 {
-		cells = &d.negative
+		half = &d.negative
 	}
 	dropped := max(0, bits.Len64(size)-precision)
-	at := dropped<<(precision-1) + int(size>>dropped)
-	if at >= len(*cells) {
-		*cells = append(*cells, make([]cell, at+1-len(*cells))...)
-	}
-	c := &(*cells)[at]
-	c.count++
-	if c.count == 1 || value > c.greatest {
+	c := half.at(dropped<<(precision-1) + int(size>>dropped))
+	if c.count == 0 || value > c.greatest {
 		c.greatest = value
 	}
+	c.count += times
+}
+
+// Merge counts the values of another.
+func (d *Distribution) Merge(other *Distribution) {
+	sum := d.Sum + other.Sum
+	for c := range other.cells() {
+		d.AddTimes(c.greatest, c.count)
+		d.Min = min(d.Min, other.Min)
+	}
+	d.Sum = sum
 }
 
 // cells yields those that hold values, the lowest first.
 func (d *Distribution) cells() iter.Seq[cell] {
 	return func(yield func(cell) bool) {
-		for _, half := range []iter.Seq2[int, cell]{slices.Backward(d.negative), slices.All(d.positive)} {
+		for _, half := range []iter.Seq2[int, cell]{slices.Backward(d.negative.cells), slices.All(d.positive.cells)} {
 			for _, c := range half {
 				if c.count > 0 && !yield(c) {
 					return

@@ -15,8 +15,9 @@ type plotSet struct {
 	dropped   int
 }
 
-func newPlotSet(from *stats.Plots, room budget) *plotSet {
-	set := &plotSet{plots: web.RatePlots(from.Rates), unplotted: from.OmittedConnections}
+func newPlotSet(r *stats.Report, room budget) *plotSet {
+	from := r.Plots
+	set := &plotSet{plots: append(web.SummaryPlots(r), web.RatePlots(from.Rates)...), unplotted: from.OmittedConnections}
 	for _, l := range from.Latency {
 		set.plots = append(set.plots, web.LatencyPlot(l))
 	}
@@ -36,9 +37,9 @@ func (s *plotSet) fit(room budget) {
 	s.size, s.dropped = room-left, s.dropped+before-len(s.plots)
 }
 
-// showPlots puts those of PSNs first, and says what is missing.
+// showPlots says what is missing. Those of PSNs come first if there are findings to mark on them, and otherwise last.
 func (t *traceEntry) showPlots() {
-	for _, ofPSNs := range []bool{true, false} {
+	for _, ofPSNs := range []bool{t.Findings > 0, t.Findings == 0} {
 		for _, p := range t.plots.plots {
 			if (p.Unit == "psn") == ofPSNs {
 				t.Plots = append(t.Plots, p)

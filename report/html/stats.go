@@ -19,7 +19,7 @@ func IndexedStats(r *stats.Report, index *trace.Trace) (page *Page, err error) {
 
 // Stats makes the page for a trace's statistics.
 func Stats(r *stats.Report) *Page {
-	t := &traceEntry{Number: 1, Path: traceName(r.Path), Frames: r.File.Frames, Notes: web.Texts(r.Notes)}
+	t := &traceEntry{Number: 1, Path: traceName(r.Path), Frames: r.File.Frames, Notes: web.Texts(r.Notes), Lead: web.Texts(r.Lead())}
 	c := content{Command: "stats", Title: t.Path, Traces: []*traceEntry{t}}
 	c.Summary = text(term.Count(r.File.Frames, "frame") + " in " + dec.FormatDuration(r.File.Duration))
 	if r.Filter != "" {
@@ -41,7 +41,7 @@ func Stats(r *stats.Report) *Page {
 		c.count(r.Traffic.Bytes, "byte", "bytes", "", "traffic")
 	}
 	if r.Plots != nil {
-		t.plots = newPlotSet(r.Plots, plotBytes)
+		t.plots = newPlotSet(r, plotBytes)
 		t.showPlots()
 	}
 	tableRoom := budget(tableBytes)

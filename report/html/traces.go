@@ -23,8 +23,10 @@ type traceEntry struct {
 	Fixed  int    `json:"fixed,omitempty"`
 	Broken []text `json:"broken,omitempty"`
 	// Warnings weaken the verdict, and Notes do not.
-	Warnings   []text          `json:"warnings,omitempty"`
-	Notes      []text          `json:"notes,omitempty"`
+	Warnings []text `json:"warnings,omitempty"`
+	Notes    []text `json:"notes,omitempty"`
+	// Lead says what held the traffic back.
+	Lead       []text          `json:"lead,omitempty"`
 	Plots      []web.Plot      `json:"plots,omitempty"`
 	Histograms []web.Histogram `json:"histograms,omitempty"`
 	Tables     []web.Table     `json:"tables,omitempty"`

@@ -146,7 +146,7 @@ func (t *traceEntry) readPlots(index *trace.Trace, statistics *stats.Collector, 
 	if r.File.Frames != t.Frames {
 		t.Notes = append(t.Notes, text(fmt.Sprintf("The plots cover %s, and the verdict %d.", term.Count(r.File.Frames, "frame"), t.Frames)))
 	}
-	t.plots, t.tables = newPlotSet(r.Plots, room), append([]*web.Table{web.ConnectionTable(r), web.LatencyTable(r)}, web.CommandTables(r)...)
+	t.plots, t.tables, t.Lead = newPlotSet(r, room), web.TrafficTables(r), web.Texts(r.Lead())
 	return err
 }
 

@@ -26,6 +26,7 @@ type Collector struct {
 	latencies []*latency
 	declared  []*declaredLevel
 	log       logCounts
+	sides     event.Sides
 
 	report *Report
 }
@@ -71,16 +72,17 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	o := c.options
 	r := &Report{
 		Format: Format, Path: o.Path, Filter: o.Filter, Notes: append([]string{}, summary.Notes...),
-		Complete: summary.Complete, Offset: summary.Offset, Problem: summary.Problem,
+		Complete: summary.Complete, Offset: summary.Offset, Problem: summary.Problem, Causes: []Cause{}, Stalls: []Stall{},
 	}
 	if o.Plots {
-		r.Plots = &Plots{Latency: []LatencyPlot{}, PSN: []PSNPlot{}}
+		r.Plots = &Plots{Latency: []LatencyPlot{}, PSN: []PSNPlot{}, Stragglers: []StragglerPlot{}, Stalls: []Points{}}
 	}
 	c.file.report(r, c.pump.Source, summary, o.Top)
 	c.log.report(r)
 	c.reportFaults(r, summary.Dropped)
 	c.reportLatencies(r)
 	c.reportCommands(r)
+	c.traffic.withholdLatencies(r)
 	switch {
 	case r.File.Log:
 		if o.Interval > 0 || o.LinkRate > 0 {
@@ -91,6 +93,7 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	default:
 		r.Notes = append(r.Notes, fmt.Sprintf("the filter chooses %s events, so packets are not counted", c.filter.Level.Name))
 	}
+	r.rankCauses()
 	c.pump, c.traffic.early, c.report = nil, nil, r
 	return c.file.reportTimings(r, o.LinkRate)
 }
@@ -100,7 +103,7 @@ func (c *Collector) Report() *Report { return c.report }
 
 // compile makes the taps.
 func (c *Collector) compile(program *dec.Program) error {
-	c.compiler.program = program
+	c.compiler.program, c.sides = program, event.SidesOf(program)
 	if text := c.options.Filter; text != "" {
 		filter, err := program.Typed(text).Condition(dec.Plain("-Y", text))
 		if err != nil {
@@ -190,6 +193,8 @@ func (c *Collector) listenToFrames() {
 		return func(p *dec.Packet) {
 			if l != nil && (always || chosen.Eval(p) == dec.True) {
 				c.traffic.count(l, p)
+			} else if key, connected := c.sides.Of(p); connected {
+				c.traffic.connections.hide(key, p.Frame.Number)
 			}
 			c.file.add(&p.Frame)
 			if contents.present {
@@ -198,4 +203,9 @@ func (c *Collector) listenToFrames() {
 		}
 	}
 	c.taps = append(c.taps, tap)
+	if countsTraffic {
+		c.listenToBrakes()
+	} else {
+		c.listenToSampling()
+	}
 }

@@ -15,6 +15,9 @@ type side struct {
 	to         endpoint
 	service    uint8
 	firstFrame int
+	channel    int // of that frame
+	pace       *pace
+	lag        float64 // at the end, that of its direction
 
 	// The rest belongs to the goroutine that adds up.
 	Volume
@@ -29,6 +32,7 @@ type connections struct {
 	program  *dec.Program
 	sides    []*side
 	bySide   map[event.Side]*side
+	hosts    map[address]*host
 	recent   [1024]recentSide // spares most packets the map
 	overflow Volume
 	sampler  *sampler // only for plots
@@ -39,14 +43,18 @@ type connections struct {
 type recentSide struct {
 	key  event.Side
 	side *side
+	pace *pace
 }
+
+// noSide stands for that of a packet outside any connection. It never changes.
+var noSide recentSide
 
 func (cs *connections) recentAt(key event.Side) *recentSide {
 	return &cs.recent[uint(2*key.ID+int(key.Direction))%uint(len(cs.recent))]
 }
 
 func (cs *connections) begin(program *dec.Program, plots bool) {
-	cs.program, cs.bySide = program, map[event.Side]*side{}
+	cs.program, cs.bySide, cs.hosts = program, map[event.Side]*side{}, map[address]*host{}
 	if plots {
 		cs.sampler = newSampler()
 	}
@@ -69,29 +77,76 @@ func (cs *connections) add(r *reading) {
 	}
 }
 
-// sideOf returns nil if there is no room for the packet's side.
-func (cs *connections) sideOf(l *layout, p *dec.Packet) *side {
+// sideOf returns an entry with no side if there is no room for the packet's. It is valid until the next call.
+func (cs *connections) sideOf(l *layout, p *dec.Packet) *recentSide {
 	key := l.fields.sideOf(p)
 	recent := cs.recentAt(key)
-	if recent.side != nil && recent.key == key {
-		return recent.side
+	if recent.side == nil || recent.key != key {
+		*recent = cs.find(key, l, p)
 	}
-	s := cs.bySide[key]
-	if s == nil && len(cs.sides) < maxRows {
-		s = &side{Side: key, from: l.src.read(p), to: l.destination(p), firstFrame: p.Frame.Number, service: uint8(l.opcode.Load(p) >> 5)}
-		cs.sides, cs.bySide[key] = append(cs.sides, s), s
+	return recent
+}
+
+func (cs *connections) find(key event.Side, l *layout, p *dec.Packet) recentSide {
+	if s := cs.bySide[key]; s != nil {
+		return recentSide{key, s, s.pace}
 	}
-	*recent = recentSide{key, s}
-	return s
+	if len(cs.sides) == maxRows {
+		return noSide
+	}
+	s := &side{Side: key, from: l.src.read(p), to: l.destination(p), firstFrame: p.Frame.Number, channel: p.Frame.Channel, service: uint8(l.opcode.Load(p) >> 5)}
+	if cs.hosts[s.from] == nil {
+		cs.hosts[s.from] = &host{sent: [roles]int64{never, never, never}, throttled: never}
+	}
+	s.pace = newPace(s, cs.hosts[s.from], linkSender{macOf(l.mac, p), uint8(l.priority.First(p).Num)})
+	cs.sides = append(cs.sides, s)
+	cs.enter(s)
+	return recentSide{key, s, s.pace}
+}
+
+// enter makes a side known by its key, and to its peer.
+func (cs *connections) enter(s *side) {
+	cs.bySide[s.Side] = s
+	if peer := cs.bySide[opposite(s.Side)]; peer != nil {
+		s.pace.peer, peer.pace.peer = peer.pace, s.pace
+	}
+}
+
+func opposite(key event.Side) event.Side { return event.Side{ID: key.ID, Direction: 1 - key.Direction} }
+
+// paceOf returns nil for a side of which no packet has been counted.
+func (cs *connections) paceOf(key event.Side) *pace {
+	if recent := cs.recentAt(key); recent.pace != nil && recent.key == key {
+		return recent.pace
+	}
+	if s := cs.bySide[key]; s != nil {
+		return s.pace
+	}
+	return nil
+}
+
+// hide takes a packet that the filter leaves out.
+func (cs *connections) hide(key event.Side, frame int) {
+	for _, pc := range [...]*pace{cs.paceOf(key), cs.paceOf(opposite(key))} {
+		if pc != nil {
+			pc.hidden = frame
+		}
+	}
 }
 
 // revise follows the tracker when it gives a side to another connection.
 func (cs *connections) revise(r event.Revision) {
-	if s := cs.bySide[r.Old]; s != nil {
-		delete(cs.bySide, r.Old)
-		s.Side, cs.bySide[r.New] = r.New, s
-		*cs.recentAt(r.Old) = recentSide{}
+	s := cs.bySide[r.Old]
+	if s == nil {
+		return
 	}
+	delete(cs.bySide, r.Old)
+	*cs.recentAt(r.Old) = noSide
+	if peer := s.pace.peer; peer != nil {
+		peer.peer, s.pace.peer = nil, nil
+	}
+	s.Side = r.New
+	cs.enter(s)
 }
 
 // connection is the sides that have one id, in the order of their directions.
@@ -107,12 +162,30 @@ func (c connection) sums() (v Volume, t trouble) {
 	return v, t
 }
 
+func (c connection) lag() (factor float64) {
+	for _, s := range c {
+		factor = max(factor, s.lag)
+	}
+	return factor
+}
+
+// latency returns nil if there are no values of the kind.
+func (c connection) latency(kind int) *Latency {
+	var sketches []*sketch
+	for _, s := range c {
+		if !s.onlySamples() {
+			sketches = append(sketches, s.pace.latency[kind])
+		}
+	}
+	return sumUp(kind, sketches...)
+}
+
 // latest returns the side that has the tracker's last word on the connection.
 func (c connection) latest() *side {
 	return slices.MaxFunc(c, func(a, b *side) int { return a.lastFrame - b.lastFrame })
 }
 
-// ranked returns the troubled connections first, and then the busiest.
+// ranked returns the stragglers first, then the troubled connections, and then the busiest.
 func (cs *connections) ranked() (all []connection) {
 	slices.SortFunc(cs.sides, func(a, b *side) int {
 		return cmp.Or(a.ID-b.ID, int(a.Direction)-int(b.Direction), a.firstFrame-b.firstFrame)
@@ -126,7 +199,7 @@ func (cs *connections) ranked() (all []connection) {
 	slices.SortFunc(all, func(a, b connection) int {
 		aVolume, aTrouble := a.sums()
 		bVolume, bTrouble := b.sums()
-		return cmp.Or(bTrouble.sum()-aTrouble.sum(), bVolume.Frames-aVolume.Frames, a.id()-b.id())
+		return cmp.Or(cmp.Compare(b.lag(), a.lag()), bTrouble.sum()-aTrouble.sum(), bVolume.Frames-aVolume.Frames, a.id()-b.id())
 	})
 	return all
 }
@@ -146,6 +219,7 @@ func (cs *connections) describe(c connection) Connection {
 		ID: c.id(), Service: memberName(cs.program.Enum("service"), uint64(latest.service)), A: latest.from.String(), B: latest.to.String(),
 		Resolved: cs.resolution(c), Provisional: latest.provisional, FirstFrame: latest.firstFrame, LastFrame: latest.lastFrame,
 		Volume: volume, Resends: trouble.resends, Gaps: trouble.gaps, NAKs: trouble.naks, RNRNAKs: trouble.rnrNAKs,
+		AckLatency: c.latency(ackLatency), MessageLatency: c.latency(messageLatency),
 	}
 	if peer := slices.IndexFunc(c, func(s *side) bool { return s.Direction != latest.Direction }); peer >= 0 {
 		end := c[peer].to

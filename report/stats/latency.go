@@ -13,6 +13,9 @@ import (
 // latencyKind is a header's field, in the events that meet a condition. The field from, if any, numbers an event's first frame.
 type latencyKind struct{ kind, label, header, field, from, when string }
 
+// The places in builtInLatencies of those that each direction has too.
+const ackLatency, messageLatency = 0, 1
+
 var builtInLatencies = []latencyKind{
 	{"ack", "ACK", "rc", "ack_latency", "acked_frame", "bth.operation in {ACKNOWLEDGE, ATOMIC_ACKNOWLEDGE} && aeth.kind == ACK && !rc.duplicate"},
 	{"message", "message", "msg", "latency", "first_frame", "msg"},
@@ -39,8 +42,19 @@ type latency struct {
 	Latency
 	values   *histogram.Distribution    // apart, as another core adds to it
 	overTime *timeline[spread, *spread] // only for plots
-	measures *relay.Queue[measure]
+	measures *relay.Queue[taken]
 	gauge    *event.Gauge
+
+	kind        int          // its place among the kinds
+	connections *connections // nil for a kind that directions do not have
+	histograms  *int         // that their sketches have; apart, as values is
+}
+
+// taken is a measure with the frame in which it began, and the sketch of its direction if it has one.
+type taken struct {
+	measure
+	from   int
+	sketch *sketch
 }
 
 // measure is a latency, with the time and the number of the frame that ended it.
@@ -73,28 +87,49 @@ func (s *spread) merge(other *spread) {
 func (s *spread) weight() int { return s.count }
 
 func (c *Collector) listenToLatencies() {
-	for _, kind := range latencyKinds(c.compiler.program) {
-		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &histogram.Distribution{}}
+	for i, kind := range latencyKinds(c.compiler.program) {
+		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &histogram.Distribution{}, kind: i, histograms: new(int)}
+		if i < len(latencyMeasures) {
+			l.connections = &c.traffic.connections
+		}
 		l.measures = relay.NewQueue(l.addUp)
 		if c.options.Plots {
 			l.overTime = newTimeline[spread](plotIntervals, 0)
 		}
-		l.gauge = &event.Gauge{Field: c.compiler.field(kind.header, kind.field), From: c.compiler.optionalField(kind.header, kind.from), Take: l.take}
+		l.gauge = &event.Gauge{Field: c.compiler.field(kind.header, kind.field), From: c.compiler.optionalField(kind.header, kind.from), Sides: c.sides, Take: l.take}
 		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Gauge: l.gauge}) {
 			c.latencies = append(c.latencies, l)
 		}
 	}
 }
 
-func (l *latency) take(value uint64, frame int, time int64) {
-	*l.measures.Add() = measure{int64(value), time, frame}
+func (l *latency) take(value uint64, first, last int, time int64, side event.Side) {
+	*l.measures.Add() = taken{measure{int64(value), time, last}, first, l.sketchOf(side)}
 }
 
-func (l *latency) addUp(measures []measure) {
-	for _, m := range measures {
+func (l *latency) sketchOf(side event.Side) *sketch {
+	if l.connections == nil {
+		return nil
+	}
+	pc := l.connections.paceOf(side)
+	if pc == nil {
+		return nil
+	}
+	if pc.latency[l.kind] == nil {
+		pc.latency[l.kind] = &sketch{}
+	}
+	return pc.latency[l.kind]
+}
+
+func (l *latency) addUp(measures []taken) {
+	for i := range measures {
+		m := &measures[i]
 		l.values.Add(m.value)
+		if m.sketch != nil {
+			m.sketch.add(m.measure, m.from, l.histograms)
+		}
 		if l.overTime != nil {
-			l.overTime.at(m.time).add(m)
+			l.overTime.at(m.time).add(m.measure)
 		}
 	}
 }
@@ -109,7 +144,7 @@ func (c *Collector) reportLatencies(r *Report) {
 		}
 		l.Label = c.label(l.Kind, l.Label)
 		l.Count, l.Min, l.Mean, l.Max = v.Count, v.Min, int64(math.Round(v.Mean())), v.Max
-		l.P50, l.P90, l.P99, l.P999 = v.Percentile(50), v.Percentile(90), v.Percentile(99), v.Percentile(99.9)
+		l.setPercentiles(v)
 		l.MaxFirstFrame, l.MaxFrame = l.gauge.Peak.First, l.gauge.Peak.Last
 		r.Latency = append(r.Latency, l.Latency)
 		if r.Plots != nil {

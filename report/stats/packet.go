@@ -6,14 +6,16 @@ import "github.com/ibscript/ibscript/internal/dec"
 type packetFields struct {
 	lane, opcode, qp, psn, payload *dec.Expr
 	syndrome, ackKind, nakReason   *dec.Expr
-	response                       *dec.Expr
+	response, ackRequest, cut      *dec.Expr
+	mac, priority                  *dec.Expr
 	mad                            [3]*dec.Expr // class, method and attribute
 	src, dst                       addressFields
+	sampling                       *dec.Field
 	plots                          bool
 
 	conn                                                       *dec.Header
 	id, direction, srcQP, resolved, provisional, mtu, protocol slot
-	resends, gap, late                                         slot
+	resends, gap, late, duplicate, afterRNR                    slot
 }
 
 func newPacketFields(c *compiler, plots bool) *packetFields {
@@ -21,6 +23,8 @@ func newPacketFields(c *compiler, plots bool) *packetFields {
 		plots: plots,
 		lane:  c.expr("lrh.vl"), opcode: c.expr("bth.opcode"), qp: c.expr("bth.dest_qp"), psn: c.expr("bth.psn"), payload: c.expr("payload.data"),
 		syndrome: c.expr("aeth.syndrome"), ackKind: c.expr("aeth.kind"), nakReason: c.expr("aeth.reason"), response: c.expr("bth.response"),
+		ackRequest: c.expr("bth.ack_req"), cut: c.expr(cutSilently),
+		mac: c.expr("eth.src"), priority: c.expr("choose(vlan.priority > 0, vlan.priority, ip.dscp >> 3)"),
 		mad: [3]*dec.Expr{c.expr("mad.mgmt_class"), c.expr("mad.method"), c.expr("mad.attr_id")},
 		src: addressFields{c.expr("lrh.slid"), c.expr("grh.sgid"), c.expr("ip.src")},
 		dst: addressFields{c.expr("lrh.dlid"), c.expr("grh.dgid"), c.expr("ip.dst")},
@@ -30,6 +34,8 @@ func newPacketFields(c *compiler, plots bool) *packetFields {
 		resolved: c.slot("conn", "resolved"), provisional: c.slot("conn", "provisional"),
 		mtu: c.slot("conn", "mtu"), protocol: c.slot("conn", "protocol"),
 		resends: c.slot("rc", "resends"), gap: c.slot("rc", "gap"), late: c.slot("rc", "late"),
+		sampling:  c.optionalField("conn", "sampling"),
+		duplicate: c.slot("rc", "duplicate"), afterRNR: c.slot("rc", "after_rnr"),
 	}
 }
 
@@ -37,6 +43,8 @@ func newPacketFields(c *compiler, plots bool) *packetFields {
 type layout struct {
 	fields                          *packetFields
 	lane, opcode, qp, psn, syndrome number
+	ackRequest                      number
+	cut, mac, priority              *dec.Reader // cut is nil if its frames lack nothing
 	ackKind, nakReason, response    value
 	mad                             [3]number
 	madValues                       [3]*dec.Reader
@@ -53,6 +61,8 @@ func (f *packetFields) bind(s *dec.Shape) *layout {
 		syndrome: bindNumber(f.syndrome, s), ackKind: bindValue(f.ackKind, s), nakReason: bindValue(f.nakReason, s), response: bindValue(f.response, s),
 		src: f.src.bind(s), dst: f.dst.bind(s), connected: dec.Find(s, f.conn, 0).Present() == dec.True,
 	}
+	l.ackRequest, l.cut = bindNumber(f.ackRequest, s), bindCut(f.cut, s, l.opcode.present)
+	l.mac, l.priority = f.mac.Bind(s), f.priority.Bind(s)
 	l.plotted = f.plots && l.psn.present
 	for i, part := range f.mad {
 		l.mad[i], l.madValues[i] = bindNumber(part, s), part.Bind(s)
@@ -97,14 +107,15 @@ const (
 	isRNRNAK
 	isLate
 	isResponse
+	wantsACK
 )
 
 // connState is what the tracker says of a packet's connection.
 type connState struct {
-	srcQP               uint32
-	mtu, protocol       uint16
-	resolved            uint8
-	paired, provisional bool
+	srcQP                        uint32
+	mtu, protocol                uint16
+	resolved                     uint8
+	paired, provisional, sampled bool
 }
 
 // The values of aeth.kind that refuse a request.
@@ -134,6 +145,9 @@ func (l *layout) readWire(p *dec.Packet, to *onWire) {
 	if l.plotted {
 		w.psn, w.marks = uint32(l.psn.In(frame)), isResponse*marks(min(l.response.of(p), 1))
 	}
+	if l.ackRequest.present {
+		w.marks |= wantsACK * marks(l.ackRequest.In(frame)&1)
+	}
 	if l.syndrome.present {
 		switch l.ackKind.of(p) {
 		case kindNAK:
@@ -157,6 +171,7 @@ func (l *layout) readTracked(p *dec.Packet, r *reading) {
 		srcQP: uint32(t.nums[f.srcQP]), paired: t.states[f.srcQP] == dec.Known, mtu: uint16(t.get(f.mtu)),
 		protocol: uint16(t.nums[f.protocol]), resolved: uint8(t.nums[f.resolved]), provisional: t.nums[f.provisional] != 0,
 	}
+	state.sampled = f.sampling != nil && t.states[f.sampling.Slot] == dec.Known
 	r.resends, r.state = uint32(resends), state
 	r.marks |= afterGap*marks(min(gap, 1)) | isLate*marks(late&1)
 }

@@ -5,7 +5,10 @@ type Plots struct {
 	// Rates has up to about 2,000 intervals. It is nil when the report's is.
 	Rates   *Rates        `json:"rates,omitempty"`
 	Latency []LatencyPlot `json:"latency"`
-	// PSN has the connections that are in focus (see [Collector.Focus]), then the troubled, then the busiest.
+	// Stragglers has the kinds of latency in which there are outliers, and Stalls a series for each [Party] that had any, or "unknown".
+	Stragglers []StragglerPlot `json:"stragglers"`
+	Stalls     []Points        `json:"stalls"`
+	// PSN has the connections that are in focus (see [Collector.Focus]), then the stragglers and the troubled, then the busiest.
 	PSN []PSNPlot `json:"psn"`
 	// OmittedConnections counts those that have no plot.
 	OmittedConnections int `json:"omitted_connections"`

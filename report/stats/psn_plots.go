@@ -32,7 +32,7 @@ func chooseForPlots(all []connection, focused map[int]*focus) (chosen []connecti
 	choose(all, focusPlots, func(c connection) bool { return focused[c.id()] != nil })
 	choose(all, troubledPlots, func(c connection) bool {
 		_, trouble := c.sums()
-		return trouble.sum() > 0
+		return trouble.sum() > 0 || c.lag() > 0
 	})
 	busiest := busiestFirst(all)
 	choose(busiest[:min(len(busiest), busiestPlots)], allPlots, func(connection) bool { return true })

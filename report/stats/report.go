@@ -15,6 +15,9 @@ type Report struct {
 	// Filter narrows all but File and Marks.
 	Filter string `json:"filter,omitempty"`
 
+	// Causes is what held the traffic back, the worst first.
+	Causes []Cause `json:"causes"`
+
 	File  File  `json:"file"`
 	Marks Marks `json:"marks"`
 	// Errors lists each kind that was looked for, also with a count of 0.
@@ -25,6 +28,9 @@ type Report struct {
 	Rates       *Rates       `json:"rates,omitempty"`
 	// Latency has the kinds of which there are values.
 	Latency []Latency `json:"latency"`
+	// Directions is nil when Connections is. Stalls has the longest first.
+	Directions *Directions `json:"directions,omitempty"`
+	Stalls     []Stall     `json:"stalls"`
 	// Commands has an entry for each declared protocol that the trace has commands of.
 	Commands []Commands `json:"commands"`
 	Timings  []Timing   `json:"timings,omitempty"`
@@ -49,6 +55,8 @@ type File struct {
 	// Start is the earliest time, which is negative if the clock stepped back, and Duration runs from there to the latest.
 	Start    int64 `json:"start_ns"`
 	Duration int64 `json:"duration_ns"`
+	// Sampling is N if the capture holds about one frame in N, and otherwise 0.
+	Sampling int `json:"sampling,omitempty"`
 	// StepsBack counts the frames that are older than the one before.
 	StepsBack  int         `json:"steps_back"`
 	Interfaces []Interface `json:"interfaces"`
@@ -86,7 +94,7 @@ type Fault struct {
 	header string // of the events that it counts, while they are counted
 }
 
-// Volume counts frames, their bytes as the capture gives their length, and the transport payload among those.
+// Volume counts frames, the bytes that they had on the wire, and the transport payload among those.
 type Volume struct {
 	Frames  int `json:"frames"`
 	Bytes   int `json:"bytes"`
@@ -123,7 +131,7 @@ type Omitted struct {
 	Volume
 }
 
-// Connections lists the troubled first, and then the busiest.
+// Connections lists the stragglers first, then the troubled, and then the busiest.
 type Connections struct {
 	Count int `json:"count"`
 	// Resolved counts them by how they were paired, as conn.resolved names it.
@@ -152,6 +160,9 @@ type Connection struct {
 	Gaps    int `json:"gaps"`
 	NAKs    int `json:"naks"`
 	RNRNAKs int `json:"rnr_naks"`
+	// AckLatency and MessageLatency are over both directions. They are nil if there are no values, or only samples.
+	AckLatency     *Latency `json:"ack_latency,omitempty"`
+	MessageLatency *Latency `json:"message_latency,omitempty"`
 }
 
 // Latency sums up one Kind: "ack", "message", "mad", or the header of a declared level, such as "io". Percentiles are within 1%.

@@ -26,7 +26,11 @@ type traffic struct {
 	mads        counts[madType]
 	madNames    map[madType]string
 	connections connections
+	stalls      stalls
 	directions  *directions // nil without a link rate
+
+	cutFrames, copies int // that a poor tap cut silently, and saw twice
+	sampling          int // N, by the latest packet of a connection of which one frame in N is captured
 
 	channel       int // the latest, with its row
 	channelVolume *Volume
@@ -48,6 +52,7 @@ func (t *traffic) begin(c *compiler, o Options) {
 	t.program, t.fields, t.madNames = c.program, newPacketFields(c, o.Plots), map[madType]string{}
 	t.sums, t.readings = &sums{}, relay.NewQueue(t.addUp)
 	t.connections.begin(c.program, o.Plots)
+	t.stalls.begin(o.Plots)
 	t.overTime = newTimeline[load](tableIntervals, int64(o.Interval))
 	if o.Plots {
 		t.plotted = newTimeline[load](plotIntervals, 0)
@@ -66,23 +71,40 @@ func (t *traffic) bind(s *dec.Shape) *layout {
 }
 
 func (t *traffic) count(l *layout, p *dec.Packet) {
-	f, r := &p.Frame, t.readings.Add()
+	f, known := &p.Frame, &noSide
+	var duplicate bool
+	if l.connected {
+		known = t.connections.sideOf(l, p)
+		duplicate = p.Nums[l.fields.duplicate] != 0
+	}
+	if duplicate && known.side != nil && seenTwice(f, known.side) {
+		t.copies++
+		return
+	}
+	r := t.readings.Add()
 	if early := t.early.Reading(); early != nil {
 		r.onWire = *early
 	} else {
 		l.readWire(p, &r.onWire)
 	}
 	l.readTracked(p, r)
+	if r.state.sampled {
+		t.sampling = int(p.Nums[l.fields.sampling.Slot])
+	}
+	if l.cut != nil {
+		lacking := bytesCut(l.cut, p)
+		r.bytes += uint32(lacking)
+		t.cutFrames += min(lacking, 1)
+	}
 	if t.channelVolume == nil || f.Channel != t.channel {
 		t.channel = f.Channel
 		t.channelVolume, _ = t.channels.of(f.Channel)
 	}
-	r.channel = t.channelVolume
-	if l.connected {
-		r.side = t.connections.sideOf(l, p)
-	}
+	r.channel, r.side = t.channelVolume, known.side
 	if r.side == nil {
 		t.countUnconnected(l, p, r.volume())
+	} else if !duplicate {
+		t.stalls.step(known.pace, l, p, r)
 	}
 	if l.mad[2].present {
 		t.countMAD(l, p, r.volume())
@@ -91,8 +113,9 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 		t.faults.count(l, p, r.trouble())
 	}
 	if t.directions != nil {
+		onLinks := t.directions.charge(f.Channel, l.src.read(p), l.dst.read(p), int(r.bytes)+framingOf(hw.LinkType(f.LinkType)))
 		t.readings.Drain()
-		t.addLoad(f.Time, &load{onLinks: t.directions.charge(f.Channel, l.src.read(p), l.dst.read(p), f.Length+framingOf(hw.LinkType(f.LinkType)))})
+		t.addLoad(f.Time, &load{onLinks: onLinks})
 	}
 }
 
@@ -199,9 +222,12 @@ func (t *traffic) report(r *Report, o Options) {
 		QPs:      t.qpTable(o.Top),
 		MADs:     t.mads.table(o.Top, func(key madType) string { return t.madNames[key] }),
 	}
+	t.reportDirections(r, o.Top)
 	t.connections.report(r, o.Top)
+	r.Notes = append(r.Notes, t.tapNotes()...)
 	r.Notes = append(r.Notes, t.directions.notes(t.total.Frames)...)
 	r.Rates = t.ratesOf(t.overTime, o.LinkRate)
+	r.blameLink()
 	if o.Interval > 0 && r.Rates.Interval != int64(o.Interval) {
 		r.Notes = append(r.Notes, fmt.Sprintf("an interval of %s would give more than %d rows, so it was widened to %s",
 			dec.FormatDuration(int64(o.Interval)), givenIntervals, dec.FormatDuration(r.Rates.Interval)))

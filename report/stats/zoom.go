@@ -115,9 +115,9 @@ func scan[T any](ctx context.Context, s *scanner, level *dec.Level, filter *dec.
 
 // scanVolumes adds up frames by the step that their time is in, and leaves out those whose step is negative.
 func scanVolumes(ctx context.Context, s *scanner, steps int, stepOf func(time int64) int) ([]Volume, error) {
-	payload, volumes := s.expr("payload.data"), make([]Volume, steps)
+	payload, cut, volumes := s.expr("payload.data"), s.expr(cutSilently), make([]Volume, steps)
 	newWorker := func() func(*[]bucket[Volume], *lang.Packet) {
-		getter := payload.Getter()
+		getter, cutGetter := payload.Getter(), cut.Getter()
 		return func(part *[]bucket[Volume], event *lang.Packet) {
 			p := handle.Of(event)
 			step := int64(stepOf(p.Frame.Time))
@@ -127,7 +127,8 @@ func scanVolumes(ctx context.Context, s *scanner, steps int, stepOf func(time in
 			if len(*part) == 0 || (*part)[len(*part)-1].index != step {
 				*part = append(*part, bucket[Volume]{index: step})
 			}
-			(*part)[len(*part)-1].value.add(Volume{1, p.Frame.Length, payloadLength(getter.For(p.Shape), p)})
+			length := p.Frame.Length + bytesCut(cutGetter.For(p.Shape), p)
+			(*part)[len(*part)-1].value.add(Volume{1, length, payloadLength(getter.For(p.Shape), p)})
 		}
 	}
 	err := scan(ctx, s, nil, nil, newWorker, func(part *[]bucket[Volume]) {

@@ -56,5 +56,3 @@ func unlessZero(n int) string {
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
-func bitRate(bits float64) string { return scaled(bits, " ") + "b/s" }

@@ -22,6 +22,7 @@ type statsWriter struct {
 // writeStats writes a report as aligned tables.
 func writeStats(o *term.Output, report *stats.Report) {
 	w := statsWriter{o, report}
+	w.lead()
 	w.file()
 	w.marks()
 	w.faults()
@@ -29,6 +30,8 @@ func writeStats(o *term.Output, report *stats.Report) {
 	w.traffic()
 	w.connections()
 	w.latency()
+	w.stragglers()
+	w.stalls()
 	w.commands()
 	w.rates()
 	w.timings()
@@ -41,6 +44,18 @@ func writeStats(o *term.Output, report *stats.Report) {
 }
 
 func (w statsWriter) heading(title, detail string) { w.Line("\n%s%s", w.Paint("bold", title), detail) }
+
+func (w statsWriter) lead() {
+	sentences := w.Lead()
+	if sentences == nil {
+		return
+	}
+	w.Line("%s", w.Paint("bold", "What held the traffic back"))
+	for _, sentence := range sentences {
+		w.Line("  %s", dec.Printable(sentence))
+	}
+	w.Line("")
+}
 
 func (w statsWriter) file() {
 	f := w.File
@@ -73,6 +88,9 @@ func (w statsWriter) file() {
 	if f.Frames > 0 {
 		rows = append(rows, []string{"start", time.Unix(0, f.Origin).Add(time.Duration(f.Start)).UTC().Format(clock)},
 			[]string{"duration", dec.FormatDuration(f.Duration)})
+	}
+	if f.Sampling > 0 {
+		rows = append(rows, []string{"sampling", fmt.Sprint("about one frame in ", f.Sampling)})
 	}
 	if f.StepsBack > 0 {
 		rows = append(rows, []string{"clock", "steps back " + term.Count(f.StepsBack, "time")})

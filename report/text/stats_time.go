@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
 )
 
@@ -32,7 +33,7 @@ var speedTitles = []string{">frames", ">bytes", ">frames/s", ">throughput", ">pa
 func speedCells(v stats.Volume, s stats.Speed) []string {
 	cells := []string{strconv.Itoa(v.Frames), strconv.Itoa(v.Bytes), "", "", "", ""}
 	if s.FramesPerSecond > 0 {
-		cells[2], cells[3], cells[4] = scaled(s.FramesPerSecond, ""), bitRate(s.BitsPerSecond), bitRate(s.PayloadBitsPerSecond)
+		cells[2], cells[3], cells[4] = term.Scaled(s.FramesPerSecond, ""), term.BitRate(s.BitsPerSecond), term.BitRate(s.PayloadBitsPerSecond)
 	}
 	if s.Utilisation != nil {
 		cells[5] = percent(*s.Utilisation)
@@ -47,7 +48,7 @@ func (w statsWriter) rates() {
 	}
 	detail := ": every " + dec.FormatDuration(r.Interval)
 	if r.LinkRate > 0 {
-		detail += ", on a link of " + bitRate(r.LinkRate)
+		detail += ", on a link of " + term.BitRate(r.LinkRate)
 	}
 	w.heading("Rates", detail)
 	table := newGrid(">from", speedTitles...)

@@ -78,9 +78,9 @@ func (s *Status) lines(then, now timedStatus, width int) []string {
 	buffer := fmt.Sprintf("%s [%-*s] %3.0f%%  %.1f MB held", s.palette.Paint(phaseColors[now.Phase], fmt.Sprintf("%-9s", now.Phase)),
 		bar, strings.Repeat("#", int(now.Filled*float64(bar))), 100*now.Filled, float64(now.Held)/(1<<20))
 	traffic := fmt.Sprintf("%s (%s/s, %sb/s)", term.Count(now.Frames, "frame"),
-		scaled(rate(int64(then.Frames), int64(now.Frames)), ""), scaled(8*rate(then.Bytes, now.Bytes), " "))
+		term.Scaled(rate(int64(then.Frames), int64(now.Frames)), ""), term.Scaled(8*rate(then.Bytes, now.Bytes), " "))
 	for i, name := range s.gauges {
-		traffic += fmt.Sprintf(", %s %d (%s/s)", name, now.Gauges[i], scaled(rate(int64(then.Gauges[i]), int64(now.Gauges[i])), ""))
+		traffic += fmt.Sprintf(", %s %d (%s/s)", name, now.Gauges[i], term.Scaled(rate(int64(then.Gauges[i]), int64(now.Gauges[i])), ""))
 	}
 	lines := []string{join(buffer, some(now.Saved, "saved")), join(traffic, s.palette.Paint("red", some(now.Dropped, "dropped")))}
 	for _, part := range now.Progress[:min(len(now.Progress), maxStatusParts)] {
@@ -100,14 +100,6 @@ func (s *Status) lines(then, now timedStatus, width int) []string {
 }
 
 // scaled gives a rate with a decimal prefix, after a gap.
-func scaled(value float64, gap string) string {
-	prefixes := []string{"", "k", "M", "G", "T"}
-	for len(prefixes) > 1 && value >= 999.5 {
-		value, prefixes = value/1000, prefixes[1:]
-	}
-	return fmt.Sprintf("%.3g%s%s", value, gap, prefixes[0])
-}
-
 // Stop removes the display.
 func (s *Status) Stop() {
 	close(s.latest)

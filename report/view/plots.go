@@ -14,7 +14,7 @@ import (
 
 const plotSteps = 500
 
-// A plotOffer names what can be plotted: "rate:N", "latency:KIND" or "psn:CONNECTION".
+// A plotOffer names what can be plotted: "rate:N", "summary:N", "latency:KIND" or "psn:CONNECTION".
 type plotOffer struct {
 	ID    string   `json:"id"`
 	Group string   `json:"group"`
@@ -37,6 +37,9 @@ func listPlots(c *call) (plotMenu, error) {
 	menu.From, menu.To = c.times()
 	if r.Rates != nil && r.File.Frames > 0 {
 		menu.Offers = append(menu.Offers, plotOffer{"rate:0", "Traffic", "Throughput"}, plotOffer{"rate:1", "Traffic", "Packet rate"})
+	}
+	for i, plot := range web.SummaryPlots(r) {
+		menu.Offers = append(menu.Offers, plotOffer{fmt.Sprint("summary:", i), "What held it back", plot.Title})
 	}
 	for _, l := range r.Latency {
 		menu.Offers = append(menu.Offers, plotOffer{"latency:" + l.Kind, "Latency", web.Text(l.Label + " latency")})
@@ -128,6 +131,8 @@ func drawPlot(c *call) (drawing, error) {
 	switch {
 	case kind == "rate" && (n == 0 || n == 1):
 		err = d.addRate(c, zoom, n)
+	case kind == "summary":
+		err = d.addSummary(c, n)
 	case kind == "latency":
 		err = d.addLatency(c, zoom, which)
 	case kind == "psn" && n >= 0:
@@ -157,6 +162,16 @@ func (d *drawing) addRate(c *call, zoom *stats.Zoom, which int) error {
 			s.Y[len(s.Y)-1] = s.Y[len(s.Y)-2]
 		}
 	}
+	return nil
+}
+
+// addSummary gives the same points for every zoom.
+func (d *drawing) addSummary(c *call, which int) error {
+	plots := web.SummaryPlots(c.statistics)
+	if which < 0 || which >= len(plots) {
+		return refuse("there is no plot %q", c.text("plot"))
+	}
+	d.Plots = plots[which : which+1]
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 // figures are the statistics of the trace, and what the script has measured.
 type figures struct {
+	Lead       []web.Text      `json:"lead"`
 	Tables     []*web.Table    `json:"tables"`
 	Histograms []web.Histogram `json:"histograms"`
 }
@@ -17,7 +18,7 @@ const maxHistograms = 100
 func describeStatistics(c *call) (figures, error) {
 	f := figures{Tables: []*web.Table{}, Histograms: []web.Histogram{}}
 	if c.statistics != nil {
-		f.Tables = web.StatsTables(c.statistics)
+		f.Lead, f.Tables = web.Texts(c.statistics.Lead()), web.StatsTables(c.statistics)
 	}
 	if c.result != nil {
 		metrics := web.NewTable("Metrics", "Metric", "Value")

@@ -43,6 +43,7 @@ function traceSection() {
     filtered(["traffic"], () => el("h2", "Traffic ", several && el("span.muted", trace().path))),
     el(".filters", traceMenu("traffic")),
     several && filtered(["traffic"], () => trace().notes?.map((note) => el("p.notice", note))),
+    filtered(["traffic"], () => leadCard(trace().lead)),
     tables(0, leading),
     filtered(["traffic"], () => traceFigures(filter.traffic)),
     tables(leading),

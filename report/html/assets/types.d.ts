@@ -62,6 +62,7 @@ interface Trace {
   broken?: string[];
   warnings?: string[];
   notes?: string[];
+  lead?: string[];
   plots?: Plot[];
   histograms?: Histogram[];
   tables?: Table[];

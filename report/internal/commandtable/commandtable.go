@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
 )
 
@@ -64,11 +64,7 @@ func split(s *stats.Split) []string {
 // durations are rounded to three digits, which keeps a table narrow.
 func durations(values ...int64) (cells []string) {
 	for _, value := range values {
-		step := int64(1)
-		for value/step >= 1000 {
-			step *= 10
-		}
-		cells = append(cells, dec.FormatDuration(int64(time.Duration(value).Round(time.Duration(step)))))
+		cells = append(cells, term.Roughly(value))
 	}
 	return cells
 }

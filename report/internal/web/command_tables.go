@@ -7,8 +7,8 @@ import (
 	"github.com/ibscript/ibscript/report/stats"
 )
 
-// CommandTables has, for each declared protocol, its commands by queue and by opcode, and the slowest of them.
-func CommandTables(r *stats.Report) (tables []*Table) {
+// commandTables has, for each declared protocol, its commands by queue and by opcode, and the slowest of them.
+func commandTables(r *stats.Report) (tables []*Table) {
 	for _, c := range r.Commands {
 		tables = append(tables, commandTable(c, "queue", c.Queues), commandTable(c, "opcode", c.Opcodes), slowestTable(c))
 	}

@@ -13,8 +13,14 @@ import (
 
 // StatsTables returns all the tables of some statistics, those of errors and of the file first. Some may have no rows.
 func StatsTables(r *stats.Report) []*Table {
-	tables := []*Table{errorTable(r), fileTable(r), ConnectionTable(r), LatencyTable(r)}
-	return slices.Concat(tables, CommandTables(r), []*Table{timingTable(r), markTable(r)}, trafficTables(r))
+	return slices.Concat([]*Table{errorTable(r), fileTable(r)}, TrafficTables(r), []*Table{timingTable(r), markTable(r)}, volumeTables(r))
+}
+
+// TrafficTables returns those that also go with a verdict.
+func TrafficTables(r *stats.Report) []*Table {
+	tables := []*Table{connectionTable(r), latencyTable(r)}
+	tables = append(tables, stragglerTables(r)...)
+	return append(tables, commandTables(r)...)
 }
 
 func errorTable(r *stats.Report) *Table {
@@ -39,6 +45,9 @@ func fileTable(r *stats.Report) *Table {
 		t.Add("Frames", fmt.Sprintf("%d, of %s (%d captured)", f.Frames, term.Count(f.Bytes, "byte"), f.Captured))
 	}
 	t.Add("Duration", Seconds(f.Duration)+" s")
+	if f.Sampling > 0 {
+		t.Add("Sampling", fmt.Sprint("about one frame in ", f.Sampling))
+	}
 	if f.StepsBack > 0 {
 		t.Add("Clock", "steps back "+term.Count(f.StepsBack, "time"))
 	}
@@ -51,8 +60,7 @@ func fileTable(r *stats.Report) *Table {
 	return t
 }
 
-// ConnectionTable lists the connections.
-func ConnectionTable(r *stats.Report) *Table {
+func connectionTable(r *stats.Report) *Table {
 	t := NewTable("Connections", "ID", "Type", "Ends", "Resolved", "Frames", "Bytes", "Resends", "Gaps", "NAKs", "RNR NAKs")
 	if r.Connections == nil {
 		return t
@@ -71,8 +79,7 @@ func ConnectionTable(r *stats.Report) *Table {
 	return t
 }
 
-// LatencyTable has a row for each kind of latency.
-func LatencyTable(r *stats.Report) *Table {
+func latencyTable(r *stats.Report) *Table {
 	t, d := NewTable("Latency", "Of", "Count", "Min", "Mean", "p50", "p90", "p99", "p99.9", "Max", "At frame"), dec.FormatDuration
 	t.FrameColumn = "At frame"
 	for _, l := range r.Latency {
@@ -114,7 +121,7 @@ func markTable(r *stats.Report) *Table {
 	return t
 }
 
-func trafficTables(r *stats.Report) (tables []*Table) {
+func volumeTables(r *stats.Report) (tables []*Table) {
 	if log := r.Log; log != nil {
 		for i, tallies := range [][]stats.Tally{log.Modules, log.Levels} {
 			t := NewTable([]string{"By module", "By level"}[i], "Name", "Entries")

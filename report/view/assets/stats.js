@@ -5,9 +5,9 @@ addPanel({
   mount(element) {
     const nextFigures = latestOnly();
     keepFresh(async () => {
-      /** @type {{tables: Table[], histograms: Histogram[]}} */
-      const { tables, histograms } = await api("stats", {}, { signal: nextFigures() });
-      const cards = [tables.map((from) => tableCard(from, { frame: (frame) => frameLink(frame) })), histograms.map(histogramCard)];
+      /** @type {{lead: string[] | null, tables: Table[], histograms: Histogram[]}} */
+      const { lead, tables, histograms } = await api("stats", {}, { signal: nextFigures() });
+      const cards = [leadCard(lead), tables.map((from) => tableCard(from, { frame: (frame) => frameLink(frame) })), histograms.map(histogramCard)];
       const absence = traceStatus.done ? "There are no statistics, since a decoder replaces a header that they read."
         : "The statistics come when the whole capture has been read.";
       fill(element, tables.length ? el(".grid", cards) : el("p.empty", absence));

@@ -73,6 +73,11 @@ function tableCard(from, { frame, keep = () => true } = {}) {
     el(`.card.${columns.length > 5 ? "wide" : ""}`, el("h3", title), table(columns, rows, 15, order), note && el("p.muted", note));
 }
 
+/** @param {string[] | null} [sentences] on what held the traffic back */
+function leadCard(sentences) {
+  return sentences && el(".card.wide.lead", el("h3", "What held the traffic back"), el("ul", sentences.map((words) => el("li", words))));
+}
+
 /** @param {Histogram} histogram */
 function histogramCard({ name, summary, bars = [] }) {
   const tallest = Math.max(1, ...bars.map((bar) => bar.count));
