@@ -10,6 +10,7 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/scripts"
 	"github.com/ibscript/ibscript/stdlib/internal/cm"
+	"github.com/ibscript/ibscript/stdlib/internal/congestion"
 	"github.com/ibscript/ibscript/stdlib/internal/declared"
 	"github.com/ibscript/ibscript/stdlib/internal/logtxn"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
@@ -79,7 +80,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	handle.Point(&config, &event.TrackerSet{
 		Trackers: []event.Tracker{
 			mad.Tracker(settingsOf), logtxn.Tracker(),
-			transport.Tracker(settingsOf, declared.Upper()), cm.Tracker(settingsOf), pins.Tracker(),
+			transport.Tracker(settingsOf, declared.Upper()), cm.Tracker(settingsOf), congestion.Tracker(), pins.Tracker(),
 		},
 		Declarer: declarer(stated),
 		Stated:   string(spelt),

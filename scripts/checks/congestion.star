@@ -1,4 +1,4 @@
-"""The answer to congestion marks."""
+"""The answer to congestion marks, and the class of each queue pair."""
 
 cnp_interval = param("cnp_interval", 1 * ms, "Longest wait for a CNP after a congestion mark")
 cnp_pacing = param("cnp_pacing", 50 * us, "Marks closer together than this may share one CNP")
@@ -104,3 +104,69 @@ def finish():
 on("roce.version == 2 && ip.ecn == CE && payload && bth.service != UD", on_mark)
 on("roce.version == 2 && cnp", on_cnp)
 on_finish(finish)
+
+unheeded = rule(
+    "roce.cnp-ignored",
+    "A sender slows down when it gets CNPs",
+    severity = "warning",
+    spec = "IBTA annex A17.9.3",
+    why = "It takes the share of the senders that do slow down, and fills the queue until the switch pauses or drops.",
+    causes = [
+        "Congestion control is off for that priority at the sender, or its lowest rate is set too high.",
+        "The CNPs are lost between the tap and the sender.",
+    ],
+    next = "Compare rp_cnp_handled with rp_cnp_ignored at the sender. stats gives each sender's rate before and after.",
+)
+
+KIND = enum("qos.kind")
+
+def rate(bits):
+    for scale, unit in ((1000000000, "Gb/s"), (1000000, "Mb/s")):
+        if bits >= scale:
+            return "%d.%d %s" % (bits // scale, bits * 10 // scale % 10, unit)
+    return "%d kb/s" % (bits // 1000)
+
+blamed = table(max_keys = cnp_hosts)
+
+def on_spell(p):
+    c = p.qos
+    if c.kind == KIND.NOTIFIED:
+        unheeded.unknown("the CNPs are too few, or the sender's rate without them is not known")
+    elif c.kind == KIND.SLOWED:
+        unheeded.check(True)
+    elif c.sender not in blamed:
+        blamed[c.sender] = True
+        message = "%s does not slow down: it sends %s to QP %s through %d CNPs in %s" % (
+            c.sender,
+            rate(c.rate_after),
+            hex(c.dest_qp),
+            c.cnps,
+            duration(c.end - c.start),
+        )
+        if c.rate_before:
+            message += ", and sent %s before" % rate(c.rate_before)
+        if c.fellows:
+            message += "; the others that get CNPs send %s" % rate(c.fellows_rate)
+        unheeded.check(False, message, at = c.first_frame, related = [c.last_frame], subject = c.sender)
+
+on("qos.kind != ODD_DSCP", on_spell)
+
+rule(
+    "roce.dscp",
+    "A queue pair's data has the DSCP of its fellows",
+    severity = "warning",
+    spec = "RFC 2474; IEEE 802.1Qbb",
+    why = "Switches choose the queue by the DSCP, so this data may go without PFC and ECN, and be dropped under load.",
+    causes = [
+        "The traffic class was not set for that queue pair or host.",
+        "The hosts use several classes on purpose.",
+    ],
+    next = "Compare NCCL_IB_TC, the RDMA CM's type of service and the adapter's traffic_class on the hosts.",
+    subject = "{qos.sender}, DSCP {qos.dscp}",
+).never(
+    "qos.kind == ODD_DSCP",
+    msg = "{qos.sender} sends to QP {qos.dest_qp} with DSCP {qos.dscp}, " +
+    "expected {qos.usual_dscp} as on {qos.fellows} other queue pairs",
+    once_per = ["qos.sender", "qos.dscp"],
+    when = "qos.kind == ODD_DSCP",
+).judges("roce.version == 2 && payload")

@@ -38,3 +38,34 @@ def test_an_exact_capture_fails_only_a_receiver_that_manages_congestion():
 
     assert.eq(verdict(packet(ip = BACK | {"ecn": "ECT0"}, aeth = {})), "fail")
     assert.eq(verdict(ACK), "pass")
+
+def write(time, psn, qp = 0x12, **ip):
+    return roce(ip = ip, bth = {"opcode": "RC_SEND_ONLY", "psn": psn, "dest_qp": qp}, payload = b"x" * 1000, time = time)
+
+def notified(gap_after, every = 80 * us, before = 500 * us):
+    """A packet each 10 us, and then CNPs for 2 ms."""
+    times = list(range(0, before, 10 * us)) + list(range(before, before + 2 * ms, gap_after))
+    frames = [(time, write(time, psn)) for psn, time in enumerate(times)]
+    frames += [(t, packet(ip = BACK, cnp = {}, time = t)) for t in range(before + 1, before + 2 * ms, every)]
+    return [frame for _, frame in sorted(frames, key = lambda pair: pair[0])]
+
+def test_a_sender_that_keeps_its_rate_is_named():
+    says = "192.0.2.1 does not slow down: it sends 800.0 Mb/s to QP 0x12 through 25 CNPs"
+    finds("roce.cnp-ignored@52", run(notified(10 * us)), says)
+    passes("roce.cnp-ignored", run(notified(20 * us)))
+
+def test_a_level_rate_may_be_the_senders_share():
+    cannot_tell("roce.cnp-ignored", run(notified(10 * us, every = 600 * us)))
+    cannot_tell("roce.cnp-ignored", run(notified(10 * us, before = 20 * us)))
+
+def classes(*dscps):
+    return [write(n * us, 7, qp = 0x20 + n, dscp = dscp) for n, dscp in enumerate(dscps)]
+
+def test_an_odd_dscp_is_named():
+    finds("roce.dscp@3", run(classes(26, 26, 0)), "192.0.2.1 sends to QP 0x000022 with DSCP 0, expected 26 as on 2 other")
+    finds("roce.dscp@1", run(classes(10, 26, 26, 26)), "DSCP 10, expected 26")
+
+def test_classes_may_differ_on_purpose():
+    passes("roce.dscp", run(classes(26, 26, 10, 10)))
+    grants = [roce(ip = {"dscp": 48}, bth = {"dest_qp": 0x40})]
+    passes("roce.dscp", run(classes(26, 26, 26, 26), grants))

@@ -1,5 +1,7 @@
 """Ethernet flow control. A pause frame replaces the timer of each priority that it names."""
 
+load("_hosts.star", "hosts")
+
 link_gbps = param("link_gbps", 0, "The link's speed, which gives a pause its length; 0 if it is not known")
 pfc_storm = param("pfc_storm", 100 * ms, "Longest time that a priority may stay paused")
 pfc_reaction = param("pfc_reaction", 10 * us, "Time for a pause to take hold, with the frames in flight")
@@ -68,19 +70,38 @@ def new_stall(frame):
     """
     return state(since = now(), frame = frame, until = now(), traffic = now(), evidence = 0)
 
-def new_pause(mac, frame, stall):
+def new_train():
+    """Pause frames with no resume among them, and the latest data that has flowed through them with no break.
+
+    Each frame stops a sender that obeys for `shortest` at least, whatever the link's speed and the capture's skew.
+    """
+    return state(since = now(), until = now(), shortest = None, flow = None, reported = False)
+
+def new_pause(mac, frame, stall, train):
     """A pause of one priority that is surely unbroken. `breaches` has the first data after each of its frames."""
-    return state(mac = mac, since = now(), until = now(), first = frame, latest = frame, stall = stall, breaches = [])
+    return state(
+        mac = mac,
+        since = now(),
+        until = now(),
+        first = frame,
+        latest = frame,
+        stall = stall,
+        train = train,
+        breaches = [],
+    )
 
 def judge_breaches(priority, pause):
     # The end of the pause may have been recorded late.
     end = min(now(), pause.until) - capture().skew
     breaches = [breach for breach in pause.breaches if breach.time < end]
+    if pause.train.reported:
+        return
     if len(breaches) >= (1 if capture().lossless else pfc_misses):
+        pause.train.reported = True
         ignored.check(
             False,
-            "data is sent on priority %d after %s of pause, expected none after %s" %
-            (priority, duration(breaches[0].time - pause.since), duration(pfc_reaction)),
+            "%s sends data on priority %d after %s of pause, expected none after %s" %
+            (breaches[0].sender, priority, duration(breaches[0].time - pause.since), duration(pfc_reaction)),
             at = breaches[0].frame,
             related = [pause.first] + [breach.frame for breach in breaches[1:]],
             severity = "error" if capture().exact else "warning",
@@ -112,10 +133,12 @@ def renew(pause, priority, quanta, p):
         return None
     if not pause or time > pause.until:
         goes_on = pause and time <= pause.stall.until
-        pause = new_pause(sender_of(p), frame, pause.stall if goes_on else new_stall(frame))
+        train = pause.train if pause and time <= pause.train.until else new_train()
+        pause = new_pause(sender_of(p), frame, pause.stall if goes_on else new_stall(frame), train)
     pause.latest = frame
     pause.until = time + quanta * QUANTUM_BITS // FASTEST
     pause.stall.until = time + quanta * QUANTUM_BITS // SLOWEST
+    extend_train(pause, priority, frame)
 
     # Data matters only once a pause has outlasted the skew, or a stall may be growing into a storm.
     if pause.until - pause.since > pfc_reaction + capture().skew:
@@ -123,6 +146,39 @@ def renew(pause, priority, quanta, p):
     if time - pause.stall.since > pfc_storm // 100 and not link_gbps:
         watch_data(pause.stall.until)
     return pause
+
+def extend_train(pause, priority, frame):
+    """Reports data that has flowed from well before some pause frames until well after them."""
+    train, time, flow = pause.train, now(), pause.train.flow
+    train.until = pause.stall.until
+    train.shortest = min(train.shortest or pause.until - time, pause.until - time)
+
+    # A pause that is surely unbroken is judged by its breaches.
+    if train.reported or link_gbps or pause.since == train.since:
+        return
+    watch_data(train.until)
+    if not flow or time - flow.latest > train.shortest or time - flow.since <= capture().skew:
+        return
+    if len(flow.pauses) < pfc_misses:
+        flow.pauses.append(frame)
+        flow.due = time + train.shortest + capture().skew
+    elif flow.latest > flow.due:
+        train.reported = True
+        ignored.check(
+            False,
+            "%s sends data on priority %d for %s without a break, though each pause frame should stop it for %s or more" %
+            (flow.sender, priority, duration(flow.latest - flow.since), duration(train.shortest)),
+            at = flow.frame,
+            related = flow.pauses,
+            severity = "error" if capture().exact else "warning",
+            subject = "%s, priority %d" % (pause.mac, priority),
+        )
+
+def note_flow(p, train):
+    if train.flow and now() - train.flow.latest < train.shortest - pfc_reaction:
+        train.flow.latest = now()
+    else:
+        train.flow = state(sender = hosts(p)[0], frame = p.frame.number, since = now(), latest = now(), pauses = [], due = 0)
 
 def watch_data(until):
     watch.until = max(watch.until, until)
@@ -214,10 +270,12 @@ def judge_data(p, pauses, priority):
         ignored.unknown("the frame's priority is not known; give -p pfc_dscp")
         return
     pause, time = pauses[priority], now()
+    if pause and not link_gbps:
+        note_flow(p, pause.train)
     if not pause or time > pause.until or time - pause.since <= pfc_reaction + capture().skew:
         ignored.check(True)
     elif len(pause.breaches) < pfc_misses and (not pause.breaches or pause.breaches[-1].frame < pause.latest):
-        pause.breaches.append(struct(frame = p.frame.number, time = time))
+        pause.breaches.append(struct(frame = p.frame.number, time = time, sender = hosts(p)[0]))
 
 def on_data(p):
     if now() > watch.until:

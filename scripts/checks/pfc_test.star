@@ -96,3 +96,16 @@ def test_ignored_does_not_blame_the_capture():
 
 def test_a_bad_dscp_table_is_refused():
     assert.fails(lambda: run([pause(0)], pfc_dscp = "26:9"), "expected pairs")
+
+def stream(silence):
+    """Pause frames too far apart to join up on the fastest link, with data that stops for so long after each."""
+    frames = []
+    for time in range(0, 4 * ms, 200 * us):
+        frames += [pause(time)] + [data(time + t) for t in range(silence + 1, 200 * us, 20 * us)]
+    return frames
+
+def test_ignored_needs_no_speed_if_the_data_never_stops():
+    result = run(stream(0), link_gbps = 0)
+    assert.eq([f.rule for f in result.findings], ["roce.pfc-ignored"])
+    assert.contains(result.findings[0].message, "192.0.2.1 sends data on priority 3 for")
+    passes("roce.pfc-ignored", run(stream(41 * us), link_gbps = 0))

@@ -36,9 +36,6 @@ var notYetMet = []string{
 	"spray.pcap.gz",
 	"spray-deep.pcap.gz",
 
-	"incast-deaf.pcap.gz",
-	"pfc-ignored.pcap.gz",
-
 	"trimmed.pcap.gz",
 	"in-ipv6.pcap.gz",
 }
