@@ -88,15 +88,16 @@ func (d *direction) chiefReason() (chief reason, found bool) {
 	return chief, chief != unexplained && sums[chief].time >= d.duration/3
 }
 
-// The sentence for each wait takes the direction, the time and the responder.
+// The sentence for each wait takes the direction, the time, the responder and the number of the connection.
+// A sender that obeys the fabric is not named, lest it be taken for the culprit.
 var waitSentences = map[reason]string{
 	loss:      "Packets were lost in the fabric: %[1]s waited %[2]s to send them again.",
-	paused:    "The fabric paused %[1]s for %[2]s.",
-	throttled: "After CNPs, congestion control held %[1]s still for %[2]s.",
+	paused:    "The fabric paused connection %[4]d for %[2]s.",
+	throttled: "After CNPs, congestion control held connection %[4]d still for %[2]s.",
 	overtaken: "The fabric delayed packets: %[1]s waited %[2]s for some that had been overtaken.",
 	notReady:  "%[3]s had no receive posted: %[1]s waited %[2]s after its RNR NAKs.",
 	noAnswer:  "%[3]s, or the path to it, stopped answering: %[1]s waited %[2]s, until the trace ends.",
-	lateACK:   "Waiting for the ACKs of %[3]s stopped %[1]s for %[2]s: more messages in flight would hide that wait.",
+	lateACK:   "Waiting for the ACKs of %[3]s stopped %[1]s for %[2]s.",
 	slowRead:  "Waiting for the data that it reads from %[3]s stopped %[1]s for %[2]s.",
 }
 
@@ -118,9 +119,9 @@ func (b blame) waits(why reason) {
 		return
 	}
 	at := reasonTable[why].place
-	text := fmt.Sprintf(waitSentences[why], worst, b.span(longest), worst.own.to.address)
+	text := fmt.Sprintf(waitSentences[why], worst, b.span(longest), worst.own.to.address, worst.own.ID)
 	if len(hit) > 1 {
-		text += fmt.Sprintf(" So it went with %s.", term.Count(len(hit)-1, "other connection"))
+		text += fmt.Sprintf(" It also hit %s.", term.Count(len(hit)-1, "other connection"))
 	}
 	b.report.addCause(Cause{
 		Kind: reasonTable[why].id, Whose: worst.party(at), Host: worst.hostAt(at), Text: text,
@@ -135,7 +136,7 @@ func (b blame) resends() {
 		refused := d.peer != nil && d.peer.rnrNAKs > 0
 		part := float64(d.own.resends) / float64(d.packets)
 		if share := part * b.share(d.duration-d.stalledFor); share > worst.Share && !d.sampled && !refused {
-			text := fmt.Sprintf("Loss made %s send %d of its %d packets again.", d, d.own.resends, d.packets)
+			text := fmt.Sprintf("Loss made %s send packets again: %d of the %d that it sent were resends.", d, d.own.resends, d.own.pace.beats[request].packets)
 			worst = Cause{Kind: "resends", Whose: Fabric, Text: text, Share: share}
 		}
 	}
@@ -185,7 +186,7 @@ func (b blame) silentHosts(why reason, sentence string) {
 	}
 	c.Text = fmt.Sprintf(sentence, c.Host, b.span(most.time))
 	if like := len(slices.DeleteFunc(silences, func(s *silence) bool { return s.time < most.time/2 })) - 1; like > 0 {
-		c.Text += fmt.Sprintf(" So it went with %s.", term.Count(like, "other host"))
+		c.Text += fmt.Sprintf(" %s did likewise.", term.Count(like, "other host"))
 	}
 	b.report.addCause(c)
 }

@@ -13,7 +13,8 @@ import (
 // depend on the size of the messages, so for those the fellows' messages must be of about one size.
 
 const (
-	lagFactor = 3
+	// How many times worse an outlier is, and how many if it has only one fellow.
+	lagFactor, lagFactorOfTwo = 3, 10
 	// leastLag keeps the grain of a clock from making outliers.
 	leastLag = float64(5 * time.Microsecond)
 	// How many latencies, and how many packets, make a figure that is worth comparing.
@@ -49,8 +50,8 @@ func findOutliers(all []*direction) {
 			}
 			return float64(d.latency[kind].median()), true
 		}
-		compare(all, fellows, median, func(d *direction, value, typical float64) {
-			if value >= lagFactor*typical && value-typical >= leastLag {
+		compare(all, fellows, median, func(d *direction, value, typical, least float64) {
+			if value >= least*typical && value-typical >= leastLag {
 				d.lags = append(d.lags, Lag{latencyMeasures[kind], value, typical, value / max(typical, 1)})
 			}
 		})
@@ -58,15 +59,15 @@ func findOutliers(all []*direction) {
 	rate := func(d *direction) (float64, bool) {
 		return d.rate(), d.packets >= leastPackets && d.rate() > 0 && !d.sampled
 	}
-	compare(all, bySize, rate, func(d *direction, value, typical float64) {
-		if lagFactor*value <= typical {
+	compare(all, bySize, rate, func(d *direction, value, typical, least float64) {
+		if least*value <= typical {
 			d.lags = append(d.lags, Lag{rateMeasure, value, typical, typical / value})
 		}
 	})
 }
 
-// compare shows judge each direction that has a figure, with the lower median of its fellowship.
-func compare(all []*direction, fellows func(*direction) fellowship, figure func(*direction) (float64, bool), judge func(d *direction, value, typical float64)) {
+// compare shows judge each direction that has a figure, with the lower median of its fellowship and the factor that makes an outlier.
+func compare(all []*direction, fellows func(*direction) fellowship, figure func(*direction) (float64, bool), judge func(d *direction, value, typical, least float64)) {
 	type member struct {
 		*direction
 		value float64
@@ -84,8 +85,12 @@ func compare(all []*direction, fellows func(*direction) fellowship, figure func(
 			values[i] = m.value
 		}
 		slices.Sort(values)
+		least := float64(lagFactor)
+		if len(group) == 2 {
+			least = lagFactorOfTwo
+		}
 		for _, m := range group {
-			judge(m.direction, m.value, values[(len(values)-1)/2])
+			judge(m.direction, m.value, values[(len(values)-1)/2], least)
 		}
 	}
 }

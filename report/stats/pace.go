@@ -3,8 +3,6 @@ package stats
 import (
 	"math"
 	"time"
-
-	"github.com/ibscript/ibscript/internal/dec"
 )
 
 // How stalls are found. A direction makes progress with each request that it sends and each read response that it gets.
@@ -59,6 +57,7 @@ type pace struct {
 	began    int64 // its first request
 	hidden   int   // the latest frame of the connection that the filter left out
 	reorders bool
+	refused  bool // an RNR NAK has had no resend yet
 	sender   linkSender
 	stalled  *stalled   // nil for none
 	latency  [2]*sketch // of the ACKs that it sends, and of its messages; other goroutines fill them
@@ -73,17 +72,31 @@ func newPace(s *side, h *host, sender linkSender) *pace {
 }
 
 // step takes each packet of a side.
-func (st *stalls) step(pc *pace, l *layout, p *dec.Packet, r *reading) {
+func (st *stalls) step(pc *pace, r *reading) {
 	role := roleOf[r.opcode&operationMask]
 	b := &pc.beats[role]
 	if r.time-b.time >= shortestStall && role != acknowledgement {
-		st.resume(pc, role, l, p, r)
+		st.resume(pc, role, r)
 	}
 	b.time, b.frame, b.opcode, b.marks = r.time, r.frame, uint8(r.opcode), r.marks
-	pc.reorders = pc.reorders || r.marks&isLate != 0 && r.resends == 0
 	b.payload += int(r.payload)
 	b.packets++
 	pc.host.sent[role] = r.time
+	if r.resends|uint32(r.marks&(isLate|isRNRNAK)) != 0 {
+		pc.disturb(r)
+	}
+}
+
+// disturb takes a resend, a late request or an RNR NAK.
+func (pc *pace) disturb(r *reading) {
+	switch {
+	case r.resends > 0:
+		pc.refused = false
+	case r.marks&isLate != 0:
+		pc.reorders = true
+	case pc.peer != nil:
+		pc.peer.refused = true
+	}
 }
 
 // progress returns the latest packet that moved the direction's data.
@@ -96,7 +109,7 @@ func (pc *pace) progress() *beat {
 }
 
 // resume takes a packet that may end a stall.
-func (st *stalls) resume(from *pace, role role, l *layout, p *dec.Packet, r *reading) {
+func (st *stalls) resume(from *pace, role role, r *reading) {
 	pc := from
 	if role == readData {
 		pc = from.peer
@@ -117,7 +130,7 @@ func (st *stalls) resume(from *pace, role role, l *layout, p *dec.Packet, r *rea
 	switch {
 	case role == readData:
 		s.reason = slowRead
-	case p.States[l.fields.afterRNR] == dec.Known:
+	case r.resends > 0 && pc.refused:
 		s.reason = notReady
 	case r.resends > 0:
 		s.reason = loss
@@ -146,26 +159,26 @@ func (st *stalls) explain(s *stall) {
 	if s.reason != unexplained {
 		return
 	}
-	answered, asked := int64(never), int64(never)
+	answer, asked := beat{time: never}, int64(never)
 	if pc.peer != nil {
-		answered, asked = pc.peer.beats[acknowledgement].time, pc.peer.beats[request].time
+		answer, asked = pc.peer.beats[acknowledgement], pc.peer.beats[request].time
 	}
 	latest := &pc.beats[request]
-	within, awaited := leavesOpen[latest.opcode&operationMask], answered-s.from >= s.duration()-s.duration()/4
+	within := leavesOpen[latest.opcode&operationMask]
 	// A sender keeps to a lower rate for about this long after a CNP. That spaces its packets, and does not stop them.
 	const recovery = int64(time.Millisecond)
 	switch {
 	case pc.host.throttled > s.from-recovery && (within || s.duration() < recovery):
 		s.reason = throttled
-	case awaited:
+	case answer.marks&isMatched != 0 && answer.time-s.from >= s.duration()-s.duration()/4:
 		s.reason = lateACK
-	case latest.opcode>>5 != serviceUC && (pc.peer == nil || answered == never && pc.peer.beats[readData].packets == 0):
+	case latest.opcode>>5 != serviceUC && pc.peer == nil:
 		// With no answers in view, it may have been waiting for one.
 	case within && !pc.reorders:
 		s.reason = stopped
 	default:
 		// While the other end is sending, this one may be waiting for its turn.
-		s.reason, s.from = idle, max(s.from, answered, asked)
+		s.reason, s.from = idle, max(s.from, answer.time, asked)
 	}
 }
 
@@ -175,13 +188,20 @@ func (pc *pace) unanswered(end int64) (stall, bool) {
 	if peer == nil || last.packets == 0 || pc.progress() != last || pc.hidden > last.frame {
 		return stall{}, false
 	}
-	s, answer := stall{of: pc, from: last.time, to: end, firstFrame: last.frame, reason: noAnswer}, &peer.beats[acknowledgement]
-	waits := last.marks&wantsACK != 0 && answer.frame < last.frame && answer.packets+peer.beats[readData].packets > 0
-	if answer.frame > last.frame && answer.marks&isRNRNAK != 0 {
-		s.reason, waits = notReady, true
-	}
-	// The end of a capture cuts off answers that were on their way, and an answer may be recorded just before its request.
+	s := stall{of: pc, from: last.time, to: end, firstFrame: last.frame, reason: noAnswer}
+	// The end of a capture cuts off answers that were on their way.
 	const patience = 4
-	early := last.time-answer.time < shortestStall && peer.latency[ackLatency].count() < answer.packets
-	return s, waits && !(early && s.reason == noAnswer) && s.duration() >= shortestStall && s.duration()/patience > peer.latency[ackLatency].longest()
+	if s.duration() < shortestStall || s.duration()/patience <= peer.latency[ackLatency].longest() {
+		return s, false
+	}
+	if pc.refused {
+		s.reason = notReady
+		return s, true
+	}
+	answer := &peer.beats[acknowledgement]
+	// An answer that matches nothing may have been recorded just before its request.
+	answered := answer.frame > last.frame || answer.packets > 0 && answer.marks&isMatched == 0
+	everAnswered := answer.packets+peer.beats[readData].packets > 0
+	lacksFrames := pc.side.gaps > 0 && pc.side.resends == 0 && !pc.reorders
+	return s, last.marks&wantsACK != 0 && !answered && everAnswered && !lacksFrames
 }

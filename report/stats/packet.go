@@ -15,7 +15,7 @@ type packetFields struct {
 
 	conn                                                       *dec.Header
 	id, direction, srcQP, resolved, provisional, mtu, protocol slot
-	resends, gap, late, duplicate, afterRNR                    slot
+	resends, gap, late, duplicate, ackLatency                  slot
 }
 
 func newPacketFields(c *compiler, plots bool) *packetFields {
@@ -35,7 +35,7 @@ func newPacketFields(c *compiler, plots bool) *packetFields {
 		mtu: c.slot("conn", "mtu"), protocol: c.slot("conn", "protocol"),
 		resends: c.slot("rc", "resends"), gap: c.slot("rc", "gap"), late: c.slot("rc", "late"),
 		sampling:  c.optionalField("conn", "sampling"),
-		duplicate: c.slot("rc", "duplicate"), afterRNR: c.slot("rc", "after_rnr"),
+		duplicate: c.slot("rc", "duplicate"), ackLatency: c.slot("rc", "ack_latency"),
 	}
 }
 
@@ -108,6 +108,7 @@ const (
 	isLate
 	isResponse
 	wantsACK
+	isMatched // a response to a request that was seen
 )
 
 // connState is what the tracker says of a packet's connection.
@@ -173,7 +174,7 @@ func (l *layout) readTracked(p *dec.Packet, r *reading) {
 	}
 	state.sampled = f.sampling != nil && t.states[f.sampling.Slot] == dec.Known
 	r.resends, r.state = uint32(resends), state
-	r.marks |= afterGap*marks(min(gap, 1)) | isLate*marks(late&1)
+	r.marks |= afterGap*marks(min(gap, 1)) | isLate*marks(late&1) | isMatched*marks(t.states[f.ackLatency]&dec.Known)
 }
 
 func (r *reading) volume() Volume { return Volume{1, int(r.bytes), int(r.payload)} }

@@ -104,7 +104,7 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 	if r.side == nil {
 		t.countUnconnected(l, p, r.volume())
 	} else if !duplicate {
-		t.stalls.step(known.pace, l, p, r)
+		t.stalls.step(known.pace, r)
 	}
 	if l.mad[2].present {
 		t.countMAD(l, p, r.volume())
