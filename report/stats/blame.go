@@ -60,6 +60,11 @@ func (b blame) outlier(d *direction) Cause {
 		c.Text = fmt.Sprintf("%s straggles: on %s its ACKs take %s, where its fellows' take %s.", c.Host, d, own, typical)
 		c.Text += fmt.Sprintf(" The delay is at the receiver, %s, or between it and the tap.", d.own.to.address)
 		c.Whose, c.Frame = d.party(atResponder), d.latency[ackLatency].most.frame
+		if d.stalledFor > 0 && b.share(d.own.pace.stalled[lateACK].time) >= leastShare {
+			waited := d.own.pace.stalled[lateACK].time
+			c.Text += fmt.Sprintf(" Waiting for them stopped it for %s.", b.span(waited))
+			c.Share, d.waitIsTold = max(c.Share, b.share(waited)), true
+		}
 		return c
 	case latencyMeasures[messageLatency]:
 		c.Text = fmt.Sprintf("%s straggles: on %s its messages take %s, where its fellows' take %s.", c.Host, d, own, typical)
@@ -107,7 +112,7 @@ func (b blame) waits(why reason) {
 	var longest int64
 	hit := map[int]bool{}
 	for _, d := range b.directions {
-		if d.stalledFor == 0 || b.share(d.own.pace.stalled[why].time) < leastShare {
+		if d.stalledFor == 0 || b.share(d.own.pace.stalled[why].time) < leastShare || why == lateACK && d.waitIsTold {
 			continue
 		}
 		hit[d.own.ID] = true

@@ -18,6 +18,7 @@ type direction struct {
 	duration         int64
 	stalledFor       int64
 	lags             []Lag
+	waitIsTold       bool // its sentence as an outlier has its wait for ACKs
 }
 
 // rankDirections ends the stalls that last until the end of the trace, and returns the directions as [Directions] orders them.

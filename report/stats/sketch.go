@@ -2,7 +2,6 @@ package stats
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ibscript/ibscript/internal/histogram"
 )
@@ -66,18 +65,6 @@ func (s *sketch) longest() int64 {
 		return 0
 	}
 	return s.most.value
-}
-
-func (s *sketch) median() int64 {
-	if s.all != nil {
-		return s.all.Percentile(50)
-	}
-	values := make([]int64, len(s.kept))
-	for i, m := range s.kept {
-		values[i] = m.value
-	}
-	slices.Sort(values)
-	return values[(len(values)-1)/2]
 }
 
 // sumUp describes some sketches together, of which any may be nil. It returns nil if they have no values.

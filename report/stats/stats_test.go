@@ -255,8 +255,8 @@ func TestAFullTableCountsTheRest(t *testing.T) {
 func TestBothEndsOfAConnectionAreWrittenAlike(t *testing.T) {
 	gid := func(host uint64) address { return address{low: 0xffff_0a00_0000 | host, kind: ipv6} }
 	ip := func(host uint64) address { return address{low: 0x0a00_0000 | host, kind: ipv4} }
-	requests := &side{from: gid(1), to: endpoint{gid(2), 0x22}, lastFrame: 2}
-	responses := &side{from: ip(2), to: endpoint{ip(1), 0x11}, lastFrame: 1}
+	requests := &side{from: gid(1), to: endpoint{gid(2), 0x22}, lastFrame: 2, pace: &pace{}}
+	responses := &side{from: ip(2), to: endpoint{ip(1), 0x11}, lastFrame: 1, pace: &pace{}}
 	responses.Direction = 1
 	var cs connections
 	cs.begin(handle.Of(must(stdlib.Program(stdlib.Options{}))), false)
