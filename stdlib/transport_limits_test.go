@@ -92,7 +92,12 @@ func TestAConnectionIsTrackedUpToEachLimit(t *testing.T) {
 			return frames
 		}, "", "2"},
 		{"open episodes", `on("episode.psn in {1, 3}", lambda p: print(p.episode.psn, now()))`, 64, 1, func(n int) []hw.Frame {
-			return lastOfAll(slices.Concat(paired, each(n, func(i int) hw.Frame { return sendTo(0x12, 2*i) })))
+			// Gaps that are not yet acknowledged have no such limit.
+			frames := slices.Clone(paired)
+			for i := 1; i <= n; i++ {
+				frames = append(frames, sendTo(0x12, 2*i), ackOf(2*i))
+			}
+			return lastOfAll(frames)
 		}, "1 1|3 1", "1 0|3 1"},
 		{"bytes that await an answer", `on("msg.first_frame == 3", lambda p: print(len(p.msg.data), now()))`, 32 << 20, 4, func(n int) []hw.Frame {
 			const size, packets = 16 << 20, 4096

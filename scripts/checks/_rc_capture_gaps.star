@@ -6,6 +6,7 @@ load("_stories.star", "HOSTS", "error_if", "exact", "psns", "psns_are", "psns_we
 # More PSNs than a loss or a resend moves by.
 FAR = 1 << 16
 
+sample = state(rate = None)  # the latest estimate, if the capture holds one frame in so many
 gaps = {}  # by connection; None stands for all beyond gap_connections
 
 def note_gap(p, story):
@@ -13,6 +14,7 @@ def note_gap(p, story):
     e = p.episode
     key = p.conn.id if p.conn.id in gaps or len(gaps) < gap_connections else None
     gap = gaps.setdefault(key, state(first = p, story = story, count = 0, psns = 0, frames = []))
+    sample.rate = p.conn.sampling
     gap.count += 1
     gap.psns += e.count
     if e.first_frame < gap.first.episode.first_frame:
@@ -20,7 +22,19 @@ def note_gap(p, story):
     if len(gap.frames) < 8:
         gap.frames.append(e.first_frame)
 
+def report_sampling():
+    message = "the capture holds about 1 frame in %d: it is sampled, or sees one path of many" % sample.rate
+    capture_gap.report(
+        message + "; losses and the latency of messages cannot be told from it",
+        at = min([gap.first.episode.first_frame for gap in gaps.values()]),
+        values = {"conn.sampling": sample.rate},
+    )
+    capture_gap.caveat("sampled")
+
 def report_gaps():
+    if sample.rate:
+        report_sampling()
+        return
     for key, gap in gaps.items():
         message = gap.first.format(gap.story)
         if gap.count > 1:

@@ -11,12 +11,12 @@ load(
     "nak_sequence",
     "psn_gap",
     "read_gap",
-    "reorder",
     "retransmit",
     "retry_count",
     "timeout",
     "timeout_floor",
 )
+load("_rc_reordering.star", "note_reordered", "on_sprayed", "report_reordered")
 load(
     "_stories.star",
     "HOSTS",
@@ -41,6 +41,9 @@ def of_read(e):
 
 def lost_before_story(p):
     e = p.episode
+    if e.delay != None and not e.naks:
+        story = psns(e) + " came {episode.waited} late, in frame {episode.late_frame}, where others took at most "
+        return story + "{episode.delay}: it was probably lost before the tap, and sent again by a timer"
     if e.late_frame:
         story = psns(e) + " came late, in frame {episode.late_frame}"
     elif e.request_frame:
@@ -96,11 +99,6 @@ def on_read_gap(p):
     else:
         read_gap.unknown("responses are missing that were not asked for again")
         note_gap(p, missing)
-
-def reordered_story(p):
-    e = p.episode
-    frame = "{episode.late_frame}" if e.late_frame else "{episode.last_frame}"
-    return psns(e) + " came late, in frame " + frame + ", with no NAK or resend"
 
 def surely_skipped(p):
     """Whether the responder did without what the resend lacks, and a sniffer's drop is no likely cause."""
@@ -196,9 +194,8 @@ def on_timeout(p):
     judge_count(p)
 
 def on_reordered(p):
-    e = p.episode
-    if needs_story(p) and not p.conn.out_of_order:
-        tell(reorder, p, reordered_story, error_if(exact(p) and e.two_way and e.recovered_frame))
+    if needs_story(p):
+        note_reordered(p)
 
 def on_rnr_episode(p):
     if needs_story(p):
@@ -214,6 +211,7 @@ STORIES = {
     KIND.RESTART: on_restart,
     KIND.STRAY_NAK: on_stray_nak,
     KIND.STRAY_RESPONSE: on_stray_response,
+    KIND.SPRAYED: on_sprayed,
 }
 
 def on_other_episode(p):
@@ -241,4 +239,5 @@ def judge_recovery():
     on("aeth.kind == NAK", on_nak)
     on("aeth.kind == RNR_NAK", on_rnr_nak)
     on_finish(report_gaps)
+    on_finish(report_reordered)
     on_finish(report_totals)

@@ -11,7 +11,7 @@ ack_timeout = param(
 timeout_floor = param("timeout_floor", 1 * s, "No resend is late within this time, since adapters round timeouts up")
 ack_wait = param("ack_wait", 1 * s, "Longest wait for the ACK of a request that asks for one")
 nak_reaction = param("nak_reaction", 20 * ms, "A resend later than this after a NAK is put down to the timer")
-gap_connections = param("gap_connections", 1000, "Connections whose capture gaps are told apart")
+gap_connections = param("gap_connections", 1000, "Connections whose capture gaps or late packets are told apart")
 
 WHERE_LOST = [
     "A switch dropped it for want of buffer: PFC is off or set for another priority.",
@@ -165,8 +165,12 @@ reorder = rule(
     "Packets arrive in order",
     severity = "info",
     why = "Nothing was asked for again, so the receiver got them in order or accepts disorder.",
-    causes = ["The capture reads several queues.", "The fabric uses adaptive routing."],
-    next = "If the fabric is meant to reorder, say so with --out-of-order.",
+    causes = [
+        "The fabric uses adaptive routing, or sprays packets over many paths.",
+        "The adapters resend only what was lost.",
+        "The capture reads several queues.",
+    ],
+    next = "If the fabric is meant to reorder, nothing is wrong. A long delay points to one slow or congested path.",
 ).judges("reliable")
 
 capture_gap = rule(
@@ -177,6 +181,7 @@ capture_gap = rule(
     causes = [
         "The sniffer or the mirror port could not keep up.",
         "A filter left them out, or they took another path.",
+        "The mirror samples, as sFlow does.",
     ],
     next = "Enlarge the capture buffer, or cut frames with a snap length.",
 ).judges("reliable")

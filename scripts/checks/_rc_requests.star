@@ -66,6 +66,7 @@ def _sequence():
         "rc.before_first > choose(has(conn.handshake_frame), 0, 4096)",
         when = "is_request",
         msg = "the PSN lies {rc.before_first} before the connection's first, where {rc.expected_psn} came next",
+        doubt = "has(rc.behind) && !capture.exact && (conn.sprayed || rc.behind < 32768)",
         error_if = "capture.exact",
         once_per = PER_DIRECTION,
     )
@@ -182,9 +183,13 @@ def _repeats():
         next = "Mirror one direction of each port. Leave the copies out with -Y '!rc.duplicate'.",
         context = PACKET,
     ).never(
-        "rc.duplicate",
-        msg = "the frame comes again at once: the fabric or a mirror copied it, or the sender's timer is very short",
+        {
+            "rc.duplicate && rc.mirrored": "the capture shows frames twice, as a mirror or a bond and its member do; each counts once",
+            "rc.duplicate":
+            "the frame comes again at once: the fabric or a mirror copied it, or the sender's timer is very short",
+        },
         related = ["rc.previous_frame"],
+        once_per = "choose(rc.mirrored, 0, frame.number)",
     )
 
     rule(

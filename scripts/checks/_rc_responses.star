@@ -61,7 +61,7 @@ def _acknowledgements():
         next = "If the fabric may reorder, say so with --out-of-order.",
         context = PACKET,
     ).never(
-        "rc.regress > 0 && !capture.out_of_order",
+        "rc.regress > 0 && !conn.out_of_order && !conn.sampled",
         when = "is_ack",
         msg = "the {aeth.kind} falls {rc.regress} behind the highest ACK so far",
         doubt = "unsure_pair",
@@ -106,7 +106,7 @@ def _acknowledgements():
         },
         when = "is_ack",
         related = ["rc.previous_frame"],
-        doubt = "unsure_pair || capture.out_of_order",
+        doubt = "unsure_pair || conn.out_of_order",
         error_if = "rc.msn_step < 0 || rc.msn_step > rc.finished || rc.msn_step < least_step",
         once_per = PER_DIRECTION,
     )
@@ -159,7 +159,7 @@ def _fetches():
         },
         when = "origin && read_response",
         related = ["origin.frame_number"],
-        doubt = "unsure_pair && origin.operation != RDMA_READ_REQUEST || capture.out_of_order && rc.read_index > 0",
+        doubt = "unsure_pair && origin.operation != RDMA_READ_REQUEST || conn.out_of_order && rc.read_index > 0",
         once_per = ["origin.frame_number"],
     )
 

@@ -124,11 +124,33 @@ def after_nak(*psns, **options):
     return run(PAIRED, sends(10, 11, 12, 13), nak(11), sends(*psns), ack(14), **options)
 
 def test_go_back_n_fails():
-    for psns in [(10, 11, 12, 13, 14), (11, 14)]:
-        finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], after_nak(*psns))
+    finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], after_nak(10, 11, 12, 13, 14))
+    finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], after_nak(11, 14, capture = {"exact": True}))
     for psns in [(12, 13, 14), (11, 13, 14)]:
         finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], after_nak(capture = LOSSLESS, *psns))
     finds_all(["rc.nak-sequence@9", "rc.go-back-n@10"], run(PAIRED, sends(10, 11, 12, 13), nak(11), sends(12, 13), 70 * ms, sends(12, 13)))
+
+def test_selective_repeat_is_recognised_when_the_responder_accepts_it():
+    found = after_nak(11, 14)
+    finds_all(["rc.nak-sequence@9", "rc.reorder@9"], found)
+    assert.contains(found.findings[1].message, "1 loss was mended by selective repeat, up to 2 PSNs deep")
+
+def test_occasional_late_packets_are_one_finding():
+    finds("rc.reorder@5", run(PAIRED, [[sends(psn + 1, psn), ack(psn + 1), 5 * ms] for psn in (10, 12, 14)]), "3 such gaps")
+
+def test_spraying_is_one_finding_and_an_error_only_in_an_exact_capture():
+    steps = [PAIRED, [[sends(psn + 2, psn + 1, psn), ack(psn + 2), 5 * ms] for psn in range(10, 40, 3)]]
+    finds("rc.reorder@5", run(steps), "is sprayed: 20 of 32 packets were overtaken, up to 2 PSNs deep and 2 us late")
+    passes("rc.reorder", run(steps, capture = OUT_OF_ORDER))
+    assert.eq([run(steps, capture = c).verdict for c in (LOSSLESS, {"exact": True})], ["pass", "fail"])
+
+def test_sprayed_read_responses_complete_their_reads():
+    def scattered(psn):
+        return [read(psn, 4096), data(psn + 3, "LAST"), data(psn + 1, "MIDDLE"), data(psn, "FIRST"), data(psn + 2, "MIDDLE")]
+
+    steps = [handshake(), [scattered(psn) for psn in range(10, 50, 4)]]
+    finds("rc.reorder@5", run(steps, capture = LOSSLESS), "30 of 40 packets were overtaken, up to 3 PSNs deep and 3 us late")
+    assert.eq(len(exchange(steps).select("msg.status == OK && msg.complete && msg.latency == 4us")), 10)
 
 def test_go_back_n_allows_a_resend_that_the_capture_missed():
     for psns in [(12, 13, 14), (11, 13, 14), (11, 12, 14)]:

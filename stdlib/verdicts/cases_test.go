@@ -33,8 +33,6 @@ func TestFabricCases(t *testing.T) { checkCases(t, "fabric") }
 
 // notYetMet lists the cases that are known to fail.
 var notYetMet = []string{
-	"spray.pcap.gz",
-	"spray-deep.pcap.gz",
 
 	"trimmed.pcap.gz",
 	"in-ipv6.pcap.gz",

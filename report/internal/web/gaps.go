@@ -23,6 +23,7 @@ type gapReader struct {
 	// Of packets.
 	skipped, psn  *dec.Getter
 	damaged, late *dec.Matcher
+	sprayed       *dec.Matcher
 	// Of episodes.
 	isGap, isLoss, isReordering *dec.Matcher
 	lateFrame, nakFrame         *dec.Getter
@@ -31,9 +32,10 @@ type gapReader struct {
 func newGapReader(index *trace.Trace, c *probes) *gapReader {
 	return &gapReader{
 		index: index, skipped: c.getter("rc.gap"), psn: c.getter("bth.psn"), damaged: c.matcher("icrc.ok == 0"), late: c.matcher("rc.late"),
-		isGap:        c.matcher("episode.kind in {GAP, LOST_BEFORE, REORDERED, NOT_CAPTURED, READ_GAP, UC_GAP}"),
+		sprayed:      c.matcher("conn.sprayed"),
+		isGap:        c.matcher("episode.kind in {GAP, LOST_BEFORE, REORDERED, NOT_CAPTURED, READ_GAP, UC_GAP, SPRAYED}"),
 		isLoss:       c.matcher("episode.kind in {LOST_BEFORE, UC_GAP} || episode.kind == READ_GAP && episode.rounds > 0"),
-		isReordering: c.matcher("episode.kind == REORDERED"),
+		isReordering: c.matcher("episode.kind in {REORDERED, SPRAYED}"),
 		lateFrame:    c.getter("episode.late_frame"), nakFrame: c.getter("episode.nak_frame"),
 	}
 }
@@ -48,7 +50,8 @@ func (g *gapReader) before(p *dec.Packet) (*Gap, error) {
 		return nil, nil
 	}
 	e, err := g.episodeOf(n)
-	if err != nil || e.reordered {
+	// A sprayed connection has episodes only for the gaps that did not fill.
+	if err != nil || e.reordered || !e.found && g.sprayed.Eval(p) == dec.True {
 		return nil, err
 	}
 	conversation, err := g.index.Conversation(n)
@@ -87,7 +90,7 @@ func (g *gapReader) before(p *dec.Packet) (*Gap, error) {
 
 // gapEpisode is what became of a gap.
 type gapEpisode struct {
-	lost, reordered bool
+	found, lost, reordered bool
 	// beforeNAK holds the later frames that nobody had asked for again, if one of them was late.
 	beforeNAK []int
 }
@@ -102,12 +105,12 @@ func (g *gapReader) episodeOf(n int) (e gapEpisode, err error) {
 		if at < 0 || g.isGap.Eval(p) != dec.True {
 			continue
 		}
-		e = gapEpisode{lost: g.isLoss.Eval(p) == dec.True, reordered: g.isReordering.Eval(p) == dec.True}
+		e = gapEpisode{found: true, lost: g.isLoss.Eval(p) == dec.True, reordered: g.isReordering.Eval(p) == dec.True}
 		if numberOf(g.lateFrame, p) > 0 {
 			later, nak := p.Frames[at+1:min(len(p.Frames), at+gapNeighbours)], numberOf(g.nakFrame, p)
 			e.beforeNAK = slices.DeleteFunc(slices.Clone(later), func(frame int) bool { return nak > 0 && frame > nak })
 		}
-		if at == 0 { // the frame opened this one, and only takes part in any other
+		if at == 0 && !e.reordered { // the frame opened this one, and only takes part in any other
 			break
 		}
 	}

@@ -22,7 +22,7 @@ var headers = []string{"cm_req", "cm_mra", "cm_rej", "cm_rep", "cm_rtu", "cm_dre
 func Tracker(settings func(*event.Feed) (transport.Settings, error)) event.Tracker {
 	return event.Tracker{
 		Supplies: []string{"cm", "cm_silence", "cm_refusal"},
-		Reads:    append([]string{"lrh", "grh", "ip", "vlan", "vxlan", "bth", "icrc", "mad", "conn", "rc"}, headers...),
+		Reads:    append([]string{"lrh", "grh", "ip", "vlan", "vxlan", "bth", "icrc", "mad", "conn", "rc", "copy"}, headers...),
 		Start: func(feed *event.Feed) (event.Tracking, error) {
 			stated, err := settings(feed)
 			if err != nil {
@@ -68,7 +68,7 @@ func (t *tracking) listenForData() error {
 
 func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	b := fields.Binding{Finder: t.finder, Shape: shape}
-	if b.Present("rc") == dec.True {
+	if b.Present("rc") == dec.True || b.Present("copy") == dec.True {
 		return nil
 	}
 	i := slices.IndexFunc(headers, func(header string) bool { return b.Present(header) == dec.True })

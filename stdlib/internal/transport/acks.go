@@ -17,7 +17,7 @@ func (t *tracking) answer(f *flow, at int64, p *packet) {
 		f.latestMSN = p.msn
 	}
 	if at >= f.acked {
-		f.ackChannel = int32(p.frame.Channel)
+		f.ackChannel = p.channel()
 	}
 	if p.role.op == Read {
 		t.correctSpan(f, at, p)
@@ -104,6 +104,7 @@ func (t *tracking) acknowledge(f *flow, end int64, p *packet) {
 		switch role := r.role(); {
 		case r.missing():
 			f.msnUnsure = true
+			t.passHole(int64(r.span), p)
 		case r.end() > end:
 		case role.ends:
 			f.finished++

@@ -20,7 +20,7 @@ func (t *tracking) ended(m *Message) {
 		return
 	}
 	// It must not overtake those that wait to be emitted.
-	if t.predicts && m.outlined && m.answered && m.status == statusOK && len(t.messages) == 0 && t.emitter.gauge(m) {
+	if t.predicts && m.outlined && m.answered && !m.untimed && m.status == statusOK && len(t.messages) == 0 && t.emitter.gauge(m) {
 		t.spares.release(m)
 		return
 	}
@@ -44,7 +44,7 @@ func (t *tracking) completeMessages(f *flow, p *packet) {
 		m := a.pop()
 		switch {
 		case !m.Op.fetches():
-			m.answered, m.AckFrame = true, p.frame.Number
+			m.answered, m.AckFrame, m.untimed = true, p.frame.Number, t.blindIn == p.frame.Number || t.irregular && t.isSampled()
 			m.addFrame(p.frame)
 			t.ended(m)
 		case m.psn < f.matchedFrom || len(a.fetches) == maxEpisodes:
@@ -80,6 +80,23 @@ func (t *tracking) readData(f *flow, r *record, at int64, p *packet) {
 	}
 	a.remove(m)
 	t.ended(m)
+}
+
+// strayData counts a read's response that is out of order. The message's data ends before it.
+func (t *tracking) strayData(f *flow, r *record, p *packet) {
+	if f.assembly == nil {
+		return
+	}
+	m := f.assembly.holding(r.psn)
+	if m == nil || m.Op != Read || r.flags&resent != 0 || r.got < r.span && !f.sprayed {
+		return
+	}
+	m.addFrame(p.frame)
+	if r.got == r.span {
+		m.packets, m.answered, m.Complete, m.dataCut = 1+int(r.span), true, m.HasStart, true
+		f.assembly.remove(m)
+		t.ended(m)
+	}
 }
 
 func (a *assembly) remove(m *Message) {
@@ -127,7 +144,7 @@ func (t *tracking) abandonMessages(f *flow) {
 	if a == nil {
 		return
 	}
-	for _, w := range a.waiting {
+	for _, w := range a.waiting.order {
 		t.charge(a, -w.cost())
 	}
 	if a.open != nil {

@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"cmp"
+
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/handshake"
@@ -51,7 +53,7 @@ func (c *Conn) Gaps() int { return c.gaps }
 // Waiting reports whether messages of a direction are held behind a gap that may yet be filled.
 func (c *Conn) Waiting(direction int) bool {
 	f := c.flows[direction]
-	return f != nil && f.assembly != nil && len(f.assembly.waiting) > 0
+	return f != nil && f.assembly != nil && f.assembly.waiting.len() > 0
 }
 
 // TwoWay reports whether the capture holds packets of both directions.
@@ -84,6 +86,10 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 	if mtu := t.pathMTU(f); mtu != 0 {
 		set(connMTU, uint64(mtu))
 	}
+	nums[connSprayed], nums[connSampled] = 0, 0
+	if t.irregular {
+		t.supplyIrregular(f, nums, states)
+	}
 	if f.peer != nil {
 		set(connSrcQP, uint64(f.peer.key.qp))
 		if f.peer.latest.frame != 0 {
@@ -107,10 +113,23 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 	}
 }
 
+// supplyIrregular states what a trace with gaps has shown of a connection.
+func (t *tracking) supplyIrregular(f *flow, nums *[connFields]uint64, states *[connFields]dec.State) {
+	peer := cmp.Or(f.peer, f)
+	sprays := f.sprayed || peer.sprayed
+	nums[connSprayed] = fields.Bit(sprays)
+	if !t.Exact && (sprays || f.selective || peer.selective) {
+		nums[connOutOfOrder] = 1
+	}
+	if t.isSampled() {
+		nums[connSampled], nums[connSampling], states[connSampling] = 1, uint64(t.samples.rate), dec.Known
+	}
+}
+
 // alwaysKnown is the states of a connection about which the least is known.
 var alwaysKnown = [connFields]dec.State{
 	connID: dec.Known, connDirection: dec.Known, connDestQP: dec.Known, connResolved: dec.Known, connProvisional: dec.Known,
-	connProtocol: dec.Known, connLossless: dec.Known, connOutOfOrder: dec.Known, connSkew: dec.Known,
+	connProtocol: dec.Known, connLossless: dec.Known, connOutOfOrder: dec.Known, connSkew: dec.Known, connSprayed: dec.Known, connSampled: dec.Known,
 	connMTU: dec.UnknownValue, connSrcQP: dec.UnknownValue,
 }
 
@@ -153,6 +172,9 @@ func (t *tracking) end(c *Conn) {
 		if f == nil {
 			continue
 		}
+		if f.defers {
+			t.endHoles(f)
+		}
 		t.unanswered(f)
 		for len(f.episodes) > 0 {
 			t.close(f.episodes[0])
@@ -162,6 +184,7 @@ func (t *tracking) end(c *Conn) {
 				t.close(e)
 			}
 		}
+		t.sumUp(f)
 		t.abandonMessages(f)
 	}
 	t.endTrial(c)

@@ -14,8 +14,10 @@
 //	requests, history        a request's place among those before it
 //	responses, acks, reads   a response's way to its request, and what it acknowledges
 //	episode, recovery        losses, NAKs and resends
+//	spray, holes, sampling   packets out of order, and gaps by the thousand
 //	stray, unsent, silence   responses without requests, and requests without responses
 //	message, completion      messages
+//	waiting                  their packets that wait behind a gap
 //	facts, fields, emit      what listeners are given
 //	upper                    what a protocol above is given
 //	limits                   bounds on memory

@@ -29,6 +29,7 @@ var (
 		"skipped", "reads_open", "missing_psn", "acked_before", "recovered_frame", "recovery", "continued", "silence", "two_way", "lossy",
 		"both_ways", "expected_psn", "request_psn", "length", "largest_acked", "peer_mtu", "requests", "slowest", "suspect", "lone_version",
 		"tries", "acked_frame", "answered_frame", "awaiting", "rnr_wait", "rnr_retry_count", "requester", "responder",
+		"depth", "delay", "mean_delay", "packets", "selective",
 	}
 )
 
@@ -144,7 +145,7 @@ func (e *emitter) emitEpisode(x *episode) {
 		l.Set("nak_psn", int64(x.nakPSN))
 		l.Set("syndrome", int64(x.syndrome))
 	}
-	if x.rounds > 0 || x.kind == unanswered || x.kind == restart {
+	if x.rounds > 0 || x.kind == unanswered || x.kind == restart || x.overdue {
 		l.Set("waited", x.waited)
 	}
 	if x.rounds > 0 {
@@ -164,10 +165,26 @@ func (e *emitter) emitEpisode(x *episode) {
 		l.SetCount("recovered_frame", x.recovered.frame)
 		l.Set("recovery", max(0, x.recovered.time-x.first.time))
 	}
+	e.setDisorder(x)
 	e.setOutcome(x)
 	e.setCircumstances(x)
 	e.feed.Decoder.Compose(e.event)
 	e.feed.Emit(l.Header.Level, e.event)
+}
+
+// setDisorder writes how far out of order packets came.
+func (e *emitter) setDisorder(x *episode) {
+	l, f := e.episode, x.flow
+	if x.overdue {
+		l.Set("delay", f.disorder.longest)
+	}
+	if y := x.tally; y != nil {
+		l.Set("depth", y.depth)
+		l.Set("delay", y.longest)
+		l.Set("mean_delay", y.total/int64(y.late))
+		l.Set("packets", max(f.next-f.first, int64(y.late)))
+		l.SetCount("selective", y.selective)
+	}
 }
 
 // setOutcome writes how far the requester got.

@@ -75,9 +75,9 @@ func (f *messageFields) setNumbers(p *dec.Packet, m *Message) {
 	if !m.LengthKnown {
 		p.SetUnknown(f.length)
 	}
-	if m.answered {
+	if m.answered && !m.untimed {
 		p.Set(f.latency, m.latency())
-	} else if m.status == statusUnanswered {
+	} else if m.untimed || m.status == statusUnanswered {
 		p.SetUnknown(f.latency)
 	}
 	switch m.lastOpcode & 0x1f {

@@ -25,6 +25,7 @@ const (
 	restart
 	strayNAK
 	strayResponse
+	sprayed
 )
 
 // Limits on open episodes. Times are in nanoseconds.
@@ -50,7 +51,8 @@ type episode struct {
 	request record // the one at psn, or the zero value
 	// suspect describes the connection that a stray response seems meant for.
 	suspect   string
-	successor *flow // of a restart, which decides it
+	successor *flow  // of a restart, which decides it
+	tally     *tally // of a sprayed flow
 
 	psn, count int64
 	filled     int64 // how many of the missing PSNs have arrived
@@ -80,7 +82,7 @@ type episode struct {
 	// awaiting says that a NAK has not been followed by a resend yet.
 	awaiting                                  bool
 	unsent, readsOpen, ackedBefore, continued bool
-	twoWay, stray, brokeOff                   bool
+	twoWay, stray, brokeOff, overdue          bool
 	alarm                                     alarm
 }
 
@@ -163,12 +165,16 @@ func (t *tracking) close(e *episode) {
 	e.twoWay, e.silence = f.sawResponse, max(0, t.feed.Now()-e.last.Time)
 	lost := e.kind == notCaptured && !e.unsent || e.kind == readGap && e.rounds == 0 || e.isGap() && e.filled < e.count
 	switch {
-	case e.kind == gap && e.naks+e.rounds > 0:
+	case e.kind == gap && (e.naks+e.rounds > 0 || e.overdue):
 		e.kind = lostBefore
 	case e.isGap() && e.filled >= e.count, e.kind == readGap && e.rounds == 0 && e.filled >= e.count:
 		e.kind, lost = reordered, false
 	case e.kind == gap && e.recovered.frame != 0:
 		e.kind = notCaptured
+	}
+	t.noteSelective(e)
+	if lost && !f.sawResponse {
+		t.samples.lacked++
 	}
 	if lost {
 		f.conn.gaps++
@@ -178,6 +184,14 @@ func (t *tracking) close(e *episode) {
 		t.drain(f)
 		t.abandonRead(f, e)
 	}
+	// The tally of a sprayed flow has counted what came late.
+	if e.kind != reordered || !f.sprayed {
+		t.report(e)
+	}
+}
+
+// report has an episode emitted.
+func (t *tracking) report(e *episode) {
 	if t.feed.Wants(t.emitter.episode.Header) {
 		t.episodes = append(t.episodes, e)
 		t.schedule()
@@ -216,6 +230,7 @@ func (t *tracking) readGap(f *flow, r *record, end int64, p *packet) *episode {
 	if skipped := end - e.high; skipped > 0 && e.rounds == 0 {
 		e.count, e.high = e.count+skipped, end
 		t.facts.set(rcGap, uint64(skipped))
+		f.noteOvertake(end, p)
 		e.noteDamage()
 	}
 	return e
@@ -228,17 +243,6 @@ func (s *sender) gapInRead(r *record) *episode {
 		}
 	}
 	return nil
-}
-
-// responseFilled takes a missing response that arrives without being asked for again.
-func (t *tracking) responseFilled(f *flow, r *record, p *packet) {
-	if e := f.gapInRead(r); e != nil && e.rounds == 0 && e.filled < e.count && r.flags&resent == 0 {
-		e.filled++
-		if e.filled == e.count {
-			r.got, e.late = max(r.got, int32(e.high-r.psn)), p.moment()
-		}
-		t.addFrame(e, p)
-	}
 }
 
 // progress marks the episodes whose latest try a response has taken, as it takes all below end.

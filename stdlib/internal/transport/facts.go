@@ -16,9 +16,10 @@ type slots struct {
 // facts writes what the tracker knows onto the packet at hand.
 type facts struct {
 	slots
-	discard  slots // for a held response, whose packet has gone by
-	conn, rc *dec.Header
-	earlier  struct {
+	discard   slots // for a held response, whose packet has gone by
+	conn, rc  *dec.Header
+	copyFrame *dec.Field
+	earlier   struct {
 		header                                                   *dec.Header
 		frameNumber, opcode, psn, length, va, rKey, size, result *dec.Field
 	}
@@ -27,7 +28,7 @@ type facts struct {
 func newFacts(finder *fields.Finder) facts {
 	f := facts{conn: placed(finder, "conn", connNames[:]), rc: placed(finder, "rc", rcNames[:])}
 	f.discard = slots{nums: new([rcFields]uint64), states: new([rcFields]dec.State)}
-	f.slots = f.discard
+	f.slots, f.copyFrame = f.discard, finder.Field("copy", "frame_number")
 	o, field := &f.earlier, func(name string) *dec.Field { return finder.Field("origin", name) }
 	o.header, o.frameNumber, o.opcode, o.psn, o.length = finder.Program.Header("origin"), field("frame_number"), field("opcode"), field("psn"), field("length")
 	o.va, o.rKey, o.size, o.result = field("va"), field("r_key"), field("dma_length"), field("result")
@@ -56,7 +57,8 @@ func (f *facts) setIf(known bool, field rcField, value uint64) {
 }
 
 // copyOf marks a duplicate. The frame that it copies is 0 if that is not known.
-func (f *facts) copyOf(frame int) {
+func (f *facts) copyOf(frame int, mirrored bool) {
+	f.set(rcMirrored, fields.Bit(mirrored))
 	f.set(rcDuplicate, 1)
 	if frame != 0 {
 		f.set(rcPreviousFrame, uint64(frame))

@@ -33,12 +33,16 @@ const (
 	connAckTimeout
 	connClosedFrame
 	connClosedFor
+	connSprayed
+	connSampled
+	connSampling
 	connFields
 )
 
 var connNames = [connFields]string{
 	"id", "direction", "src_qp", "dest_qp", "mtu", "resolved", "provisional", "protocol", "peer_p_key", "lossless", "out_of_order",
 	"skew", "service_id", "handshake_frame", "start_psn", "read_limit", "retry_count", "ack_timeout", "closed_frame", "closed_for",
+	"sprayed", "sampled", "sampling",
 }
 
 type rcField uint8
@@ -77,6 +81,9 @@ const (
 	rcBeforeFirst
 	rcExcessFrame
 	rcResends
+	rcBehind
+	rcDelay
+	rcMirrored
 	rcFields
 )
 
@@ -84,7 +91,7 @@ var rcNames = [rcFields]string{
 	"expected_psn", "retransmit", "duplicate", "gap", "late", "first", "previous_frame", "open_op", "write_length", "written",
 	"after_rnr", "rnr_wait", "acked_frame", "ack_latency", "ack_requested", "regress", "fatal_frame", "msn_step", "finished", "finished_writes",
 	"read_index", "read_opens", "read_rest", "open_reads", "start_frame", "counts_writes", "same_data", "expected_service", "peer_mtu",
-	"expected_p_key", "before_first", "excess_frame", "resends",
+	"expected_p_key", "before_first", "excess_frame", "resends", "behind", "delay", "mirrored",
 }
 
 // placed returns a header that must begin with these fields.

@@ -41,12 +41,13 @@ const (
 	inTurn  // it came right after the PSN before it
 	leftOut // the latest round of resends went past it
 	digested
+	deferred // a hole that has no episode yet
 )
 
 // record is a request, or a run of PSNs that is missing.
 type record struct {
 	psn    int64 // with the wraps counted
-	time   int64 // when it was last sent
+	time   int64 // when it was last sent; of a hole, when it was skipped
 	frame  int   // where it was first seen
 	va     uint64
 	value  uint64 // a write's bytes so far; an atomic's result; until then, and of a read, what was acknowledged when it was sent
@@ -106,6 +107,9 @@ type sender struct {
 	round        *episode // whose resends are under way
 	undecided    *episode // which the next request or ACK will decide
 	fatal        *refusal
+	disorder     *disorder
+	began        moment // of the first request
+	horizon      int64  // how far beyond farPSNs it may move, if it is sprayed or sampled
 	damagedFrame int
 	damagedPSN   int64
 
@@ -119,6 +123,8 @@ type sender struct {
 	seeded               bool // next comes from the handshake, and no request has been seen
 	restarted            bool // it took the place of a flow whose PSNs it did not follow
 	unreliable           bool
+	sprayed, selective   bool // its packets come out of order; it resends only what is missing
+	defers               bool // its gaps get no episodes at first
 	msnKnown, msnUnsure  bool
 	countsWrites         bool // the responder's MSN has counted a plain write
 }
@@ -176,9 +182,8 @@ func (s *sender) keepRecords(from, room int) {
 	s.records = append(into, s.records[from:]...)
 }
 
-// isFilling reports whether a gap has had some of its requests come late. If the history forgot the
-// gaps of a deeply reordered flow, their requests would pass for resends.
-func (e *episode) isFilling() bool { return e.isGap() && e.filled > 0 && e.filled < e.count }
+// mayFill reports whether a gap's requests may yet come. If the history forgot the gap, they would pass for resends.
+func (e *episode) mayFill() bool { return e.isGap() && e.filled < e.count }
 
 // needed returns the index of the oldest record that is worth keeping.
 func (s *sender) needed(spare int) int {
@@ -186,7 +191,14 @@ func (s *sender) needed(spare int) int {
 	switch {
 	case s.unreliable:
 		oldest = s.next
-	case !s.sawResponse && !slices.ContainsFunc(s.episodes, (*episode).isFilling):
+	case s.defers:
+		d := s.disorder
+		d.judged = s.nextDeferred(d.judged)
+		oldest, limit = min(oldest, d.judged), maxDeepRecords
+		if !s.sawResponse {
+			oldest = min(d.judged, s.next-maxOneWayRecords)
+		}
+	case !s.sawResponse && !slices.ContainsFunc(s.episodes, (*episode).mayFill):
 		limit = maxOneWayRecords
 	}
 	for _, e := range s.episodes {
@@ -199,7 +211,7 @@ func (s *sender) needed(spare int) int {
 func (s *sender) compact() {
 	const room = 2 * (keptIdle + 1)
 	from := s.needed(keptIdle)
-	if !s.sawResponse {
+	if !s.sawResponse && !s.defers {
 		from = max(from, len(s.records)-room)
 	}
 	if len(s.records)-from <= room {
@@ -207,18 +219,32 @@ func (s *sender) compact() {
 	}
 }
 
+// joinHoles makes one hole of that at index i and those after it, as far as a read needs.
+func (s *sender) joinHoles(i int, end int64) {
+	last := i
+	for s.records[last].end() < end && last+1 < len(s.records) && s.records[last+1].missing() {
+		last++
+	}
+	if last > i {
+		s.records[i].span = int32(s.records[last].end() - s.records[i].psn)
+		s.records = slices.Delete(s.records, i+1, last+1)
+	}
+}
+
 // fill makes room for a request inside the hole at index i, and returns its record.
 func (s *sender) fill(i int, at int64, span int32) *record {
-	gap := s.records[i]
-	end := min(at+int64(span), gap.end())
-	var parts []record
-	if at > gap.psn {
-		parts = append(parts, record{psn: gap.psn, span: int32(at - gap.psn), flags: hole})
+	before, after := s.records[i], s.records[i]
+	end := min(at+int64(span), after.end())
+	parts := make([]record, 0, 3)
+	if at > before.psn {
+		before.span = int32(at - before.psn)
+		parts = append(parts, before)
 	}
 	filled := i + len(parts)
 	parts = append(parts, record{psn: at, span: int32(end - at)})
-	if end < gap.end() {
-		parts = append(parts, record{psn: end, span: int32(gap.end() - end), flags: hole})
+	if end < after.end() {
+		after.psn, after.span = end, int32(after.end()-end)
+		parts = append(parts, after)
 	}
 	s.records = slices.Replace(s.records, i, i+1, parts...)
 	return &s.records[filled]

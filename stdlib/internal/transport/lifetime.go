@@ -54,7 +54,7 @@ func (s *sender) far(at int64) bool {
 	if s.sawResponse {
 		oldest = s.acked
 	}
-	return at-s.reach() >= farPSNs || oldest-at >= farPSNs
+	return max(at-s.reach(), oldest-at) >= farPSNs+s.horizon
 }
 
 // answersAfresh reports whether a response comes from a responder that has been reset, so that what looked
@@ -216,6 +216,9 @@ func (t *tracking) damaged(f *flow, p *packet) {
 	}
 	if f != nil {
 		f.damagedFrame, f.damagedPSN = p.frame.Number, f.extend(p.psn)
+		if f.defers && !p.role.response {
+			f.disorder.noteDamaged(f.damagedPSN, f.damagedFrame)
+		}
 		for _, e := range f.episodes {
 			e.noteDamage()
 		}

@@ -56,6 +56,9 @@ func (t *tracking) tick() {
 		return
 	}
 	t.sweep()
+	if t.samples.skips > 0 {
+		t.samples.estimate()
+	}
 	if t.allBytes > maxAllBytes {
 		t.shed()
 	}
@@ -233,7 +236,7 @@ func (t *tracking) shedOne(f *flow) {
 		t.giveUp(m, statusUnanswered)
 		t.dropped.messages++
 		f.conn.gaps++
-	case len(a.waiting) > 0:
+	case a.waiting.len() > 0:
 		t.addWaiter(f)
 		t.dropped.data++
 	default:

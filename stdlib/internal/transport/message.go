@@ -41,6 +41,7 @@ type progress struct {
 	cost                 int // its part of assembly.cost
 	status               status
 	answered             bool
+	untimed              bool // the capture may lack the ACK that really ended it
 	result               uint64
 	extra                uint32
 	turn                 turn
@@ -57,19 +58,13 @@ type assembly struct {
 	next     int64 // PSNs below it have been taken or given up
 	begun    bool  // the PSN before next was taken
 	forTrial bool  // it was made for a trial, and may not be needed after that
-	waiting  []waiter
+	waiting  waitingRoom
 	open     *Message
 	pending  []*Message // sent whole, in order
 	room     []*Message // the array of pending, from its start
 	fetches  []*Message // reads and atomics that were passed by a later answer
 	bytes    int        // of the data in pending
 	cost     int        // the memory of all these, by an estimate
-}
-
-type waiter struct {
-	at     int64
-	packet *packet
-	resent []int
 }
 
 func (t *tracking) assembling(c *Conn) bool {
@@ -98,24 +93,35 @@ func (t *tracking) assemble(f *flow, p *packet, at int64) {
 	}
 	switch {
 	case at < a.next:
-	case len(a.waiting) == 0 && at < f.firstHole():
+	case a.waiting.len() == 0 && at < f.firstHole():
 		t.add(f, p, at)
 	default:
-		i, _ := a.search(at)
 		whole := !t.outlinesNew(f.conn) || a.open != nil && !a.open.outlined
-		a.waiting = slices.Insert(a.waiting, i, waiter{at: at, packet: p.keep(whole)})
-		t.charge(a, a.waiting[i].cost())
+		w := &waiter{at: at, packet: p.keep(whole)}
+		a.waiting.add(w)
+		t.charge(a, w.cost())
 		t.drain(f)
 	}
 }
 
-func (a *assembly) search(at int64) (int, bool) {
-	return slices.BinarySearchFunc(a.waiting, at, func(w waiter, at int64) int { return cmp.Compare(w.at, at) })
+// allows returns a limit on what a flow holds, which is higher if it has gaps by the thousand.
+func (s *sender) allows(usual int) int {
+	if s.defers && (s.sprayed && s.sawResponse || s.disorder.judged < s.next) {
+		return maxDeepRecords
+	}
+	return usual
 }
 
 // firstHole returns the lowest missing PSN that may still arrive.
 func (s *sender) firstHole() int64 {
 	first := int64(math.MaxInt64)
+	if s.defers {
+		d := s.disorder
+		d.awaited = s.nextDeferred(max(d.awaited, s.acked))
+		if d.awaited < s.next {
+			first = d.awaited
+		}
+	}
 	for _, e := range s.episodes {
 		if !e.isGap() || e.filled >= e.count {
 			continue
@@ -134,10 +140,10 @@ func (s *sender) firstHole() int64 {
 // drain takes the packets that no gap holds back any more.
 func (t *tracking) drain(f *flow) {
 	a := f.assembly
-	if len(a.waiting) == 0 {
+	if a.waiting.len() == 0 {
 		return
 	}
-	for limit := f.firstHole(); len(a.waiting) > 0 && (a.waiting[0].at < limit || len(a.waiting) > maxWaiting); {
+	for limit := f.firstHole(); a.waiting.len() > 0 && (a.waiting.first().at < limit || a.waiting.len() > f.allows(maxWaiting)); {
 		t.addWaiter(f)
 	}
 }
@@ -145,8 +151,7 @@ func (t *tracking) drain(f *flow) {
 // addWaiter takes the first packet that waits.
 func (t *tracking) addWaiter(f *flow) {
 	a := f.assembly
-	w := a.waiting[0]
-	a.waiting[0], a.waiting = waiter{}, a.waiting[1:]
+	w := a.waiting.takeFirst()
 	t.charge(a, -w.cost())
 	m := t.add(f, w.packet, w.at)
 	m.retransmits, m.Frames = m.retransmits+len(w.resent), append(m.Frames, w.resent...)
@@ -295,7 +300,7 @@ func (t *tracking) sent(f *flow) {
 		return
 	}
 	a.push(m)
-	for len(a.pending) > maxPending || a.bytes > maxPendingBytes {
+	for len(a.pending) > maxPending && len(a.pending) > f.allows(maxPending) || a.bytes > maxPendingBytes {
 		t.giveUp(a.pop(), statusUnanswered)
 	}
 }
@@ -369,8 +374,8 @@ func (a *assembly) resent(at int64, p *packet) {
 	if a == nil {
 		return
 	}
-	if i, waits := a.search(at); waits {
-		if w := &a.waiting[i]; len(w.resent) < maxWaiting {
+	if w := a.waiting.byPSN[at]; w != nil {
+		if len(w.resent) < maxWaiting {
 			w.resent = append(w.resent, p.frame.Number)
 		}
 	} else if m := a.holding(at); m != nil {

@@ -84,7 +84,8 @@ type packet struct {
 	headers
 	role   *role
 	frame  *dec.Frame
-	intact bool // its ICRC is right
+	iface  int32 // what a cooked capture adds to the frame's channel
+	intact bool  // its ICRC is right
 	// These read more of the packet at hand.
 	reader *packetReader
 	event  *dec.Packet
@@ -94,12 +95,15 @@ type packet struct {
 
 // keep returns a packet that owns its frame and, if asked, its bytes.
 func (p *packet) keep(bytes bool) *packet {
-	kept := &packet{headers: p.headers, role: p.role, frame: new(*p.frame), intact: p.intact}
+	kept := &packet{headers: p.headers, role: p.role, frame: new(*p.frame), iface: p.iface, intact: p.intact}
 	if bytes {
 		kept.keptRaw, kept.keptPayload = slices.Clone(p.raw()), slices.Clone(p.payload())
 	}
 	return kept
 }
+
+// channel tells the interfaces apart on which packets were recorded.
+func (p *packet) channel() int32 { return int32(p.frame.Channel) + p.iface }
 
 // raw returns the whole frame.
 func (p *packet) raw() []byte {

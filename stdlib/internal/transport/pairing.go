@@ -96,7 +96,7 @@ func (t *tracking) addToIndex(f *flow, psn uint32) {
 	if slices.Contains(f.buckets, n) {
 		return
 	}
-	if len(f.buckets) == flowBuckets {
+	if len(f.buckets) >= f.bucketsKept() {
 		t.leaveBucket(f, f.buckets[0])
 		f.buckets = slices.Delete(f.buckets, 0, 1)
 	}
@@ -112,6 +112,14 @@ func (t *tracking) addToIndex(f *flow, psn uint32) {
 	} else {
 		b.overflow++
 	}
+}
+
+// bucketsKept allows for a sprayed flow, whose responses trail its requests by its depth.
+func (f *flow) bucketsKept() int {
+	if !f.sprayed {
+		return flowBuckets
+	}
+	return flowBuckets + int(2*f.disorder.depth>>bucketBits)
 }
 
 func (t *tracking) leaveBucket(f *flow, n uint32) {

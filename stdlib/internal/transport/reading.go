@@ -19,6 +19,9 @@ type packetReader struct {
 	// These are nil where the shape decides that its packets are usable.
 	standard, tooShort  *dec.Reader
 	unusable, cut, rare bool
+	// iface is the interface that a cooked capture names. With anyInterface it is of the older kind, which names none.
+	iface        dec.Word
+	anyInterface bool
 }
 
 func newPacketReader(b fields.Binding) *packetReader {
@@ -35,6 +38,8 @@ func newPacketReader(b fields.Binding) *packetReader {
 	r.opcode, r.qp, r.psn = b.Word("bth", "opcode", &r.unusable), b.Word("bth", "dest_qp", &r.unusable), b.Word("bth", "psn", &r.unusable)
 	r.ackReq, r.pKey, r.ipID, r.icrc = b.Word("bth", "ack_req", nil), b.Word("bth", "p_key", nil), b.Word("ip", "id", nil), b.Word("icrc", "value", nil)
 	r.padCount, r.beforeICRC = b.Word("bth", "pad_count", nil), r.icrc.Before()
+	r.iface = b.Word("sll", "interface", nil)
+	r.anyInterface = b.Shape != nil && b.Present("sll") == dec.True && r.iface == dec.Word{}
 	r.length = b.Reader("transport", "length")
 	if r.path.Version == 2 {
 		r.port = b.Word("udp", "src_port", nil)
@@ -63,6 +68,11 @@ func newPacketReader(b fields.Binding) *packetReader {
 // usable reports whether a packet has a whole BTH with a standard opcode, and room for the rest.
 func (r *packetReader) usable(p *dec.Packet) bool {
 	return !r.unusable && (r.standard == nil || fields.Number(r.standard, p) == 1 && fields.Number(r.tooShort, p) == 0)
+}
+
+// interfaceOf returns a number for the interface that a cooked capture names, apart from those of channels, or 0.
+func (r *packetReader) interfaceOf(p *dec.Packet) int32 {
+	return int32(r.iface.In(dec.WordsOf(p))) << 8
 }
 
 // reading is all that is read of an ordinary packet.

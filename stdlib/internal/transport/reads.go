@@ -2,6 +2,7 @@ package transport
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
@@ -75,20 +76,62 @@ func (t *tracking) fetched(f *flow, at int64, p *packet) {
 	case index < r.got:
 		return
 	case index > r.got:
-		t.readGap(f, r, at, p).high = at + 1
+		if !t.responseFilled(f, r, at, p) {
+			t.readGap(f, r, at, p).high = at + 1
+		}
+		t.strayData(f, r, p)
 		return
 	}
 	r.got++
 	if p.role.ends && r.flags&resent == 0 {
 		r.got = r.span
 	}
-	if f.episodes != nil {
-		t.responseFilled(f, r, p)
+	if f.episodes != nil && t.responseFilled(f, r, at, p) && r.got > index+1 {
+		t.strayData(f, r, p)
+		return
 	}
 	t.readData(f, r, at, p)
 	if r.got == r.span {
 		t.countReads(f, r, p)
 	}
+}
+
+// overtake is a response that skipped those below a PSN.
+type overtake struct {
+	end int64
+	moment
+}
+
+// noteOvertake remembers when responses were skipped, to tell how late they come.
+func (f *flow) noteOvertake(end int64, p *packet) {
+	const most = 4096
+	d := f.disordered()
+	if len(d.overtakes) == most || len(f.episodes) == 1 && f.episodes[0].first.frame == p.frame.Number {
+		d.overtakes = slices.Delete(d.overtakes, 0, (len(d.overtakes)+1)/2)
+	}
+	if n := len(d.overtakes); n == 0 || d.overtakes[n-1].end < end {
+		d.overtakes = append(d.overtakes, overtake{end, p.moment()})
+	}
+}
+
+// responseFilled takes a missing response that arrives without being asked for again, and reports whether this is one.
+func (t *tracking) responseFilled(f *flow, r *record, at int64, p *packet) bool {
+	e := f.gapInRead(r)
+	if e == nil || e.rounds > 0 || e.filled >= e.count || r.flags&resent != 0 || at >= e.high {
+		return false
+	}
+	e.filled++
+	if e.filled == e.count {
+		r.got, e.late = max(r.got, int32(e.high-r.psn)), p.moment()
+	}
+	t.addFrame(e, p)
+	by, overtakes := e.first, f.disorder.overtakes
+	if i := sort.Search(len(overtakes), func(i int) bool { return overtakes[i].end > at }); i < len(overtakes) {
+		by = overtakes[i].moment
+	}
+	t.overtaken(f, at, max(f.acked, e.high)-1-at, by, p)
+	t.filledByItself(f)
+	return true
 }
 
 // openFetches counts the reads and atomics that were open once a request had been sent, or returns 0 if it cannot.

@@ -54,6 +54,9 @@ func (t *tracking) refused(f *flow, at int64, p *packet) {
 		t.facts.set(rcRNRWait, uint64(rnrWait(p.syndrome)))
 	}
 	t.acknowledge(f, at, p)
+	if f.defers && p.kind() == kindNAK {
+		t.claimAt(f, at)
+	}
 	e := t.explaining(f, at, p)
 	if e == nil {
 		e = t.open(f, notReady, at, p)
@@ -133,7 +136,7 @@ func (t *tracking) explaining(f *flow, at int64, p *packet) (found *episode) {
 		case p.kind() == kindRNR || e.kind == readGap:
 		case e.holds(at):
 			found = e
-		case found == nil && e.naks+e.rnrNAKs > 0 && at < f.next &&
+		case found == nil && e.naks+e.rnrNAKs > 0 && at < f.next && !f.selective &&
 			(e.awaiting || e == f.round && at >= f.cursor || e.late.frame != 0 && at < e.upto):
 			// Packets that were in flight draw further NAKs.
 			found = e
@@ -163,18 +166,15 @@ func (t *tracking) failed(f *flow, at int64, p *packet) {
 }
 
 // filled takes a request that was missing: sent again, or just late.
-func (t *tracking) filled(f *flow, at, span int64, p *packet) {
-	var own *episode
-	for _, e := range f.episodes {
-		if e.isGap() && e.holds(at) {
-			own = e
-		}
-	}
+func (t *tracking) filled(f *flow, at, span int64, skippedBy moment, p *packet) {
+	own := f.gapAt(at)
 	if own == nil {
 		return
 	}
 	own.filled += span
 	switch asked := f.awaitingResend(); {
+	case own.naks > 0 && own.rounds == 0 && f.selective:
+		t.beginRound(f, own, at, p.moment())
 	case at < f.cursor && asked != nil:
 		t.beginRound(f, asked, at, p.moment())
 	case at < f.cursor || f.round == nil:
@@ -186,6 +186,12 @@ func (t *tracking) filled(f *flow, at, span int64, p *packet) {
 			t.countResends(own, 1)
 		}
 		t.addFrame(own, p)
+		if own.naks+own.rounds+own.resent+own.damagedFrame == 0 {
+			t.overtaken(f, at, f.next-1-at, skippedBy, p)
+			if own.late.frame == p.frame.Number || at != f.cursor {
+				t.filledByItself(f)
+			}
+		}
 		return
 	}
 	if own.rounds == 0 && own.naks == 0 && own.upto <= f.acked {
@@ -214,6 +220,11 @@ func (t *tracking) countResends(e *episode, n int) {
 
 // repeat takes a request that was seen before.
 func (t *tracking) repeat(f *flow, at int64, p *packet) {
+	if f.sprayed {
+		t.sprayedRepeat(f, at, p)
+		return
+	}
+	f.doubtSpraying()
 	resends := 1
 	switch e := f.round; {
 	case e != nil && at >= f.cursor:
@@ -259,12 +270,16 @@ func (t *tracking) causeOf(f *flow, at int64, p *packet) *episode {
 			return e
 		}
 	}
+	return t.openTimeout(f, at, p)
+}
+
+func (t *tracking) openTimeout(f *flow, at int64, p *packet) *episode {
 	e := t.open(f, timeout, at, p)
 	e.upto, e.nextPSN = f.next, f.next
 	if len(f.records) > 0 {
 		// A requester that pauses in mid-message by choice asks for an ACK.
 		last := &f.records[len(f.records)-1]
-		e.brokeOff = !last.missing() && !last.role().ends && last.flags&wantsACK == 0 && f.acked < f.next
+		e.brokeOff = !f.sprayed && !last.missing() && !last.role().ends && last.flags&wantsACK == 0 && f.acked < f.next
 	}
 	e.noteDamage()
 	return e

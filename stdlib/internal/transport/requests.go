@@ -18,13 +18,20 @@ func (t *tracking) request(f *flow, p *packet) {
 		f.begin(p.psn)
 		at = f.next
 	}
+	if f.began.frame == 0 {
+		f.began = p.moment()
+		t.samples.seen--
+	}
 	f.seeded, f.unreliable = false, f.connectedAs() == wire.ServiceUC
 	if !f.unreliable && (f.peer == nil || f.conn.provisional) {
 		t.addToIndex(f, p.psn)
 	}
-	if at >= f.next {
+	switch {
+	case at >= f.next:
 		t.advance(f, p, at)
-	} else {
+	case f.sprayed:
+		t.sprayedBack(f, p, at)
+	default:
 		t.goBack(f, p, at)
 	}
 	t.retryHeld(f)
@@ -85,22 +92,13 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 	if f.undecided != nil && f.undecided.kind == notCaptured {
 		t.settleAhead(f, at, p)
 	}
-	if from := f.next; at > from {
-		t.facts.set(rcGap, uint64(at-from))
-		*t.newRecord(f) = record{psn: from, span: int32(at - from), flags: hole}
-		f.next = at
-		if f.beyond > from {
-			// The episode of the response that named these PSNs has reported them.
-			t.acknowledge(f, min(at, f.beyond), p)
-		}
-		from = max(from, f.beyond)
-		if from < at {
-			t.openGap(f, from, at, p)
-		}
+	if at > f.next {
+		t.addHoles(f, at, p)
 	}
 	least, most := t.spans(f, p)
 	r := t.newRecord(f)
 	r.psn, r.span = at, least
+	t.samples.seen += int64(least)
 	r.take(p)
 	if most > least {
 		r.flags |= guessed
@@ -108,7 +106,7 @@ func (t *tracking) advance(f *flow, p *packet, at int64) {
 	if p.role.op.fetches() {
 		r.value = uint64(f.acked)
 	}
-	f.next, f.cursor, f.slack, f.channel = r.end(), r.end(), most-least, int32(p.frame.Channel)
+	f.next, f.cursor, f.slack, f.channel = r.end(), r.end(), most-least, p.channel()
 	t.follow(f, len(f.records)-1, p)
 	t.assemble(f, p, at)
 }
@@ -173,55 +171,78 @@ func (t *tracking) follow(f *flow, i int, p *packet) {
 
 // goBack takes a request below next: a resend, a late arrival, or one from before the capture.
 func (t *tracking) goBack(f *flow, p *packet, at int64) {
-	span, most := t.spans(f, p)
 	if f.fatal != nil && at <= f.fatal.psn && f.conn.handshake == nil {
 		f.fatal = nil // the queue pairs may have been reset
+	}
+	if f.defers {
+		t.claimAt(f, at)
 	}
 	if at < f.cursor && !f.unreliable {
 		t.adopt(f, at, p)
 	}
 	t.reserveForFill(f)
-	i := f.indexOf(at)
+	span, _ := t.spans(f, p)
 	switch r := f.find(at); {
 	case r != nil && r.missing():
-		r = f.fill(i, at, span)
-		r.take(p)
-		if most > span {
-			r.flags |= guessed
-		}
-		t.facts.set(rcLate, 1)
-		t.filled(f, at, int64(r.span), p)
+		skippedBy := r.moment()
+		t.filled(f, at, t.fillHole(f, p, at), skippedBy, p)
 		t.follow(f, f.indexOf(at), p)
 		t.assemble(f, p, at)
 	case f.unreliable:
 		t.facts.set(rcRetransmit, 1)
 		return
 	case r == nil && at < f.first && f.awaitingResend() == nil && f.round == nil:
-		t.facts.unknown(rcRetransmit)
-		t.facts.set(rcBeforeFirst, uint64(f.first-at))
+		t.precede(f, at, p)
 	case r == nil:
 		t.facts.set(rcRetransmit, 1)
 		t.repeat(f, at, p)
 	default:
-		t.facts.set(rcRetransmit, 1)
-		t.facts.origin(r, at)
-		if r.differs(at, p) && (r.role().op != Read || p.role.op != Read) {
-			f.msnKnown = false
-			f.repeated++
-			return
-		}
-		if r.role().op != Read {
-			t.compareContents(r, p)
-		}
-		t.repeat(f, at, p)
-		if r.role().op == Read {
-			r.got, span = max(r.got, int32(at-r.psn)), int32(r.end()-at)
-		} else if r.role().op == Write && r.flags&counted == 0 {
-			t.follow(f, i, p)
-		}
-		r.time, r.flags = p.frame.Time, r.flags&^leftOut|resent
-		f.assembly.resent(at, p)
+		span = t.sentAgain(f, p, at)
 	}
-	f.cursor = at + int64(span)
+	if span > 0 {
+		f.cursor = at + int64(span)
+	}
+	if f.sprayed {
+		f.cursor = f.next
+	}
 	f.repeated++
+}
+
+// fillHole puts a request that was missing into the history, and returns its span.
+func (t *tracking) fillHole(f *flow, p *packet, at int64) int64 {
+	least, most := t.spans(f, p)
+	i := f.indexOf(at)
+	f.joinHoles(i, at+int64(least))
+	r := f.fill(i, at, least)
+	r.take(p)
+	if most > least {
+		r.flags |= guessed
+	}
+	t.facts.set(rcLate, 1)
+	t.samples.fill(int64(r.span))
+	return int64(r.span)
+}
+
+// sentAgain takes a request whose PSN the history holds. It returns how many PSNs that repeats, which is 0 if it is another request.
+func (t *tracking) sentAgain(f *flow, p *packet, at int64) (span int32) {
+	r := f.find(at)
+	t.facts.set(rcRetransmit, 1)
+	t.facts.origin(r, at)
+	if r.differs(at, p) && (r.role().op != Read || p.role.op != Read) {
+		f.msnKnown = false
+		return 0
+	}
+	if r.role().op != Read {
+		t.compareContents(r, p)
+	}
+	t.repeat(f, at, p)
+	span, _ = t.spans(f, p)
+	if r.role().op == Read {
+		r.got, span = max(r.got, int32(at-r.psn)), int32(r.end()-at)
+	} else if r.role().op == Write && r.flags&counted == 0 {
+		t.follow(f, f.indexOf(at), p)
+	}
+	r.time, r.flags = p.frame.Time, r.flags&^leftOut|resent
+	f.assembly.resent(at, p)
+	return span
 }

@@ -4,7 +4,7 @@ import "github.com/ibscript/ibscript/internal/dec"
 
 // unanswered reports the oldest request that asked for an answer and has none, as its connection ends.
 func (t *tracking) unanswered(f *flow) {
-	if f.unreliable || f.conn.ended || f.troubled() || !t.wouldSeeAnswers(f) {
+	if f.unreliable || f.conn.ended || f.troubled() || t.isSampled() || !t.wouldSeeAnswers(f) {
 		return
 	}
 	var e *episode

@@ -14,9 +14,9 @@ import (
 // Tracker supplies conn, rc and origin on packets, the msg and episode levels, and those of the upper protocols.
 func Tracker(settings func(*event.Feed) (Settings, error), upper Upper) event.Tracker {
 	tracker := event.Tracker{
-		Supplies: []string{"conn", "rc", "origin", "msg", "episode"},
+		Supplies: []string{"conn", "rc", "origin", "msg", "episode", "copy"},
 		Reads: []string{
-			"lrh", "grh", "ip", "udp", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
+			"sll", "cnp", "deth", "lrh", "grh", "ip", "udp", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
 			"immdt", "ieth", "payload", "icrc", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
@@ -79,6 +79,11 @@ type tracking struct {
 	predicts bool // see takeOrdinary
 	goodCRC  bool
 	lossy    bool // the capture has been found to lack packets
+	// irregular says that some flow has had a gap, without which none is sprayed or sampled.
+	irregular bool
+	samples   samples
+	sightings *[sightings]sighting
+	blindIn   int // the latest frame that acknowledged much that the capture lacks
 	// answeredVersions has a bit for each RoCE version in which requests have been answered.
 	answeredVersions uint8
 
@@ -123,6 +128,24 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 		return nil
 	}
 	r := newPacketReader(b)
+	take := t.bindTransport(b, r)
+	switch {
+	case r.path.Version != 0 && !r.unusable && (b.Present("deth") == dec.True || b.Present("cnp") == dec.True):
+		return func(p *dec.Packet) {
+			if !t.seenElsewhere(r, p) {
+				take(p)
+			}
+		}
+	case r.iface != dec.Word{}:
+		return func(p *dec.Packet) {
+			t.packet.iface = r.interfaceOf(p)
+			take(p)
+		}
+	}
+	return take
+}
+
+func (t *tracking) bindTransport(b fields.Binding, r *packetReader) func(*dec.Packet) {
 	if cm := handshake.NewReader(b); cm != nil {
 		return func(p *dec.Packet) {
 			if r.usable(p) && t.crcAccepted(r, p) {
@@ -134,7 +157,7 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 		}
 	}
 	if r.readsEarly() {
-		t.early.Bind(shape, r.read)
+		t.early.Bind(b.Shape, r.read)
 	}
 	asked := !t.assembles.assigned
 	return func(p *dec.Packet) {
@@ -332,6 +355,7 @@ func (t *tracking) Finish() {
 	case alone > 0:
 		t.feed.Caveat("one direction only between some hosts")
 	}
+	t.samples.estimate()
 	t.reportLimits()
 	if !t.SentOrder {
 		slices.SortStableFunc(t.messages, func(a, b *Message) int { return cmp.Compare(a.First.Number, b.First.Number) })

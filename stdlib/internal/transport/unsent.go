@@ -18,6 +18,7 @@ func (t *tracking) orphan(f *flow, p *packet) {
 	}
 	if !far {
 		requester.beyond, requester.msnKnown = max(requester.beyond, at+1), false
+		t.passHole(at+1-requester.next, p)
 		t.acknowledge(requester, requester.next, p)
 		t.recover(requester, at+1, p)
 	}
