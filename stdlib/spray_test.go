@@ -249,7 +249,7 @@ func TestSamplingIsRecognisedAndGivesNoFalseLatency(t *testing.T) {
 				continue
 			}
 			estimates := columns(t, frames, "conn", "conn.sampling")
-			if got := atoi(estimates[len(estimates)-1][0]); got < rate*8/10 || got > rate*12/10 {
+			if got := atoi("0" + estimates[len(estimates)-1][0]); got < rate*8/10 || got > rate*12/10 {
 				t.Errorf("1 in %d, %d deep, is taken for 1 in %d", rate, spread, got)
 			}
 			if late := columns(t, frames, "msg.latency > 50us"); len(late) > 0 {

@@ -1,6 +1,10 @@
 package transport
 
-import "github.com/ibscript/ibscript/internal/event"
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/event"
+)
 
 type alarm = event.Alarm
 
@@ -22,6 +26,9 @@ func (t *tracking) response(f *flow, p *packet) {
 	if len(f.held) == maxHeld {
 		t.release(f, f.held[0].frame.Time+t.Skew+1)
 	}
+	if len(f.held) > 0 && f.peer == nil && t.irregular {
+		t.dropOutrun(f, p)
+	}
 	if len(f.held) == 0 && t.deliver(f, p) {
 		return
 	}
@@ -41,6 +48,19 @@ func (t *tracking) response(f *flow, p *packet) {
 		t.release(t.holding[0].flow, t.feed.After(t.Skew+1))
 		t.holding = t.holding[1:]
 	}
+}
+
+// dropOutrun gives up held ACKs of requests from before a sprayed flow's first, once a response answers that flow.
+// No request will ever release them, and they would hold back all that follows.
+func (t *tracking) dropOutrun(f *flow, p *packet) {
+	found, _ := t.search(f, p)
+	i := slices.IndexFunc(found, func(c candidate) bool { return c.covers && c.flow.sprayed })
+	if i < 0 {
+		return
+	}
+	requester := found[i].flow
+	f.held = slices.DeleteFunc(f.held, func(held *packet) bool { return !held.refuses() && requester.extend(held.psn) < requester.first })
+	t.release(f, 0)
 }
 
 // deliver hands a response to the flow that it answers, and reports false if that may not have been seen yet.

@@ -146,7 +146,7 @@ func (t *tracking) arrive(f *flow, p *packet, at int64) {
 		e = t.claim(f, at, at+1)
 		e.filled++
 		t.resendIn(e, at, p)
-	case mending != nil && delay > d.longest:
+	case mending != nil && delay > 2*d.longest:
 		t.resendIn(mending, at, p)
 	case d.overdue(delay) && missed.flags&deferred != 0:
 		from, end := f.runAt(at)
