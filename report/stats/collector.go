@@ -115,6 +115,7 @@ func (c *Collector) compile(program *dec.Program) error {
 	c.listenToCommands()
 	c.listenToFaults()
 	c.listenToLatencies()
+	c.listenToCongestion()
 	c.listenToLog()
 	if c.compiler.err != nil {
 		return fmt.Errorf("a decoder replaces a header that the statistics read: %w", c.compiler.err)

@@ -15,7 +15,8 @@ type side struct {
 	to         endpoint
 	service    uint8
 	firstFrame int
-	channel    int // of that frame
+	path       *path // nil but for RoCEv2
+	channel    int   // of that frame
 	pace       *pace
 	lag        float64 // at the end, that of its direction
 
@@ -37,6 +38,8 @@ type connections struct {
 	overflow Volume
 	sampler  *sampler // only for plots
 	pageRows int
+
+	congestion *congestion
 }
 
 // recentSide repeats the key, so that the run need not touch a side that another core is adding to.
@@ -72,6 +75,9 @@ func (cs *connections) add(r *reading) {
 		s.trouble.add(r.trouble())
 	}
 	s.lastFrame, s.connState = r.frame, r.state
+	if s.path != nil && r.payload > 0 {
+		cs.congestion.addData(s.path, r.time, int(r.bytes))
+	}
 	if cs.sampler != nil {
 		cs.sampler.add(&s.psns, r.sample(), int(r.resends))
 	}
@@ -98,7 +104,8 @@ func (cs *connections) find(key event.Side, l *layout, p *dec.Packet) recentSide
 	if cs.hosts[s.from] == nil {
 		cs.hosts[s.from] = &host{sent: [roles]int64{never, never, never}, throttled: never}
 	}
-	s.pace = newPace(s, cs.hosts[s.from], linkSender{macOf(l.mac, p), uint8(l.priority.First(p).Num)})
+	s.pace = newPace(s, cs.hosts[s.from], linkSender{macOf(l.mac, p), cs.congestion.priorityOf(l.class, p)})
+	s.path = cs.congestion.pathOf(l.class, p)
 	cs.sides = append(cs.sides, s)
 	cs.enter(s)
 	return recentSide{key, s, s.pace}

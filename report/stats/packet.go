@@ -7,7 +7,7 @@ type packetFields struct {
 	lane, opcode, qp, psn, payload *dec.Expr
 	syndrome, ackKind, nakReason   *dec.Expr
 	response, ackRequest, cut      *dec.Expr
-	mac, priority                  *dec.Expr
+	mac                            *dec.Expr
 	mad                            [3]*dec.Expr // class, method and attribute
 	src, dst                       addressFields
 	sampling                       *dec.Field
@@ -24,7 +24,7 @@ func newPacketFields(c *compiler, plots bool) *packetFields {
 		lane:  c.expr("lrh.vl"), opcode: c.expr("bth.opcode"), qp: c.expr("bth.dest_qp"), psn: c.expr("bth.psn"), payload: c.expr("payload.data"),
 		syndrome: c.expr("aeth.syndrome"), ackKind: c.expr("aeth.kind"), nakReason: c.expr("aeth.reason"), response: c.expr("bth.response"),
 		ackRequest: c.expr("bth.ack_req"), cut: c.expr(cutSilently),
-		mac: c.expr("eth.src"), priority: c.expr("choose(vlan.priority > 0, vlan.priority, ip.dscp >> 3)"),
+		mac: c.expr("eth.src"),
 		mad: [3]*dec.Expr{c.expr("mad.mgmt_class"), c.expr("mad.method"), c.expr("mad.attr_id")},
 		src: addressFields{c.expr("lrh.slid"), c.expr("grh.sgid"), c.expr("ip.src")},
 		dst: addressFields{c.expr("lrh.dlid"), c.expr("grh.dgid"), c.expr("ip.dst")},
@@ -44,7 +44,8 @@ type layout struct {
 	fields                          *packetFields
 	lane, opcode, qp, psn, syndrome number
 	ackRequest                      number
-	cut, mac, priority              *dec.Reader // cut is nil if its frames lack nothing
+	cut, mac                        *dec.Reader // cut is nil if its frames lack nothing
+	class                           *classReader
 	ackKind, nakReason, response    value
 	mad                             [3]number
 	madValues                       [3]*dec.Reader
@@ -62,7 +63,7 @@ func (f *packetFields) bind(s *dec.Shape) *layout {
 		src: f.src.bind(s), dst: f.dst.bind(s), connected: dec.Find(s, f.conn, 0).Present() == dec.True,
 	}
 	l.ackRequest, l.cut = bindNumber(f.ackRequest, s), bindCut(f.cut, s, l.opcode.present)
-	l.mac, l.priority = f.mac.Bind(s), f.priority.Bind(s)
+	l.mac = f.mac.Bind(s)
 	l.plotted = f.plots && l.psn.present
 	for i, part := range f.mad {
 		l.mad[i], l.madValues[i] = bindNumber(part, s), part.Bind(s)

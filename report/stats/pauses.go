@@ -50,24 +50,9 @@ func (ps *pauses) held(sender linkSender, from, to int64) int64 {
 // listenToBrakes sees pauses and CNPs whatever the filter, since they explain the stalls of what it chooses.
 func (c *Collector) listenToBrakes() {
 	st, compiler := &c.traffic.stalls, &c.compiler
-	source, enabled, each, all := compiler.expr("eth.src"), compiler.expr("pfc.enabled"), compiler.expr("pfc.quanta"), compiler.expr("pause.quanta")
-	pause := func(s *dec.Shape) func(*dec.Packet) {
-		mac, mask, quanta, whole := source.Bind(s), bindNumber(enabled, s), each.Bind(s), bindNumber(all, s)
-		return func(p *dec.Packet) {
-			by := macOf(mac, p)
-			if whole.present {
-				for priority := range priorities {
-					st.pauses.take(priority, by, whole.Load(p), p.Frame.Time)
-				}
-				return
-			}
-			for priority, value := range quanta.All(p) {
-				if value.State == dec.Known && priority < priorities && mask.Load(p)>>priority&1 != 0 {
-					st.pauses.take(priority, by, value.Num, p.Frame.Time)
-				}
-			}
-		}
-	}
+	pause := pauseBinder(compiler, func(priority int, by [6]byte, quanta uint64, frame *dec.Frame) {
+		st.pauses.take(priority, by, quanta, frame.Time)
+	})
 	cnp := func(s *dec.Shape) func(*dec.Packet) {
 		to := c.traffic.fields.dst.bind(s)
 		return func(p *dec.Packet) {
@@ -79,6 +64,32 @@ func (c *Collector) listenToBrakes() {
 	c.taps = append(c.taps,
 		event.Tap{Filter: compiler.condition("pfc || pause"), Uses: compiler.takeUses(), Bind: pause},
 		event.Tap{Filter: compiler.condition("cnp"), Bind: cnp})
+}
+
+// pauseBinder has a function called for each priority that a pause frame names.
+func pauseBinder(c *compiler, take func(priority int, by [6]byte, quanta uint64, frame *dec.Frame)) func(*dec.Shape) func(*dec.Packet) {
+	source, cooked := c.expr("eth.src"), c.expr("sll.address")
+	enabled, each, all := c.expr("pfc.enabled"), c.expr("pfc.quanta"), c.expr("pause.quanta")
+	return func(s *dec.Shape) func(*dec.Packet) {
+		mac, mask, quanta, whole := source.Bind(s), bindNumber(enabled, s), each.Bind(s), bindNumber(all, s)
+		if mac.Fixed && mac.State == dec.Absent {
+			mac = cooked.Bind(s)
+		}
+		return func(p *dec.Packet) {
+			by := macOf(mac, p)
+			if whole.present {
+				for priority := range priorities {
+					take(priority, by, whole.Load(p), &p.Frame)
+				}
+				return
+			}
+			for priority, value := range quanta.All(p) {
+				if value.State == dec.Known && priority < priorities && mask.Load(p)>>priority&1 != 0 {
+					take(priority, by, value.Num, &p.Frame)
+				}
+			}
+		}
+	}
 }
 
 // macOf returns zeros for a frame that has none.

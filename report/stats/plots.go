@@ -10,6 +10,8 @@ type Plots struct {
 	Stalls     []Points        `json:"stalls"`
 	// PSN has the connections that are in focus (see [Collector.Focus]), then the stragglers and the troubled, then the busiest.
 	PSN []PSNPlot `json:"psn"`
+	// Congestion is nil without marks, CNPs or pauses.
+	Congestion *CongestionPlots `json:"congestion,omitempty"`
 	// OmittedConnections counts those that have no plot.
 	OmittedConnections int `json:"omitted_connections"`
 	// Connections lists up to 1,000, or [Options.Top] if that is given. The most troubled and the busiest take turns, five at a time.

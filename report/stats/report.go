@@ -26,6 +26,8 @@ type Report struct {
 	Traffic     *Traffic     `json:"traffic,omitempty"`
 	Connections *Connections `json:"connections,omitempty"`
 	Rates       *Rates       `json:"rates,omitempty"`
+	// Congestion is nil when Traffic is.
+	Congestion *Congestion `json:"congestion,omitempty"`
 	// Latency has the kinds of which there are values.
 	Latency []Latency `json:"latency"`
 	// Directions is nil when Connections is. Stalls has the longest first.

@@ -28,6 +28,8 @@ type Options struct {
 	Interval time.Duration
 	// LinkRate, in bits per second, adds the utilisation.
 	LinkRate float64
+	// Priorities gives the priority of some DSCPs. Other packets have that of their VLAN tag, or else their DSCP divided by 8.
+	Priorities map[int]int
 	// Between names the stretches to time.
 	Between []Stretch
 	// Plots adds data to draw.

@@ -27,6 +27,7 @@ type traffic struct {
 	madNames    map[madType]string
 	connections connections
 	stalls      stalls
+	congestion  congestion
 	directions  *directions // nil without a link rate
 
 	cutFrames, copies int // that a poor tap cut silently, and saw twice
@@ -53,6 +54,8 @@ func (t *traffic) begin(c *compiler, o Options) {
 	t.sums, t.readings = &sums{}, relay.NewQueue(t.addUp)
 	t.connections.begin(c.program, o.Plots)
 	t.stalls.begin(o.Plots)
+	t.congestion.begin(c, o)
+	t.connections.congestion = &t.congestion
 	t.overTime = newTimeline[load](tableIntervals, int64(o.Interval))
 	if o.Plots {
 		t.plotted = newTimeline[load](plotIntervals, 0)
@@ -64,6 +67,7 @@ func (t *traffic) begin(c *compiler, o Options) {
 
 func (t *traffic) bind(s *dec.Shape) *layout {
 	l := t.fields.bind(s)
+	l.class = t.congestion.fields.bind(s)
 	if l.readsEarly() && !s.Provisional {
 		t.early.Bind(s, l.readWire)
 	}
@@ -224,6 +228,7 @@ func (t *traffic) report(r *Report, o Options) {
 	}
 	t.reportDirections(r, o.Top)
 	t.connections.report(r, o.Top)
+	t.congestion.report(r)
 	r.Notes = append(r.Notes, t.tapNotes()...)
 	r.Notes = append(r.Notes, t.directions.notes(t.total.Frames)...)
 	r.Rates = t.ratesOf(t.overTime, o.LinkRate)

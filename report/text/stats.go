@@ -32,6 +32,7 @@ func writeStats(o *term.Output, report *stats.Report) {
 	w.latency()
 	w.stragglers()
 	w.stalls()
+	w.congestion()
 	w.commands()
 	w.rates()
 	w.timings()

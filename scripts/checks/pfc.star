@@ -70,12 +70,13 @@ def new_stall(frame):
     """
     return state(since = now(), frame = frame, until = now(), traffic = now(), evidence = 0)
 
-def new_train():
-    """Pause frames with no resume among them, and the latest data that has flowed through them with no break.
+def new_train(frame, shortest):
+    """Pause frames that come at a steady pace, too far apart to join up on the fastest link.
 
-    Each frame stops a sender that obeys for `shortest` at least, whatever the link's speed and the capture's skew.
+    Each stops a sender that obeys for `shortest` at least. Whatever the link's speed and the capture's skew, that leaves
+    one part of the period free of data. `phases` has the first data in each slice of the period.
     """
-    return state(since = now(), until = now(), shortest = None, flow = None, reported = False)
+    return state(since = now(), latest = now(), first = frame, pace = 0, shortest = shortest, phases = {}, reported = False)
 
 def new_pause(mac, frame, stall, train):
     """A pause of one priority that is surely unbroken. `breaches` has the first data after each of its frames."""
@@ -94,10 +95,7 @@ def judge_breaches(priority, pause):
     # The end of the pause may have been recorded late.
     end = min(now(), pause.until) - capture().skew
     breaches = [breach for breach in pause.breaches if breach.time < end]
-    if pause.train.reported:
-        return
     if len(breaches) >= (1 if capture().lossless else pfc_misses):
-        pause.train.reported = True
         ignored.check(
             False,
             "%s sends data on priority %d after %s of pause, expected none after %s" %
@@ -133,12 +131,13 @@ def renew(pause, priority, quanta, p):
         return None
     if not pause or time > pause.until:
         goes_on = pause and time <= pause.stall.until
-        train = pause.train if pause and time <= pause.train.until else new_train()
+        train = pause.train if pause else new_train(frame, 0)
         pause = new_pause(sender_of(p), frame, pause.stall if goes_on else new_stall(frame), train)
     pause.latest = frame
     pause.until = time + quanta * QUANTUM_BITS // FASTEST
     pause.stall.until = time + quanta * QUANTUM_BITS // SLOWEST
-    extend_train(pause, priority, frame)
+    if not link_gbps:
+        extend_train(pause, priority)
 
     # Data matters only once a pause has outlasted the skew, or a stall may be growing into a storm.
     if pause.until - pause.since > pfc_reaction + capture().skew:
@@ -147,38 +146,42 @@ def renew(pause, priority, quanta, p):
         watch_data(pause.stall.until)
     return pause
 
-def extend_train(pause, priority, frame):
-    """Reports data that has flowed from well before some pause frames until well after them."""
-    train, time, flow = pause.train, now(), pause.train.flow
-    train.until = pause.stall.until
-    train.shortest = min(train.shortest or pause.until - time, pause.until - time)
+# A pause on the fastest link spans so many slices, of which a sender that obeys leaves at least FREE_SLICES empty.
+SLICES, FREE_SLICES = 8, 5
 
-    # A pause that is surely unbroken is judged by its breaches.
-    if train.reported or link_gbps or pause.since == train.since:
+def extend_train(pause, priority):
+    train, time = pause.train, now()
+    gap, shortest = time - train.latest, pause.until - time
+    steady = shortest == train.shortest and abs(gap - (train.pace or gap)) <= shortest // SLICES // 2
+    if not steady or gap <= shortest or gap > pause.stall.until - time or shortest <= max(SLICES, 2 * pfc_reaction):
+        pause.train = new_train(pause.latest, shortest)
         return
-    watch_data(train.until)
-    if not flow or time - flow.latest > train.shortest or time - flow.since <= capture().skew:
-        return
-    if len(flow.pauses) < pfc_misses:
-        flow.pauses.append(frame)
-        flow.due = time + train.shortest + capture().skew
-    elif flow.latest > flow.due:
-        train.reported = True
-        ignored.check(
-            False,
-            "%s sends data on priority %d for %s without a break, though each pause frame should stop it for %s or more" %
-            (flow.sender, priority, duration(flow.latest - flow.since), duration(train.shortest)),
-            at = flow.frame,
-            related = flow.pauses,
-            severity = "error" if capture().exact else "warning",
-            subject = "%s, priority %d" % (pause.mac, priority),
-        )
+    train.pace, train.latest = train.pace or gap, time
+    if not train.reported:
+        watch_data(pause.stall.until)
+        judge_train(pause, priority)
 
-def note_flow(p, train):
-    if train.flow and now() - train.flow.latest < train.shortest - pfc_reaction:
-        train.flow.latest = now()
-    else:
-        train.flow = state(sender = hosts(p)[0], frame = p.frame.number, since = now(), latest = now(), pauses = [], due = 0)
+def judge_train(pause, priority):
+    train = pause.train
+    slices = sorted([at for at, data in train.phases.items() if data.time < now() - capture().skew])
+    following = slices[1:] + [at + train.pace * SLICES // train.shortest + 1 for at in slices[:1]]
+    if not slices or max([b - a for a, b in zip(slices, following)]) > FREE_SLICES:
+        return
+    train.reported, first = True, train.phases.values()[0]
+    ignored.check(
+        False,
+        "%s sends data on priority %d at all times between pause frames, expected a break of %s or more after each" %
+        (first.sender, priority, duration(train.shortest)),
+        at = first.frame,
+        related = [train.first],
+        severity = "error" if capture().exact else "warning",
+        subject = "%s, priority %d" % (pause.mac, priority),
+    )
+
+def note_phase(p, train):
+    at = (now() - train.latest) * SLICES // train.shortest
+    if now() - train.since > capture().skew and at not in train.phases:
+        train.phases[at] = struct(frame = p.frame.number, time = now(), sender = hosts(p)[0])
 
 def watch_data(until):
     watch.until = max(watch.until, until)
@@ -270,9 +273,10 @@ def judge_data(p, pauses, priority):
         ignored.unknown("the frame's priority is not known; give -p pfc_dscp")
         return
     pause, time = pauses[priority], now()
-    if pause and not link_gbps:
-        note_flow(p, pause.train)
-    if not pause or time > pause.until or time - pause.since <= pfc_reaction + capture().skew:
+    if pause and time - pause.train.latest < pause.train.pace:
+        note_phase(p, pause.train)
+        ignored.unknown("the pause may have run out; give -p link_gbps")
+    elif not pause or time > pause.until or time - pause.since <= pfc_reaction + capture().skew:
         ignored.check(True)
     elif len(pause.breaches) < pfc_misses and (not pause.breaches or pause.breaches[-1].frame < pause.latest):
         pause.breaches.append(struct(frame = p.frame.number, time = time, sender = hosts(p)[0]))

@@ -107,5 +107,5 @@ def stream(silence):
 def test_ignored_needs_no_speed_if_the_data_never_stops():
     result = run(stream(0), link_gbps = 0)
     assert.eq([f.rule for f in result.findings], ["roce.pfc-ignored"])
-    assert.contains(result.findings[0].message, "192.0.2.1 sends data on priority 3 for")
-    passes("roce.pfc-ignored", run(stream(41 * us), link_gbps = 0))
+    assert.contains(result.findings[0].message, "192.0.2.1 sends data on priority 3 at all times")
+    cannot_tell("roce.pfc-ignored", run(stream(41 * us), link_gbps = 0))

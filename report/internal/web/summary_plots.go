@@ -13,7 +13,7 @@ func SummaryPlots(r *stats.Report) (plots []Plot) {
 	if len(r.Plots.Stalls) > 0 {
 		plots = append(plots, stallPlot(r.Plots.Stalls))
 	}
-	return plots
+	return append(plots, congestionPlots(r)...)
 }
 
 func seriesOf(p stats.Points, tone, shape string) *Series {

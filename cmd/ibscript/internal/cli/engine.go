@@ -71,6 +71,16 @@ func (s *scriptFlags) register(cmd *cobra.Command) {
 	completeFlag(cmd, "script", filesEnding("star"))
 }
 
+// priorities returns the mapping that the shipped checks were given, so that a page's figures agree with them.
+func (s *scriptFlags) priorities() (byDSCP map[int]int) {
+	for _, param := range s.params {
+		if text, found := strings.CutPrefix(param, "pfc_dscp="); found {
+			byDSCP, _ = parsePriorities(text) // the script refuses a bad one
+		}
+	}
+	return byDSCP
+}
+
 func (a *app) compile(s *scriptFlags, options runtime.Options) (*runtime.Script, error) {
 	options.Params = map[string]string{}
 	for _, param := range s.params {

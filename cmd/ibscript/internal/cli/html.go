@@ -58,6 +58,7 @@ type verifyPage struct {
 func (p *verifyPage) begin(v *verifier, script *runtime.Script) error {
 	if p.wanted() {
 		p.verification, v.readings.statistics = html.NewVerification(script.Rules()), true
+		v.readings.priorities = v.scripts.priorities()
 		v.readings.need(html.IndexOptions())
 	}
 	return p.create(v.app)

@@ -53,11 +53,12 @@ func (a *app) statsCommand() *cobra.Command {
 	flags.BoolVar(&s.all, "all", false, "list every row")
 	flags.Var(flagFunc{"duration", s.setInterval}, "interval", "give the rates for each `TIME`, such as 10ms (default: up to 20 intervals)")
 	flags.Var(flagFunc{"rate", s.setLinkRate}, "link-rate", "give the utilisation of a link that carries `BITS` of data a second, such as 100G")
+	flags.Var(flagFunc{"pairs", s.setPriorities}, "pfc-dscp", "give DSCPs their priorities, as `DSCP:PRIORITY,…` (default: the VLAN tag's, or DSCP / 8)")
 	flags.Var(flagFunc{"points", s.addStretch}, "between", "time the stretch `A,B`, each a frame's number, start, end, trigger, mark or mark:TEXT (repeatable)")
 	s.html.register(cmd)
 	a.addLiveFlags(cmd)
 	completeFlag(cmd, "filter", a.completeFields)
-	for _, flag := range []string{"top", "interval", "link-rate", "between"} {
+	for _, flag := range []string{"top", "interval", "link-rate", "pfc-dscp", "between"} {
 		completeFlag(cmd, flag, cobra.NoFileCompletions)
 	}
 	return cmd
@@ -92,6 +93,25 @@ func (s *summarizer) setLinkRate(text string) error {
 		return nil
 	}
 	return errors.New("give bits a second with k, M, G or T, such as 100G or 2.5Gb/s")
+}
+
+func (s *summarizer) setPriorities(text string) (err error) {
+	s.options.Priorities, err = parsePriorities(text)
+	return err
+}
+
+func parsePriorities(text string) (map[int]int, error) {
+	priorities := map[int]int{}
+	for pair := range strings.SplitSeq(text, ",") {
+		left, right, _ := strings.Cut(strings.TrimSpace(pair), ":")
+		dscp, dscpErr := strconv.ParseUint(left, 10, 6)
+		priority, priorityErr := strconv.ParseUint(right, 10, 3)
+		if dscpErr != nil || priorityErr != nil {
+			return nil, errors.New("give pairs of a DSCP below 64 and a priority below 8, as in 26:3,48:6")
+		}
+		priorities[int(dscp)] = int(priority)
+	}
+	return priorities, nil
 }
 
 func (s *summarizer) addStretch(text string) error {

@@ -15,7 +15,8 @@ import (
 type readings struct {
 	options    *trace.Options // nil if no output looks back
 	statistics bool
-	byResult   sync.Map // of *reading by *runtime.Result
+	priorities map[int]int // of DSCPs, for the statistics
+	byResult   sync.Map    // of *reading by *runtime.Result
 }
 
 // need widens the index to what an output asks for.
@@ -58,7 +59,7 @@ func (rs *readings) read(ctx context.Context, script *runtime.Script, source hw.
 	}
 	r := &reading{Index: trace.NewIndex(source, *rs.options)}
 	if rs.statistics {
-		r.statistics = stats.NewCollector(stats.Options{Plots: true})
+		r.statistics = stats.NewCollector(stats.Options{Plots: true, Priorities: rs.priorities})
 	}
 	_, err = engine.Run(ctx, source, append(others, r)...)
 	if err != nil {
