@@ -53,6 +53,7 @@ type Reader struct {
 	source counter
 	size   int64
 
+	unpacks   bool // see unpackSamples
 	beginning beginning
 	ahead     *Ahead // if set, it has taken over the input
 
@@ -85,6 +86,14 @@ func Open(path string) (*Reader, error) {
 
 // NewReader is Open for a stream, which Close leaves open. It yields each frame as soon as its bytes have arrived.
 func NewReader(from io.Reader) (*Reader, error) {
+	r, err := newReader(from)
+	if err == nil && r.mayHoldSamples() {
+		r.unpackSamples()
+	}
+	return r, err
+}
+
+func newReader(from io.Reader) (*Reader, error) {
 	r := &Reader{source: counter{from: from}}
 	if file, ok := from.(fs.File); ok {
 		switch stat, err := file.Stat(); {
@@ -111,7 +120,7 @@ func NewReader(from io.Reader) (*Reader, error) {
 
 // Next overwrites f with the next frame, whose bytes are valid until the next
 // call. It returns io.EOF at a clean end and otherwise a *FormatError, and
-// repeats either from then on.
+// repeats either from then on. In an sFlow collector's capture, the frames are those that were sampled.
 func (r *Reader) Next(f *Frame) error {
 	if r.err != nil {
 		return r.err

@@ -33,9 +33,12 @@ func (r *Reader) Fork() Source {
 	if b.file == nil || r.in.offset() != b.firstFrame {
 		return nil
 	}
-	fork, err := NewReader(io.NewSectionReader(b.file, b.offset, math.MaxInt64-b.offset))
+	fork, err := newReader(io.NewSectionReader(b.file, b.offset, math.MaxInt64-b.offset))
 	if err != nil {
 		return nil // the file has changed, which the first reader will find
+	}
+	if r.unpacks {
+		fork.unpackSamples()
 	}
 	return fork
 }

@@ -34,6 +34,8 @@ type Frame struct {
 	// SinceTrigger counts nanoseconds since the trigger frame of a recording, if HasTrigger.
 	SinceTrigger int64
 	HasTrigger   bool
+	// Sampling is N for a frame that sFlow sampled as one in N, and otherwise 0.
+	Sampling uint32
 }
 
 type packetHandle = handle.To[dec.Packet]

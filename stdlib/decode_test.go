@@ -12,6 +12,11 @@ import (
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
+func overIPv6(next int, format string, args ...any) hw.Frame {
+	data := unhex(format, args...)
+	return frame(hw.LinkEthernet, macs+"86dd 60000000 %04x %02x40 %s %x", len(data), next, gids, data)
+}
+
 // framings holds the packet "send" in every wrapping.
 func framings() map[string]hw.Frame {
 	ip, inner := overIP(send), roce(send).Data
@@ -36,6 +41,11 @@ func framings() map[string]hw.Frame {
 		"ERSPAN III platform": gre("100022eb 00000001 20060007 00000009 00000007 0c00000000000000", inner),
 		"GRE with a key":      gre("a0006558 00000000 00000009", inner),
 		"IPv6 in IPv4":        ethernet(ipv4(41, v6)),
+		"IPv4 in IPv6":        overIPv6(4, "%x", ip),
+		"SRv6":                overIPv6(43, "2904 0401 0100 0000"+gids+"%x", v6),
+		"SRv6 with a TLV":     overIPv6(43, "0405 0401 0100 0000"+gids+"0406000000000000 %x", ip),
+		"SRv6 after options":  overIPv6(0, "2b00 0104 00000000 0404 0400 0100 0000"+gids+"%x", ip),
+		"Ethernet in SRv6":    overIPv6(43, "8f04 0400 0100 0000"+gids+"%x", inner),
 		"VXLAN":               ethernet(udp(4789, unhex("08000000 00002a00 %x", inner))),
 		"RoCEv1 in VXLAN":     ethernet(udp(4789, unhex("08000000 00002a00"+macs+"8915 %x", v1))),
 	}
@@ -100,6 +110,41 @@ var layouts = []struct {
 	{ethernet(unhex("4500 0000 00014000 4006 0000 c0000201 c0000202 %s", zeros(20))), "ip.payload_length == 20 && !frame.malformed"},
 	{roce(send, edit{20, "12b7 0035"}), "udp && !roce"},
 	{roce(send, edit{6, "0010"}), "ip && !udp"},
+	{overIPv6(43, "0404 0401 0100 0000"+gids+"%x", overIP(send)), "srh.segments_left == 1 && srh.segments[1] == fe80::2 && ip.src == 192.0.2.1"},
+	{overIPv6(43, "1104 0401 0100 0000"+gids+"c000 12b7 0018 0000"+send), "udp.dst_port == 4791 && !roce && !frame.malformed"},
+	{frame(hw.LinkEthernet, macs+"86dd 66b00000 0030 0440 %s %x", gids, overIP(send)), "roce.ecn == CE && roce.dscp == 26 && ip.ecn == NOT_ECT"},
+	{ethernet(udp(6343, unhex("00000005 00000001 0a000009 00000000 00000007 00000001 00000000"))), "sflow.agent == 10.0.0.9 && sflow.sequence == 7"},
+
+	// MRC. The bytes follow another implementation's offsets, not our layouts.
+	{roce("c600ffff 00000012 00000007 00010002 0000000000001000 00000044 00002000 61626364"),
+		"mrc.opcode == WRITE_FIRST && !mrc.retransmit && mrc_write.msn == 2 && mrc_write.dma_length == 8192 && len(mrc_write.data) == 4 && icrc.ok"},
+	{roce("cb10ffff 00000012 b0000007 00010002 12348001 0000000000001000 00000044 00000003 00000009 61626300"),
+		`mrc.retransmit && mrc_write.time == 0x1234 && mrc_write.resolution && mrc_write.va == 0x1000 && mrc_write.immediate == 9 && mrc_write.data == x"616263"`},
+	{roce("d100ffff 00000012 00000007 1f000005"), "mrc.opcode == ACKNOWLEDGE && mrc.msn == 5 && !aeth"},
+	{roce("dc00ffff 00000012 00000000 0042fffe 0000c001 00110012 00000105 00030002 8000000000000001 12340009 85000100"),
+		`mrc_sack.mark == ALWAYS_SKIP && mrc_sack.answers_probe && mrc_sack.trigger_offset == -2 && mrc_sack.dst_id == 0x12 && mrc_sack.cumulative_psn == 0x105
+		&& mrc_sack.window == 3 && mrc_sack.bitmap == 0x8000000000000001 && mrc_sack.out_of_order == 9 && mrc_sack.penalty == 5 && mrc_sack.received == 256`},
+	{roce("dd00ffff 00000012 00000000 00000207 0000c001 00110012 00000105 20001234", edit{24, "0428"}),
+		"mrc_nack.reason == TRIMMED_AT_LAST_HOP && mrc_nack.psn == 0x105 && mrc_nack.echoed_time == 0x1234 && !trim && icrc.ok"},
+	{roce("de00ffff 00000012 00000000 00000007 00050000 00110012 12340001"), "mrc_probe.id == 5 && mrc_probe.dst_id == 0x12 && mrc_probe.time_type == 1"},
+	{roce("d800ffff 00000002 00000000 00010007 000000f0 00000000 12340001"), "mrc_endpoint.operation == PATH_PROBE && mrc_endpoint.ports == 0xf0"},
+	{roce("d900ffff 00000002 00000000 0004" + zeros(26) + "1234" + zeros(6)), "mrc_endpoint.operation == PATH_PROBE && mrc_endpoint.echoed_time == 0x1234"},
+	{roce("d100ffff 00000012 00000007 1f000005", edit{22, "136b"}), "udp.dst_port == 4971 && mrc && icrc.ok"},
+	{roce(send, edit{22, "136b"}), "udp && !roce"},
+	{roce("dc00ffff 00000012 00000007 61626364"), "bth.vendor && !mrc && !frame.malformed"},
+	{local("d100ffff 00000012 00000007 1f000005"), "bth.vendor && !mrc"},
+
+	// Ultra Ethernet, likewise.
+	{ethernet(udp(4793, unhex("119c fffe 01000007 0011 0003 01030005 0100002a 00060007 0000000000001000 00000003 0000000000000044 %s 00002000 61626364", zeros(8)))),
+		`uet.type == RUD_REQUEST && uet.retransmit && uet.syn && uet.start_offset == 3 && uet.psn == 0x1000007 && uet_request.operation == WRITE && uet_request.start
+		&& uet_request.job == 42 && uet_request.resource == 7 && uet_request.key == 0x44 && uet_request.length == 8192 && len(uet_request.data) == 4`},
+	{ethernet(ipv4(253, unhex("c0010000 4220 0002 00000007 0012 0011 0004 fffd 0000000000000005 %s 01010005 0100002a 00002000", zeros(8)))),
+		"uet.entropy == 0xc001 && uet.type == ACK_CC && uet.marked && uet.window == 4 && uet.bitmap == 5 && uet_response.code == 1 && uet_response.modified_length == 8192"},
+	{ethernet(udp(4793, unhex("5000 0107 00000007 0012 0011 00000000"))), "uet.code == TRIMMED && uet.psn == 7 && len(uet.data) == 0"},
+	{ethernet(udp(4793, unhex("5b80 0000 00000007 0011 0012 00000100"))), "uet.control == CREDIT && uet.value == 256 && !uet_request && !frame.truncated"},
+	{ethernet(udp(4793, unhex("2080 0000 00000009 02030040 0000002a 00060007 0000000000001000"))), "uet.packet_id == 9 && uet_request.operation == READ && uet_request.length == 64"},
+	{ethernet(udp(4793, unhex("ffff0000"))), "udp && !uet"},
+
 	// A mirror cut this frame before it wrapped it.
 	{ethernet(ipv4(47, unhex("000088be %x", roce(send + zeros(64)).Data[:70]))), "bth.psn == 7 && len(payload) == 68 && frame.truncated && !frame.malformed && !known(icrc.ok)"},
 }

@@ -110,8 +110,8 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 		}
 		p := program()
 		encode := func(list []dec.Setting) (dec.Built, error) { return p.Build(list, stdlib.Carriers()...) }
-		// Some private data is known by its contents, which random values would spoil.
-		isAlone := !p.Header("frame").Reach.Has(h) || strings.HasPrefix(h.Name, "srp_login") || h.Name == "rpcrdma_cm"
+		// Some headers are known by their contents, which random values would spoil.
+		isAlone := !p.Header("frame").Reach.Has(h) || strings.HasPrefix(h.Name, "srp_login") || slices.Contains([]string{"rpcrdma_cm", "uet", "trim"}, h.Name)
 		if isAlone {
 			p = alone(h.Name)
 			encode = func(list []dec.Setting) (dec.Built, error) {

@@ -14,6 +14,7 @@ func Describe(f *dec.Frame, record *hw.Frame, origin int64, trigger *int64) {
 	f.Length, f.Captured, f.Channel, f.LinkType = record.Length, len(record.Data), record.Channel, uint32(record.LinkType)
 	if record.Comments != nil || len(f.Comment)|len(f.Damage)|len(record.Malformed) != 0 {
 		f.Comment, f.Damage = strings.Join(record.Comments, "\n"), record.Malformed
+		f.Sampling = uint32(record.Sampling())
 	}
 	f.Errors, f.Lost, f.Original = uint16(record.Errors), record.Lost, record.ID
 	if trigger != nil {

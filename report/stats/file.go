@@ -44,6 +44,9 @@ func (f *fileFacts) look(frame *dec.Frame) {
 	here := Mark{Frame: frame.Number, Time: frame.Time}
 	f.pass(here)
 	for comment := range strings.Lines(frame.Comment) {
+		if strings.HasPrefix(comment, hw.SamplePrefix) {
+			continue
+		}
 		comment = strings.TrimSuffix(comment, "\n")
 		here.Text, here.Trigger = strings.CutPrefix(comment, event.TriggerPrefix)
 		if !here.Trigger {

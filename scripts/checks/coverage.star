@@ -1,5 +1,7 @@
 """How much of its traffic the capture lets the rules see."""
 
+load("_trimming.star", "is_trimmed")
+
 short = rule(
     "roce.short-frame",
     "A RoCE frame holds all the bytes that its IP header or GRH announces",
@@ -9,6 +11,7 @@ short = rule(
     causes = [
         "The sender leaves off the ICRC, or counts the FCS or a header in the length.",
         "A mirror cuts frames, and the file does not say so.",
+        "A congested switch trimmed the packet.",
         "The sniffer strips an FCS that is not there.",
     ],
     next = "Compare the lengths with show -e frame.length -e ip.payload_length -e grh.payload_length.",
@@ -22,7 +25,7 @@ readable = rule(
     why = "A pass would say nothing of the packets whose transport header is cut off, a vendor's or not decoded.",
     causes = [
         "The snap length ends before the BTH does.",
-        "The traffic is of a vendor's transport, such as DC.",
+        "The traffic is of a vendor's transport, such as DC, or is MRC or Ultra Ethernet.",
         "A mirror wraps the frames in a way that no decoder reads.",
     ],
     next = "Capture at least 128 bytes of each frame. If rules of your own judge the rest, waive this one.",
@@ -38,7 +41,7 @@ LOOKOUT = 1000
 
 let(lacking = """choose(roce.version == 2, ip.payload_length - len(ip.data),
     grh.payload_length + 40 - len(roce.data))""")
-let(ends_early = "roce && frame.truncated && lacking > 0")
+let(ends_early = "roce && frame.truncated && lacking > 0 && frame.sampling == 0")
 
 shorts = table(max_keys = 1000)  # the first frame of each length and shortfall
 lookout = state(frames = 0, longest = 0, short_frames = 1)
@@ -68,6 +71,8 @@ def report_short(p, words, certain):
 def judge_short_frames():
     lengths, shortfalls = {}, {}
     for (length, lacking), p in shorts.items():
+        if is_trimmed(p):
+            continue
         lengths.setdefault(length, []).append(lacking)
         shortfalls.setdefault(lacking, []).append(p)
 
@@ -93,6 +98,10 @@ def judge_short_frames():
         else:
             report_short(p, what if capture().exact else what + ", by the sender's doing or the capture's", False)
 
+def on_sample(_):
+    sampled.pause()
+    readable.caveat("sampled")
+
 def on_snapped(_):
     snapped.pause()
     if capture().exact:
@@ -100,8 +109,18 @@ def on_snapped(_):
     else:
         readable.caveat("payloads cut")
 
+# Transports whose headers are decoded, and which no rule judges.
+unjudged = {}
+
+def on_other_transport(name):
+    unjudged[name] = unjudged.get(name, 0) + 1
+    readable.unknown("the transport is " + name)
+
 def weigh_unread_frames():
-    if readable.unknowns > readable.exercised:
+    if unjudged:
+        counts = " and ".join(["%s (%d packets)" % pair for pair in unjudged.items()])
+        readable.inconclusive("no rule could judge the transport of " + counts)
+    elif readable.unknowns > readable.exercised:
         total = readable.unknowns + readable.exercised
         readable.inconclusive("no rule could judge the transport of %d of %d packets" % (readable.unknowns, total))
     elif readable.unknowns:
@@ -109,10 +128,17 @@ def weigh_unread_frames():
 
 later_frames = on("roce", on_later_frame, paused = True)
 on(changed("frame.length", key = "lacking", when = "ends_early", first = True), on_short)
+sampled = on("roce && frame.truncated && frame.sampling > 0", on_sample)
 snapped = on("(roce || lrh) && frame.truncated && frame.captured < frame.length", on_snapped)
 
 # ARP, TCP and the like count neither way. What a tunnel or a raw packet hides may be RDMA.
-on("bth.vendor", lambda p: readable.unknown("the opcode is a vendor's"))
+on("bth.vendor && !mrc", lambda p: readable.unknown("the opcode is a vendor's"))
+on("mrc", lambda p: on_other_transport("MRC"))
+on("uet", lambda p: on_other_transport("Ultra Ethernet"))
+on(
+    "(srh || ipv6_options) && !roce && udp.dst_port == 4791",
+    lambda p: readable.unknown("an IPv6 extension header lies before the UDP header"),
+)
 on("(roce || lrh) && frame.truncated && !known(bth.psn)", lambda p: readable.unknown("the BTH is cut off"))
 on("rwh && !ip && !rspan && rwh.type != ARP", lambda p: readable.unknown("the packet is raw, of type {rwh.type}"))
 on(

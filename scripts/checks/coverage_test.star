@@ -47,3 +47,21 @@ def test_traffic_that_no_rule_reads_supports_no_pass():
 def test_ordinary_traffic_counts_neither_way():
     tcp = packet(eth = {}, ip = {"protocol": "TCP"})
     assert.eq(outcome(roce(), [tcp] * 100, trace([tcp]).snap(34), packet(eth = {"type": "ARP"})), ["pass"])
+
+def vendor(opcode, body, **changes):
+    return roce(bth = {"opcode": opcode}, payload = None, transport = {"body": unhex(body)}, **changes)
+
+def ultra(data):
+    return packet(eth = {}, ip = {}, udp = {"dst_port": 4793, "data": unhex(data)})
+
+def test_mrc_and_ultra_ethernet_get_no_error_and_no_pass():
+    for name, p in (("MRC", vendor(0xca, "00" * 24)), ("Ultra Ethernet", ultra("3800" + "00" * 10))):
+        for frames in ([p], [p] + [roce(bth = {"psn": psn}) for psn in range(5)]):
+            result = verify(".", frames)
+            assert.eq((result.verdict, result.findings), ("inconclusive", []))
+            assert.contains(result.reason, "the transport of " + name)
+
+def test_their_nacks_tell_of_trimming():
+    for nack in (vendor(0xdd, "000001" + "00" * 17, udp = {"length": 4140}), ultra("500001" + "00" * 13)):
+        result = verify(".", [nack])
+        assert.eq([f.message for f in result.findings], ["a congested switch trimmed 1 packet on the way to 192.0.2.1, from 192.0.2.2, by its NACKs"])

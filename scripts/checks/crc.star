@@ -27,7 +27,7 @@ icrc = rule(
     doubt = "lengths_disagree",
 )
 
-let(lengths_disagree = "roce.version == 2 && udp.length != ip.payload_length")
+let(lengths_disagree = "roce.version == 2 && udp.length != ip.payload_length && !mrc_nack")
 
 vcrc = rule(
     "link.vcrc",

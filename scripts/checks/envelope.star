@@ -57,6 +57,7 @@ let(
     rocev2 = "roce.version == 2",
     tunnelled = "has(ip[1].version)",
     ether_type = "choose(vlan, vlan.type, eth.type)",
+    summed_whole = "!trim && !mrc_nack",
     # Mirrors that rewrite addresses leave a wrong ICRC.
     unaltered = "roce && icrc.ok",
 )
@@ -129,7 +130,7 @@ def finish():
 
 on("eth && roce && link && frame.errors.CRC", on_bad_fcs)
 on("rocev2 && ip.checksum_ok == 0", on_bad_ip_checksum)
-on("rocev2 && udp.checksum != 0 && udp.checksum != udp.checksum_computed", on_bad_udp_checksum)
+on("rocev2 && udp.checksum != 0 && udp.checksum != udp.checksum_computed && summed_whole", on_bad_udp_checksum)
 on("rocev2 && ip.dont_fragment == 0", on_df_clear)
 on("rocev2 && ip.ttl == 0", on_no_ttl)
 on("rocev2 && !tunnelled && ether_type == choose(ip.version == 4, 0x86dd, 0x0800)", on_other_version)

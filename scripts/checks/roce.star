@@ -6,7 +6,9 @@ load("_receipts.star", "follow", "new_fault", "was_dropped")
 let(
     fragment = "roce.version == 2 && ip.more_fragments",
     ip_options = "roce.version == 2 && ip.ihl != 5",
-    lengths_differ = "roce.version == 2 && udp.length != ip.payload_length",
+    # MRC's NACK for a trimmed packet repeats that packet's UDP length.
+    lengths_differ = """roce.version == 2 && udp.length != ip.payload_length && !trim
+        && !(mrc_nack && udp.length > ip.payload_length)""",
     odd_cnp = "bth.psn != 0 || len(cnp.reserved) != 16",
 )
 
@@ -87,7 +89,7 @@ rule(
     next = "Check that the switches' QoS and ECN rules cover the port.",
     subject = "port {udp.dst_port}",
 ).never(
-    "udp.dst_port != 4791 && icrc.ok",
+    "udp.dst_port != 4791 && icrc.ok && !mrc",
     when = "roce.version == 2 && has(bth.psn)",
     msg = "RoCEv2 with a valid ICRC goes to UDP port {udp.dst_port}, expected 4791",
     once_per = "udp.dst_port",

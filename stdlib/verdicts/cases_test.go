@@ -31,20 +31,10 @@ func TestCases(t *testing.T) { checkCases(t, "verdicts") }
 
 func TestFabricCases(t *testing.T) { checkCases(t, "fabric") }
 
-// notYetMet lists the cases that are known to fail.
-var notYetMet = []string{
-
-	"trimmed.pcap.gz",
-	"in-ipv6.pcap.gz",
-}
-
 func checkCases(t *testing.T, folder string) {
 	for _, c := range testenv.Sample(readJSON[[]verdictCase](t, testenv.Captures(t, folder, "cases.json")), 10) {
 		for _, check := range c.Checks {
 			t.Run(c.File+strings.Join(check.Args, ""), func(t *testing.T) {
-				if slices.Contains(notYetMet, c.File) {
-					t.Skip("not yet met")
-				}
 				t.Parallel()
 				run, known := checksByArgs[strings.Join(check.Args, " ")]
 				if !known {

@@ -37,6 +37,7 @@ type Frame struct {
 	Original     uint64 // 0 for none
 	SinceTrigger int64
 	HasTrigger   bool
+	Sampling     uint32 // N for a sample of one frame in N, or 0
 }
 
 // Packet is one decoded event. Its data and offsets are borrowed until the next event is decoded.

@@ -22,6 +22,7 @@ type packetReader struct {
 	// iface is the interface that a cooked capture names. With anyInterface it is of the older kind, which names none.
 	iface        dec.Word
 	anyInterface bool
+	trimmed      bool // by a switch, so that its receiver drops it
 }
 
 func newPacketReader(b fields.Binding) *packetReader {
@@ -35,6 +36,7 @@ func newPacketReader(b fields.Binding) *packetReader {
 	if ok := b.Reader("icrc", "ok"); ok != nil {
 		r.crcOK = ok.Test()
 	}
+	r.trimmed = b.Present("trim") == dec.True
 	r.opcode, r.qp, r.psn = b.Word("bth", "opcode", &r.unusable), b.Word("bth", "dest_qp", &r.unusable), b.Word("bth", "psn", &r.unusable)
 	r.ackReq, r.pKey, r.ipID, r.icrc = b.Word("bth", "ack_req", nil), b.Word("bth", "p_key", nil), b.Word("ip", "id", nil), b.Word("icrc", "value", nil)
 	r.padCount, r.beforeICRC = b.Word("bth", "pad_count", nil), r.icrc.Before()

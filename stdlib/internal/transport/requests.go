@@ -29,6 +29,7 @@ func (t *tracking) request(f *flow, p *packet) {
 	switch {
 	case at >= f.next:
 		t.advance(f, p, at)
+	case p.frame.Sampling > 0: // samples are reported late, and in no order
 	case f.sprayed:
 		t.sprayedBack(f, p, at)
 	default:

@@ -17,7 +17,7 @@ func Tracker(settings func(*event.Feed) (Settings, error), upper Upper) event.Tr
 		Supplies: []string{"conn", "rc", "origin", "msg", "episode", "copy"},
 		Reads: []string{
 			"sll", "cnp", "deth", "lrh", "grh", "ip", "udp", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
-			"immdt", "ieth", "payload", "icrc", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
+			"immdt", "ieth", "payload", "icrc", "trim", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
 		AlsoReads: protocolHeaders,
@@ -185,7 +185,7 @@ func (t *tracking) crcAccepted(r *packetReader, p *dec.Packet) bool {
 	}
 	t.packet.intact = ok == dec.True
 	t.goodCRC = t.goodCRC || ok == dec.True
-	return ok != dec.False || !t.goodCRC
+	return (ok != dec.False || !t.goodCRC) && !r.trimmed
 }
 
 // take tracks a packet that is no CM message.
@@ -213,6 +213,9 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	f := t.flows.hashed(key, read.hash)
 	if f != nil && from.Passed&r.crcOK.Check != 0 && t.takeOrdinary(f, p) {
 		return
+	}
+	if rate := int64(p.frame.Sampling); rate > 0 {
+		t.samples.stated, t.samples.rate, t.irregular = rate, rate, true
 	}
 	if f == nil || f.latest.frame == 0 {
 		f = t.firstPacket(p, key)
