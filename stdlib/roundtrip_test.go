@@ -105,7 +105,8 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, h := range testenv.Sample(program().Headers(), 6) {
-		if h.Extern {
+		// A grant is known by all its fields, and laid out by them. The tests of nccl.star read each layout.
+		if h.Extern || h.Name == "nccl_cts" {
 			continue
 		}
 		p := program()

@@ -109,7 +109,11 @@ func TestEveryRecordOfATableIsReadable(t *testing.T) {
 // The expected values are from the output of ibqueryerrors and ibnetdiscover, which is beside the captures.
 func TestTheLabsBadPortsAndSlowLinksAreNamed(t *testing.T) {
 	for name, want := range map[string][]string{
-		"small-ibqueryerrors": {"LID 6 port 3: symbol_error_counter is 61480", "LID 4 port 1: symbol_error_counter is saturated"},
+		"small-ibqueryerrors": {
+			"LID 6 port 3: port 3 of leaf2 .* leads to port 1 of node6 mlx4_0: symbol_error_counter is 61480",
+			"LID 4 port 1: port 1 of node6 mlx4_0 .*: symbol_error_counter is saturated",
+		},
+		"small-linkflap":      {"port 2 of node 0x0002c90300a12260 .*node5 mlx5_0, came up", "port 8 of node 0x0002c90300a11130 .* went down"},
 		"small-ibnetdiscover": {"0x0002c90300a12260 port 2: .* 1X SDR, .* 4X EDR", "0x0002c90300a12260 port 3: .* 4X QDR"},
 	} {
 		var got strings.Builder

@@ -25,6 +25,7 @@ type Collector struct {
 	faults    []*Fault
 	latencies []*latency
 	declared  []*declaredLevel
+	nccl      ncclSums
 	log       logCounts
 	sides     event.Sides
 
@@ -82,6 +83,7 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	c.reportFaults(r, summary.Dropped)
 	c.reportLatencies(r)
 	c.reportCommands(r)
+	c.nccl.report(r, o.Top)
 	c.traffic.withholdLatencies(r)
 	switch {
 	case r.File.Log:
@@ -113,6 +115,7 @@ func (c *Collector) compile(program *dec.Program) error {
 	}
 	c.listenToFrames()
 	c.listenToCommands()
+	c.listenToNCCL()
 	c.listenToFaults()
 	c.listenToLatencies()
 	c.listenToCongestion()

@@ -24,7 +24,7 @@ var builtInLatencies = []latencyKind{
 
 // latencyKinds adds those of the declared levels to the built-in ones.
 func latencyKinds(program *dec.Program) []latencyKind {
-	kinds := slices.Clone(builtInLatencies)
+	kinds := slices.Concat(builtInLatencies, ncclLatencies)
 	for _, h := range declaredHeaders(program) {
 		if h.ByName["latency"] != nil {
 			label := h.Level.Name

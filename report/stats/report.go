@@ -33,6 +33,8 @@ type Report struct {
 	// Directions is nil when Connections is. Stalls has the longest first.
 	Directions *Directions `json:"directions,omitempty"`
 	Stalls     []Stall     `json:"stalls"`
+	// NCCL is nil if the trace has no grant.
+	NCCL *NCCL `json:"nccl,omitempty"`
 	// Commands has an entry for each declared protocol that the trace has commands of.
 	Commands []Commands `json:"commands"`
 	Timings  []Timing   `json:"timings,omitempty"`

@@ -33,6 +33,7 @@ func writeStats(o *term.Output, report *stats.Report) {
 	w.stragglers()
 	w.stalls()
 	w.congestion()
+	w.nccl()
 	w.commands()
 	w.rates()
 	w.timings()

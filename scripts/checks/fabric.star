@@ -1,8 +1,21 @@
-"""The nodes and links that subnet management reveals."""
+"""The links and routes that subnet management reveals."""
 
-fabric_ports = param("fabric_ports", 200000, "Ports, and routes to nodes, that are remembered")
+load(
+    "_topology.star",
+    "end_of",
+    "fabric_ports",
+    "give_lid",
+    "latest",
+    "name_of",
+    "nodes",
+    "note_state",
+    "peers",
+    "place_of",
+    "port_words",
+    "table_of",
+)
 
-NODE = enum("node_info.node_type")
+STATE = enum("port_info.port_state")
 SPEED = enum("port_info.speed")
 WIDTH = enum("port_info.link_width_active")
 
@@ -38,65 +51,10 @@ dead_end = rule(
     next = "Ask each node along the path for its NodeInfo, with smpquery -D nodeinfo.",
 )
 
-# A place is how a node was reached: a path from the tapped port, as a tuple, or a text such as "LID 7".
-# An end of a link is (the node's GUID or else its place, the port's number).
-nodes = table(max_keys = fabric_ports)  # by place
-peers = table(max_keys = fabric_ports)  # by end: the other end
 readings = table(max_keys = fabric_ports)  # by end: the slowest at which it was seen
 
-# Sweeps repeat, and an SA table that has been read says nothing new until more is known of the nodes.
+# The SA's tables that have been read, with how much was known of the nodes then.
 port_tables = table(max_keys = 16)
-latest = state(link_table = None)
-
-let(
-    whole_path = "smp_route && known(mad.trailer[min(mad.hop_count, 63)])",
-    # A path that starts elsewhere, as those of another subnet manager do, leads to other nodes.
-    from_here = "whole_path && mad.hop_pointer <= 1 && smp.dr_slid == 0xffff",
-    answer = "txn.status == 0 && (mad.mgmt_class == SUBN_LID_ROUTED || whole_path)",
-)
-
-def place_of(p):
-    if p.matches("from_here && smp.dr_dlid == 0xffff"):
-        return tuple(p.smp_route.initial_path[1:])
-    return p.txn.responder
-
-def end_of(place, port):
-    return (nodes[place].guid if place in nodes else place, port)
-
-def name_node(place, node):
-    nodes[place] = node
-    port_tables.clear()
-    latest.link_table = None
-
-def table_of(p):
-    """Returns all that the records of an SA response are read from, or None if the capture lacks some."""
-    sa = p.response.sa
-    return sa.data and (sa.stride, sa.data)
-
-def join(a, b):
-    peers[a] = b
-    peers[b] = a
-
-def on_node_info(p):
-    place, info = place_of(p), p.response.node_info
-    node = struct(
-        guid = info.node_guid,
-        is_switch = info.node_type == NODE.SWITCH,
-        ports = info.num_ports,
-        frame = p.txn.response_frame,
-    )
-    name_node(place, node)
-    if type(place) == "tuple" and place:
-        join(end_of(place[:-1], place[-1]), end_of(place, info.local_port_num))
-
-def on_link_records(p):
-    records = table_of(p)
-    if records and records == latest.link_table:
-        return
-    latest.link_table = records
-    for link in p.response.link_record:
-        if link.to_lid:
-            join(end_of("LID %d" % link.from_lid, link.from_port), end_of("LID %d" % link.to_lid, link.to_port))
 
 def rate(mode):
     lanes, speed = mode
@@ -106,13 +64,15 @@ def spell(mode):
     lanes, speed = mode
     return "%dX %s" % (lanes, SPEED_NAMES[speed])
 
-def read(p, end, name, info):
+def read(p, place, port, info):
+    end = end_of(place, port)
     if info.link_width_active not in LANES or info.speed not in SPEED_NAMES or info.usable_speeds == None:
         return
     mode = (LANES[info.link_width_active], info.speed)
     if end not in readings or rate(mode) < rate(readings[end].mode):
         readings[end] = struct(
-            name = name,
+            place = place,
+            port = port,
             mode = mode,
             widths = info.usable_widths,
             speeds = info.usable_speeds,
@@ -122,41 +82,39 @@ def read(p, end, name, info):
 def on_port_info(p):
     place, info, port = place_of(p), p.response.port_info, p.smp.port
     if place in nodes and info.lid and (port == 0 or not nodes[place].is_switch):
-        name_node("LID %d" % info.lid, nodes[place])
+        give_lid(nodes[place], info.lid)
 
     # Port 0 has no link on a switch. On an adapter it stands for the port that was asked.
     if port == 0 and place in nodes and not nodes[place].is_switch:
         port = info.local_port_num
     if port:
-        read(p, end_of(place, port), "port %d at %s" % (port, p.txn.responder), info)
+        note_state(place, port, info.port_state, p.txn.response_frame)
+    if port and info.port_state > STATE.DOWN:
+        read(p, place, port, info)
 
 def on_port_records(p):
     records = table_of(p)
-    if records and records in port_tables:
+    if records and port_tables.get(records) == latest.namings:
         return
-    port_tables[records] = True
+    port_tables[records] = latest.namings
     for record in p.response.port_info_record:
         if record.port_num and (record.port_info.port_state or 0) > 1:
-            place = "LID %d" % record.endport_lid
-            read(p, end_of(place, record.port_num), "port %d at %s" % (record.port_num, place), record.port_info)
+            read(p, "LID %d" % record.endport_lid, record.port_num, record.port_info)
 
 # Sweeps repeat, and only what they find anew is worth a handler.
-new_node = changed(
-    ["response.node_info.node_guid", "response.node_info.local_port_num"],
-    key = ["txn.responder", "from_here"],
-    when = "answer && known(response.node_info.local_port_num)",
-    first = True,
-)
 new_port = changed(
-    ["response.port_info.lid", "response.port_info.link_width_active", "response.port_info.speed"],
+    [
+        "response.port_info.lid",
+        "response.port_info.link_width_active",
+        "response.port_info.speed",
+        "response.port_info.port_state > DOWN",
+    ],
     key = ["txn.responder", "from_here", "smp.port"],
-    when = "answer && response.port_info.port_state > DOWN",
+    when = "answer && response.port_info.port_state >= DOWN",
     first = True,
 )
 
-on(new_node, on_node_info)
 on(new_port, on_port_info)
-on("txn.status == 0 && response.link_record", on_link_records)
 on("txn.status == 0 && response.port_info_record", on_port_records)
 
 def gather_links():
@@ -195,6 +153,10 @@ def shortfall(link, counts, usual):
         return "the port allows %dX" % best[0]
     return None
 
+def describe(link, evidence):
+    where = " and ".join([port_words(e.place, e.port) for e in link.ends])
+    return "the link of %s runs at %s, and %s" % (where, spell(link.mode), evidence)
+
 def judge_links():
     slow_link.unknown("there are more ports than fabric_ports", readings.evicted)
     links, counts = gather_links(), {}
@@ -203,10 +165,9 @@ def judge_links():
     usual = max(counts, key = counts.get) if counts else None
     for link in links:
         evidence = shortfall(link, counts, usual)
-        where = " and ".join([e.name for e in link.ends])
         slow_link.check(
             not evidence,
-            "the link of %s runs at %s, and %s" % (where, spell(link.mode), evidence),
+            describe(link, evidence) if evidence else "",
             at = link.ends[0].frame,
             related = [e.frame for e in link.ends[1:]],
             subject = link.subject,
@@ -229,7 +190,8 @@ def on_unanswered(p):
         node = nodes.get(path[:hop])
         reason = node and obstacle(node, path[hop] if hop < len(path) else None, p.smp.dr_dlid != 0xffff)
         if reason:
-            dead_end.report("the node at hop %d %s" % (hop, reason), at = p.txn.request_frame, related = [node.frame])
+            text = "%s at hop %d %s" % (name_of(path[:hop]), hop, reason)
+            dead_end.report(text, at = p.txn.request_frame, related = [node.frame])
             return
 
 dead_end.judges("txn && !txn.no_request && from_here")

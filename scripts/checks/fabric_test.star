@@ -40,7 +40,7 @@ def star(*links):
 
 def test_a_link_below_what_both_ends_allow_is_one_warning():
     finds("fabric.slow-link@4", star(running(width = X1)), "runs at 1X EDR, and both ends allow 4X EDR")
-    finds("fabric.slow-link@4", star(running(speed = FDR)), "port 1 at path 0,1 and port 1 at path 0,1,1 runs")
+    finds("fabric.slow-link@4", star(running(speed = FDR)), "(path 0,1) and port 1 of node 0x0000000000000101 (path 0,1,1) runs")
 
 def test_the_slower_end_sets_what_a_link_allows():
     passes("fabric.slow-link", SWITCH + host(1, running(speed = FDR), running(speed = FDR, speeds = FDR)))
@@ -111,3 +111,43 @@ def test_ports_beyond_the_limit_are_counted():
 def test_a_port_info_that_is_cut_off_is_not_judged():
     for length in (100, 130, 150, 155, 157):
         assert.eq(fired(verify("fabric.star", star(running(X1)).snap(length))), [])
+
+def named(path, name):
+    return exchange(path, 0x10, node_description = {"description": name})
+
+def trap(number, **details):
+    notice = {"trap_number": number, "issuer_lid": 6}
+    headers = {"mad": {"tid": 0}, "notice": notice} | ({"trap": details} if details else {})
+    return [request(0x01, "TRAP", 0x02, **headers), reply(0x01, "TRAP_REPRESS", 0x02, **headers)]
+
+def leaf(name = "leaf-2"):
+    """Sixteen frames that show a switch with LID 6, and a host on its port 3."""
+    own = exchange([1], 0x15, 0, port_info = running() | {"lid": 6})
+    return SWITCH + named([1], name) + own + host(3, running()) + named([1, 3], "gpu-7") + exchange([1], 0x15, 4, port_info = running())
+
+def port_3(port_state):
+    return exchange([1], 0x15, 3, port_info = running() | {"port_state": port_state})
+
+def test_the_sweep_after_a_trap_names_the_port():
+    where = "port 3 of leaf-2 (LID 6, path 0,1), which leads to port 1 of gpu-7, "
+    finds("smp.trap@17", leaf() + trap(128) + port_3("DOWN"), where + "went down")
+    result = verify(".", leaf() + trap(128) + port_3("DOWN") + trap(128) + port_3("INIT"))
+    assert.eq([f.message.split(":")[0] for f in result.findings], [where + "went down", where + "came up"])
+
+def test_a_port_that_changed_before_the_trap_is_not_blamed():
+    finds("smp.trap@19", leaf() + port_3("DOWN") + trap(128), "a link of leaf-2 (LID 6, path 0,1) changed state: trap")
+
+def test_other_findings_name_the_node():
+    finds("smp.trap@17", leaf() + trap(129, port = 3), "from port 3 of leaf-2 (LID 6, path 0,1), which leads to port 1 of gpu-7")
+    finds("fabric.dead-end@17", leaf() + [directed([1, 37])], "leaf-2 at hop 1 has 36 ports")
+    for path, words in {(1, 3): "it went to gpu-7 (path 0,1,3)", (1, 4): "its route leaves by port 4 of leaf-2"}.items():
+        lost = directed(list(path), attr_id = 0x12)
+        finds("mad.unanswered@17", leaf() + [lost, packet(time = 60 * s, udp = {"dst_port": 9})], words)
+
+def test_the_sas_node_records_give_names():
+    node_record = {"lid": 6, "node_info": {"node_guid": 0x5}, "node_description": {"description": "leaf-2"}}
+    finds("smp.trap@3", record(0x11, node_record = node_record) + trap(257), "from leaf-2 (LID 6)")
+
+def test_a_name_stays_text():
+    finds("smp.trap@17", leaf("{frame.number}") + trap(257), "from {frame.number} (LID 6")
+    finds("mad.unanswered@17", leaf("{mad.tid}") + [directed([1]), packet(time = 60 * s, udp = {"dst_port": 9})], "to {mad.tid} (")

@@ -1,5 +1,7 @@
 """Management datagrams of every class, and their transactions."""
 
+load("_topology.star", "target_words")
+
 param("mad_timeout", 200 * ms, "Longest wait for the response to a MAD, from its last try", unit = "ns")
 param("routine_statuses", False, "Also report a redirect, an optional attribute that is unsupported, and no records")
 
@@ -90,6 +92,7 @@ rule(
     "mad.response",
     "A response has the method and the attribute that its request calls for",
     spec = "OpenSM, osm_sm_mad_ctrl.c: sm_mad_ctrl_process_get_resp; osm_sa.c: osm_sa_send_error",
+    detail = target_words,
     context = TRANSACTION,
     why = "The requester drops the response and times out, or reads one attribute as another.",
     causes = [
@@ -113,6 +116,7 @@ rule(
     "A response goes back the way that its request came, and names the same port or block",
     severity = "warning",
     spec = "Linux, core/mad.c: ib_mad_recv_done, rcv_has_same_gid",
+    detail = target_words,
     context = TRANSACTION,
     why = "The response does not reach the requester, or its values are taken for those of another port or block.",
     causes = [
@@ -184,6 +188,7 @@ unanswered = rule(
     "A request is answered in time",
     severity = "warning",
     spec = "Linux, core/mad.c: timeout_sends",
+    detail = target_words,
     context = TRANSACTION,
     why = "The requester stalls, and then takes the port for dead or fails its query.",
     causes = [
@@ -217,6 +222,7 @@ rule(
     "A request is answered at its first try",
     severity = "warning",
     spec = "Linux, core/mad.c: retry_send",
+    detail = target_words,
     context = TRANSACTION,
     why = "Each lost MAD costs its requester a timeout, and a few in a row fail the query or the sweep.",
     causes = [
@@ -269,6 +275,7 @@ rule(
     "A request is not refused, and no RMPP transfer is cut short",
     severity = "warning",
     spec = "Linux, rdma/ib_mad.h: IB_MGMT_MAD_STATUS and IB_MGMT_RMPP_STATUS",
+    detail = target_words,
     context = TRANSACTION,
     why = "The requester did not get or change what it asked for.",
     causes = [

@@ -1,5 +1,7 @@
 """Performance management."""
 
+load("_topology.star", "far_end_words", "name_of", "node_words", "port_words")
+
 counter_start = param("counter_start", 1, "Least value of an error counter at its first poll that is reported")
 counter_rise = param("counter_rise", 1, "Least rise of an error counter between two polls that is reported")
 counter_ports = param("counter_ports", 100000, "Ports whose reported error counters are remembered")
@@ -60,11 +62,18 @@ def fault(name, was, value, saturates):
         return "{0} is {2}"
     return None
 
-def describe(port, news):
-    return "%s: %s" % (port, ", ".join([words.format(name, was, value) for words, name, was, value in news]))
+def where(agent, number):
+    if number == ALL_PORTS:
+        return "all ports of " + node_words(agent)
+    return port_words(agent, number) + far_end_words(agent, number)
+
+def describe(agent, number, port, news):
+    faults = ", ".join([words.format(name, was, value) for words, name, was, value in news])
+    return "%s: %s" % (where(agent, number) if name_of(agent) else port, faults)
 
 def judge(p, number, poll, saturates):
-    port = "%s %s" % (p.txn.responder, "all ports" if number == ALL_PORTS else "port %d" % number)
+    agent = p.txn.responder
+    port = "%s %s" % (agent, "all ports" if number == ALL_PORTS else "port %d" % number)
     flags = reported.get(port, 0)
     news, values = [], {}
     for name, first, was, value in zip(BITS, FIRST_FLAGS, poll.previous or [None] * len(BITS), poll.current):
@@ -81,7 +90,7 @@ def judge(p, number, poll, saturates):
     reported[port] = flags
     if news:
         errors.report(
-            lambda _: describe(port, news),
+            lambda _: describe(agent, number, port, news),
             at = p.txn.response_frame,
             related = [poll.previous_frame],
             subject = port,

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"sync"
 
+	"go.starlark.net/starlark"
+
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
@@ -86,12 +88,28 @@ func (rep *reporter) report(p *dec.Packet, trail func() []int) {
 		} else {
 			details.Message = rep.fallback(p)
 		}
-		details.Message += string(rep.appendContext(nil, p))
+		details.Message += string(rep.appendContext(nil, p)) + rep.rule.detailOf(p)
 		if trail != nil {
 			details.Related = append(details.Related, trail()...)
 		}
 		return details
 	})
+}
+
+// detailOf returns what a rule's detail function adds to the message about an event.
+func (v *ruleValue) detailOf(p *dec.Packet) (text string) {
+	if v.detail == nil {
+		return ""
+	}
+	spell := func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (_ starlark.Value, err error) {
+		text, err = v.run.spell(message{word: v.detail}, p)
+		return starlark.None, err
+	}
+	v.run.Call(starlark.NewBuiltin("detail", spell), nil, p, "")
+	if text == "" {
+		return ""
+	}
+	return "; " + v.run.Interpolate(text, p)
 }
 
 func (rep *reporter) severity(p *dec.Packet) judge.Severity {

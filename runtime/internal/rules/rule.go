@@ -46,7 +46,8 @@ type ruleValue struct {
 	signal match.Signal // fires at each finding
 
 	subject, context ruleText
-	clauses          int // conditions declared by never, always, expect and cover
+	detail           starlark.Callable // or nil
+	clauses          int               // conditions declared by never, always, expect and cover
 }
 
 // ruleText is a template that serves all of a rule's findings.
@@ -89,10 +90,11 @@ func declaring(method func(*ruleValue, starval.Call) (starlark.Value, error)) fu
 func (r *Run) Rule(c starval.Call) (starlark.Value, error) {
 	var info judge.RuleInfo
 	var subject, context string
+	var detail starlark.Callable
 	severity := judge.Error.String()
 	err := c.Unpack("id", &info.ID, "doc?", &info.Doc, "severity?", &severity,
 		"why?", &info.Why, "causes?", (*starval.StringList)(&info.Causes), "next?", &info.Next,
-		"spec??", &info.Spec, "subject??", &subject, "context??", &context)
+		"spec??", &info.Spec, "subject??", &subject, "context??", &context, "detail??", &detail)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +110,7 @@ func (r *Run) Rule(c starval.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &ruleValue{Rule: rule, run: r, subject: r.ruleText(subject), context: r.ruleText(context)}
+	v := &ruleValue{Rule: rule, run: r, subject: r.ruleText(subject), context: r.ruleText(context), detail: detail}
 	r.Links = append(r.Links, func() {
 		defer r.RecallingAll()()
 		v.subject.link(r)

@@ -117,6 +117,9 @@ func (t *tracking) acknowledge(f *flow, end int64, p *packet) {
 		}
 	}
 	f.acked, f.ackedIn = end, p.frame.Number
+	if f.nccl != nil {
+		t.acknowledgeGrants(f, end, p)
+	}
 	if f.assembly != nil {
 		t.drain(f)
 		t.completeMessages(f, p)

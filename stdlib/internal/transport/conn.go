@@ -186,6 +186,12 @@ func (t *tracking) end(c *Conn) {
 		}
 		t.sumUp(f)
 		t.abandonMessages(f)
+		t.endCourtship(f)
+	}
+	for _, f := range c.flows {
+		if f != nil && f.nccl != nil {
+			t.endGrants(f)
+		}
 	}
 	t.endTrial(c)
 	t.notify(notice{kind: closed, conn: c})

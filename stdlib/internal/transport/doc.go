@@ -10,6 +10,7 @@
 //	flow, flowmap, conn      flows, and the connections that they make
 //	directions, copies       what the capture holds: which ways, and which frames twice
 //	pairing, handshake, ids  who is connected to whom, and under which conn.id
+//	offers, grants           pairing by offered buffers, and what the tracker of NCCL is shown
 //	lifetime, resume         new uses of a queue pair, and a recorder's restart
 //	requests, history        a request's place among those before it
 //	responses, acks, reads   a response's way to its request, and what it acknowledges

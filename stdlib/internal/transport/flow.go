@@ -3,6 +3,7 @@ package transport
 import (
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/prefetch"
+	"github.com/ibscript/ibscript/stdlib/internal/nccl"
 	"github.com/ibscript/ibscript/stdlib/internal/route"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
@@ -39,6 +40,7 @@ type flow struct {
 	inference
 	held     []*packet // responses that wait for their requests
 	assembly *assembly
+	nccl     *nccl.Flow
 
 	// With many connections each pointer followed is a cache miss, so a flow holds its first connection itself.
 	firstConn Conn

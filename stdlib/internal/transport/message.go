@@ -76,6 +76,9 @@ func (t *tracking) assembling(c *Conn) bool {
 
 // assemble takes a request that is seen for the first time.
 func (t *tracking) assemble(f *flow, p *packet, at int64) {
+	if t.offering {
+		t.followGrants(f, p, at)
+	}
 	if f.probes < maxProbes && p.role.op == Send && p.role.starts {
 		t.probe(f)
 	}

@@ -32,6 +32,7 @@ import (
 //	 CM, TOLD                        INFERRED, firm
 //
 // A response that nothing covers waits for the skew (responses.go), and then counts as stray (stray.go).
+// Flows that stay ambiguous may be paired by the buffers that they offer (offers.go).
 
 // Limits on inference.
 const (
@@ -71,6 +72,7 @@ type inference struct {
 	candidates []candidate // for its peer
 	claim      candidate   // the response on which a provisional pairing rests
 	tries      int32
+	courtship  *courtship
 	// strayed says that it carried responses which could not be given to any requester.
 	strayed      bool
 	strayEpisode *episode
@@ -211,7 +213,7 @@ func (t *tracking) infer(f *flow, p *packet) (drawn bool) {
 	if !slices.ContainsFunc(found, candidate.covering) {
 		return false
 	}
-	f.candidates = t.narrow(f.candidates, found)
+	f.candidates = t.narrow(f.candidates, suitors(f, found))
 	if len(f.candidates) > 1 {
 		f.conn.resolved = ambiguous
 		for _, c := range f.candidates {
@@ -279,6 +281,9 @@ func (t *tracking) makeFirm(c *Conn) {
 	for _, f := range c.flows {
 		t.removeFromIndex(f)
 		t.settle(f)
+		if f.courtship != nil {
+			t.applyEarlyACKs(f)
+		}
 	}
 }
 

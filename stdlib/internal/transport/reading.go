@@ -3,6 +3,7 @@ package transport
 import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
+	"github.com/ibscript/ibscript/stdlib/internal/nccl"
 	"github.com/ibscript/ibscript/stdlib/internal/route"
 )
 
@@ -23,6 +24,9 @@ type packetReader struct {
 	iface        dec.Word
 	anyInterface bool
 	trimmed      bool // by a switch, so that its receiver drops it
+
+	offers []offerReader
+	grant  *nccl.Reader
 }
 
 func newPacketReader(b fields.Binding) *packetReader {

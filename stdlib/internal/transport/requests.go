@@ -35,6 +35,9 @@ func (t *tracking) request(f *flow, p *packet) {
 	default:
 		t.goBack(f, p, at)
 	}
+	if t.offering && !f.unreliable && !f.firm() {
+		t.weighOffers(f, p)
+	}
 	t.retryHeld(f)
 }
 

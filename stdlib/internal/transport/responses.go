@@ -65,6 +65,9 @@ func (t *tracking) dropOutrun(f *flow, p *packet) {
 
 // deliver hands a response to the flow that it answers, and reports false if that may not have been seen yet.
 func (t *tracking) deliver(f *flow, p *packet) bool {
+	if f.courtship != nil {
+		t.answersOffer(f, p)
+	}
 	if f.conn.provisional {
 		t.confirm(f, p)
 	}
@@ -75,6 +78,7 @@ func (t *tracking) deliver(f *flow, p *packet) bool {
 	if requester == nil {
 		t.facts.unmatched()
 		t.stray(f, p)
+		t.keepEarlyACK(f, p)
 		return true
 	}
 	at := requester.extend(p.psn)

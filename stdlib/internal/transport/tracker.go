@@ -8,16 +8,17 @@ import (
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 	"github.com/ibscript/ibscript/stdlib/internal/handshake"
+	"github.com/ibscript/ibscript/stdlib/internal/nccl"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
 )
 
 // Tracker supplies conn, rc and origin on packets, the msg and episode levels, and those of the upper protocols.
 func Tracker(settings func(*event.Feed) (Settings, error), upper Upper) event.Tracker {
 	tracker := event.Tracker{
-		Supplies: []string{"conn", "rc", "origin", "msg", "episode", "copy"},
+		Supplies: append([]string{"conn", "rc", "origin", "msg", "episode", "copy"}, nccl.Headers...),
 		Reads: []string{
 			"sll", "cnp", "deth", "lrh", "grh", "ip", "udp", "vlan", "vxlan", "transport", "contents", "bth", "reth", "aeth", "atomic_eth", "atomic_ack_eth",
-			"immdt", "ieth", "payload", "icrc", "trim", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep",
+			"immdt", "ieth", "payload", "icrc", "trim", "cm_req", "cm_path", "cm_rep", "cm_dreq", "cm_drep", nccl.GrantHeader,
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
 		AlsoReads: protocolHeaders,
@@ -38,10 +39,10 @@ func Tracker(settings func(*event.Feed) (Settings, error), upper Upper) event.Tr
 	return tracker
 }
 
-// protocolHeaders returns those that can name a connection's protocol.
+// protocolHeaders returns those that can name a connection's protocol, or offer a buffer.
 func protocolHeaders(program *dec.Program) (found dec.HeaderSet) {
 	for _, h := range program.Headers() {
-		if h.ByName[handshake.ProtocolField] != nil {
+		if h.ByName[handshake.ProtocolField] != nil || makesOffers(h) {
 			found.Add(h)
 		}
 	}
@@ -54,6 +55,7 @@ type tracking struct {
 	flowTable
 	handshakes
 	pairing
+	offers
 	lookahead
 	usage
 	recognition
@@ -65,6 +67,7 @@ type tracking struct {
 	facts    facts
 	emitter  *emitter
 	observer Observer       // nil in a scout
+	nccl     *nccl.Tracker  // nil unless something listens to it
 	matchers []*dec.Matcher // of the assignments
 	// assembles says whether anything listens to messages: of an unassigned connection, and of another.
 	assembles struct{ unassigned, assigned bool }
@@ -106,6 +109,9 @@ func start(feed *event.Feed, settings Settings, upper *Upper) (*tracking, error)
 	t.facts, t.emitter = newFacts(t.finder), newEmitter(t)
 	newPacketReader(fields.Binding{Finder: t.finder})
 	handshake.NewReader(fields.Binding{Finder: t.finder})
+	if upper != nil {
+		t.nccl = nccl.Start(feed, t.finder)
+	}
 	if t.finder.Err != nil {
 		return nil, t.finder.Err
 	}
@@ -156,18 +162,27 @@ func (t *tracking) bindTransport(b fields.Binding, r *packetReader) func(*dec.Pa
 			}
 		}
 	}
+	t.bindOffers(r, b)
 	if r.readsEarly() {
 		t.early.Bind(b.Shape, r.read)
 	}
-	asked := !t.assembles.assigned
+	asked := false
 	return func(p *dec.Packet) {
 		if !asked {
 			asked = true
-			t.noteInterest(t.emitter.unassignedInterest(p))
+			t.meetShape(r, p)
 		}
 		if r.usable(p) {
 			t.take(r, p)
 		}
+	}
+}
+
+// meetShape takes the first packet of a shape.
+func (t *tracking) meetShape(r *packetReader, p *dec.Packet) {
+	t.offering = t.offering || r.offers != nil || r.grant != nil
+	if t.assembles.assigned {
+		t.noteInterest(t.emitter.unassignedInterest(p))
 	}
 }
 
@@ -340,6 +355,9 @@ func (t *tracking) emitEnded() {
 	}
 	for _, e := range t.episodes {
 		t.emitter.emitEpisode(e)
+	}
+	if t.nccl != nil {
+		t.nccl.Emit()
 	}
 	clear(t.messages)
 	clear(t.notices)
