@@ -34,6 +34,8 @@ type Frame struct {
 	// SinceTrigger counts nanoseconds since the trigger frame of a recording, if HasTrigger.
 	SinceTrigger int64
 	HasTrigger   bool
+	// PlainPcap means that the file has no numbers for interfaces, and so Channel is always 0.
+	PlainPcap bool
 	// Sampling is N for a frame that sFlow sampled as one in N, and otherwise 0.
 	Sampling uint32
 }

@@ -9,3 +9,13 @@ func SummaryOmissions() map[string][]string {
 		"io":          {"bth", "payload", "msg"},
 	}
 }
+
+// PacketColumns lists what a table of packets holds unless its user chooses.
+func PacketColumns() []string {
+	return []string{
+		"frame.length", "frame.channel", "eth.src", "eth.dst", "vlan.priority", "ip.src", "ip.dst", "ip.protocol", "ip.dscp", "ip.ecn",
+		"udp.src_port", "udp.dst_port", "lrh.slid", "lrh.dlid", "lrh.vl", "grh.sgid", "grh.dgid",
+		"bth.opcode", "bth.dest_qp", "bth.psn", "bth.ack_req", "deth.src_qp", "reth.va", "reth.r_key", "reth.dma_length",
+		"aeth.kind", "aeth.reason", "aeth.msn", "immdt.value", "len(payload)", "conn.id", "conn.direction",
+	}
+}

@@ -34,6 +34,8 @@ func wiresharkFields() (names []string) {
 	differ := []string{"infiniband", "ipv6", "infiniband.payload", "infiniband.mad.data", "frame.len", "frame.cap_len"}
 	// Times come from a run, so the tests of the command compare those.
 	differ = append(differ, "frame.time_delta", "frame.time_relative", "frame.time_epoch")
+	// These have several values, of which the tests of the command compare all.
+	differ = append(differ, "eth.addr", "ip.addr", "ipv6.addr", "udp.port", "tcp.port", "vlan.id")
 	for _, name := range slices.Sorted(maps.Keys(program().Aliases())) {
 		if strings.Contains(name, ".") && program().Header(program().Aliases()[name]) == nil && !slices.Contains(differ, name) {
 			names = append(names, name)
@@ -99,7 +101,7 @@ var tsharkErrs = []struct{ fields, when string }{
 	// It finds IPoIB in a RoCE payload that merely starts like it.
 	{"infiniband.rwh", "roce"},
 	// These are IPv4's to tshark, and common to both versions here.
-	{"ip.", "ip.version == 6"},
+	{"ip.ttl", "ip.version == 6"},
 }
 
 func agreeWithTshark(t *testing.T, frames []hw.Frame, origin func(int) string) {

@@ -135,7 +135,7 @@ func (r *eventReader) describe(p *dec.Packet, number int) ([]byte, error) {
 
 // describe takes the time of the frame before.
 func (t *Trace) describe(to *dec.Frame, f *hw.Frame, number int, before int64) {
-	*to = dec.Frame{Number: number, Time: before - t.summary.Origin}
+	*to = dec.Frame{Number: number, Time: before - t.summary.Origin, PlainPcap: event.IsPlainPcap(t.info)}
 	if number == 1 {
 		to.Time = 0
 	}
@@ -180,7 +180,7 @@ func (r *eventReader) restoreEvent(from *record) (*dec.Packet, error) {
 	var err error
 	switch {
 	case rest.uint() == 0:
-		p.Frame = dec.Frame{Number: from.number, Time: rest.int64(), Origin: r.trace.summary.Origin}
+		p.Frame = dec.Frame{Number: from.number, Time: rest.int64(), Origin: r.trace.summary.Origin, PlainPcap: event.IsPlainPcap(r.trace.info)}
 	case r.wants.frame:
 		_, err = r.describe(p, from.number)
 	default:

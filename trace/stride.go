@@ -5,6 +5,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // stamp is the size and the time of a file. It is zero if they are not known.
@@ -71,7 +72,7 @@ func (s *stride) describe(t *Trace, f *dec.Frame, number int) []byte {
 		t.describe(f, &s.frame, number, before)
 		return data
 	}
-	*f = dec.Frame{}
+	*f = dec.Frame{PlainPcap: event.IsPlainPcap(t.info)}
 	f.Number, f.Time, f.Delta, f.Origin = number, record.Time-t.summary.Origin, record.Time-before, t.summary.Origin
 	f.Length, f.Captured, f.Channel, f.LinkType = int(record.Length), len(data), int(record.Channel), uint32(record.LinkType)
 	return data

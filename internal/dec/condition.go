@@ -1,6 +1,8 @@
 package dec
 
 import (
+	"slices"
+
 	"github.com/ibscript/ibscript/internal/dec/check"
 	"github.com/ibscript/ibscript/internal/dec/diag"
 	"github.com/ibscript/ibscript/internal/dec/expr"
@@ -143,7 +145,7 @@ func (c *Condition) Fields() (fields []*Expr) {
 	seen := map[string]bool{}
 	var visit func(e *schema.Expr)
 	visit = func(e *schema.Expr) {
-		if e.Op != schema.Load && e.Op != schema.Slice && e.Op != schema.Element && e.Op != schema.Len && e.Op != schema.Previous {
+		if !slices.Contains([]schema.Op{schema.Load, schema.Slice, schema.Element, schema.Len, schema.Previous, schema.Layers}, e.Op) {
 			for _, arg := range e.Args {
 				visit(arg)
 			}

@@ -81,8 +81,22 @@ func (v *View) Lines(p *Packet) []*Line {
 
 // JSONFormatter prints whole events as JSON objects: the raw value of every field that has a meaning, by header.
 func (p *Program) JSONFormatter() *Formatter {
-	return &Formatter{bind: func(s *Shape) display.Printer { return display.JSON(p.schema, s) }}
+	return &Formatter{bind: func(s *Shape) display.Printer { return display.JSON(p.schema, s, false) }}
 }
+
+// TypedJSONFormatter is [Program.JSONFormatter] with the values of [AppendTypedJSON].
+func (p *Program) TypedJSONFormatter() *Formatter {
+	return &Formatter{bind: func(s *Shape) display.Printer { return display.JSON(p.schema, s, true) }}
+}
+
+// AppendTypedJSON appends a value as JSON, with a truth as such and an enum's value as text.
+func AppendTypedJSON(out []byte, v Value) []byte { return display.AppendTypedJSON(out, v) }
+
+// AppendRaw appends one value as a raw formatter does.
+func AppendRaw(out []byte, v Value) []byte { return display.AppendValue(out, v, schema.Raw) }
+
+// AppendNatural appends one value as people read it: an enum's by its name, if it has one.
+func AppendNatural(out []byte, v Value) []byte { return display.AppendValue(out, v, schema.Natural) }
 
 // JSONFormatter prints the expression's raw value as JSON: null if there is none, and a list if it repeats.
 func (e *Expr) JSONFormatter() *Formatter {

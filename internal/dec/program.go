@@ -50,6 +50,7 @@ const (
 
 // The kinds of [Type] that callers tell apart.
 const (
+	KindBool   = schema.Bool
 	KindBytes  = schema.Bytes
 	KindText   = schema.Text
 	KindHeader = schema.Nested

@@ -22,6 +22,11 @@ func Describe(f *dec.Frame, record *hw.Frame, origin int64, trigger *int64) {
 	}
 }
 
+// IsPlainPcap reports whether a capture is a pcap file of something other than ERF records.
+func IsPlainPcap(info hw.Info) bool {
+	return info.Format == "pcap" && len(info.Interfaces) == 1 && info.Interfaces[0].LinkType != hw.LinkERF
+}
+
 // Conversation is a rule for which frames belong together. Package runtime documents it.
 type Conversation struct {
 	Kind   string

@@ -111,6 +111,9 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	if err := p.prepare(); err != nil {
 		return Summary{}, err
 	}
+	if file, ok := source.(described); ok {
+		p.Packet.Frame.PlainPcap = IsPlainPcap(file.Info())
+	}
 
 	p.interrupted.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { p.interrupted.Store(true) })()

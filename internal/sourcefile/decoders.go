@@ -5,14 +5,18 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/sourcename"
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/scripts"
 )
 
 const (
@@ -40,14 +44,14 @@ func FindDecoders(named []string, usePath bool) (files Decoders, err error) {
 		if folder, err := ConfigFolder(); err == nil && mayExist(filepath.Join(folder, "decoders")) {
 			places = append(places, Decoder{filepath.Join(folder, "decoders"), "your config folder"})
 		}
-		for _, path := range filepath.SplitList(os.Getenv(PathVariable)) {
-			if path != "" {
-				places = append(places, Decoder{path, PathVariable})
+		for _, name := range filepath.SplitList(os.Getenv(PathVariable)) {
+			if name != "" {
+				places = append(places, Decoder{name, PathVariable})
 			}
 		}
 	}
-	for _, path := range named {
-		places = append(places, Decoder{Path: path})
+	for _, name := range named {
+		places = append(places, Decoder{Path: name})
 	}
 	for _, place := range places {
 		found, err := place.expand()
@@ -62,14 +66,18 @@ func FindDecoders(named []string, usePath bool) (files Decoders, err error) {
 }
 
 // mayExist is false also under a home that cannot be entered, as a service's often is.
-func mayExist(path string) bool {
-	_, err := os.Stat(path)
+func mayExist(name string) bool {
+	_, err := os.Stat(name)
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.ENOTDIR)
 }
 
 // expand returns a file itself, or the decoders in a folder, by name.
 func (f Decoder) expand() (files Decoders, err error) {
-	if info, err := os.Stat(f.Path); err != nil || !info.IsDir() {
+	info, err := os.Stat(f.Path)
+	if f.Origin == "" && (f.isShipped() || errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(f.Path)) {
+		return f.amongShipped()
+	}
+	if err != nil || !info.IsDir() {
 		return Decoders{f}, err
 	}
 	entries, err := os.ReadDir(f.Path)
@@ -84,7 +92,39 @@ func (f Decoder) expand() (files Decoders, err error) {
 	return files, err
 }
 
+func (f Decoder) isShipped() bool { return strings.HasPrefix(f.Path, runtime.ShippedPrefix) }
+
+// amongShipped is expand for the files that ship beside the scripts.
+func (f Decoder) amongShipped() (files Decoders, err error) {
+	wanted := path.Clean(filepath.ToSlash(strings.TrimPrefix(f.Path, runtime.ShippedPrefix)))
+	names, _ := fs.Glob(scripts.FS, "*/*.dec") // the pattern is well formed
+	for _, name := range names {
+		if name == wanted || path.Dir(name) == wanted {
+			files = append(files, Decoder{Path: runtime.ShippedPrefix + name})
+		}
+	}
+	if files != nil {
+		return files, nil
+	}
+	const missing = "no such file or directory, here or among the shipped files"
+	if hint := dec.Suggest(wanted, names); hint != "" {
+		return nil, errors.New(missing + "; " + hint)
+	}
+	return nil, errors.New(missing)
+}
+
+func (f Decoder) read() (lang.Source, error) {
+	if name, ok := strings.CutPrefix(f.Path, runtime.ShippedPrefix); ok {
+		text, err := fs.ReadFile(scripts.FS, name)
+		return lang.Source{Name: f.Path, Text: string(text)}, err
+	}
+	return Read(f.Path)
+}
+
 func (f Decoder) same(other Decoder) bool {
+	if f.isShipped() || other.isShipped() {
+		return f.Path == other.Path
+	}
 	a, errA := os.Stat(f.Path)
 	b, errB := os.Stat(other.Path)
 	return errA == nil && errB == nil && os.SameFile(a, b)
@@ -98,7 +138,7 @@ func (f Decoder) failure(err error) error {
 // Read reads the files.
 func (files Decoders) Read() (sources []lang.Source, err error) {
 	for _, file := range files {
-		source, err := Read(file.Path)
+		source, err := file.read()
 		if err != nil {
 			return nil, file.failure(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
@@ -38,7 +39,7 @@ type ExportOptions struct {
 // Exporter is the [runtime.Consumer] that writes the frames of the events as pcapng. It serves one run, and must be closed.
 //
 // Packets are written as they come. Events above them end out of order, so their frames are
-// noted, and taken from an index when the run has ended.
+// noted, and taken from an index when the run has ended. So are packets with a context.
 type Exporter struct {
 	// Written counts frames.
 	Written int
@@ -46,12 +47,18 @@ type Exporter struct {
 	options ExportOptions
 	origin  event.Provenance // of the source
 	writer  *hw.Writer
-	visitor *runtime.Visitor
+	visitor counter
 	used    []bool // by mark
 
 	matched int          // the latest packet to match
-	index   *trace.Index // nil for packets
+	index   *trace.Index // nil for packets that are written as they come
 	chosen  []uint64     // a bit for each frame
+}
+
+// counter is a consumer that counts its events.
+type counter interface {
+	runtime.Consumer
+	Matched() int
 }
 
 // Exporter returns a consumer that writes to w, for a run that is to read source.
@@ -63,13 +70,17 @@ func (s *Selection) Exporter(w io.Writer, source hw.Capture, options ExportOptio
 	}
 	e.writer = hw.NewWriter(w, hw.WriterOptions{Comments: append(comments, origin.Comment()), Application: "ibscript"})
 
-	query := s.Query()
-	if s.AbovePackets() {
+	if s.AbovePackets() || s.options.Context > 0 {
 		e.index = trace.NewIndex(source, trace.Options{FramesOnly: true})
-	} else {
-		query.AfterFrame = e.writingBefore(query.AfterFrame)
+		e.visitor = s.visitor(false, e.choose)
+		return e
 	}
-	e.visitor = query.Visitor(e.note)
+	query := s.Query()
+	query.AfterFrame = e.writingBefore(query.AfterFrame)
+	e.visitor = query.Visitor(func(p *lang.Packet) error {
+		e.matched = p.Frame.Number
+		return nil
+	})
 	return e
 }
 
@@ -86,9 +97,12 @@ func (e *Exporter) writingBefore(next func(*hw.Frame, *lang.Frame) error) func(*
 	}
 }
 
-func (e *Exporter) note(p *lang.Packet) error {
-	e.matched = p.Frame.Number
-	for _, number := range p.Frames() {
+func (e *Exporter) choose(p *dec.Packet) error {
+	frames := p.Frames
+	if len(frames) == 0 {
+		frames = []int{p.Frame.Number}
+	}
+	for _, number := range frames {
 		for len(e.chosen) <= number/64 {
 			e.chosen = append(e.chosen, 0)
 		}

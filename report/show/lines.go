@@ -9,6 +9,9 @@ import (
 	"github.com/ibscript/ibscript/internal/term"
 )
 
+// secondsWidth is the room for whole seconds in a summary.
+const secondsWidth = 3
+
 // painter lays out the lines of views.
 type painter struct{ term.Palette }
 
@@ -23,15 +26,10 @@ func (p painter) appendPhase(out []byte, frame *dec.Frame, trigger int) []byte {
 	return append(out, p.Paint("bold", "T")...)
 }
 
-// appendSummary appends a packet's line: its number, its time in seconds, the lines of a summary view, and its marks.
-func (p painter) appendSummary(out []byte, frame *dec.Frame, lines []*dec.Line) []byte {
+// appendSummary appends a packet's line: its number, its time, the lines of a summary view, and its marks.
+func (p painter) appendSummary(out []byte, frame *dec.Frame, stamp stamper, lines []*dec.Line) []byte {
 	out = appendAligned(out, "", uint64(frame.Number), 6, ' ')
-	sign, ns := "", uint64(frame.Time)
-	if frame.Time < 0 {
-		sign, ns = "-", -ns
-	}
-	out = appendAligned(append(p.Begin(out, "gray"), ' '), sign, ns/1e9, 3, ' ')
-	out = p.End(appendAligned(append(out, '.'), "", ns%1e9, 9, '0'), "gray")
+	out = p.End(stamp(append(p.Begin(out, "gray"), ' '), frame), "gray")
 	for _, line := range lines {
 		out = append(out, "  "...)
 		if line.Kind == dec.NoticeLine {

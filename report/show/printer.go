@@ -3,6 +3,7 @@ package show
 import (
 	"io"
 	"slices"
+	"time"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
@@ -22,6 +23,8 @@ const (
 	JSON
 	// CSV is a heading, and the summary of each event.
 	CSV
+	// JSONLines is an object to a line, in which truths are such and enums have their names.
+	JSONLines
 )
 
 // Style says how events are printed.
@@ -30,8 +33,14 @@ type Style struct {
 	// Omit lists, by the name of a level, the headers that the summaries of its events leave out.
 	Omit map[string][]string
 
+	// Time is the format of times in Text and CSV. Zone is that of the clock, by default the local one.
+	Time TimeFormat
+	Zone *time.Location
+
 	// The rest applies to Text.
 
+	// Columns lays out [Options.Fields].
+	Columns Columns
 	// Detail is 0 for summaries, 1 for trees, and 2 for trees with hidden fields and bit offsets.
 	Detail int
 	// Hex adds a hex dump.
@@ -47,7 +56,8 @@ type Printer struct {
 	selection *Selection
 	style     Style
 	out       io.Writer
-	visitor   *runtime.Visitor
+	visitor   *visitor
+	table     table  // of JSONLines
 	head      []byte // until it is written
 	ended     bool
 	err       error // of the first write that failed
@@ -76,26 +86,40 @@ func (pr *Printer) chooseRenderer() renderer {
 	case pr.style.Format == JSON:
 		pr.head = []byte(`{"format":1,"events":[`)
 		return jsonEvents(program, fields)
+	case pr.style.Format == JSONLines && len(fields) == 0:
+		event := program.TypedJSONFormatter()
+		return func(out []byte, p *dec.Packet) []byte { return append(event.Append(out, p), '\n') }
+	case pr.style.Format == JSONLines:
+		pr.table = pr.selection.table()
+		return pr.table.jsonLine()
 	case pr.style.Format == CSV && len(fields) == 0:
 		pr.head = []byte("frame.number,frame.time,summary\n")
-		return csvSummaries(pr.summarizer())
+		return csvSummaries(pr.style.csvTime(), pr.summarizer())
 	case pr.style.Format == CSV:
 		pr.head = csvHeading(fields)
-		return csvColumns(fields)
+		return csvColumns(fields, pr.style.cells(fields))
 	case len(fields) > 0:
-		return columns(fields)
+		pr.head = pr.style.Columns.head(fields)
+		return pr.style.Columns.rows(pr.style.cells(fields))
 	case pr.style.Detail > 0:
 		everything := pr.style.Detail > 1
 		render := func(out []byte, lines []*dec.Line) []byte { return paint.appendTree(out, lines, everything) }
 		tree := program.TreePrinter(everything, render, pr.spill)
-		return func(out []byte, p *dec.Packet) []byte { return append(tree(out, p), '\n') }
+		if pr.style.Time == Relative {
+			return func(out []byte, p *dec.Packet) []byte { return append(tree(out, p), '\n') }
+		}
+		stamp := pr.style.stamper(0)
+		return func(out []byte, p *dec.Packet) []byte {
+			out = append(stamp(out, &p.Frame), '\n')
+			return append(tree(out, p), '\n')
+		}
 	}
-	summary, trigger := pr.summarizer(), pr.style.TriggerFrame
+	summary, stamp, trigger := pr.summarizer(), pr.style.stamper(secondsWidth), pr.style.TriggerFrame
 	return func(out []byte, p *dec.Packet) []byte {
 		if trigger != nil {
 			out = paint.appendPhase(out, &p.Frame, *trigger)
 		}
-		return paint.appendSummary(out, &p.Frame, summary(p))
+		return paint.appendSummary(out, &p.Frame, stamp, summary(p))
 	}
 }
 
@@ -150,6 +174,9 @@ func (pr *Printer) Start(run *runtime.Run) error {
 // Matched counts the events, once the run has ended.
 func (pr *Printer) Matched() int { return pr.visitor.Matched() }
 
+// Notes tells of values that the columns of [JSONLines] had no room for.
+func (pr *Printer) Notes() []string { return pr.table.notes() }
+
 // Finish implements [runtime.Consumer].
 func (pr *Printer) Finish(summary runtime.Summary) error {
 	if pr.style.Format != JSON || pr.ended {
@@ -170,10 +197,10 @@ func (pr *Printer) Abort(summary runtime.Summary, failure error) {
 func Renderer(program *lang.Program, detail int, color bool) func([]byte, *lang.Packet) []byte {
 	paint := painter{term.Palette{Enabled: color}}
 	if detail == 0 {
-		summary := handle.Of(program).SummaryView()
+		summary, stamp := handle.Of(program).SummaryView(), Style{}.stamper(secondsWidth)
 		return func(out []byte, public *lang.Packet) []byte {
 			p := handle.Of(public)
-			return paint.appendSummary(out, &p.Frame, summary.Lines(p))
+			return paint.appendSummary(out, &p.Frame, stamp, summary.Lines(p))
 		}
 	}
 	tree := handle.Of(program).TreeView(detail > 1)

@@ -16,7 +16,7 @@ type RawWriter struct {
 
 	out     io.Writer
 	getters []*dec.Getter
-	visitor *runtime.Visitor
+	visitor *visitor
 }
 
 // RawWriter returns a consumer that writes each value to w as it comes.

@@ -12,20 +12,6 @@ import (
 // A renderer appends the output for one event.
 type renderer func(out []byte, p *dec.Packet) []byte
 
-func columns(fields []*dec.Expr) renderer {
-	var formatters []*dec.Formatter
-	for _, field := range fields {
-		formatters = append(formatters, field.RawFormatter())
-	}
-	return func(out []byte, p *dec.Packet) []byte {
-		for _, formatter := range formatters {
-			out = append(formatter.Append(out, p), '\t')
-		}
-		out[len(out)-1] = '\n'
-		return out
-	}
-}
-
 // jsonEvents puts each event on a line of its own.
 func jsonEvents(program *dec.Program, fields []*dec.Expr) renderer {
 	event, separator := renderer(program.JSONFormatter().Append), "\n"
@@ -81,15 +67,11 @@ func csvHeading(fields []*dec.Expr) (out []byte) {
 	return out
 }
 
-func csvColumns(fields []*dec.Expr) renderer {
-	formatters := make([]*dec.Formatter, len(fields))
-	for i, field := range fields {
-		formatters[i] = field.RawFormatter()
-	}
+func csvColumns(fields []*dec.Expr, cells []renderer) renderer {
 	var cell []byte
 	return func(out []byte, p *dec.Packet) []byte {
-		for i, formatter := range formatters {
-			cell = formatter.Append(cell[:0], p)
+		for i, render := range cells {
+			cell = render(cell[:0], p)
 			out = append(appendCSV(out, cell, fields[i].Type().Kind == dec.KindText), ',')
 		}
 		if len(out) == 1 { // readers skip an empty line
@@ -100,7 +82,16 @@ func csvColumns(fields []*dec.Expr) renderer {
 	}
 }
 
-func csvSummaries(summary func(*dec.Packet) []*dec.Line) renderer {
+// csvTime prints nanoseconds, unless the style has a format of times.
+func (s Style) csvTime() renderer {
+	if s.Time == Relative {
+		return func(out []byte, p *dec.Packet) []byte { return strconv.AppendInt(out, p.Frame.Time, 10) }
+	}
+	stamp := s.stamper(0)
+	return func(out []byte, p *dec.Packet) []byte { return stamp(out, &p.Frame) }
+}
+
+func csvSummaries(when renderer, summary func(*dec.Packet) []*dec.Line) renderer {
 	var cell []byte
 	return func(out []byte, p *dec.Packet) []byte {
 		cell = cell[:0]
@@ -112,7 +103,7 @@ func csvSummaries(summary func(*dec.Packet) []*dec.Line) renderer {
 			}
 		}
 		out = append(strconv.AppendInt(out, int64(p.Frame.Number), 10), ',')
-		out = append(strconv.AppendInt(out, p.Frame.Time, 10), ',')
+		out = append(when(out, p), ',')
 		return append(appendCSV(out, bytes.TrimRight(cell, " "), true), '\n')
 	}
 }

@@ -1,7 +1,7 @@
 // Package show lists the events of a trace as "ibscript show" does: as summaries, trees of fields,
-// columns, JSON, CSV or raw bytes.
+// columns, JSON, CSV, Parquet or raw bytes.
 //
-// [Select] compiles a choice of events. Its [Printer] and its [RawWriter] are consumers of a run.
+// [Select] compiles a choice of events. Its [Printer], [ParquetWriter] and [RawWriter] are consumers of a run.
 // Errors name the options by the command's flags.
 package show
 
@@ -33,6 +33,9 @@ type Options struct {
 	// Highlights are expressions whose bytes a hex dump marks. By default those are the Fields.
 	Highlights []string
 	Window     Window
+	// Context adds so many packets before and after each one that meets the filters within the window.
+	// It applies to the selection's consumers, and not to its [Selection.Query].
+	Context int
 }
 
 // Selection is a compiled choice of events.
@@ -85,6 +88,12 @@ func Select(program *lang.Program, options Options) (*Selection, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	switch {
+	case options.Context > MaxContext:
+		return nil, fmt.Errorf("-C %d: at most %d frames are kept around a match; use --frames for more", options.Context, MaxContext)
+	case options.Context > 0 && s.AbovePackets():
+		return nil, fmt.Errorf("-C adds the frames around a packet, but these are %s events; give an event's number to --frames, with -C", s.Level())
 	}
 	return s, nil
 }
@@ -154,15 +163,29 @@ func (s *Selection) Query() runtime.Query {
 	return query
 }
 
+// visitor is a consumer of the events, and of the packets around them.
+type visitor struct {
+	*runtime.Visitor
+	visited int
+}
+
+// Matched counts what was visited.
+func (v *visitor) Matched() int { return v.visited }
+
 // visitor calls visit with each event, whose time then counts from the origin.
-func (s *Selection) visitor(everything bool, visit func(*dec.Packet) error) *runtime.Visitor {
-	query, origin := s.Query(), int64(s.Origin)
+func (s *Selection) visitor(everything bool, visit func(*dec.Packet) error) *visitor {
+	v, query, origin := &visitor{}, s.Query(), int64(s.Origin)
 	query.Everything = everything
-	return query.Visitor(func(public *lang.Packet) error {
-		p := handle.Of(public)
+	take := func(p *dec.Packet) error {
+		v.visited++
 		p.Frame.Time, p.Frame.Origin = p.Frame.Time-origin, p.Frame.Origin+origin
 		err := visit(p)
 		p.Frame.Time, p.Frame.Origin = p.Frame.Time+origin, p.Frame.Origin-origin
 		return err
-	})
+	}
+	if s.options.Context > 0 {
+		take = s.surround(&query, take)
+	}
+	v.Visitor = query.Visitor(func(p *lang.Packet) error { return take(handle.Of(p)) })
+	return v
 }

@@ -23,17 +23,59 @@ type Window struct {
 	Frames FrameRanges
 	// From and To, unless nil, bound the time of what is shown. They count from [Selection.Origin].
 	From, To *time.Duration
+	// Since and Until, unless nil, bound it by the clock.
+	Since, Until *Clock
 	// Read ends the reading after so many frames, and Limit after so many matches. Zero is no end.
 	Read, Limit int
 }
 
 // Whole reports whether the window leaves out nothing.
 func (w Window) Whole() bool {
-	return w.Frames == nil && w.From == nil && w.To == nil && w.Read == 0 && w.Limit == 0
+	return w.Frames == nil && w.From == nil && w.To == nil && w.Since == nil && w.Until == nil && w.Read == 0 && w.Limit == 0
 }
 
-func (w Window) holds(number int, at time.Duration) bool {
-	return (w.Frames == nil || w.Frames.Has(number)) && (w.From == nil || at >= *w.From) && (w.To == nil || at <= *w.To)
+// period is a window's times. Those by the clock are placed when a frame tells when the trace began.
+type period struct {
+	window   Window
+	origin   int64
+	from, to time.Duration // from the origin
+	placed   bool
+}
+
+func (p *period) place(began int64) {
+	w := p.window
+	p.from, p.to, p.placed = math.MinInt64, math.MaxInt64, true
+	if w.From != nil {
+		p.from = *w.From
+	}
+	if w.To != nil {
+		p.to = *w.To
+	}
+	zero := time.Unix(0, began+p.origin)
+	if w.Since != nil {
+		p.from = max(p.from, time.Unix(0, w.Since.moment.Near(began)).Sub(zero))
+	}
+	if w.Until != nil {
+		p.to = min(p.to, time.Unix(0, w.Until.moment.Near(began)).Sub(zero))
+	}
+}
+
+// at returns a frame's time, to compare with from and to.
+func (p *period) at(f *lang.Frame) time.Duration {
+	if !p.placed {
+		p.place(f.Origin)
+	}
+	return time.Duration(f.Time - p.origin)
+}
+
+func (p *period) holds(f *lang.Frame) bool {
+	at := p.at(f)
+	return at >= p.from && at <= p.to
+}
+
+func (p *period) endedBefore(f *lang.Frame) bool {
+	at := p.at(f)
+	return at-reordering > p.to
 }
 
 // confine limits a query to the window, whose times count from origin. Events
@@ -42,9 +84,9 @@ func (w Window) confine(query *runtime.Query, origin int64, late bool) {
 	if w.Whole() {
 		return
 	}
-	left := cmp.Or(w.Limit, math.MaxInt)
+	left, times := cmp.Or(w.Limit, math.MaxInt), &period{window: w, origin: origin}
 	query.Within = func(f *lang.Frame) bool {
-		if left == 0 || !w.holds(f.Number, time.Duration(f.Time-origin)) {
+		if left == 0 || w.Frames != nil && !w.Frames.Has(f.Number) || !times.holds(f) {
 			return false
 		}
 		left--
@@ -54,9 +96,8 @@ func (w Window) confine(query *runtime.Query, origin int64, late bool) {
 	if len(w.Frames) > 0 && !late {
 		last = min(last, slices.MaxFunc(w.Frames, func(a, b FrameRange) int { return cmp.Compare(a.Last, b.Last) }).Last)
 	}
-	timed := w.To != nil && !late
 	query.AfterFrame = func(_ *hw.Frame, f *lang.Frame) error {
-		if left == 0 || f.Number >= last || timed && time.Duration(f.Time-origin)-reordering > *w.To {
+		if left == 0 || f.Number >= last || !late && times.endedBefore(f) {
 			return runtime.ErrStop
 		}
 		return nil

@@ -12,7 +12,7 @@ import (
 
 var arity = map[string]int{
 	"has": 1, "known": 1, "count": 1, "sum": 1, "len": 1, "min": 2, "max": 2, "between": 2, "through": 2, "choose": 3,
-	"previous": 1, "seconds": 1,
+	"previous": 1, "seconds": 1, "layers": 2,
 }
 
 func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
@@ -26,6 +26,9 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		want = 2
 	default:
 		want = 1
+	}
+	if e.Text == "layers" && len(e.Args) >= want {
+		return s.layers(e)
 	}
 	if len(e.Args) != want && (e.Text != "choose" || len(e.Args) != 2) {
 		return s.fail(e.Span, "", "%s takes %d arguments, not %d", e.Text, want, len(e.Args))
@@ -141,4 +144,25 @@ func (s scope) choose(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		return s.fail(e.Span, "", "cannot choose between %s and %s", a.Type, b.Type)
 	}
 	return s.node(schema.Choose, t, e.Span, cond, a, b)
+}
+
+func (s scope) layers(e *syntax.Expr) *schema.Expr {
+	h := s.expr(e.Args[0], nil)
+	if h.Type.Kind == schema.Invalid {
+		return h
+	}
+	if h.Op != schema.Present || h.Ref.Header.Extern || h.Ref.Index != schema.Every || len(h.Ref.Path) > 0 {
+		return s.fail(e.Args[0].Span, "write layers(ip, ip.src)", "layers begins with the name of a header that lies in the packet")
+	}
+	args := []*schema.Expr{h, s.printable(e.Args[1])}
+	t := args[1].Type.Elem()
+	for _, arg := range e.Args[2:] {
+		x := s.printable(arg)
+		wide, ok := widest(t, x.Type.Elem())
+		if !ok && t.Kind != schema.Invalid && x.Type.Kind != schema.Invalid {
+			return s.fail(e.Span, "", "cannot list %s with %s", t, x.Type)
+		}
+		args, t = append(args, x), wide
+	}
+	return s.node(schema.Layers, t, e.Span, args...)
 }

@@ -30,6 +30,9 @@ func (s scope) comparison(e *syntax.Expr) *schema.Expr {
 	if a.Op == schema.Const && b.Op != schema.Const {
 		op, a, b = mirrored[op], b, a
 	}
+	if b.Op == schema.Const && b.Type.Kind == schema.Text && s.isClock(a) {
+		a, b = s.frameField("epoch", a.Pos.Span), s.date(b)
+	}
 	switch {
 	case a.Type.Kind == schema.Invalid || b.Type.Kind == schema.Invalid:
 		return s.node(schema.Equal, boolType, e.Span, a, b)
@@ -122,7 +125,7 @@ func within(value *schema.Expr, t schema.Type) bool {
 // fitsSubject reports whether subject can take a constant's value. For a field or a slice it must.
 func (s scope) fitsSubject(value, subject *schema.Expr) bool {
 	switch subject.Op {
-	case schema.Load, schema.Element, schema.Number:
+	case schema.Load, schema.Element, schema.Number, schema.Layers:
 		if value.Type.Kind == schema.Duration && subject.Type.Kind != schema.Duration {
 			s.mismatch(subject, value)
 			return false

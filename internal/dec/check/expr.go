@@ -156,7 +156,16 @@ func (s scope) asNumber(x *schema.Expr) *schema.Expr {
 }
 
 func (s scope) bytesValue(e *syntax.Expr) *schema.Expr {
-	return s.asBytes(s.notHeader(s.valueOrTruth(e, nil)))
+	x := s.valueOrTruth(e, nil)
+	if x.Op == schema.Present && x.Ref.Header == s.Frame {
+		// As in Wireshark, the frame stands for its captured bytes.
+		return s.cut(e.Span, s.frameField("data", e.Span), constant(x.Pos, 0, false), s.frameField("captured", e.Span))
+	}
+	return s.asBytes(s.notHeader(x))
+}
+
+func (s scope) frameField(name string, span diag.Span) *schema.Expr {
+	return s.selectField(schema.Ref{Header: s.Frame, Index: schema.Every}, name, span, span)
 }
 
 func (s scope) asBytes(x *schema.Expr) *schema.Expr {
@@ -168,6 +177,9 @@ func (s scope) asBytes(x *schema.Expr) *schema.Expr {
 
 func (s scope) index(e *syntax.Expr) *schema.Expr {
 	base := s.expr(e.Args[0], nil)
+	if base.Op == schema.Present && base.Ref.Header == s.Frame {
+		base = s.bytesValue(e.Args[0])
+	}
 	if base.Op == schema.Present {
 		leaf, sole := base.Ref.Leaf(), headerOf(base.Ref).Sole()
 		unpicked := leaf != nil && leaf.Type.Array && base.Ref.Path[len(base.Ref.Path)-1].Index == schema.Every

@@ -40,7 +40,7 @@ func (s scope) name(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		first, rest, _ = strings.Cut(rest, ".")
 	}
 	h := s.HeaderByName[first]
-	if next, _, _ := strings.Cut(rest, "."); h == nil || rest != "" && h.ByName[next] == nil {
+	if next, _, _ := strings.Cut(rest, "."); h == nil || rest != "" && (h.ByName[next] == nil || s.isTypedAlias(e)) {
 		if value := s.binding(e); value != nil {
 			return value
 		}
@@ -57,6 +57,11 @@ func (s scope) name(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		return s.unknownName(e, first, rest, hint)
 	}
 	return s.selectFrom(schema.Ref{Side: side, Header: h, Index: schema.Every}, rest, e.Span)
+}
+
+// isTypedAlias reports whether a user typed the name of an alias, which then hides a field of that name.
+func (s scope) isTypedAlias(e *syntax.Expr) bool {
+	return len(s.typed) > 0 && s.Aliases[e.Text] != nil && s.wasTyped(e.Span)
 }
 
 func present(pos diag.Pos, ref *schema.Ref) *schema.Expr {

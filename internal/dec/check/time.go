@@ -5,10 +5,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ibscript/ibscript/internal/dec/diag"
 	"github.com/ibscript/ibscript/internal/dec/schema"
 	"github.com/ibscript/ibscript/internal/dec/syntax"
+	"github.com/ibscript/ibscript/internal/wallclock"
 )
 
 var secondsType = schema.Type{Kind: schema.Duration, Bits: 64, Signed: true, Seconds: true}
@@ -94,5 +96,31 @@ func (s scope) literal(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	}
 	x := Time(int64(t)).expr
 	x.Pos = s.pos(e.Span)
+	return x
+}
+
+// isClock reports whether x is one of the frame's times that can be compared with a date.
+func (s scope) isClock(x *schema.Expr) bool {
+	if x.Type.Seconds && x.Op == schema.Add && x.Args[1].Op == schema.Const && x.Args[1].Num == 0 {
+		return s.isFrameField(x.Args[0], "epoch")
+	}
+	return s.isFrameField(x, "epoch") || s.isFrameField(x, "time")
+}
+
+func (s scope) isFrameField(x *schema.Expr, name string) bool {
+	return x.Op == schema.Load && x.Ref.Header == s.Frame && x.Ref.Leaf().Name == name
+}
+
+// date turns a text constant into the time since 1970.
+func (s scope) date(text *schema.Expr) *schema.Expr {
+	moment, err := wallclock.Parse(string(text.Bytes), time.Local)
+	if err != nil {
+		return s.fail(text.Pos.Span, err.Error(), "%s is not a date and time", text.Pos.Text())
+	}
+	if !moment.Dated() {
+		return s.fail(text.Pos.Span, "write it as in 2026-06-17 08:20:12", "in a condition, a time by the clock needs its whole date")
+	}
+	x := Time(moment.Near(0)).expr
+	x.Pos = text.Pos
 	return x
 }

@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -20,8 +21,12 @@ type member struct {
 	key    string
 	values []Printer
 	list   bool
-	table  *table // prints its own keys
+	table  *table      // prints its own keys
+	write  valueWriter // for the table
 }
+
+// valueWriter appends one value as JSON.
+type valueWriter func(out []byte, v expr.Value) []byte
 
 // add makes a list of a key that is given twice.
 func (o *object) add(key string, value Printer, list bool) {
@@ -36,7 +41,7 @@ func (o *object) print(out []byte, p *layout.Packet) []byte {
 	out = append(out, '{')
 	for _, m := range *o {
 		if m.table != nil {
-			out = m.table.appendJSON(out, p)
+			out = m.table.appendJSON(out, p, m.write)
 			continue
 		}
 		start := len(out)
@@ -70,25 +75,25 @@ func closeWith(out []byte, bracket byte) []byte {
 }
 
 // addHeader adds a header under its name, and after it those that it carries.
-func (o *object) addHeader(b *branch) {
+func (o *object) addHeader(b *branch, write valueWriter) {
 	if b.table != nil {
-		*o = append(*o, &member{table: b.table})
+		*o = append(*o, &member{table: b.table, write: write})
 		return
 	}
 	fields := &object{}
 	o.add(b.head.line.Header.Name, fields.print, b.repeated)
-	fields.addMembers(b, o)
+	fields.addMembers(b, o, write)
 	for _, carried := range b.carried {
-		o.addHeader(carried)
+		o.addHeader(carried, write)
 	}
 }
 
 // addMembers fills o with a header's fields. One that is a header of the same name goes to top, where conditions find it.
-func (o *object) addMembers(b *branch, top *object) {
+func (o *object) addMembers(b *branch, top *object, write valueWriter) {
 	for _, m := range b.members {
 		if f := m.field; f != nil {
 			if named := f.line.Field; named != nil && !f.meaningless && !f.covered && (named.Site == nil || !named.Header.Extern) {
-				o.add(named.Name, jsonValues(f.reader, ""), false)
+				o.add(named.Name, jsonValues(f.reader, "", write), false)
 			}
 			continue
 		}
@@ -97,13 +102,16 @@ func (o *object) addMembers(b *branch, top *object) {
 			into = top
 		}
 		into.add(via.Name, nested.print, via.Type.Array)
-		nested.addMembers(m, top)
+		nested.addMembers(m, top, write)
 	}
 }
 
-// JSON binds a whole event. Display rules play no part in it.
-func JSON(sch *schema.Schema, shape *layout.Shape) Printer {
-	event := &object{}
+// JSON binds a whole event. Display rules play no part in it. If typed, values are those of [AppendTypedJSON].
+func JSON(sch *schema.Schema, shape *layout.Shape, typed bool) Printer {
+	event, write := &object{}, appendJSONValue
+	if typed {
+		write = AppendTypedJSON
+	}
 	for _, s := range (treeBinder{shape: shape, everything: true}).sections(sch) {
 		into := event
 		if s.title != nil {
@@ -111,7 +119,7 @@ func JSON(sch *schema.Schema, shape *layout.Shape) Printer {
 			event.add(s.title.Label, into.print, false)
 		}
 		for _, b := range s.branches {
-			into.addHeader(b)
+			into.addHeader(b, write)
 		}
 		if s.frames != nil {
 			event.add("frames", func(out []byte, p *layout.Packet) []byte {
@@ -123,19 +131,19 @@ func JSON(sch *schema.Schema, shape *layout.Shape) Printer {
 }
 
 // JSONValues prints a reader's raw value, or a list if it repeats.
-func JSONValues(r *expr.Reader) Printer { return jsonValues(r, "null") }
+func JSONValues(r *expr.Reader) Printer { return jsonValues(r, "null", appendJSONValue) }
 
-func jsonValues(r *expr.Reader, absent string) Printer {
+func jsonValues(r *expr.Reader, absent string, write valueWriter) Printer {
 	return func(out []byte, p *layout.Packet) []byte {
 		if !r.Repeated {
 			if v := r.First(p); v.State != layout.Absent {
-				return appendJSONValue(out, v)
+				return write(out, v)
 			}
 			return append(out, absent...)
 		}
 		out = append(out, '[')
 		for _, v := range r.All(p) {
-			out = append(appendJSONValue(out, v), ',')
+			out = append(write(out, v), ',')
 		}
 		return closeWith(out, ']')
 	}
@@ -151,6 +159,18 @@ func appendJSONValue(out []byte, v expr.Value) []byte {
 		return AppendJSONString(out, v.Bytes)
 	}
 	return append(AppendValue(append(out, '"'), v, schema.Raw), '"')
+}
+
+// AppendTypedJSON appends a value as a database would have it: a truth as such, and an enum's value as text.
+func AppendTypedJSON(out []byte, v expr.Value) []byte {
+	switch {
+	case v.State != layout.Known:
+	case len(v.Type.Enums) > 0:
+		return append(AppendValue(append(out, '"'), v, schema.Natural), '"')
+	case v.Type.Kind == schema.Bool:
+		return strconv.AppendBool(out, v.Num != 0)
+	}
+	return appendJSONValue(out, v)
 }
 
 // AppendJSONString quotes text. Unlike encoding/json, it escapes every character that could steer a terminal.

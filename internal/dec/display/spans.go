@@ -71,6 +71,10 @@ func (s *spanner) expression(e *schema.Expr, scope int32) {
 				s.addBits(8*array.Start+int(index.Num)*e.Type.Bits, e.Type.Bits)
 			}
 		}
+	case e.Op == schema.Layers:
+		for _, arg := range e.Args[1:] {
+			s.expression(arg, scope)
+		}
 	case e.Ref != nil && !e.Ref.Header.Extern:
 		for _, loc := range s.p.Shape.Resolve(e.Ref, scope, nil) {
 			s.place(loc)

@@ -43,13 +43,13 @@ func (t *table) list(g *Page, p *layout.Packet, everything bool) {
 }
 
 // appendJSON appends a list of the records, and one of each header that they carry, as members of an object.
-func (t *table) appendJSON(out []byte, p *layout.Packet) []byte {
+func (t *table) appendJSON(out []byte, p *layout.Packet, write valueWriter) []byte {
 	var carried []string
 	lists, name := map[string][]byte{}, t.binder.shape.Instances[t.instances[0]].Header.Name
 	lists[name] = append(appendKey(out, name), '[')
 	for record := range t.records() {
 		var headers object
-		headers.addHeader(record)
+		headers.addHeader(record, write)
 		for _, m := range headers {
 			if lists[m.key] == nil {
 				carried, lists[m.key] = append(carried, m.key), append(appendKey(nil, m.key), '[')

@@ -20,6 +20,9 @@ var frameNumbers = map[string]NumFunc{
 	"link_type": func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.LinkType), layout.Known },
 	"lost":      func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Lost), layout.Known },
 	"sampling":  func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Frame.Sampling), layout.Known },
+	"interface_id": func(p *layout.Packet) (uint64, layout.State) {
+		return uint64(p.Frame.Channel), layout.State(layout.Bit(!p.Frame.PlainPcap))
+	},
 	"original": func(p *layout.Packet) (uint64, layout.State) {
 		return p.Frame.Original, layout.State(layout.Bit(p.Frame.Original != 0))
 	},

@@ -24,6 +24,7 @@ type loopKey struct {
 	side      schema.Side
 	instances int
 	array     *schema.Field
+	layers    *schema.Expr
 }
 
 func (c *compiler) loop(key loopKey, count func(*layout.Packet) int) *loop {
@@ -81,12 +82,51 @@ func (c *compiler) instances(ref *schema.Ref, operands []Operand) Operand {
 		}
 		return operands[0]
 	}
-	l := c.loop(loopKey{header: ref.Leaf().Header, side: ref.Side, instances: len(operands)}, func(*layout.Packet) int { return len(operands) })
+	return c.inTurn(loopKey{header: ref.Leaf().Header, side: ref.Side, instances: len(operands)}, operands)
+}
+
+// inTurn returns an operand that stands for each of several.
+func (c *compiler) inTurn(key loopKey, operands []Operand) Operand {
+	l := c.loop(key, func(*layout.Packet) int { return len(operands) })
 	return Operand{
 		Num:   func(p *layout.Packet) (uint64, layout.State) { return operands[l.at].Num(p) },
 		Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return operands[l.at].Bytes(p) },
 		Loc:   operands[0].Loc,
 	}
+}
+
+// layers binds each value within each instance of a header, and leaves out those that are never there.
+func (c *compiler) layers(e *schema.Expr) Operand {
+	var operands []Operand
+	for _, layer := range layersOf(e.Args[0].Ref, c.Binder) {
+		for _, arg := range e.Args[1:] {
+			if o := First(arg, layer); !o.is(layout.Absent) {
+				operands = append(operands, o)
+			}
+		}
+	}
+	switch len(operands) {
+	case 0:
+		return lacking[layout.Absent]
+	case 1:
+		return operands[0]
+	}
+	return c.inTurn(loopKey{layers: e}, operands)
+}
+
+// layersOf returns a binder for each instance of a header. While a packet is being decoded, there is only the nearest.
+func layersOf(header *schema.Ref, b Binder) (layers []Binder) {
+	whole, decoded := b.(ShapeBinder)
+	if !decoded {
+		return []Binder{b}
+	}
+	all := *header
+	all.Index = schema.EveryLayer
+	for _, loc := range whole.Shape.Resolve(&all, layout.None, nil) {
+		whole.Scope = loc.Instance
+		layers = append(layers, whole)
+	}
+	return layers
 }
 
 // elements makes an array stand for each of its elements in turn.

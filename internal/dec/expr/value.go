@@ -52,6 +52,8 @@ func (c *compiler) value(e *schema.Expr) Operand {
 			otherwise = c.value(e.Args[2])
 		}
 		return choose(Condition(e.Args[0], c.Binder), c.value(e.Args[1]), otherwise)
+	case schema.Layers:
+		return c.layers(e)
 	case schema.Previous:
 		return recalled(string(e.Bytes))
 	case schema.Call:

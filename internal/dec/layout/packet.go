@@ -37,6 +37,7 @@ type Frame struct {
 	Original     uint64 // 0 for none
 	SinceTrigger int64
 	HasTrigger   bool
+	PlainPcap    bool   // the file has no numbers for interfaces
 	Sampling     uint32 // N for a sample of one frame in N, or 0
 }
 

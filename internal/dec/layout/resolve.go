@@ -82,7 +82,7 @@ func (t *Tree) everywhere(ref *schema.Ref, out []Loc) (_ []Loc, found bool) {
 			n++
 		}
 		for index, i := range all[:n] {
-			if ref.Index == schema.Every || ref.Index == index {
+			if ref.Index == schema.Every || ref.Index == schema.EveryLayer || ref.Index == index {
 				out, found = t.follow(i, ref.Path, out), true
 			}
 		}

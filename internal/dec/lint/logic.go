@@ -163,7 +163,9 @@ func (l logic) single(ref *schema.Ref) bool {
 // stable reports whether e has the same one value wherever it is written.
 func (l logic) stable(e *schema.Expr) bool {
 	stable := true
-	e.Visit(func(e *schema.Expr) { stable = stable && e.Op != schema.Remaining && (e.Ref == nil || l.single(e.Ref)) })
+	e.Visit(func(e *schema.Expr) {
+		stable = stable && e.Op != schema.Remaining && e.Op != schema.Layers && (e.Ref == nil || l.single(e.Ref))
+	})
 	return stable
 }
 

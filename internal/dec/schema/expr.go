@@ -28,6 +28,7 @@ const (
 	Choose              // Args[1] if Args[0], else Args[2], or without one absent
 	Call                // Func(Args…)
 	Previous            // the value that the expression named Bytes had in an earlier event
+	Layers              // Args[1:] within each instance of the header Args[0], those of tunnels too
 	Not
 	And
 	Or
@@ -89,6 +90,9 @@ const (
 
 // Every is the index that stands for all instances.
 const Every = -1
+
+// EveryLayer is [Every], with the instances that tunnel another.
+const EveryLayer = -2
 
 // Ref names a header, or a field by its path from a header.
 type Ref struct {

@@ -230,6 +230,9 @@ func addressLength(s string) int {
 			break
 		}
 	}
+	if twoBytes := len("de:ad"); n == twoBytes && colons == 1 && s[2] == ':' && (n == len(s) || !isWord(s[n])) {
+		return n
+	}
 	if colons < 2 && (dots < 2 || !isDigit(s[0])) {
 		return 0
 	}

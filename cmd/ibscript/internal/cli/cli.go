@@ -123,7 +123,7 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 	root.SetHelpCommand(helpCommand())
 
 	flags := root.PersistentFlags()
-	flags.StringArrayVarP(&a.decoders, "decoder", "d", nil, "add the decoder in `FILE`, or those in a folder (repeatable)")
+	flags.StringArrayVarP(&a.decoders, "decoder", "d", nil, "add the decoder in `FILE`, or those in a folder, yours or shipped (repeatable)")
 	flags.BoolVar(&a.noDecoderPath, "no-decoder-path", false, "leave out the decoders of $"+sourcefile.PathVariable+" and of your config folder")
 	declared := declarationFlags{&a.engineOptions}
 	flags.Var(flagFunc{"port", declared.setRoCEPort}, "roce-port", "read UDP destination `PORT` as RoCEv2, besides 4791")

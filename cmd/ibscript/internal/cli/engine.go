@@ -25,6 +25,9 @@ func (a *app) engine() (*runtime.Engine, error) {
 		if sourcename.IsScript(path) {
 			return nil, problem.Usagef("-d %q: that is a script; give it with -s", path)
 		}
+		if strings.HasPrefix(path, "udp.port==") {
+			return nil, problem.Usagef("-d %q: -d adds a decoder file; to read another UDP port as RoCE, use --roce-port", path)
+		}
 	}
 	files, err := a.userDecoders()
 	if err != nil {

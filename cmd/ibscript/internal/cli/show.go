@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -22,13 +23,16 @@ import (
 // viewer holds the flags of show, and then the state of its run.
 type viewer struct {
 	*app
-	options          show.Options
-	style            show.Style
-	rawPath          string
-	count, json, csv bool
-	force            bool
-	origin           *show.Origin
-	export           exportFlags
+	options                 show.Options
+	style                   show.Style
+	rawPath, parquetPath    string
+	count, json, jsonl, csv bool
+	needsFields             bool // -T fields
+	read                    []string
+	from, to                bound
+	force                   bool
+	origin                  *show.Origin
+	export                  exportFlags
 
 	path       string
 	selection  *show.Selection
@@ -44,10 +48,14 @@ func (a *app) showCommand() *cobra.Command {
   ibscript show -V -x --highlight bth.psn --frames 17 run.pcap
   ibscript show --csv -e frame.number -e bth.psn run.pcap
   ibscript show -Y 'txn.latency > 1ms' -w slow.pcapng run.pcap
+  ibscript show -t ad --from 08:20:12 --to 08:20:13 run.pcap
+  ibscript show --parquet run.parquet run.pcap
   ibscript show -Y bth -i eth0`,
-		Args: a.portsOr(needOneTrace),
+		Args: func(cmd *cobra.Command, paths []string) error {
+			return a.portsOr(needOneTrace)(cmd, slices.Concat(v.read, paths))
+		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			v.path = a.inputs(paths)[0]
+			v.path = a.inputs(slices.Concat(v.read, paths))[0]
 			return v.run(cmd.Context())
 		},
 	}
@@ -60,18 +68,22 @@ func (a *app) showCommand() *cobra.Command {
 	flags.StringArrayVar(&v.options.Highlights, "highlight", nil, "add a hex dump, with the bytes of `FIELD` marked (repeatable)")
 	flags.BoolVar(&v.count, "count", false, "print only the number of matches")
 	flags.BoolVar(&v.json, "json", false, "print whole events, or the fields of -e, as JSON")
+	flags.BoolVar(&v.jsonl, "jsonl", false, "print whole events, or the fields of -e, as JSON Lines, with the names of enums")
+	flags.StringVar(&v.parquetPath, "parquet", "", "write the usual fields, or those of -e, to `FILE` as Parquet")
 	flags.BoolVar(&v.csv, "csv", false, "print the summaries, or the fields of -e, as CSV")
 	flags.StringVar(&v.rawPath, "raw", "", "write the bytes of the fields of -e to `FILE`")
 	flags.Var(flagFunc{"origin", v.setOrigin}, "relative-to", "count time from `ORIGIN`: trigger, mark, mark:TEXT or a frame's number")
-	flags.BoolVar(&v.force, "force", false, "replace the file of -w or --raw if it exists")
+	flags.BoolVar(&v.force, "force", false, "replace the file of -w, --raw or --parquet if it exists")
 	a.addLiveFlags(cmd)
 	window := &v.options.Window
 	flags.Var(framesFlag(&window.Frames), "frames", "show only the `FRAMES`, such as 10-20,30,100-")
-	flags.Var(timeFlag(&window.From), "from", "show nothing before `TIME`, such as 1.5s or -20ms")
-	flags.Var(timeFlag(&window.To), "to", "show nothing after `TIME`")
+	flags.Var(&v.from, "from", "show nothing before `TIME`, such as 1.5s, -20ms or '2026-06-17 08:20:12'")
+	flags.Var(&v.to, "to", "show nothing after `TIME`")
 	flags.VarP((*positive)(&window.Read), "read-frames", "c", "stop after reading `N` frames")
 	flags.Var((*positive)(&window.Limit), "limit", "stop after `N` matches")
+	flags.VarP(flagFunc{"int", v.setContext}, "context", "C", "add `N` frames before and after each match")
 	v.export.register(cmd)
+	v.addTsharkFlags(cmd)
 	for _, flag := range []string{"filter", "field", "highlight"} {
 		completeFlag(cmd, flag, a.completeFields)
 	}
@@ -90,9 +102,17 @@ func (v *viewer) setOrigin(text string) (err error) {
 	return err
 }
 
+func (v *viewer) setContext(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return errors.New("give a number of frames")
+	}
+	v.options.Context = n
+	return nil
+}
+
 func (v *viewer) checkFlags() error {
 	v.style.Hex = v.style.Hex || len(v.options.Highlights) > 0
-	from, to := v.options.Window.From, v.options.Window.To
 	columns, tree, raw := len(v.options.Fields) > 0, v.style.Detail > 0, v.rawPath != ""
 	switch {
 	case len(v.options.Filters) > 1:
@@ -101,6 +121,16 @@ func (v *viewer) checkFlags() error {
 		return problem.Usagef("-V, -e and --count each choose what to print; give one of them")
 	case v.json && v.csv, (v.json || v.csv) && (v.count || tree || v.style.Hex || raw), v.style.Hex && (v.count || raw):
 		return problem.Usagef("--json, --csv, --raw, --count and -x or -V each choose a form of output; give one of them")
+	case v.jsonl && (v.json || v.csv || v.count || tree || v.style.Hex || raw):
+		return problem.Usagef("--jsonl is a form of output, as --json, --csv, --raw, --count, -x and -V are; give one of them")
+	case v.parquetPath != "" && (v.json || v.jsonl || v.csv || v.count || tree || v.style.Hex || raw || v.export.path != ""):
+		return problem.Usagef("--parquet writes a file and nothing else; choose its columns with -e, and give no other form of output")
+	case v.needsFields && !columns:
+		return problem.Usagef("-T fields prints fields; name them with -e")
+	case v.style.Columns != show.Columns{} && (!columns || v.json || v.jsonl || v.csv || raw || v.parquetPath != ""):
+		return problem.Usagef("-E lays out the plain columns of -e; give -e, and no other form of output")
+	case v.count && v.options.Context > 0:
+		return problem.Usagef("--count counts the matches alone; leave -C out")
 	case raw && !columns:
 		return problem.Usagef("--raw writes the bytes of fields; name them with -e")
 	case raw && v.export.path != "":
@@ -111,14 +141,12 @@ func (v *viewer) checkFlags() error {
 		return problem.Usagef("--mark, --unmark and --comment change an export, never the trace; name its file with -w")
 	case v.export.path != "" && isStandardOutput(v.export.path) && v.asksForText():
 		return problem.Usagef("the export takes standard output, so nothing else can be printed; name a file with -w")
-	case from != nil && to != nil && *from > *to:
-		return problem.Usagef("--from %s is after --to %s", *from, *to)
 	}
-	return nil
+	return v.setWindow()
 }
 
 func (v *viewer) asksForText() bool {
-	return len(v.options.Fields) > 0 || v.style.Detail > 0 || v.count || v.style.Hex || v.json || v.csv
+	return len(v.options.Fields) > 0 || v.style.Detail > 0 || v.count || v.style.Hex || v.json || v.jsonl || v.csv
 }
 
 func (v *viewer) run(ctx context.Context) error {
@@ -130,6 +158,10 @@ func (v *viewer) run(ctx context.Context) error {
 		return err
 	}
 	v.selection, err = show.Select(engine.Program(), v.options)
+	if err == nil && v.parquetPath != "" && len(v.options.Fields) == 0 {
+		v.options.Fields = v.selection.UsualFields(stdlib.PacketColumns())
+		v.selection, err = show.Select(engine.Program(), v.options)
+	}
 	if err != nil {
 		return err
 	}
@@ -170,7 +202,7 @@ type showOutput interface {
 	Matched() int
 }
 
-// scan reads the trace for the text, the file, or both. The file is nil without -w and --raw.
+// scan reads the trace for the text, the file, or both. The file is nil without -w, --raw and --parquet.
 func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, file *showFile) (summary runtime.Summary, err error) {
 	reader, err := v.openInput(ctx, v.path)
 	if err != nil {
@@ -203,6 +235,13 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, file *showFil
 		raw := v.selection.RawWriter(file)
 		outputs = append(outputs, raw)
 		finishFile = func() error { return v.finishRaw(file, raw) }
+	} else if v.parquetPath != "" {
+		table := v.selection.ParquetWriter(file)
+		outputs = append(outputs, table)
+		finishFile = func() error {
+			v.tellNotes(table.Notes())
+			return file.commit(nil, term.Count(table.Matched(), "row"))
+		}
 	} else if file != nil {
 		exporter := v.newExporter(file, source)
 		defer exporter.Close()
@@ -218,6 +257,9 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, file *showFil
 	summary, err = engine.Run(ctx, source, outputs...)
 	progress.Stop()
 	summary.Matched = outputs[0].(showOutput).Matched()
+	if printer != nil {
+		v.tellNotes(printer.Notes())
+	}
 	if err == nil {
 		return summary, finishFile()
 	}
@@ -230,12 +272,21 @@ func (v *viewer) scan(ctx context.Context, engine *runtime.Engine, file *showFil
 func (v *viewer) newPrinter() *show.Printer {
 	style := v.style
 	style.Color, style.Omit, style.TriggerFrame = v.out.Enabled, stdlib.SummaryOmissions(), v.provenance.TriggerFrame
-	if v.json {
+	switch {
+	case v.json:
 		style.Format = show.JSON
-	} else if v.csv {
+	case v.jsonl:
+		style.Format = show.JSONLines
+	case v.csv:
 		style.Format = show.CSV
 	}
 	return v.selection.Printer(v.out, style)
+}
+
+func (v *viewer) tellNotes(notes []string) {
+	for _, note := range notes {
+		v.tell("note:", dec.Printable(note))
+	}
 }
 
 func (v *viewer) finishRaw(file *showFile, raw *show.RawWriter) error {
@@ -246,7 +297,7 @@ func (v *viewer) finishRaw(file *showFile, raw *show.RawWriter) error {
 }
 
 func (v *viewer) printsText() bool {
-	return v.rawPath == "" && (v.export.path == "" || v.asksForText())
+	return v.rawPath == "" && v.parquetPath == "" && (v.export.path == "" || v.asksForText())
 }
 
 func isRegular(file *os.File) bool {

@@ -28,11 +28,14 @@ func isStandardOutput(path string) bool {
 	return path == stdinPath || os.SameFile(existing, stdout) && path != os.DevNull
 }
 
-// createFile starts the file of -w or --raw, if there is one, before the trace is opened.
+// createFile starts the file of -w, --raw or --parquet, if there is one, before the trace is opened.
 func (v *viewer) createFile() (*showFile, error) {
 	files, name := dataFiles{&v.guard, "-w", v.force}, v.export.path
 	if v.rawPath != "" {
 		files.flag, name = "--raw", v.rawPath
+	}
+	if v.parquetPath != "" {
+		files.flag, name = "--parquet", v.parquetPath
 	}
 	if name == "" {
 		return nil, nil

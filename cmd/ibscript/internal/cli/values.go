@@ -72,15 +72,6 @@ func framesFlag(target *show.FrameRanges) flagFunc {
 	}}
 }
 
-// timeFlag sets a time that may be negative.
-func timeFlag(target **time.Duration) flagFunc {
-	return flagFunc{"time", func(typed string) error {
-		at, err := dec.ParseTime(typed)
-		*target = &at
-		return err
-	}}
-}
-
 // colorMode is the value of --color.
 type colorMode string
 
