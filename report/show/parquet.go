@@ -75,7 +75,7 @@ func (c *column) parquetLeaf() parquet.Node {
 	case c.name == "frame.epoch":
 		// Readers keep the nanoseconds only of a time that has no zone.
 		return parquet.TimestampAdjusted(parquet.Nanosecond, false)
-	case t.Bits == 64 && !t.Signed && c.name != "frame.number":
+	case t.Bits == 64 && !t.Signed:
 		return parquet.Uint(64)
 	}
 	return parquet.Int(64)

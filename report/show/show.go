@@ -145,7 +145,9 @@ func (s *Selection) use(flag, typed string, usage dec.Usage) error {
 }
 
 // Level names the kind of the events.
-func (s *Selection) Level() string { return cmp.Or(s.level, s.program.Levels()[0]).Name }
+func (s *Selection) Level() string { return s.eventLevel().Name }
+
+func (s *Selection) eventLevel() *dec.Level { return cmp.Or(s.level, s.program.Levels()[0]) }
 
 // AbovePackets reports whether the events are made of frames, and may end long after them.
 func (s *Selection) AbovePackets() bool { return s.level != nil && s.level.Header != nil }

@@ -92,18 +92,17 @@ func (c *column) typed(v dec.Value) dec.Value {
 	return v
 }
 
-// UsualFields returns columns for a user who names none: the frame's number and times, and then the plain
-// fields of the level's header. For packets those are the ones among ofPackets that the program has.
-func (s *Selection) UsualFields(ofPackets []string) []string {
+// UsualFields returns columns for a user who names none: the frame's number and times, those that
+// byLevel lists under the level's name if its events have them, and the plain fields of the level's header.
+func (s *Selection) UsualFields(byLevel map[string][]string) []string {
 	names := []string{"frame.number", "frame.time", "frame.epoch"}
-	var header *dec.Header
-	switch {
-	case s.AbovePackets():
-		header = s.level.Header
-	case s.options.Level == logHeader:
-		header = s.program.Header(logHeader)
-	default:
-		return append(names, slices.DeleteFunc(slices.Clone(ofPackets), s.lacks)...)
+	header := s.program.Header(logHeader)
+	if s.options.Level != logHeader {
+		names = append(names, slices.DeleteFunc(slices.Clone(byLevel[s.Level()]), s.lacks)...)
+		header = s.eventLevel().Header
+	}
+	if header == nil {
+		return names
 	}
 	for _, f := range header.Fields {
 		if f.Type.Kind != dec.KindBytes && f.Type.Kind != dec.KindHeader {
@@ -114,6 +113,10 @@ func (s *Selection) UsualFields(ofPackets []string) []string {
 }
 
 func (s *Selection) lacks(field string) bool {
-	_, err := s.program.Expr(dec.Plain("", field))
-	return err != nil
+	e, err := s.program.Expr(dec.Plain("", field))
+	if err != nil {
+		return true
+	}
+	level, related := dec.JoinLevels(s.eventLevel(), e.Level)
+	return !related || level != s.eventLevel()
 }

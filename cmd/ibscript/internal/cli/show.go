@@ -159,7 +159,7 @@ func (v *viewer) run(ctx context.Context) error {
 	}
 	v.selection, err = show.Select(engine.Program(), v.options)
 	if err == nil && v.parquetPath != "" && len(v.options.Fields) == 0 {
-		v.options.Fields = v.selection.UsualFields(stdlib.PacketColumns())
+		v.options.Fields = v.selection.UsualFields(stdlib.UsualColumns())
 		v.selection, err = show.Select(engine.Program(), v.options)
 	}
 	if err != nil {

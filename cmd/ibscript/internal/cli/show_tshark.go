@@ -137,3 +137,12 @@ func pointFromTshark(cmd *cobra.Command, err error) error {
 	}
 	return plainFlagError(cmd, err)
 }
+
+// pointToShow helps a user who types tshark's flags with no command.
+func pointToShow(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if ok && !cmd.HasParent() && slices.Contains([]string{"r", "n", "Y", "T", "V", "i"}, unknown.GetSpecifiedName()) {
+		return fmt.Errorf("%w; `ibscript show` takes tshark's flags", err)
+	}
+	return plainFlagError(cmd, err)
+}
