@@ -18,32 +18,13 @@ type Distribution struct {
 	Min, Max   int64
 	Sum        float64
 
-	negative, positive window
+	negative, positive pages
 }
 
-// window has the cells from the least magnitude that it holds to the greatest, by their length and leading bits.
-type window struct {
-	first int
-	cells []cell
-}
+// pages has the cells by the magnitude's length and leading bits. A page is nil until it holds a value.
+type pages []*[pageSize]cell
 
-func (w *window) at(index int) *cell {
-	if uint(index-w.first) >= uint(len(w.cells)) {
-		w.reach(index)
-	}
-	return &w.cells[index-w.first]
-}
-
-func (w *window) reach(index int) {
-	const step = 32
-	if w.cells == nil {
-		w.first = index / step * step
-	}
-	first := min(w.first, index/step*step)
-	cells := make([]cell, max(w.first+len(w.cells), (index/step+1)*step)-first)
-	copy(cells[w.first-first:], w.cells)
-	w.first, w.cells = first, cells
-}
+const pageSize = 32
 
 type cell struct {
 	count    int
@@ -57,40 +38,80 @@ func (d *Distribution) Add(value int64) { d.AddTimes(value, 1) }
 
 // AddTimes counts a value so many times, which must be at least once.
 func (d *Distribution) AddTimes(value int64, times int) {
-	value = max(value, -math.MaxInt64)
+	half, size := &d.positive, uint64(value)
+	if value < 0 {
+		value = max(value, -math.MaxInt64)
+		half, size = &d.negative, uint64(-value)
+	}
 	if d.Count == 0 {
 		d.Min, d.Max = value, value
 	}
 	d.Count += times
 	d.Min, d.Max, d.Sum = min(d.Min, value), max(d.Max, value), d.Sum+float64(value)*float64(times)
-	half, size := &d.positive, magnitude(value)
-	if value < 0 {
-		half = &d.negative
+	dropped := uint(bits.Len64(size>>precision)) & 63
+	at := dropped<<(precision-1) + uint(size>>dropped)
+	if at/pageSize >= uint(len(*half)) || (*half)[at/pageSize] == nil {
+		half.open(int(at / pageSize))
 	}
-	dropped := max(0, bits.Len64(size)-precision)
-	c := half.at(dropped<<(precision-1) + int(size>>dropped))
-	if c.count == 0 || value > c.greatest {
-		c.greatest = value
+	(*half)[at/pageSize][at%pageSize].add(cell{times, value})
+}
+
+func (p *pages) open(page int) {
+	if page >= len(*p) {
+		*p = append(*p, make(pages, page+1-len(*p))...)
 	}
-	c.count += times
+	if (*p)[page] == nil {
+		(*p)[page] = new([pageSize]cell)
+	}
+}
+
+func (c *cell) add(other cell) {
+	if c.count == 0 {
+		c.greatest = other.greatest
+	}
+	c.count, c.greatest = c.count+other.count, max(c.greatest, other.greatest)
 }
 
 // Merge counts the values of another.
 func (d *Distribution) Merge(other *Distribution) {
-	sum := d.Sum + other.Sum
-	for c := range other.cells() {
-		d.AddTimes(c.greatest, c.count)
-		d.Min = min(d.Min, other.Min)
+	if other.Count == 0 {
+		return
 	}
-	d.Sum = sum
+	if d.Count == 0 {
+		d.Min, d.Max = other.Min, other.Max
+	}
+	d.Count, d.Sum, d.Min, d.Max = d.Count+other.Count, d.Sum+other.Sum, min(d.Min, other.Min), max(d.Max, other.Max)
+	d.negative.merge(other.negative)
+	d.positive.merge(other.positive)
+}
+
+func (p *pages) merge(other pages) {
+	for number, page := range other {
+		if page == nil {
+			continue
+		}
+		p.open(number)
+		for i, c := range page {
+			if c.count > 0 {
+				(*p)[number][i].add(c)
+			}
+		}
+	}
 }
 
 // cells yields those that hold values, the lowest first.
 func (d *Distribution) cells() iter.Seq[cell] {
 	return func(yield func(cell) bool) {
-		for _, half := range []iter.Seq2[int, cell]{slices.Backward(d.negative.cells), slices.All(d.positive.cells)} {
-			for _, c := range half {
-				if c.count > 0 && !yield(c) {
+		for _, page := range slices.Backward(d.negative) {
+			for i := pageSize - 1; page != nil && i >= 0; i-- {
+				if page[i].count > 0 && !yield(page[i]) {
+					return
+				}
+			}
+		}
+		for _, page := range d.positive {
+			for i := 0; page != nil && i < pageSize; i++ {
+				if page[i].count > 0 && !yield(page[i]) {
 					return
 				}
 			}

@@ -59,7 +59,7 @@ func (b blame) outlier(d *direction) Cause {
 	case latencyMeasures[ackLatency]:
 		c.Text = fmt.Sprintf("%s straggles: on %s its ACKs take %s, where its fellows' take %s.", c.Host, d, own, typical)
 		c.Text += fmt.Sprintf(" The delay is at the receiver, %s, or between it and the tap.", d.own.to.address)
-		c.Whose, c.Frame = d.party(atResponder), d.latency[ackLatency].most.frame
+		c.Whose, c.Frame = d.party(atResponder), d.latency[ackLatency].slowest.frame
 		if d.stalledFor > 0 && b.share(d.own.pace.stalled[lateACK].time) >= leastShare {
 			waited := d.own.pace.stalled[lateACK].time
 			c.Text += fmt.Sprintf(" Waiting for them stopped it for %s.", b.span(waited))

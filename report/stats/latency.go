@@ -6,7 +6,6 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
-	"github.com/ibscript/ibscript/internal/histogram"
 	"github.com/ibscript/ibscript/internal/relay"
 )
 
@@ -40,14 +39,13 @@ func latencyKinds(program *dec.Program) []latencyKind {
 // latency gathers the values of one kind.
 type latency struct {
 	Latency
-	values   *histogram.Distribution    // apart, as another core adds to it
+	values   *sketches                  // apart, as another core adds to it
 	overTime *timeline[spread, *spread] // only for plots
 	measures *relay.Queue[taken]
 	gauge    *event.Gauge
 
 	kind        int          // its place among the kinds
 	connections *connections // nil for a kind that directions do not have
-	histograms  *int         // that their sketches have; apart, as values is
 }
 
 // taken is a measure with the frame in which it began, and the sketch of its direction if it has one.
@@ -88,7 +86,7 @@ func (s *spread) weight() int { return s.count }
 
 func (c *Collector) listenToLatencies() {
 	for i, kind := range latencyKinds(c.compiler.program) {
-		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &histogram.Distribution{}, kind: i, histograms: new(int)}
+		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &sketches{}, kind: i}
 		if i < len(latencyMeasures) {
 			l.connections = &c.traffic.connections
 		}
@@ -124,10 +122,7 @@ func (l *latency) sketchOf(side event.Side) *sketch {
 func (l *latency) addUp(measures []taken) {
 	for i := range measures {
 		m := &measures[i]
-		l.values.Add(m.value)
-		if m.sketch != nil {
-			m.sketch.add(m.measure, m.from, l.histograms)
-		}
+		l.values.add(m)
 		if l.overTime != nil {
 			l.overTime.at(m.time).add(m.measure)
 		}
@@ -138,7 +133,7 @@ func (c *Collector) reportLatencies(r *Report) {
 	r.Latency = []Latency{}
 	for _, l := range c.latencies {
 		l.measures.Drain()
-		v := l.values
+		v := l.values.whole()
 		if v.Count == 0 {
 			continue
 		}

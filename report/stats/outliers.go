@@ -48,7 +48,7 @@ func findOutliers(all []*direction) {
 			if d.latency[kind].count() < leastValues {
 				return 0, false
 			}
-			return float64(sumUp(kind, d.latency[kind]).P50), true
+			return float64(d.latency[kind].distribution().Percentile(50)), true
 		}
 		compare(all, fellows, median, func(d *direction, value, typical, least float64) {
 			if value >= least*typical && value-typical >= leastLag {

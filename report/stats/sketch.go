@@ -13,35 +13,78 @@ const (
 
 // sketch is one kind of latency of one direction. Most of a large trace's directions have few values, and these take little room.
 type sketch struct {
-	spread
-	slowestFrom int                     // the first frame of the slowest
-	kept        []measure               // one of every 1<<halvings
 	all         *histogram.Distribution // nil while kept has all, and if there was no room
+	values      int
+	slowest     measure
+	slowestFrom int       // its first frame
+	kept        []measure // one of every 1<<halvings
 	halvings    uint8
+	spilled     spread // all its values, if there was no room for a histogram
 }
 
-// add counts the histograms that it makes.
-func (s *sketch) add(m measure, from int, histograms *int) {
-	if s.spread.count&(1<<s.halvings-1) == 0 {
-		s.keep(m, histograms)
+// sketches holds all the values of one kind. Each is counted in one place, and they are put together at the end.
+type sketches struct {
+	rest       histogram.Distribution // of no direction, or of one that spills
+	each       []*sketch
+	histograms int
+}
+
+func (ss *sketches) add(m *taken) {
+	s := m.sketch
+	if s == nil {
+		ss.rest.Add(m.value)
+		return
+	}
+	if s.all == nil {
+		ss.addWithoutHistogram(s, m.measure)
 	}
 	if s.all != nil {
 		s.all.Add(m.value)
 	}
-	if m.value > s.most.value || s.spread.count == 0 {
-		s.slowestFrom = from
+	if s.values&(1<<(s.halvings&63)-1) == 0 {
+		s.keep(m.measure)
 	}
-	s.spread.add(m)
+	if m.value > s.slowest.value || s.values == 0 {
+		s.slowest, s.slowestFrom = m.measure, m.from
+	}
+	s.values++
 }
 
-func (s *sketch) keep(m measure, histograms *int) {
-	if s.spread.count == fewValues && *histograms < maxHistograms {
-		*histograms++
-		s.all = &histogram.Distribution{}
+// addWithoutHistogram may give the sketch one, and then leaves the value to the caller.
+func (ss *sketches) addWithoutHistogram(s *sketch, m measure) {
+	spill := func(m measure) {
+		s.spilled.add(m)
+		ss.rest.Add(m.value)
+	}
+	switch {
+	case s.values == 0:
+		ss.each = append(ss.each, s)
+	case s.values < fewValues:
+	case s.values > fewValues:
+		spill(m)
+	case ss.histograms < maxHistograms:
+		ss.histograms++
+		s.all = s.distribution()
+	default:
 		for _, earlier := range s.kept {
-			s.all.Add(earlier.value)
+			spill(earlier)
+		}
+		spill(m)
+	}
+}
+
+func (ss *sketches) whole() *histogram.Distribution {
+	whole := &histogram.Distribution{}
+	whole.Merge(&ss.rest)
+	for _, s := range ss.each {
+		if s.spilled.count == 0 {
+			s.addTo(whole)
 		}
 	}
+	return whole
+}
+
+func (s *sketch) keep(m measure) {
 	if len(s.kept) == plottedValues || len(s.kept) == fewValues && s.all == nil {
 		half := len(s.kept) / 2
 		for i := range half {
@@ -53,18 +96,37 @@ func (s *sketch) keep(m measure, histograms *int) {
 	s.kept = append(s.kept, m)
 }
 
+func (s *sketch) addTo(d *histogram.Distribution) {
+	if s.all != nil {
+		d.Merge(s.all)
+		return
+	}
+	for _, m := range s.kept {
+		d.AddTimes(m.value, 1<<s.halvings)
+	}
+}
+
+func (s *sketch) distribution() *histogram.Distribution {
+	if s.all != nil {
+		return s.all
+	}
+	d := &histogram.Distribution{}
+	s.addTo(d)
+	return d
+}
+
 func (s *sketch) count() int {
 	if s == nil {
 		return 0
 	}
-	return s.spread.count
+	return s.values
 }
 
 func (s *sketch) longest() int64 {
 	if s == nil {
 		return 0
 	}
-	return s.most.value
+	return s.slowest.value
 }
 
 // sumUp describes some sketches together, of which any may be nil. It returns nil if they have no values.
@@ -76,17 +138,15 @@ func sumUp(kind int, sketches ...*sketch) *Latency {
 		if s.count() == 0 {
 			continue
 		}
-		if whole.count == 0 || s.most.value > whole.most.value {
+		if whole.count == 0 || s.slowest.value > whole.most.value {
 			l.MaxFirstFrame = s.slowestFrom
 		}
-		whole.merge(&s.spread)
-		if s.all != nil {
-			values.Merge(s.all)
-			continue
+		d, exact := s.distribution(), s.spilled
+		if exact.count == 0 {
+			exact = spread{d.Count, d.Min, s.slowest, d.Sum}
 		}
-		for _, m := range s.kept {
-			values.AddTimes(m.value, 1<<s.halvings)
-		}
+		whole.merge(&exact)
+		values.Merge(d)
 	}
 	if whole.count == 0 {
 		return nil

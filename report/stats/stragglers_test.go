@@ -313,13 +313,16 @@ func TestAFrameThatTwoInterfacesSawCountsOnce(t *testing.T) {
 func TestASketchWithNoRoomForAHistogramStaysSmallAndClose(t *testing.T) {
 	const values = 100_000
 	for histograms, tolerance := range map[int]int64{maxHistograms - 1: values / 200, maxHistograms: values / 16} {
-		var s sketch
+		s, all := sketch{}, sketches{histograms: histograms}
 		for i := range int64(values) {
-			s.add(measure{value: i + 1, frame: int(i)}, 0, &histograms)
+			all.add(&taken{measure: measure{value: i + 1}, sketch: &s})
 		}
 		l := sumUp(ackLatency, &s, nil)
-		if l.Count != values || l.Min != 1 || l.Max != values || abs(l.P50-values/2) > tolerance || len(s.kept) > plottedValues || histograms != maxHistograms {
+		if l.Count != values || l.Min != 1 || l.Max != values || abs(l.P50-values/2) > tolerance || len(s.kept) > plottedValues || all.histograms != maxHistograms {
 			t.Errorf("%+v from %d values", l, len(s.kept))
+		}
+		if whole := all.whole(); whole.Count != values || abs(whole.Percentile(50)-values/2) > values/200 {
+			t.Errorf("the whole has %d values, with the median %d", whole.Count, whole.Percentile(50))
 		}
 	}
 }
