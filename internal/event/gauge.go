@@ -5,24 +5,11 @@ import "github.com/ibscript/ibscript/internal/dec"
 // Gauge takes one number of each event that has it, with the frame that ended the event. See [Tap.Gauge].
 type Gauge struct {
 	Field *dec.Field // which a tracker supplies
-	// Take gets the zero side for an event that has none, or if Sides is not set.
+	// Take gets the first and the last frame of an event. The side is zero if it has none, or if Sides is not set.
 	Take  func(value uint64, first, last int, time int64, side Side)
 	Sides Sides
 	// From, if not nil, is the field that numbers the frame in which an event began.
 	From *dec.Field
-	// Peak is the first event with the greatest number.
-	Peak struct {
-		Value       uint64
-		First, Last int
-	}
-}
-
-// Note takes the number of an event that lasted from one frame to another.
-func (g *Gauge) Note(value uint64, first, last int, time int64, side Side) {
-	if value > g.Peak.Value || g.Peak.Last == 0 {
-		g.Peak.Value, g.Peak.First, g.Peak.Last = value, first, last
-	}
-	g.Take(value, first, last, time, side)
 }
 
 // Read has the number taken from an event.
@@ -35,7 +22,7 @@ func (g *Gauge) Read(p *dec.Packet) {
 		first = int(p.Nums[g.From.Slot])
 	}
 	side, _ := g.Sides.Of(p)
-	g.Note(p.Nums[g.Field.Slot], first, p.Frame.Number, p.Frame.Time, side)
+	g.Take(p.Nums[g.Field.Slot], first, p.Frame.Number, p.Frame.Time, side)
 }
 
 // Gauges returns the gauges of a field, and reports whether nobody else would act on a level's events that

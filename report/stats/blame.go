@@ -140,7 +140,7 @@ func (b blame) resends() {
 	for _, d := range b.directions {
 		refused := d.peer != nil && d.peer.rnrNAKs > 0
 		part := float64(d.own.resends) / float64(d.packets)
-		if share := part * b.share(d.duration-d.stalledFor); share > worst.Share && !d.sampled && !refused {
+		if share := part * b.share(d.duration-d.stalledFor); share > worst.Share && !refused {
 			text := fmt.Sprintf("Loss made %s send packets again: %d of the %d that it sent were resends.", d, d.own.resends, d.own.pace.beats[request].packets)
 			worst = Cause{Kind: "resends", Whose: Fabric, Text: text, Share: share}
 		}

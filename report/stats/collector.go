@@ -209,7 +209,8 @@ func (c *Collector) listenToFrames() {
 	c.taps = append(c.taps, tap)
 	if countsTraffic {
 		c.listenToBrakes()
-	} else {
+	}
+	if c.filter != nil {
 		c.listenToSampling()
 	}
 }

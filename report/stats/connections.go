@@ -16,7 +16,6 @@ type side struct {
 	service    uint8
 	firstFrame int
 	path       *path // nil but for RoCEv2
-	channel    int   // of that frame
 	pace       *pace
 	lag        float64 // at the end, that of its direction
 
@@ -100,7 +99,7 @@ func (cs *connections) find(key event.Side, l *layout, p *dec.Packet) recentSide
 	if len(cs.sides) == maxRows {
 		return noSide
 	}
-	s := &side{Side: key, from: l.src.read(p), to: l.destination(p), firstFrame: p.Frame.Number, channel: p.Frame.Channel, service: uint8(l.opcode.Load(p) >> 5)}
+	s := &side{Side: key, from: l.src.read(p), to: l.destination(p), firstFrame: p.Frame.Number, service: uint8(l.opcode.Load(p) >> 5)}
 	if cs.hosts[s.from] == nil {
 		cs.hosts[s.from] = &host{sent: [roles]int64{never, never, never}, throttled: never}
 	}
@@ -180,9 +179,7 @@ func (c connection) lag() (factor float64) {
 func (c connection) latency(kind int) *Latency {
 	var sketches []*sketch
 	for _, s := range c {
-		if !s.onlySamples() {
-			sketches = append(sketches, s.pace.latency[kind])
-		}
+		sketches = append(sketches, s.pace.latency[kind])
 	}
 	return sumUp(kind, sketches...)
 }

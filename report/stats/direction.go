@@ -9,7 +9,6 @@ import (
 // direction is a side that sent requests, with what came back, once the trace has ended.
 type direction struct {
 	own, peer *side // peer may be nil
-	sampled   bool
 	// pulls says that nearly all of the connection's data goes to the requester, who is then the receiver.
 	pulls bool
 
@@ -33,9 +32,14 @@ func (t *traffic) rankDirections(end int64) (all []*direction, active extent) {
 		}
 		active.add(s.pace.began)
 		active.add(s.pace.progress().time)
+		if t.sampling > 0 {
+			s.pace.stalled = nil
+		}
 		all = append(all, newDirection(s))
 	}
-	findOutliers(all)
+	if t.sampling == 0 {
+		findOutliers(all)
+	}
 	slices.SortFunc(all, func(a, b *direction) int {
 		return cmp.Or(cmp.Compare(b.lag(), a.lag()), cmp.Compare(b.heldFor(), a.heldFor()), b.payload-a.payload,
 			a.own.ID-b.own.ID, a.own.firstFrame-b.own.firstFrame)
@@ -47,7 +51,7 @@ func newDirection(s *side) *direction {
 	const lopsided = 16
 	pc := s.pace
 	sent := &pc.beats[request]
-	d := &direction{own: s, sampled: s.onlySamples(), payload: sent.payload, packets: sent.packets}
+	d := &direction{own: s, payload: sent.payload, packets: sent.packets}
 	d.duration = max(0, min(pc.progress().time, farthest)-max(pc.began, -farthest))
 	d.latency[messageLatency] = pc.latency[messageLatency]
 	if pc.peer != nil {
@@ -55,9 +59,6 @@ func newDirection(s *side) *direction {
 		d.peer, d.latency[ackLatency] = pc.peer.side, pc.peer.latency[ackLatency]
 		d.payload, d.packets = d.payload+read.payload, d.packets+read.packets
 		d.pulls = d.peer.Payload > lopsided*s.Payload
-	}
-	if d.sampled {
-		d.latency, pc.stalled = [2]*sketch{}, nil
 	}
 	d.stalledFor = pc.stalled.total()
 	return d
@@ -124,13 +125,13 @@ func (d *direction) String() string {
 	return fmt.Sprintf("connection %d (%s to %s)", d.own.ID, d.own.from, d.own.to.address)
 }
 
-func (d *direction) describe() Direction {
+func (d *direction) describe(sampled bool) Direction {
 	row := Direction{
 		Connection: d.own.ID, Direction: int(d.own.Direction), Requester: d.requester(), Responder: d.own.to.String(),
 		Payload: d.payload, Duration: d.duration, PayloadBitsPerSecond: d.rate(), Lags: append([]Lag{}, d.lags...),
 		AckLatency: sumUp(ackLatency, d.latency[ackLatency]), MessageLatency: sumUp(messageLatency, d.latency[messageLatency]),
 	}
-	if !d.sampled {
+	if !sampled {
 		row.Idle = d.idle()
 	}
 	return row
@@ -152,6 +153,7 @@ func (d *direction) idle() *Idle {
 
 func (t *traffic) reportDirections(r *Report, top int) {
 	all, active := t.rankDirections(r.File.Start + r.File.Duration)
+	sampled := t.sampling > 0
 	list, byPace := &Directions{Count: len(all), Rows: []Direction{}}, make(map[*pace]*direction, len(all))
 	for i, d := range all {
 		byPace[d.own.pace], d.own.lag = d, d.lag()
@@ -159,10 +161,13 @@ func (t *traffic) reportDirections(r *Report, top int) {
 			list.Outliers++
 		}
 		if i < listed(top, len(all)) {
-			list.Rows = append(list.Rows, d.describe())
+			list.Rows = append(list.Rows, d.describe(sampled))
 		}
 	}
 	r.Directions = list
+	if sampled {
+		return
+	}
 	t.stalls.report(r, byPace, top)
 	if r.Plots != nil {
 		r.Plots.Stragglers = plotStragglers(all)

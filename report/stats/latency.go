@@ -42,10 +42,6 @@ type latency struct {
 	values   *sketches                  // apart, as another core adds to it
 	overTime *timeline[spread, *spread] // only for plots
 	measures *relay.Queue[taken]
-	gauge    *event.Gauge
-
-	kind        int          // its place among the kinds
-	connections *connections // nil for a kind that directions do not have
 }
 
 // taken is a measure with the frame in which it began, and the sketch of its direction if it has one.
@@ -86,37 +82,32 @@ func (s *spread) weight() int { return s.count }
 
 func (c *Collector) listenToLatencies() {
 	for i, kind := range latencyKinds(c.compiler.program) {
-		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &sketches{}, kind: i}
-		if i < len(latencyMeasures) {
-			l.connections = &c.traffic.connections
-		}
+		l := &latency{Latency: Latency{Kind: kind.kind, Label: kind.label}, values: &sketches{}}
 		l.measures = relay.NewQueue(l.addUp)
 		if c.options.Plots {
 			l.overTime = newTimeline[spread](plotIntervals, 0)
 		}
-		l.gauge = &event.Gauge{Field: c.compiler.field(kind.header, kind.field), From: c.compiler.optionalField(kind.header, kind.from), Sides: c.sides, Take: l.take}
-		if c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Gauge: l.gauge}) {
+		if c.feed(l, i, kind) {
 			c.latencies = append(c.latencies, l)
 		}
 	}
 }
 
-func (l *latency) take(value uint64, first, last int, time int64, side event.Side) {
-	*l.measures.Add() = taken{measure{int64(value), time, last}, first, l.sketchOf(side)}
-}
-
-func (l *latency) sketchOf(side event.Side) *sketch {
-	if l.connections == nil {
-		return nil
+// feed sees that a latency gets its values, and reports whether there can be any.
+func (c *Collector) feed(l *latency, place int, kind latencyKind) bool {
+	if place == ackLatency { // the traffic has these at hand
+		c.traffic.acks = l
+		return c.reaches(nil)
 	}
-	pc := l.connections.paceOf(side)
-	if pc == nil {
-		return nil
+	take := func(value uint64, first, last int, time int64, side event.Side) {
+		var own *sketch
+		if place == messageLatency {
+			own = c.traffic.connections.paceOf(side).sketch(messageLatency)
+		}
+		*l.measures.Add() = taken{measure{int64(value), time, last}, first, own}
 	}
-	if pc.latency[l.kind] == nil {
-		pc.latency[l.kind] = &sketch{}
-	}
-	return pc.latency[l.kind]
+	gauge := &event.Gauge{Field: c.compiler.field(kind.header, kind.field), From: c.compiler.optionalField(kind.header, kind.from), Sides: c.sides, Take: take}
+	return c.listen(event.Tap{Level: c.compiler.level(kind.header), Filter: c.compiler.condition(kind.when), Uses: c.compiler.takeUses(), Gauge: gauge})
 }
 
 func (l *latency) addUp(measures []taken) {
@@ -140,7 +131,7 @@ func (c *Collector) reportLatencies(r *Report) {
 		l.Label = c.label(l.Kind, l.Label)
 		l.Count, l.Min, l.Mean, l.Max = v.Count, v.Min, int64(math.Round(v.Mean())), v.Max
 		l.setPercentiles(v)
-		l.MaxFirstFrame, l.MaxFrame = l.gauge.Peak.First, l.gauge.Peak.Last
+		l.MaxFirstFrame, l.MaxFrame = l.values.slowest.from, l.values.slowest.frame
 		r.Latency = append(r.Latency, l.Latency)
 		if r.Plots != nil {
 			r.Plots.Latency = append(r.Plots.Latency, l.plot())

@@ -57,7 +57,7 @@ func findOutliers(all []*direction) {
 		})
 	}
 	rate := func(d *direction) (float64, bool) {
-		return d.rate(), d.packets >= leastPackets && d.rate() > 0 && !d.sampled
+		return d.rate(), d.packets >= leastPackets && d.rate() > 0
 	}
 	compare(all, bySize, rate, func(d *direction, value, typical, least float64) {
 		if least*value <= typical {

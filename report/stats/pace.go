@@ -71,6 +71,17 @@ func newPace(s *side, h *host, sender linkSender) *pace {
 	return p
 }
 
+// sketch returns nil for a nil pace.
+func (pc *pace) sketch(kind int) *sketch {
+	if pc == nil {
+		return nil
+	}
+	if pc.latency[kind] == nil {
+		pc.latency[kind] = &sketch{}
+	}
+	return pc.latency[kind]
+}
+
 // step takes each packet of a side.
 func (st *stalls) step(pc *pace, r *reading) {
 	role := roleOf[r.opcode&operationMask]

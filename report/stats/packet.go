@@ -10,15 +10,16 @@ type packetFields struct {
 	mac                            *dec.Expr
 	mad                            [3]*dec.Expr // class, method and attribute
 	src, dst                       addressFields
-	sampling                       *dec.Field
 	plots                          bool
 
-	conn                                                       *dec.Header
+	conn, copy                                                 *dec.Header
 	id, direction, srcQP, resolved, provisional, mtu, protocol slot
-	resends, gap, late, duplicate, ackLatency                  slot
+	resends, gap, late, duplicate, mirrored                    slot
+	sampling, ackLatency, ackedFrame                           slot
 }
 
 func newPacketFields(c *compiler, plots bool) *packetFields {
+	c.expr("copy.frame_number")
 	return &packetFields{
 		plots: plots,
 		lane:  c.expr("lrh.vl"), opcode: c.expr("bth.opcode"), qp: c.expr("bth.dest_qp"), psn: c.expr("bth.psn"), payload: c.expr("payload.data"),
@@ -34,7 +35,7 @@ func newPacketFields(c *compiler, plots bool) *packetFields {
 		resolved: c.slot("conn", "resolved"), provisional: c.slot("conn", "provisional"),
 		mtu: c.slot("conn", "mtu"), protocol: c.slot("conn", "protocol"),
 		resends: c.slot("rc", "resends"), gap: c.slot("rc", "gap"), late: c.slot("rc", "late"),
-		sampling:  c.optionalField("conn", "sampling"),
+		copy: c.program.Header("copy"), sampling: c.slot("conn", "sampling"), mirrored: c.slot("rc", "mirrored"), ackedFrame: c.slot("rc", "acked_frame"),
 		duplicate: c.slot("rc", "duplicate"), ackLatency: c.slot("rc", "ack_latency"),
 	}
 }
@@ -53,7 +54,7 @@ type layout struct {
 	payload                         *dec.Reader // nil for none
 	payloadSlot                     int         // where its length lies among the offsets, or -1
 	plotted                         bool        // its PSN is wanted
-	connected                       bool
+	connected, copied               bool
 }
 
 func (f *packetFields) bind(s *dec.Shape) *layout {
@@ -64,6 +65,7 @@ func (f *packetFields) bind(s *dec.Shape) *layout {
 	}
 	l.ackRequest, l.cut = bindNumber(f.ackRequest, s), bindCut(f.cut, s, l.opcode.present)
 	l.mac = f.mac.Bind(s)
+	l.copied = dec.Find(s, f.copy, 0).Present() == dec.True
 	l.plotted = f.plots && l.psn.present
 	for i, part := range f.mad {
 		l.mad[i], l.madValues[i] = bindNumber(part, s), part.Bind(s)
@@ -114,10 +116,10 @@ const (
 
 // connState is what the tracker says of a packet's connection.
 type connState struct {
-	srcQP                        uint32
-	mtu, protocol                uint16
-	resolved                     uint8
-	paired, provisional, sampled bool
+	srcQP               uint32
+	mtu, protocol       uint16
+	resolved            uint8
+	paired, provisional bool
 }
 
 // The values of aeth.kind that refuse a request.
@@ -168,14 +170,16 @@ func (l *layout) readTracked(p *dec.Packet, r *reading) {
 		return
 	}
 	f, t := l.fields, tracked{p.Nums, p.States[:len(p.Nums)]}
-	resends, gap, late := t.get(f.resends), t.get(f.gap), t.get(f.late)
 	state := connState{
 		srcQP: uint32(t.nums[f.srcQP]), paired: t.states[f.srcQP] == dec.Known, mtu: uint16(t.get(f.mtu)),
 		protocol: uint16(t.nums[f.protocol]), resolved: uint8(t.nums[f.resolved]), provisional: t.nums[f.provisional] != 0,
 	}
-	state.sampled = f.sampling != nil && t.states[f.sampling.Slot] == dec.Known
-	r.resends, r.state = uint32(resends), state
-	r.marks |= afterGap*marks(min(gap, 1)) | isLate*marks(late&1) | isMatched*marks(t.states[f.ackLatency]&dec.Known)
+	r.state = state
+	// A field that is not known may hold anything, so this only rules trouble out.
+	if t.nums[f.gap]|t.nums[f.late]|t.get(f.resends) != 0 {
+		r.resends = uint32(t.get(f.resends))
+		r.marks |= afterGap*marks(min(t.get(f.gap), 1)) | isLate*marks(t.get(f.late)&1)
+	}
 }
 
 func (r *reading) volume() Volume { return Volume{1, int(r.bytes), int(r.payload)} }

@@ -40,6 +40,8 @@ type Report struct {
 	Timings  []Timing   `json:"timings,omitempty"`
 	Log      *Log       `json:"log,omitempty"`
 	Plots    *Plots     `json:"plots,omitempty"`
+
+	seenTwice bool // some frames are left out as the capture's copies
 }
 
 // File describes the whole trace.

@@ -27,9 +27,13 @@ type sketches struct {
 	rest       histogram.Distribution // of no direction, or of one that spills
 	each       []*sketch
 	histograms int
+	slowest    taken
 }
 
 func (ss *sketches) add(m *taken) {
+	if m.value > ss.slowest.value || ss.slowest.frame == 0 {
+		ss.slowest = *m
+	}
 	s := m.sketch
 	if s == nil {
 		ss.rest.Add(m.value)

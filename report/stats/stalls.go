@@ -140,11 +140,10 @@ func (st *stalls) add(s stall) {
 	st.longest = slices.Insert(st.longest[:min(len(st.longest), maxStalls-1)], at, s)
 }
 
-// report lists the longest of those directions that are judged.
 func (st *stalls) report(r *Report, directions map[*pace]*direction, top int) {
 	for _, s := range st.longest {
 		d := directions[s.of]
-		if d == nil || d.sampled || len(r.Stalls) == top {
+		if d == nil || len(r.Stalls) == top {
 			continue
 		}
 		why := reasonTable[s.reason]
@@ -163,7 +162,7 @@ func (st *stalls) plot(directions map[*pace]*direction) []Points {
 	byParty := map[Party][]measure{}
 	for _, b := range st.overTime.buckets {
 		for _, s := range b.value {
-			if d := directions[s.of]; d != nil && !d.sampled {
+			if d := directions[s.of]; d != nil {
 				whose := d.party(reasonTable[s.reason].place)
 				byParty[whose] = append(byParty[whose], measure{s.duration(), s.from, s.firstFrame})
 			}

@@ -2,9 +2,7 @@ package stats
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/term"
@@ -35,12 +33,6 @@ func bytesCut(cut *dec.Reader, p *dec.Packet) int {
 	return 0
 }
 
-// seenTwice tells, of a duplicate, whether the capture made it, as of a bond and its member. Any other was on the wire twice.
-func seenTwice(f *dec.Frame, s *side) bool {
-	link := hw.LinkType(f.LinkType)
-	return f.Channel != s.channel || link == hw.LinkLinuxSLL || link == hw.LinkLinuxSLL2
-}
-
 func (t *traffic) tapNotes() (notes []string) {
 	if t.cutFrames > 0 {
 		notes = append(notes, term.Count(t.cutFrames, "frame")+" had been cut before the capture; traffic and rates count the lengths that their headers give")
@@ -51,55 +43,30 @@ func (t *traffic) tapNotes() (notes []string) {
 	return notes
 }
 
-// listenToSampling is for a filter that leaves no packets to count. The tracker may withdraw its estimate, so the latest holds.
+// listenToSampling is for a filter, which may leave no packets to count. The tracker may withdraw its estimate, so the latest holds.
 func (c *Collector) listenToSampling() {
-	field := c.compiler.optionalField("conn", "sampling")
-	if field == nil {
-		return
-	}
-	note := func(p *dec.Packet) { c.traffic.sampling = int(tracked{p.Nums, p.States}.get(slot(field.Slot))) }
+	sampling := c.compiler.slot("conn", "sampling")
+	note := func(p *dec.Packet) { c.traffic.sampling = int(tracked{p.Nums, p.States}.get(sampling)) }
 	bind := func(*dec.Shape) func(*dec.Packet) { return note }
 	c.taps = append(c.taps, event.Tap{Filter: c.compiler.condition("conn"), Uses: c.compiler.takeUses(), Bind: bind})
 }
 
-// withholdLatencies leaves only those of whole connections. Among samples, the answer that follows a request may be to a much later one.
+// withholdLatencies does so if the capture holds only samples, among which the answer that follows a request may be to a much later one.
 func (t *traffic) withholdLatencies(r *Report) {
 	if t.sampling == 0 {
-		return
-	}
-	t.counted()
-	sides := t.connections.sides
-	whole := slices.DeleteFunc(slices.Clone(sides), (*side).onlySamples)
-	if len(whole) == len(sides) && len(sides) > 0 {
 		return
 	}
 	r.File.Sampling, r.Latency = t.sampling, []Latency{}
 	if r.Plots != nil {
 		r.Plots.Latency = []LatencyPlot{}
 	}
-	if frames(whole) > frames(sides)/2 {
-		r.Notes = append(r.Notes, fmt.Sprintf("of some connections the capture holds about one frame in %d, so they have no latencies or stalls", t.sampling))
-		for kind := range latencyMeasures {
-			if l := connection(whole).latency(kind); l != nil {
-				r.Latency = append(r.Latency, *l)
-			}
-		}
-		return
-	}
-	for _, s := range whole { // they have too few frames to show it
-		s.sampled = true
+	for _, s := range t.connections.sides {
+		s.pace.latency = [2]*sketch{}
 	}
 	withholdCommandTimes(r)
 	text := fmt.Sprintf("The capture holds about one frame in %d, too few to show latencies or stalls. Its counts and rates are those of the samples.", t.sampling)
 	r.addCause(Cause{Kind: "sampled", Text: text, Share: 1})
 }
-
-func frames(sides []*side) int {
-	volume, _ := connection(sides).sums()
-	return volume.Frames
-}
-
-func (s *side) onlySamples() bool { return s.sampled || s.pace.peer != nil && s.pace.peer.side.sampled }
 
 func withholdCommandTimes(r *Report) {
 	for i := range r.Commands {

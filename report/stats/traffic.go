@@ -27,11 +27,12 @@ type traffic struct {
 	madNames    map[madType]string
 	connections connections
 	stalls      stalls
+	acks        *latency
 	congestion  congestion
 	directions  *directions // nil without a link rate
 
 	cutFrames, copies int // that a poor tap cut silently, and saw twice
-	sampling          int // N, by the latest packet of a connection of which one frame in N is captured
+	sampling          int // N, if one frame in N is captured
 
 	channel       int // the latest, with its row
 	channelVolume *Volume
@@ -76,12 +77,14 @@ func (t *traffic) bind(s *dec.Shape) *layout {
 
 func (t *traffic) count(l *layout, p *dec.Packet) {
 	f, known := &p.Frame, &noSide
-	var duplicate bool
+	twice, duplicate := l.copied, false
 	if l.connected {
-		known = t.connections.sideOf(l, p)
-		duplicate = p.Nums[l.fields.duplicate] != 0
+		facts := tracked{p.Nums, p.States}
+		known, t.sampling = t.connections.sideOf(l, p), int(facts.get(l.fields.sampling))
+		duplicate = facts.nums[l.fields.duplicate] != 0
+		twice = duplicate && facts.get(l.fields.mirrored) != 0
 	}
-	if duplicate && known.side != nil && seenTwice(f, known.side) {
+	if twice {
 		t.copies++
 		return
 	}
@@ -92,9 +95,6 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 		l.readWire(p, &r.onWire)
 	}
 	l.readTracked(p, r)
-	if r.state.sampled {
-		t.sampling = int(p.Nums[l.fields.sampling.Slot])
-	}
 	if l.cut != nil {
 		lacking := bytesCut(l.cut, p)
 		r.bytes += uint32(lacking)
@@ -105,6 +105,9 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 		t.channelVolume, _ = t.channels.of(f.Channel)
 	}
 	r.channel, r.side = t.channelVolume, known.side
+	if l.connected && !duplicate && roleOf[r.opcode&operationMask] == acknowledgement {
+		t.countACK(l.fields, p, r, known.pace)
+	}
 	if r.side == nil {
 		t.countUnconnected(l, p, r.volume())
 	} else if !duplicate {
@@ -120,6 +123,17 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 		onLinks := t.directions.charge(f.Channel, l.src.read(p), l.dst.read(p), int(r.bytes)+framingOf(hw.LinkType(f.LinkType)))
 		t.readings.Drain()
 		t.addLoad(f.Time, &load{onLinks: onLinks})
+	}
+}
+
+// countACK takes its latency. The pace is nil if there was no room for its side.
+func (t *traffic) countACK(f *packetFields, p *dec.Packet, r *reading, pc *pace) {
+	if p.States[f.ackLatency] != dec.Known {
+		return
+	}
+	r.marks |= isMatched
+	if r.marks&(isNAK|isRNRNAK) == 0 {
+		*t.acks.measures.Add() = taken{measure{int64(p.Nums[f.ackLatency]), r.time, r.frame}, int(p.Nums[f.ackedFrame]), pc.sketch(ackLatency)}
 	}
 }
 
@@ -232,6 +246,7 @@ func (t *traffic) report(r *Report, o Options) {
 	r.Notes = append(r.Notes, t.tapNotes()...)
 	r.Notes = append(r.Notes, t.directions.notes(t.total.Frames)...)
 	r.Rates = t.ratesOf(t.overTime, o.LinkRate)
+	r.seenTwice = t.copies > 0
 	r.blameLink()
 	if o.Interval > 0 && r.Rates.Interval != int64(o.Interval) {
 		r.Notes = append(r.Notes, fmt.Sprintf("an interval of %s would give more than %d rows, so it was widened to %s",

@@ -114,7 +114,7 @@ func scan[T any](ctx context.Context, s *scanner, level *dec.Level, filter *dec.
 }
 
 // scanVolumes adds up frames by the step that their time is in, and leaves out those whose step is negative.
-func scanVolumes(ctx context.Context, s *scanner, steps int, stepOf func(time int64) int) ([]Volume, error) {
+func scanVolumes(ctx context.Context, s *scanner, filter *dec.Condition, steps int, stepOf func(time int64) int) ([]Volume, error) {
 	payload, cut, volumes := s.expr("payload.data"), s.expr(cutSilently), make([]Volume, steps)
 	newWorker := func() func(*[]bucket[Volume], *lang.Packet) {
 		getter, cutGetter := payload.Getter(), cut.Getter()
@@ -131,7 +131,7 @@ func scanVolumes(ctx context.Context, s *scanner, steps int, stepOf func(time in
 			(*part)[len(*part)-1].value.add(Volume{1, length, payloadLength(getter.For(p.Shape), p)})
 		}
 	}
-	err := scan(ctx, s, nil, nil, newWorker, func(part *[]bucket[Volume]) {
+	err := scan(ctx, s, nil, filter, newWorker, func(part *[]bucket[Volume]) {
 		for _, b := range *part {
 			volumes[b.index].add(b.value)
 		}
@@ -156,7 +156,12 @@ func (z *Zoom) Rates(ctx context.Context) (*Rates, error) {
 		outside := func(r Rate) bool { return r.Time+kept.Interval <= z.from || r.Time >= z.to }
 		return &Rates{Interval: kept.Interval, Rows: slices.DeleteFunc(slices.Clone(kept.Rows), outside)}, nil
 	}
-	volumes, err := scanVolumes(ctx, newScanner(z.index, z.First, z.Last), z.steps(), func(time int64) int {
+	s := newScanner(z.index, z.First, z.Last)
+	var once *dec.Condition
+	if z.report.seenTwice {
+		once = s.condition("!copy && !(rc.mirrored == 1)")
+	}
+	volumes, err := scanVolumes(ctx, s, once, z.steps(), func(time int64) int {
 		if !z.holds(time) {
 			return -1
 		}
@@ -183,7 +188,7 @@ func Between(ctx context.Context, index *trace.Trace, from, to int) (Timing, err
 		}
 		ends[i] = Mark{Frame: number, Time: f.Time - index.Summary().Origin}
 	}
-	volumes, err := scanVolumes(ctx, newScanner(index, min(from, to)+1, max(from, to)), 1, func(int64) int { return 0 })
+	volumes, err := scanVolumes(ctx, newScanner(index, min(from, to)+1, max(from, to)), nil, 1, func(int64) int { return 0 })
 	if err != nil {
 		return Timing{}, err
 	}

@@ -32,7 +32,7 @@ func (e *emitter) gauge(m *Message) bool {
 		e.gaugesAsked = true
 	}
 	for _, gauge := range e.gauges {
-		gauge.Note(m.latency(), m.First.Number, m.Last.Number, m.Last.Time, m.flow.side)
+		gauge.Take(m.latency(), m.First.Number, m.Last.Number, m.Last.Time, m.flow.side)
 	}
 	return e.gaugesSuffice
 }
