@@ -54,13 +54,14 @@ type pace struct {
 	peer  *pace // nil while the other side has not been seen
 	side  *side
 
-	began    int64 // its first request
-	hidden   int   // the latest frame of the connection that the filter left out
-	reorders bool
-	refused  bool // an RNR NAK has had no resend yet
-	sender   linkSender
-	stalled  *stalled   // nil for none
-	latency  [2]*sketch // of the ACKs that it sends, and of its messages; other goroutines fill them
+	began      int64 // its first request
+	hidden     int   // the latest frame of the connection that the filter left out
+	duplicates int
+	reorders   bool
+	refused    bool // an RNR NAK has had no resend yet
+	sender     linkSender
+	stalled    *stalled   // nil for none
+	latency    [2]*sketch // of the ACKs that it sends, and of its messages; other goroutines fill them
 }
 
 func newPace(s *side, h *host, sender linkSender) *pace {

@@ -33,6 +33,16 @@ func bytesCut(cut *dec.Reader, p *dec.Packet) int {
 	return 0
 }
 
+// seenTwice tells, of a duplicate, whether the capture made it. One that the fabric made was on the wire twice, and those are few.
+func (t *traffic) seenTwice(pc *pace, f *dec.Frame, mirrored bool) bool {
+	if pc == nil {
+		return mirrored
+	}
+	pc.duplicates++
+	originals := pc.beats[request].packets + pc.beats[readData].packets + pc.beats[acknowledgement].packets
+	return mirrored && (f.Channel != t.channel || 4*pc.duplicates > 3*originals)
+}
+
 func (t *traffic) tapNotes() (notes []string) {
 	if t.cutFrames > 0 {
 		notes = append(notes, term.Count(t.cutFrames, "frame")+" had been cut before the capture; traffic and rates count the lengths that their headers give")

@@ -82,7 +82,7 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 		facts := tracked{p.Nums, p.States}
 		known, t.sampling = t.connections.sideOf(l, p), int(facts.get(l.fields.sampling))
 		duplicate = facts.nums[l.fields.duplicate] != 0
-		twice = duplicate && facts.get(l.fields.mirrored) != 0
+		twice = duplicate && t.seenTwice(known.pace, f, facts.get(l.fields.mirrored) != 0)
 	}
 	if twice {
 		t.copies++
