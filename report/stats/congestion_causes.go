@@ -13,6 +13,8 @@ const (
 	unansweredMarks = 20
 	// leastCost is the share of the trace that a pause or a throttle must cost to be worth a sentence.
 	leastCost = 0.01
+	// culprit is the share of a host that breaks the loop of congestion control, so that it comes before what it causes.
+	culprit = 1
 )
 
 // cost is the share of the trace that a sender lost by slowing down, as far as its longest spell shows.
@@ -39,21 +41,20 @@ func (c *congestion) explain(r *Report, senders []SenderFlow) {
 }
 
 func (c *congestion) explainRates(r *Report, senders []SenderFlow) {
-	share := c.explainThrottle(r, senders)
+	c.explainThrottle(r, senders)
 	if first := senders[0]; first.KeptRate() {
 		text := fmt.Sprintf("%s does not slow down: it kept %s through %d CNPs, and takes the share of those who do.",
 			first.Address, term.BitRate(first.Reaction.RateAfter), first.Reaction.CNPs)
-		// It comes before the throttling that it causes, and has the same share.
-		r.Causes = slices.Insert(r.Causes, 0, Cause{Kind: "cnp_ignored", Whose: Sender, Host: first.Address, Text: text, Share: share, Frame: first.Reaction.FirstFrame})
+		r.addCause(Cause{Kind: "cnp_ignored", Whose: Sender, Host: first.Address, Text: text, Share: culprit, Frame: first.Reaction.FirstFrame})
 	}
 }
 
-// explainThrottle returns the share that slowing down has cost. Its words join those on the stalls that CNPs caused, if there are such.
-func (c *congestion) explainThrottle(r *Report, senders []SenderFlow) float64 {
+// explainThrottle says what slowing down has cost. Its words join those on the stalls that CNPs caused, if there are such.
+func (c *congestion) explainThrottle(r *Report, senders []SenderFlow) {
 	cost := func(s SenderFlow) float64 { return s.Reaction.cost(r.File.Duration) }
 	worst := slices.MaxFunc(senders, func(a, b SenderFlow) int { return cmp.Compare(cost(a), cost(b)) })
 	if cost(worst) < leastCost {
-		return 0
+		return
 	}
 	spell := worst.Reaction
 	text := fmt.Sprintf("%s slowed a queue pair of %s from %s to %s for %s.", term.Count(spell.CNPs, "CNP"), worst.Address,
@@ -64,10 +65,9 @@ func (c *congestion) explainThrottle(r *Report, senders []SenderFlow) float64 {
 	kind := reasonTable[throttled].id
 	if at := slices.IndexFunc(r.Causes, func(c Cause) bool { return c.Kind == kind }); at >= 0 {
 		r.Causes[at].Text += " " + text
-		return r.Causes[at].Share
+		return
 	}
 	r.addCause(Cause{Kind: kind, Whose: Fabric, Host: worst.Address, Text: text, Share: cost(worst), Frame: spell.FirstFrame})
-	return cost(worst)
 }
 
 // explainSilence names the receiver with the most marks among those that are heard from, but never with a CNP.
@@ -89,7 +89,7 @@ func (c *congestion) explainSilence(r *Report) {
 	}
 	host := worst.pair.dst.String()
 	text := fmt.Sprintf("%s got %d CE marks, and the capture shows no CNP from it, so its senders are not told to slow down.", host, marks[worst.pair.dst])
-	r.addCause(Cause{Kind: "cnp_missing", Whose: Receiver, Host: host, Text: text, Frame: worst.firstMark})
+	r.addCause(Cause{Kind: "cnp_missing", Whose: Receiver, Host: host, Text: text, Share: culprit, Frame: worst.firstMark})
 }
 
 func explainPause(r *Report, p Pauser) {

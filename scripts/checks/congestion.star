@@ -23,7 +23,7 @@ ECN = enum("ecn")
 
 # Adapters pace CNPs by port, by address pair or by QP, so a CNP to anyone answers all of a receiver's marks.
 receivers = {}
-lookout = state(packets = 0)
+lookout = state(packets = 0, sampled = False)
 
 def on_any_packet(p):
     if p.ip.src in receivers:
@@ -74,6 +74,8 @@ def judge(receiver):
 
 def on_mark(p):
     receiver, time = receiver_at(p.ip.dst), now()
+    if p.conn:
+        lookout.sampled = p.conn.sampled
     if not receiver:
         missing.unknown("there are more receivers than cnp_hosts")
         return
@@ -99,6 +101,8 @@ def finish():
         judge(receiver)
         if receiver.owed and not receiver.reported:
             missing.unknown("the capture shows too little of the receiver after the mark")
+    if lookout.sampled:
+        missing.withdraw("the capture holds only samples, and so lacks most CNPs")
 
 # Only packets that carry data are sure to draw a CNP.
 on("roce.version == 2 && ip.ecn == CE && payload && bth.service != UD", on_mark)

@@ -136,3 +136,20 @@ func TestCongestionOfTheBuiltCaptures(t *testing.T) {
 		}
 	}
 }
+
+func TestPoorTapsOnACongestedLink(t *testing.T) {
+	testenv.Long(t)
+	m := newFabricModel(1, noFault, afterQueue)
+	frames := m.run()
+	var samples, bonded []hw.Frame
+	for _, f := range frames {
+		if m.IntN(20) == 0 {
+			samples = append(samples, f)
+		}
+		member := f
+		member.Channel = 1
+		bonded = append(bonded, f, member)
+	}
+	m.checkFindings(t, plain.verify(t, samples))
+	m.checkStatistics(t, bonded)
+}

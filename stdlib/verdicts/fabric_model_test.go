@@ -98,7 +98,7 @@ func newFabricModel(seed uint64, fault fabricFault, tap tapPlace) *fabricModel {
 		m.pathTime[i] = time.Duration(1+m.IntN(30)) * time.Microsecond
 	}
 	for i := range 2 * senders {
-		most := modelLink * (0.2 + 0.1*m.Float64())
+		most := modelLink * (0.3 + 0.1*m.Float64())
 		f := &modelFlow{
 			src: byte(1 + i/2), dst: byte(firstReceiver + i%2), dscp: 26, qp: 0x100 + i, firstPSN: m.IntN(1 << 24),
 			most: most, rate: most, target: most, alpha: 1, next: time.Duration(m.IntN(400)) * time.Microsecond,

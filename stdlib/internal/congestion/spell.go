@@ -1,6 +1,7 @@
 package congestion
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -13,7 +14,7 @@ import (
 // One that does may stay level: at its share of the link, at its lowest rate, or behind a queue that drains at the
 // link's speed. So a sender has kept its rate only if CNPs came thick and fast, and one of these holds:
 //
-//   - It stayed near its earlier rate, while the other senders to its receiver fell to under half of that.
+//   - It ended as fast as it began, while the other senders to its receiver fell far below it.
 //   - It never dipped, though it was seen unhindered before.
 //   - It never dipped, and took several times as much as the others. This serves when the capture begins in the midst.
 
@@ -24,9 +25,9 @@ const (
 	effect = int64(250 * time.Microsecond)
 	// A dip is looked for in windows of this time and this many PSNs at least.
 	windowTime, windowPSNs = effect, 32
-	// It takes so many CNPs to blame a sender. Without fellows to compare it with, it takes more, and over some time.
-	leastCNPs, leastCNPsAlone = 8, 16
-	leastTimeAlone            = int64(time.Millisecond)
+	// It takes so many CNPs to blame a sender. With less to compare it with, it takes more, and over some time.
+	leastCNPs, manyCNPs = 8, 16
+	steadyTime          = int64(time.Millisecond)
 	// A rate has fallen if less than this share of it is left, and has not dipped if the other is.
 	fallen, level = 0.8, 0.9
 	// maxFellows is how many of a receiver's latest spells are compared.
@@ -46,8 +47,8 @@ type spell struct {
 
 // measure is what a flow has sent in a spell.
 type measure struct {
-	whole, window stretch
-	lowest        float64 // the rate of the slowest window, or 0
+	whole, window  stretch
+	lowest, latest float64 // the rates of the slowest window and of the last, or 0
 }
 
 func (s *spell) add(step stretch, now int64) {
@@ -55,9 +56,8 @@ func (s *spell) add(step stretch, now int64) {
 	m.whole.add(step)
 	m.window.add(step)
 	if m.window.time >= windowTime && m.window.psns >= windowPSNs {
-		if rate := m.window.rate(); m.lowest == 0 || rate < m.lowest {
-			m.lowest = rate
-		}
+		m.latest = m.window.rate()
+		m.lowest = min(cmp.Or(m.lowest, m.latest), m.latest)
 		m.window = stretch{}
 	}
 	if now-s.heard <= effect {
@@ -145,10 +145,11 @@ func (s *spell) kind(fellows fellowship) int {
 	lasted := s.last.Time - s.first.Time
 	spacing := lasted / int64(s.cnps-1)
 	outruns := func(factor float64) bool { return fellows.count > 0 && s.flow.bits(after) >= factor*fellows.rate }
-	if before > 0 && spacing <= 2*effect && outruns(2) && fellows.kept > 0 && fellows.kept < fallen {
+	alone := spacing <= 2*effect && s.after.latest >= fallen*max(before, after) && fellows.kept > 0 && fellows.kept < fallen
+	if alone && (before > 0 && outruns(2) || s.cnps >= manyCNPs && outruns(3)) {
 		return keptRate
 	}
-	steady := s.cnps >= leastCNPsAlone && lasted >= leastTimeAlone && spacing <= effect && s.after.lowest >= level*max(before, after)
+	steady := s.cnps >= manyCNPs && lasted >= steadyTime && spacing <= effect && s.after.lowest >= level*max(before, after)
 	unhindered := before > 0 && s.before.time >= 4*spacing
 	if steady && (unhindered || outruns(3)) {
 		return keptRate

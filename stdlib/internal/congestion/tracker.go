@@ -26,7 +26,7 @@ const (
 func Tracker() event.Tracker {
 	return event.Tracker{
 		Supplies: []string{"qos"},
-		Reads:    []string{"lrh", "grh", "ip", "vlan", "vxlan", "roce", "bth", "payload", "cnp", "conn", "rc"},
+		Reads:    []string{"lrh", "grh", "ip", "vlan", "vxlan", "roce", "bth", "payload", "cnp", "conn", "rc", "copy"},
 		Start:    start,
 	}
 }
@@ -85,7 +85,7 @@ func start(feed *event.Feed) (event.Tracking, error) {
 		{fmt.Sprint("len(payload) >= ", bulkPayload, " && bth.psn & 7 == 0", data), t.takeData},
 		{"!known(rc.open_op) && !bth.response" + data, t.takeData},
 		{"ip.ecn == CE" + data, t.takeMark},
-		{"cnp && roce.version == 2 && has(bth.dest_qp)", t.takeCNP},
+		{"cnp && !copy && roce.version == 2 && has(bth.dest_qp)", t.takeCNP},
 	} {
 		when, err := feed.Program.Condition(dec.Plain("the congestion tracker", listener.when))
 		if err != nil {
