@@ -78,16 +78,16 @@ type classFields struct {
 
 // classReader reads them in one shape.
 type classReader struct {
-	src, dst  addressReader
-	dscp, tag number
-	nextHop   *dec.Reader
-	roce      bool // version 2
+	src, dst      addressReader
+	tag           number
+	dscp, nextHop *dec.Reader
+	roce          bool // version 2
 }
 
 func (f *classFields) bind(s *dec.Shape) *classReader {
 	return &classReader{
 		src: bindIP(f.src, s), dst: bindIP(f.dst, s),
-		dscp: bindNumber(f.dscp, s), tag: bindNumber(f.tag, s), nextHop: f.nextHop.Bind(s),
+		dscp: f.dscp.Bind(s), tag: bindNumber(f.tag, s), nextHop: f.nextHop.Bind(s),
 		roce: f.roce.Bind(s).Is(dec.True),
 	}
 }
@@ -103,7 +103,7 @@ func bindIP(e *dec.Expr, s *dec.Shape) (r addressReader) {
 
 // priorityOf takes what the options say of a DSCP, or else the priority of the VLAN tag, or else the DSCP's class.
 func (c *congestion) priorityOf(r *classReader, p *dec.Packet) uint8 {
-	dscp := uint8(r.dscp.Load(p))
+	dscp := uint8(r.dscp.First(p).Num)
 	if told, ok := c.options.Priorities[int(dscp)]; ok {
 		return uint8(told) % priorities
 	}
@@ -189,7 +189,7 @@ func (c *congestion) begin(compiler *compiler, o Options) {
 		options: o, paths: map[pathKey]*path{}, pairs: map[hostPair]*pair{}, senders: map[senderKey]*sender{}, receivers: map[address]*meter{},
 		pausers: map[pauserKey]*pauser{}, reactions: map[[2]string]Reaction{}, speeds: linkSpeeds, signals: [3]*counter{newCounter(), newCounter(), newCounter()},
 		fields: classFields{
-			src: compiler.expr("ip.src"), dst: compiler.expr("ip.dst"), dscp: compiler.expr("ip.dscp"), tag: compiler.expr("vlan.priority"),
+			src: compiler.expr("ip.src"), dst: compiler.expr("ip.dst"), dscp: compiler.expr("roce.dscp"), tag: compiler.expr("vlan.priority"),
 			nextHop: compiler.expr("eth.dst"), roce: compiler.condition("roce.version == 2"),
 		},
 	}

@@ -80,7 +80,7 @@ func (c *congestion) explainSilence(r *Report) {
 	var worst *path
 	for _, p := range c.pathList {
 		heard := c.pairs[hostPair{p.pair.dst, p.pair.src}] != nil
-		if p.marks > 0 && heard && !answered[p.pair.dst] && (worst == nil || marks[p.pair.dst] > marks[worst.pair.dst]) {
+		if p.marks > 0 && p.bytes > 0 && heard && !answered[p.pair.dst] && (worst == nil || marks[p.pair.dst] > marks[worst.pair.dst]) {
 			worst = p
 		}
 	}

@@ -27,7 +27,7 @@ func (c *Collector) listenToCongestion() {
 	listen := func(header, when string, bind func(*dec.Shape) func(*dec.Packet)) {
 		c.listen(event.Tap{Level: c.compiler.level(header), Filter: c.compiler.condition(when), Uses: c.compiler.takeUses(), Bind: bind})
 	}
-	listen("", "ip.ecn == CE && !copy && !rc.mirrored", counts.bindMark)
+	listen("", "(ip.ecn == CE || roce.ecn == CE) && !copy && !rc.mirrored", counts.bindMark)
 	listen("", "cnp && roce && !copy", counts.bindCNP)
 	listen("", "pfc || pause", pauseBinder(&c.compiler, counts.pause))
 	listen("qos", "qos", counts.eventBinder(&c.compiler))

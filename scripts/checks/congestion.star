@@ -105,7 +105,7 @@ def finish():
         missing.withdraw("the capture holds only samples, and so lacks most CNPs")
 
 # Only packets that carry data are sure to draw a CNP.
-on("roce.version == 2 && ip.ecn == CE && payload && bth.service != UD", on_mark)
+on("roce.version == 2 && roce.ecn == CE && payload && bth.standard && bth.service != UD", on_mark)
 on("roce.version == 2 && cnp", on_cnp)
 on_finish(finish)
 

@@ -69,3 +69,8 @@ def test_classes_may_differ_on_purpose():
     passes("roce.dscp", run(classes(26, 26, 10, 10)))
     grants = [roce(ip = {"dscp": 48}, bth = {"dest_qp": 0x40})]
     passes("roce.dscp", run(classes(26, 26, 26, 26), grants))
+
+def test_a_mark_on_a_tunnel_counts():
+    outer = {"version": 6, "protocol": "IPV4", "ecn": "CE"}
+    marks = [packet(eth = {"type": "IPV6"}, ip = [outer, {}], bth = {}, payload = b"abcd", time = t * 100 * us) for t in range(5)]
+    finds("roce.cnp-missing@1", run(marks, ACK, LATER), "192.0.2.2 sends no CNP")

@@ -243,7 +243,7 @@ def on_link_pause(p):
 
 def priority_of(p):
     """A frame's priority, or None; and whether that is more than the usual reading of its DSCP."""
-    dscp = 0 if p.grh else p.ip.dscp or 0
+    dscp = 0 if p.grh else (p.get("roce.dscp") if p.roce else p.ip.dscp) or 0
     if BY_DSCP:
         return BY_DSCP.get(dscp), dscp in BY_DSCP
 

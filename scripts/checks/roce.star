@@ -127,5 +127,5 @@ def report_marks():
             values = {"marks": seen.count},
         )
 
-on("roce.version == 2 && ip.ecn == CE", on_mark)
+on("roce.version == 2 && roce.ecn == CE", on_mark)
 on_finish(report_marks)

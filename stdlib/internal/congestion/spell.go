@@ -23,6 +23,8 @@ const (
 	calm = int64(5 * time.Millisecond)
 	// effect is how long after a CNP the rate is put down to it. CNPs that come as often leave no time to recover.
 	effect = int64(250 * time.Microsecond)
+	// leastBefore is the time that a rate before must cover. Over less, packets that overtake make it far too high.
+	leastBefore = int64(80 * time.Microsecond)
 	// A dip is looked for in windows of this time and this many PSNs at least.
 	windowTime, windowPSNs = effect, 32
 	// It takes so many CNPs to blame a sender. With less to compare it with, it takes more, and over some time.
@@ -95,7 +97,10 @@ func (t *tracker) takeCNP(p *dec.Packet) {
 }
 
 func (t *tracker) beginSpell(f *flow, cnp *dec.Frame) {
-	f.spell = &spell{flow: f, first: *cnp, before: f.recent, end: event.Alarm{Ring: func() { t.endSpell(f) }}}
+	f.spell = &spell{flow: f, first: *cnp, end: event.Alarm{Ring: func() { t.endSpell(f) }}}
+	if f.recent.time >= leastBefore {
+		f.spell.before = f.recent
+	}
 	if t.notified[f.key.Dst] == nil {
 		t.notified[f.key.Dst] = &spells{}
 	}
@@ -145,8 +150,8 @@ func (s *spell) kind(fellows fellowship) int {
 	lasted := s.last.Time - s.first.Time
 	spacing := lasted / int64(s.cnps-1)
 	outruns := func(factor float64) bool { return fellows.count > 0 && s.flow.bits(after) >= factor*fellows.rate }
-	alone := spacing <= 2*effect && s.after.latest >= fallen*max(before, after) && fellows.kept > 0 && fellows.kept < fallen
-	if alone && (before > 0 && outruns(2) || s.cnps >= manyCNPs && outruns(3)) {
+	held := spacing <= 2*effect && s.after.latest >= fallen*max(before, after) && fellows.kept > 0 && fellows.kept < fallen
+	if held && (before > 0 && outruns(2) || s.cnps >= manyCNPs && outruns(3)) {
 		return keptRate
 	}
 	steady := s.cnps >= manyCNPs && lasted >= steadyTime && spacing <= effect && s.after.lowest >= level*max(before, after)

@@ -84,7 +84,7 @@ func start(feed *event.Feed) (event.Tracking, error) {
 	}{
 		{fmt.Sprint("len(payload) >= ", bulkPayload, " && bth.psn & 7 == 0", data), t.takeData},
 		{"!known(rc.open_op) && !bth.response" + data, t.takeData},
-		{"ip.ecn == CE" + data, t.takeMark},
+		{"roce.ecn == CE" + data, t.takeMark},
 		{"cnp && !copy && roce.version == 2 && has(bth.dest_qp)", t.takeCNP},
 	} {
 		when, err := feed.Program.Condition(dec.Plain("the congestion tracker", listener.when))
@@ -100,14 +100,14 @@ func (t *tracker) Bind(*dec.Shape) func(*dec.Packet) { return nil }
 
 // reader reads the packets of one shape.
 type reader struct {
-	path                     route.Reader
-	qp, psn, dscp            dec.Word
-	response, srcQP, payload *dec.Reader
+	path                           route.Reader
+	qp, psn                        dec.Word
+	dscp, response, srcQP, payload *dec.Reader
 }
 
 func newReader(b fields.Binding) *reader {
 	return &reader{
-		path: route.NewReader(b), qp: b.Word("bth", "dest_qp", nil), psn: b.Word("bth", "psn", nil), dscp: b.Word("ip", "dscp", nil),
+		path: route.NewReader(b), qp: b.Word("bth", "dest_qp", nil), psn: b.Word("bth", "psn", nil), dscp: b.Reader("roce", "dscp"),
 		response: b.Reader("bth", "response"), srcQP: b.Reader("conn", "src_qp"), payload: b.Reader("payload", "data"),
 	}
 }
@@ -147,7 +147,7 @@ func (t *tracker) follow(p *dec.Packet) *flow {
 		t.pair(f, uint32(fields.Number(r.srcQP, p)))
 	}
 	_, length, _ := r.payload.Bytes(p)
-	if f.vote(uint8(r.dscp.Load(p)), length) {
+	if f.vote(uint8(fields.Number(r.dscp, p)), length) {
 		f.first = p.Frame
 	}
 	step := f.advance(uint32(r.psn.Load(p)), t.feed.Now(), length, f.spell != nil)
