@@ -26,6 +26,7 @@ type Collector struct {
 	latencies []*latency
 	declared  []*declaredLevel
 	nccl      ncclSums
+	reordered []Reordered
 	log       logCounts
 	sides     event.Sides
 
@@ -84,6 +85,7 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	c.reportLatencies(r)
 	c.reportCommands(r)
 	c.nccl.report(r, o.Top)
+	c.reportReordering(r)
 	c.traffic.withholdLatencies(r)
 	switch {
 	case r.File.Log:
@@ -118,6 +120,7 @@ func (c *Collector) compile(program *dec.Program) error {
 	c.listenToNCCL()
 	c.listenToFaults()
 	c.listenToLatencies()
+	c.listenToReordering()
 	c.listenToCongestion()
 	c.listenToLog()
 	if c.compiler.err != nil {

@@ -35,6 +35,8 @@ type Report struct {
 	Stalls     []Stall     `json:"stalls"`
 	// NCCL is nil if the trace has no grant.
 	NCCL *NCCL `json:"nccl,omitempty"`
+	// Reordering is nil if no connection is sprayed or repeats selectively.
+	Reordering *Reordering `json:"reordering,omitempty"`
 	// Commands has an entry for each declared protocol that the trace has commands of.
 	Commands []Commands `json:"commands"`
 	Timings  []Timing   `json:"timings,omitempty"`

@@ -194,6 +194,9 @@ func TestDeepReorderingHasNoResends(t *testing.T) {
 		t.Errorf("%d resends", r.count("resend"))
 	}
 	same(t, "pairings", r.Connections.Resolved, map[string]int{"INFERRED": 1})
+	if row := r.Reordering.Rows[0]; r.Reordering.Count != 1 || row.Depth < 5900 || row.Depth > 6000 || !strings.Contains(r.Lead()[0], "is sprayed") {
+		t.Errorf("got %+v, and the lead %q", r.Reordering, r.Lead())
+	}
 }
 
 func TestWildTimesCostNeitherMemoryNorFrames(t *testing.T) {

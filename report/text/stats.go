@@ -32,6 +32,7 @@ func writeStats(o *term.Output, report *stats.Report) {
 	w.latency()
 	w.stragglers()
 	w.stalls()
+	w.reordering()
 	w.congestion()
 	w.nccl()
 	w.commands()

@@ -34,3 +34,19 @@ func (w statsWriter) stalls() {
 	}
 	table.write(w.Output)
 }
+
+func (w statsWriter) reordering() {
+	list := w.Reordering
+	if list == nil {
+		return
+	}
+	w.heading("Reordering", ": "+term.Count(list.Count, "direction"))
+	table := &grid{titles: stragglertable.ReorderedTitles()}
+	for _, row := range list.Rows {
+		table.add(stragglertable.Reordered(row)...)
+	}
+	if more := list.Count - len(list.Rows); more > 0 {
+		table.add("", fmt.Sprintf("%d more (see --all)", more))
+	}
+	table.write(w.Output)
+}

@@ -20,6 +20,7 @@ func StatsTables(r *stats.Report) []*Table {
 func TrafficTables(r *stats.Report) []*Table {
 	tables := []*Table{connectionTable(r), latencyTable(r)}
 	tables = append(tables, stragglerTables(r)...)
+	tables = append(tables, reorderingTables(r)...)
 	tables = append(tables, congestionTables(r)...)
 	tables = append(tables, ncclTables(r)...)
 	return append(tables, commandTables(r)...)

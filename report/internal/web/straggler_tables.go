@@ -24,6 +24,19 @@ func stragglerTables(r *stats.Report) []*Table {
 	return []*Table{directions, stalls}
 }
 
+func reorderingTables(r *stats.Report) []*Table {
+	if r.Reordering == nil {
+		return nil
+	}
+	t := NewTable("Reordering: the directions that are sprayed or repeat selectively", pageTitles(stragglertable.ReorderedTitles())...)
+	t.FrameColumn = "First frame"
+	for _, row := range r.Reordering.Rows {
+		t.AddTexts(stragglertable.Reordered(row))
+	}
+	t.Omit(r.Reordering.Count - len(r.Reordering.Rows))
+	return []*Table{t}
+}
+
 // pageTitles takes those of a terminal's table, whose first is that of a connection's number.
 func pageTitles(titles []string) []string {
 	for i, title := range titles {

@@ -37,7 +37,7 @@ func (e *emitter) gauge(m *Message) bool {
 	return e.gaugesSuffice
 }
 
-func (m *Message) latency() uint64 { return uint64(max(0, m.Last.Time-m.First.Time)) }
+func (m *Message) latency() uint64 { return uint64(max(0, m.Last.Time-m.First.Time+m.lead)) }
 
 func (e *emitter) emitMessage(m *Message) {
 	p := e.event

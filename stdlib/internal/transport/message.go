@@ -36,6 +36,7 @@ const (
 type progress struct {
 	flow                 *flow
 	psn, end             int64
+	lead                 int64 // nanoseconds by which a sprayed packet of it overtook its first
 	packets, retransmits int
 	charged              int // its part of assembly.bytes
 	cost                 int // its part of assembly.cost
@@ -157,6 +158,9 @@ func (t *tracking) addWaiter(f *flow) {
 	w := a.waiting.takeFirst()
 	t.charge(a, -w.cost())
 	m := t.add(f, w.packet, w.at)
+	if f.sprayed {
+		m.lead = max(m.lead, m.First.Time-w.packet.frame.Time)
+	}
 	m.retransmits, m.Frames = m.retransmits+len(w.resent), append(m.Frames, w.resent...)
 }
 
