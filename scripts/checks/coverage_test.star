@@ -65,3 +65,18 @@ def test_their_nacks_tell_of_trimming():
     for nack in (vendor(0xdd, "000001" + "00" * 17, udp = {"length": 4140}), ultra("500001" + "00" * 13)):
         result = verify(".", [nack])
         assert.eq([f.message for f in result.findings], ["a congested switch trimmed 1 packet on the way to 192.0.2.1, from 192.0.2.2, by its NACKs"])
+
+def test_sflow_samples_show_neither_loss_nor_order():
+    def sample(psn, channel):
+        data = roce(bth = {"psn": psn}, payload = unhex("00" * 1024)).frame.data
+        return raw(1, data[:128], channel = channel, comment = "sFlow sample, 1 in 100")
+
+    result = verify(".", [sample(500, 0), sample(700, 0), sample(90, 1), sample(610, 1), sample(950, 0)])
+    assert.eq([f.rule for f in result.findings], ["rc.capture-gap"])
+    assert.contains(result.findings[0].message, "1 frame in 100")
+    assert.eq(result.verdict, "pass")
+    assert.contains(result.caveats, "sampled")
+
+def test_roce_behind_an_extension_header_supports_no_pass():
+    inserted = packet(eth = {}, ip = {"version": 6}, srh = {}, udp = {"dst_port": 4791})
+    assert.eq(outcome(roce(), inserted, inserted), ["inconclusive"])

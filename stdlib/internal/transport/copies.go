@@ -95,6 +95,9 @@ func (f *flow) likelyCopy(p *packet) bool {
 
 // onOtherChannel reports whether a second tap has recorded what the first has shown.
 func (f *flow) onOtherChannel(p *packet) bool {
+	if p.frame.Sampling > 0 { // two ports sample different packets, and report them in no order
+		return false
+	}
 	channel := p.channel()
 	if p.role.response {
 		requester := f.peer
