@@ -78,5 +78,5 @@ def test_sflow_samples_show_neither_loss_nor_order():
     assert.contains(result.caveats, "sampled")
 
 def test_roce_behind_an_extension_header_supports_no_pass():
-    inserted = packet(eth = {}, ip = {"version": 6}, srh = {}, udp = {"dst_port": 4791})
+    inserted = raw(101, unhex("6000000000302b40" + "20" * 32 + "1102040000000000" + "20" * 16 + "c00012b700180000" + "00" * 16))
     assert.eq(outcome(roce(), inserted, inserted), ["inconclusive"])

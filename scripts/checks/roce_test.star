@@ -59,3 +59,8 @@ def test_version_names_an_unanswered_connect_among_rocev2():
     assert.eq(fired(verify("roce.star", [req, req, roce()])), ["roce.version@1"])
     assert.eq(fired(verify("roce.star", [req, req, rep, roce()])), [])
     assert.eq(fired(verify("roce.star", [req, req])), [])
+
+def test_ecn_counts_a_mark_on_a_tunnels_header():
+    inner = hex(roce(ip = {"ecn": "ECT0"}).frame.data[14:])
+    outer = "60300000%s0440" % hex(len(inner) // 2, width = 4).removeprefix("0x") + "20010db8000000000000000000000001" * 2
+    assert.eq(fired(verify("roce.star", raw(101, unhex(outer + inner)))), ["roce.ecn@1"])
