@@ -102,6 +102,7 @@ var tsharkErrs = []struct{ fields, when string }{
 	{"infiniband.rwh", "roce"},
 	// These are IPv4's to tshark, and common to both versions here.
 	{"ip.ttl", "ip.version == 6"},
+	{"ip.id", "ip.version == 6"},
 }
 
 func agreeWithTshark(t *testing.T, frames []hw.Frame, origin func(int) string) {

@@ -104,7 +104,7 @@ ecn = rule(
     spec = "IBTA annex A17.9.3; RFC 3168",
     why = "A switch's queue passed its marking threshold, and the sender will be told to slow down.",
     causes = ["Several senders share one receiver or uplink.", "The switch's threshold is low."],
-    next = "See when the marks come with show -Y 'ip.ecn == CE || cnp'.",
+    next = "See when the marks come with show -Y 'roce.ecn == CE || cnp'.",
 ).judges("roce.version == 2 && has(bth.psn)")
 
 marks = {}
