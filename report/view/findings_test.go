@@ -103,8 +103,8 @@ func TestAPlotMarksFindingsOnceTheyAreFew(t *testing.T) {
 func TestEveryPlotTakesAnyTime(t *testing.T) {
 	s := serve(t, Options{Path: lossCapture})
 	offers := ask[plotMenu](s, "plots").Offers
-	if len(offers) != 5 {
-		t.Errorf("the plots are %v, want two rates, two latencies and a connection", offers)
+	if len(offers) != 6 {
+		t.Errorf("the plots are %v, want two rates, the stalls, two latencies and a connection", offers)
 	}
 	for _, offer := range offers {
 		if len(ask[drawing](s, "plot", "plot", offer.ID).Plots) == 0 {
