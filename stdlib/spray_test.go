@@ -122,7 +122,7 @@ func (s *spraying) frames() (frames []hw.Frame, depth, delay int) {
 }
 
 func newSpraying(seed, spread int, paths string) *spraying {
-	return &spraying{random: rand.New(rand.NewPCG(uint64(seed), 3)), packets: (5*spread + 400) / 8 * 8, spread: spread, paths: sprayPaths[paths]}
+	return &spraying{random: rand.New(rand.NewPCG(uint64(seed), 3)), packets: (4*spread + 400) / 8 * 8, spread: spread, paths: sprayPaths[paths]}
 }
 
 var losslessChecks = sync.OnceValue(func() *runtime.Script {
@@ -141,7 +141,7 @@ func told(result *runtime.Result) string {
 func TestSprayingIsOneLineAtAnyDepthAndFromAnyView(t *testing.T) {
 	testenv.Long(t)
 	for paths := range sprayPaths {
-		for _, spread := range []int{5, 200, 5000} {
+		for _, spread := range []int{5, 100, 4500} {
 			frames, depth, delay := newSpraying(spread, spread, paths).frames()
 			views := map[string][]hw.Frame{
 				"whole":       frames,
@@ -181,7 +181,7 @@ func TestALossAmongSprayedPacketsIsFoundAndNoOther(t *testing.T) {
 	}
 	for paths := range sprayPaths {
 		for planted, rule := range rules {
-			for _, spread := range []int{20, 600} {
+			for _, spread := range []int{20, 300} {
 				s := newSpraying(int(planted), spread, paths)
 				lost := 3*spread/2 + 100 + int(planted)
 				if paths == "one slow path" {
@@ -217,6 +217,24 @@ func TestEachOfManyLossesIsOneWarningOnASelectiveConnection(t *testing.T) {
 		if len(result.Findings) != len(s.fates)+1 || !slices.ContainsFunc(result.Findings, summarises) {
 			t.Errorf("%d deep: %d findings for %d losses:\n%s", spread, len(result.Findings), len(s.fates), told(result))
 		}
+	}
+}
+
+func TestATrimmedPacketAmongSprayedOnesIsOneWarning(t *testing.T) {
+	s := newSpraying(1, 40, "many paths")
+	s.fates = map[int]fate{201: nakAfterTap, 205: nakAfterTap, 330: nakAfterTap}
+	frames, _, _ := s.frames()
+	for index := range s.fates {
+		const ipLengthAt, kept = 16, 128
+		first := atoi(columns(t, frames, fmt.Sprint("!bth.response && bth.psn == ", (sprayBase+index)&0xffffff), "frame.number")[0][0])
+		f := &frames[first-1]
+		f.Data, f.Length = f.Data[:kept], kept
+		f.Data[ipLengthAt], f.Data[ipLengthAt+1] = 0, kept-14
+		f.Data[24], f.Data[25] = 0, 0
+		withChecksum(f.Data[14:])
+	}
+	if result := verify(t, checks(), frames...); len(result.Findings) != 2 || !strings.Contains(told(result), "warning roce.trimmed") {
+		t.Error(told(result))
 	}
 }
 

@@ -112,6 +112,9 @@ func (t *tracking) precede(f *flow, at int64, p *packet) {
 
 // sprayedBack is goBack for a sprayed flow.
 func (t *tracking) sprayedBack(f *flow, p *packet, at int64) {
+	if r := f.find(at); f.peer == nil && (r == nil || !r.missing() || p.frame.Time-r.time > f.disorder.longest) {
+		t.adopt(f, at, p)
+	}
 	t.reserveForFill(f)
 	switch r := f.find(at); {
 	case r != nil && r.missing():
@@ -151,6 +154,8 @@ func (t *tracking) arrive(f *flow, p *packet, at int64) {
 	case d.overdue(delay) && missed.flags&deferred != 0:
 		from, end := f.runAt(at)
 		t.arriveOverdue(t.claim(f, from, end), at, delay, p)
+	case d.overdue(delay): // it had been given up
+		t.sprayedRepeat(f, at, p)
 	default:
 		t.overtaken(f, at, f.next-1-at, missed.moment(), p)
 	}

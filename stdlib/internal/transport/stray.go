@@ -129,6 +129,9 @@ func (t *tracking) adopt(f *flow, at int64, p *packet) {
 	if stray == nil {
 		return
 	}
+	if f.defers {
+		t.claimAt(f, at)
+	}
 	var e *episode
 	if i := slices.IndexFunc(f.episodes, func(e *episode) bool { return e.isGap() && e.holds(at) }); i >= 0 {
 		e = f.episodes[i]
