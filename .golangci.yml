@@ -36,6 +36,7 @@ linters:
             - github.com/ibscript/ibscript/internal/prefetch
             - github.com/ibscript/ibscript/internal/testenv
             - github.com/ibscript/ibscript/internal/textfile
+            - github.com/ibscript/ibscript/internal/wallclock
           deny:
             - pkg: github.com/ibscript/ibscript
               desc: lang imports no other folder

@@ -21,7 +21,7 @@ const (
 // ParquetWriter is the [runtime.Consumer] that writes [Options.Fields] as a Parquet file. It serves one run.
 type ParquetWriter struct {
 	table   table
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any] // its rows have no Go type
 	visitor *visitor
 
 	batch          [][]parquet.Value // by column
@@ -35,7 +35,7 @@ type amount struct{ rows, bytes int }
 func (s *Selection) ParquetWriter(w io.Writer) *ParquetWriter {
 	pw := &ParquetWriter{table: s.table()}
 	pw.batch = make([][]parquet.Value, len(pw.table))
-	pw.writer = parquet.NewWriter(w, pw.table.parquetSchema(), parquet.Compression(&parquet.Snappy))
+	pw.writer = parquet.NewGenericWriter[any](w, pw.table.parquetSchema(), parquet.Compression(&parquet.Snappy))
 	pw.visitor = s.visitor(false, pw.write)
 	return pw
 }
