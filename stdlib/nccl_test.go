@@ -2,6 +2,7 @@ package stdlib_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
@@ -53,5 +54,27 @@ func TestAnyDecoderCanOfferABufferForPairing(t *testing.T) {
 	}
 	if got := columns(t, frames, "reth && known(conn.src_qp)", "frame.number"); got != nil {
 		t.Errorf("with no decoder, the frames %q are paired", got)
+	}
+}
+
+// The pairs are the generator's, from cases.json.
+func TestChannelsInStepAreNeverPairedWronglyInAPoorCapture(t *testing.T) {
+	whole := read(t, testenv.Captures(t, "fabric", "nccl-lockstep.pcap.gz"))
+	peers := map[string]string{"256": "512", "257": "515", "258": "518", "259": "513", "260": "516", "261": "519", "262": "514", "263": "517"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for round := range 25 {
+		late := slices.Clone(whole[random.IntN(200):])
+		frames := slices.DeleteFunc(late, func(hw.Frame) bool { return random.IntN(100) < round })
+		rows := columns(t, frames, "nccl_cts && known(conn.src_qp) && !conn.provisional", "conn.dest_qp", "conn.src_qp")
+		if len(rows) == 0 {
+			t.Errorf("round %d: no grant is paired", round)
+		}
+		if i := slices.IndexFunc(rows, func(row []string) bool { return peers[row[0]] != row[1] }); i >= 0 {
+			t.Errorf("round %d: %q are paired", round, rows[i])
+		}
+		// No data waits longer than 18.5 us in the whole capture, and a round of all channels takes 28 us.
+		if rows := columns(t, frames, "nccl_transfer.data_wait > 27us", "nccl_transfer.first_frame"); rows != nil {
+			t.Errorf("round %d: the grants in %q got the data of later ones", round, rows)
+		}
 	}
 }

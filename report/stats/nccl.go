@@ -174,13 +174,13 @@ func blameNCCLHang(r *Report, rows []NCCLRow) (found bool) {
 	return true
 }
 
-// blameNCCLWait names the longest wait for a host. Transfers overlap on the wire, so that time is not a share of the trace.
+// blameNCCLWait names the longest wait for a host, if that is most of its transfers' time.
 func blameNCCLWait(r *Report, rows []NCCLRow) {
 	var worst Cause
 	for _, row := range rows {
 		wait := max(row.GrantWait, row.DataWait)
 		share := float64(wait) / float64(row.Channels) / float64(max(1, r.File.Duration))
-		if share < ncclLeastShare || share <= worst.Share || wait < row.Wire {
+		if share < ncclLeastShare || share <= worst.Share || 2*wait < row.total() {
 			continue
 		}
 		worst = Cause{Kind: "nccl_data_wait", Whose: Sender, Host: row.Sender, Share: share}

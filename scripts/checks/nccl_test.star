@@ -190,3 +190,46 @@ def test_data_that_the_capture_missed_is_no_hang():
     j.frames = [p for p in j.frames if p.ip.src == "10.0.0.2" and p.ip.dst == "10.0.0.1"]
     result = verify("nccl.star", finish(j, 5 * s))
     assert.eq((fired(result), result.rules["nccl.hang"].unknown), ([], 1))
+
+def test_data_that_is_recorded_before_its_grant_is_no_hang():
+    j, c = job(), channel(0)
+    rounds(j, [c], 2)
+    send(j, c, 3)
+    grant(j, c, 3)
+    granted(j, c)
+    received(j, c)
+    assert.eq(fired(verify("nccl.star", finish(j, 5 * s))), [])
+
+def test_a_transfer_that_is_split_over_queue_pairs_is_one():
+    j, c = job(), channel(0)
+    other = struct(sender = end(1, 0x180), receiver = end(2, 0x280))
+    for idx in range(1, 5):
+        grant(j, c, idx)
+        granted(j, c)
+        send(j, c, idx)
+        write(j, other.sender, other.receiver, address(c, idx) + 256, c.key, "5a" * 128, immediate = True)
+        received(j, c)
+        received(j, other)
+    transfers = [p.nccl_transfer for p in finish(j).select("nccl_transfer")]
+    assert.eq([(x.idx, x.bytes, x.wire_time) for x in transfers], [(idx, 384, 3000) for idx in range(1, 5)])
+
+def test_an_immediate_may_overtake_its_data():
+    j, c = job(), channel(0)
+    rounds(j, [c], 2)
+    grant(j, c, 3)
+    granted(j, c)
+    for psn, offset in ((4, 512), (3, 256), (2, 0)):
+        j.psn[c.receiver] = psn
+        write(j, c.sender, c.receiver, address(c, 3) + offset, c.key, "5a" * 256, immediate = psn == 4)
+    j.psn[c.receiver] = 5
+    received(j, c)
+    last = finish(j).select("nccl_transfer.state == DONE")[-1].nccl_transfer
+    assert.eq((last.idx, last.bytes, last.wire_time), (3, 768, 3000))
+
+def test_grants_beyond_the_ring_end_the_oldest():
+    j, c = job(), channel(0)
+    for idx in range(1, 258):
+        grant(j, c, idx)
+    granted(j, c)
+    last = finish(j).select("nccl_channel")[0].nccl_channel
+    assert.eq((last.grants, last.open, last.idx), (257, 256, 2))

@@ -14,7 +14,12 @@ type Flow struct {
 
 	marks   []mark    // in the order of their PSNs
 	current *transfer // that the last mark to be read began
-	carried bool      // it has carried the data of a transfer
+	serves  *channel  // whose data it carried last
+	key     uint32    // of that data
+
+	// resumes is the PSN after the last part that was read to its end.
+	resumes    int64
+	hasResumes bool
 
 	first, next, seen int64 // the range of its PSNs, and how many of them the capture holds
 }
@@ -40,6 +45,14 @@ func (f *Flow) lacksPackets() bool { return f.seen < f.next-f.first }
 
 // thin reports whether the capture holds so little of the flow that a write may be matched to any earlier grant of its buffer.
 func (f *Flow) thin() bool { return 2*f.seen < f.next-f.first }
+
+// follows reports whether a part comes right after the one before. If not, a whole transfer may be missing in between.
+func (f *Flow) follows(psn int64) bool {
+	if f.hasResumes {
+		return psn == f.resumes
+	}
+	return psn == f.first
+}
 
 // after returns the index of the first mark beyond a PSN.
 func (f *Flow) after(psn int64) int {

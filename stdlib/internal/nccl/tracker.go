@@ -134,9 +134,13 @@ type Write struct {
 func (t *Tracker) Write(f *Flow, w Write) {
 	now := momentOf(w.Frame)
 	if w.Addressed {
-		if x := t.find(f, w); x != nil {
+		switch x := t.find(f, w); {
+		case x != nil:
 			x.take(f, w, now)
 			f.mark(mark{psn: w.PSN, begins: x})
+		case f.serves != nil && w.Key == f.key:
+			// Its grant was missed, or is recorded after it and will seem to stay open.
+			f.serves.lacks = true
 		}
 	}
 	x := f.transferAt(w.PSN)
@@ -144,7 +148,7 @@ func (t *Tracker) Write(f *Flow, w Write) {
 		x.touch(now)
 		x.sent.extend(now)
 	}
-	if w.Immediate && (x != nil || f.carried) {
+	if w.Immediate && (x != nil || f.serves != nil) {
 		f.mark(mark{psn: w.PSN})
 	}
 	for len(f.marks) > maxMarks {
@@ -164,7 +168,7 @@ func (t *Tracker) find(f *Flow, w Write) *transfer {
 		case x.begun() && atStart && w.Length > 0 && x.headSeen && len(x.buffers) == 1:
 		case x.begun():
 			begun = x
-		case waiting == nil || waiting.passed() || f.lacksPackets():
+		case waiting == nil || waiting.passed() || f.lacksPackets() || x.channel.lacks:
 			waiting = x
 		}
 	}
@@ -186,6 +190,12 @@ func (t *Tracker) readMark(f *Flow, ack moment) {
 	m, x := f.marks[0], f.current
 	f.marks = slices.Delete(f.marks, 0, 1)
 	f.current = m.begins
+	if m.begins != nil && !f.follows(m.psn) {
+		m.begins.blurred = true
+	}
+	if m.begins == nil && x != nil {
+		f.resumes, f.hasResumes = m.psn+1, true
+	}
 	if x == nil || x.ended || x == m.begins {
 		return
 	}
@@ -199,7 +209,7 @@ func (t *Tracker) readMark(f *Flow, ack moment) {
 		x.acked.extend(ack)
 		x.touch(ack)
 	}
-	x.thin = x.thin || f.thin()
+	x.blurred = x.blurred || f.thin()
 	if x.closed >= max(len(x.flows), x.channel.width) && !x.channel.ending {
 		t.complete(x)
 	}

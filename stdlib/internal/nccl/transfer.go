@@ -52,7 +52,7 @@ type transfer struct {
 	headSeen       bool // a write began at the start of a buffer
 	broken         bool // a part had no immediate
 	unacknowledged bool
-	thin           bool
+	blurred        bool // the data may be that of a later grant
 	ended          bool
 
 	state                         state
@@ -104,13 +104,14 @@ func (x *transfer) touch(now moment) {
 func (x *transfer) take(f *Flow, w Write, now moment) {
 	c := x.channel
 	if !x.begun() {
+		x.blurred = x.passed() && (f.lacksPackets() || c.lacks)
 		x.data, c.newestBegun = now, max(c.newestBegun, x.number)
 	}
 	if !slices.Contains(x.flows, f) {
 		x.flows = append(x.flows, f)
 		c.width = max(c.width, len(x.flows))
 		c.spread = c.spread || c.carrier != nil && c.carrier != f
-		c.carrier, f.carried = f, true
+		c.carrier, f.serves, f.key = f, c, w.Key
 	}
 	_, atStart := x.holds(w)
 	x.headSeen = x.headSeen || atStart
@@ -132,7 +133,7 @@ func (x *transfer) judge() {
 	default:
 		x.state = granted
 	}
-	if !whole || x.thin || !x.headSeen {
+	if !whole || x.blurred || !x.headSeen {
 		return
 	}
 	x.dataWait = between(x.grant.time, x.data.time)

@@ -14,6 +14,7 @@ type direction struct {
 	network, countsAs uint32
 	several           bool // it has been seen in more than one network
 	reliable          bool // it has carried RC or XRC
+	offers            bool // it has carried offers of buffers
 	strayed           bool // it has carried responses that no requester could be given
 }
 

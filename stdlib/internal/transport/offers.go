@@ -24,6 +24,9 @@ const (
 	offerAddress = "pair_address"
 	offerKey     = "pair_key" // or any name that begins so
 
+	// offerPatience is how many responses wait for an offer to be used.
+	offerPatience = 32
+
 	maxOffers    = 1 << 16
 	maxEarlyACKs = 32 // of one flow
 	// maxAllEarlyACKs bounds those of all flows.
@@ -53,8 +56,9 @@ type offers struct {
 
 // courtship is a flow's part in pairing by offers.
 type courtship struct {
-	used  *flow // whose offer it used last
-	early []*packet
+	used   *flow // whose offer it used last
+	early  []*packet
+	waited int // responses that would have made its pair firm
 }
 
 func makesOffers(h *dec.Header) bool { return h.ByName[offerAddress] != nil && !h.Extern }
@@ -120,7 +124,21 @@ func (t *tracking) weighOffers(f *flow, p *packet) {
 	}
 }
 
+// awaitsOffer reports whether a provisional pair had better wait for an offer, since its hosts make them.
+func (t *tracking) awaitsOffer(f *flow) bool {
+	offers := func(d *direction) bool { return d != nil && d.offers }
+	if !t.offering || !offers(t.directions.along(f.key.Path)) && !offers(t.directions.along(f.key.Reversed())) {
+		return false
+	}
+	c := t.court(f)
+	c.waited++
+	return c.waited <= offerPatience
+}
+
 func (t *tracking) noteOffer(f *flow, b buffer) {
+	if d := t.directions.along(f.key.Path); d != nil {
+		d.offers = true
+	}
 	earlier := t.offered.Get(b)
 	rival := earlier.by != nil && earlier.by != f && earlier.by.place >= 0 && !earlier.by.firm()
 	t.offered.Put(b, offer{f, earlier.contested || rival})

@@ -270,7 +270,7 @@ func (t *tracking) confirm(f *flow, p *packet) {
 			return
 		}
 	}
-	if sure {
+	if sure && !t.awaitsOffer(f) {
 		t.makeFirm(f.conn)
 	}
 }
