@@ -81,10 +81,10 @@ func (c *congestion) rankSenders(paused map[pauserKey]Paused) (rows []SenderFlow
 	for _, p := range c.pathList {
 		if _, seen := places[p.sender]; !seen {
 			places[p.sender] = len(rows)
-			rows = append(rows, SenderFlow{Address: p.sender.address.String(), Priority: int(p.sender.priority), Flow: p.sender.flow()})
+			rows = append(rows, SenderFlow{Address: p.sender.String(), Priority: int(p.sender.priority), Flow: p.sender.flow()})
 		}
 		row := &rows[places[p.sender]]
-		row.Signals.add(p.signals())
+		row.add(p.signals())
 		row.Paused = row.longer(p.pausedAt(paused))
 		if p.signals().CNPs == 0 {
 			continue
@@ -110,7 +110,7 @@ func (c *congestion) priorityRows(senders []SenderFlow, paused map[pauserKey]Pau
 		rows[i] = PriorityFlow{Priority: i, Flow: c.byPriority[i].flow()}
 	}
 	for _, s := range senders {
-		rows[s.Priority].Signals.add(s.Signals)
+		rows[s.Priority].add(s.Signals)
 	}
 	for _, p := range c.pauserList {
 		row := &rows[p.priority]
@@ -173,7 +173,7 @@ func (c *congestion) plots(ranked []SenderFlow) *CongestionPlots {
 	name := func(address string, priority int) string { return fmt.Sprintf("%s, priority %d", address, priority) }
 	for _, s := range c.senders {
 		if s.plotted != nil {
-			counters[name(s.address.String(), int(s.priority))] = s.plotted
+			counters[name(s.String(), int(s.priority))] = s.plotted
 		}
 	}
 	for _, s := range ranked {

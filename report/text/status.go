@@ -99,7 +99,6 @@ func (s *Status) lines(then, now timedStatus, width int) []string {
 	return lines
 }
 
-// scaled gives a rate with a decimal prefix, after a gap.
 // Stop removes the display.
 func (s *Status) Stop() {
 	close(s.latest)
