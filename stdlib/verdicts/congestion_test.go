@@ -153,3 +153,19 @@ func TestPoorTapsOnACongestedLink(t *testing.T) {
 	m.checkFindings(t, plain.verify(t, samples))
 	m.checkStatistics(t, bonded)
 }
+
+func TestTheLimitOnQueuePairsUnderCongestion(t *testing.T) {
+	testenv.Long(t)
+	const limit, sendOnly, cnp = 16384, 4, 0x81
+	m := newFabricModel(0, noFault, afterQueue)
+	m.capture(0, firstReceiver, 1, 2, transportHeader(cnp, 2, 0, false), make([]byte, 16))
+	for qp := range limit + 1 {
+		m.capture(0, 1, firstReceiver, 2, transportHeader(sendOnly, 2+qp, 0, false), make([]byte, 4))
+	}
+	for frames, want := range map[int]bool{1 + limit: false, 2 + limit: true} {
+		caveats := plain.verify(t, m.frames[:frames]).Caveats
+		if slices.Contains(caveats, "too many queue pairs for congestion") != want {
+			t.Errorf("%d queue pairs give the caveats %q", frames-1, caveats)
+		}
+	}
+}
