@@ -9,7 +9,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/testenv"
-	"github.com/ibscript/ibscript/report/stats"
+	"github.com/ibscript/ibscript/report/stats" //nolint:depguard // one model holds both the rules and the figures to its truth
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 )
