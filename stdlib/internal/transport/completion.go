@@ -44,7 +44,7 @@ func (t *tracking) completeMessages(f *flow, p *packet) {
 		m := a.pop()
 		switch {
 		case !m.Op.fetches():
-			m.answered, m.AckFrame, m.untimed = true, p.frame.Number, t.blindIn == p.frame.Number || t.irregular && t.isSampled()
+			m.answered, m.AckFrame, m.untimed = true, p.frame.Number, t.blindIn == p.frame.Number || t.isSampled()
 			m.addFrame(p.frame)
 			t.ended(m)
 		case m.psn < f.matchedFrom || len(a.fetches) == maxEpisodes:

@@ -87,7 +87,7 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 		set(connMTU, uint64(mtu))
 	}
 	nums[connSprayed], nums[connSampled] = 0, 0
-	if t.irregular {
+	if t.reorders || t.samples.rate > 0 {
 		t.supplyIrregular(f, nums, states)
 	}
 	if f.peer != nil {
@@ -113,7 +113,7 @@ func (c *Conn) supply(p *dec.Packet, f *flow, response bool) {
 	}
 }
 
-// supplyIrregular states what a trace with gaps has shown of a connection.
+// supplyIrregular states what reordering or sampling has shown of a connection.
 func (t *tracking) supplyIrregular(f *flow, nums *[connFields]uint64, states *[connFields]dec.State) {
 	peer := cmp.Or(f.peer, f)
 	sprays := f.sprayed || peer.sprayed

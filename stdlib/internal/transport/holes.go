@@ -54,7 +54,6 @@ func (s *sender) gapAt(at int64) (found *episode) {
 func (t *tracking) addHoles(f *flow, at int64, p *packet) {
 	from := f.next
 	t.facts.set(rcGap, uint64(at-from))
-	t.irregular = true
 	t.samples.skip(at - from)
 	t.samples.widen(f)
 	if len(f.episodes) == maxEpisodes && f.episodes[0].quiet() && f.episodes[0].recovered.frame == 0 {

@@ -26,7 +26,7 @@ func (t *tracking) response(f *flow, p *packet) {
 	if len(f.held) == maxHeld {
 		t.release(f, f.held[0].frame.Time+t.Skew+1)
 	}
-	if len(f.held) > 0 && f.peer == nil && t.irregular {
+	if len(f.held) > 0 && f.peer == nil && t.reorders {
 		t.dropOutrun(f, p)
 	}
 	if len(f.held) == 0 && t.deliver(f, p) {

@@ -53,7 +53,7 @@ func (s *samples) widen(f *flow) {
 
 // isSampled reports whether the trace holds only some frames. One that is declared lossless is taken at its word.
 func (t *tracking) isSampled() bool {
-	return t.samples.stated > 0 || t.samples.rate > 0 && !t.lossless()
+	return t.samples.rate > 0 && (t.samples.stated > 0 || !t.lossless())
 }
 
 // passHole takes an acknowledgement of PSNs that the capture lacks.

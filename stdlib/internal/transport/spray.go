@@ -82,9 +82,8 @@ func (t *tracking) overtaken(f *flow, at, behind int64, by moment, p *packet) {
 func (t *tracking) filledByItself(f *flow) {
 	d := f.disordered()
 	d.gaps++
-	t.irregular = true
 	if d.gaps >= sprayedAfter && !f.sprayed && !f.unreliable {
-		f.sprayed = true
+		f.sprayed, t.reorders = true, true
 		t.deferGaps(f)
 	}
 }
@@ -244,7 +243,7 @@ func (t *tracking) noteSelective(e *episode) {
 	}
 	d := f.disordered()
 	d.selective++
-	f.selective, t.irregular = true, true
+	f.selective, t.reorders = true, true
 	if !f.sprayed {
 		d.add(e.psn, spared+e.count-1, max(0, e.resend.time-e.first.time), e.first, &e.last)
 	}

@@ -76,14 +76,13 @@ type tracking struct {
 	outlines, wholeUnassigned bool
 	spares                    spares
 
-	early    *event.Early[reading]
-	late     reading // of a packet that was not read early
-	packet   packet
-	predicts bool // see takeOrdinary
-	goodCRC  bool
-	lossy    bool // the capture has been found to lack packets
-	// irregular says that some flow has had a gap, without which none is sprayed or sampled.
-	irregular bool
+	early     *event.Early[reading]
+	late      reading // of a packet that was not read early
+	packet    packet
+	predicts  bool // see takeOrdinary
+	goodCRC   bool
+	lossy     bool // the capture has been found to lack packets
+	reorders  bool // some flow is sprayed or repeats selectively
 	samples   samples
 	sightings *[sightings]sighting
 	blindIn   int // the latest frame that acknowledged much that the capture lacks
@@ -230,7 +229,7 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 		return
 	}
 	if rate := int64(p.frame.Sampling); rate > 0 {
-		t.samples.stated, t.samples.rate, t.irregular = rate, rate, true
+		t.samples.stated, t.samples.rate = rate, rate
 	}
 	if f == nil || f.latest.frame == 0 {
 		f = t.firstPacket(p, key)
