@@ -30,7 +30,7 @@ func Stats(r *stats.Report) *Page {
 	}
 	total := 0
 	for _, f := range r.Errors {
-		total += f.Count
+		total += f.Unexplained()
 	}
 	c.count(total, "error event", "error events", "error", "traffic")
 	if r.Connections != nil {

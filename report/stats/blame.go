@@ -27,6 +27,7 @@ func (b blame) addCauses() {
 		b.waits(why)
 	}
 	b.resends()
+	b.trimming()
 	b.silentHosts(idle, "%s sent nothing for %s, with no answer to wait for: its program was busy, or was waiting for something else.")
 	b.silentHosts(stopped, "%s stopped in the middle of its messages for %s: look at its adapter, PCIe and memory, or for pauses that the tap does not see.")
 }
@@ -98,7 +99,7 @@ func (d *direction) chiefReason() (chief reason, found bool) {
 var waitSentences = map[reason]string{
 	loss:      "Packets were lost in the fabric: %[1]s waited %[2]s to send them again.",
 	paused:    "The fabric paused connection %[4]d for %[2]s.",
-	throttled: "After CNPs, congestion control held connection %[4]d still for %[2]s.",
+	throttled: "Congestion control held connection %[4]d still for %[2]s.",
 	overtaken: "The fabric delayed packets: %[1]s waited %[2]s for some that had been overtaken.",
 	notReady:  "%[3]s had no receive posted: %[1]s waited %[2]s after its RNR NAKs.",
 	noAnswer:  "%[3]s, or the path to it, stopped answering: %[1]s waited %[2]s, until the trace ends.",
@@ -148,6 +149,23 @@ func (b blame) resends() {
 	if worst.Share >= leastShare {
 		b.report.addCause(worst)
 	}
+}
+
+// trimming comes before the waits and resends that it causes.
+func (b blame) trimming() {
+	trimmed := b.report.fault("trimmed")
+	if trimmed.Count == 0 {
+		return
+	}
+	c := Cause{Kind: "trimmed", Whose: Fabric, Frame: trimmed.FirstFrame}
+	c.Text = fmt.Sprintf("A congested switch trimmed %s, dropping the data.", term.Count(trimmed.Count, "packet"))
+	at := slices.IndexFunc(b.report.Causes, func(c Cause) bool { return c.Kind == reasonTable[loss].id || c.Kind == "resends" })
+	if at < 0 {
+		b.report.addCause(c)
+		return
+	}
+	c.Share = b.report.Causes[at].Share
+	b.report.Causes = slices.Insert(b.report.Causes, at, c)
 }
 
 // silentHosts names the host that was silent on all its connections for longest. One that is busy on another holds nothing back.

@@ -20,15 +20,16 @@ type Collector struct {
 	taps     []event.Tap
 	pump     *event.Pump
 
-	file      fileFacts
-	traffic   traffic
-	faults    []*Fault
-	latencies []*latency
-	declared  []*declaredLevel
-	nccl      ncclSums
-	reordered []Reordered
-	log       logCounts
-	sides     event.Sides
+	file          fileFacts
+	traffic       traffic
+	faults        []*Fault
+	latencies     []*latency
+	declared      []*declaredLevel
+	nccl          ncclSums
+	reordered     []Reordered
+	sprayedLosses sprayedLosses
+	log           logCounts
+	sides         event.Sides
 
 	report *Report
 }
@@ -86,6 +87,7 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	c.reportCommands(r)
 	c.nccl.report(r, o.Top)
 	c.reportReordering(r)
+	c.sprayedLosses.report(r)
 	c.traffic.withholdLatencies(r)
 	switch {
 	case r.File.Log:

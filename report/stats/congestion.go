@@ -26,6 +26,7 @@ type congestion struct {
 	reactions   map[[2]string]Reaction // by sender and receiver
 	signals     [3]*counter            // marks, CNPs and pause frames
 	latestPause int                    // its frame
+	pausedUntil int64                  // when the last pause ends, at the lowest speed
 	overflowed  bool
 
 	// These belong to the goroutine that adds up, as do the meters.
@@ -67,7 +68,8 @@ type path struct {
 	receiver *meter
 	nextHop  [6]byte // the MAC address that its frames go to
 
-	marks, firstMark int // and the frame of the first
+	marks, firstMark int         // and the frame of the first
+	inPause          []sightings // by speed, its packets that a pause should have stopped; nil for none
 }
 
 // classFields are what tells a packet's path.
@@ -186,7 +188,7 @@ func (c *congestion) endStep() {
 
 func (c *congestion) begin(compiler *compiler, o Options) {
 	*c = congestion{
-		options: o, paths: map[pathKey]*path{}, pairs: map[hostPair]*pair{}, senders: map[senderKey]*sender{}, receivers: map[address]*meter{},
+		options: o, pausedUntil: never, paths: map[pathKey]*path{}, pairs: map[hostPair]*pair{}, senders: map[senderKey]*sender{}, receivers: map[address]*meter{},
 		pausers: map[pauserKey]*pauser{}, reactions: map[[2]string]Reaction{}, speeds: linkSpeeds, signals: [3]*counter{newCounter(), newCounter(), newCounter()},
 		fields: classFields{
 			src: compiler.expr("ip.src"), dst: compiler.expr("ip.dst"), dscp: compiler.expr("roce.dscp"), tag: compiler.expr("vlan.priority"),

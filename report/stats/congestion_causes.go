@@ -11,6 +11,8 @@ import (
 const (
 	// unansweredMarks is how many marks with no CNP at all show a receiver that sends none.
 	unansweredMarks = 20
+	// packetsInPause is how many show a sender that ignores pauses.
+	packetsInPause = 16
 	// leastCost is the share of the trace that a pause or a throttle must cost to be worth a sentence.
 	leastCost = 0.01
 	// culprit is the share of a host that breaks the loop of congestion control, so that it comes before what it causes.
@@ -31,6 +33,7 @@ func (c *congestion) explain(r *Report, senders []SenderFlow) {
 		c.explainRates(r, senders)
 	}
 	c.explainSilence(r)
+	c.explainIgnoredPause(r)
 	if pausers := c.total.Pausers; len(pausers) > 0 {
 		explainPause(r, pausers[0])
 	}
@@ -43,8 +46,11 @@ func (c *congestion) explain(r *Report, senders []SenderFlow) {
 func (c *congestion) explainRates(r *Report, senders []SenderFlow) {
 	c.explainThrottle(r, senders)
 	if first := senders[0]; first.KeptRate() {
-		text := fmt.Sprintf("%s does not slow down: it kept %s through %d CNPs, and takes the share of those who do.",
+		text := fmt.Sprintf("%s does not slow down: it kept %s through %d CNPs.",
 			first.Address, term.BitRate(first.Reaction.RateAfter), first.Reaction.CNPs)
+		if slices.ContainsFunc(senders, func(s SenderFlow) bool { return s.Reaction.cost(r.File.Duration) > 0 && !s.KeptRate() }) {
+			text += " It takes the share of the senders that slow down."
+		}
 		r.addCause(Cause{Kind: "cnp_ignored", Whose: Sender, Host: first.Address, Text: text, Share: culprit, Frame: first.Reaction.FirstFrame})
 	}
 }
@@ -60,11 +66,11 @@ func (c *congestion) explainThrottle(r *Report, senders []SenderFlow) {
 	text := fmt.Sprintf("%s slowed a queue pair of %s from %s to %s for %s.", term.Count(spell.CNPs, "CNP"), worst.Address,
 		term.BitRate(spell.RateBefore), term.BitRate(spell.RateAfter), term.Roughly(spell.Duration))
 	if incasts := c.total.Incasts; len(incasts) > 0 {
-		text += fmt.Sprintf(" %d hosts sent to %s at once.", incasts[0].AtOnce, incasts[0].Receiver)
+		text = fmt.Sprintf("%d hosts sent to %s at once, and %s", incasts[0].AtOnce, incasts[0].Receiver, text)
 	}
 	kind := reasonTable[throttled].id
 	if at := slices.IndexFunc(r.Causes, func(c Cause) bool { return c.Kind == kind }); at >= 0 {
-		r.Causes[at].Text += " " + text
+		r.Causes[at].Text = text + " " + r.Causes[at].Text
 		return
 	}
 	r.addCause(Cause{Kind: kind, Whose: Fabric, Host: worst.Address, Text: text, Share: cost(worst), Frame: spell.FirstFrame})
@@ -90,6 +96,27 @@ func (c *congestion) explainSilence(r *Report) {
 	host := worst.pair.dst.String()
 	text := fmt.Sprintf("%s got %d CE marks, and the capture shows no CNP from it, so its senders are not told to slow down.", host, marks[worst.pair.dst])
 	r.addCause(Cause{Kind: "cnp_missing", Whose: Receiver, Host: host, Text: text, Share: culprit, Frame: worst.firstMark})
+}
+
+// explainIgnoredPause names the sender with the most packets in pauses, at the speed at which those are shortest.
+func (c *congestion) explainIgnoredPause(r *Report) {
+	var worst *path
+	var most sightings
+	for _, p := range c.pathList {
+		if p.inPause == nil {
+			continue
+		}
+		if seen := p.inPause[slices.Index(c.speeds, c.total.LinkSpeed.AtMost)]; seen.count > most.count {
+			worst, most = p, seen
+		}
+	}
+	// Samples may lack the frame that ended a pause, and so may a filter's choice.
+	if most.count < packetsInPause || c.options.Filter != "" || r.File.Sampling > 0 {
+		return
+	}
+	host := worst.pair.src.String()
+	text := fmt.Sprintf("%s ignores pauses: it sent %d packets while its priority, %d, was paused.", host, most.count, worst.sender.priority)
+	r.addCause(Cause{Kind: "pause_ignored", Whose: Sender, Host: host, Text: text, Share: culprit, Frame: most.first})
 }
 
 func explainPause(r *Report, p Pauser) {

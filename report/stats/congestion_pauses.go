@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -29,6 +30,7 @@ type pauser struct {
 	since              int64 // the latest frame
 	quanta             uint64
 	paused             []int64 // before that frame, by speed
+	began              []int64 // when the latest unbroken pause did, by speed
 
 	pace    int64   // from the frame before
 	steady  int     // frames at that pace
@@ -53,6 +55,41 @@ func (p *pauser) take(now int64, quanta uint64, speeds []float64) {
 		p.fastest = max(p.fastest, float64(quanta)*quantumBits*float64(time.Second)/float64(gap))
 	}
 	p.frames, p.since, p.quanta, p.pace = p.frames+1, now, quanta, gap
+}
+
+// noteBreaks takes the time of a frame that is yet to be counted.
+func (p *pauser) noteBreaks(now int64, speeds []float64) {
+	for i, speed := range speeds {
+		if p.quanta == 0 || now-p.since > pauseTime(p.quanta, speed) {
+			p.began[i] = now
+		}
+	}
+}
+
+// sightings counts packets, and has the frame of the first.
+type sightings struct{ count, first int }
+
+// checkPause counts a packet of data that is sent well into a pause of its priority. Priority 0 may only be a DSCP that is not set.
+func (c *congestion) checkPause(r *reading) {
+	const grace = int64(100 * time.Microsecond) // for the sender to react, and for a tap's skew
+	path := r.side.path
+	if path == nil || r.payload == 0 || path.sender.priority == 0 {
+		return
+	}
+	port := c.pausers[pauserKey{path.nextHop, path.sender.priority}]
+	if port == nil {
+		return
+	}
+	for i, speed := range c.speeds {
+		if r.time-port.began[i] <= grace || r.time-port.since >= pauseTime(port.quanta, speed) {
+			continue
+		}
+		if path.inPause == nil {
+			path.inPause = make([]sightings, len(c.speeds))
+		}
+		seen := &path.inPause[i]
+		seen.count, seen.first = seen.count+1, cmp.Or(seen.first, r.frame)
+	}
 }
 
 // until returns the time paused by the end of the trace.

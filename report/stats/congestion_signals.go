@@ -76,10 +76,12 @@ func (c *congestion) pause(priority int, by [6]byte, quanta uint64, frame *dec.F
 			c.overflowed = true
 			return
 		}
-		port = &pauser{pauserKey: key, firstFrame: frame.Number, paused: make([]int64, len(c.speeds))}
+		port = &pauser{pauserKey: key, firstFrame: frame.Number, paused: make([]int64, len(c.speeds)), began: make([]int64, len(c.speeds))}
 		c.pausers[key], c.pauserList = port, append(c.pauserList, port)
 	}
+	port.noteBreaks(frame.Time, c.speeds)
 	port.take(frame.Time, quanta, c.speeds)
+	c.pausedUntil = max(c.pausedUntil, frame.Time+pauseTime(quanta, c.speeds[0]))
 }
 
 // eventBinder takes what the tracker has found of single queue pairs.

@@ -16,6 +16,7 @@ type direction struct {
 	payload, packets int
 	duration         int64
 	stalledFor       int64
+	sprayDelay       int64 // the longest by which its packets were overtaken
 	lags             []Lag
 	waitIsTold       bool // its sentence as an outlier has its wait for ACKs
 }
@@ -35,7 +36,9 @@ func (t *traffic) rankDirections(end int64) (all []*direction, active extent) {
 		if t.sampling > 0 {
 			s.pace.stalled = nil
 		}
-		all = append(all, newDirection(s))
+		d := newDirection(s)
+		d.sprayDelay = t.sprayDelay(s)
+		all = append(all, d)
 	}
 	if t.sampling == 0 {
 		findOutliers(all)

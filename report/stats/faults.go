@@ -19,6 +19,7 @@ var (
 		{"bad_lpcrc", "bad link packet CRCs", "", "link.lpcrc != link.lpcrc_computed"},
 		{"malformed", "malformed frames", "", "frame.malformed"},
 		{"truncated", "truncated frames", "", "frame.truncated"},
+		{"trimmed", "packets that a switch trimmed", "", "trim"},
 		{"flagged", "frames flagged by the capture", "", "frame.errors != 0"},
 	}
 	laterFaults = []faultKind{
@@ -111,6 +112,14 @@ func (c *Collector) listenTo(kinds []faultKind) {
 			c.faults = append(c.faults, fault)
 		}
 	}
+}
+
+// fault returns the row of a kind, which is a blank one if that kind was not looked for.
+func (r *Report) fault(id string) *Fault {
+	if i := slices.IndexFunc(r.Errors, func(f Fault) bool { return f.ID == id }); i >= 0 {
+		return &r.Errors[i]
+	}
+	return &Fault{}
 }
 
 func (c *Collector) reportFaults(r *Report, dropped int) {

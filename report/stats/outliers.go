@@ -51,6 +51,10 @@ func findOutliers(all []*direction) {
 			return float64(d.latency[kind].distribution().Percentile(50)), true
 		}
 		compare(all, fellows, median, func(d *direction, value, typical, least float64) {
+			// An ACK cannot be sent until the packets that its request overtook have come.
+			if kind == ackLatency && value-typical <= float64(d.sprayDelay) {
+				return
+			}
 			if value >= least*typical && value-typical >= leastLag {
 				d.lags = append(d.lags, Lag{latencyMeasures[kind], value, typical, value / max(typical, 1)})
 			}

@@ -56,6 +56,7 @@ type pace struct {
 
 	began      int64 // its first request
 	hidden     int   // the latest frame of the connection that the filter left out
+	firstGap   int   // its frame
 	duplicates int
 	reorders   bool
 	refused    bool // an RNR NAK has had no resend yet
@@ -94,19 +95,22 @@ func (st *stalls) step(pc *pace, r *reading) {
 	b.payload += int(r.payload)
 	b.packets++
 	pc.host.sent[role] = r.time
-	if r.resends|uint32(r.marks&(isLate|isRNRNAK)) != 0 {
+	if r.resends|uint32(r.marks&(isLate|isRNRNAK|afterGap)) != 0 {
 		pc.disturb(r)
 	}
 }
 
-// disturb takes a resend, a late request or an RNR NAK.
+// disturb takes a resend, a late request, a gap or an RNR NAK.
 func (pc *pace) disturb(r *reading) {
+	if r.marks&afterGap != 0 && pc.firstGap == 0 {
+		pc.firstGap = r.frame
+	}
 	switch {
 	case r.resends > 0:
 		pc.refused = false
 	case r.marks&isLate != 0:
 		pc.reorders = true
-	case pc.peer != nil:
+	case r.marks&isRNRNAK != 0 && pc.peer != nil:
 		pc.peer.refused = true
 	}
 }

@@ -48,6 +48,68 @@ func (c *Collector) listenToReordering() {
 	}
 	bind := func(*dec.Shape) func(*dec.Packet) { return note }
 	c.listen(event.Tap{Level: compiler.level("episode"), Filter: compiler.condition("episode.kind == SPRAYED"), Uses: compiler.takeUses(), Bind: bind})
+	c.listenToSprayedLosses()
+}
+
+// sprayedLosses sums up the losses that only their delay sets apart from the overtaken packets around them.
+type sprayedLosses struct {
+	count int
+	// These are of the one that was waited for longest.
+	waited            int64
+	connection, frame int
+	ends              string
+}
+
+func (c *Collector) listenToSprayedLosses() {
+	compiler, losses := &c.compiler, &c.sprayedLosses
+	waited, first := compiler.slot("episode", "waited"), compiler.slot("episode", "first_frame")
+	id, ends := compiler.slot("conn", "id"), compiler.expr("episode.connection")
+	note := func(p *dec.Packet) {
+		facts := tracked{p.Nums, p.States}
+		losses.count++
+		if wait := int64(facts.get(waited)); wait > losses.waited {
+			*losses = sprayedLosses{losses.count, wait, int(facts.get(id)), int(facts.get(first)), ends.RawFormatter().String(p)}
+		}
+	}
+	bind := func(*dec.Shape) func(*dec.Packet) { return note }
+	byTimer := compiler.condition("episode.kind == LOST_BEFORE && known(episode.delay) && episode.naks == 0")
+	c.listen(event.Tap{Level: compiler.level("episode"), Filter: byTimer, Uses: compiler.takeUses(), Bind: bind})
+}
+
+func (l sprayedLosses) report(r *Report) {
+	if l.waited == 0 {
+		return
+	}
+	text := fmt.Sprintf("Connection %d (%s) probably lost a packet: it came %s late, far later than spraying explains, as if a timer had sent it again.",
+		l.connection, l.ends, term.Roughly(l.waited))
+	if l.count > 1 {
+		text += fmt.Sprintf(" The trace has %d such losses.", l.count)
+	}
+	r.addCause(Cause{Kind: "sprayed_loss", Whose: Fabric, Text: text, Share: float64(l.waited) / float64(max(1, r.File.Duration)), Frame: l.frame})
+}
+
+// sprayDelay is 0 for a side that is not sprayed.
+func (t *traffic) sprayDelay(s *side) int64 {
+	if !s.pace.reorders {
+		return 0
+	}
+	return t.sprayed[s.ID]
+}
+
+// excuseGaps keeps those of sprayed sides from being shown as errors. A loss among them shows by its resend.
+func (t *traffic) excuseGaps(r *Report) {
+	gaps, first := r.fault("gap"), 0
+	for _, s := range t.connections.sides {
+		_, sprayed := t.sprayed[s.ID]
+		if sprayed && s.pace.reorders {
+			gaps.Harmless += s.gaps
+		} else if s.pace.firstGap > 0 {
+			first = min(cmp.Or(first, s.pace.firstGap), s.pace.firstGap)
+		}
+	}
+	if gaps.Harmless > 0 && first > 0 {
+		gaps.FirstFrame = first
+	}
 }
 
 func (c *Collector) reportReordering(r *Report) {
@@ -61,15 +123,16 @@ func (c *Collector) reportReordering(r *Report) {
 	if len(sprayed) == 0 {
 		return
 	}
-	if i := slices.IndexFunc(r.Errors, func(f Fault) bool { return f.ID == "gap" }); i >= 0 {
-		r.Errors[i].Label += ", as spraying leaves them"
+	c.traffic.sprayed = map[int]int64{}
+	for _, row := range sprayed {
+		c.traffic.sprayed[row.Connection] = max(c.traffic.sprayed[row.Connection], row.MaxDelay)
 	}
 	worst := sprayed[0]
 	text := fmt.Sprintf("Connection %d (%s) is sprayed over several paths", worst.Connection, worst.Ends)
 	if more := len(sprayed) - 1; more > 0 {
 		text += fmt.Sprintf(", like %d more", more)
 	}
-	text += fmt.Sprintf(": its packets come up to %s deep and %s late. That is no loss, but each message waits for its slowest packet.",
+	text += fmt.Sprintf(": its packets come up to %s deep and %s late. That alone is no loss, but each message waits for its slowest packet.",
 		term.Count(worst.Depth, "PSN"), term.Roughly(worst.MaxDelay))
 	r.addCause(Cause{Kind: "reordering", Whose: Fabric, Text: text, Share: float64(worst.MeanDelay) / float64(max(1, r.File.Duration)), Frame: worst.FirstFrame})
 }

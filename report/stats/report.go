@@ -98,9 +98,14 @@ type Fault struct {
 	Label      string `json:"label"`
 	Count      int    `json:"count"`
 	FirstFrame int    `json:"first_frame,omitempty"`
+	// Harmless is the part of Count that spraying, sampling or a snap length explains.
+	Harmless int `json:"harmless,omitempty"`
 
 	header string // of the events that it counts, while they are counted
 }
+
+// Unexplained is the part of the count that is shown as errors.
+func (f Fault) Unexplained() int { return f.Count - f.Harmless }
 
 // Volume counts frames, the bytes that they had on the wire, and the transport payload among those.
 type Volume struct {

@@ -33,6 +33,48 @@ func bytesCut(cut *dec.Reader, p *dec.Packet) int {
 	return 0
 }
 
+// cuts describes the frames that are cut short.
+type cuts struct {
+	stated, silent    int // frames whose cut the file records, and the others
+	shortest, longest int // of the silent ones
+	mostLacking       int
+}
+
+func (c *cuts) add(f *dec.Frame, captured, lacking int) {
+	if lacking == 0 {
+		if captured < f.Length {
+			c.stated++
+		}
+		return
+	}
+	if c.silent == 0 {
+		c.shortest = captured
+	}
+	c.silent++
+	c.shortest, c.longest, c.mostLacking = min(c.shortest, captured), max(c.longest, captured), max(c.mostLacking, lacking)
+}
+
+// byCapture counts those that are surely the capture's doing. Frames that only lack a CRC may be their sender's.
+func (c *cuts) byCapture() int {
+	const crcSize = 4
+	if c.silent > 1 && c.shortest == c.longest && c.mostLacking > crcSize {
+		return c.stated + c.silent
+	}
+	return c.stated
+}
+
+// excuseTap keeps what a poor tap explains from being shown as errors.
+func (t *traffic) excuseTap(r *Report) {
+	if cut := r.fault("truncated"); t.cuts.byCapture() >= cut.Count-t.copies {
+		cut.Harmless = cut.Count
+	}
+	if t.sampling > 0 {
+		for _, f := range []*Fault{r.fault("gap"), r.fault("message_unanswered")} {
+			f.Harmless = f.Count
+		}
+	}
+}
+
 // seenTwice tells, of a duplicate, whether the capture made it. One that the fabric made was on the wire twice, and those are few.
 func (t *traffic) seenTwice(pc *pace, f *dec.Frame, mirrored bool) bool {
 	if pc == nil {
@@ -44,8 +86,8 @@ func (t *traffic) seenTwice(pc *pace, f *dec.Frame, mirrored bool) bool {
 }
 
 func (t *traffic) tapNotes() (notes []string) {
-	if t.cutFrames > 0 {
-		notes = append(notes, term.Count(t.cutFrames, "frame")+" had been cut before the capture; traffic and rates count the lengths that their headers give")
+	if t.cuts.silent > 0 {
+		notes = append(notes, term.Count(t.cuts.silent, "frame")+" had been cut before the capture; traffic and rates count the lengths that their headers give")
 	}
 	if t.copies > 0 {
 		notes = append(notes, "the capture saw "+term.Count(t.copies, "frame")+" twice, as on a bond and its member; traffic and rates count each once")

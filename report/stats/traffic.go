@@ -31,8 +31,10 @@ type traffic struct {
 	congestion  congestion
 	directions  *directions // nil without a link rate
 
-	cutFrames, copies int // that a poor tap cut silently, and saw twice
-	sampling          int // N, if one frame in N is captured
+	cuts     cuts
+	copies   int           // frames that a poor tap saw twice
+	sprayed  map[int]int64 // the longest delay of each sprayed connection
+	sampling int           // N, if one frame in N is captured
 
 	channel       int // the latest, with its row
 	channelVolume *Volume
@@ -98,7 +100,7 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 	if l.cut != nil {
 		lacking := bytesCut(l.cut, p)
 		r.bytes += uint32(lacking)
-		t.cutFrames += min(lacking, 1)
+		t.cuts.add(f, len(p.Data), lacking)
 	}
 	if t.channelVolume == nil || f.Channel != t.channel {
 		t.channel = f.Channel
@@ -112,6 +114,9 @@ func (t *traffic) count(l *layout, p *dec.Packet) {
 		t.countUnconnected(l, p, r.volume())
 	} else if !duplicate {
 		t.stalls.step(known.pace, r)
+		if r.time < t.congestion.pausedUntil {
+			t.congestion.checkPause(r)
+		}
 	}
 	if l.mad[2].present {
 		t.countMAD(l, p, r.volume())
@@ -240,6 +245,8 @@ func (t *traffic) report(r *Report, o Options) {
 		QPs:      t.qpTable(o.Top),
 		MADs:     t.mads.table(o.Top, func(key madType) string { return t.madNames[key] }),
 	}
+	t.excuseGaps(r)
+	t.excuseTap(r)
 	t.reportDirections(r, o.Top)
 	t.connections.report(r, o.Top)
 	t.congestion.report(r)

@@ -136,8 +136,8 @@ func (w statsWriter) marks() {
 func (w statsWriter) faults() {
 	table := newGrid("kind", ">count", ">first frame")
 	for _, fault := range w.Errors {
-		if fault.Count > 0 {
-			table.add(fault.Label, w.Paint("red", strconv.Itoa(fault.Count)), unlessZero(fault.FirstFrame))
+		if fault.Unexplained() > 0 {
+			table.add(fault.Label, w.Paint("red", strconv.Itoa(fault.Unexplained())), unlessZero(fault.FirstFrame))
 		}
 	}
 	if len(table.rows) == 0 {

@@ -181,7 +181,7 @@ func (v *Viewer) index(s *session, verifier *runtime.Verifier) (final reading, f
 		return reading{}, nil, err
 	}
 	index := trace.NewIndex(source, trace.Options{Browse: true})
-	return s.read(source, index, verifier, v.options.Path), func() {
+	return s.read(source, index, verifier, v.options), func() {
 		index.Close()
 		_ = source.Close() // it was only read
 	}, nil

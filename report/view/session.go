@@ -64,8 +64,8 @@ func (s *session) publish(r reading) {
 }
 
 // read runs the engine over a capture, and publishes the index as it grows. With no verifier it judges nothing.
-func (s *session) read(source hw.Capture, index *trace.Index, verifier *runtime.Verifier, path string) reading {
-	counter := &optionalCounter{Collector: stats.NewCollector(stats.Options{Path: path, Plots: true, Top: listedRows})}
+func (s *session) read(source hw.Capture, index *trace.Index, verifier *runtime.Verifier, o Options) reading {
+	counter := &optionalCounter{Collector: stats.NewCollector(stats.Options{Path: o.Path, Plots: true, Top: listedRows, Priorities: o.Priorities})}
 	ending := new(ending)
 	consumers := []runtime.Consumer{counter, index, ending}
 	if verifier != nil {

@@ -25,6 +25,8 @@ type Options struct {
 	// Compile returns the script that judges the capture. It tells uses of each file before reading it,
 	// as [runtime.Engine.WatchingFiles] does, and is called again when one of them changes.
 	Compile func(ctx context.Context, uses func(path string)) (*runtime.Script, error)
+	// Priorities are those of [stats.Options]. A cached index keeps its figures until the script or its parameters change.
+	Priorities map[int]int
 	// Output gets what the script prints. Nil discards it.
 	Output io.Writer
 	// CacheDir is where indexes are kept between runs. Empty means the user's cache folder. NoCache keeps none.

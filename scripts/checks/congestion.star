@@ -127,7 +127,8 @@ KIND = enum("qos.kind")
 def rate(bits):
     for scale, unit in ((1000000000, "Gb/s"), (1000000, "Mb/s")):
         if bits >= scale:
-            return "%d.%d %s" % (bits // scale, bits * 10 // scale % 10, unit)
+            tenths = (bits * 10 + scale // 2) // scale
+            return "%d.%d %s" % (tenths // 10, tenths % 10, unit)
     return "%d kb/s" % (bits // 1000)
 
 blamed = table(max_keys = cnp_hosts)

@@ -94,10 +94,18 @@ func (m *fabricModel) checkStatistics(t *testing.T, frames []hw.Frame) {
 	if incasts := report.Congestion.Incasts; len(incasts) != 2 || len(incasts[0].Senders) != len(m.flows)/2 {
 		t.Errorf("the incasts are %+v, want two of %d senders", incasts, len(m.flows)/2)
 	}
-	kind := map[fabricFault]string{ignoresCNPs: "cnp_ignored", sendsNoCNP: "cnp_missing", losesDSCP: "odd_dscp"}[m.fault]
+	kind := map[fabricFault]string{ignoresCNPs: "cnp_ignored", sendsNoCNP: "cnp_missing", losesDSCP: "odd_dscp", ignoresPause: "pause_ignored"}[m.fault]
 	named := func(c stats.Cause) bool { return c.Kind == kind && c.Host == modelAddress(m.culprit) }
 	if kind != "" && !slices.ContainsFunc(report.Causes, named) {
 		t.Errorf("no cause is %s at %s: %+v", kind, modelAddress(m.culprit), report.Causes)
+	}
+	for _, c := range report.Causes {
+		if slices.Contains([]string{"cnp_ignored", "cnp_missing", "odd_dscp", "pause_ignored"}, c.Kind) && !named(c) {
+			t.Errorf("an innocent is blamed: %s", c.Text)
+		}
+		if c.Kind == "straggler" && m.fault == noFault {
+			t.Errorf("a healthy fabric has a straggler: %s", c.Text)
+		}
 	}
 }
 

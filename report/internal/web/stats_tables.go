@@ -30,8 +30,8 @@ func errorTable(r *stats.Report) *Table {
 	t := NewTable("Errors", "Kind", "Count", "First frame")
 	t.FrameColumn = "First frame"
 	for _, f := range r.Errors {
-		if f.Count > 0 {
-			t.Add(f.Label, f.Count, f.FirstFrame)
+		if f.Unexplained() > 0 {
+			t.Add(f.Label, f.Unexplained(), f.FirstFrame)
 		}
 	}
 	return t

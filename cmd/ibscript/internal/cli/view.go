@@ -59,7 +59,9 @@ func (s *viewServer) serve(ctx context.Context, path string) error {
 		return fmt.Errorf("%w; choose another --port, or leave it out", err)
 	}
 	defer listener.Close()
-	viewer, err := view.New(ctx, view.Options{Path: path, Compile: s.compileWatched, Output: term.VerifyPrints(os.Stderr), NoCache: s.noCache})
+	viewer, err := view.New(ctx, view.Options{
+		Path: path, Compile: s.compileWatched, Priorities: s.scripts.priorities(), Output: term.VerifyPrints(os.Stderr), NoCache: s.noCache,
+	})
 	if err != nil && ctx.Err() != nil {
 		return nil
 	} else if err != nil {
