@@ -66,6 +66,18 @@ func TestSprayingIsNoErrorAndMakesNoStraggler(t *testing.T) {
 	}
 }
 
+func TestAStragglerIsFoundAmongSendersThatGetCNPs(t *testing.T) {
+	var s scene
+	for host, ackAfter := range []int64{90 * us, 4 * us, 4 * us, 4 * us} {
+		q := s.connect(host+1, 9)
+		q.exchange(10, ackAfter)
+		q.peer.emit(q.now, 0x81, 0, false, make([]byte, 16), 0)
+	}
+	if r := s.collect(t, Options{}); r.Directions.Outliers != 1 || r.Causes[0].Host != "10.0.0.1" {
+		t.Errorf("%q", r.Lead())
+	}
+}
+
 func TestAGapBesideASprayedConnectionIsStillAnError(t *testing.T) {
 	var s scene
 	s.connect(1, 9).spray(rand.New(rand.NewPCG(1, 2)), 100, 20*us, us, -1)

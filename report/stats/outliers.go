@@ -50,7 +50,11 @@ func findOutliers(all []*direction) {
 			}
 			return float64(d.latency[kind].distribution().Percentile(50)), true
 		}
+		queued := queuedLatency(all, kind)
 		compare(all, fellows, median, func(d *direction, value, typical, least float64) {
+			if d.gotCNPs() && value <= queued {
+				return
+			}
 			// An ACK cannot be sent until the packets that its request overtook have come.
 			if kind == ackLatency && value-typical <= float64(d.sprayDelay) {
 				return
@@ -68,6 +72,23 @@ func findOutliers(all []*direction) {
 			d.lags = append(d.lags, Lag{rateMeasure, value, typical, typical / value})
 		}
 	})
+}
+
+func (d *direction) gotCNPs() bool { return d.own.pace.host.throttled != never }
+
+// queuedLatency is what a full queue costs a quarter of the senders that get CNPs. Whose median reaches that depends only on when each was sending.
+func queuedLatency(all []*direction, kind int) float64 {
+	var longest []int64
+	for _, d := range all {
+		if d.gotCNPs() && d.latency[kind].count() >= leastValues {
+			longest = append(longest, d.latency[kind].longest())
+		}
+	}
+	if len(longest) < 2 {
+		return 0
+	}
+	slices.Sort(longest)
+	return float64(longest[3*(len(longest)-1)/4])
 }
 
 // compare shows judge each direction that has a figure, with the lower median of its fellowship and the factor that makes an outlier.
