@@ -62,7 +62,7 @@ func TestChannelsInStepAreNeverPairedWronglyInAPoorCapture(t *testing.T) {
 	whole := read(t, testenv.Captures(t, "fabric", "nccl-lockstep.pcap.gz"))
 	peers := map[string]string{"256": "512", "257": "515", "258": "518", "259": "513", "260": "516", "261": "519", "262": "514", "263": "517"}
 	random := rand.New(rand.NewPCG(1, 2))
-	for round := range 25 {
+	for round := range 60 {
 		late := slices.Clone(whole[random.IntN(200):])
 		frames := slices.DeleteFunc(late, func(hw.Frame) bool { return random.IntN(100) < round })
 		rows := columns(t, frames, "nccl_cts && known(conn.src_qp) && !conn.provisional", "conn.dest_qp", "conn.src_qp")

@@ -104,7 +104,7 @@ func (f *Feed) Later(emit func()) {
 // Emit hands an event to the listeners of a level. Call it from [Feed.Later], an alarm or Finish.
 func (f *Feed) Emit(level *dec.Level, p *dec.Packet) {
 	bus := f.pump.Bus
-	p.Frame.Origin = f.pump.origin
+	p.Frame.Origin, p.Frame.PlainPcap = f.pump.origin, f.pump.Packet.Frame.PlainPcap
 	bus.Emit(level, p)
 	bus.Event = f.pump.Packet
 }

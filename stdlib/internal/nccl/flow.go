@@ -43,8 +43,8 @@ func (f *Flow) Count(psn int64) {
 
 func (f *Flow) lacksPackets() bool { return f.seen < f.next-f.first }
 
-// thin reports whether the capture holds so little of the flow that a write may be matched to any earlier grant of its buffer.
-func (f *Flow) thin() bool { return 2*f.seen < f.next-f.first }
+// thin reports whether the capture lacks so much of the flow that a write may be matched to any earlier grant of its buffer.
+func (f *Flow) thin() bool { return 6*f.seen < 5*(f.next-f.first) }
 
 // follows reports whether a part comes right after the one before. If not, a whole transfer may be missing in between.
 func (f *Flow) follows(psn int64) bool {
