@@ -266,6 +266,9 @@ func TestSamplingIsRecognisedAndGivesNoFalseLatency(t *testing.T) {
 				t.Errorf("1 in %d, %d deep: %v\n%s", rate, spread, result.Caveats, told(result))
 				continue
 			}
+			if strings.Contains(told(result), "packets were overtaken") {
+				t.Errorf("1 in %d, %d deep: samples are set against all packets:\n%s", rate, spread, told(result))
+			}
 			estimates := columns(t, frames, "conn", "conn.sampling")
 			if got := atoi("0" + estimates[len(estimates)-1][0]); got < rate*8/10 || got > rate*12/10 {
 				t.Errorf("1 in %d, %d deep, is taken for 1 in %d", rate, spread, got)

@@ -183,13 +183,14 @@ func blameNCCLWait(r *Report, rows []NCCLRow) {
 		if share < ncclLeastShare || share <= worst.Share || 2*wait < row.total() {
 			continue
 		}
+		span := fmt.Sprintf("%s (%s of the trace)", term.Roughly(wait/int64(row.Channels)), wholePercent(share))
 		worst = Cause{Kind: "nccl_data_wait", Whose: Sender, Host: row.Sender, Share: share}
-		worst.Text = fmt.Sprintf("NCCL's channels from %s to %s waited for the sender's data, with a grant in hand, for %s of the time.",
-			row.Sender, row.Receiver, wholePercent(share))
+		worst.Text = fmt.Sprintf("NCCL's channels from %s to %s waited for the sender's data, with a grant in hand, for %s.",
+			row.Sender, row.Receiver, span)
 		if row.GrantWait > row.DataWait {
 			worst.Kind, worst.Whose, worst.Host = "nccl_grant_wait", Receiver, row.Receiver
-			worst.Text = fmt.Sprintf("NCCL's channels from %s to %s had no grant for %s of the time: the receiver was late, or the job was between collectives.",
-				row.Sender, row.Receiver, wholePercent(share))
+			worst.Text = fmt.Sprintf("NCCL's channels from %s to %s had no grant for %s: the receiver was late, or the job was between collectives.",
+				row.Sender, row.Receiver, span)
 		}
 	}
 	if worst.Kind != "" {

@@ -36,7 +36,8 @@ def on_sprayed(p):
     if e.count == e.selective:
         story = "on {episode.connection}, " + mended + ", " + extent
     else:
-        story = "{episode.connection} is sprayed: {episode.count} of {episode.packets} packets were overtaken, " + extent
+        among = "its samples" if p.conn.sampled else "{episode.packets} packets"
+        story = "{episode.connection} is sprayed: {episode.count} of " + among + " were overtaken, " + extent
         story += "; " + mended if e.selective else ""
     tell(reorder, p, story, error_if(exact(p) and e.two_way))
 
