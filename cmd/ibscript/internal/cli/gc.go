@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	startUpHeap = 24 << 20
+	startUpHeap = 36 << 20
 	smallGoal   = 32 << 20
 	// A percentage holds until some time after the next collection, however much is live by then. So it must not be large.
 	mostPercent = 300
