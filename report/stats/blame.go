@@ -35,7 +35,7 @@ func (b blame) addCauses() {
 func (b blame) share(time int64) float64 { return float64(time) / float64(b.duration) }
 
 func (b blame) span(time int64) string {
-	return fmt.Sprintf("%s (%s of the time)", term.Roughly(time), wholePercent(b.share(time)))
+	return fmt.Sprintf("%s (%s of the time with traffic)", term.Roughly(time), wholePercent(b.share(time)))
 }
 
 // outliers names the worst, and counts the rest.
