@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	goruntime "runtime"
@@ -145,23 +146,31 @@ func TestADamagedEntryIsDropped(t *testing.T) {
 
 func TestACacheKeepsToItsLimit(t *testing.T) {
 	dir := t.TempDir()
-	oldest, read := cachedRun(t, must(trace.OpenCache(dir, 0)), busy(t, 100))
+	// The size of a small index depends on when its snapshots fell. Padding makes the entries alike.
+	padding := map[string][]byte{"padding": make([]byte, 256<<10)}
+	must(rand.NewChaCha8([32]byte{}).Read(padding["padding"]))
+	save := func(cache *trace.Cache) (trace.Key, *trace.Trace) {
+		key, read := cachedRun(t, must(trace.OpenCache(t.TempDir(), 0)), busy(t, 100))
+		succeed(t, cache.Save(key, read, padding))
+		return key, read
+	}
+	oldest, read := save(must(trace.OpenCache(dir, 0)))
 	size := must(os.Stat(entries(dir)[0])).Size()
 	other := filepath.Join(dir, "notes.index")
 	succeed(t, errors.Join(os.WriteFile(other, nil, 0o600), os.Chtimes(other, time.Unix(1, 0), time.Unix(1, 0))))
 
 	cache := must(trace.OpenCache(dir, size*5/2))
-	unused, _ := cachedRun(t, cache, busy(t, 100))
+	unused, _ := save(cache)
 	for _, path := range entries(dir) {
 		succeed(t, os.Chtimes(path, time.Time{}, must(os.Stat(path)).ModTime().Add(-time.Hour)))
 	}
 	held := must(cache.Load(oldest))
 	defer held.Close()
-	newest, _ := cachedRun(t, cache, busy(t, 100))
+	newest, _ := save(cache)
 	if !isCached(cache, oldest) || isCached(cache, unused) || !isCached(cache, newest) || !slices.Contains(entries(dir), other) {
 		t.Errorf("the wrong one was dropped, which leaves %v", entries(dir))
 	}
-	if err := must(trace.OpenCache(dir, size/2)).Save(oldest, read, nil); err == nil || len(entries(dir)) != 3 {
+	if err := must(trace.OpenCache(dir, size/2)).Save(oldest, read, padding); err == nil || len(entries(dir)) != 3 {
 		t.Errorf("an index above the limit gives %v, and leaves %v", err, entries(dir))
 	}
 }
