@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/ibscript/ibscript/internal/dec"
@@ -26,4 +27,12 @@ func Roughly(ns int64) string {
 		step *= 10
 	}
 	return dec.FormatDuration(int64(time.Duration(ns).Round(time.Duration(step))))
+}
+
+// UnlessZero gives a count for a table, in which 0 is an empty cell.
+func UnlessZero(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
 }

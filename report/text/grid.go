@@ -2,7 +2,6 @@ package text
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/term"
@@ -46,13 +45,6 @@ func (g *grid) write(o *term.Output) {
 		}
 	}
 	o.Table("  ", lines)
-}
-
-func unlessZero(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }

@@ -137,7 +137,7 @@ func (w statsWriter) faults() {
 	table := newGrid("kind", ">count", ">first frame")
 	for _, fault := range w.Errors {
 		if fault.Unexplained() > 0 {
-			table.add(fault.Label, w.Paint("red", strconv.Itoa(fault.Unexplained())), unlessZero(fault.FirstFrame))
+			table.add(fault.Label, w.Paint("red", strconv.Itoa(fault.Unexplained())), term.UnlessZero(fault.FirstFrame))
 		}
 	}
 	if len(table.rows) == 0 {
@@ -216,8 +216,8 @@ func (w statsWriter) connections() {
 		if c.Provisional {
 			c.Resolved += "?"
 		}
-		table.add(strconv.Itoa(c.ID), strings.TrimSpace(c.Service+" "+c.Protocol), c.A+" - "+c.B, c.Resolved, unlessZero(c.MTU),
-			strconv.Itoa(c.Frames), strconv.Itoa(c.Bytes), unlessZero(c.Resends), unlessZero(c.Gaps), unlessZero(c.NAKs), unlessZero(c.RNRNAKs))
+		table.add(strconv.Itoa(c.ID), strings.TrimSpace(c.Service+" "+c.Protocol), c.A+" - "+c.B, c.Resolved, term.UnlessZero(c.MTU),
+			strconv.Itoa(c.Frames), strconv.Itoa(c.Bytes), term.UnlessZero(c.Resends), term.UnlessZero(c.Gaps), term.UnlessZero(c.NAKs), term.UnlessZero(c.RNRNAKs))
 	}
 	if more := list.Omitted; more.Frames > 0 {
 		table.add("", "", moreRows(more), "", "", strconv.Itoa(more.Frames), strconv.Itoa(more.Bytes))

@@ -54,7 +54,7 @@ func (w statsWriter) rates() {
 	table := newGrid(">from", speedTitles...)
 	table.titles = append(table.titles, ">resends", ">NAKs", "")
 	row := func(label string, rate stats.Rate, bar string) {
-		table.add(append(append([]string{label}, speedCells(rate.Volume, rate.Speed)...), unlessZero(rate.Resends), unlessZero(rate.NAKs), bar)...)
+		table.add(append(append([]string{label}, speedCells(rate.Volume, rate.Speed)...), term.UnlessZero(rate.Resends), term.UnlessZero(rate.NAKs), bar)...)
 	}
 	tallest, folded := 1, foldedRows(r.Rows)
 	for _, rate := range r.Rows {

@@ -19,7 +19,7 @@ func FigureTitles() []string {
 
 // Figures returns the cells of some commands. Those that say nothing are empty.
 func Figures(f stats.CommandFigures) []string {
-	cells := []string{strconv.Itoa(f.Count), unlessZero(f.Failed), unlessZero(f.Unanswered), rate(f.PerSecond), rate(f.BitsPerSecond / 8e6)}
+	cells := []string{strconv.Itoa(f.Count), term.UnlessZero(f.Failed), term.UnlessZero(f.Unanswered), rate(f.PerSecond), rate(f.BitsPerSecond / 8e6)}
 	depth, latency := make([]string, 2), make([]string, 4)
 	if d := f.Depth; d != nil {
 		depth = []string{fmt.Sprintf("%.1f", d.Mean), strconv.Itoa(d.Max)}
@@ -50,7 +50,7 @@ func Slow(c stats.SlowCommand) []string {
 	if c.Offset != nil {
 		offset = strconv.FormatUint(*c.Offset, 10)
 	}
-	cells := []string{c.Name, c.Queue, outcome, tag, offset, unlessZero(c.Bytes), dec.FormatDuration(c.Waited)}
+	cells := []string{c.Name, c.Queue, outcome, tag, offset, term.UnlessZero(c.Bytes), dec.FormatDuration(c.Waited)}
 	return slices.Concat(cells, split(c.Split), []string{strconv.Itoa(c.FirstFrame)})
 }
 
@@ -67,13 +67,6 @@ func durations(values ...int64) (cells []string) {
 		cells = append(cells, term.Roughly(value))
 	}
 	return cells
-}
-
-func unlessZero(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
 }
 
 // rate has at least three digits, down to a thousandth.

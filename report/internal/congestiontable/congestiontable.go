@@ -46,7 +46,7 @@ func Tables(c *stats.Congestion) (tables []Table) {
 var flowTitles = []string{">bytes", ">marks", ">CNPs", ">paused", ">peak", ">bursts", ">largest"}
 
 func flow(f stats.Flow) []string {
-	return []string{number(f.Bytes), number(f.CEMarks), number(f.CNPs), paused(f.Paused), rate(f.PeakRate), number(f.Bursts), number(f.LargestBurst)}
+	return []string{term.UnlessZero(f.Bytes), term.UnlessZero(f.CEMarks), term.UnlessZero(f.CNPs), paused(f.Paused), rate(f.PeakRate), term.UnlessZero(f.Bursts), term.UnlessZero(f.LargestBurst)}
 }
 
 var answers = map[string]string{"SLOWED": "slowed", "KEPT_RATE": "kept its rate", "NOTIFIED": "unclear"}
@@ -66,7 +66,7 @@ func senders(c *stats.Congestion) Table {
 func priorities(c *stats.Congestion) Table {
 	t := Table{Name: "Congestion by priority", Titles: slices.Concat([]string{">priority"}, flowTitles, []string{">pause frames"})}
 	for _, p := range c.Priorities {
-		t.Rows = append(t.Rows, slices.Concat([]string{strconv.Itoa(p.Priority)}, flow(p.Flow), []string{number(p.Pauses)}))
+		t.Rows = append(t.Rows, slices.Concat([]string{strconv.Itoa(p.Priority)}, flow(p.Flow), []string{term.UnlessZero(p.Pauses)}))
 	}
 	return t
 }
@@ -74,7 +74,7 @@ func priorities(c *stats.Congestion) Table {
 func pausers(c *stats.Congestion) Table {
 	t := Table{Name: "Pauses", Titles: []string{"pausing port", ">priority", ">pause frames", ">paused", ">first frame"}}
 	for _, p := range c.Pausers {
-		t.Rows = append(t.Rows, []string{p.Address, strconv.Itoa(p.Priority), number(p.Pauses), paused(p.Paused), number(p.FirstFrame)})
+		t.Rows = append(t.Rows, []string{p.Address, strconv.Itoa(p.Priority), term.UnlessZero(p.Pauses), paused(p.Paused), term.UnlessZero(p.FirstFrame)})
 	}
 	return t
 }
@@ -90,7 +90,7 @@ func incasts(c *stats.Congestion) Table {
 		if more := len(incast.Senders) + incast.OmittedSenders - len(shares); more > 0 {
 			shares = append(shares, fmt.Sprint(more, " more"))
 		}
-		cells := []string{incast.Receiver, number(incast.AtOnce), number(incast.CEMarks), number(incast.CNPs), rate(incast.PeakRate)}
+		cells := []string{incast.Receiver, term.UnlessZero(incast.AtOnce), term.UnlessZero(incast.CEMarks), term.UnlessZero(incast.CNPs), rate(incast.PeakRate)}
 		t.Rows = append(t.Rows, append(cells, strings.Join(shares, ", ")))
 	}
 	return t
@@ -99,7 +99,7 @@ func incasts(c *stats.Congestion) Table {
 func oddDSCP(c *stats.Congestion) Table {
 	t := Table{Name: "Odd DSCPs", Titles: []string{"odd DSCP from", "to", ">DSCP", ">of its fellows", ">first frame"}}
 	for _, odd := range c.OddDSCP {
-		t.Rows = append(t.Rows, []string{odd.Sender, odd.To, strconv.Itoa(odd.DSCP), strconv.Itoa(odd.Usual), number(odd.FirstFrame)})
+		t.Rows = append(t.Rows, []string{odd.Sender, odd.To, strconv.Itoa(odd.DSCP), strconv.Itoa(odd.Usual), term.UnlessZero(odd.FirstFrame)})
 	}
 	return t
 }
@@ -123,11 +123,4 @@ func rate(bits float64) string {
 		return ""
 	}
 	return term.BitRate(bits)
-}
-
-func number(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
 }
