@@ -69,8 +69,19 @@ on("frame.number == 16", lambda p: print("the last frame"))
 
 	r.pid, err = strconv.Atoi(regexp.MustCompile(`pid=(\d+)`).FindStringSubmatch(r.await("run.log", "started"))[1])
 	check(t, err)
+	// The shell's end sends SIGHUP, on which the command makes its log file again in a folder that is being removed.
+	t.Cleanup(func() {
+		_ = r.pipe.Close()
+		r.until("the command has ended", r.ended)
+	})
 	r.await("seen.txt", "the last frame")
 	return r
+}
+
+// ended is true of a zombie too, which has no working folder.
+func (r *loggedRun) ended() bool {
+	_, err := os.Readlink(fmt.Sprintf("/proc/%d/cwd", r.pid))
+	return errors.Is(err, os.ErrNotExist)
 }
 
 func (r *loggedRun) openTerminal() (slave *os.File) {
