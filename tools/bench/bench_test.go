@@ -174,3 +174,25 @@ func TestAnswersFromARecording(t *testing.T) {
 		}
 	}
 }
+
+func TestAnswersAboutTwoTraces(t *testing.T) {
+	facts := [2]tracegen.Facts{{LateSend: 7}, {LateSend: 9, Lost: 1, Marked: 1}}
+	const report = `{"offsets_ns": [0, 3500000100], "packets": [{"kind": "lost"}, {"kind": "changed"}], "first": {"frames": [7, 9]}}`
+	for _, c := range []struct {
+		answer func([]byte, [2]tracegen.Facts) (int, error)
+		want   int
+		wrong  map[string]string
+	}{
+		{faultsBetweenTaps, 2, map[string]string{"35000": "35020", "changed": "lost", "}]": `}, {"kind": "reordered"}]`}},
+		{firstDifference, 9, map[string]string{"7": "8", `{"frames": [7, 9]}`: "null"}},
+	} {
+		if got, err := c.answer([]byte(report), facts); got != c.want || err != nil {
+			t.Errorf("got %d, %v; want %d", got, err, c.want)
+		}
+		for right, wrong := range c.wrong {
+			if _, err := c.answer([]byte(strings.Replace(report, right, wrong, 1)), facts); err == nil {
+				t.Errorf("%s in place of %s gave an answer", wrong, right)
+			}
+		}
+	}
+}

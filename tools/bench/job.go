@@ -105,6 +105,14 @@ func (b *bench) run(j job) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
+	return b.runOn(j, trace, facts)
+}
+
+func (b *bench) runner(j job) func() (sample, error) {
+	return func() (sample, error) { return b.run(j) }
+}
+
+func (b *bench) runOn(j job, trace string, facts tracegen.Facts) (sample, error) {
 	argv, err := b.argv(j.command, trace)
 	if err != nil {
 		return sample{}, err

@@ -63,20 +63,12 @@ func (m bufferMemory) measure(b *bench) (result, error) {
 	}, err
 }
 
-// peakMemory streams the job's trace to it through a pipe. GNU time takes the
-// measurement, because a direct child would inherit this process's own peak.
+// peakMemory streams the job's trace to it through a pipe.
 func (b *bench) peakMemory(j job) (peak, answer int, err error) {
-	timePath, err := b.find(gnuTime)
-	if err != nil {
-		return 0, 0, err
-	}
 	argv, err := b.argv(j.command, "-")
 	if err != nil {
 		return 0, 0, err
 	}
-	peakFile := filepath.Join(b.scratch, "peak-kilobytes")
-	argv = slices.Concat([]string{timePath, "--quiet", "--format=%M", "--output=" + peakFile}, argv)
-
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return 0, 0, err
@@ -88,19 +80,30 @@ func (b *bench) peakMemory(j job) (peak, answer int, err error) {
 		facts, err = tracegen.Write(writer, j.trace)
 		written <- errors.Join(err, writer.Close())
 	}()
-	s, err := b.execute(j.command, argv, reader)
+	s, peak, err := b.executeForPeak(j.command, argv, reader)
 	// Closing first releases the generator if the program stopped early.
 	err = errors.Join(err, reader.Close(), <-written)
 	if err != nil {
 		return 0, 0, err
 	}
-	if err := j.check(s, facts); err != nil {
-		return 0, 0, err
+	return peak, s.answer, j.check(s, facts)
+}
+
+// executeForPeak has GNU time take the measurement, because a direct child would inherit this process's own peak.
+func (b *bench) executeForPeak(c command, argv []string, stdin *os.File) (s sample, peak int, err error) {
+	timePath, err := b.find(gnuTime)
+	if err != nil {
+		return s, 0, err
+	}
+	peakFile := filepath.Join(b.scratch, "peak-kilobytes")
+	s, err = b.execute(c, slices.Concat([]string{timePath, "--quiet", "--format=%M", "--output=" + peakFile}, argv), stdin)
+	if err != nil {
+		return s, 0, err
 	}
 	text, err := os.ReadFile(peakFile)
 	if err != nil {
-		return 0, 0, err
+		return s, 0, err
 	}
 	kilobytes, err := leadingNumber(text)
-	return kilobytes << 10, s.answer, err
+	return s, kilobytes << 10, err
 }

@@ -11,7 +11,7 @@ import (
 
 // A program is something that the benchmark runs.
 type program struct {
-	name        string // also its Debian package, for all but ibscript and sharkd
+	name        string // also its Debian package, for all but ibscript, sharkd and editcap
 	versionArg  string
 	traceFlag   string // what introduces the trace; without one, it comes last
 	maxExitCode int
@@ -24,6 +24,7 @@ var (
 	tcpdump   = program{name: "tcpdump", versionArg: "--version", traceFlag: "-r"}
 	tshark    = program{name: "tshark", versionArg: "--version", traceFlag: "-r"}
 	sharkd    = program{name: "sharkd", versionArg: "--version"}
+	editcap   = program{name: "editcap", versionArg: "--version"}
 	chromium  = program{name: "chromium", versionArg: "--version"}
 	tcpreplay = program{name: "tcpreplay", versionArg: "--version"}
 	gnuTime   = program{name: "time", versionArg: "--version"}

@@ -67,13 +67,21 @@ func (s speedup) measure(b *bench) (result, error) {
 	}, nil
 }
 
-// medians runs the jobs in turn, so that a machine that drifts slows them alike.
 func (b *bench) medians(jobs []job) ([]sample, error) {
+	runners := make([]func() (sample, error), len(jobs))
+	for i, j := range jobs {
+		runners[i] = b.runner(j)
+	}
+	return b.mediansOf(runners...)
+}
+
+// mediansOf runs the jobs in turn, so that a machine that drifts slows them alike.
+func (b *bench) mediansOf(jobs ...func() (sample, error)) ([]sample, error) {
 	medians := make([]sample, len(jobs))
 	cpu, wall := make([][]time.Duration, len(jobs)), make([][]time.Duration, len(jobs))
 	for range b.runs {
-		for i, j := range jobs {
-			s, err := b.run(j)
+		for i, run := range jobs {
+			s, err := run()
 			if err != nil {
 				return nil, err
 			}

@@ -45,7 +45,7 @@ func (e *encoder) encode(p *packet) []byte {
 	ipv6, tagged := path%8 == 5, path%7 == 5
 	src := byte(1 + 2*(path%hostPairs))
 	dst := src + 1
-	destQP := uint32(firstQP + 2*p.connection)
+	destQP := uint32(firstQP + 2*p.number())
 	if isResponse(p.opcode) != p.reversed {
 		src, dst = dst, src
 		destQP++
@@ -60,15 +60,18 @@ func (e *encoder) encode(p *packet) []byte {
 	if tagged {
 		b = append(b, 0x81, 0x00, 3<<5, 100) // priority 3, VLAN 100
 	}
-	ip := len(b) + 2
+	ip, class := len(b)+2, byte(trafficClass)
+	if p.congested {
+		class |= 3
+	}
 	if ipv6 {
-		b = appendIPv6(append(b, 0x86, 0xdd), src, dst, datagram)
+		b = appendIPv6(append(b, 0x86, 0xdd), src, dst, class, datagram)
 	} else {
 		e.ipID++
-		b = appendIPv4(append(b, 0x08, 0x00), src, dst, datagram, e.ipID)
+		b = appendIPv4(append(b, 0x08, 0x00), src, dst, class, datagram, cmp.Or(p.ipID, e.ipID))
 	}
 	udp := len(b)
-	b = be.AppendUint16(b, 0xc000|uint16(p.connection))
+	b = be.AppendUint16(b, 0xc000|uint16(p.number()))
 	b = be.AppendUint16(b, rocePort)
 	b = be.AppendUint16(b, datagram)
 	b = append(b, 0, 0) // RoCEv2 leaves the UDP checksum zero
@@ -77,9 +80,11 @@ func (e *encoder) encode(p *packet) []byte {
 	return e.frame
 }
 
-func appendIPv4(b []byte, src, dst byte, datagram, id uint16) []byte {
+func (p *packet) number() int { return p.connection + p.renumbered }
+
+func appendIPv4(b []byte, src, dst, class byte, datagram, id uint16) []byte {
 	start := len(b)
-	b = append(b, 0x45, trafficClass)
+	b = append(b, 0x45, class)
 	b = be.AppendUint16(b, 20+datagram)
 	b = be.AppendUint16(b, id)
 	b = append(b, 0x40, 0, hopLimit, protocolUDP, 0, 0, 10, 0, 0, src, 10, 0, 0, dst)
@@ -94,8 +99,8 @@ func appendIPv4(b []byte, src, dst byte, datagram, id uint16) []byte {
 	return b
 }
 
-func appendIPv6(b []byte, src, dst byte, datagram uint16) []byte {
-	b = be.AppendUint32(b, 6<<28|trafficClass<<20)
+func appendIPv6(b []byte, src, dst, class byte, datagram uint16) []byte {
+	b = be.AppendUint32(b, 6<<28|uint32(class)<<20)
 	b = be.AppendUint16(b, datagram)
 	b = append(b, protocolUDP, hopLimit)
 	for _, host := range []byte{src, dst} {
@@ -117,12 +122,16 @@ func appendTransport(b []byte, p *packet, destQP uint32) []byte {
 	if p.ackRequest {
 		psn |= 1 << 31
 	}
-	b = append(b, p.opcode, migrated|byte(pad)<<4, 0xff, 0xff)
+	flags := migrated | byte(pad)<<4
+	if p.solicited {
+		flags |= 0x80
+	}
+	b = append(b, p.opcode, flags, 0xff, 0xff)
 	b = be.AppendUint32(b, destQP)
 	b = be.AppendUint32(b, psn)
 	if hasRETH(p.opcode) {
 		b = be.AppendUint64(b, p.va)
-		b = be.AppendUint32(b, cmp.Or(p.key, 0x10000+uint32(p.connection)))
+		b = be.AppendUint32(b, cmp.Or(p.key, 0x10000+uint32(p.number())))
 		b = be.AppendUint32(b, uint32(p.dmaLength))
 	}
 	if hasAETH(p.opcode) {

@@ -20,7 +20,7 @@ func (t *traffic) nextInBurst() packet {
 	return p
 }
 
-// newBurst returns the writes that get through, and their ACK or NAK. A burst loses one write at most, and
+// newBurst returns the writes that a tap can see, and their ACK or NAK. A burst loses one write at most, and
 // never its first or last, so that each loss leaves a gap of its own and none needs a timeout.
 func (t *traffic) newBurst(id int) []packet {
 	accepted := uint32(burstWrites)
@@ -30,12 +30,12 @@ func (t *traffic) newBurst(id int) []packet {
 	c := &t.connections[id]
 	burst := make([]packet, 0, burstWrites+1)
 	for i := range uint32(burstWrites) {
-		if i == accepted {
+		if i == accepted && t.spec.Tap == 0 {
 			continue
 		}
 		psn := (c.nextPSN + i) & mask24
 		burst = append(burst, packet{
-			connection: id, opcode: WriteOnly, ackRequest: i == burstWrites-1, psn: psn, afterSkip: i == accepted+1,
+			connection: id, opcode: WriteOnly, ackRequest: i == burstWrites-1, psn: psn, afterSkip: i == accepted+1, lost: i == accepted,
 			va: 0x7f3a_0000_0000 + burstPayload*uint64(psn), dmaLength: burstPayload, payload: burstPayload,
 		})
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // Spec describes a trace. Equal specs give equal bytes, and a spec with fewer
-// frames gives a prefix of the longer trace.
+// frames gives a prefix of the longer trace, unless it has a Tap or a Run.
 type Spec struct {
 	Frames      int
 	Connections int // interleaved RC connections
@@ -20,6 +20,10 @@ type Spec struct {
 	MessageSize int // bytes in every message; 0 mixes small and multi-packet ones
 	OddEvery    int // plant an oddity in every n-th message that can take one; 0 plants none
 	LoseEvery   int // above 0, the trace is like that of [Lossy], and loses one write in n
+
+	Tap     Tap  // the trace is that of [Tapped]
+	Run     int  // the trace is that of [Rerun]
+	Solicit bool // the run differs from others in one bit: its [Facts.LateSend] asks for a solicited event
 
 	Idle       bool // the trace is that of [Idle], and only Frames and Connections count
 	Management bool // the trace is that of [Management], and only Frames counts
@@ -47,6 +51,9 @@ type Facts struct {
 	Busiest   int           // request packets of the connection that has the most
 	Completed int           // NVMe commands
 
+	Lost, Marked int // between the taps of a [Tapped] run
+	LateSend     int // in a [Rerun], the frame of one and the same send near the end, or 0
+
 	MADFacts
 }
 
@@ -73,45 +80,73 @@ func Write(w io.Writer, spec Spec) (Facts, error) {
 	if err := spec.validate(); err != nil {
 		return Facts{}, err
 	}
-	out := bufio.NewWriterSize(w, 256<<10)
-	if _, err := out.Write(fileHeader()); err != nil {
+	out := &writer{out: bufio.NewWriterSize(w, 256<<10), facts: Facts{Opcodes: map[uint8]int{}}, requests: make([]int, spec.Connections)}
+	if _, err := out.out.Write(fileHeader()); err != nil {
 		return Facts{}, err
 	}
-	traffic := newTraffic(spec, rand.New(rand.NewPCG(4791, 1)))
-	facts := Facts{Frames: spec.Frames, Opcodes: map[uint8]int{}}
-	requests := make([]int, spec.Connections)
-	var enc encoder
-	var record []byte
-	now := int64(startSeconds * 1e9)
-	for range spec.Frames {
-		p := traffic.next()
-		facts.Opcodes[p.opcode]++
-		if hasRETH(p.opcode) && p.va%8 != 0 {
-			facts.Unaligned++
-		}
-		if p.completes {
-			facts.Completed++
-		}
-		if p.afterSkip {
-			facts.PSNSkips++
-		}
-		if !isResponse(p.opcode) {
-			requests[p.connection]++
-			facts.Busiest = max(facts.Busiest, requests[p.connection])
-		}
-		frame := enc.encode(&p)
-		facts.Bytes += len(frame)
-		record = appendRecord(record[:0], now, frame)
-		if _, err := out.Write(record); err != nil {
-			return Facts{}, err
-		}
-		now += int64(len(frame)+ethernetOverhead) * 8 / linkGbps
+	write := out.writeInOrder
+	switch {
+	case spec.Tap != 0:
+		write = out.writeTapped
+	case spec.Run != 0:
+		write = out.writeRerun
 	}
-	return facts, out.Flush()
+	if err := write(newTraffic(spec, rand.New(rand.NewPCG(4791, 1)))); err != nil {
+		return Facts{}, err
+	}
+	return out.facts, out.out.Flush()
+}
+
+// A writer encodes packets, and keeps the facts about them.
+type writer struct {
+	out      *bufio.Writer
+	facts    Facts
+	requests []int // of each connection
+	encoder  encoder
+	record   []byte
+}
+
+func (w *writer) writeInOrder(t *traffic) error {
+	now := startTime
+	for range t.spec.Frames {
+		p := t.next()
+		took, err := w.write(&p, now)
+		if err != nil {
+			return err
+		}
+		now += took
+	}
+	return nil
+}
+
+// write returns the nanoseconds that the packet takes on the link.
+func (w *writer) write(p *packet, ns int64) (int64, error) {
+	facts := &w.facts
+	facts.Frames++
+	facts.Opcodes[p.opcode]++
+	if hasRETH(p.opcode) && p.va%8 != 0 {
+		facts.Unaligned++
+	}
+	if p.completes {
+		facts.Completed++
+	}
+	if p.afterSkip {
+		facts.PSNSkips++
+	}
+	if !isResponse(p.opcode) {
+		w.requests[p.connection]++
+		facts.Busiest = max(facts.Busiest, w.requests[p.connection])
+	}
+	frame := w.encoder.encode(p)
+	facts.Bytes += len(frame)
+	w.record = appendRecord(w.record[:0], ns, frame)
+	_, err := w.out.Write(w.record)
+	return int64(len(frame)+ethernetOverhead) * 8 / linkGbps, err
 }
 
 const (
 	startSeconds     = 1_700_000_000
+	startTime        = int64(startSeconds * 1e9)
 	linkGbps         = 10
 	ethernetOverhead = 24 // preamble, FCS and inter-frame gap
 )

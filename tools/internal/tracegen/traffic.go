@@ -61,6 +61,12 @@ type packet struct {
 	afterSkip  bool // the connection's previous request was left out
 	nak        bool // the acknowledge is a NAK for a PSN sequence error
 
+	lost       bool // only a tap beside the requester sees it
+	congested  bool // it has an ECN mark
+	solicited  bool
+	ipID       uint16 // if it is not the encoder's next
+	renumbered int    // is added to the connection's number in its QPs, key and UDP port
+
 	data      []byte // the payload, if it is not filler
 	key       uint32 // the R_Key, if it is not the connection's own
 	completes bool   // it carries an NVMe completion
@@ -140,7 +146,10 @@ func (t *traffic) next() packet {
 	if t.spec.LoseEvery > 0 {
 		return t.nextInBurst()
 	}
-	id := t.random.IntN(len(t.connections))
+	return t.nextOf(t.random.IntN(len(t.connections)))
+}
+
+func (t *traffic) nextOf(id int) packet {
 	c := &t.connections[id]
 	for c.message.step == c.message.steps {
 		t.begin(c)
