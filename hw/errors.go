@@ -6,8 +6,10 @@ import (
 	"io"
 )
 
-// FormatError says why the input is no capture, or why it cannot be read further. It does not name the file.
+// FormatError says why the input is no capture, or why it cannot be read further.
 type FormatError struct {
+	// File is set only for a file of a [Series].
+	File string
 	// Offset is where the header or record that cannot be read begins.
 	Offset int64
 	// Decompressed is set when Offset counts bytes after decompression.
@@ -26,6 +28,9 @@ func (e *FormatError) Error() string {
 	where := fmt.Sprintf("at byte offset %d", e.Offset)
 	if e.Decompressed {
 		where += " of the decompressed data"
+	}
+	if e.File != "" {
+		where += " of " + e.File
 	}
 	return fmt.Sprintf("%s (%s); %s", e.Cause, where, e.Advice)
 }

@@ -2,17 +2,28 @@ package hw
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 )
 
-// Positions are places in one file, in order, that can be stored as JSON. Only the same build of a program can read that.
+// Positions are places in one capture, in order, that can be stored as JSON. Only the same build of a program can read that.
 type Positions []Position
 
 type storedPositions struct {
-	Path   []byte // a name need not be UTF-8
+	Files  []storedFile
+	Places []storedPlace
+}
+
+type storedFile struct {
+	Path    []byte // a name need not be UTF-8
+	Size    int64
+	Missing int
+}
+
+// storedLayout is how the records of a file are read.
+type storedLayout struct {
 	Format string
 	Pcap   storedPcap
-	Places []storedPlace
 }
 
 type storedPcap struct {
@@ -24,7 +35,11 @@ type storedPcap struct {
 }
 
 // storedPlace has the ports of the place before, if it Continues, and then those that are Added.
+// Without a Layout, it has that of the place before.
 type storedPlace struct {
+	File      int           `json:",omitempty"`
+	Gap       bool          `json:",omitempty"`
+	Layout    *storedLayout `json:",omitempty"`
 	Offset    int64
 	LastTime  int64        `json:",omitempty"`
 	Big       bool         `json:",omitempty"`
@@ -45,10 +60,16 @@ type storedPort struct {
 func (ps Positions) MarshalJSON() ([]byte, error) {
 	var stored storedPositions
 	var before []port
+	var layout storedLayout
+	if len(ps) > 0 {
+		stored.Files = ps[0].storedFiles()
+	}
 	for _, p := range ps {
-		stored.Path, stored.Format = []byte(p.path), p.format
-		stored.Pcap = storedPcap{p.pcap.big, p.pcap.hasFCS, p.pcap.tick, p.pcap.headerSize, p.pcap.link, p.pcap.maxCaptured}
-		place, added := storedPlace{Offset: p.offset, LastTime: p.lastTime, Big: p.order.big}, p.ports
+		place, added := storedPlace{File: p.file, Gap: p.gap, Offset: p.offset, LastTime: p.lastTime, Big: p.order.big}, p.ports
+		own := storedLayout{p.format, storedPcap{p.pcap.big, p.pcap.hasFCS, p.pcap.tick, p.pcap.headerSize, p.pcap.link, p.pcap.maxCaptured}}
+		if own != layout {
+			layout, place.Layout = own, &own
+		}
 		if len(before) > 0 && len(before) <= len(added) && slices.Equal(before, added[:len(before)]) {
 			place.Continues, added = true, added[len(before):]
 		}
@@ -60,6 +81,25 @@ func (ps Positions) MarshalJSON() ([]byte, error) {
 	return json.Marshal(stored)
 }
 
+func (p Position) storedFiles() (files []storedFile) {
+	if p.list == nil {
+		return []storedFile{{Path: []byte(p.path)}}
+	}
+	for i, path := range p.list.absolute {
+		files = append(files, storedFile{[]byte(path), p.list.size(i), p.list.files[i].Missing})
+	}
+	return files
+}
+
+func restoreList(files []storedFile) *fileList {
+	list := &fileList{starts: []int64{0}, plain: true}
+	for i, file := range files {
+		list.files = append(list.files, SeriesFile{Path: string(file.Path), Missing: file.Missing})
+		list.absolute, list.starts = append(list.absolute, string(file.Path)), append(list.starts, list.starts[i]+file.Size)
+	}
+	return list
+}
+
 // UnmarshalJSON implements [json.Unmarshaler].
 func (ps *Positions) UnmarshalJSON(text []byte) error {
 	var stored storedPositions
@@ -67,10 +107,22 @@ func (ps *Positions) UnmarshalJSON(text []byte) error {
 	if err != nil {
 		return err
 	}
-	p, pcap := Position{path: string(stored.Path), format: stored.Format}, stored.Pcap
-	p.pcap = pcapReader{pcapLayout: pcapLayout{byteOrder{pcap.Big}, pcap.Tick, pcap.HeaderSize}, link: pcap.Link, maxCaptured: pcap.MaxCaptured, hasFCS: pcap.HasFCS}
+	var p Position
+	list := restoreList(stored.Files)
+	if len(list.files) > 1 {
+		p.list = list
+	}
 	*ps = nil
 	for _, place := range stored.Places {
+		if place.File < 0 || place.File >= len(list.files) {
+			return errors.New("a position is in no file")
+		}
+		p.path, p.file, p.gap = list.absolute[place.File], place.File, place.Gap
+		if place.Layout != nil {
+			pcap := place.Layout.Pcap
+			p.format = place.Layout.Format
+			p.pcap = pcapReader{pcapLayout: pcapLayout{byteOrder{pcap.Big}, pcap.Tick, pcap.HeaderSize}, link: pcap.Link, maxCaptured: pcap.MaxCaptured, hasFCS: pcap.HasFCS}
+		}
 		p.offset, p.lastTime, p.order.big = place.Offset, place.LastTime, place.Big
 		if !place.Continues {
 			p.ports = nil

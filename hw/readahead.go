@@ -30,6 +30,12 @@ type Ahead struct {
 	carried []byte // the start of a record that the latest chunk did not end
 	workers sync.WaitGroup
 
+	// Of a series. The reader is then that of the file at hand.
+	series  *seriesReader
+	piece   piece // the next to be claimed
+	skip    int64 // bytes of the file's header, which its reader has taken
+	readErr error // with which the file's input ended while it did so
+
 	mutex   sync.Mutex
 	changed sync.Cond
 	// These count chunks, and each is at least the next.
@@ -46,20 +52,35 @@ var errChunkEnds = errors.New("the chunk ends")
 // ReadAhead starts to read the rest of a file in batches, until [Ahead.Stop]. It returns nil for a pipe, a log,
 // a file too short to gain by it, and a reader that has read ahead before.
 func (r *Reader) ReadAhead(options AheadOptions) *Ahead {
-	short := r.size < int64(options.ChunkSize) && r.decompressor == nil
-	if r.beginning.file == nil || r.state == nil || r.ahead != nil || r.err != nil || r.in.err != nil || short || options.Cores < 1 {
+	if r.ahead != nil || r.err != nil || options.Cores < 1 || !r.gainsAhead(int64(options.ChunkSize)) {
 		return nil
 	}
 	const batchesPerWorker = 3
 	a := &Ahead{reader: r, options: options, batches: make([]Batch, 1+batchesPerWorker*(options.Cores-1))}
 	a.changed.L = &a.mutex
-	a.current = &Batch{start: r.position(), info: r.info, dropped: r.info.Dropped}
-	a.offset, a.carried, a.released = r.beginning.offset+r.in.base+int64(r.in.end), r.in.rest(), -1
+	info := r.infoSoFar()
+	a.current = &Batch{start: r.position(), info: info, dropped: info.Dropped}
+	if r.series != nil {
+		a.series, a.reader, r.series.buffer = r.series, r.series.current, smallBuffer
+	}
+	in := &a.reader.in
+	a.offset, a.carried, a.released = a.reader.beginning.offset+in.base+int64(in.end), in.rest(), -1
+	if r.series != nil {
+		a.piece, a.readErr = piece{r.series.index, a.offset}, in.err
+	}
 	r.ahead = a
 	for core := 1; core < options.Cores; core++ {
 		a.workers.Go(func() { a.work(core) })
 	}
 	return a
+}
+
+func (r *Reader) gainsAhead(chunkSize int64) bool {
+	if s := r.series; s != nil {
+		return !r.unpacks && s.current != nil && (!s.plain || s.starts[len(s.files)] >= chunkSize)
+	}
+	short := r.size < chunkSize && r.decompressor == nil
+	return r.beginning.file != nil && r.state != nil && r.in.err == nil && !short
 }
 
 // Slots returns how many batches may be in use at once.
@@ -112,26 +133,43 @@ func (a *Ahead) fillOrWait(core int) {
 	a.claimed++
 	b := &a.batches[chunk%len(a.batches)]
 	b.Slot = chunk % len(a.batches)
+	var p piece
+	if a.series != nil {
+		p = a.claimPiece()
+	}
 	a.mutex.Unlock()
-	a.fill(core, chunk, b)
+	a.fill(core, chunk, p, b)
 	a.mutex.Lock()
 	b.ready = true
 	a.changed.Broadcast()
 }
 
-func (a *Ahead) fill(core, chunk int, b *Batch) {
-	r, size := a.reader, a.options.ChunkSize
+func (a *Ahead) fill(core, chunk int, p piece, b *Batch) {
 	if b.buffer == nil {
-		b.buffer = newBuffer(headroom + size)
+		b.buffer = newBuffer(headroom + a.options.ChunkSize)
 	}
+	var filled bool
+	if a.series == nil {
+		filled = a.fillFromFile(chunk, b)
+	} else {
+		filled = a.fillFromSeries(chunk, p, b)
+	}
+	a.endTurn(!filled || b.end != nil)
+	if filled && a.options.Prepare != nil {
+		a.options.Prepare(core, b)
+	}
+}
+
+// fillFromFile returns in the chunk's turn. It reports false if an earlier chunk has ended the file.
+func (a *Ahead) fillFromFile(chunk int, b *Batch) (filled bool) {
+	r, size := a.reader, a.options.ChunkSize
 	var got int
 	var end error
 	if r.decompressor == nil {
 		got, end = r.beginning.file.ReadAt(b.buffer[headroom:], a.offset+int64(chunk)*int64(size))
 	}
 	if !a.awaitTurn(chunk) {
-		a.endTurn(true)
-		return
+		return false
 	}
 	if r.decompressor == nil {
 		r.source.count.Add(int64(got))
@@ -139,10 +177,7 @@ func (a *Ahead) fill(core, chunk int, b *Batch) {
 		got, end = readFully(r.decompressor, b.buffer[headroom:])
 	}
 	a.splitChunk(b, got, end)
-	a.endTurn(b.end != nil)
-	if a.options.Prepare != nil {
-		a.options.Prepare(core, b)
-	}
+	return true
 }
 
 // awaitTurn reports false if an earlier chunk has ended the file.
@@ -182,6 +217,8 @@ func (a *Ahead) splitChunk(b *Batch, got int, end error) {
 	if !long {
 		in.buf, in.pos = b.buffer[:headroom+got], headroom-len(a.carried)
 		copy(in.buf[in.pos:], a.carried)
+		skipped := min(a.skip, int64(got))
+		in.pos, a.skip = in.pos+int(skipped), a.skip-skipped
 	} else {
 		in.buf, in.pos = slices.Grow(append(a.carried, b.buffer[headroom:headroom+got]...), Slack), 0
 		a.carried = nil

@@ -26,6 +26,8 @@ type Info struct {
 	Interfaces []Interface
 	// Dropped sums the frames that interface statistics report as lost.
 	Dropped uint64
+	// Files are those of a [Series] that have been begun. They must not be changed.
+	Files Parts
 }
 
 // Interface is a port on which frames were captured.
@@ -55,7 +57,8 @@ type Reader struct {
 
 	unpacks   bool // see unpackSamples
 	beginning beginning
-	ahead     *Ahead // if set, it has taken over the input
+	series    *seriesReader // if set, it has the input, with a reader for each file
+	ahead     *Ahead        // if set, it has taken over the input
 
 	file         *os.File // set when Close is to close it
 	decompressor *decompressor
@@ -86,14 +89,14 @@ func Open(path string) (*Reader, error) {
 
 // NewReader is Open for a stream, which Close leaves open. It yields each frame as soon as its bytes have arrived.
 func NewReader(from io.Reader) (*Reader, error) {
-	r, err := newReader(from)
+	r, err := newReader(from, bufferSize)
 	if err == nil && r.mayHoldSamples() {
 		r.unpackSamples()
 	}
 	return r, err
 }
 
-func newReader(from io.Reader) (*Reader, error) {
+func newReader(from io.Reader, maxBuffer int) (*Reader, error) {
 	r := &Reader{source: counter{from: from}}
 	if file, ok := from.(fs.File); ok {
 		switch stat, err := file.Stat(); {
@@ -104,7 +107,7 @@ func newReader(from io.Reader) (*Reader, error) {
 			r.size, r.beginning = stat.Size(), beginningOf(from)
 		}
 	}
-	r.in = newInput(&r.source, bufferFor(from))
+	r.in = newInput(&r.source, min(bufferFor(from, r.size), maxBuffer))
 	r.info.Compression = compressionOf(r.in.peek(4))
 	if r.info.Compression != "" {
 		r.decompressor = startDecompressor(r.info.Compression, r.in)
@@ -139,7 +142,7 @@ func (r *Reader) Next(f *Frame) error {
 func (r *Reader) Info() Info {
 	var info Info
 	if r.ahead == nil {
-		info = r.info
+		info = r.infoSoFar()
 	} else {
 		info = r.ahead.current.info
 		info.Dropped = r.ahead.current.dropped
@@ -149,8 +152,18 @@ func (r *Reader) Info() Info {
 	return info
 }
 
+func (r *Reader) infoSoFar() Info {
+	if r.series != nil {
+		return r.series.info()
+	}
+	return r.info
+}
+
 // Progress returns the bytes read from the file and its size, which is 0 for a pipe.
 func (r *Reader) Progress() (done, total int64) {
+	if r.series != nil {
+		return r.series.progress()
+	}
 	done = r.source.count.Load()
 	if r.size == 0 {
 		return done, 0
@@ -161,6 +174,9 @@ func (r *Reader) Progress() (done, total int64) {
 // Close ends decompression, and closes the file if Open opened it.
 func (r *Reader) Close() (err error) {
 	r.closing.Do(func() {
+		if r.series != nil {
+			err = r.series.close()
+		}
 		if r.decompressor != nil {
 			close(r.decompressor.stop)
 		}

@@ -10,6 +10,7 @@ import (
 
 const (
 	formatsAdvice = "give a pcap, pcapng or ERF file, plain or compressed with gzip, zstd, xz, bzip2 or lz4"
+	emptyAdvice   = "check that the capture program ran and finished writing"
 	convertAdvice = "convert it with editcap -F pcapng"
 	unpackAdvice  = "unpack it first; only gzip, zstd, xz, bzip2 and lz4 are read directly, one layer deep"
 )
@@ -81,7 +82,7 @@ func (r *Reader) notACapture() error {
 		return refusal
 	}
 	if len(head) == 0 {
-		return refuse("the file is empty", "check that the capture program ran and finished writing", ErrNoCapture)
+		return refuse("the file is empty", emptyAdvice, ErrNoCapture)
 	}
 	for _, like := range lookalikes {
 		if len(head) > like.offset && bytes.HasPrefix(head[like.offset:], []byte(like.magic)) {

@@ -29,16 +29,30 @@ func beginningOf(from io.Reader) beginning {
 // Fork returns a second reader of the same frames, which the caller closes. It returns nil
 // unless the capture is a regular file, compressed or not, from which no frame has been read yet.
 func (r *Reader) Fork() Source {
+	if r.series != nil {
+		return r.forkSeries()
+	}
 	b := r.beginning
 	if b.file == nil || r.in.offset() != b.firstFrame {
 		return nil
 	}
-	fork, err := newReader(io.NewSectionReader(b.file, b.offset, math.MaxInt64-b.offset))
+	fork, err := newReader(io.NewSectionReader(b.file, b.offset, math.MaxInt64-b.offset), bufferSize)
 	if err != nil {
 		return nil // the file has changed, which the first reader will find
 	}
 	if r.unpacks {
 		fork.unpackSamples()
+	}
+	return fork
+}
+
+func (r *Reader) forkSeries() Source {
+	if r.ahead != nil || r.series.frames > 0 {
+		return nil
+	}
+	fork, err := r.series.open()
+	if err != nil {
+		return nil // the files have changed, which the first reader will find
 	}
 	return fork
 }

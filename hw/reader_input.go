@@ -20,12 +20,15 @@ type input struct {
 
 func newInput(from io.Reader, size int) input { return input{from: from, buf: newBuffer(size)} }
 
-// smallBuffer is the least that a capture in memory gets, of which a program may read or write thousands.
+// smallBuffer is the least that a small capture gets, of which a program may read or write thousands.
 const smallBuffer = 4096
 
-func bufferFor(from io.Reader) int {
+func bufferFor(from io.Reader, fileSize int64) int {
 	if held, ok := from.(*bytes.Reader); ok {
 		return min(max(held.Len(), smallBuffer), bufferSize)
+	}
+	if fileSize > 0 {
+		return int(min(max(fileSize, smallBuffer), bufferSize))
 	}
 	return bufferSize
 }

@@ -13,7 +13,18 @@ type Position struct {
 	path, format string
 	offset       int64
 	parserState
+	inSeries
 }
+
+// inSeries says which file of a series a position is in. It is zero for a single file.
+type inSeries struct {
+	list *fileList
+	file int
+	gap  bool // frames are missing before the next
+}
+
+// pastTheEnd is the offset of a position between two files of a series.
+const pastTheEnd = -1
 
 // parserState is what a parser has learnt from the file so far.
 type parserState struct {
@@ -25,10 +36,11 @@ type parserState struct {
 	lastTime int64
 }
 
-// Position returns the place before the next frame. Only a plain pcap, pcapng or ERF file that was opened by name has one.
+// Position returns the place before the next frame. Only a plain pcap, pcapng or ERF file that was opened by name has one, and a series of such files.
 func (r *Reader) Position() (Position, bool) {
 	if r.ahead != nil {
-		return r.ahead.current.position(), r.path != "" && r.state != nil
+		p := r.ahead.current.position()
+		return p, p.path != ""
 	}
 	p := r.position()
 	return p, p.path != ""
@@ -36,6 +48,9 @@ func (r *Reader) Position() (Position, bool) {
 
 // position returns where the parser stands, or the zero value.
 func (r *Reader) position() Position {
+	if r.series != nil && !r.unpacks {
+		return r.series.position()
+	}
 	if r.path == "" || r.state == nil {
 		return Position{}
 	}
@@ -48,6 +63,7 @@ func (b *Batch) position() Position {
 	if p.path == "" || b.Taken == 0 {
 		return p
 	}
+	p.gap = false
 	if p.format == "pcap" && p.pcap.isUsual() {
 		p.offset += int64(int(b.Records[b.Taken-1].end) - b.first)
 		return p
@@ -57,14 +73,39 @@ func (b *Batch) position() Position {
 	for range b.Taken {
 		_ = r.next(&f) // it has parsed these bytes before
 	}
-	return r.position()
+	after := r.position()
+	after.inSeries = p.inSeries
+	return after
 }
 
 // Path returns the absolute name of the file.
 func (p Position) Path() string { return p.path }
 
+// Paths returns the absolute names of all the files of the capture, which must not be changed.
+func (p Position) Paths() []string {
+	if p.list == nil {
+		return []string{p.path}
+	}
+	return p.list.absolute
+}
+
 // Open opens the file again, to read on from the position. The reader's Info lacks what came before.
 func (p Position) Open() (*Reader, error) {
+	if p.list == nil {
+		return p.openFile()
+	}
+	s := &seriesReader{fileList: p.list, index: p.file, gap: p.gap, buffer: bufferSize}
+	if p.offset != pastTheEnd {
+		current, err := p.openFile()
+		if err != nil {
+			return nil, err
+		}
+		s.current = current
+	}
+	return &Reader{series: s, next: s.next}, nil
+}
+
+func (p Position) openFile() (*Reader, error) {
 	file, err := os.Open(p.path)
 	if err != nil {
 		return nil, err
@@ -83,6 +124,9 @@ func (p Position) Open() (*Reader, error) {
 // ReadTo fills b with the frames from p up to a later position of the same file, which must be no more than
 // twice [MaxRecordSize] away. It reads them at once, into the memory that b had before.
 func (p Position) ReadTo(end Position, b *Batch) error {
+	if p.inSeries != end.inSeries || p.offset == pastTheEnd {
+		return errors.New("cannot read across a seam between files at once")
+	}
 	size := end.offset - p.offset
 	if size < 0 || size > 2*MaxRecordSize {
 		return fmt.Errorf("cannot read the %d bytes between two positions at once", size)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/tracefile"
 	"github.com/ibscript/ibscript/runtime"
@@ -42,7 +43,7 @@ func (Local) Verify(ctx context.Context, v Verification) error {
 	width := min(cmp.Or(v.Jobs, goruntime.GOMAXPROCS(0)), len(paths))
 	if width <= 1 || slices.ContainsFunc(paths, tracefile.IsStream) {
 		for _, path := range paths {
-			v.Done(RunJob(path, v.Prints, judge))
+			v.Done(RunJob(v.Traces.Files(path), v.Prints, judge))
 		}
 		return nil
 	}
@@ -52,7 +53,7 @@ func (Local) Verify(ctx context.Context, v Verification) error {
 	go func() {
 		defer close(queue)
 		for _, path := range paths {
-			job := newJob(path)
+			job := newJob(v.Traces.Files(path))
 			queue <- job
 			cores <- struct{}{}
 			go func() {
@@ -71,8 +72,8 @@ func (Local) Verify(ctx context.Context, v Verification) error {
 }
 
 // RunJob judges one trace, which has the output to itself.
-func RunJob(path string, prints io.Writer, judge func(*Job) Outcome) Outcome {
-	job := newJob(path)
+func RunJob(files hw.Series, prints io.Writer, judge func(*Job) Outcome) Outcome {
+	job := newJob(files)
 	job.takeTurn(prints)
 	outcome := judge(job)
 	job.bar.Stop()
@@ -82,6 +83,7 @@ func RunJob(path string, prints io.Writer, judge func(*Job) Outcome) Outcome {
 // Job is one trace of a run. It holds back its prints and its progress bar until those before it have been reported.
 type Job struct {
 	Path    string
+	Files   hw.Series
 	turn    chan struct{} // closed once out is set
 	outcome chan Outcome
 
@@ -92,8 +94,8 @@ type Job struct {
 	bar      *term.Progress
 }
 
-func newJob(path string) *Job {
-	return &Job{Path: path, turn: make(chan struct{}), outcome: make(chan Outcome, 1)}
+func newJob(files hw.Series) *Job {
+	return &Job{Path: files.Name, Files: files, turn: make(chan struct{}), outcome: make(chan Outcome, 1)}
 }
 
 // Write takes what the scripts print.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/batch"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/tracefile"
@@ -76,7 +77,7 @@ func ServeTraces(ctx context.Context, folder string, tell func(label, message st
 			tell("judging", path)
 			inputs.Note(ctx, path)
 			var printed strings.Builder
-			outcome := batch.RunJob(path, &printed, func(job *batch.Job) batch.Outcome { return judge(ctx, job) })
+			outcome := batch.RunJob(hw.OneFile(path), &printed, func(job *batch.Job) batch.Outcome { return judge(ctx, job) })
 			outcomes = append(outcomes, traceOutcome{outcome, printed.String()})
 		}
 		return outcomes, nil

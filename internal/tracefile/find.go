@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ibscript/ibscript/hw"
 )
@@ -32,14 +33,16 @@ var (
 type List struct {
 	Paths   []string
 	Refused map[string]error
+	// Joined has the files of each of the Paths that names a series.
+	Joined map[string]hw.Series
 }
 
-// Find replaces each folder with the captures in it and below it, sorted.
+// Find replaces each folder with the captures in it and below it, sorted, and each pattern with the files that match it.
 func Find(given []string) List {
 	traces := List{Refused: map[string]error{}}
 	for _, path := range given {
 		if path == Stdin || !isFolder(path) {
-			traces.Paths = append(traces.Paths, path)
+			traces.Paths = append(traces.Paths, expand(path)...)
 			continue
 		}
 		search := folderSearch{List: List{Refused: traces.Refused}, entered: map[string]bool{}}
@@ -220,5 +223,8 @@ func Size(path string) int64 {
 // captureEnding has no number, which tells rotated files apart.
 var captureEnding = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf)` + packed + `$`)
 
-// Stem returns a trace's name without its folder and its endings.
-func Stem(path string) string { return captureEnding.ReplaceAllString(filepath.Base(path), "") }
+// Stem returns a trace's name without its folder and its endings, and a series' without its star.
+func Stem(path string) string {
+	stem := captureEnding.ReplaceAllString(strings.TrimSuffix(filepath.Base(path), "*"), "")
+	return strings.TrimSuffix(stem, "_*")
+}

@@ -17,8 +17,9 @@ const Stdin = "-"
 // ErrInterrupted is what a read gives once its context has ended.
 var ErrInterrupted = errors.New("interrupted")
 
-// Open opens a capture file, a pipe, or standard input for "-". A pipe calls beforeWait before each read.
-func Open(ctx context.Context, path string, beforeWait func()) (*hw.Reader, error) {
+// Open opens a capture file, a series, a pipe, or standard input for "-". A pipe calls beforeWait before each read.
+func Open(ctx context.Context, files hw.Series, beforeWait func()) (*hw.Reader, error) {
+	path := files.Files[0].Path
 	stat, open := os.Stdin.Stat, func() (*os.File, error) { return os.Stdin, nil }
 	if path != Stdin {
 		stat = func() (os.FileInfo, error) { return os.Stat(path) }
@@ -33,6 +34,8 @@ func Open(ctx context.Context, path string, beforeWait func()) (*hw.Reader, erro
 		return nil, err
 	case path == Stdin && term.IsTerminal(os.Stdin):
 		return nil, errors.New("standard input is a terminal; pipe a capture in, or name a file")
+	case len(files.Files) > 1:
+		return files.Open()
 	case info.Mode().IsRegular() || info.IsDir():
 		return hw.Open(path)
 	}

@@ -38,6 +38,7 @@ var errOutput = errors.New("the output has failed")
 
 // app is what every command shares.
 type app struct {
+	series   seriesFlags
 	out, log *term.Output
 	exit     int  // of a command that returns no error
 	running  bool // the command line was accepted

@@ -35,14 +35,6 @@ func (a *app) portsOr(check cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
-// inputs returns the names of what is to be read. The ports of -i are one input.
-func (a *app) inputs(paths []string) []string {
-	if a.ports.given() {
-		return []string{a.ports.name()}
-	}
-	return paths
-}
-
 // openInput opens the ports of -i, or else a trace, with the breakout's pins among its frames.
 func (a *app) openInput(ctx context.Context, path string) (hw.Capture, error) {
 	return a.openSource(ctx, path, a.breakout.module != "")
@@ -59,7 +51,7 @@ func (a *app) openSource(ctx context.Context, path string, follow bool) (hw.Capt
 	if follow {
 		return a.followTrace(ctx, path)
 	}
-	reader, err := tracefile.Open(ctx, path, a.flush)
+	reader, err := tracefile.Open(ctx, a.filesOf(path), a.flush)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +63,7 @@ func (a *app) flush() { _, _ = a.out.Flush(), a.log.Flush() }
 
 // followTrace opens a trace such that the run goes on while a pipe is silent.
 func (a *app) followTrace(ctx context.Context, path string) (hw.Capture, error) {
-	reader, err := tracefile.Open(ctx, path, func() {})
+	reader, err := tracefile.Open(ctx, a.filesOf(path), func() {})
 	if err != nil {
 		return nil, err
 	}

@@ -52,10 +52,13 @@ func (a *app) showCommand() *cobra.Command {
   ibscript show --parquet run.parquet run.pcap
   ibscript show -Y bth -i eth0`,
 		Args: func(cmd *cobra.Command, paths []string) error {
-			return a.portsOr(needOneTrace)(cmd, slices.Concat(v.read, paths))
+			return a.portsOr(needTraces)(cmd, slices.Concat(v.read, paths))
 		},
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			v.path = a.inputs(slices.Concat(v.read, paths))[0]
+		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+			v.path, err = a.oneTrace(slices.Concat(v.read, paths)...)
+			if err != nil {
+				return err
+			}
 			return v.run(cmd.Context())
 		},
 	}
@@ -75,6 +78,7 @@ func (a *app) showCommand() *cobra.Command {
 	flags.Var(flagFunc{"origin", v.setOrigin}, "relative-to", "count time from `ORIGIN`: trigger, mark, mark:TEXT or a frame's number")
 	flags.BoolVar(&v.force, "force", false, "replace the file of -w, --raw or --parquet if it exists")
 	a.addLiveFlags(cmd)
+	a.addJoinFlags(cmd)
 	window := &v.options.Window
 	flags.Var(framesFlag(&window.Frames), "frames", "show only the `FRAMES`, such as 10-20,30,100-")
 	flags.Var(&v.from, "from", "show nothing before `TIME`, such as 1.5s, -20ms or '2026-06-17 08:20:12'")

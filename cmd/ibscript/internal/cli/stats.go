@@ -40,9 +40,12 @@ func (a *app) statsCommand() *cobra.Command {
   ibscript stats --between trigger,end recording.pcapng
   ibscript stats --html run.html run.pcap
   ibscript stats -i eth0 --timeout 10s`,
-		Args: a.portsOr(needOneTrace),
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			s.options.Path = a.inputs(paths)[0]
+		Args: a.portsOr(needTraces),
+		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+			s.options.Path, err = a.oneTrace(paths...)
+			if err != nil {
+				return err
+			}
 			return s.run(cmd.Context())
 		},
 	}
@@ -57,6 +60,7 @@ func (a *app) statsCommand() *cobra.Command {
 	flags.Var(flagFunc{"points", s.addStretch}, "between", "time the stretch `A,B`, each a frame's number, start, end, trigger, mark or mark:TEXT (repeatable)")
 	s.html.register(cmd)
 	a.addLiveFlags(cmd)
+	a.addJoinFlags(cmd)
 	completeFlag(cmd, "filter", a.completeFields)
 	for _, flag := range []string{"top", "interval", "link-rate", "pfc-dscp", "between"} {
 		completeFlag(cmd, flag, cobra.NoFileCompletions)

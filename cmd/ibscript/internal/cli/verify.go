@@ -17,7 +17,6 @@ import (
 	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/slurm"
 	"github.com/ibscript/ibscript/internal/term"
-	"github.com/ibscript/ibscript/internal/tracefile"
 	"github.com/ibscript/ibscript/report/baseline"
 	"github.com/ibscript/ibscript/report/junit"
 	"github.com/ibscript/ibscript/report/text"
@@ -77,10 +76,11 @@ func (a *app) verifyCommand() *cobra.Command {
 			if v.slurm.onNode() {
 				return slurm.ServeTraces(cmd.Context(), v.slurm.shardOf, a.tell, v.prepareJudge)
 			}
-			return v.run(cmd.Context(), a.inputs(paths))
+			return v.run(cmd.Context(), paths)
 		},
 	}
 	a.addLiveFlags(cmd)
+	a.addJoinFlags(cmd)
 	v.registerJudging(cmd)
 	v.registerOutput(cmd)
 	flags := cmd.Flags()
@@ -166,7 +166,11 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	traces := v.findTraces(paths)
+	traces, err := v.traces(paths...)
+	if err != nil {
+		return err
+	}
+	v.readings.filesOf = traces.Files
 	pairing, err := v.readBaseline(traces.Paths)
 	if err != nil {
 		return err
@@ -209,17 +213,6 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	return err
 }
 
-func (v *verifier) findTraces(paths []string) tracefile.List {
-	if v.ports.given() {
-		return tracefile.List{Paths: paths}
-	}
-	traces := tracefile.Find(paths)
-	for _, path := range traces.Paths {
-		v.guard.Reads("trace", path)
-	}
-	return traces
-}
-
 func (v *verifier) readBaseline(paths []string) (*baseline.Pairing, error) {
 	if v.baseline == "" {
 		return nil, nil
@@ -247,7 +240,11 @@ func (s stopOnFailure) Write(printed []byte) (int, error) {
 
 func (v *verifier) prepareJudge() (batch.Judge, error) {
 	script, err := v.compileScripts()
-	return v.judgeBy(script), err
+	judge := v.judgeBy(script)
+	return func(ctx context.Context, job *batch.Job) batch.Outcome {
+		v.series.remember(map[string]hw.Series{job.Path: job.Files}) // a node takes one job at a time
+		return judge(ctx, job)
+	}, err
 }
 
 func (v *verifier) judgeBy(script *runtime.Script) batch.Judge {

@@ -14,6 +14,7 @@ import (
 // readings are what verify's outputs take from the run of each trace.
 type readings struct {
 	options    *trace.Options // nil if no output looks back
+	filesOf    func(name string) hw.Series
 	statistics bool
 	priorities map[int]int // of DSCPs, for the statistics
 	byResult   sync.Map    // of *reading by *runtime.Result
@@ -91,7 +92,7 @@ func (rs *readings) of(script *runtime.Script, result *runtime.Result) (*reading
 	if result.Frames == 0 && !result.Complete {
 		return nil, nil
 	}
-	source, err := hw.Open(result.Path)
+	source, err := rs.filesOf(result.Path).Open()
 	if err != nil {
 		return nil, err
 	}
