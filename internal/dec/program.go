@@ -72,9 +72,13 @@ type Program struct {
 	schema  *schema.Schema
 	files   []check.File
 	options Options
-	encoder func() *encode.Encoder
 	outside check.Outside
-	needs   *sync.Map // the answers of Needs, which each run asks for again
+
+	// These are worked out when first needed.
+	encoder      func() *encode.Encoder
+	transactions func() []*Transaction
+	offered      func() []HeaderSet // by level
+	needs        *sync.Map          // the answers of Needs, which each run asks for again
 }
 
 // Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
@@ -91,7 +95,11 @@ func (p *Program) Extend(sources ...Source) (*Program, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Program{sch, files, p.options, sync.OnceValue(func() *encode.Encoder { return encode.New(sch) }), check.Outside{}, new(sync.Map)}, nil
+	next := &Program{schema: sch, files: files, options: p.options, needs: new(sync.Map)}
+	next.encoder = sync.OnceValue(func() *encode.Encoder { return encode.New(sch) })
+	next.transactions = sync.OnceValue(next.describeTransactions)
+	next.offered = sync.OnceValue(next.findOffered)
+	return next, nil
 }
 
 // Describe writes all that the program was compiled from, but for its functions.
@@ -127,10 +135,15 @@ func (p *Program) Aliases() map[string]string {
 func JoinLevels(a, b *Level) (*Level, bool) { return schema.Join(a, b) }
 
 // Offered returns the headers that events of a level can hold.
-func (p *Program) Offered(level *Level) (offered HeaderSet) {
-	for _, h := range p.schema.Headers {
-		if h.Level == nil || level.Encloses(h.Level) {
-			offered.Add(h)
+func (p *Program) Offered(level *Level) HeaderSet { return slices.Clone(p.offered()[level.Index]) }
+
+func (p *Program) findOffered() []HeaderSet {
+	offered := make([]HeaderSet, len(p.schema.Levels))
+	for _, level := range p.schema.Levels {
+		for _, h := range p.schema.Headers {
+			if h.Level == nil || level.Encloses(h.Level) {
+				offered[level.Index].Add(h)
+			}
 		}
 	}
 	return offered

@@ -36,8 +36,10 @@ type Clause struct {
 	When     *Condition // nil if it always applies
 }
 
-// Transactions returns the declared transactions.
-func (p *Program) Transactions() (all []*Transaction) {
+// Transactions returns the declared transactions, which must not be changed.
+func (p *Program) Transactions() []*Transaction { return p.transactions() }
+
+func (p *Program) describeTransactions() (all []*Transaction) {
 	for _, declared := range p.schema.Transactions {
 		t := &Transaction{Name: declared.Name, Protocol: uint16(declared.Protocol), Header: declared.Header}
 		for _, c := range declared.Clauses {

@@ -190,17 +190,9 @@ func LevelOf(sch *schema.Schema, floor *schema.Level, problems *diag.List, exprs
 // declaredLevel returns the level of the first transaction whose messages can hold a header, or nil.
 // Several paired levels contain messages, so only the declarations tell to which a protocol's own header belongs.
 func declaredLevel(sch *schema.Schema, h *schema.Header) *schema.Level {
+	holds := func(outer *schema.Header) bool { return outer.Level == h.Level && outer.Reach.Has(h) }
 	for _, t := range sch.Transactions {
-		var named schema.Set
-		for _, clause := range t.Clauses {
-			for _, e := range clause.Exprs() {
-				e.NoteHeaders(&named)
-			}
-		}
-		holds := func(outer *schema.Header) bool {
-			return named.Has(outer) && !outer.Extern && outer.Level == h.Level && outer.Reach.Has(h)
-		}
-		if t.Header != nil && h.Level != sch.Levels[0] && slices.ContainsFunc(sch.Headers, holds) {
+		if t.Header != nil && h.Level != sch.Levels[0] && slices.ContainsFunc(t.Reads, holds) {
 			return t.Header.Level
 		}
 	}

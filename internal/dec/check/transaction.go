@@ -139,7 +139,23 @@ func (s scope) transaction(decl *syntax.Transaction) {
 			t.Clauses = append(t.Clauses, s.clause(t, line))
 		}
 	}
+	t.Reads = s.wireHeadersOf(t.Clauses)
 	s.Transactions = append(s.Transactions, t)
+}
+
+func (s scope) wireHeadersOf(clauses []*schema.Clause) (headers []*schema.Header) {
+	var named schema.Set
+	for _, clause := range clauses {
+		for _, e := range clause.Exprs() {
+			e.NoteHeaders(&named)
+		}
+	}
+	for _, h := range s.Headers {
+		if named.Has(h) && !h.Extern {
+			headers = append(headers, h)
+		}
+	}
+	return headers
 }
 
 // wellFormed reports whether a line has the parts that its first word calls for.

@@ -32,6 +32,15 @@ func (s Set) Meets(other Set) bool {
 	return false
 }
 
+// Common returns the members that the sets share.
+func (s Set) Common(other Set) Set {
+	common := make(Set, min(len(s), len(other)))
+	for i := range common {
+		common[i] = s[i] & other[i]
+	}
+	return common
+}
+
 func (s *Set) grow(words int) {
 	for len(*s) < words {
 		*s = append(*s, 0)

@@ -10,6 +10,7 @@ type Transaction struct {
 	Protocol uint64  // a value of the enum conn_protocol
 	Header   *Header // of its events
 	Clauses  []*Clause
+	Reads    []*Header // the headers on the wire that its clauses name
 }
 
 // Stage is what a clause is evaluated on.

@@ -1,166 +1,211 @@
 package syntax
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 )
 
 // The grammar of expressions, which is coded because reflection over each term would dominate start-up.
-// An expression is a flat list here; precedence.go gives it its shape.
+// Operators are grouped by precedence climbing.
 //
 //	expr   = term {infix term}
 //	term   = {prefix} (atom | "(" expr ")" | "{" expr {"," [expr]} "}") {suffix}
 //	suffix = "." name | "[" expr [":" [expr]] "]" | "(" [expr {"," expr}] ")"
 
-type exprRule struct {
-	First termRule
-	Rest  []tailRule
-}
-
-type tailRule struct {
-	Op   string
-	Term termRule
-}
-
-type termRule struct {
-	Prefixes []lexer.Token
-	Tokens   []lexer.Token // between the prefixes and the suffixes
-	Group    *exprRule
-	Set      []*exprRule
-	Suffixes []suffixRule
-}
-
-type suffixRule struct {
-	Kind   Kind // Select, Index, Slice or Call
-	Tokens []lexer.Token
-	Args   []*exprRule
-}
+// exprRule is where an expression lies among the tokens of a statement.
+type exprRule struct{ start, end int }
 
 // Parse implements participle.Parseable.
-func (r *exprRule) Parse(tokens *lexer.PeekingLexer) error {
-	in := exprReader{PeekingLexer: tokens}
+func (r *exprRule) Parse(form *lexer.PeekingLexer) error {
+	start := form.MakeCheckpoint()
+	for !form.Peek().EOF() {
+		form.Next()
+	}
+	in := exprReader{tokens: form.Range(start.RawCursor(), form.RawCursor())}
+	form.LoadCheckpoint(start)
 	if !in.startsTerm() {
 		return participle.NextMatch
 	}
-	*r = *in.expr()
-	return in.err
+	in.expr()
+	for range in.at {
+		form.Next()
+	}
+	if in.failed {
+		return &participle.UnexpectedTokenError{Unexpected: *form.Peek()}
+	}
+	r.start, r.end = int(start.RawCursor()), int(form.RawCursor())
+	return nil
 }
 
-// exprReader keeps the first error, and takes no token after it.
+// tree reads an expression that the statement's form has. A nil rule gives nil.
+func (ph phrase) tree(r *exprRule) *Expr {
+	if r == nil {
+		return nil
+	}
+	in := exprReader{tokens: ph[r.start:r.end]}
+	return in.expr()
+}
+
+// exprReader stays at the first token that is wrong. What it returns is then of no use.
 type exprReader struct {
-	*lexer.PeekingLexer
-	err error
+	tokens phrase
+	at     int
+	failed bool
+}
+
+// noToken is what a reader sees at its end.
+var noToken lexer.Token
+
+func (in *exprReader) peek(ahead int) *lexer.Token {
+	if in.failed || in.at+ahead >= len(in.tokens) {
+		return &noToken
+	}
+	return &in.tokens[in.at+ahead]
 }
 
 func (in *exprReader) take(wanted bool) bool {
-	if !wanted || in.err != nil {
-		return false
+	if wanted {
+		in.at++
 	}
-	in.Next()
-	return true
+	return wanted
 }
 
-func (in *exprReader) accept(spelling string) bool { return in.take(in.Peek().Value == spelling) }
+func (in *exprReader) accept(spelling string) bool { return in.take(in.peek(0).Value == spelling) }
 
-func (in *exprReader) require(taken bool) {
-	if !taken && in.err == nil {
-		in.err = &participle.UnexpectedTokenError{Unexpected: *in.Peek()}
+func (in *exprReader) require(taken bool) { in.failed = in.failed || !taken }
+
+// end returns the offset after the last token that was taken.
+func (in *exprReader) end() int {
+	if in.failed {
+		return 0
 	}
-}
-
-func (in *exprReader) since(start lexer.RawCursor) []lexer.Token {
-	return in.Range(start, in.RawCursor())
+	return spanOf(in.tokens[in.at-1]).End
 }
 
 func isAtom(t *lexer.Token) bool { return t.Type <= NameToken && t.Type >= AddressToken }
 
-func isPrefix(t *lexer.Token) bool { return slices.Contains([]string{"!", "-", "~", "not"}, t.Value) }
+func isPrefix(t *lexer.Token) bool {
+	return t.Value == "!" || t.Value == "-" || t.Value == "~" || t.Value == "not"
+}
 
 func (in *exprReader) startsTerm() bool {
-	next := in.Peek()
+	next := in.peek(0)
 	return isAtom(next) || isPrefix(next) || next.Value == "(" || next.Value == "{"
 }
 
-func (in *exprReader) expr() *exprRule {
-	r := &exprRule{First: in.term()}
-	for op := in.infix(); op != ""; op = in.infix() {
-		r.Rest = append(r.Rest, tailRule{op, in.term()})
+func (in *exprReader) expr() *Expr { return in.climb(0) }
+
+// climb reads an operand and every operator that binds tighter than floor.
+func (in *exprReader) climb(floor int) *Expr {
+	left := in.operand(floor)
+	for {
+		op, length := in.infix()
+		binds := precedence[op]
+		if binds <= floor {
+			return left
+		}
+		in.at += length
+		right := in.climb(binds)
+		left = &Expr{Kind: Infix, Text: op, Args: []*Expr{left, right}, Span: left.To(right.Span)}
 	}
-	return r
 }
 
-// infix takes an operator, or returns "".
-func (in *exprReader) infix() string {
-	before := in.MakeCheckpoint()
-	op := canonical(in.Peek().Value)
-	if in.accept("not") && in.accept("in") {
-		return "not in"
+// infix returns what comes next as an operator, and how many tokens that has.
+func (in *exprReader) infix() (op string, length int) {
+	if in.peek(0).Value == "not" && in.peek(1).Value == "in" {
+		return "not in", 2
 	}
-	in.LoadCheckpoint(before)
-	if in.take(precedence[op] != 0) {
-		return op
-	}
-	return ""
+	return canonical(in.peek(0).Value), 1
 }
 
-func (in *exprReader) term() (t termRule) {
-	start := in.RawCursor()
-	for in.err == nil && isPrefix(in.Peek()) {
-		in.Next()
+func (in *exprReader) operand(floor int) *Expr {
+	first := in.peek(0)
+	if !in.take(isPrefix(first)) {
+		return in.suffixed(in.primary())
 	}
-	t.Prefixes = in.since(start)
-	start = in.RawCursor()
+	op, binds := canonical(first.Value), unaryPrecedence
+	if op == "!" {
+		binds = max(notPrecedence, floor)
+	}
+	arg := in.climb(binds)
+	return &Expr{Kind: Prefix, Text: op, Args: []*Expr{arg}, Span: spanOf(*first).To(arg.Span)}
+}
+
+func (in *exprReader) primary() *Expr {
+	first := in.peek(0)
+	e := &Expr{Span: spanOf(*first)}
 	switch {
 	case in.accept("("):
-		t.Group = in.expr()
+		e.Kind, e.Args = Grouping, []*Expr{in.expr()}
 		in.require(in.accept(")"))
 	case in.accept("{"):
-		t.Set = []*exprRule{in.expr()}
+		e.Kind, e.Args = Set, []*Expr{in.expr()}
 		for in.accept(",") {
-			t.Set = in.optional(t.Set)
+			e.Args = in.optional(e.Args)
 		}
 		in.require(in.accept("}"))
 	default:
-		in.require(in.take(isAtom(in.Peek())))
+		e.Kind, e.Text = atom(first)
+		in.require(in.take(isAtom(first)))
 	}
-	t.Tokens = in.since(start)
-	for suffix, ok := in.suffix(); ok; suffix, ok = in.suffix() {
-		t.Suffixes = append(t.Suffixes, suffix)
+	e.End = in.end()
+	return e
+}
+
+func atom(token *lexer.Token) (Kind, string) {
+	switch token.Type {
+	case NumberToken:
+		return Number, token.Value
+	case StringToken:
+		return String, unquoted(token.Value)
+	case HexToken:
+		return Hex, unquoted(strings.TrimPrefix(token.Value, "x"))
+	case AddressToken:
+		return Address, token.Value
 	}
-	return t
+	return Name, token.Value
 }
 
 // optional adds an expression to a list, if one comes next.
-func (in *exprReader) optional(list []*exprRule) []*exprRule {
+func (in *exprReader) optional(list []*Expr) []*Expr {
 	if !in.startsTerm() {
 		return list
 	}
 	return append(list, in.expr())
 }
 
-func (in *exprReader) suffix() (s suffixRule, ok bool) {
-	start := in.RawCursor()
+// suffixed applies all the suffixes that come next.
+func (in *exprReader) suffixed(base *Expr) *Expr {
+	for e := in.suffix(base); e != nil; e = in.suffix(base) {
+		e.Start, e.End = base.Start, in.end()
+		base = e
+	}
+	return base
+}
+
+// suffix applies one suffix, or returns nil.
+func (in *exprReader) suffix(base *Expr) (e *Expr) {
 	switch {
 	case in.accept("."):
-		s.Kind = Select
-		in.require(in.take(in.Peek().Type == NameToken))
+		e = &Expr{Kind: Select, Text: in.peek(0).Value, Args: []*Expr{base}}
+		in.require(in.take(in.peek(0).Type == NameToken))
 	case in.accept("["):
-		s.Kind, s.Args = Index, []*exprRule{in.expr()}
+		e = &Expr{Kind: Index, Args: []*Expr{base, in.expr()}}
 		if in.accept(":") {
-			s.Kind, s.Args = Slice, in.optional(s.Args)
+			e.Kind, e.Args = Slice, in.optional(e.Args)
 		}
 		in.require(in.accept("]"))
 	case in.accept("("):
-		s.Kind, s.Args = Call, in.optional(nil)
-		for s.Args != nil && in.accept(",") {
-			s.Args = append(s.Args, in.expr())
+		e = &Expr{Kind: Call, Args: in.optional(nil)}
+		for e.Args != nil && in.accept(",") {
+			e.Args = append(e.Args, in.expr())
 		}
 		in.require(in.accept(")"))
-	default:
-		return s, false
+		if base.Kind == Name {
+			e.Text = base.Text
+		}
 	}
-	s.Tokens = in.since(start)
-	return s, true
+	return e
 }

@@ -40,7 +40,6 @@ var (
 	requireRules    rule[requireRule]
 	displayRules    rule[displayRule]
 	clauseRules     rule[clauseRule]
-	wholeRules      rule[wholeRule]
 )
 
 func (r *rule[R]) parse(tokens phrase) (*R, error) {
@@ -138,6 +137,16 @@ func omitted(inForm lexer.Token) bool { return inForm.Type == 0 }
 // text returns the value of a string, which is empty if it was omitted.
 func (ph phrase) text(inForm lexer.Token) string { return unquoted(ph.word(inForm).Text) }
 
-func (ph phrase) span(inForm []lexer.Token) diag.Span {
-	return spanOf(ph[inForm[0].Pos.Offset:][:len(inForm)]...)
+// unquoted is Unquote for a token that the scanner accepted, or that was omitted.
+func unquoted(token string) string {
+	if token == "" {
+		return ""
+	}
+	text, _ := Unquote(token)
+	return text
+}
+
+func spanOf(tokens ...lexer.Token) diag.Span {
+	last := tokens[len(tokens)-1]
+	return diag.Span{Start: tokens[0].Pos.Offset, End: last.Pos.Offset + len(last.Value)}
 }

@@ -90,10 +90,6 @@ type clauseRule struct {
 	When   *exprRule   `parser:"('when' @@)?"`
 }
 
-type wholeRule struct {
-	Expr exprRule `parser:"@@"`
-}
-
 // anyRule exists so that one grammar is built for all statements.
 type anyRule struct {
 	Header     *headerRule     `parser:"  @@"`
@@ -107,7 +103,6 @@ type anyRule struct {
 	Field      *fieldRule      `parser:"| @@"`
 	Display    *displayRule    `parser:"| @@"`
 	Clause     *clauseRule     `parser:"| @@"`
-	Whole      *wholeRule      `parser:"| @@"`
 }
 
 var grammar = sync.OnceValue(func() *participle.Parser[anyRule] {

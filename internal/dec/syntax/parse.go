@@ -24,11 +24,16 @@ func ParseExpr(pos diag.Pos, problems *diag.List) *Expr {
 		p.fail(pos.Span, "the expression is empty", "")
 		return nil
 	}
-	r := parse(&p, &wholeRules, tokens, "values joined by operators, as in a == 1 && b in {2, 3}")
-	if r == nil {
+	if !p.admits(tokens) {
 		return nil
 	}
-	return tokens.tree(&r.Expr)
+	in := exprReader{tokens: tokens}
+	e := in.expr()
+	if in.failed || in.at < len(tokens) {
+		p.failAt(tokens, in.at, "values joined by operators, as in a == 1 && b in {2, 3}")
+		return nil
+	}
+	return e
 }
 
 // ParseFile parses a decoder file. Statements with errors are reported and left out.

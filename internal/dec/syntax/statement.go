@@ -25,7 +25,8 @@ type parser struct {
 	source    *diag.Source
 	tokens    []lexer.Token
 	problems  *diag.List
-	abandoned bool // the rest of the file was not read
+	pending   []statement // of the blocks that are open
+	abandoned bool        // the rest of the file was not read
 }
 
 func (p *parser) fail(span diag.Span, message, hint string) {
@@ -34,7 +35,9 @@ func (p *parser) fail(span diag.Span, message, hint string) {
 
 // statements reads up to the brace that closes opener, or to the end when opener is nil.
 func (p *parser) statements(opener *lexer.Token, depth int) []statement {
-	var list []statement
+	// One list grows for all blocks, and each takes a copy of its part.
+	first := len(p.pending)
+	defer func() { p.pending = p.pending[:first] }()
 	for len(p.tokens) > 0 && !p.problems.Full() {
 		tokens := p.line()
 		var end lexer.Token
@@ -54,11 +57,11 @@ func (p *parser) statements(opener *lexer.Token, depth int) []statement {
 			s.block = p.statements(&end, depth+1)
 		}
 		if len(tokens) > 0 {
-			list = append(list, s)
+			p.pending = append(p.pending, s)
 		}
 		if end.Type == CloseToken {
 			if opener != nil {
-				return list
+				return slices.Clone(p.pending[first:])
 			}
 			p.fail(spanOf(end), `this "}" closes nothing`, "")
 		}
@@ -66,7 +69,7 @@ func (p *parser) statements(opener *lexer.Token, depth int) []statement {
 	if opener != nil && depth == 1 && !p.abandoned {
 		p.fail(spanOf(*opener), "this block is not closed", `add a "}"`)
 	}
-	return list
+	return slices.Clone(p.pending[first:])
 }
 
 // line takes the tokens of one statement. It runs over line ends inside
@@ -128,22 +131,36 @@ func (p *parser) continues(last lexer.Token) bool {
 
 // parse runs one participle rule, and rewords its error. It returns nil on failure.
 func parse[R any](p *parser, r *rule[R], tokens phrase, usage string) *R {
-	if p.problems.Full() || slices.ContainsFunc(tokens, func(t lexer.Token) bool { return t.Type == BadToken }) {
-		return nil
-	}
-	if len(tokens) > MaxStatementTokens {
-		p.fail(spanOf(tokens[0]), fmt.Sprintf("more than %d tokens in one statement", MaxStatementTokens), "split it")
+	if !p.admits(tokens) {
 		return nil
 	}
 	result, err := r.parse(tokens)
 	if err == nil {
 		return result
 	}
-	end := spanOf(tokens...).End
 	at := len(tokens)
 	if positioned, ok := errors.AsType[participle.Error](err); ok {
 		at = positioned.Position().Offset
 	}
+	p.failAt(tokens, at, usage)
+	return nil
+}
+
+// admits reports whether a statement is worth parsing.
+func (p *parser) admits(tokens phrase) bool {
+	if p.problems.Full() || slices.ContainsFunc(tokens, func(t lexer.Token) bool { return t.Type == BadToken }) {
+		return false
+	}
+	if len(tokens) > MaxStatementTokens {
+		p.fail(spanOf(tokens[0]), fmt.Sprintf("more than %d tokens in one statement", MaxStatementTokens), "split it")
+		return false
+	}
+	return true
+}
+
+// failAt reports the token at which a statement goes wrong, which may be one past its last.
+func (p *parser) failAt(tokens phrase, at int, usage string) {
+	end := spanOf(tokens...).End
 	switch {
 	case at == len(tokens):
 		p.fail(diag.Span{Start: end, End: end}, "something is missing here", unclosed(tokens, usage))
@@ -154,7 +171,6 @@ func parse[R any](p *parser, r *rule[R], tokens phrase, usage string) *R {
 	default:
 		p.fail(spanOf(tokens[at]), fmt.Sprintf("unexpected %q", tokens[at].Value), unclosed(tokens, usage))
 	}
-	return nil
 }
 
 // unclosed blames an open bracket if there is one, and otherwise gives the statement's form.

@@ -4,6 +4,7 @@ package analysis
 
 import (
 	"strings"
+	"sync"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -41,7 +42,7 @@ type Facts struct {
 	Final dec.HeaderSet
 
 	handlers map[place]handlerFacts
-	repeats  map[callSite]int
+	repeats  map[string]func() map[callSite]int // by file; only a finding needs them
 	mentions dec.HeaderSet
 }
 
@@ -68,12 +69,12 @@ type analyzer struct {
 // Analyze reads the files of a run whose top level is over. It notes mistakes with the compiler.
 // The engine's templates and the values of parameters may be evaluated by handlers too.
 func Analyze(compiler *vocab.Compiler, globals Globals, handlers []*starlark.Function, templates, params []string) Facts {
-	a := &analyzer{compiler, Facts{handlers: map[place]handlerFacts{}, repeats: map[callSite]int{}}, globals}
+	a := &analyzer{compiler, Facts{handlers: map[place]handlerFacts{}, repeats: map[string]func() map[callSite]int{}}, globals}
 	for _, fn := range handlers {
 		a.follow(fn, 0, nil)
 	}
 	for _, m := range a.Files.ByName {
-		a.numberCalls(m)
+		a.repeats[m.Source.Name] = sync.OnceValue(func() map[callSite]int { return numberCalls(m) })
 		byUser := !strings.HasPrefix(m.Source.Name, shippedChecks)
 		for _, n := range m.Nodes {
 			switch n := n.(type) {
@@ -118,14 +119,8 @@ func (a *analyzer) mention(text string, final bool) {
 }
 
 // MentionedAt returns the headers that a handler of a level may read. It errs towards too many.
-func (f *Facts) MentionedAt(program *dec.Program, level *dec.Level) (headers dec.HeaderSet) {
-	offered := program.Offered(level)
-	for _, h := range program.Headers() {
-		if f.mentions.Has(h) && offered.Has(h) {
-			headers.Add(h)
-		}
-	}
-	return headers
+func (f *Facts) MentionedAt(program *dec.Program, level *dec.Level) dec.HeaderSet {
+	return f.mentions.Common(program.Offered(level))
 }
 
 // messageArgument is where the methods of a rule take their message.

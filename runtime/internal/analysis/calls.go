@@ -10,18 +10,15 @@ import (
 	"github.com/ibscript/ibscript/runtime/internal/module"
 )
 
-// callSite is where a call is written.
-type callSite struct {
-	file      string
-	line, col int32
-}
+// callSite is where in its file a call is written.
+type callSite struct{ line, col int32 }
 
-func siteAt(pos syntax.Position) callSite { return callSite{pos.Filename(), pos.Line, pos.Col} }
+func siteAt(pos syntax.Position) callSite { return callSite{pos.Line, pos.Col} }
 
-// numberCalls notes the calls that repeat an earlier one of their function, such as a second naks.report.
+// numberCalls finds the calls that repeat an earlier one of their function, such as a second naks.report.
 // Unlike its line, a call's number survives most edits.
-func (a *analyzer) numberCalls(m *module.Module) {
-	outside := map[string]int{}
+func numberCalls(m *module.Module) map[callSite]int {
+	repeats, outside := map[callSite]int{}, map[string]int{}
 	counts, statements := outside, m.Tree.Stmts
 	for _, n := range m.Nodes {
 		if len(statements) > 0 && n == statements[0] {
@@ -34,10 +31,20 @@ func (a *analyzer) numberCalls(m *module.Module) {
 			callee := dottedName(call.Fn)
 			counts[callee]++
 			if counts[callee] > 1 {
-				a.repeats[siteAt(call.Lparen)] = counts[callee]
+				repeats[siteAt(call.Lparen)] = counts[callee]
 			}
 		}
 	}
+	return repeats
+}
+
+// repeatAt returns the number of a call that repeats an earlier one, and otherwise 0.
+func (f *Facts) repeatAt(pos syntax.Position) int {
+	repeats := f.repeats[pos.Filename()]
+	if repeats == nil {
+		return 0
+	}
+	return repeats()[siteAt(pos)]
 }
 
 // dottedName spells a callee. A rule's check and report count as one, since they file the same findings.
@@ -60,7 +67,7 @@ func (f *Facts) CallPath(thread *starlark.Thread) string {
 	for depth := thread.CallStackDepth() - 1; depth > 0; depth-- {
 		frame := thread.CallFrame(depth)
 		name := frame.Name
-		if n := f.repeats[siteAt(frame.Pos)]; n > 0 {
+		if n := f.repeatAt(frame.Pos); n > 0 {
 			name += "#" + strconv.Itoa(n)
 		}
 		names = append(names, name)
