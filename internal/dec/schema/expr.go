@@ -54,10 +54,12 @@ const (
 
 // Expr is a checked expression.
 type Expr struct {
-	Op   Op
-	Type Type
-	Pos  diag.Pos
-	Args []*Expr
+	Op Op
+	// Negate inverts Equal, In or Match for each value, and then all values must pass.
+	Negate bool
+	Type   Type
+	Pos    diag.Pos
+	Args   []*Expr
 
 	Num      uint64
 	Bytes    []byte
@@ -66,8 +68,6 @@ type Expr struct {
 	Ranges   []Range // sorted and disjoint
 	Patterns []Pattern
 	Regexp   *regexp.Regexp
-	// Negate inverts Equal, In or Match for each value, and then all values must pass.
-	Negate bool
 
 	Weight int // nodes, with lets expanded
 }

@@ -33,8 +33,8 @@ func (k Kind) String() string { return kindNames[k] }
 
 // Type describes a field or an expression.
 type Type struct {
-	Kind   Kind
 	Bits   int // of one element; 0 when it varies
+	Kind   Kind
 	Signed bool
 	Little bool
 	Array  bool

@@ -25,8 +25,7 @@ type parser struct {
 	source    *diag.Source
 	tokens    []lexer.Token
 	problems  *diag.List
-	pending   []statement // of the blocks that are open
-	abandoned bool        // the rest of the file was not read
+	abandoned bool // the rest of the file was not read
 }
 
 func (p *parser) fail(span diag.Span, message, hint string) {
@@ -35,9 +34,7 @@ func (p *parser) fail(span diag.Span, message, hint string) {
 
 // statements reads up to the brace that closes opener, or to the end when opener is nil.
 func (p *parser) statements(opener *lexer.Token, depth int) []statement {
-	// One list grows for all blocks, and each takes a copy of its part.
-	first := len(p.pending)
-	defer func() { p.pending = p.pending[:first] }()
+	var list []statement
 	for len(p.tokens) > 0 && !p.problems.Full() {
 		tokens := p.line()
 		var end lexer.Token
@@ -57,11 +54,11 @@ func (p *parser) statements(opener *lexer.Token, depth int) []statement {
 			s.block = p.statements(&end, depth+1)
 		}
 		if len(tokens) > 0 {
-			p.pending = append(p.pending, s)
+			list = append(list, s)
 		}
 		if end.Type == CloseToken {
 			if opener != nil {
-				return slices.Clone(p.pending[first:])
+				return list
 			}
 			p.fail(spanOf(end), `this "}" closes nothing`, "")
 		}
@@ -69,7 +66,7 @@ func (p *parser) statements(opener *lexer.Token, depth int) []statement {
 	if opener != nil && depth == 1 && !p.abandoned {
 		p.fail(spanOf(*opener), "this block is not closed", `add a "}"`)
 	}
-	return slices.Clone(p.pending[first:])
+	return list
 }
 
 // line takes the tokens of one statement. It runs over line ends inside

@@ -146,11 +146,7 @@ func (in *invariant) linkPlain() {
 
 // reporter compiles the wording of a clause. Its condition is nil if it has a memory.
 func (in *invariant) reporter(c clause, levels []*dec.Level, cond *dec.Condition) *reporter {
-	var fields []*dec.Expr
-	if cond != nil {
-		fields = cond.Fields()
-	}
-	rep := in.newReporter(c.words, levels, c.cond.String(), fields)
+	rep := in.newReporter(c.words, levels, c.cond.String(), cond)
 	rep.fallback = expectation(c.cond, in.holds, cond)
 	return rep
 }

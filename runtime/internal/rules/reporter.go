@@ -23,8 +23,8 @@ type reporter struct {
 	errorIf          *dec.Matcher
 
 	subject *dec.Formatter
-	codes   []code // add to the default subject
-	clause  string // empty if the subject needs none
+	codes   func() []code // add to the default subject
+	clause  string        // empty if the subject needs none
 
 	scratch []byte
 	spelt   map[string]string // subjects so far, so that a flood of findings allocates nothing
@@ -33,8 +33,8 @@ type reporter struct {
 // maxSpelt bounds the subjects that a reporter keeps.
 const maxSpelt = 1000
 
-// newReporter compiles a wording for the events of some levels. Fields are those that the clause reads.
-func (v *ruleValue) newReporter(w wording, levels []*dec.Level, clause string, fields []*dec.Expr) *reporter {
+// newReporter compiles a wording for the events of some levels. The clause's condition may be nil.
+func (v *ruleValue) newReporter(w wording, levels []*dec.Level, clause string, cond *dec.Condition) *reporter {
 	r := v.run
 	if w.context.Value == "" {
 		w.context = v.context.Text
@@ -51,12 +51,12 @@ func (v *ruleValue) newReporter(w wording, levels []*dec.Level, clause string, f
 	}
 	if rep.subject == nil {
 		r.subjects.need(r.Bus, levels)
-		rep.codes = codesAmong(fields)
+		rep.codes = sync.OnceValue(func() []code { return codesAmong(fieldsOf(cond)) })
 	}
 	rep.values = sync.OnceValue(func() valueList {
 		shown := rep.message.Exprs()
 		if shown == nil {
-			shown = fields
+			shown = fieldsOf(cond)
 		}
 		return newValueList(slices.Concat(shown, rep.context.Exprs()))
 	})
@@ -76,6 +76,13 @@ func (v *ruleValue) newReporter(w wording, levels []*dec.Level, clause string, f
 		}
 	}
 	return rep
+}
+
+func fieldsOf(cond *dec.Condition) []*dec.Expr {
+	if cond == nil {
+		return nil
+	}
+	return cond.Fields()
 }
 
 // report files a finding about an event. Trail, which may be nil, gives more related frames.
@@ -164,10 +171,10 @@ func (rep *reporter) appendSubject(out []byte, p *dec.Packet) []byte {
 		out = rep.subject.Append(out, p)
 	} else {
 		out = rep.rule.run.subjects.appendTo(out, p)
-	}
-	for _, c := range rep.codes {
-		if c.getter.First(p).State == dec.Known {
-			out = c.formatter.Append(append(separate(out, start), c.label...), p)
+		for _, c := range rep.codes() {
+			if c.getter.First(p).State == dec.Known {
+				out = c.formatter.Append(append(separate(out, start), c.label...), p)
+			}
 		}
 	}
 	if rep.clause != "" {

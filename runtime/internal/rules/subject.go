@@ -14,6 +14,7 @@ import (
 // subjects prints the engine's part of a default subject.
 type subjects struct {
 	lists   [][]*identityTemplate
+	needed  []*dec.Level // whose headers the bus has been asked for
 	byShape dec.PerShape[[][]*identityTemplate]
 }
 
@@ -51,8 +52,12 @@ func (r *Run) LinkIdentity(identity [][]string) {
 
 // need has the headers decoded, lest a subject depend on what other rules read.
 func (id *subjects) need(bus *event.Bus, levels []*dec.Level) {
-	for _, t := range slices.Concat(id.lists...) {
-		for _, level := range levels {
+	for _, level := range levels {
+		if slices.Contains(id.needed, level) {
+			continue
+		}
+		id.needed = append(id.needed, level)
+		for _, t := range slices.Concat(id.lists...) {
 			if t.Level == nil || level.Encloses(t.Level) {
 				bus.Need(level, t.Headers)
 			}

@@ -87,19 +87,17 @@ func (r *Run) formatterAt(levels []*dec.Level, t module.Text) *dec.Formatter {
 
 // expectation words a finding as what was expected, beside the values of the fields that a condition, if any, reads.
 func expectation(arg pattern.Arg, holds bool, cond *dec.Condition) func(*dec.Packet) string {
-	expected := "expected " + arg.String()
-	switch {
-	case !holds && cond != nil:
-		expected = "expected no event with " + arg.String()
-	case !holds:
-		expected = "expected no match of " + arg.String()
-	}
 	return func(p *dec.Packet) string {
+		expected := "expected " + arg.String()
+		switch {
+		case !holds && cond != nil:
+			expected = "expected no event with " + arg.String()
+		case !holds:
+			expected = "expected no match of " + arg.String()
+		}
 		var actual []string
-		if cond != nil {
-			for _, field := range cond.Fields() {
-				actual = append(actual, field.String()+" = "+cmp.Or(field.Formatter().String(p), "(absent)"))
-			}
+		for _, field := range fieldsOf(cond) {
+			actual = append(actual, field.String()+" = "+cmp.Or(field.Formatter().String(p), "(absent)"))
 		}
 		if actual == nil {
 			return expected
