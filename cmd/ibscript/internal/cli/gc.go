@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	startUpHeap = 36 << 20
-	smallGoal   = 32 << 20
+	// smallGoal holds all that start-up allocates.
+	smallGoal = 36 << 20
 	// A percentage holds until some time after the next collection, however much is live by then. So it must not be large.
 	mostPercent = 300
 	// A larger heap may hold this much garbage, or leastPercent of what is live if that is more.
@@ -32,7 +32,7 @@ func tuneCollector() {
 	}
 	debug.SetGCPercent(-1)
 	// The collection below frees this block, and the heap then grows into it. A fault for each small page would be a fifth of start-up.
-	preferHugePages(make([]byte, startUpHeap))
+	preferHugePages(make([]byte, smallGoal))
 	// Memory that is never touched costs nothing, and the first goal is twice what is live.
 	ballast := make([]byte, smallGoal)
 	// A collection with no goal would put the runtime's own sparse tables on huge pages.
