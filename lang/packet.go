@@ -38,6 +38,10 @@ type Frame struct {
 	PlainPcap bool
 	// Sampling is N for a frame that sFlow sampled as one in N, and otherwise 0.
 	Sampling uint32
+	// Files finds a frame among rotated files, for frame.file and frame.file_number. It is nil for a trace of one file.
+	Files interface {
+		Locate(frame int) (path string, number int)
+	}
 }
 
 type packetHandle = handle.To[dec.Packet]

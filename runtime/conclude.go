@@ -15,7 +15,7 @@ import (
 func conclude(board *judge.Scoreboard, end judge.Ending) *Result {
 	result := &Result{
 		Frames: end.Frames, Complete: end.Complete, Offset: end.Offset, Problem: end.Problem, Dropped: end.Dropped, Evicted: end.Evicted,
-		Notes: end.Notes, Caveats: addNew(nil, end.Caveats), Rules: []RuleResult{}, FailOn: Severity(board.FailOn),
+		Files: end.Files, Notes: end.Notes, Caveats: addNew(nil, end.Caveats), Rules: []RuleResult{}, FailOn: Severity(board.FailOn),
 		Metrics:    convertAll(board.Metrics, func(m judge.Metric) Metric { return Metric(m) }),
 		Marks:      convertAll(board.Marks, func(m judge.Mark) Mark { return Mark{m.Frame, m.Time, m.Text} }),
 		Histograms: convertAll(board.Histograms, newHistogram),
@@ -32,6 +32,10 @@ func conclude(board *judge.Scoreboard, end judge.Ending) *Result {
 	}
 	slices.SortStableFunc(findings, func(a, b judge.Finding) int { return a.Frame - b.Frame })
 	result.Findings = append([]Finding{}, convertAll(findings, newFinding)...)
+	for i := range result.Findings {
+		f := &result.Findings[i]
+		f.File, f.FileFrame = end.Files.Locate(f.Frame)
+	}
 
 	if board.Marked > len(board.Marks) {
 		result.Notes = append(result.Notes, fmt.Sprintf("only the first %d of %d marks are listed", len(board.Marks), board.Marked))
@@ -49,6 +53,8 @@ func conclude(board *judge.Scoreboard, end judge.Ending) *Result {
 // doubt says why the trace cannot pass, given what the source and the rules have stated.
 func (r *Result) doubt(stated string) string {
 	switch {
+	case r.Offset != nil && r.Files != nil:
+		return "a file of the trace is cut or damaged"
 	case !r.Complete:
 		return "the trace was not read to its end"
 	case stated != "":

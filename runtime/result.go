@@ -3,6 +3,7 @@ package runtime
 import (
 	"encoding/json"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
@@ -50,8 +51,11 @@ type Finding struct {
 	// Rule is the id of the rule that reports it.
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity"`
-	// Frame counts from 1.
+	// Frame counts from 1, through the whole trace.
 	Frame int `json:"frame"`
+	// File is the one that holds the frame, and FileFrame its number there, if the trace is a series of files.
+	File      string `json:"file,omitempty"`
+	FileFrame int    `json:"file_frame,omitempty"`
 	// Time is in nanoseconds since the first frame.
 	Time    int64  `json:"time_ns"`
 	Message string `json:"message"`
@@ -137,6 +141,8 @@ type Mark struct {
 // Result is what verifying one trace gives.
 type Result struct {
 	Path string `json:"path"`
+	// Files are those that were joined, if the trace is a series.
+	Files hw.Parts `json:"files,omitempty"`
 	// Frames counts those that were read.
 	Frames int `json:"frames"`
 	// Complete is false when the trace breaks off at Offset, or the run was interrupted. Problem says which.

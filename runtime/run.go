@@ -56,7 +56,11 @@ func (r *Run) Program() *lang.Program { return handle.Wrap[lang.Program](handle.
 // The [Result] has the last word: a script may yet waive a finding, or take it back (see [Run.OnWithdrawal]).
 func (r *Run) OnFinding(found func(Finding)) {
 	if r.board != nil {
-		r.board.OnFinding = append(r.board.OnFinding, func(f judge.Finding) { found(newFinding(f)) })
+		r.board.OnFinding = append(r.board.OnFinding, func(f judge.Finding) {
+			finding := newFinding(f)
+			finding.File, finding.FileFrame = handle.Of(r).Locate(f.Frame)
+			found(finding)
+		})
 	}
 }
 

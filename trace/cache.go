@@ -101,7 +101,7 @@ func (c *Cache) save(key Key, t *Trace, attachments map[string][]byte) error {
 	case t.growing || !t.summary.Complete && t.summary.Offset == nil:
 		return errors.New("its run did not come to the end of the capture")
 	}
-	now, err := identity(key.path)
+	now, err := identity(key.paths...)
 	if err != nil {
 		return err
 	}

@@ -133,9 +133,19 @@ func (r *eventReader) describe(p *dec.Packet, number int) ([]byte, error) {
 	return f.Data, nil
 }
 
+// blankFrame has what all frames of the trace share.
+func (t *Trace) blankFrame() dec.Frame {
+	f := dec.Frame{Origin: t.summary.Origin, PlainPcap: event.IsPlainPcap(t.info)}
+	if t.info.Files != nil {
+		f.Files = &t.info.Files
+	}
+	return f
+}
+
 // describe takes the time of the frame before.
 func (t *Trace) describe(to *dec.Frame, f *hw.Frame, number int, before int64) {
-	*to = dec.Frame{Number: number, Time: before - t.summary.Origin, PlainPcap: event.IsPlainPcap(t.info)}
+	*to = t.blankFrame()
+	to.Number, to.Time = number, before-t.summary.Origin
 	if number == 1 {
 		to.Time = 0
 	}
@@ -180,7 +190,8 @@ func (r *eventReader) restoreEvent(from *record) (*dec.Packet, error) {
 	var err error
 	switch {
 	case rest.uint() == 0:
-		p.Frame = dec.Frame{Number: from.number, Time: rest.int64(), Origin: r.trace.summary.Origin, PlainPcap: event.IsPlainPcap(r.trace.info)}
+		p.Frame = r.trace.blankFrame()
+		p.Frame.Number, p.Frame.Time = from.number, rest.int64()
 	case r.wants.frame:
 		_, err = r.describe(p, from.number)
 	default:

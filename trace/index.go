@@ -85,7 +85,7 @@ func (x *Index) Start(run *runtime.Run) error {
 	x.findings = newFindingWriter()
 	x.frames.open = block{first: 1, position: x.frames.position()}
 	if at := x.frames.open.position; at != nil {
-		t.stamp = stampOf(at.Path())
+		t.stamps = stampsOf(at.Paths())
 	}
 	if x.options.Passive {
 		run.Leave()

@@ -7,8 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/runtime"
@@ -17,8 +19,8 @@ import (
 // Key stands for all that an index depends on: the capture, this program, and the script with its decoders and options.
 type Key struct {
 	name    string
-	path    string
-	capture string // its identity
+	paths   []string
+	capture string // their identity
 	program *dec.Program
 }
 
@@ -28,14 +30,26 @@ func (k Key) Equal(other Key) bool { return k.name == other.name }
 // NewKey returns the key for a run of a script on a file. Call it before the run. Extra is anything else that
 // the attachments depend on. Only a regular file has a key.
 func NewKey(path string, script *runtime.Script, extra ...string) (Key, error) {
-	if path == "-" {
-		return Key{}, fmt.Errorf("standard input is %w", errNoFile)
+	return NewSeriesKey(hw.OneFile(path), script, extra...)
+}
+
+// NewSeriesKey is [NewKey] for a trace of any number of files.
+func NewSeriesKey(files hw.Series, script *runtime.Script, extra ...string) (Key, error) {
+	var paths []string
+	for _, file := range files.Files {
+		if file.Path == "-" {
+			return Key{}, fmt.Errorf("standard input is %w", errNoFile)
+		}
+		path, err := filepath.Abs(file.Path)
+		if err != nil {
+			return Key{}, err
+		}
+		paths = append(paths, path)
 	}
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return Key{}, err
+	if len(paths) > 1 {
+		extra = append([]string{fmt.Sprint(files)}, extra...) // findings name the files as they were given
 	}
-	capture, err := identity(path)
+	capture, err := identity(paths...)
 	if err != nil {
 		return Key{}, err
 	}
@@ -47,8 +61,8 @@ func NewKey(path string, script *runtime.Script, extra ...string) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", append([]string{path, capture, build, script.Digest()}, extra...)))
-	return Key{name: hex.EncodeToString(sum[:]), path: path, capture: capture, program: handle.Of(engine.Program())}, nil
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat(paths, []string{capture, build, script.Digest()}, extra)))
+	return Key{name: hex.EncodeToString(sum[:]), paths: paths, capture: capture, program: handle.Of(engine.Program())}, nil
 }
 
 var errNoFile = fmt.Errorf("not a regular file, and so %w", ErrNotCached)
@@ -61,29 +75,41 @@ var buildIdentity = sync.OnceValues(func() (string, error) {
 	return identity(path)
 })
 
-// identity hashes a file's size and time, and samples of its bytes, since a copy may be given any time. A small file is hashed whole.
-func identity(path string) (string, error) {
-	const samples, sampleSize = 16, 64 << 10
-	info, err := os.Stat(path) // opening a pipe would wait
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is %w", path, errNoFile)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano())
-	for i := range int64(samples) {
-		offset := max(i*sampleSize, (info.Size()-sampleSize)*i/(samples-1))
-		_, err = io.Copy(hash, io.NewSectionReader(file, offset, sampleSize))
+// identity hashes the sizes and times of files, and samples of their bytes, since a copy may be given any time. A small file is hashed whole.
+func identity(paths ...string) (string, error) {
+	const allSamples = 16
+	hash, buffer := sha256.New(), make([]byte, sampleSize)
+	for _, path := range paths {
+		err := hashFile(hash, path, max(allSamples/int64(len(paths)), 2), buffer)
 		if err != nil {
 			return "", err
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)), nil
+}
+
+const sampleSize = 64 << 10
+
+func hashFile(hash io.Writer, path string, samples int64, buffer []byte) error {
+	info, err := os.Stat(path) // opening a pipe would wait
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is %w", path, errNoFile)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano())
+	for i := range samples {
+		offset := max(i*sampleSize, (info.Size()-sampleSize)*i/(samples-1))
+		_, err = io.CopyBuffer(hash, io.NewSectionReader(file, offset, sampleSize), buffer)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/event"
 )
 
 // stamp is the size and the time of a file. It is zero if they are not known.
@@ -17,6 +16,14 @@ func stampOf(path string) stamp {
 		return stamp{}
 	}
 	return stamp{info.Size(), info.ModTime().UnixNano()}
+}
+
+func stampsOf(paths []string) map[string]stamp {
+	stamps := make(map[string]stamp, len(paths))
+	for _, path := range paths {
+		stamps[path] = stampOf(path)
+	}
+	return stamps
 }
 
 // stride reads a trace forwards for a search, into memory of its own. That keeps the chunks that
@@ -44,11 +51,11 @@ func (s *stride) advance(t *Trace, number int) bool {
 	}
 	b := t.blockOf(number)
 	s.block, s.ahead = nil, b.first+b.count
-	if b.position == nil || b.end == nil || t.stamp == (stamp{}) {
+	if b.position == nil || b.end == nil || t.stamps[b.position.Path()] == (stamp{}) {
 		return false
 	}
 	err := b.position.ReadTo(*b.end, &s.batch)
-	if err != nil || len(s.batch.Records) != b.count || stampOf(b.position.Path()) != t.stamp {
+	if err != nil || len(s.batch.Records) != b.count || stampOf(b.position.Path()) != t.stamps[b.position.Path()] {
 		return false
 	}
 	s.block = b
@@ -72,7 +79,7 @@ func (s *stride) describe(t *Trace, f *dec.Frame, number int) []byte {
 		t.describe(f, &s.frame, number, before)
 		return data
 	}
-	*f = dec.Frame{PlainPcap: event.IsPlainPcap(t.info)}
+	*f = t.blankFrame()
 	f.Number, f.Time, f.Delta, f.Origin = number, record.Time-t.summary.Origin, record.Time-before, t.summary.Origin
 	f.Length, f.Captured, f.Channel, f.LinkType = int(record.Length), len(data), int(record.Channel), uint32(record.LinkType)
 	return data

@@ -21,8 +21,8 @@ type Trace struct {
 	provenance event.Provenance
 	growing    bool
 	browsable  bool
-	stamp      stamp  // of the capture file when the run began, if the blocks refer to one
-	onChanged  func() // if set, is called when the file proves to have changed
+	stamps     map[string]stamp // of the capture's files when the run began, if the blocks refer to them
+	onChanged  func()           // if set, is called when the file proves to have changed
 
 	store     *store
 	blocks    []*block

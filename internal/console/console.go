@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
 )
@@ -23,7 +24,7 @@ type Options struct {
 // Console runs Starlark a line at a time, with the built-ins of a test. It belongs to one goroutine.
 type Console interface {
 	// Open reads a capture into the variable t. If it breaks off, damage says why, and the frames before are open.
-	Open(ctx context.Context, capture io.Reader) (frames int, damage, err error)
+	Open(ctx context.Context, capture hw.Capture) (frames int, damage, err error)
 	// Feed takes a line, without its end, and runs what it completes.
 	// The console outlives any error but [ErrStuck], and the end of ctx.
 	Feed(ctx context.Context, line string) error

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 
 	"github.com/ibscript/ibscript/hw"
@@ -24,6 +25,9 @@ type Summary struct {
 	Problem string
 	// Dropped counts the frames that the source says it lost.
 	Dropped int
+	// Files are those of a series. Frames are missing at Gaps places between them, and MissingFiles are among the causes.
+	Files              hw.Parts
+	Gaps, MissingFiles int
 	// Notes are what else a reader should know about the run.
 	Notes []string
 }
@@ -112,7 +116,11 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 		return Summary{}, err
 	}
 	if file, ok := source.(described); ok {
-		p.Packet.Frame.PlainPcap = IsPlainPcap(file.Info())
+		info := file.Info()
+		p.Packet.Frame.PlainPcap = IsPlainPcap(info)
+		if info.Files != nil {
+			p.Packet.Frame.Files = &seriesSource{file}
+		}
 	}
 
 	p.interrupted.Store(ctx.Err() != nil)
@@ -267,9 +275,12 @@ func (p *Pump) summarize(source hw.Source, end error) Summary {
 	}
 	lost := uint64(p.Bus.Lost)
 	if file, ok := source.(described); ok {
-		lost = max(lost, file.Info().Dropped)
+		info := file.Info()
+		s.addSeries(info.Files)
+		// Each gap was counted as one lost frame.
+		lost = max(lost-min(lost, uint64(s.Gaps)), info.Dropped)
 	}
-	s.Notes, s.Dropped = append(p.Provenance.notes(), p.notes...), int(lost)
+	s.Notes, s.Dropped = slices.Concat(s.Notes, p.Provenance.notes(), p.notes), int(lost)
 	if lost > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("the capture says that it dropped %s", Plural(int(lost), "frame")))
 	}

@@ -104,7 +104,7 @@ func (f *Feed) Later(emit func()) {
 // Emit hands an event to the listeners of a level. Call it from [Feed.Later], an alarm or Finish.
 func (f *Feed) Emit(level *dec.Level, p *dec.Packet) {
 	bus := f.pump.Bus
-	p.Frame.Origin, p.Frame.PlainPcap = f.pump.origin, f.pump.Packet.Frame.PlainPcap
+	p.Frame.Origin, p.Frame.PlainPcap, p.Frame.Files = f.pump.origin, f.pump.Packet.Frame.PlainPcap, f.pump.Packet.Frame.Files
 	bus.Emit(level, p)
 	bus.Event = f.pump.Packet
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/batch"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/internal/tracefile"
@@ -45,13 +43,18 @@ type traceOutcome struct {
 // Verify implements [batch.Runner].
 func (c *Cluster) Verify(ctx context.Context, v batch.Verification) error {
 	refused := v.Traces.Refused
-	paths := slices.DeleteFunc(slices.Clone(v.Traces.Paths), func(path string) bool { return refused[path] != nil })
-	outcomes, err := spread[traceOutcome](ctx, c, paths, tracefile.Size)
+	var items []traceItem
+	for _, path := range v.Traces.Paths {
+		if refused[path] == nil {
+			items = append(items, itemOf(v.Traces.Files(path)))
+		}
+	}
+	outcomes, err := spread[traceOutcome](ctx, c, items, traceItem.size)
 	if outcomes == nil {
 		return err
 	}
 	for _, path := range v.Traces.Paths {
-		switch found, judged := outcomes[path]; {
+		switch found, judged := outcomes[itemOf(v.Traces.Files(path))]; {
 		case judged:
 			_, _ = io.WriteString(v.Prints, found.Printed) // the owner of the stream reports its failure
 			v.Done(found.Outcome)
@@ -68,16 +71,19 @@ func (c *Cluster) Verify(ctx context.Context, v batch.Verification) error {
 
 // ServeTraces judges one shard's traces on a node. It calls prepare once the inputs prove unchanged.
 func ServeTraces(ctx context.Context, folder string, tell func(label, message string), prepare func() (batch.Judge, error)) error {
-	return Serve(ctx, folder, func(paths []string, inputs *Inputs) (outcomes []traceOutcome, err error) {
+	return Serve(ctx, folder, func(items []traceItem, inputs *Inputs) (outcomes []traceOutcome, err error) {
 		judge, err := prepare()
 		if err != nil {
 			return nil, err
 		}
-		for _, path := range paths {
-			tell("judging", path)
-			inputs.Note(ctx, path)
+		for _, item := range items {
+			files := item.files()
+			tell("judging", files.Name)
+			for _, file := range files.Files {
+				inputs.Note(ctx, file.Path)
+			}
 			var printed strings.Builder
-			outcome := batch.RunJob(hw.OneFile(path), &printed, func(job *batch.Job) batch.Outcome { return judge(ctx, job) })
+			outcome := batch.RunJob(files, &printed, func(job *batch.Job) batch.Outcome { return judge(ctx, job) })
 			outcomes = append(outcomes, traceOutcome{outcome, printed.String()})
 		}
 		return outcomes, nil

@@ -41,7 +41,7 @@ type List struct {
 func Find(given []string) List {
 	traces := List{Refused: map[string]error{}}
 	for _, path := range given {
-		if path == Stdin || !isFolder(path) {
+		if path == Stdin || !IsFolder(path) {
 			traces.Paths = append(traces.Paths, expand(path)...)
 			continue
 		}
@@ -52,7 +52,8 @@ func Find(given []string) List {
 	return traces
 }
 
-func isFolder(path string) bool {
+// IsFolder follows links.
+func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }

@@ -12,16 +12,18 @@ import (
 
 type finding struct {
 	// ID is for links: the trace's place on the command line and the finding's in --json, both from 1.
-	ID       string           `json:"id"`
-	Rule     int              `json:"rule"`
-	Trace    int              `json:"trace"`
-	Frame    int              `json:"frame"`
-	Time     string           `json:"time"`
-	At       float64          `json:"at"` // places it on a plot
-	Message  text             `json:"message"`
-	Severity runtime.Severity `json:"severity"`
-	Waiver   text             `json:"waiver,omitempty"`
-	Subject  text             `json:"subject,omitempty"`
+	ID        string           `json:"id"`
+	Rule      int              `json:"rule"`
+	Trace     int              `json:"trace"`
+	Frame     int              `json:"frame"`
+	File      text             `json:"file,omitempty"`
+	FileFrame int              `json:"fileFrame,omitempty"`
+	Time      string           `json:"time"`
+	At        float64          `json:"at"` // places it on a plot
+	Message   text             `json:"message"`
+	Severity  runtime.Severity `json:"severity"`
+	Waiver    text             `json:"waiver,omitempty"`
+	Subject   text             `json:"subject,omitempty"`
 	// Values are names with their JSON, as text, since JavaScript would round a large number.
 	Values   [][2]text `json:"values,omitempty"`
 	Related  []int     `json:"related,omitempty"`
@@ -118,6 +120,7 @@ func newFinding(from *runtime.Finding) *finding {
 	f := &finding{
 		Frame: from.Frame, Time: dec.FormatDuration(from.Time), At: float64(from.Time), Message: text(from.Message),
 		Related: from.Related[:min(len(from.Related), maxRelated)], Baseline: text(from.Baseline),
+		File: text(from.File), FileFrame: from.FileFrame,
 		Severity: from.Severity, Waiver: text(from.Waiver), Subject: text(from.Subject),
 	}
 	for _, name := range slices.Sorted(maps.Keys(from.Values)) {

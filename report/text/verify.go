@@ -162,7 +162,15 @@ func (r resultWriter) place(finding runtime.Finding) string {
 	if finding.Frame == 0 {
 		return ""
 	}
-	return fmt.Sprintf("frame %d %s: ", finding.Frame, r.Paint("gray", "at "+dec.FormatDuration(finding.Time)))
+	return fmt.Sprintf("frame %d%s %s: ", finding.Frame, InFile(finding), r.Paint("gray", "at "+dec.FormatDuration(finding.Time)))
+}
+
+// InFile says where a finding is among rotated files, as in " (run.pcap2 frame 17)". It is empty for a trace of one file.
+func InFile(f runtime.Finding) string {
+	if f.File == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (%s frame %d)", dec.Printable(f.File), f.FileFrame)
 }
 
 func related(frames []int) string {

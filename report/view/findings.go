@@ -77,13 +77,15 @@ type findingPage struct {
 }
 
 type listedFinding struct {
-	Rule    web.Text `json:"rule"`
-	Weight  weight   `json:"weight"`
-	Frame   int      `json:"frame"`
-	Time    string   `json:"time"`
-	Message web.Text `json:"message"`
-	Subject web.Text `json:"subject"`
-	Waiver  web.Text `json:"waiver"`
+	File      web.Text `json:"file,omitempty"`
+	FileFrame int      `json:"fileFrame,omitempty"`
+	Rule      web.Text `json:"rule"`
+	Weight    weight   `json:"weight"`
+	Frame     int      `json:"frame"`
+	Time      string   `json:"time"`
+	Message   web.Text `json:"message"`
+	Subject   web.Text `json:"subject"`
+	Waiver    web.Text `json:"waiver"`
 	// Values are names with their JSON, as text, since JavaScript would round a large number.
 	Values      [][2]web.Text `json:"values"`
 	Related     []int         `json:"related"`
@@ -130,6 +132,7 @@ func describeFinding(f runtime.Finding, waivers waivers) listedFinding {
 	listed := listedFinding{
 		Rule: web.Text(f.Rule), Weight: waivers.weigh(f.Rule, f.Severity, f.Waived), Frame: f.Frame, Time: web.Seconds(f.Time),
 		Message: web.Text(f.Message), Subject: web.Text(f.Subject), Waiver: web.Text(cmp.Or(f.Waiver, waivers[f.Rule])),
+		File: web.Text(f.File), FileFrame: f.FileFrame,
 		Values: [][2]web.Text{}, Related: append([]int{}, related...), MoreRelated: len(f.Related) - len(related),
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Values)) {

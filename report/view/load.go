@@ -6,7 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/trace"
@@ -56,7 +55,9 @@ func (l *loader) load() error {
 	path := l.options.Path
 	l.sources.clear()
 	l.capture.clear()
-	l.capture.add(path)
+	for _, file := range l.options.files().Files {
+		l.capture.add(file.Path)
+	}
 	script, err := l.options.Compile(l.ctx, l.sources.add)
 	if err != nil {
 		return err
@@ -68,7 +69,7 @@ func (l *loader) load() error {
 	if err != nil {
 		return err
 	}
-	key, err := trace.NewKey(path, script)
+	key, err := trace.NewSeriesKey(l.options.files(), script)
 	if err != nil {
 		return problem.InFile(path, err)
 	}
@@ -176,7 +177,7 @@ func (v *Viewer) browse(s *session) (free func(), err error) {
 
 // index publishes every reading of a run but the last, which it returns.
 func (v *Viewer) index(s *session, verifier *runtime.Verifier) (final reading, free func(), err error) {
-	source, err := hw.Open(v.options.Path)
+	source, err := v.options.files().Open()
 	if err != nil {
 		return reading{}, nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -22,6 +23,8 @@ import (
 type Options struct {
 	// Path names the capture, which must be a file.
 	Path string
+	// Files, if there are any, are read in its place, and Path is only their name.
+	Files hw.Series
 	// Compile returns the script that judges the capture. It tells uses of each file before reading it,
 	// as [runtime.Engine.WatchingFiles] does, and is called again when one of them changes.
 	Compile func(ctx context.Context, uses func(path string)) (*runtime.Script, error)
@@ -122,4 +125,11 @@ func (v *Viewer) show(next shown) {
 	if before.session != nil && before.session != next.session {
 		before.session.stop()
 	}
+}
+
+func (o Options) files() hw.Series {
+	if len(o.Files.Files) == 0 {
+		return hw.OneFile(o.Path)
+	}
+	return o.Files
 }

@@ -26,6 +26,10 @@ var frameNumbers = map[string]NumFunc{
 	"original": func(p *layout.Packet) (uint64, layout.State) {
 		return p.Frame.Original, layout.State(layout.Bit(p.Frame.Original != 0))
 	},
+	"file_number": func(p *layout.Packet) (uint64, layout.State) {
+		_, number := p.Frame.InFile()
+		return uint64(number), layout.State(layout.Bit(number != 0))
+	},
 	"since_trigger": func(p *layout.Packet) (uint64, layout.State) {
 		return uint64(p.Frame.SinceTrigger), layout.State(layout.Bit(p.Frame.HasTrigger))
 	},
@@ -53,6 +57,11 @@ func FrameField(f *schema.Field, tree *layout.Tree) Operand {
 		}}
 	case "comment":
 		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) { return optionalText(p.Frame.Comment) }}
+	case "file":
+		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
+			path, _ := p.Frame.InFile()
+			return optionalText(path)
+		}}
 	case "faults", "custom", "custom_faulty":
 		return lacking[layout.Absent]
 	case "data":

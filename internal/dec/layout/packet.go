@@ -39,6 +39,10 @@ type Frame struct {
 	HasTrigger   bool
 	PlainPcap    bool   // the file has no numbers for interfaces
 	Sampling     uint32 // N for a sample of one frame in N, or 0
+	// Files is nil unless the trace is a series of them.
+	Files interface {
+		Locate(frame int) (path string, number int)
+	}
 }
 
 // Packet is one decoded event. Its data and offsets are borrowed until the next event is decoded.
@@ -202,4 +206,12 @@ func ReadNumber(data []byte, bit int, t *schema.Type) uint64 {
 		return uint64(int64(word) >> unused)
 	}
 	return word >> unused
+}
+
+// InFile returns the file of a series that holds the frame, and its number there. For any other trace it returns "" and 0.
+func (f *Frame) InFile() (path string, number int) {
+	if f.Files == nil {
+		return "", 0
+	}
+	return f.Files.Locate(f.Number)
 }

@@ -97,9 +97,10 @@ function ruleCard(rule, chosen, listed) {
 /** @param {Finding} finding */
 function findingRow(finding) {
   const trace = report.traces[finding.trace], { frame, related, ladder } = finding;
+  const inFile = finding.file ? ` · ${finding.file} frame ${finding.fileFrame}` : "";
   const differs = weightOf(finding) !== kindOf(report.rules[finding.rule]);
   const row = fold(".finding", [
-    el("span.place", frame ? [el("b", `Frame ${frame}`), el("span.muted", finding.time)] : el("b", "Whole trace")),
+    el("span.place", frame ? [el("b", `Frame ${frame}`), el("span.muted", finding.time + inFile)] : el("b", "Whole trace")),
     el("span.message", report.traces.length > 1 && el("span.path", trace.path), finding.baseline && badge(finding.baseline),
       differs && badge(weightOf(finding)), finding.message),
   ], () => el(".body",

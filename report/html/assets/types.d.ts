@@ -40,6 +40,8 @@ interface Finding {
   rule: number;
   trace: number;
   frame: number;
+  file?: string;
+  fileFrame?: number;
   time: string;
   at: number;
   message: string;

@@ -33,7 +33,7 @@ func ByFrame(findings ...runtime.Finding) map[int][]string {
 
 // Describe spells a finding as a comment.
 func Describe(f runtime.Finding) string {
-	return fmt.Sprintf("%s%s %s: %s", Prefix, text.Label(f), dec.Printable(f.Rule), dec.Printable(f.Message))
+	return fmt.Sprintf("%s%s %s: %s", Prefix, text.Label(f), dec.Printable(f.Rule), dec.Printable(f.Message)) + text.InFile(f)
 }
 
 // Replace returns comments with those of an earlier run exchanged for fresh ones.

@@ -37,6 +37,8 @@ interface ListedFinding {
   values: [string, string][];
   related: number[];
   moreRelated: number;
+  file?: string;
+  fileFrame?: number;
 }
 
 interface Marker {

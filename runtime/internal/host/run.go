@@ -194,7 +194,10 @@ func (r *Run) Finish(summary event.Summary) judge.Ending {
 		end.Doubt = event.Plural(n, "frame") + " could not be decoded"
 	}
 	end.Notes = append(end.Notes, r.Notes...)
-	if summary.Dropped > 0 || r.Pump.Provenance.Filtered {
+	if summary.MissingFiles > 0 {
+		end.Caveats = append(end.Caveats, event.Plural(summary.MissingFiles, "file")+" missing")
+	}
+	if summary.Dropped+summary.Gaps > 0 || r.Pump.Provenance.Filtered {
 		end.Caveats = append(end.Caveats, "frames missed")
 	}
 	if r.Pump.Provenance.Truncated {

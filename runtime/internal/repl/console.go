@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/host"
@@ -46,7 +46,7 @@ func New(env host.Env, runner testrun.Runner, options console.Options) *Console 
 }
 
 // Open reads a capture into the variable t. If it breaks off, damage says why, and the frames before are open.
-func (c *Console) Open(ctx context.Context, capture io.Reader) (frames int, damage, err error) {
+func (c *Console) Open(ctx context.Context, capture hw.Capture) (frames int, damage, err error) {
 	defer c.within(ctx)()
 	t, err := c.session.Read(capture)
 	if err != nil {

@@ -35,7 +35,7 @@ func (v *ruleValue) cover(c starval.Call) (starlark.Value, error) {
 		r.formatterAt(w.Levels(), message)
 		w.Subscribe(coverage.Count)
 		r.Closers = append(r.Closers, func(end judge.Ending) {
-			whole := end.Complete && !r.Partial && !r.Bus.Filtered && end.Dropped == 0
+			whole := end.Complete && !r.Partial && !r.Bus.Filtered && end.Dropped+end.Gaps == 0
 			v.noteEvictions(w.Evicted())
 			shortfall := fmt.Sprintf("expected at least %s with %s; got %d", event.Plural(coverage.Goal, "event"), cond, coverage.Seen)
 			coverage.Conclude(end.Last, whole && w.Evicted() == 0, cond.String(), judge.Details{

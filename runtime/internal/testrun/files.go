@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/overwrite"
+	"github.com/ibscript/ibscript/internal/tracefile"
 	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
@@ -22,14 +24,46 @@ const savedComment = "Saved by ibscript test"
 
 func (s *Session) openTrace(c starval.Call) (starlark.Value, error) {
 	var path string
-	if err := c.Unpack("path", &path); err != nil {
+	var join bool
+	if err := c.Unpack("path", &path, "join?", &join); err != nil {
 		return nil, err
+	}
+	if join {
+		return s.openSeries(path, hw.JoinAll)
 	}
 	return s.open(path)
 }
 
+// openSeries opens the files that a pattern or a folder has, which must be one trace.
+func (s *Session) openSeries(pattern string, joining hw.Joining) (*Trace, error) {
+	if !filepath.IsAbs(pattern) {
+		pattern = filepath.Join(filepath.Dir(s.file), pattern)
+	}
+	finder, found := s.Driver.Env().Finder, tracefile.Find([]string{pattern})
+	finder.Note(filepath.Dir(found.Paths[0]))
+	for _, path := range found.Paths {
+		finder.Note(path)
+		if err := found.Refused[path]; err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	all := hw.FindSeries(found.Paths, joining)
+	if len(all) > 1 {
+		return nil, fmt.Errorf("%s names %d traces, such as %s and %s; name one, or pass join = True", pattern, len(all), all[0].Name, all[1].Name)
+	}
+	reader, err := all[0].Open()
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	return s.Read(reader)
+}
+
 func (s *Session) open(path string) (*Trace, error) {
 	name, err := s.Driver.Find(path)
+	if err != nil && strings.ContainsAny(path, "*?[") || err == nil && tracefile.IsFolder(name) {
+		return s.openSeries(path, hw.JoinRotated)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -38,20 +72,25 @@ func (s *Session) open(path string) (*Trace, error) {
 		return nil, err
 	}
 	defer file.Close()
-	t, err := s.Read(file)
+	t, err := s.readFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return t, nil
 }
 
-// Read loads a capture. One that breaks off gives a trace that does so too.
-func (s *Session) Read(from io.Reader) (*Trace, error) {
+func (s *Session) readFile(from io.Reader) (*Trace, error) {
 	reader, err := hw.NewReader(from)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
+	return s.Read(reader)
+}
+
+// Read loads a capture. One that breaks off gives a trace that does so too.
+func (s *Session) Read(reader hw.Capture) (*Trace, error) {
+	var err error
 	t := &Trace{session: s}
 	var f hw.Frame
 	for err = reader.Next(&f); err == nil && s.Context.Err() == nil; err = reader.Next(&f) {

@@ -38,7 +38,7 @@ func (s *Session) record(c starval.Call) (starlark.Value, error) {
 	}
 	var saved []*Trace
 	result, err := s.runner.Record(s.job(&j, script, source), button, func(file io.Reader) error {
-		recording, err := s.Read(file)
+		recording, err := s.readFile(file)
 		saved = append(saved, recording)
 		return err
 	})

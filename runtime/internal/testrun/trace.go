@@ -35,7 +35,9 @@ type Trace struct {
 
 // with returns a trace of other frames from the same capture.
 func (t *Trace) with(frames []hw.Frame) *Trace {
-	return &Trace{session: t.session, frames: frames, origin: t.origin, info: t.info, damage: t.damage}
+	info := t.info
+	info.Files = nil // an edit changes the numbers
+	return &Trace{session: t.session, frames: frames, origin: t.origin, info: info, damage: t.damage}
 }
 
 // Type implements starlark.Value.

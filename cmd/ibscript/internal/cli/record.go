@@ -54,15 +54,16 @@ Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
 		Example: `  ibscript record -s triggers/first_nak.star -r run.pcap -w nak.pcapng
   tcpdump -i eth0 -U -w - | ibscript record -s triggers/rnr_storm.star -p buffer=1GB -r - -w storm.pcapng`,
 		Args: r.checkUsage,
-		RunE: func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, more []string) error { return r.run(cmd.Context(), more) },
 
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	r.scripts.register(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("script").Usage = "use the setup in `SCRIPT`, such as triggers/first_nak.star (repeatable)"
-	flags.StringVarP(&r.input, "read", "r", "", "read `TRACE`: a file, a named pipe, or - for standard input")
+	flags.StringVarP(&r.input, "read", "r", "", "read `TRACE`: a file, rotated files, a named pipe, or - for standard input")
 	flags.StringVarP(&r.options.Path, "write", "w", "", "write the recording to `FILE`, or - for standard output")
+	a.addJoinFlags(cmd)
 	r.ports.register(cmd)
 	r.breakout.register(cmd)
 	flags.StringVar(&r.options.StateDir, "state", "", "keep counters, sequences and file numbers in `DIR`, and resume from there")
@@ -84,7 +85,7 @@ Exit codes: 0 triggered, or a snapshot stored; 2 error; 3 never triggered.`,
 func (r *recordFlags) checkUsage(cmd *cobra.Command, args []string) error {
 	limits := r.options.Limits
 	switch {
-	case len(args) > 0:
+	case len(args) > 0 && (r.input == "" || !exists(args[0])): // the shell spreads a pattern after -r over the arguments
 		return fmt.Errorf("unexpected argument %q; name the trace with -r, and quote a parameter that holds spaces", args[0])
 	case len(r.scripts.paths) == 0:
 		return errors.New("name a setup with -s, such as -s triggers/first_nak.star")
@@ -113,10 +114,11 @@ func (r *recordFlags) setMaxDisk(size string) (err error) {
 	return err
 }
 
-func (r *recordFlags) run(ctx context.Context) error {
+func (r *recordFlags) run(ctx context.Context, moreFiles []string) (err error) {
 	defer triggerOnSignal(&r.manual)()
-	if r.ports.given() {
-		r.input = r.ports.name()
+	r.input, err = r.oneTrace(append([]string{r.input}, moreFiles...)...)
+	if err != nil {
+		return err
 	}
 	script, err := r.compile(&r.scripts, runtime.Options{MaxKeys: r.maxKeys})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,15 +24,12 @@ import (
 )
 
 func (a *app) replCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "repl [TRACE]",
 		Short:   "Explore a capture in Starlark, a line at a time",
 		Example: "  ibscript repl run.pcap\n  echo 'count(\"aeth.kind == NAK\")' | ibscript repl run.pcap",
 		Args: func(_ *cobra.Command, args []string) error {
-			switch {
-			case len(args) > 1:
-				return errors.New("repl opens one trace; open others there with open_trace")
-			case len(args) == 1 && args[0] == stdinPath:
+			if slices.Contains(args, stdinPath) {
 				return errors.New("standard input holds the statements, so name the capture's file")
 			}
 			return nil
@@ -43,7 +41,11 @@ func (a *app) replCommand() *cobra.Command {
 			}
 			session := console.New(engine, console.Options{Output: a.out, Render: a.consoleRenderer})
 			greeting := "No trace is open."
-			for _, path := range args {
+			if len(args) > 0 {
+				path, err := a.oneTrace(args...)
+				if err != nil {
+					return err
+				}
 				frames, err := a.openInConsole(cmd.Context(), session, path)
 				if err != nil {
 					return problem.InFile(path, err)
@@ -57,15 +59,16 @@ func (a *app) replCommand() *cobra.Command {
 			return a.runLines(cmd.Context(), session)
 		},
 	}
+	a.addJoinFlags(cmd)
+	return cmd
 }
 
 func (a *app) openInConsole(ctx context.Context, session console.Console, path string) (int, error) {
-	if info, err := os.Stat(path); err != nil {
+	capture, err := tracefile.Open(ctx, a.filesOf(path), func() {})
+	if err != nil {
 		return 0, err
-	} else if info.IsDir() {
-		return 0, errors.New("this is a folder; name a capture in it")
 	}
-	capture := tracefile.Interruptible(ctx, func() (*os.File, error) { return os.Open(path) }, func() {})
+	defer capture.Close()
 	frames, damage, err := session.Open(ctx, capture)
 	switch {
 	case ctx.Err() != nil:

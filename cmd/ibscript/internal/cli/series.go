@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -70,7 +71,7 @@ func (a *app) oneTrace(args ...string) (string, error) {
 		return traces.Paths[0], nil
 	}
 	advice := "name one, or give --join to read them as one"
-	if slices.ContainsFunc(traces.Paths, func(name string) bool { return tracefile.Size(a.filesOf(name).Files[0].Path) == 0 }) {
+	if slices.ContainsFunc(traces.Paths, func(name string) bool { return !exists(traces.Files(name).Files[0].Path) }) {
 		advice = "a condition with spaces needs quotes"
 	}
 	const listed = 3
@@ -84,4 +85,9 @@ func (a *app) oneTrace(args ...string) (string, error) {
 // filesOf returns the files of a trace that [app.traces] has named.
 func (a *app) filesOf(name string) hw.Series {
 	return tracefile.List{Joined: a.series.joined}.Files(name)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,11 +39,4 @@ func needTraces(_ *cobra.Command, args []string) error {
 		return errors.New("standard input (-) can be read only once")
 	}
 	return nil
-}
-
-func needOneTrace(cmd *cobra.Command, args []string) error {
-	if len(args) > 1 {
-		return fmt.Errorf("%s reads one trace, but got %q; a condition with spaces needs quotes", cmd.Name(), args)
-	}
-	return needTraces(cmd, args)
 }

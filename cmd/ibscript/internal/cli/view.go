@@ -35,9 +35,16 @@ func (a *app) viewCommand() *cobra.Command {
 		Example: `  ibscript view run.pcap
   ibscript view -s checks -s acme.star -d acme.dec run.pcap
   ibscript view --no-open --port 8080 run.pcap`,
-		Args: needOneTrace,
-		RunE: func(cmd *cobra.Command, paths []string) error { return s.serve(cmd.Context(), paths[0]) },
+		Args: needTraces,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			path, err := a.oneTrace(paths...)
+			if err != nil {
+				return err
+			}
+			return s.serve(cmd.Context(), path)
+		},
 	}
+	a.addJoinFlags(cmd)
 	s.registerJudging(cmd)
 	flags := cmd.Flags()
 	flags.Uint16Var(&s.port, "port", 0, "listen on `PORT` of 127.0.0.1; 0 takes a free one")
@@ -52,7 +59,6 @@ func (s *viewServer) serve(ctx context.Context, path string) error {
 	if path == stdinPath {
 		return problem.Usagef("view reads a capture more than once; save standard input to a file first")
 	}
-	s.guard.Reads("trace", path)
 	leastGoal.Store(indexedGoal)
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(s.port))))
 	if err != nil {
@@ -60,7 +66,7 @@ func (s *viewServer) serve(ctx context.Context, path string) error {
 	}
 	defer listener.Close()
 	viewer, err := view.New(ctx, view.Options{
-		Path: path, Compile: s.compileWatched, Priorities: s.scripts.priorities(), Output: term.VerifyPrints(os.Stderr), NoCache: s.noCache,
+		Path: path, Files: s.filesOf(path), Compile: s.compileWatched, Priorities: s.scripts.priorities(), Output: term.VerifyPrints(os.Stderr), NoCache: s.noCache,
 	})
 	if err != nil && ctx.Err() != nil {
 		return nil
