@@ -22,7 +22,11 @@ func rotate(t *testing.T, path string, size int) []string {
 	if err != nil {
 		t.Fatalf("editcap: %v: %s", err, out)
 	}
-	return testenv.Glob(t, filepath.Join(dir, "*"))
+	files, err := filepath.Glob(filepath.Join(dir, "*"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
 }
 
 // verifyFiles reads ahead in small chunks, so that these meet the seams everywhere.
@@ -51,7 +55,7 @@ func verifyFiles(t *testing.T, paths []string) outcome {
 }
 
 func TestRotatedFilesGiveTheFindingsOfTheWhole(t *testing.T) {
-	for _, path := range sample(testenv.Glob(t, testenv.Captures(t, "lab", "roce", "*.pcap")), 10) {
+	for _, path := range sample(testenv.Glob(t, "lab/roce/*.pcap"), 10) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			whole := plain.verify(t, readFrames(t, path))
 			for _, size := range []int{1, 3} {
@@ -76,7 +80,7 @@ func TestRotatedFilesGiveTheFindingsOfTheWhole(t *testing.T) {
 }
 
 func TestAMissingFileIsNotBlamedOnADevice(t *testing.T) {
-	for _, path := range sample(testenv.Glob(t, testenv.Captures(t, "lab", "roce", "*.pcap")), 6) {
+	for _, path := range sample(testenv.Glob(t, "lab/roce/*.pcap"), 6) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			whole := plain.verify(t, readFrames(t, path))
 			if !whole.quiet() {
