@@ -39,6 +39,8 @@ type Config struct {
 	Identity [][]string
 	// Conversations say which frames belong together. A packet goes by the first rule that it meets.
 	Conversations []Conversation
+	// Likeness says what two runs of the same work have in common.
+	Likeness func() Likeness
 	// Payload names the bytes that a recording's "truncate" cuts, and that messages are made of.
 	Payload string
 	// Prefer lists the headers that a built packet is carried in when nothing else decides.
@@ -63,6 +65,7 @@ type Engine struct {
 	consoleHandle
 	env      host.Env
 	subject  event.Subject
+	likeness func() Likeness
 	declared []event.Declaration // for the trackers of a run that has no script
 }
 
@@ -81,7 +84,11 @@ func New(config Config) (*Engine, error) {
 	if set := handle.Of(config); set != nil {
 		env.TrackerSet = *set
 	}
-	return newEngine(env, nil)
+	e, err := newEngine(env, nil)
+	if err == nil {
+		e.likeness = config.Likeness
+	}
+	return e, err
 }
 
 func newEngine(env host.Env, declared []event.Declaration) (*Engine, error) {

@@ -147,4 +147,10 @@ func (s *Script) Digest() string { return s.compiled.Digest() }
 
 // Engine returns an engine whose scans read a trace as the script does: with the decoders
 // that it loads, and with what its top level declares to the trackers.
-func (s *Script) Engine() (*Engine, error) { return newEngine(s.compiled.Reading()) }
+func (s *Script) Engine() (*Engine, error) {
+	e, err := newEngine(s.compiled.Reading())
+	if err == nil {
+		e.likeness = s.engine.likeness
+	}
+	return e, err
+}

@@ -34,6 +34,8 @@ type TestOptions struct {
 	Jobs int
 	// Timeout stops a test. 0 means DefaultTestTimeout.
 	Timeout time.Duration
+	// Compare serves assert.alike. Give it the Explain of package report/diff.
+	Compare CompareFunc
 	// Done, if set, is given each result in the order of the list, one at a time.
 	Done func(TestResult)
 }
@@ -50,7 +52,7 @@ func (e *Engine) ListTests(ctx context.Context, options TestOptions, paths ...st
 	}
 	var tests []Test
 	inOrder(files, options.Jobs, func(file string) []Test {
-		s := e.newTestSession(ctx, file, options.Timeout)
+		s := e.newTestSession(ctx, file, options)
 		defer s.Close()
 		lines, err := supervise.Await(s.Context, s.Load)
 		if err != nil {
@@ -82,7 +84,7 @@ func (e *Engine) ListTests(ctx context.Context, options TestOptions, paths ...st
 func (e *Engine) RunTests(ctx context.Context, options TestOptions, tests []Test) TestReport {
 	var results []TestResult
 	inOrder(tests, options.Jobs, func(test Test) TestResult {
-		s := e.newTestSession(ctx, test.File, options.Timeout)
+		s := e.newTestSession(ctx, test.File, options)
 		defer s.Close()
 		return s.run(test)
 	}, func(result TestResult) {
@@ -102,9 +104,9 @@ type testSession struct {
 	calls *testCalls
 }
 
-func (e *Engine) newTestSession(ctx context.Context, file string, timeout time.Duration) *testSession {
-	calls := &testCalls{engine: e}
-	return &testSession{testrun.NewSession(ctx, e.env, calls, file, timeout), calls}
+func (e *Engine) newTestSession(ctx context.Context, file string, options TestOptions) *testSession {
+	calls := &testCalls{engine: e, compare: options.Compare}
+	return &testSession{testrun.NewSession(ctx, e.env, calls, file, options.Timeout), calls}
 }
 
 // run gives a result even if the test is stuck in one operation when its time is up.

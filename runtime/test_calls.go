@@ -24,8 +24,16 @@ const (
 
 // testCalls runs the scripts that one test gives to verify and record, and remembers the last results.
 type testCalls struct {
-	engine *Engine
-	latest []TestCall
+	engine  *Engine
+	compare CompareFunc // may be nil
+	latest  []TestCall
+}
+
+func (c *testCalls) Compare(job testrun.Comparison) (string, error) {
+	if c.compare == nil {
+		return "", errors.New("only a test can compare traces, and a Go program that runs it must set TestOptions.Compare")
+	}
+	return c.compare(job.Context, c.engine, job.Traces, job.Level, job.Ignore)
 }
 
 func (c *testCalls) Verify(job testrun.Job) (*starval.Attrs, error) {

@@ -73,6 +73,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 		SubjectName:   "InfiniBand or RoCE",
 		Identity:      identity,
 		Conversations: conversations,
+		Likeness:      likeness,
 		Payload:       "payload",
 		Prefer:        Carriers(),
 		Builtins:      starlark.StringDict{"psn_diff": starlark.NewBuiltin("psn_diff", psnDiff)},

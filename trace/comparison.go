@@ -29,6 +29,19 @@ type Comparison struct {
 	Notes       []string     `json:"notes"`
 	// Partners gives, by an event's ordinal, that of its partner in the other trace, or -1.
 	Partners [2][]int32 `json:"-"`
+	// Unlike says, by an old event's ordinal, that it differs from its partner. It comes with Partners.
+	Unlike []bool `json:"-"`
+
+	fieldsOf func(ordinal int) ([]FieldChange, error)
+}
+
+// FieldsOf returns the fields in which an old event differs from its partner, whether or not Differences lists them.
+// It needs [CompareOptions.Partners] and open indexes, and is safe for concurrent use.
+func (c *Comparison) FieldsOf(ordinal int) ([]FieldChange, error) {
+	if ordinal < 0 || ordinal >= len(c.Unlike) || !c.Unlike[ordinal] {
+		return nil, nil
+	}
+	return c.fieldsOf(ordinal)
 }
 
 // DifferenceKind says in what way two traces differ.

@@ -13,6 +13,7 @@ import (
 var effects = map[string]schema.Effect{
 	"label": schema.SetLabel, "unit": schema.SetUnit, "color": schema.SetColor, "summary": schema.SetSummary,
 	"hide": schema.Hide, "show": schema.Show, "collapse": schema.Collapse, "expand": schema.Expand, "inline": schema.Inline,
+	"varies": schema.Varies,
 }
 
 // display adds a block's rules after those of earlier files, so that they win.
@@ -84,6 +85,9 @@ func (s scope) displayRules(items []syntax.DisplayItem, when *schema.Expr) (rule
 		case !isEffect:
 			names := slices.AppendSeq(slices.Collect(maps.Keys(effects)), maps.Keys(schema.Formats))
 			s.fail(word.Span, diag.Suggest(word.Text, names), "there is no display rule %s", word.Text)
+			return nil
+		case effect == schema.Varies && when != nil:
+			s.fail(word.Span, "give it a line of its own", "varies takes no condition")
 			return nil
 		case effect >= schema.Hide:
 			rule.Effect = effect

@@ -36,6 +36,7 @@ const (
 	Collapse
 	Expand
 	Inline // the header's members are shown in its place
+	Varies // the field differs between runs by chance
 )
 
 // Rule is one display rule. Of the rules that apply, the last wins.

@@ -48,7 +48,7 @@ func (s *Session) assertions() *starval.Attrs {
 		"gt": comparison(syntax.GT, "more than "), "ge": comparison(syntax.GE, "at least "),
 		"true": truth(true, "a true value"), "false": truth(false, "a false value"),
 		"contains": membership(true, "to contain "), "not_contains": membership(false, "not to contain "),
-		"fails": s.fails,
+		"fails": s.fails, "alike": s.alike,
 	} {
 		all.Values[name] = f.Builtin("assert." + name)
 	}

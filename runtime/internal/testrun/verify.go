@@ -21,6 +21,8 @@ import (
 // Runner runs the scripts that tests give to verify and record. It returns a result under the names of its JSON.
 type Runner interface {
 	Verify(Job) (*starval.Attrs, error)
+	// Compare says how two traces differ, or returns "" if they are alike.
+	Compare(Comparison) (string, error)
 	// Record triggers by hand when manual is set, and gives save each recording as pcapng.
 	Record(job Job, manual *atomic.Bool, save func(io.Reader) error) (*starval.Attrs, error)
 }
@@ -117,13 +119,16 @@ func (s *Session) prepare(j *jobArgs) (*host.Script, *Trace, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var t *Trace
-	if path, ok := j.input.(starlark.String); ok {
-		t, err = s.open(string(path))
-	} else {
-		t, err = s.join(j.input, defaultGap)
-	}
+	t, err := s.traceOf(j.input)
 	return script, t, err
+}
+
+// traceOf takes a path, a trace, a packet or a list of them.
+func (s *Session) traceOf(input starlark.Value) (*Trace, error) {
+	if path, ok := input.(starlark.String); ok {
+		return s.open(string(path))
+	}
+	return s.join(input, defaultGap)
 }
 
 // spell writes a parameter's value as a command line would.

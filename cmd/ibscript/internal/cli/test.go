@@ -12,6 +12,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/slurm"
+	"github.com/ibscript/ibscript/report/diff"
 	"github.com/ibscript/ibscript/report/junit"
 	"github.com/ibscript/ibscript/report/text"
 	"github.com/ibscript/ibscript/runtime"
@@ -68,6 +69,7 @@ func (a *app) testCommand() *cobra.Command {
 
 func (t *tester) readFlags(sharded bool) (err error) {
 	o := &t.options
+	o.Compare = diff.Explain
 	o.Run, err = regexp.Compile(t.pattern)
 	if err != nil {
 		return problem.Usagef("--run: %w", err)

@@ -11,7 +11,7 @@ syntax match decKeyword "\<\%(alias\|as\|at\|bit\|blank\|build\|const\|contains\
 syntax match decType "\<\%(address\|bool\|bytes\|duration\|gid\|guid\|ipv4\|ipv6\|mac\|rest\|text\)\>"
 syntax match decOperator "\<\%(and\|contains\|eq\|ge\|gt\|in\|le\|lt\|matches\|ne\|not\|or\)\>"
 syntax match decConstant "\<\%(False\|True\|false\|remaining\|true\)\>"
-syntax match decDisplay "\<\%(ascii\|bin\|blue\|collapse\|color\|cyan\|dec\|expand\|gray\|green\|hex\|hide\|inline\|label\|magenta\|none\|raw\|red\|show\|summary\|unit\|yellow\)\>" contained
+syntax match decDisplay "\<\%(ascii\|bin\|blue\|collapse\|color\|cyan\|dec\|expand\|gray\|green\|hex\|hide\|inline\|label\|magenta\|none\|raw\|red\|show\|summary\|unit\|varies\|yellow\)\>" contained
 syntax match decInteger "\<[ui]\d\+\%(le\)\=\>"
 syntax match decNumber "\<\d\k*"
 " A field may have a keyword's name.

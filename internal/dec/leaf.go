@@ -1,0 +1,95 @@
+package dec
+
+import (
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/dec/layout"
+	"github.com/ibscript/ibscript/internal/dec/schema"
+)
+
+// Leaf is a field on the wire that is not itself a header, as it lies in the packets of one shape.
+type Leaf struct {
+	Header *Header
+	Field  *Field // nil for reserved bits
+	Type   *Type
+	// Instance numbers the occurrence of the header within the shape.
+	Instance int
+	// Covered says that a header is laid over the field.
+	Covered bool
+	// Fixed says that the field has one width.
+	Fixed bool
+	// InFrame says that it lies in a frame, and not in data that a tracker has put together.
+	InFrame bool
+
+	slot, inner int32
+	offset      int
+}
+
+// Leaves lists those of a shape that the capture holds, in the order of decoding.
+// The buffers of an event above the packet are among them.
+func Leaves(s *Shape) (leaves []Leaf) {
+	first := map[int32]int32{} // by node, the slot of the first header over it
+	for _, inst := range slices.Backward(s.Instances) {
+		if !inst.IsRoot() {
+			first[inst.Via] = inst.Slot
+		}
+	}
+	for i, node := range s.Nodes {
+		defs, fixed := node.Step.Defs, node.Step.Kind == schema.Run
+		if fixed {
+			defs = defs[:node.Have]
+		} else if node.Step.Kind != schema.Stretch {
+			continue
+		}
+		root := node.Owner
+		for !s.Instances[root].IsRoot() {
+			root = s.Instances[root].Parent
+		}
+		inner, covered := first[int32(i)]
+		for _, def := range defs {
+			if !def.Computed {
+				leaves = append(leaves, Leaf{
+					Header: s.Instances[node.Owner].Header, Field: def.Field, Type: &def.Type, Instance: int(node.Owner),
+					Covered: covered && def.Field != nil && def.Field.Site != nil, Fixed: fixed, InFrame: s.Instances[root].Header.Name == "frame",
+					slot: node.Slot, inner: inner, offset: def.Offset,
+				})
+			}
+		}
+	}
+	return leaves
+}
+
+// Name returns header.field, with an underscore for reserved bits.
+func (l *Leaf) Name() string {
+	if l.Field == nil {
+		return l.Header.Name + "._"
+	}
+	return l.Field.FullName()
+}
+
+// Bits returns where the captured part of the field begins in a packet's data, and how long it is.
+func (l *Leaf) Bits(p *Packet) (first, count int) {
+	if l.Fixed {
+		return 8*int(p.Pos[l.slot]) + l.offset, l.Type.Bits
+	}
+	return 8 * min(int(p.Pos[l.slot]), len(p.Data)), 8 * int(p.Pos[l.slot+1])
+}
+
+// InnerEnd returns the offset at which the header over a covered field ends.
+func (l *Leaf) InnerEnd(p *Packet) int { return int(p.Pos[l.inner+1]) }
+
+// IsNumber reports whether the field is one number.
+func (l *Leaf) IsNumber() bool { return l.Fixed && l.Type.Numeric() && !l.Type.Array }
+
+// Number reads a field that is one, from a packet's data or a copy of it.
+func (l *Leaf) Number(p *Packet, data []byte) uint64 {
+	return layout.ReadNumber(data, 8*int(p.Pos[l.slot])+l.offset, l.Type)
+}
+
+// Varies reports whether a display rule says that a field differs between runs by chance.
+func Varies(f *Field) bool {
+	return slices.ContainsFunc(f.Rules, func(r *schema.Rule) bool { return r.Effect == schema.Varies })
+}
+
+// IsTime reports whether a field is a time or a duration.
+func IsTime(f *Field) bool { return f.Type.Kind == schema.Duration }

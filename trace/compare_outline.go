@@ -1,0 +1,271 @@
+package trace
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/dec"
+)
+
+// An event's hash has, from the top: that of its content, a bit for each seal that is broken, and a hash of the seals' values.
+const (
+	sealValueBits = 20
+	maxSeals      = 4
+	contentShift  = sealValueBits + maxSeals
+)
+
+// name is the value of a field that may have another in the other trace.
+type name struct {
+	value uint64
+	id    uint16
+	// scope is how far back in the event's names the one lies for whose value this one is compared, or 0.
+	scope uint8
+}
+
+// outline is all that is kept of an event.
+type outline struct {
+	hash     uint64
+	names    []name
+	ordinal  int32
+	position uint32
+	numbered bool
+}
+
+func (o *outline) content() uint64 { return o.hash >> contentShift }
+
+// pass is one comparison of the events of a level.
+type pass struct {
+	level *dec.Level
+	// contents limits it to what decoders read in the data of an event's first packet, which the packets' own pass leaves out.
+	contents bool
+	seed     maphash.Seed
+}
+
+type namedLeaf struct {
+	dec.Leaf
+	id    uint16
+	scope uint8
+}
+
+type boundFault struct {
+	*fault
+	test  dec.Test
+	value *dec.Reader
+	seal  int // its bit, or -1
+}
+
+// outliner is the rules, bound to the events of one shape.
+type outliner struct {
+	*pass
+	leaves  []dec.Leaf // that are compared byte for byte
+	blanks  []dec.Leaf
+	names   []namedLeaf
+	framed  []dec.Leaf
+	payload *dec.Leaf // of the first packet, unless a header covers it
+	buffer  *dec.Leaf // the first that a tracker has put together
+	tracked []*dec.Field
+	faults  []boundFault
+	keys    []keyExpr
+
+	lane, position *dec.Reader
+	errors         bool // those that the capturing hardware saw count
+}
+
+func (r *rules) bind(in *pass, s *dec.Shape) *outliner {
+	o := &outliner{pass: in, keys: r.classifier.bind(s), lane: bindNumber(r.lane, s), position: bindNumber(r.position, s)}
+	o.errors = in.level.Header == nil && !r.leavesOut("frame.errors")
+	buffers := r.bindLeaves(o, s)
+	if in.contents {
+		return o
+	}
+	if h := in.level.Header; h != nil {
+		for _, f := range h.Fields {
+			if !f.Computed() && r.byField[f].role == exact && !r.leavesOut(f.FullName()) && !slices.Contains(buffers, f) {
+				o.tracked = append(o.tracked, f)
+			}
+		}
+	}
+	seals := 0
+	for i := range r.faults {
+		f := boundFault{&r.faults[i], r.faults[i].when.Bind(s), bindNumber(r.faults[i].value, s), -1}
+		if f.Seal && seals < maxSeals {
+			f.seal = seals
+			seals++
+		}
+		if f.value != nil && !f.test.Is(dec.False) {
+			o.faults = append(o.faults, f)
+		}
+	}
+	return o
+}
+
+// bindLeaves sorts the fields on the wire by their roles. It returns the tracker's fields that lie in the event's data.
+func (r *rules) bindLeaves(o *outliner, s *dec.Shape) (buffers []*dec.Field) {
+	for _, leaf := range dec.Leaves(s) {
+		rule := r.roleOf(&leaf)
+		if leaf.Header.Extern && !leaf.InFrame {
+			buffers = append(buffers, leaf.Field)
+			if o.buffer == nil {
+				o.buffer = &leaf
+			}
+		}
+		if leaf.Name() == r.Payload && !leaf.Covered && leaf.InFrame {
+			if o.payload == nil {
+				o.payload = &leaf
+			}
+			if o.level.Header != nil {
+				rule.role = ignored // the event's own data has those bytes
+			}
+		}
+		switch {
+		case rule.role == ignored, o.contents && leaf.InFrame:
+			o.blanks = append(o.blanks, leaf)
+		case rule.role != exact:
+			o.blanks, o.names = append(o.blanks, leaf), append(o.names, namedLeaf{Leaf: leaf, id: rule.id})
+		case rule.framed && leaf.Covered:
+			o.framed = append(o.framed, leaf)
+		default:
+			o.leaves = append(o.leaves, leaf)
+		}
+	}
+	r.scopeNames(o.names)
+	return buffers
+}
+
+// scopeNames puts each pooled name after the plain one of its header, and points it there.
+func (r *rules) scopeNames(names []namedLeaf) {
+	slices.SortStableFunc(names, func(a, b namedLeaf) int {
+		return 8*(a.Instance-b.Instance) + int(r.names[a.id].role) - int(r.names[b.id].role)
+	})
+	for i := range names {
+		for back := 1; r.names[names[i].id].role == pooled && back <= min(i, 8) && names[i-back].Instance == names[i].Instance; back++ {
+			if r.names[names[i-back].id].role == named {
+				names[i].scope = uint8(back)
+			}
+		}
+	}
+}
+
+// bindNumber returns nil if no event of the shape has the value.
+func bindNumber(e *dec.Expr, s *dec.Shape) *dec.Reader {
+	if e == nil {
+		return nil
+	}
+	reader := e.Bind(s)
+	if reader.Num == nil || reader.Fixed && reader.State != dec.Known {
+		return nil
+	}
+	return reader
+}
+
+func readNumber(r *dec.Reader, p *dec.Packet) (uint64, bool) {
+	if r == nil {
+		return 0, false
+	}
+	value, state := r.Num(p)
+	if state != dec.Known {
+		return 0, false
+	}
+	return value, true
+}
+
+func leafBytes(leaf *dec.Leaf, p *dec.Packet, data []byte) []byte {
+	first, count := leaf.Bits(p)
+	return data[min(first/8, len(data)):min((first+count+7)/8, len(data))]
+}
+
+func blank(leaf *dec.Leaf, p *dec.Packet, data []byte) {
+	first, count := leaf.Bits(p)
+	if (first|count)&7 == 0 {
+		clear(data[min(first/8, len(data)):min((first+count)/8, len(data))])
+		return
+	}
+	for end := min(first+count, 8*len(data)); first < end; {
+		n := min(8-first&7, end-first)
+		data[first/8] &^= byte(uint(0xff00)>>n) >> (first & 7)
+		first += n
+	}
+}
+
+// content copies an event's data into room, with zeros for what is chance. If carried, that includes a packet's payload.
+func (o *outliner) content(room []byte, p *dec.Packet, carried bool) []byte {
+	data := append(room[:0], p.Data...)
+	for i := range o.blanks {
+		blank(&o.blanks[i], p, data)
+	}
+	switch {
+	case o.payload == nil:
+	case carried:
+		blank(o.payload, p, data)
+	case o.contents && o.buffer != nil:
+		all := leafBytes(o.buffer, p, data)
+		clear(all[min(len(leafBytes(o.payload, p, data)), len(all)):])
+	}
+	for i := range o.framed {
+		first, count := o.framed[i].Bits(p)
+		end := min((first+count)/8, len(data))
+		padding := min(o.framed[i].InnerEnd(p), end)
+		if end == len(data) {
+			data = data[:padding]
+		} else {
+			clear(data[padding:end])
+		}
+	}
+	return data
+}
+
+// hash sums up an event, given its content.
+func (o *outliner) hash(p *dec.Packet, content []byte) uint64 {
+	sum := maphash.Bytes(o.seed, content)
+	if o.errors {
+		sum += uint64(p.Frame.Errors) << 48
+	}
+	for _, f := range o.tracked {
+		sum = mix(sum + uint64(p.States[f.Slot]))
+		if p.States[f.Slot] != dec.Known {
+			continue
+		}
+		sum = mix(sum + p.Nums[f.Slot])
+		if f.Blob != 0 {
+			sum += maphash.Bytes(o.seed, p.Blobs[f.Blob])
+		}
+	}
+	var broken, seals uint64
+	for i := range o.faults {
+		f := &o.faults[i]
+		met := f.test.Eval(p) == dec.True
+		switch {
+		case f.seal >= 0:
+			value, _ := readNumber(f.value, p)
+			seals = mix(seals + value)
+			if met {
+				broken |= 1 << f.seal
+			}
+		case met:
+			sum = mix(sum + hashOf([]byte(f.Says)))
+		}
+	}
+	return sum>>contentShift<<contentShift | broken<<sealValueBits | seals&(1<<sealValueBits-1)
+}
+
+func (o *outliner) appendNames(names []name, p *dec.Packet) []name {
+	for i := range o.names {
+		names = append(names, name{o.names[i].read(p), o.names[i].id, o.names[i].scope})
+	}
+	return names
+}
+
+// read gives bytes as a number, which is a hash if they are more than eight.
+func (n *namedLeaf) read(p *dec.Packet) (value uint64) {
+	if n.IsNumber() {
+		return n.Number(p, p.Data)
+	}
+	data := leafBytes(&n.Leaf, p, p.Data)
+	if len(data) > 8 {
+		return hashOf(data)
+	}
+	for _, b := range data {
+		value = value<<8 | uint64(b)
+	}
+	return value
+}
