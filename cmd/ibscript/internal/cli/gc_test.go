@@ -10,3 +10,11 @@ func TestTheHeapGrowsLessTheLargerItIs(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallHeapStaysWithinWhatStartUpTouched(t *testing.T) {
+	for liveMB := 1; liveMB <= 24; liveMB++ {
+		if goal := liveMB + liveMB*percentFor(liveMB<<20)/100; goal > 36 {
+			t.Errorf("a heap of %d MB is collected at %d MB, want at most 36", liveMB, goal)
+		}
+	}
+}
