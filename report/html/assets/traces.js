@@ -36,7 +36,7 @@ function traceRow({ number: n, path, verdict = "", frames, findings, fixed, brok
 function traceSection() {
   if (!report.traces.length) return null;
   const trace = () => report.traces[filter.traffic], several = report.traces.length > 1;
-  const leading = report.command === "stats" ? 2 : 0; // tables that come before the plots
+  const leading = ["stats", "taps"].includes(report.command) ? 2 : 0; // tables that come before the plots
   /** @type {(from: number, to?: number) => HTMLElement} */
   const tables = (from, to) => filtered(["traffic", "words"], () => el(".grid", trace().tables?.slice(from, to).map((one) => traceTable(trace(), one))));
   return el("section", { id: "traffic" },
