@@ -21,6 +21,8 @@ type WriterOptions struct {
 	Comments []string
 	// Application names the program that wrote it.
 	Application string
+	// Names are those of the interfaces, by channel.
+	Names []string
 }
 
 // Writer writes little-endian pcapng with times in nanoseconds.
@@ -28,6 +30,7 @@ type Writer struct {
 	out        *bufio.Writer
 	block      []byte
 	interfaces map[portKey]uint32
+	names      []string
 	frames     int
 	err        error // the section header could not be written
 }
@@ -44,7 +47,7 @@ func NewWriter(to io.Writer, opts WriterOptions) *Writer {
 	if _, inMemory := to.(*bytes.Buffer); inMemory {
 		size = smallBuffer
 	}
-	w := &Writer{out: bufio.NewWriterSize(to, size), interfaces: map[portKey]uint32{}}
+	w := &Writer{out: bufio.NewWriterSize(to, size), interfaces: map[portKey]uint32{}, names: opts.Names}
 	const version, unknownLength = 1, math.MaxUint64
 	b := beginBlock(nil, blockSection)
 	b = le.AppendUint32(b, byteOrderMagic)
@@ -164,6 +167,9 @@ func (w *Writer) declare(key portKey) uint32 {
 	b = le.AppendUint32(b, uint32(key.link))
 	b = le.AppendUint32(b, noSnapLength)
 	options := len(b)
+	if key.channel < len(w.names) {
+		b = appendOption(b, interfaceName, optionSized(w.names[key.channel]))
+	}
 	b = appendOption(b, interfaceResolution, nanoseconds)
 	if id != key.channel || key.link == LinkERF { // ERF's own field has only two bits
 		b = appendOption(b, interfaceDescription, channelLabel+strconv.Itoa(key.channel))

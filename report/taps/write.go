@@ -3,7 +3,6 @@ package taps
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/ibscript/ibscript/hw"
@@ -19,7 +18,7 @@ func (r *Report) Write(ctx context.Context, to io.Writer) (err error) {
 	options := hw.WriterOptions{Application: "ibscript taps"}
 	var heads []*head
 	for i, t := range c.taps {
-		options.Comments = append(options.Comments, fmt.Sprintf("channel %d: %s", i, t.Name))
+		options.Names = append(options.Names, t.Name)
 		from, openErr := t.open(c.fields, c.fields.wanted)
 		if openErr != nil {
 			return openErr
