@@ -26,7 +26,7 @@ const (
 
 // The silence that a seam may have, by how sure it is that a program made it.
 const (
-	sureSilence, likelySilence, doubtfulSilence = 1800 * second, 60 * second, 2 * second
+	sureSilence, likelySilence, doubtfulSilence = 1800 * second, 60 * second, second
 	// tcpdumpUnit is what -C counts in.
 	tcpdumpUnit = 1_000_000
 )
@@ -123,6 +123,8 @@ type family struct {
 	// The most that any file has.
 	size, span, silence, stepBack int64
 	frames, largest               int
+	// even says that most files are full, as those of a program are and separate captures are not.
+	even bool
 }
 
 func newFamily(files []*candidate) *family {
@@ -135,6 +137,13 @@ func newFamily(files []*candidate) *family {
 			f.span = max(f.span, c.last()-c.first())
 		}
 	}
+	full := 0
+	for _, c := range files {
+		if f.isFull(c) {
+			full++
+		}
+	}
+	f.even = full >= max(2, len(files)/2)
 	slices.SortStableFunc(files, byNumber)
 	if f.isDated() {
 		f.orderDated()
@@ -201,7 +210,7 @@ func (f *family) reachesLimit(c *candidate) bool {
 
 // isFull reports whether a file is as large as any, in frames or in bytes, as all but the last of a series are.
 func (f *family) isFull(c *candidate) bool {
-	return c.whole && c.frames == f.frames || f.size-c.size <= int64(2*f.largest)+f.size/100
+	return c.whole && c.frames == f.frames || f.size-c.size <= min(int64(2*f.largest)+f.size/100, f.size/8)
 }
 
 // split cuts the family at each seam that does not fit, and notes the files that are missing at the others.
@@ -210,7 +219,7 @@ func (f *family) split(missing map[*candidate]int) (runs [][]*candidate) {
 	var latest *candidate // with frames, in the current run
 	unseen := 0           // files since then
 	for i, c := range f.files {
-		joins := rotated && i > 0 && c.regular && f.files[i-1].regular
+		joins := rotated && i > 0 && c.joinable && f.files[i-1].joinable
 		skipped := 0
 		if joins {
 			skipped, joins = f.skipped(f.files[i-1], c)
@@ -259,10 +268,11 @@ func (f *family) follows(before, c *candidate, between int) bool {
 		return true
 	}
 	allowed := doubtfulSilence + 2*f.silence
+	isSure := c.isDatedWithin(before.last(), c.first()) || f.reachesLimit(before)
 	switch {
-	case between == 0 && (f.isDated() || f.reachesLimit(before)):
+	case isSure && between == 0:
 		allowed += sureSilence + f.span
-	case f.isDated() || f.isFull(before):
+	case isSure || f.even && f.isFull(before):
 		allowed += likelySilence
 	}
 	const slack = 4 // files of one size do not last equally long

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const (
@@ -55,6 +56,17 @@ func parseName(path string) numberedName {
 func (n numberedName) followsEnding() bool {
 	ending := strings.ToLower(filepath.Ext(strings.TrimSuffix(n.pattern, "*")))
 	return slices.Contains([]string{".pcap", ".pcapng", ".cap", ".dump", ".dmp", ".erf"}, ending)
+}
+
+// isDatedWithin reports whether the name's date lies between two times, in some time zone, as it does if the file was begun then.
+func (n numberedName) isDatedWithin(from, to int64) bool {
+	const zoneStep, margin = 15 * 60 * second, 2 * second
+	date, err := time.Parse("20060102150405", n.date)
+	if err != nil {
+		return false
+	}
+	after := ((date.UnixNano()-from+margin)%zoneStep + zoneStep) % zoneStep
+	return after <= to-from+2*margin
 }
 
 func byNumber(a, b *candidate) int { return cmp.Compare(a.number, b.number) }

@@ -19,7 +19,7 @@ const (
 // outline is what the two ends of a file show.
 type outline struct {
 	size       int64
-	regular    bool
+	joinable   bool     // it is a regular file, and no log
 	link       LinkType // of the first interface
 	port       string   // and its name
 	frames     int      // that were seen
@@ -54,8 +54,8 @@ func outlineOf(path string) (o outline) {
 	if err != nil || !stat.Mode().IsRegular() || path == "-" {
 		return o
 	}
-	o.size, o.regular = stat.Size(), true
 	r, err := openRecords(path, endProbe)
+	o.size, o.joinable = stat.Size(), !errors.Is(err, errLog)
 	if err != nil {
 		return o
 	}

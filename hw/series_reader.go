@@ -162,6 +162,8 @@ func (s *seriesReader) openFile() {
 	s.current = r
 }
 
+var errLog = errors.New("a log cannot be joined with other files")
+
 // openRecords opens a file whose frames are records, and leaves sFlow's samples packed.
 func openRecords(path string, buffer int) (*Reader, error) {
 	file, err := os.Open(path)
@@ -176,7 +178,7 @@ func openRecords(path string, buffer int) (*Reader, error) {
 	r.file, r.path = file, path
 	if r.state == nil {
 		_ = r.Close() // nothing was written
-		return nil, r.refuse("a log cannot be joined with other files", "give it by itself")
+		return nil, errLog
 	}
 	return r, nil
 }

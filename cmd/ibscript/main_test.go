@@ -58,7 +58,7 @@ func TestScenarios(t *testing.T) {
 				os.WriteFile(filepath.Join(env.WorkDir, "faulty.pcap"), read(t, faultyCapture), 0o644),
 				os.WriteFile(filepath.Join(env.WorkDir, "healthy.pcap"), read(t, "testdata/healthy.pcap"), 0o644))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cut": cut, "noise": noise, "unhex": unhex},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cut": cut, "rotate": rotate, "noise": noise, "unhex": unhex},
 	})
 }
 
@@ -74,6 +74,25 @@ func cut(ts *testscript.TestScript, _ bool, args []string) {
 	n, err := strconv.Atoi(args[2])
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(ts.ReadFile(args[0])[:n]), 0o644))
+}
+
+// rotate FROM TO N splits a little-endian pcap file into files of N frames, and names them as tcpdump -C does.
+func rotate(ts *testscript.TestScript, _ bool, args []string) {
+	n, err := strconv.Atoi(args[2])
+	ts.Check(err)
+	capture := []byte(ts.ReadFile(args[0]))
+	for i, rest := 0, capture[24:]; len(rest) > 0; i++ {
+		end := 0
+		for frames := 0; frames < n && end < len(rest); frames++ {
+			end += 16 + int(binary.LittleEndian.Uint32(rest[end+8:]))
+		}
+		name := args[1]
+		if i > 0 {
+			name += strconv.Itoa(i)
+		}
+		ts.Check(os.WriteFile(ts.MkAbs(name), append(capture[:24:24], rest[:end]...), 0o644))
+		rest = rest[end:]
+	}
 }
 
 // noise FROM TO copies a little-endian pcap file, and adds more random frames than an index keeps in memory.
