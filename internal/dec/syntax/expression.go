@@ -72,7 +72,12 @@ func (in *exprReader) take(wanted bool) bool {
 	return wanted
 }
 
-func (in *exprReader) accept(spelling string) bool { return in.take(in.peek(0).Value == spelling) }
+// sees reports whether an operator or a bracket comes next. The brace of a block is neither.
+func (in *exprReader) sees(op string) bool {
+	return in.peek(0).Type == OpToken && in.peek(0).Value == op
+}
+
+func (in *exprReader) accept(op string) bool { return in.take(in.sees(op)) }
 
 func (in *exprReader) require(taken bool) { in.failed = in.failed || !taken }
 
@@ -92,7 +97,7 @@ func isPrefix(t *lexer.Token) bool {
 
 func (in *exprReader) startsTerm() bool {
 	next := in.peek(0)
-	return isAtom(next) || isPrefix(next) || next.Value == "(" || next.Value == "{"
+	return isAtom(next) || isPrefix(next) || in.sees("(") || in.sees("{")
 }
 
 func (in *exprReader) expr() *Expr { return in.climb(0) }

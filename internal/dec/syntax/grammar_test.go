@@ -203,3 +203,13 @@ func TestThePageBindsOperatorsAsTheParserDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestABraceStartsASetOnlyAfterIn(t *testing.T) {
+	for _, text := range []string{"{1}", "a == {1}", "a in ({1})", "f({1})"} {
+		var problems diag.List
+		source := &diag.Source{Text: text}
+		if ParseExpr(source.Whole(), &problems) != nil || !strings.Contains(problems.Err().Error(), `unexpected "{"`) {
+			t.Errorf("%s: got %v, want an unexpected brace", text, problems.Err())
+		}
+	}
+}
