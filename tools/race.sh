@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 go=${GO:-go}
 
-whole=(./report/extract ./report/html ./report/view ./internal/logging ./internal/slurm ./internal/term ./internal/batch ./internal/relay ./recorder ./trace)
+whole=(./report/diff ./report/extract ./report/html ./report/view ./internal/logging ./internal/slurm ./internal/term ./internal/batch ./internal/relay ./recorder ./trace)
 
 partly=(./cmd/ibscript ./hw ./hw/live ./hw/internal/ftdi ./runtime ./stdlib)
 tests=(

@@ -52,7 +52,8 @@ func Compare(ctx context.Context, engine *runtime.Engine, older, newer *Trace, o
 		return nil, err
 	}
 	options.Level, options.MaxDifferences = cmp.Or(options.Level, older.levels[0].Name), cmp.Or(max(options.MaxDifferences, 0), 100)
-	c := &comparer{options: options, result: &Comparison{Level: options.Level, Differences: []Difference{}, Notes: []string{}}}
+	c := &comparer{options: options}
+	c.begin([2]int{older.Count(options.Level), newer.Count(options.Level)})
 	for i, t := range [2]*Trace{older, newer} {
 		if max(t.Len(), t.Count(options.Level)) > math.MaxInt32 {
 			return nil, fmt.Errorf("cannot compare a trace of more than %d events; cut it into parts", math.MaxInt32)
@@ -61,31 +62,68 @@ func Compare(ctx context.Context, engine *runtime.Engine, older, newer *Trace, o
 		if err != nil {
 			return nil, err
 		}
-		c.digests[i], c.result.Events[i] = &digest{trace: t, rules: rules, store: newStore()}, t.Count(options.Level)
+		c.digests[i] = &digest{trace: t, rules: rules, store: newStore()}
 		defer c.digests[i].store.close()
 	}
 	if c.result.Events == [2]int{} && older.Len()+newer.Len() > 0 {
 		return nil, fmt.Errorf("neither trace has any %s to compare; choose another level", options.Level)
 	}
-	if options.Partners {
-		c.reasons, c.result.Unlike, c.result.fieldsOf = map[int32]reason{}, make([]bool, c.result.Events[0]), c.fieldsOf
-	}
 	carrier := c.digests[0].rules.Carrier
 	if options.Level == older.levels[0].Name && older.Count(carrier) > 0 && newer.Count(carrier) > 0 && !c.digests[0].rules.leavesOut(c.digests[0].rules.Payload) {
-		if err := c.run(ctx, carrier, true); err != nil {
+		if err := c.run(ctx, carrier, pass{contents: true}); err != nil {
 			return nil, err
 		}
 	}
-	if err := c.run(ctx, options.Level, false); err != nil {
+	if err := c.run(ctx, options.Level, pass{}); err != nil {
 		return nil, err
 	}
 	c.conclude()
-	return c.result, nil
+	return c.reconsider(ctx)
+}
+
+// maxInStep bounds the frames of the traces that get a second comparison.
+const maxInStep = 250_000
+
+// reconsider compares two traces of one length again, frame by frame, and takes that result if it is no longer.
+// One wrong field can mislead the trackers about a whole connection, and this way needs them for the old trace only.
+func (c *comparer) reconsider(ctx context.Context) (*Comparison, error) {
+	r, older := c.result, c.digests[0].trace
+	if r.Alike || r.Level != older.levels[0].Name || r.First.Level != r.Level || r.Events[0] != r.Events[1] || r.Events[0] > maxInStep {
+		return r, nil
+	}
+	second, seats := &comparer{options: c.options}, new([]seat)
+	second.begin(r.Events)
+	for side, d := range c.digests {
+		second.digests[side] = &digest{trace: d.trace, rules: d.rules, store: d.store, seats: seats}
+	}
+	if err := second.run(ctx, r.Level, pass{inStep: true}); err != nil {
+		return nil, err
+	}
+	second.conclude()
+	// It cannot see a name that is wrong in its only use, so it may overrule only what the trackers alone can have caused.
+	byTrackers := func(d Difference) bool {
+		return d.Level != r.Level || d.Kind == Changed && (len(d.Fields) == 0 || d.Field == c.digests[0].rules.Payload)
+	}
+	if second.result.Alike && slices.ContainsFunc(r.Differences, func(d Difference) bool { return !byTrackers(d) }) {
+		return r, nil
+	}
+	if s := second.result; s.Changed+s.Missing+s.Extra <= r.Changed+r.Missing+r.Extra {
+		return s, nil
+	}
+	return r, nil
+}
+
+func (c *comparer) begin(events [2]int) {
+	c.result = &Comparison{Level: c.options.Level, Events: events, Differences: []Difference{}, Notes: []string{}}
+	if c.options.Partners {
+		c.reasons, c.result.Unlike, c.result.fieldsOf = map[int32]reason{}, make([]bool, events[0]), c.fieldsOf
+	}
 }
 
 // run compares the events of one level, and adds to the result.
-func (c *comparer) run(ctx context.Context, level string, contents bool) error {
+func (c *comparer) run(ctx context.Context, level string, how pass) error {
 	var passes [2]*pass
+	contents := how.contents
 	seed := maphash.MakeSeed()
 	for i, d := range c.digests {
 		events, err := d.trace.eventsOf(level)
@@ -95,7 +133,7 @@ func (c *comparer) run(ctx context.Context, level string, contents bool) error {
 		if contents {
 			d.carried = make([]uint64, d.trace.Len()/64+1)
 		}
-		passes[i] = &pass{events.level, contents, seed}
+		passes[i] = &pass{events.level, contents, how.inStep, seed}
 		if err := d.read(ctx, passes[i]); err != nil {
 			return err
 		}
@@ -132,7 +170,13 @@ func (c *comparer) run(ctx context.Context, level string, contents bool) error {
 
 func (c *comparer) align(ctx context.Context) (*aligner, error) {
 	older, newer := c.digests[0], c.digests[1]
-	pairDialogues(older.dialogues, newer.dialogues)
+	if c.passes[0].inStep {
+		for i, one := range older.dialogues {
+			one.partner, newer.dialogues[i].partner = newer.dialogues[i], one
+		}
+	} else {
+		pairDialogues(older.dialogues, newer.dialogues)
+	}
 	a := &aligner{positionMask: older.rules.positionMask, bindings: newBindings(older.rules.names), limit: c.options.MaxDifferences, until: math.MaxInt32}
 	for side, d := range c.digests {
 		a.cursors[side].digest = d

@@ -41,7 +41,6 @@ type aligner struct {
 	cursors      [2]cursor
 	positionMask uint32
 	offset       uint32 // of the new positions from the old
-	hasOffset    bool
 	lane         uint8
 	patience     int // events to pass before the next far search
 	bindings     bindings
@@ -88,16 +87,12 @@ func (a *aligner) compare(older, newer *dialogue) {
 		swap = 2
 	}
 	for i, l := range older.lanes {
-		a.hasOffset = a.hasOffset && i%2 == 1 // responses repeat the positions of their requests
-		if l == nil && newer.lanes[i^swap] == nil {
-			continue
+		if i%2 == 0 { // responses repeat the positions of their requests
+			a.guessOffset(a.opening(0, older.lanes[i:i+2]), a.opening(1, newer.lanes[i^swap:i^swap+2]))
 		}
 		a.lane, a.patience = uint8(i), 0
 		a.cursors[0].open(l)
 		a.cursors[1].open(newer.lanes[i^swap])
-		if !a.hasOffset {
-			a.guessOffset()
-		}
 		offset := a.offset
 		a.walk([2]int32{older.first, newer.first})
 		a.offset = offset
@@ -105,13 +100,23 @@ func (a *aligner) compare(older, newer *dialogue) {
 	a.bindings.settle(a.note, false)
 }
 
-// guessOffset lets the equal events at the lanes' starts vote. Among equals, that of the first two wins.
-func (a *aligner) guessOffset() {
-	older, newer := a.cursors[0].peek(2*nearWindow), a.cursors[1].peek(2*nearWindow)
+// opening returns the first numbered events of some lanes of one side.
+func (a *aligner) opening(side int, lanes []*lane) (first []outline) {
+	for _, l := range lanes {
+		if l != nil && l.numbered {
+			a.cursors[side].open(l)
+			first = append(first, a.cursors[side].peek(nearWindow)...)
+		}
+	}
+	return first
+}
+
+// guessOffset lets equal events vote. Among equals, the offset of the first two wins.
+func (a *aligner) guessOffset(older, newer []outline) {
 	if len(older) == 0 || len(newer) == 0 {
 		return
 	}
-	a.offset, a.hasOffset = a.distance(&older[0], &newer[0]), true
+	a.offset = a.distance(&older[0], &newer[0])
 	votes := func(offset uint32) (n int) {
 		for i := range older {
 			if slices.ContainsFunc(newer, func(o outline) bool { return o.content() == older[i].content() && a.distance(&older[i], &o) == offset }) {

@@ -66,13 +66,14 @@ func changedFields(older, newer *examined, s *spot, known map[bindingKey]bool) [
 		field := older.rules.Position
 		plain = append(plain, FieldChange{field, [2]string{older.text(field), newer.text(field)}, fmt.Sprintf("%d would match", s.expected)})
 	}
-	if s.stray != nil || s.married && len(plain) == 0 {
+	faults := faultChanges(older, newer)
+	if s.stray != nil || s.married && len(plain)+len(faults) == 0 {
 		plain = append(plain, nameChanges(older, newer, s.stray, known)...)
 	}
 	if a, b := older.packet.Frame.Errors, newer.packet.Frame.Errors; older.errors && a != b {
 		plain = append(plain, FieldChange{Field: "frame.errors", Values: [2]string{older.text("frame.errors"), newer.text("frame.errors")}})
 	}
-	all := slices.Concat(plain, following, faultChanges(older, newer))
+	all := slices.Concat(plain, following, faults)
 	if len(all) > 0 || bytes.Equal(older.data, newer.data) {
 		return all
 	}

@@ -13,10 +13,11 @@ const pieceBytes, smallPieceBytes, heldBytes = 16 << 10, 256, 8 << 20
 
 // lane is the outlines of events whose order counts. Each is written as its difference from the one before.
 type lane struct {
-	pieces []*extent
-	data   []byte // the last piece
-	last   outline
-	count  int32
+	pieces   []*extent
+	data     []byte // the last piece
+	last     outline
+	count    int32
+	numbered bool // some of its events are
 	// opening is the first event's content, and sum a hash of all contents and steps of position.
 	opening, sum uint64
 }
@@ -42,7 +43,14 @@ type digest struct {
 	events    int32
 	// carried has a bit for each frame whose payload was compared as the start of a larger event.
 	carried []uint64
-	starts  []int32 // by such an event's ordinal, that frame
+	// seats has the conversation and lane of each old event, in a pass that is in step. Both digests share it.
+	seats  *[]seat
+	starts []int32 // by such an event's ordinal, that frame
+}
+
+type seat struct {
+	key  key
+	lane uint8
 }
 
 // sorted is an outline on its way to its lane.
@@ -157,6 +165,12 @@ func (d *digest) file(in *pass, part *sortedPart) {
 		if in.contents {
 			d.carried[e.frame/64] |= 1 << (e.frame % 64)
 		}
+		if in.inStep {
+			if int(ordinal) == len(*d.seats) {
+				*d.seats = append(*d.seats, seat{e.key, e.lane})
+			}
+			e.key, e.lane = (*d.seats)[ordinal].key, (*d.seats)[ordinal].lane
+		}
 		at := &recent[uint8(e.key.id())]
 		switch {
 		case in.level.Paired: // timing decides in which order such events end
@@ -207,7 +221,7 @@ func (l *lane) write(o *outline, positionMask uint32) {
 	l.count++
 	form := uint64(len(o.names)) << 1
 	if o.numbered {
-		form |= 1
+		form, l.numbered = form|1, true
 	}
 	data := binary.LittleEndian.AppendUint64(l.data, o.hash)
 	data = appendUint(appendUint(appendUint(data, uint64(o.ordinal-l.last.ordinal)), uint64(step)), form)

@@ -38,7 +38,9 @@ type pass struct {
 	level *dec.Level
 	// contents limits it to what decoders read in the data of an event's first packet, which the packets' own pass leaves out.
 	contents bool
-	seed     maphash.Seed
+	// inStep gives each new event the conversation of the old one with its ordinal.
+	inStep bool
+	seed   maphash.Seed
 }
 
 type namedLeaf struct {
@@ -62,7 +64,8 @@ type outliner struct {
 	names   []namedLeaf
 	framed  []dec.Leaf
 	payload *dec.Leaf // of the first packet, unless a header covers it
-	buffer  *dec.Leaf // the first that a tracker has put together
+	buffers []dec.Buffer
+	dropped []dec.Buffer // that the user ignores
 	tracked []*dec.Field
 	faults  []boundFault
 	keys    []keyExpr
@@ -74,13 +77,14 @@ type outliner struct {
 func (r *rules) bind(in *pass, s *dec.Shape) *outliner {
 	o := &outliner{pass: in, keys: r.classifier.bind(s), lane: bindNumber(r.lane, s), position: bindNumber(r.position, s)}
 	o.errors = in.level.Header == nil && !r.leavesOut("frame.errors")
-	buffers := r.bindLeaves(o, s)
+	r.bindLeaves(o, s)
+	decoded := r.bindBuffers(o, s)
 	if in.contents {
 		return o
 	}
 	if h := in.level.Header; h != nil {
 		for _, f := range h.Fields {
-			if !f.Computed() && r.byField[f].role == exact && !r.leavesOut(f.FullName()) && !slices.Contains(buffers, f) {
+			if !f.Computed() && r.byField[f].role == exact && !r.leavesOut(f.FullName()) && !slices.Contains(decoded, f) {
 				o.tracked = append(o.tracked, f)
 			}
 		}
@@ -99,16 +103,23 @@ func (r *rules) bind(in *pass, s *dec.Shape) *outliner {
 	return o
 }
 
-// bindLeaves sorts the fields on the wire by their roles. It returns the tracker's fields that lie in the event's data.
-func (r *rules) bindLeaves(o *outliner, s *dec.Shape) (buffers []*dec.Field) {
+// bindBuffers returns the tracker's fields that are decoded, and so are compared as part of the event's data.
+func (r *rules) bindBuffers(o *outliner, s *dec.Shape) (decoded []*dec.Field) {
+	o.buffers = dec.BuffersOf(s)
+	leftOut := func(f *dec.Field) bool { return holdsBytes(f) && slices.Contains(r.ignore, f.FullName()) }
+	for _, b := range o.buffers {
+		decoded = append(decoded, b.Fields...)
+		if slices.ContainsFunc(b.Fields, leftOut) || b.Fields == nil && slices.ContainsFunc(o.level.Header.Fields, leftOut) {
+			o.dropped = append(o.dropped, b)
+		}
+	}
+	return decoded
+}
+
+// bindLeaves sorts the fields on the wire by their roles.
+func (r *rules) bindLeaves(o *outliner, s *dec.Shape) {
 	for _, leaf := range dec.Leaves(s) {
 		rule := r.roleOf(&leaf)
-		if leaf.Header.Extern && !leaf.InFrame {
-			buffers = append(buffers, leaf.Field)
-			if o.buffer == nil {
-				o.buffer = &leaf
-			}
-		}
 		if leaf.Name() == r.Payload && !leaf.Covered && leaf.InFrame {
 			if o.payload == nil {
 				o.payload = &leaf
@@ -129,7 +140,6 @@ func (r *rules) bindLeaves(o *outliner, s *dec.Shape) (buffers []*dec.Field) {
 		}
 	}
 	r.scopeNames(o.names)
-	return buffers
 }
 
 // scopeNames puts each pooled name after the plain one of its header, and points it there.
@@ -193,12 +203,15 @@ func (o *outliner) content(room []byte, p *dec.Packet, carried bool) []byte {
 	for i := range o.blanks {
 		blank(&o.blanks[i], p, data)
 	}
+	for i := range o.dropped {
+		clear(o.dropped[i].In(p, data))
+	}
 	switch {
 	case o.payload == nil:
 	case carried:
 		blank(o.payload, p, data)
-	case o.contents && o.buffer != nil:
-		all := leafBytes(o.buffer, p, data)
+	case o.contents && len(o.buffers) > 0:
+		all := o.buffers[0].In(p, data)
 		clear(all[min(len(leafBytes(o.payload, p, data)), len(all)):])
 	}
 	for i := range o.framed {

@@ -26,7 +26,6 @@ type Leaf struct {
 }
 
 // Leaves lists those of a shape that the capture holds, in the order of decoding.
-// The buffers of an event above the packet are among them.
 func Leaves(s *Shape) (leaves []Leaf) {
 	first := map[int32]int32{} // by node, the slot of the first header over it
 	for _, inst := range slices.Backward(s.Instances) {
@@ -84,6 +83,43 @@ func (l *Leaf) IsNumber() bool { return l.Fixed && l.Type.Numeric() && !l.Type.A
 // Number reads a field that is one, from a packet's data or a copy of it.
 func (l *Leaf) Number(p *Packet, data []byte) uint64 {
 	return layout.ReadNumber(data, 8*int(p.Pos[l.slot])+l.offset, l.Type)
+}
+
+// Buffer is data that a tracker has put together, as it lies in the events of one shape.
+type Buffer struct {
+	// Fields are those of the tracker that the headers over it attach to. There are none if it is not decoded.
+	Fields []*Field
+	slot   int32
+}
+
+// BuffersOf lists those of a shape.
+func BuffersOf(s *Shape) (buffers []Buffer) {
+	for i, root := range s.Instances {
+		if !root.IsRoot() || root.Header.Name == "frame" {
+			continue
+		}
+		b := Buffer{slot: root.Slot}
+		if int(root.End) > i+1 {
+			for _, a := range s.Instances[i+1].Header.Attachments {
+				if a.Target.Header == root.Header {
+					b.Fields = append(b.Fields, a.Target)
+				}
+			}
+		}
+		buffers = append(buffers, b)
+	}
+	return buffers
+}
+
+// In returns the buffer's part of an event's data, or of a copy of that.
+func (b *Buffer) In(p *Packet, data []byte) []byte {
+	end := min(int(p.Pos[b.slot+1]), len(data))
+	for i := range p.Shape.Instances { // one that the capture cut ends where the next begins
+		if next := &p.Shape.Instances[i]; next.IsRoot() && next.Slot > b.slot {
+			end = min(end, int(p.Pos[next.Slot]))
+		}
+	}
+	return data[min(int(p.Pos[b.slot]), end):end]
 }
 
 // Varies reports whether a display rule says that a field differs between runs by chance.
