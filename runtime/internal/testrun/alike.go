@@ -1,9 +1,9 @@
 package testrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -40,5 +40,5 @@ func (s *Session) alike(c starval.Call) (starlark.Value, error) {
 	if err != nil || difference == "" {
 		return starlark.None, err
 	}
-	return nil, errors.New(strings.TrimSuffix(c.Name+" failed: "+msg, ": ") + "\n" + difference)
+	return nil, errors.New(cmp.Or(msg, "the traces differ") + "\n" + difference)
 }
