@@ -14,6 +14,7 @@ import (
 	"github.com/ibscript/ibscript/stdlib/internal/declared"
 	"github.com/ibscript/ibscript/stdlib/internal/logtxn"
 	"github.com/ibscript/ibscript/stdlib/internal/mad"
+	"github.com/ibscript/ibscript/stdlib/internal/merged"
 	"github.com/ibscript/ibscript/stdlib/internal/pins"
 	"github.com/ibscript/ibscript/stdlib/internal/transport"
 	"github.com/ibscript/ibscript/stdlib/internal/wire"
@@ -80,7 +81,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	}
 	handle.Point(&config, &event.TrackerSet{
 		Trackers: []event.Tracker{
-			mad.Tracker(settingsOf), logtxn.Tracker(),
+			merged.Tracker(settingsOf), mad.Tracker(settingsOf), logtxn.Tracker(),
 			transport.Tracker(settingsOf, declared.Upper()), cm.Tracker(settingsOf), congestion.Tracker(), pins.Tracker(),
 		},
 		Declarer: declarer(stated),

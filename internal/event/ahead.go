@@ -35,9 +35,15 @@ func (f *Feed) ReadAhead(t Tracker) (step func() bool, err error) {
 	needs := dec.HeaderSet{}
 	needs.Add(header)
 	needs.AddAll(p.declaredReads)
-	ahead := &Pump{Bus: NewBus(f.Program), Provenance: p.Provenance, trackers: []Tracker{t}}
+	ahead := &Pump{Bus: NewBus(f.Program), Source: p.Source, Provenance: p.Provenance, declarations: p.declarations, trackers: []Tracker{t}}
+	for _, other := range p.trackers {
+		if other.Sieve != nil { // both readings must pass over the same frames
+			ahead.trackers = append(ahead.trackers, other)
+		}
+	}
 	ahead.Bus.Need(nil, needs)
 	err = ahead.prepare()
+	p.forks = append(p.forks, ahead.forks...)
 	return func() bool {
 		if p.interrupted.Load() || fork.Next(&ahead.frame) != nil {
 			return false

@@ -41,7 +41,7 @@ func (p *Pump) readAhead() *batches {
 		return nil
 	}
 	// With no tracker, and nobody who wants every frame, conditions need no order.
-	p.Bus.screensAhead = p.stages == nil && p.afterFrame == nil
+	p.Bus.screensAhead = p.stages == nil && p.afterFrame == nil && !p.sifting
 	for _, work := range p.early {
 		work.start(b.Slots())
 	}
@@ -87,6 +87,9 @@ func (p *Pump) runBatches(b *batches) error {
 		if err != nil {
 			return err
 		}
+		if p.sieve != nil {
+			p.sampleBatch(batch)
+		}
 		p.runBatch(batch, b.decoded[batch.Slot])
 		if p.Bus.halted {
 			return nil
@@ -107,7 +110,7 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 	// A whole record after another says all that changes.
 	brief := false
 	for i := 0; i < len(records) && !p.Bus.halted && !p.interrupted.Load(); i++ {
-		if brief && decoded[i].Unwanted {
+		if brief && decoded[i].Unwanted && !p.sifting {
 			// The packet must be whole in case the run ends, so the last frame is never passed over.
 			i += p.passOver(records[i:len(records)-1], decoded[i:])
 		}
@@ -134,7 +137,11 @@ func (p *Pump) runBatch(batch *hw.Batch, decoded []dec.Decoded) {
 		if i < len(fitted) {
 			fit = fitted[i]
 		}
-		p.dispatch(fit)
+		if p.sifting {
+			p.sift()
+		} else {
+			p.dispatch(fit)
+		}
 	}
 }
 

@@ -93,6 +93,7 @@ type Bus struct {
 	pauseChanges int
 	screensAhead bool // the goroutines that decode also screen
 	decodeAll    bool
+	judges       bool // see Judge
 	halted       bool
 	emitting     bool
 	err          error

@@ -64,6 +64,8 @@ type Pump struct {
 
 	traffic    trafficCounts
 	trackers   []Tracker
+	sieve      Sieve // or nil
+	sifting    bool  // the sieve is engaged
 	stages     []Tracking
 	turns      []dec.PerShape[turn] // by stage
 	later      []func()
@@ -219,7 +221,14 @@ func (p *Pump) handle() {
 	} else {
 		p.Bus.profile.decode(p.decoder, p.Packet, p.frame.Data)
 	}
-	p.dispatch(0)
+	if p.sieve != nil && !p.sifting {
+		p.sample(p.Packet.Frame.Number, &p.frame)
+	}
+	if p.sifting {
+		p.sift()
+	} else {
+		p.dispatch(0)
+	}
 }
 
 // describe gives the packet the number, time and lengths of the frame at hand.

@@ -23,6 +23,8 @@ type Tracker struct {
 	Lasting []string
 	// Start makes its state for one run.
 	Start func(*Feed) (Tracking, error)
+	// Sieve, in place of Start, makes the run's sieve. It returns nil if the source needs none.
+	Sieve func(*Feed) (Sieve, error)
 }
 
 // Supply is some extern headers, and what must be decoded in the events of a level if any of them is needed.
@@ -152,7 +154,7 @@ func (p *Pump) chooseTrackers() (chosen []Tracker, err error) {
 				needed = true
 			}
 		}
-		if !needed {
+		if !needed || t.Sieve != nil {
 			continue
 		}
 		reads, err := t.headers(p.Bus.Program, t.Reads)
@@ -193,7 +195,7 @@ func (p *Pump) prepare() error {
 	p.Packet = p.decoder.NewPacket()
 	p.Bus.Event = p.Packet
 	for _, t := range chosen {
-		feed := &Feed{Clock: &p.Bus.Clock, Program: p.Bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}
+		feed := p.newFeed(needs)
 		feed.quiet = slices.Contains(p.quiet, t.Supplies[0])
 		tracking, err := t.Start(feed)
 		if err != nil {
@@ -204,7 +206,14 @@ func (p *Pump) prepare() error {
 		}
 		p.stages, p.turns = append(p.stages, tracking), append(p.turns, dec.PerShape[turn]{})
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return p.startSieve(needs)
+}
+
+func (p *Pump) newFeed(needs dec.HeaderSet) *Feed {
+	return &Feed{Clock: &p.Bus.Clock, Program: p.Bus.Program, Decoder: p.decoder, Provenance: p.Provenance, pump: p, needs: needs}
 }
 
 // track shows the packet to each tracker, then to the listeners, and then has the trackers emit.

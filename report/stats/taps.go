@@ -90,7 +90,7 @@ func (t *traffic) tapNotes() (notes []string) {
 		notes = append(notes, term.Count(t.cuts.silent, "frame")+" had been cut before the capture; traffic and rates count the lengths that their headers give")
 	}
 	if t.copies > 0 {
-		notes = append(notes, "the capture saw "+term.Count(t.copies, "frame")+" twice, as on a bond and its member; traffic and rates count each once")
+		notes = append(notes, "the capture saw "+term.Count(t.copies, "frame")+" twice, as two taps do, or a bond and its member; traffic and rates count each once")
 	}
 	return notes
 }

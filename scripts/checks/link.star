@@ -168,3 +168,36 @@ rule(
     msg = "the capture flags the frame with {frame.errors}, expected no flag",
     error_if = "capture.exact",
 )
+
+lost = rule(
+    "link.lost",
+    "A packet that passes one tap reaches the next",
+    severity = "warning",
+    why = "The file holds several taps, and the fault lies between these two.",
+    causes = [
+        "A switch between them dropped it, for want of buffer or by a rule.",
+        "A link between them damaged it.",
+    ],
+    next = "Read the drop and error counters of the ports on that stretch. ibscript taps gives its delay too.",
+)
+
+unsure = state(told = {})
+
+def on_stretch(p):
+    packet = "{bth.opcode} with PSN {bth.psn} to QP {bth.dest_qp:hex}"
+    if p.matches("mad"):
+        packet = "{mad.method} of {mad.attr_id} with TID {mad.tid:hex}"
+    story = packet + " was lost between {stretch.last_tap} and {stretch.next_tap}"
+    subject = "{stretch.last_tap} > {stretch.next_tap}"
+    taps = (p.stretch.last_tap, p.stretch.next_tap)
+    if p.stretch.resend_frame:
+        story += "; frame {stretch.resend_frame} is the retry"
+        lost.report(story, related = [p.stretch.resend_frame], subject = subject)
+    elif p.matches("bth.service == UC"):
+        lost.report(story + ", unless that tap missed it", subject = subject)
+    elif taps not in unsure.told:
+        unsure.told[taps] = True
+        story = packet + " passed {stretch.last_tap} and was not seen at {stretch.next_tap}; nothing was sent again"
+        lost.report(story, severity = "info", subject = subject)
+
+on("stretch", on_stretch)

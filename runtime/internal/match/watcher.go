@@ -138,7 +138,7 @@ type boundLeaf struct {
 // other event of which the capture hides something that the pattern asks.
 func (w *Watcher) Subscribe(do func(*dec.Packet, dec.Truth)) {
 	for _, level := range w.Levels() {
-		w.bus.Listen(level, func(s *dec.Shape) event.Action {
+		w.bus.Judge(level, func(s *dec.Shape) event.Action {
 			var open []boundLeaf
 			for _, leaf := range w.leaves {
 				if leaf.level != level || leaf.Kind != Condition || leaf.lacksSample(s) {

@@ -30,7 +30,7 @@ func (v *ruleValue) cover(c starval.Call) (starlark.Value, error) {
 			return
 		}
 		for _, level := range w.Levels() {
-			r.Bus.Listen(level, func(*dec.Shape) event.Action { return event.Action{Tally: &v.Exercised} })
+			r.Bus.Judge(level, func(*dec.Shape) event.Action { return event.Action{Tally: &v.Exercised} })
 		}
 		r.formatterAt(w.Levels(), message)
 		w.Subscribe(coverage.Count)
@@ -66,7 +66,7 @@ func (v *ruleValue) judges(c starval.Call) (starlark.Value, error) {
 			}
 		}
 		r.Bus.Need(cond.Level, cond.Headers)
-		r.Bus.Listen(cond.Level, func(s *dec.Shape) event.Action {
+		r.Bus.Judge(cond.Level, func(s *dec.Shape) event.Action {
 			if test := cond.Bind(s); !test.Is(dec.True) {
 				return event.Action{Test: test, Do: count}
 			}

@@ -141,7 +141,7 @@ func (in *invariant) linkPlain() {
 		// The clauses share their error_if.
 		return reporters[0].severity(p), bySubject && in.Waives(reporterOf(p).subjectOf(p))
 	})
-	r.Bus.Listen(level, in.Forbid(anyOf(gates), anyOf(violations), admit, func(p *dec.Packet) { reporterOf(p).report(p, nil) }))
+	r.Bus.Judge(level, in.Forbid(anyOf(gates), anyOf(violations), admit, func(p *dec.Packet) { reporterOf(p).report(p, nil) }))
 }
 
 // reporter compiles the wording of a clause. Its condition is nil if it has a memory.
@@ -238,7 +238,7 @@ func (in *invariant) judgeAll(cond *pattern.Watch, outcome func(*dec.Packet, dec
 		cond.Subscribe(outcome)
 	}
 	for _, level := range cond.Levels() {
-		in.run.Bus.Listen(level, func(s *dec.Shape) event.Action {
+		in.run.Bus.Judge(level, func(s *dec.Shape) event.Action {
 			if !cond.Watcher.Reads(level, s) {
 				return event.Action{}
 			}

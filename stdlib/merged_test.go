@@ -1,0 +1,171 @@
+package stdlib_test
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/runtime"
+)
+
+// seenAt returns frames as another tap has them.
+func seenAt(frames []hw.Frame, channel int, lag time.Duration) []hw.Frame {
+	seen := slices.Clone(frames)
+	for i := range seen {
+		seen[i].Channel = channel
+		seen[i].Time += int64(lag)
+	}
+	return seen
+}
+
+// verifyMerged judges a file that holds the frames of some taps in the order of their times.
+func verifyMerged(t *testing.T, taps ...[]hw.Frame) *runtime.Result {
+	t.Helper()
+	frames := slices.Concat(taps...)
+	if len(taps) > 1 {
+		slices.SortStableFunc(frames, func(a, b hw.Frame) int { return cmp.Compare(a.Time, b.Time) })
+	}
+	file := must(os.CreateTemp(t.TempDir(), "merged"))
+	defer file.Close()
+	w := hw.NewWriter(file, hw.WriterOptions{})
+	for i := range frames {
+		if err := w.Write(&frames[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Flush(); err != nil {
+		t.Fatal(err)
+	}
+	return verifyFile(t, file.Name())
+}
+
+func verifyFile(t *testing.T, path string) *runtime.Result {
+	file := must(hw.Open(path))
+	defer file.Close()
+	return must(checks().Verify(t.Context(), file, runtime.RunOptions{}))
+}
+
+// outcome is a result without its frame numbers.
+func outcome(result *runtime.Result) string {
+	var rules []string
+	for _, f := range result.Findings {
+		rules = append(rules, fmt.Sprint(f.Rule, ":", f.Severity))
+	}
+	slices.Sort(rules)
+	return fmt.Sprint(result.Verdict, rules)
+}
+
+func labCapture(t *testing.T, name string) []hw.Frame {
+	return read(t, testenv.Captures(t, "lab", name+".pcap"))
+}
+
+// Each capture gets one of the lags, in turn. IBSCRIPT_ALL_MERGES=1 tries every one.
+func TestACaptureMergedWithItsCopyKeepsItsFindings(t *testing.T) {
+	lags := []time.Duration{
+		time.Microsecond, 10 * time.Microsecond, 100 * time.Microsecond, time.Millisecond, 50 * time.Millisecond, time.Second, 100 * time.Second,
+	}
+	for i, path := range must(filepath.Glob(filepath.Join(testenv.Captures(t, "lab"), "*", "*.pcap"))) {
+		frames := read(t, path)
+		want := outcome(verify(t, checks(), frames...))
+		if got := outcome(verifyFile(t, path)); got != want {
+			t.Errorf("%s alone: got %s, want %s", path, got, want)
+		}
+		for way := range 2 * len(lags) {
+			if way != i%(2*len(lags)) && os.Getenv("IBSCRIPT_ALL_MERGES") == "" {
+				continue
+			}
+			channel, lag := way%2, lags[way/2]
+			if got := outcome(verifyMerged(t, frames, seenAt(frames, channel, lag))); got != want {
+				t.Errorf("%s, %v later on channel %d: got %.300s, want %.300s", filepath.Base(path), lag, channel, got, want)
+			}
+		}
+	}
+}
+
+func TestMergecapOfACutCopyIsQuiet(t *testing.T) {
+	editcap, mergecap := testenv.Program(t, "editcap"), testenv.Program(t, "mergecap")
+	path, dir := testenv.Captures(t, "lab", "roce", "rc-pipelined.pcap"), t.TempDir()
+	later, merged := filepath.Join(dir, "later"), filepath.Join(dir, "merged")
+	for _, command := range [][]string{{editcap, "-s", "96", "-t", "0.0001", path, later}, {mergecap, "-F", "pcap", "-w", merged, path, later}} {
+		if out, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput(); err != nil {
+			t.Fatal(err, string(out))
+		}
+	}
+	if got, want := outcome(verifyFile(t, merged)), outcome(verifyFile(t, path)); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestTapsThatDifferAreQuiet(t *testing.T) {
+	for _, name := range []string{"roce/srp-queued", "roce/rc-ops-ipv6", "roce/rc-multi-qp-same-psn", "mad/small-smpquery"} {
+		frames := labCapture(t, name)
+		want := outcome(verifyMerged(t, frames))
+		for _, lag := range []time.Duration{5 * time.Microsecond, 3 * time.Second} {
+			for channel := range 2 {
+				later := seenAt(frames, channel, lag)
+				missing := slices.Delete(slices.Clone(later), len(later)/2, len(later)/2+2)
+				for what, taps := range map[string][][]hw.Frame{
+					"three taps":    {frames, later, seenAt(frames, 2*channel, 3*lag)},
+					"a late start":  {frames, later[len(later)/3:]},
+					"an early stop": {frames, later[:2*len(later)/3]},
+					"missed frames": {frames, missing},
+				} {
+					got := outcome(verifyMerged(t, taps...))
+					if strings.NewReplacer("link.lost:info ", "", "link.lost:info", "").Replace(got) != want {
+						t.Errorf("%s, %s, %v later on channel %d: got %.300s, want %s", name, what, lag, channel, got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestTapsAtBothEndsAreQuiet(t *testing.T) {
+	frames := labCapture(t, "roce/rc-pipelined")
+	want := outcome(verifyMerged(t, frames))
+	for channel := range 2 {
+		near, far := seenAt(frames, 0, 0), seenAt(frames, channel, 0)
+		for i, f := range frames {
+			const sourceMACEnd, delay = 11, 3000
+			if f.Data[sourceMACEnd] == frames[0].Data[sourceMACEnd] {
+				far[i].Time += delay
+			} else {
+				near[i].Time += delay
+			}
+		}
+		if got := outcome(verifyMerged(t, near, far)); got != want {
+			t.Errorf("channel %d: got %s, want %s", channel, got, want)
+		}
+	}
+}
+
+func TestALossIsPlacedBetweenTwoTaps(t *testing.T) {
+	// The counts are the relay's drops, apart from those of ACKs that no resend shows.
+	for name, want := range map[string]int{
+		"loss-middle": 1, "loss-last": 1, "loss-nak": 2, "loss-busy": 3, "loss-ack": 1, "loss-atomic-ack": 1, "loss-read-response": 1,
+		"loss-read-last": 1, "cm-retry-req": 1, "cm-retry-rep": 1, "uc-loss": 1, "loss-ack-covered": 0, "reorder": 0, "corrupt-icrc": 0,
+	} {
+		sent, delivered := labCapture(t, "roce/"+name+".prefault"), labFrames(t, "roce/"+name)
+		for channel, stretch := range []string{"between tap 1 and tap 2", "between channel 0 and channel 1"} {
+			for _, lag := range []time.Duration{0, 20 * time.Microsecond, 3 * time.Second} {
+				result, got := verifyMerged(t, sent, seenAt(delivered, channel, lag)), 0
+				for _, f := range result.Findings {
+					if f.Rule == "link.lost" && strings.Contains(f.Message, stretch) {
+						got++
+					}
+				}
+				if got != want || (result.Verdict == runtime.Fail) != (name == "corrupt-icrc") {
+					t.Errorf("%s, %v later on channel %d: %d losses, want %d: %s", name, lag, channel, got, want, outcome(result))
+				}
+			}
+		}
+	}
+}
