@@ -52,7 +52,8 @@ rule(
     error_if = "capture.exact",
 )
 
-let(followed = "frame.errors == 0 && frame.channel < param.credit_channels")
+# A packet takes credits on each link that it crosses.
+let(followed = "frame.errors == 0 && frame.channel < param.credit_channels && (!copy || copy.other_channel)")
 
 lanes = {}  # by the sender's channel and the VL
 

@@ -139,7 +139,11 @@ func (w *Watch) Subscribe(do func(*dec.Packet, dec.Truth)) {
 		return
 	}
 	w.Bus.Need(w.Cond.Level, w.Cond.Headers)
-	w.Bus.Judge(w.Cond.Level, func(s *dec.Shape) event.Action { return event.Action{Test: w.Cond.Bind(s), Do: do, Pause: w.Pause} })
+	listen := w.Bus.Judge
+	if header := w.Bus.Program.Header(event.CopyHeader); header != nil && w.Cond.Headers.Has(header) {
+		listen = w.Bus.Listen
+	}
+	listen(w.Cond.Level, func(s *dec.Shape) event.Action { return event.Action{Test: w.Cond.Bind(s), Do: do, Pause: w.Pause} })
 }
 
 // Test returns the condition's result for the event at hand, to those who listen after this call.

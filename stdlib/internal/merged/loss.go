@@ -23,21 +23,21 @@ func (m *matcher) findLoss(frame int, seen []bool, v *verdict) {
 	if !m.running(frame, v.route, missing) {
 		return
 	}
-	v.resend = m.resendOf(frame)
-	if v.resend != 0 || s.role >= ack && missing > last {
-		v.lastSeen, v.missing = last, missing
+	resend := m.resendOf(frame)
+	// A tap that has shown nothing may not have started yet, unless it has the resend.
+	if missing > 0 && !m.started[missing] && (resend == 0 || m.at(resend).nextSame == 0) {
+		return
+	}
+	if resend != 0 || s.role >= ack && missing > last {
+		v.lastSeen, v.missing, v.resend = last, missing, resend
 	}
 }
 
-// running reports whether a tap had started when a frame passed, and had not stopped.
+// running reports whether a tap goes on after a frame has passed.
 func (m *matcher) running(frame int, r *tapRoute, place int) bool {
 	const near = 4096
 	if place == 0 {
 		return true
-	}
-	// A tap that has shown nothing may have started late. Then only a resend tells of a loss.
-	if !m.started[place] && m.at(frame).role >= ack {
-		return false
 	}
 	for at := frame + 1; at <= min(frame+near, m.last); at++ {
 		s := m.at(at)

@@ -37,7 +37,10 @@ func (m *matcher) decide(frame int) verdict {
 	}
 	r := m.of(s)
 	v := verdict{route: r}
-	place := max(r.placeOf(s.mark), 0)
+	place := 0
+	if r.marked {
+		place = max(r.placeOf(s.mark), 0)
+	}
 	var seen [maxTaps]bool
 	copies := 0
 	for i := range r.taps {
@@ -111,7 +114,7 @@ func (m *matcher) claim(frame int, r *tapRoute, from, place int) bool {
 
 // mayShow reports whether a frame may be from the tap at a place, given another tap's frame of the packet.
 func (r *tapRoute) mayShow(place int, c, original *sighting) bool {
-	if r.placeOf(c.mark) >= 0 && r.placeOf(original.mark) >= 0 {
+	if r.marked && r.placeOf(c.mark) >= 0 && r.placeOf(original.mark) >= 0 {
 		return c.mark == r.taps[place].mark
 	}
 	return !r.marked || c.mark != original.mark

@@ -50,7 +50,7 @@ type sieve struct {
 	channels       map[uint16]bool // that the frames read so far were on
 	decided        int             // the latest frame
 
-	copyFrame, lastSeen, missing, resend *dec.Field
+	copyFrame, otherChannel, lastSeen, missing, resend *dec.Field
 }
 
 func start(feed *event.Feed, exact bool) (event.Sieve, error) {
@@ -58,7 +58,8 @@ func start(feed *event.Feed, exact bool) (event.Sieve, error) {
 	s := &sieve{
 		feed: feed, finder: finder, exact: exact, channels: map[uint16]bool{},
 		copyFrame: finder.Field("copy", "frame_number"), resend: finder.Field("stretch", "resend_frame"),
-		lastSeen: finder.Field("stretch", "last_tap"), missing: finder.Field("stretch", "next_tap"),
+		otherChannel: finder.Field("copy", "other_channel"),
+		lastSeen:     finder.Field("stretch", "last_tap"), missing: finder.Field("stretch", "next_tap"),
 	}
 	newReader(fields.Binding{Finder: finder})
 	s.ahead = feed.Preview(reads)
@@ -136,6 +137,7 @@ func (s *sieve) Sift(p *dec.Packet) event.Fate {
 	if v.original != 0 {
 		p.Supply(s.copyFrame.Header)
 		p.Set(s.copyFrame, uint64(v.original))
+		p.SetBool(s.otherChannel, v.original >= s.first() && s.at(v.original).channel != s.at(frame).channel)
 		return event.Copy
 	}
 	if v.lastSeen != v.missing {

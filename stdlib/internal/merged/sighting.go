@@ -57,13 +57,14 @@ func (s *sighting) ahead(of *sighting) int64 {
 }
 
 // reads are the headers that a reader needs.
-var reads = []string{"lrh", "grh", "ip", "vlan", "vxlan", "transport", "bth", "aeth", "mad", "icrc", "vcrc"}
+var reads = []string{"lrh", "grh", "ip", "vlan", "vxlan", "transport", "bth", "aeth", "mad", "rmpp", "icrc", "vcrc"}
 
 // reader makes sightings of the frames of one shape.
 type reader struct {
 	path                                 route.Reader
 	opcode, qp, psn, syndrome, ipID, ttl dec.Word
 	icrc, tid, method, attribute         dec.Word
+	modifier, segment, rmppType          dec.Word
 	length                               *dec.Reader
 	crcs                                 []dec.Test
 	hasIP, hasBTH, hasMAD                bool
@@ -75,6 +76,7 @@ func newReader(b fields.Binding) reader {
 		path: route.NewReader(b), length: b.Reader("transport", "length"), icrc: word("icrc", "value"),
 		opcode: word("bth", "opcode"), qp: word("bth", "dest_qp"), psn: word("bth", "psn"), syndrome: word("aeth", "syndrome"),
 		ipID: word("ip", "id"), ttl: word("ip", "ttl"), tid: word("mad", "tid"), method: word("mad", "method"), attribute: word("mad", "attr_id"),
+		modifier: word("mad", "attr_mod"), segment: word("rmpp", "segment"), rmppType: word("rmpp", "type"),
 		hasIP: b.Present("ip") == dec.True, hasBTH: b.Present("bth") == dec.True, hasMAD: b.Present("mad") == dec.True,
 	}
 	for _, header := range []string{"icrc", "vcrc"} {
@@ -108,11 +110,15 @@ func (r *reader) read(p *dec.Packet) sighting {
 	s.key = mix(mix(direction, opcode<<56|qp<<32|uint64(s.psn)), length<<32|syndrome<<16|uint64(s.ipID))
 	s.topic, s.role, s.nak = mix(src+dst, uint64(s.psn)), roleOf(uint8(opcode)), syndrome>>5&3 != 0
 	if r.hasMAD {
-		const responseBit = 0x80
+		const responseBit, rmppData = 0x80, 1
 		method, subject := r.method.In(frame), mix(r.tid.In(frame), r.attribute.In(frame))
-		s.key, s.topic, s.role = mix(s.key, subject+method), mix(src+dst, subject), request
+		if kind, segment := r.rmppType.In(frame), r.segment.In(frame); kind > rmppData || segment > 1 {
+			subject = mix(subject, kind<<32|segment) // only a first segment answers the request
+		}
+		s.key, s.topic, s.role = mix(s.key, subject+method<<32+r.modifier.In(frame)), mix(src+dst, subject), request
 		if method&responseBit != 0 {
-			s.role = data
+			// Directed routes have the same LIDs both ways.
+			s.role, s.direction = data, s.direction+1
 		}
 	}
 	for _, ok := range r.crcs {

@@ -102,7 +102,7 @@ func (e *emitter) addBytes(m *Message) {
 	p.Frames = slices.Compact(p.Frames)
 	frame := m.First.Part()
 	frame.Rank = 1
-	parts := []dec.Part{frame}
+	parts := append(make([]dec.Part, 0, 2), frame)
 	if !m.Op.atomic() && m.Op != Flush {
 		length := max(m.Length, len(m.Data))
 		if !m.LengthKnown {
