@@ -154,7 +154,7 @@ func TestALossIsPlacedBetweenTwoTaps(t *testing.T) {
 		"loss-middle": 1, "loss-last": 1, "loss-nak": 2, "loss-busy": 3, "loss-ack": 1, "loss-atomic-ack": 1, "loss-read-response": 1,
 		"loss-read-last": 1, "cm-retry-req": 1, "cm-retry-rep": 1, "uc-loss": 1, "loss-ack-covered": 0, "reorder": 0, "corrupt-icrc": 0,
 	} {
-		sent, delivered := labCapture(t, "roce/"+name+".prefault"), labFrames(t, "roce/"+name)
+		sent, delivered := labCapture(t, "roce/"+name+".prefault"), labCapture(t, "roce/"+name)
 		for channel, stretch := range []string{"between tap 1 and tap 2", "between channel 0 and channel 2"} {
 			for _, lag := range []time.Duration{0, 20 * time.Microsecond, 3 * time.Second} {
 				result, got := verifyMerged(t, sent, seenAt(delivered, channel, lag)), 0
