@@ -149,10 +149,10 @@ func TestTapsAtBothEndsAreQuiet(t *testing.T) {
 }
 
 func TestALossIsPlacedBetweenTwoTaps(t *testing.T) {
-	// The counts are the relay's drops, apart from those of ACKs that no resend shows.
+	// The counts are the packets that the relay dropped or spoilt, apart from those of ACKs that no resend shows.
 	for name, want := range map[string]int{
 		"loss-middle": 1, "loss-last": 1, "loss-nak": 2, "loss-busy": 3, "loss-ack": 1, "loss-atomic-ack": 1, "loss-read-response": 1,
-		"loss-read-last": 1, "cm-retry-req": 1, "cm-retry-rep": 1, "uc-loss": 1, "loss-ack-covered": 0, "reorder": 0, "corrupt-icrc": 0,
+		"loss-read-last": 1, "cm-retry-req": 1, "cm-retry-rep": 1, "uc-loss": 1, "loss-ack-covered": 0, "reorder": 0, "corrupt-icrc": 1,
 	} {
 		sent, delivered := labCapture(t, "roce/"+name+".prefault"), labCapture(t, "roce/"+name)
 		for channel, stretch := range []string{"between tap 1 and tap 2", "between channel 0 and channel 2"} {
