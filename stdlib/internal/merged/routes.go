@@ -179,6 +179,6 @@ func (rs *routeSamples) route() *tapRoute {
 		r.jitter = max(r.jitter, lags[n-1-n/20]-lags[n/20])
 		r.taps = append(r.taps, tap{lags[n/2], rs.first.frames[i].mark, rs.first.frames[i].channel})
 	}
-	slices.SortStableFunc(r.taps, func(a, b tap) int { return cmp.Compare(a.lag, b.lag) })
+	slices.SortStableFunc(r.taps, func(a, b tap) int { return cmp.Or(cmp.Compare(a.lag, b.lag), cmp.Compare(a.channel, b.channel)) })
 	return r
 }
