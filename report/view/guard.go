@@ -1,15 +1,39 @@
 package view
 
 import (
+	"crypto/rand"
 	"crypto/subtle"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync/atomic"
 )
 
+// A gate lets through to its routes only the requests from this machine that have its token.
+type gate struct {
+	token      string
+	invitation atomic.Pointer[string]
+	routes     *http.ServeMux
+}
+
+func (g *gate) open() { g.token, g.routes = rand.Text(), http.NewServeMux() }
+
+// Address returns the page's address, with the token, for a viewer that is served at a host such as "127.0.0.1:8080".
+func (g *gate) Address(host string) string { return addressWith(host, g.token) }
+
+// Invitation returns an address that leads to the page once. Give it to a browser on a command line,
+// which other users of the machine can read.
+func (g *gate) Invitation(host string) string {
+	invitation := rand.Text()
+	g.invitation.Store(&invitation)
+	return addressWith(host, invitation)
+}
+
+func addressWith(host, token string) string { return "http://" + host + "/?token=" + token }
+
 // ServeHTTP implements [http.Handler].
-func (v *Viewer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Cache-Control", "no-store")
 	header.Set("Referrer-Policy", "no-referrer")
@@ -19,10 +43,10 @@ func (v *Viewer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !isLoopback(r.RemoteAddr) || !isLoopback(r.Host):
 		http.Error(w, "The viewer answers only on this machine, as localhost or 127.0.0.1. From another machine, use an SSH tunnel.", http.StatusForbidden)
-	case sameSecret(token, v.token):
-		v.routes.ServeHTTP(w, r)
-	case v.takeInvitation(token):
-		http.Redirect(w, r, "./?token="+v.token, http.StatusSeeOther)
+	case sameSecret(token, g.token):
+		g.routes.ServeHTTP(w, r)
+	case g.takeInvitation(token):
+		http.Redirect(w, r, "./?token="+g.token, http.StatusSeeOther)
 	default:
 		http.Error(w, "This address lacks the viewer's token. Open the whole address that ibscript view printed.", http.StatusForbidden)
 	}
@@ -38,7 +62,7 @@ func isLoopback(hostAndPort string) bool {
 
 func sameSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-func (v *Viewer) takeInvitation(token string) bool {
-	open := v.invitation.Load()
-	return open != nil && sameSecret(token, *open) && v.invitation.CompareAndSwap(open, nil)
+func (g *gate) takeInvitation(token string) bool {
+	open := g.invitation.Load()
+	return open != nil && sameSecret(token, *open) && g.invitation.CompareAndSwap(open, nil)
 }

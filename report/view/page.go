@@ -21,7 +21,7 @@ const skeleton = `<!DOCTYPE html>
 <title>ibscript view</title>
 <style>%s</style>
 </head>
-<body>
+<body data-page="%s">
 <noscript>The viewer needs JavaScript.</noscript>
 <script type="text/plain" id="licence">%s</script>
 <script>%s</script>
@@ -32,15 +32,19 @@ const skeleton = `<!DOCTYPE html>
 const policy = "default-src 'none'; script-src '%s'; style-src '%s'; connect-src 'self'; img-src data:; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
-// page returns the one document, and the policy that lets it run nothing else and reach no other server.
-var page = sync.OnceValues(func() (string, string) {
-	style, script := web.Style(assets), web.Script(assets)
-	return fmt.Sprintf(skeleton, style, web.Licence(), script), fmt.Sprintf(policy, web.Digest(script), web.Digest(style))
+// bundle returns the style and the script, and the policy that lets a page run nothing else and reach no other server.
+var bundle = sync.OnceValue(func() (b struct{ style, script, policy string }) {
+	b.style, b.script = web.Style(assets), web.Script(assets)
+	b.policy = fmt.Sprintf(policy, web.Digest(b.script), web.Digest(b.style))
+	return b
 })
 
-func servePage(w http.ResponseWriter, _ *http.Request) {
-	document, policy := page()
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", policy)
-	fmt.Fprint(w, document)
+// servePage serves the one document. Its kind tells the script what to draw.
+func servePage(kind string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		b := bundle()
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Security-Policy", b.policy)
+		fmt.Fprintf(w, skeleton, b.style, kind, web.Licence(), b.script)
+	}
 }

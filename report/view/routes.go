@@ -1,7 +1,7 @@
 package view
 
 func (v *Viewer) addRoutes() {
-	v.routes.HandleFunc("GET /{$}", servePage)
+	v.routes.HandleFunc("GET /{$}", servePage("view"))
 	v.routes.HandleFunc("GET /api/status", v.serveStatus)
 	get(v, "rows", listRows)
 	get(v, "members", listMembers)

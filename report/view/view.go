@@ -8,12 +8,9 @@ package view
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
-	"net/http"
 	"sync"
-	"sync/atomic"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/runtime"
@@ -39,13 +36,11 @@ type Options struct {
 	StateDir string
 }
 
-// Viewer is the [http.Handler] of one capture. It answers only requests from this machine that have its token.
+// Viewer is the [net/http.Handler] of one capture. It answers only requests from this machine that have its token.
 // It must be closed.
 type Viewer struct {
-	options    Options
-	token      string
-	invitation atomic.Pointer[string]
-	routes     *http.ServeMux
+	gate
+	options Options
 
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc
@@ -66,7 +61,8 @@ func New(ctx context.Context, options Options) (*Viewer, error) {
 	if options.Compile == nil {
 		return nil, errors.New("view: the options have no Compile")
 	}
-	v := &Viewer{options: options, token: rand.Text(), routes: http.NewServeMux()}
+	v := &Viewer{options: options}
+	v.gate.open()
 	v.ctx, v.stop = context.WithCancel(context.WithoutCancel(ctx))
 	context.AfterFunc(ctx, v.halt)
 	v.addRoutes()
@@ -78,19 +74,6 @@ func New(ctx context.Context, options Options) (*Viewer, error) {
 	v.workers.Go(loader.watch)
 	return v, nil
 }
-
-// Address returns the page's address, with the token, for a viewer that is served at a host such as "127.0.0.1:8080".
-func (v *Viewer) Address(host string) string { return addressWith(host, v.token) }
-
-// Invitation returns an address that leads to the page once. Give it to a browser on a command line,
-// which other users of the machine can read.
-func (v *Viewer) Invitation(host string) string {
-	invitation := rand.Text()
-	v.invitation.Store(&invitation)
-	return addressWith(host, invitation)
-}
-
-func addressWith(host, token string) string { return "http://" + host + "/?token=" + token }
 
 // Close ends the viewer's work and its requests, and frees the index.
 func (v *Viewer) Close() {

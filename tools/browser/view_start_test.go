@@ -20,7 +20,12 @@ func labCapture(t *testing.T, name string) string {
 // Its cache and its markers are in a home of its own, unless the test has set XDG_STATE_HOME or XDG_CACHE_HOME.
 func startViewer(t *testing.T, capture string, flags ...string) string {
 	t.Helper()
-	cmd, stderr := command(t, append([]string{"view", "--no-open", capture}, flags...)...)
+	return startServer(t, append([]string{"view", "--no-open", capture}, flags...)...)
+}
+
+func startServer(t *testing.T, args ...string) string {
+	t.Helper()
+	cmd, stderr := command(t, args...)
 	cmd.Env = append(cmd.Env, "HOME="+t.TempDir())
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	stdout, err := cmd.StdoutPipe()

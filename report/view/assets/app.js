@@ -66,6 +66,7 @@ function problemBanner() {
 }
 
 async function start() {
+  if (document.body.dataset.page === "diff") return startComparison();
   takeStatus(await api("status"));
   const side = tabbedPane("side"), lower = tabbedPane("lower"), strip = el(".strip");
   document.body.append(el(".viewer", titleBar(), problemBanner(), filterBar(), strip,
@@ -76,7 +77,7 @@ async function start() {
     panel.mount(element);
   }
   showChosenPanels();
-  listenToKeys();
+  listenToKeys(commandList);
   focusRows();
-  await followStatus();
+  return followStatus();
 }

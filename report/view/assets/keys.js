@@ -14,20 +14,22 @@ const fixedKeys = {
   ],
 };
 
+/** @type {(title: string, lines: string[][]) => Node} */
+const keyList = (title, lines) => el("", el("h3", title),
+  el("dl", lines.map(([keys, words]) => [el("dt", keys.split(" ").map((key) => el("kbd", key))), el("dd", words)])));
+
 function showHelp() {
-  /** @type {(title: string, lines: string[][]) => Node} */
-  const list = (title, lines) => el("", el("h3", title),
-    el("dl", lines.map(([keys, words]) => [el("dt", keys.split(" ").map((key) => el("kbd", key))), el("dd", words)])));
   const anywhere = commandList.flatMap(({ key, title }) => (key ? [[key, title]] : [])).sort(([a], [b]) => a.length - b.length || a.localeCompare(b, "en"));
-  showDialog("Keys", el(".help", list("Anywhere", anywhere), el("", Object.entries(fixedKeys).map(([title, lines]) => list(title, lines)),
+  showDialog("Keys", el(".help", keyList("Anywhere", anywhere), el("", Object.entries(fixedKeys).map(([title, lines]) => keyList(title, lines)),
     el("p.muted", "Click a header's name in a row for all its fields. Right-click a cell or a field for its menu."))));
 }
 
-function listenToKeys() {
+/** @param {Command[]} commands */
+function listenToKeys(commands) {
   addEventListener("keydown", (event) => {
     const typing = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
     const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-    const command = commandList.find(({ key }) => key === event.key);
+    const command = commands.find(({ key }) => key === event.key);
     if (!command || typing || modified || event.defaultPrevented) return;
     event.preventDefault();
     attempt(command.run);

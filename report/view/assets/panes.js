@@ -15,7 +15,7 @@ function showPanel(id) {
 /** @param {string} id */
 const isPanelShown = (id) => document.getElementById(`panel-${id}`)?.hidden === false;
 
-/** @param {"side" | "lower"} pane */
+/** @param {"side" | "lower" | "pair"} pane */
 function tabbedPane(pane) {
   const panels = panelList.filter((panel) => panel.pane === pane).sort((a, b) => a.order - b.order);
   const bodies = panels.map(({ id }) => el(".panel", { id: `panel-${id}`, role: "tabpanel", "aria-labelledby": `tab-${id}`, hidden: "" }));

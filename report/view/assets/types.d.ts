@@ -74,6 +74,33 @@ interface EventDetail {
   tail?: string;
 }
 
+interface ComparisonStatus {
+  version: string;
+  sides: TraceStatus[];
+  levels: string[];
+  level: string;
+  ready: boolean;
+  alike?: boolean;
+  rows: number;
+  differences: number;
+  first?: number;
+  notes?: string[];
+  connections: { id: number; name: string; differences: number }[];
+  tables?: Table[];
+  problem?: string;
+}
+
+interface PairedRow {
+  kind: "alike" | "changed" | "missing" | "extra";
+  connection: number;
+  sides: (TraceRow | null)[];
+}
+
+interface PairedDetail extends EventDetail {
+  event: number;
+  fields: (Field & Subject & { twin: number })[];
+}
+
 interface CheckAnswer {
   problem?: string;
   start: number;
@@ -91,7 +118,7 @@ interface Completion {
 type Params = Record<string, string | number | undefined>;
 
 interface Panel {
-  pane: "strip" | "side" | "lower";
+  pane: "strip" | "side" | "lower" | "pair";
   id: string;
   title: string;
   order: number;

@@ -40,6 +40,7 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.IntVarP(&d.options.Context, "context", "C", diff.DefaultContext, "show `N` frames before and after the first difference")
 	flags.BoolVar(&d.json, "json", false, "print the comparison as JSON")
 	a.addJoinFlags(cmd)
+	d.addView(cmd)
 	completeFlag(cmd, "ignore", a.completeFields)
 	completeFlag(cmd, "context", cobra.NoFileCompletions)
 	completeFlag(cmd, "level", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {

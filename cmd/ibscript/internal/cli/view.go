@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/pkg/browser"
@@ -25,6 +26,7 @@ type viewServer struct {
 	*verifier
 	port            uint16
 	noOpen, noCache bool
+	compiling       sync.Mutex // two traces are reloaded apart
 }
 
 func (a *app) viewCommand() *cobra.Command {
@@ -37,37 +39,58 @@ func (a *app) viewCommand() *cobra.Command {
   ibscript view --no-open --port 8080 run.pcap`,
 		Args: needTraces,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			path, err := a.oneTrace(paths...)
+			options, err := s.optionsFor(paths...)
 			if err != nil {
 				return err
 			}
-			return s.serve(cmd.Context(), path)
+			return s.serve(cmd.Context(), func() (site, error) { return view.New(cmd.Context(), options) })
 		},
 	}
 	a.addJoinFlags(cmd)
 	s.registerJudging(cmd)
+	s.registerServing(cmd)
+	return cmd
+}
+
+func (s *viewServer) registerServing(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Uint16Var(&s.port, "port", 0, "listen on `PORT` of 127.0.0.1; 0 takes a free one")
 	flags.BoolVar(&s.noOpen, "no-open", false, "print the address, but open no browser")
 	flags.BoolVar(&s.noCache, "no-cache", false, "neither use nor keep a cached index")
 	completeFlag(cmd, "port", cobra.NoFileCompletions)
-	return cmd
 }
 
-// serve runs the viewer until Ctrl-C.
-func (s *viewServer) serve(ctx context.Context, path string) error {
-	if path == stdinPath {
-		return problem.Usagef("view reads a capture more than once; save standard input to a file first")
+// optionsFor describes the one trace that the arguments make up.
+func (s *viewServer) optionsFor(args ...string) (view.Options, error) {
+	path, err := s.oneTrace(args...)
+	if err != nil {
+		return view.Options{}, err
 	}
+	if path == stdinPath {
+		return view.Options{}, problem.Usagef("view reads a capture more than once; save standard input to a file first")
+	}
+	return view.Options{
+		Path: path, Files: s.filesOf(path), Compile: s.compileWatched, Priorities: s.scripts.priorities(), Output: term.VerifyPrints(os.Stderr), NoCache: s.noCache,
+	}, nil
+}
+
+// A site is a viewer of one trace, or of two.
+type site interface {
+	http.Handler
+	Address(host string) string
+	Invitation(host string) string
+	Close()
+}
+
+// serve runs a viewer until Ctrl-C.
+func (s *viewServer) serve(ctx context.Context, open func() (site, error)) error {
 	leastGoal.Store(indexedGoal)
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(s.port))))
 	if err != nil {
 		return fmt.Errorf("%w; choose another --port, or leave it out", err)
 	}
 	defer listener.Close()
-	viewer, err := view.New(ctx, view.Options{
-		Path: path, Files: s.filesOf(path), Compile: s.compileWatched, Priorities: s.scripts.priorities(), Output: term.VerifyPrints(os.Stderr), NoCache: s.noCache,
-	})
+	viewer, err := open()
 	if err != nil && ctx.Err() != nil {
 		return nil
 	} else if err != nil {
@@ -88,6 +111,8 @@ func (s *viewServer) serve(ctx context.Context, path string) error {
 }
 
 func (s *viewServer) compileWatched(_ context.Context, uses func(path string)) (*runtime.Script, error) {
+	s.compiling.Lock()
+	defer s.compiling.Unlock()
 	s.scripts.noteFile = uses
 	for _, path := range s.decoders {
 		uses(path) // it may be a folder, or be missing for now

@@ -2,6 +2,7 @@
 
 /**
  * bytesView has a function light, which gives a class to a range of bytes and to no others, and scrolls to them.
+ * Its function mark only adds a class.
  * @param {FrameBytes} frame
  * @param {(offset: number) => void} onpick
  */
@@ -35,13 +36,17 @@ function bytesView(frame, onpick) {
     if (offset !== undefined) onpick(offset);
   });
 
+  /** @type {(name: string, start: number, end: number) => HTMLElement[]} */
+  const mark = (name, start, end) => {
+    const cells = cellsAt.slice(start, end).flat();
+    for (const node of cells) node.classList.add(name);
+    return cells;
+  };
   /** @type {(name: string, start: number, end: number, scroll?: boolean) => void} */
   const light = (name, start, end, scroll = true) => {
     for (const node of findAll(view, `.${name}`)) node.classList.remove(name);
-    const cells = cellsAt.slice(start, end).flat();
-    for (const node of cells) node.classList.add(name);
-    const top = cells[0]?.offsetTop;
+    const top = mark(name, start, end)[0]?.offsetTop;
     if (scroll && (top < view.scrollTop || top > view.scrollTop + view.clientHeight - 20)) view.scrollTop = top - 24;
   };
-  return Object.assign(view, { light });
+  return Object.assign(view, { light, mark });
 }

@@ -43,6 +43,9 @@ function frameView(title, fields, frame, { onselect, onmenu } = {}) {
   });
   if (!fields.length) return [el("h4", title), tree, doc, bytes];
 
+  for (const field of fields) {
+    if (field.depth && field.mark === "differs") bytes.mark(field.mark, ...bytesOf(field));
+  }
   items.forEach((item, i) => item.addEventListener("pointermove", () => {
     bytes.light("pointed", ...bytesOf(fields[i]), false);
     explain(fields[i]);
@@ -84,7 +87,7 @@ function fieldTree(fields, onmenu) {
   /** @type {(ReturnType<typeof foldable> | undefined)[]} */
   const groups = [];
   const items = fields.map((field, i) => {
-    const item = el(`.field.ink-${field.color}`, { role: "treeitem", "aria-level": field.depth + 1, title: field.doc || undefined, tabindex: -1 },
+    const item = el(`.field.ink-${field.color}.${field.mark ?? ""}`, { role: "treeitem", "aria-level": field.depth + 1, title: field.doc || undefined, tabindex: -1 },
       el("span.name", field.label), el("span.value", field.text));
     item.style.setProperty("--depth", String(field.depth));
     const group = field.depth ? groups[i - 1] : foldable(item, !field.folded);

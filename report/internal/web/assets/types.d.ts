@@ -23,6 +23,8 @@ interface Field {
   color: string;
   folded?: boolean;
   start?: boolean;
+  /** How it stands to its like in another run. */
+  mark?: "differs" | "ignored";
 }
 
 /** The bytes that are kept from each end of those captured, in base64. */
