@@ -3,6 +3,7 @@ package stdlib_test
 import (
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -115,6 +116,8 @@ func TestEachRuleIsExplainedAndTested(t *testing.T) {
 	for _, name := range must(fs.Glob(scripts.FS, "checks/*_test.star")) {
 		tests.Write(must(scripts.FS.ReadFile(name)))
 	}
+	// Taps are found only in files, which a script's test cannot merge.
+	tests.Write(must(os.ReadFile("merged_test.go")))
 	for _, r := range checks().Rules() {
 		if r.Why == "" || len(r.Causes) == 0 || r.Next == "" {
 			t.Errorf("%s lacks why, causes or next", r.ID)
