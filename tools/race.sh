@@ -7,7 +7,7 @@ go=${GO:-go}
 
 whole=(./report/diff ./report/extract ./report/html ./report/view ./internal/logging ./internal/slurm ./internal/term ./internal/batch ./internal/relay ./recorder ./trace)
 
-partly=(./cmd/ibscript ./hw ./hw/live ./hw/internal/ftdi ./runtime ./stdlib)
+partly=(./report/taps ./cmd/ibscript ./hw ./hw/live ./hw/internal/ftdi ./runtime ./stdlib)
 tests=(
 	# One script in several runs, and verify -j
 	Concurrent Example TestScenarios/^verify_jobs$
@@ -23,6 +23,8 @@ tests=(
 	TestAnInterruptStopsASlowHandler TestConsoleOutlivesAnInterruptedLoop TestATimeoutEndsATestThatIsStuck
 	# The test runner
 	TestMergedShardsEqualOneRun TestAnEndlessTestCannotCatchItsEnd TestAnInterruptedSuiteDoesNotPass
+	# Reading several taps at once
+	TestTheListOfPacketsIsBounded
 	# Reloading the log
 	TestPlainSIGHUPReloads
 )

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ibscript/ibscript/report/internal/taptable"
@@ -64,7 +65,7 @@ func delayPlot(s taps.Stretch, packets []taps.Packet) web.Plot {
 		plot.Series = []*web.Series{most, mean, least}
 	}
 	const mostMarks = 2000
-	for i, kind := range taps.Kinds() {
+	for i, kind := range slices.Backward(taps.Kinds()) { // losses are drawn on top
 		faults := &web.Series{Name: string(kind), Tone: []string{"red", "violet", "grey", "orange"}[i], Shape: []string{"mark", "ring", "ring", "ring"}[i]}
 		seen, every := 0, 1+min(s.Of(kind), len(packets))/mostMarks
 		for _, p := range packets {

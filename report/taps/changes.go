@@ -25,7 +25,7 @@ func (j *judge) nameChanges(ctx context.Context) error {
 		frames[i] = map[int]hw.Frame{}
 	}
 	// The frames of all that can be listed might not fit in memory.
-	const mostAtOnce = 10_000
+	const mostAtOnce = 5000
 	var altered []*Packet
 	for i := range j.packets {
 		if j.packets[i].altered {

@@ -24,7 +24,7 @@ func (m *highMark) raise(psn uint32) {
 // flowState is as much of a reliable connection as shows whether packets arrived. A flow carries requests, and the
 // responses to those of another flow.
 type flowState struct {
-	firstPSN              uint32
+	firstPSN, lastPSN     uint32
 	sent, acked, answered highMark
 	lastNew               int64 // when the last new request was sent
 	unacked               []*suspect

@@ -33,6 +33,8 @@ type suspect struct {
 	covered bool
 	// settled says that an earlier copy was acknowledged, so that ACKs prove nothing.
 	settled bool
+	// swept says that it was resent behind an earlier packet, as it would have been had it arrived.
+	swept bool
 }
 
 // A question is what a suspect waits for: a PSN of a flow's requests or responses, or a MAD's exchange on a route.
@@ -49,7 +51,7 @@ type fates struct {
 	waiting  map[question]*suspect
 
 	provenMisses []int
-	unproven     []int // of the losses before each tap, those that were not resent
+	unproven     []int // of the losses before each tap, those that left no sign
 	edges        [][2]edge
 }
 
@@ -162,6 +164,7 @@ func (f *fates) observe(s *sighting, r *route) (repeat bool) {
 		repeat = f.observeResponse(s, r)
 	}
 	f.traffic[r.number].packets++
+	f.traffic[r.number].last = s.time
 	if repeat {
 		f.traffic[r.number].repeats++
 	}
@@ -188,11 +191,16 @@ func (f *fates) observeMAD(s *sighting, r *route) (repeat bool) {
 
 func (f *fates) observeRequest(s *sighting, r *route) (repeat bool) {
 	state := &f.state[s.flow]
+	follows := psnDiff(s.psn, state.lastPSN) > 0
+	state.lastPSN = s.psn
 	if !state.sent.reaches(s.psn) {
 		f.send(s, r)
 		return false
 	}
-	f.decide(question{s.flow, s.psn, request}, resent)
+	if one := f.waiting[questionOf(s, r)]; one != nil {
+		one.swept = follows
+		f.decide(questionOf(s, r), resent)
+	}
 	if state.responder != 0 {
 		f.decide(question{state.responder - 1, s.psn, ack}, resent)
 	}
@@ -253,10 +261,16 @@ func (f *fates) closeOldest() {
 	f.spare = append(f.spare, one)
 }
 
-// wentOn reports whether a requester did new work after a result was due, and was answered, without asking for that again.
+// wentOn reports whether a requester carried on without asking for a result again: it had new work answered,
+// or was still sending when a common timeout would have passed.
 func (f *fates) wentOn(one *suspect) bool {
+	const timeout = 100e6
 	state := &f.state[one.flow]
-	return state.requester != 0 && f.state[state.requester-1].lastNew > one.time && state.answered.reaches(one.psn+1)
+	if state.requester == 0 {
+		return false
+	}
+	requester := state.requester - 1
+	return f.state[requester].lastNew > one.time && state.answered.reaches(one.psn+1) || f.traffic[f.routeOf[requester].number].last > one.time+timeout
 }
 
 // conclude counts a suspect as missed by the taps that it passed, and as lost before the first that it did not.
@@ -276,9 +290,9 @@ func (f *fates) conclude(one *suspect, absent tapSet) {
 			continue
 		}
 		p := f.describe(Lost, one.frames, &one.sighting, last, tap)
-		p.Resent = one.fate == resent
+		p.Resent, p.unproven = one.fate == resent, one.fate != resent || one.swept
 		f.list(p)
-		if !p.Resent {
+		if p.unproven {
 			f.stretch(last, tap).unproven++
 			f.unproven[tap]++
 		}
@@ -295,7 +309,7 @@ func (f *fates) weigh(one *suspect, r *route, absent tapSet) {
 	}
 	for first := range one.seen.all() {
 		for second := range absent.all() {
-			if one.fate == resent {
+			if one.fate == resent && !one.swept {
 				f.proofs[claim{r.number, first, second}] += faultWeight
 			} else {
 				f.hints[claim{r.number, first, second}] += hintWeight
@@ -366,7 +380,7 @@ func (f *fates) excuse() {
 			continue
 		}
 		f.tallies[tap].Doubtful = unproven
-		f.packets = slices.DeleteFunc(f.packets, func(p Packet) bool { return p.Kind == Lost && p.To == tap && !p.Resent })
+		f.packets = slices.DeleteFunc(f.packets, func(p Packet) bool { return p.unproven && p.To == tap })
 		for _, s := range f.stretches {
 			if s != nil && s.To == tap {
 				f.count(Lost, s.From, tap, -s.unproven)

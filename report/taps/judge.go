@@ -33,7 +33,10 @@ type judge struct {
 	ordered       place // the window's position when the order of packets was last checked
 }
 
-type traffic struct{ packets, repeats int }
+type traffic struct {
+	packets, repeats int
+	last             int64 // the time of the last packet
+}
 
 const intervals = 400
 
@@ -46,7 +49,7 @@ type stretch struct {
 		sum   float64
 	}
 	order    orderCheck
-	unproven int // of its losses, those that were not resent
+	unproven int // of its losses, those that left no sign
 }
 
 func newJudge(c *comparison, w *window) *judge {
@@ -117,7 +120,7 @@ func (j *judge) takePartial(trip *journey, s *sighting, r *route) {
 		// No sender repeats an identification, but CNPs and ACKs repeat all else.
 		certain, upstream := s.has&hasID != 0, r.before(tap, int(s.tap))
 		if certain {
-			j.proofs[claim{r.number, tap, int(s.tap)}] += hintWeight
+			j.proofs[claim{r.number, tap, int(s.tap)}] += faultWeight
 		} else if s.role == request && j.window.at(twin).frame < s.frame {
 			j.hints[claim{r.number, tap, int(s.tap)}] += hintWeight
 		}

@@ -111,8 +111,9 @@ type Packet struct {
 	// Changes are the fields that differ between From and To.
 	Changes []Change `json:"changes,omitempty"`
 
-	route   *route
-	altered bool // bytes under the ICRC differ, and are yet to be named
+	route    *route
+	unproven bool // a loss that left no sign
+	altered  bool // bytes under the ICRC differ, and are yet to be named
 }
 
 // Change is a field with its two values, as they are displayed.
@@ -199,7 +200,7 @@ func (j *judge) addNotes(r *Report) {
 				"The offset includes that delay, and the delays shown are those above it.", Label(i))
 		}
 		if t.Doubtful > 0 {
-			note("%s misses frames. It lacks %s more that nothing shows to have been lost, or to have arrived.", Label(i), term.Count(t.Doubtful, "packet"))
+			note("%s misses frames. So for %s that it lacks, nothing tells a loss from a miss.", Label(i), term.Count(t.Doubtful, "packet"))
 		}
 	}
 	alone, assumed := map[int][]*route{}, map[*route]bool{}

@@ -172,7 +172,7 @@ func (l *link) roundTrip(forth, back []anchor) (direction, weight int) {
 	for _, direction := range []float64{1, -1} {
 		above, _ := floor(forth, l.slope, direction)
 		below, _ := floor(back, l.slope, -direction)
-		if above+below > margin {
+		if above+below > margin+l.jitter/2 {
 			return int(direction), weight
 		}
 	}

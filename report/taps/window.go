@@ -220,10 +220,15 @@ func (w *window) bestRepeat(s *sighting, r *route, tap int) place {
 		return 0
 	}
 	// To leave a sighting alone costs 1, and a pair always costs less than to leave both.
-	delay := r.expect(s, tap) - s.time
+	// The usual delay says less about a later sighting, and nothing arrives before it has left.
+	delay, downstream := r.expect(s, tap)-s.time, r.before(int(s.tap), tap)
+	early := func(a, b *sighting) bool { return downstream && b.time-a.time < min(delay, 0)-2*w.tolerance }
 	cost := func(a, b *sighting) float64 {
 		off := float64(max(b.time-a.time-delay, a.time+delay-b.time))
-		cost := 1.5 * off / (off + 2*float64(w.tolerance))
+		cost := 1.5 * off / (off + 2*float64(w.tolerance) + float64(max(a.time-s.time, 0))/2)
+		if early(a, b) {
+			cost = 1.5
+		}
 		if !sameContent(a, b) {
 			cost += 0.45
 		}
@@ -234,7 +239,7 @@ func (w *window) bestRepeat(s *sighting, r *route, tap int) place {
 		return places[0]
 	}
 	// Of the copies that a duplication makes, the first is the packet.
-	if first <= 0.75 && (m == 1 && r.before(int(s.tap), tap) || n == 1 && r.before(tap, int(s.tap))) {
+	if m == 1 && downstream && !early(s, theirs[0]) && sameContent(s, theirs[0]) || n == 1 && !downstream && first <= 0.75 {
 		return places[0]
 	}
 	// rest[i][k] is the least cost of mine[i:] and theirs[k:]. A full list may go on, so what outlasts it is free.
