@@ -117,6 +117,9 @@ func (a *aligner) guessOffset(older, newer []outline) {
 		return
 	}
 	a.offset = a.distance(&older[0], &newer[0])
+	if len(older) > 1 && len(newer) > 1 && a.matches(&older[0], &newer[0]) && a.matches(&older[1], &newer[1]) {
+		return // later events that repeat must not outvote a start that fits
+	}
 	votes := func(offset uint32) (n int) {
 		for i := range older {
 			if slices.ContainsFunc(newer, func(o outline) bool { return o.content() == older[i].content() && a.distance(&older[i], &o) == offset }) {

@@ -118,12 +118,15 @@ func (b *bindings) strays(scope []binding) (strays []*binding) {
 	flips := func(one *binding) uint64 { return one.values[1] ^ one.values[0] }
 	shifted, flipped := exceptions(scope, shift), exceptions(scope, flips)
 	const enough = 4 // to show a rule
+	lone := func(odd []*binding) bool { // zero stands for none, and does not move with the rest
+		return len(scope) >= enough && len(odd) == 1 && odd[0].count == 1 && odd[0].values != [2]uint64{}
+	}
 	switch {
 	case len(shifted) == 0 || len(flipped) == 0:
 		return nil
-	case len(scope) >= enough && len(shifted) == 1 && shifted[0].count == 1:
+	case lone(shifted):
 		return shifted
-	case len(scope) >= enough && len(flipped) == 1 && flipped[0].count == 1:
+	case lone(flipped):
 		return flipped
 	}
 	strays = contradicted(scope)

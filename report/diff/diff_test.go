@@ -215,6 +215,14 @@ func TestUsersDecoderSaysWhatVaries(t *testing.T) {
 	}
 }
 
+// Both runs begin with the same login and discovery, under other keys, tags and PSNs.
+func TestRealRunsPartAfterTheirCommonStart(t *testing.T) {
+	r := compare(t, lab(t, "srp-abort"), lab(t, "srp-check-condition"), trace.CompareOptions{})
+	if r.Alike || r.First.Frames[0] < 20 {
+		t.Error(brief(r))
+	}
+}
+
 func TestMistakenOptions(t *testing.T) {
 	e, _ := engine()
 	for want, options := range map[string]trace.CompareOptions{
