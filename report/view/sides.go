@@ -28,7 +28,7 @@ type SideBySide struct {
 // The two Compile functions must give the same decoders, and may be called at the same time.
 func NewSideBySide(ctx context.Context, before, after Options, options trace.CompareOptions) (*SideBySide, error) {
 	s := &SideBySide{options: options}
-	s.gate.open()
+	s.open()
 	for side, capture := range []Options{before, after} {
 		viewer, err := New(ctx, capture)
 		if err != nil {

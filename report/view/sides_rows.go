@@ -183,7 +183,7 @@ func (d *pairedDetail) mark(other *pairedDetail, changes []trace.FieldChange) {
 		if twins := waiting[key(*f)]; len(twins) > 0 {
 			f.Twin, waiting[key(*f)] = twins[0], twins[1:]
 		}
-		if f.Depth > 0 && f.Twin >= 0 && other.Fields[f.Twin].Text != f.Text && !(d.dataCounts && f.Bits > longestNumber) {
+		if f.Depth > 0 && f.Twin >= 0 && other.Fields[f.Twin].Text != f.Text && (!d.dataCounts || f.Bits <= longestNumber) {
 			f.Mark = ignored
 		}
 	}

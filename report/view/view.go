@@ -62,7 +62,7 @@ func New(ctx context.Context, options Options) (*Viewer, error) {
 		return nil, errors.New("view: the options have no Compile")
 	}
 	v := &Viewer{options: options}
-	v.gate.open()
+	v.open()
 	v.ctx, v.stop = context.WithCancel(context.WithoutCancel(ctx))
 	context.AfterFunc(ctx, v.halt)
 	v.addRoutes()
