@@ -27,7 +27,7 @@ const (
 	Copy
 )
 
-// CopyHeader, if a decoder declares it, marks a frame that shows an earlier one's packet.
+// CopyHeader marks a frame that shows an earlier one's packet, if a decoder declares it.
 const CopyHeader = "copy"
 
 // Judge is Listen for what must see each packet once. It is not shown the frames that have the [CopyHeader].
