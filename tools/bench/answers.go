@@ -66,12 +66,16 @@ func parseExpecting(stdout []byte, rules ...string) (traceReport, error) {
 	if len(report.Notes) > 0 {
 		return traceReport{}, fmt.Errorf("expected no note, got %q", report.Notes)
 	}
-	for _, rule := range report.Rules {
+	return report, errors.Join(err, report.findsOnly(rules))
+}
+
+func (r traceReport) findsOnly(rules []string) error {
+	for _, rule := range r.Rules {
 		if rule.Findings > 0 && !slices.Contains(rules, rule.ID) {
-			return traceReport{}, fmt.Errorf("%s has %d findings on legal traffic", rule.ID, rule.Findings)
+			return fmt.Errorf("%s has %d findings on legal traffic", rule.ID, rule.Findings)
 		}
 	}
-	return report, err
+	return nil
 }
 
 // gapRules tell of a skipped PSN, which is planted.
@@ -80,6 +84,15 @@ var gapRules = []string{"rc.capture-gap", "rc.psn-gap"}
 func framesFoundLegal(stdout []byte) (int, error) {
 	report, err := parseExpecting(stdout, gapRules...)
 	return report.Frames, err
+}
+
+// framesOfSeries allows one note, which rotated files get for being joined.
+func framesOfSeries(stdout []byte) (int, error) {
+	report, err := parseReport(stdout)
+	if len(report.Notes) > 1 {
+		return 0, fmt.Errorf("expected one note at most, got %q", report.Notes)
+	}
+	return report.Frames, errors.Join(err, report.findsOnly(gapRules))
 }
 
 // lossesFound allows rc.capture-gap too, since the trace may end between a loss and its NAK.

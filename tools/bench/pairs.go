@@ -18,7 +18,7 @@ func pairRows(frames int) []row {
 	return []row{
 		{"taps", pairCost{"taps", [2]tracegen.Spec{tracegen.Tapped(frames, tracegen.NearTap), tracegen.Tapped(frames, tracegen.FarTap)}, faultsBetweenTaps}},
 		{"diff", pairCost{"diff", [2]tracegen.Spec{tracegen.Rerun(frames, 1), changed}, firstDifference}},
-		{"rotated", seriesCost{job{verifyAnswering(framesFoundLegal), tracegen.Mixed(frames), allFrames}, 50, 1.2}},
+		{"rotated", seriesCost{job{verifyAnswering(framesOfSeries), tracegen.Mixed(frames), allFrames}, 50, 1.2}},
 	}
 }
 
