@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"math"
 	"slices"
 
@@ -13,18 +12,21 @@ import (
 	"github.com/ibscript/ibscript/runtime"
 )
 
-// A comparison reads each index once, and keeps an outline of each event: a hash of all that must be equal, its
+// A comparison keeps an outline of each event: a hash of all that must be equal, its
 // position, and its names. Conversations are paired by those hashes, and the lanes of each pair are aligned.
 // Only the events of the earliest differences are looked up again, to tell which fields differ.
 
 // IndexOptions returns the least that an index must keep for a comparison with these options.
 func (o CompareOptions) IndexOptions(engine *runtime.Engine) Options {
+	options := Options{Levels: []string{"packet"}, NoFindings: true, fleeting: true}
 	if o.Level != "" && o.Level != "packet" {
-		return Options{Levels: []string{"packet", o.Level}, NoFindings: true}
+		options.Levels = append(options.Levels, o.Level)
+		return options
 	}
-	options := Options{Levels: []string{"packet"}, NoFindings: true}
-	if carrier := engine.Likeness().Carrier; carrier != "" {
-		options.Decoded = []string{carrier}
+	likeness := engine.Likeness()
+	options.outlining = &outlining{likeness, slices.Clone(o.Ignore)}
+	if likeness.Carrier != "" {
+		options.Decoded = []string{likeness.Carrier}
 	}
 	return options
 }
@@ -63,6 +65,7 @@ func Compare(ctx context.Context, engine *runtime.Engine, older, newer *Trace, o
 			return nil, err
 		}
 		c.digests[i] = &digest{trace: t, rules: rules, store: newStore()}
+		c.digests[i].store.plain = true // most of an outline is a hash
 		defer c.digests[i].store.close()
 	}
 	if c.result.Events == [2]int{} && older.Len()+newer.Len() > 0 {
@@ -81,15 +84,28 @@ func Compare(ctx context.Context, engine *runtime.Engine, older, newer *Trace, o
 	return c.reconsider(ctx)
 }
 
-// maxInStep bounds the frames of the traces that get a second comparison.
-const maxInStep = 250_000
+// inStep reports whether the events of two traces may stand in the same order, by how many of their stretches are equal.
+func inStep(older, newer *digest) bool {
+	const few = 64
+	if older.events != newer.events {
+		return false
+	}
+	unequal := 0
+	for i, sum := range older.stretches {
+		unequal += oneIf(sum != newer.stretches[i])
+	}
+	return unequal <= max(few, len(older.stretches)/2)
+}
 
-// reconsider compares two traces of one length again, frame by frame, and takes that result if it is no longer.
+// reconsider compares two traces that are in step again, frame by frame, and takes that result if it is no longer.
 // One wrong field can mislead the trackers about a whole connection, and this way needs them for the old trace only.
 func (c *comparer) reconsider(ctx context.Context) (*Comparison, error) {
 	r, older := c.result, c.digests[0].trace
-	if r.Alike || r.Level != older.levels[0].Name || r.First.Level != r.Level || r.Events[0] != r.Events[1] || r.Events[0] > maxInStep {
+	if r.Alike || r.Level != older.levels[0].Name || r.First.Level != r.Level || !inStep(c.digests[0], c.digests[1]) {
 		return r, nil
+	}
+	if r.Changed == 1 && r.Missing+r.Extra == 0 && r.First.Frames[0] == r.First.Frames[1] && !c.byTrackers(*r.First) {
+		return r, nil // no result could be shorter
 	}
 	second, seats := &comparer{options: c.options}, new([]seat)
 	second.begin(r.Events)
@@ -101,16 +117,18 @@ func (c *comparer) reconsider(ctx context.Context) (*Comparison, error) {
 	}
 	second.conclude()
 	// It cannot see a name that is wrong in its only use, so it may overrule only what the trackers alone can have caused.
-	byTrackers := func(d Difference) bool {
-		return d.Level != r.Level || d.Kind == Changed && (len(d.Fields) == 0 || d.Field == c.digests[0].rules.Payload)
-	}
-	if second.result.Alike && slices.ContainsFunc(r.Differences, func(d Difference) bool { return !byTrackers(d) }) {
+	if second.result.Alike && slices.ContainsFunc(r.Differences, func(d Difference) bool { return !c.byTrackers(d) }) {
 		return r, nil
 	}
 	if s := second.result; s.Changed+s.Missing+s.Extra <= r.Changed+r.Missing+r.Extra {
 		return s, nil
 	}
 	return r, nil
+}
+
+// byTrackers reports whether a difference may come from how the trackers read the frames, and not from their bytes.
+func (c *comparer) byTrackers(d Difference) bool {
+	return d.Level != c.result.Level || d.Kind == Changed && (len(d.Fields) == 0 || d.Field == c.digests[0].rules.Payload)
 }
 
 func (c *comparer) begin(events [2]int) {
@@ -124,7 +142,6 @@ func (c *comparer) begin(events [2]int) {
 func (c *comparer) run(ctx context.Context, level string, how pass) error {
 	var passes [2]*pass
 	contents := how.contents
-	seed := maphash.MakeSeed()
 	for i, d := range c.digests {
 		events, err := d.trace.eventsOf(level)
 		if err != nil {
@@ -133,7 +150,7 @@ func (c *comparer) run(ctx context.Context, level string, how pass) error {
 		if contents {
 			d.carried = make([]uint64, d.trace.Len()/64+1)
 		}
-		passes[i] = &pass{events.level, contents, how.inStep, seed}
+		passes[i] = &pass{events.level, contents, how.inStep}
 		if err := d.read(ctx, passes[i]); err != nil {
 			return err
 		}

@@ -11,6 +11,8 @@ import (
 // A lane's outlines go to the store in pieces, which are small once much is held in memory.
 const pieceBytes, smallPieceBytes, heldBytes = 16 << 10, 256, 8 << 20
 
+const stretchEvents = 4096
+
 // lane is the outlines of events whose order counts. Each is written as its difference from the one before.
 type lane struct {
 	pieces   []*extent
@@ -36,11 +38,14 @@ type dialogue struct {
 type digest struct {
 	trace     *Trace
 	rules     *rules
-	store     *store
+	store     *store // takes the outlines that it makes
+	source    *store // has those of the latest pass
 	dialogues []*dialogue
 	byKey     map[key]*dialogue
+	recent    [256]*dialogue // spares most events the map
 	held      int
 	events    int32
+	stretches []uint64 // a hash of the contents of each stretchEvents events, in their order
 	// carried has a bit for each frame whose payload was compared as the start of a larger event.
 	carried []uint64
 	// seats has the conversation and lane of each old event, in a pass that is in step. Both digests share it.
@@ -81,8 +86,16 @@ func firstFrame(p *dec.Packet) int {
 	return p.Frame.Number
 }
 
+func (d *digest) reset() {
+	d.dialogues, d.byKey, d.events, d.held, d.stretches, d.source = nil, map[key]*dialogue{}, 0, 0, nil, d.store
+	clear(d.recent[:])
+}
+
 // read makes the outlines on all cores, and files them in order.
 func (d *digest) read(ctx context.Context, in *pass) error {
+	if d.adopt(in) {
+		return nil
+	}
 	t := d.trace
 	events, err := t.eventsOf(in.level.Name)
 	if err != nil {
@@ -98,7 +111,7 @@ func (d *digest) read(ctx context.Context, in *pass) error {
 		}
 		p.wants = t.wantsOf(events, append(slices.Clip(d.rules.uses), wire))
 	}
-	d.dialogues, d.byKey, d.events, d.held = nil, map[key]*dialogue{}, 0, 0
+	d.reset()
 	spare := make(chan *sortedPart, 64)
 	err = inOrder(ctx, events.chunks, func() func(*chunk) (*sortedPart, error) {
 		s, add := t.newSweeper(p, events), d.newSorter(in)
@@ -139,23 +152,31 @@ func (d *digest) newSorter(in *pass) func(*sortedPart, *dec.Packet) {
 		}
 		o := *outliners.Get(p.Shape)
 		room = o.content(room, p, packets && d.isCarried(p.Frame.Number))
-		k, _ := d.rules.classifier.first(o.keys, p)
-		lane, _ := readNumber(o.lane, p)
-		position, numbered := readNumber(o.position, p)
-		part.names = o.appendNames(part.names, p)
-		part.events = append(part.events, sorted{
-			hash: o.hash(p, room), key: k &^ 1, position: uint32(position), numbered: numbered,
-			names: int32(len(o.names)), frame: int32(firstFrame(p)), lane: uint8(lane & 3),
-		})
+		part.add(o, p, room)
 	}
+}
+
+func (part *sortedPart) add(o *outliner, p *dec.Packet, content []byte) {
+	k, _ := o.classifier.first(o.keys, p)
+	lane, _ := readNumber(o.lane, p)
+	position, numbered := readNumber(o.position, p)
+	part.names = o.appendNames(part.names, p)
+	part.events = append(part.events, sorted{
+		hash: o.hash(p, content), key: k &^ 1, position: uint32(position), numbered: numbered,
+		names: int32(len(o.names)), frame: int32(firstFrame(p)), lane: uint8(lane & 3),
+	})
 }
 
 func (d *digest) file(in *pass, part *sortedPart) {
 	names := part.names
-	var recent [256]*dialogue // spares most events the map
 	for i := range part.events {
 		e, ordinal := &part.events[i], d.events
 		d.events++
+		if ordinal%stretchEvents == 0 {
+			d.stretches = append(d.stretches, 0)
+		}
+		sum := &d.stretches[ordinal/stretchEvents]
+		*sum = 31**sum + e.hash>>contentShift
 		if in.contents {
 			d.starts = append(d.starts, e.frame)
 		}
@@ -171,7 +192,7 @@ func (d *digest) file(in *pass, part *sortedPart) {
 			}
 			e.key, e.lane = (*d.seats)[ordinal].key, (*d.seats)[ordinal].lane
 		}
-		at := &recent[uint8(e.key.id())]
+		at := &d.recent[uint8(e.key.id())]
 		switch {
 		case in.level.Paired: // timing decides in which order such events end
 			*at, e.lane = &dialogue{first: ordinal}, 0
@@ -209,6 +230,9 @@ func (d *digest) add(to *dialogue, number uint8, o *outline) {
 		d.held -= len(l.data)
 		d.store.put(piece, l.data)
 		l.pieces, l.data = append(l.pieces, piece), nil
+		if d.held < heldBytes/2 {
+			l.data = make([]byte, 0, pieceBytes+smallPieceBytes) // it is likely to fill another
+		}
 	}
 }
 
@@ -283,7 +307,7 @@ func (c *cursor) more() bool {
 	switch {
 	case len(c.data) > 0 || c.err != nil:
 	case len(c.pieces) > 0:
-		c.data, c.err = c.store.getInto(&c.buffers, *c.pieces[0])
+		c.data, c.err = c.source.getInto(&c.buffers, *c.pieces[0])
 		c.pieces = c.pieces[1:]
 	default:
 		c.data, c.final = c.final, nil

@@ -117,7 +117,7 @@ func (b *bindings) strays(scope []binding) (strays []*binding) {
 	shift := func(one *binding) uint64 { return (one.values[1] - one.values[0]) & mask }
 	flips := func(one *binding) uint64 { return one.values[1] ^ one.values[0] }
 	shifted, flipped := exceptions(scope, shift), exceptions(scope, flips)
-	const enough = 4 // to show a rule
+	const enough = 4                    // to show a rule
 	lone := func(odd []*binding) bool { // zero stands for none, and does not move with the rest
 		return len(scope) >= enough && len(odd) == 1 && odd[0].count == 1 && odd[0].values != [2]uint64{}
 	}

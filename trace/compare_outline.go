@@ -1,8 +1,10 @@
 package trace
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"slices"
+	"sync"
 
 	"github.com/ibscript/ibscript/internal/dec"
 )
@@ -40,8 +42,10 @@ type pass struct {
 	contents bool
 	// inStep gives each new event the conversation of the old one with its ordinal.
 	inStep bool
-	seed   maphash.Seed
 }
+
+// contentSeed is the same for all traces, as their outlines may be made before they are compared.
+var contentSeed = sync.OnceValue(maphash.MakeSeed)
 
 type namedLeaf struct {
 	dec.Leaf
@@ -70,12 +74,16 @@ type outliner struct {
 	faults  []boundFault
 	keys    []keyExpr
 
+	classifier *classifier
+	seed       maphash.Seed
+	masks      dec.Masks // stand in for the blanks that have one width
+
 	lane, position *dec.Reader
 	errors         bool // those that the capturing hardware saw count
 }
 
 func (r *rules) bind(in *pass, s *dec.Shape) *outliner {
-	o := &outliner{pass: in, keys: r.classifier.bind(s), lane: bindNumber(r.lane, s), position: bindNumber(r.position, s)}
+	o := &outliner{pass: in, classifier: r.classifier, seed: contentSeed(), keys: r.classifier.bind(s), lane: bindNumber(r.lane, s), position: bindNumber(r.position, s)}
 	o.errors = in.level.Header == nil && !r.leavesOut("frame.errors")
 	r.bindLeaves(o, s)
 	decoded := r.bindBuffers(o, s)
@@ -139,6 +147,8 @@ func (r *rules) bindLeaves(o *outliner, s *dec.Shape) {
 			o.leaves = append(o.leaves, leaf)
 		}
 	}
+	o.masks = dec.MasksOf(o.blanks)
+	o.blanks = slices.DeleteFunc(o.blanks, func(leaf dec.Leaf) bool { return leaf.Fixed })
 	r.scopeNames(o.names)
 }
 
@@ -184,22 +194,16 @@ func leafBytes(leaf *dec.Leaf, p *dec.Packet, data []byte) []byte {
 	return data[min(first/8, len(data)):min((first+count+7)/8, len(data))]
 }
 
+// blank is for a field of whole bytes.
 func blank(leaf *dec.Leaf, p *dec.Packet, data []byte) {
 	first, count := leaf.Bits(p)
-	if (first|count)&7 == 0 {
-		clear(data[min(first/8, len(data)):min((first+count)/8, len(data))])
-		return
-	}
-	for end := min(first+count, 8*len(data)); first < end; {
-		n := min(8-first&7, end-first)
-		data[first/8] &^= byte(uint(0xff00)>>n) >> (first & 7)
-		first += n
-	}
+	clear(data[min(first/8, len(data)):min((first+count)/8, len(data))])
 }
 
 // content copies an event's data into room, with zeros for what is chance. If carried, that includes a packet's payload.
 func (o *outliner) content(room []byte, p *dec.Packet, carried bool) []byte {
-	data := append(room[:0], p.Data...)
+	data := append(slices.Grow(room[:0], len(p.Data)+dec.MaskSize), p.Data...)
+	o.masks.Clear(p, data)
 	for i := range o.blanks {
 		blank(&o.blanks[i], p, data)
 	}
@@ -274,8 +278,11 @@ func (n *namedLeaf) read(p *dec.Packet) (value uint64) {
 		return n.Number(p, p.Data)
 	}
 	data := leafBytes(&n.Leaf, p, p.Data)
-	if len(data) > 8 {
-		return hashOf(data)
+	switch {
+	case len(data) > 8:
+		return maphash.Bytes(contentSeed(), data)
+	case cap(data) >= 8 && len(data) > 0:
+		return binary.BigEndian.Uint64(data[:8]) >> (64 - 8*len(data))
 	}
 	for _, b := range data {
 		value = value<<8 | uint64(b)

@@ -32,6 +32,10 @@ type Options struct {
 	// Browse makes the index fit for a viewer: [Index.Snapshot] follows the run, a search skips the events
 	// whose headers rule them out, and a [Cache] can keep it. The run then decodes every header.
 	Browse bool
+
+	// These come from [CompareOptions.IndexOptions].
+	outlining *outlining
+	fleeting  bool // the index is read once at most, so compressing it would cost more than it saves
 }
 
 // Index is the [runtime.Consumer] that makes a [Trace]. It serves one run, and must be closed.
@@ -64,6 +68,7 @@ type writer struct {
 	refers       bool      // events above the packet are kept, which refer to frames
 	payload      *dec.Expr // may be nil
 	recent       fingerprints
+	early        *earlyOutliner // may be nil
 
 	snapshotDue  atomic.Bool
 	snapshotWait time.Duration
@@ -86,6 +91,7 @@ func (x *Index) Start(run *runtime.Run) error {
 	x.frames.open = block{first: 1, position: x.frames.position()}
 	if at := x.frames.open.position; at != nil {
 		t.stamps = stampsOf(at.Paths())
+		t.store.plain = x.options.fleeting // a copy of the frames would be too large
 	}
 	if x.options.Passive {
 		run.Leave()
@@ -106,6 +112,12 @@ func (x *Index) Start(run *runtime.Run) error {
 	err := x.prepareConversations()
 	if err != nil {
 		return err
+	}
+	if x.options.outlining != nil {
+		err = x.prepareOutlines(x.options.outlining)
+		if err != nil {
+			return err
+		}
 	}
 	err = x.listen()
 	if err == nil && x.options.Browse {
@@ -215,6 +227,7 @@ func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 	if x.payload != nil {
 		payload = x.payload.Bind(s)
 	}
+	outline := x.early.bind(s)
 	return func(p *dec.Packet) {
 		if x.failed {
 			return
@@ -233,6 +246,9 @@ func (x *Index) bindPacket(w *eventWriter, s *dec.Shape) func(*dec.Packet) {
 		if w != nil {
 			w.addPacket(p, slots, k.context())
 		}
+		if outline != nil {
+			outline(p)
+		}
 	}
 }
 
@@ -245,6 +261,7 @@ func (x *Index) bindEvent(w *eventWriter, s *dec.Shape, quotes bool) func(*dec.P
 		if x.failed {
 			return
 		}
+		x.early.giveUp()
 		if quotes {
 			x.recent.begin(x.packets + 1)
 		}
@@ -259,6 +276,7 @@ func (x *Index) Finish(summary runtime.Summary) error {
 	if x.options.WholeFile && summary.Complete && !x.failed {
 		x.trace.ending = x.frames.addRest(x.trace.store)
 	}
+	x.trace.outlines = x.early.finish()
 	t := x.cut(summary, latest)
 	t.store.spare = nil
 	x.writer, x.source = nil, nil

@@ -45,6 +45,7 @@ type extent struct {
 type store struct {
 	spare   chan []byte // a buffer for each write that may be under way
 	writing sync.WaitGroup
+	plain   bool // the chunks are not compressed
 
 	mu     sync.RWMutex
 	memory []byte // all of it, until there is a file
@@ -67,7 +68,10 @@ func newStore() *store {
 func (s *store) put(at *extent, data []byte) []byte {
 	next := <-s.spare
 	s.writing.Go(func() {
-		packed := compressor().EncodeAll(data, make([]byte, 0, len(data)/4))
+		packed := data
+		if !s.plain {
+			packed = compressor().EncodeAll(data, make([]byte, 0, len(data)/4))
+		}
 		s.mu.Lock()
 		*at = extent{s.size, len(packed)}
 		if s.err == nil {
@@ -174,6 +178,10 @@ func (s *store) getInto(b *buffers, at extent) ([]byte, error) {
 		copy(packed, s.memory[at.offset:])
 	} else if _, err := s.file.ReadAt(packed, at.offset); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrStorage, err)
+	}
+	if s.plain {
+		b.packed = packed
+		return packed, nil
 	}
 	data, err := decompressor().DecodeAll(packed, b.data[:0])
 	if err != nil {

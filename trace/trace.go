@@ -36,6 +36,8 @@ type Trace struct {
 	ruleIDs   []string       // that the briefs of findings number
 	withdrawn map[string]int // how many findings there were when a rule last took back its own
 
+	outlines *digest // of the packets, if the index made them
+
 	rules  []event.Conversation
 	keys   stream // one for each frame
 	bounds []keyBounds

@@ -1,6 +1,7 @@
 package dec
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec/layout"
@@ -83,6 +84,42 @@ func (l *Leaf) IsNumber() bool { return l.Fixed && l.Type.Numeric() && !l.Type.A
 // Number reads a field that is one, from a packet's data or a copy of it.
 func (l *Leaf) Number(p *Packet, data []byte) uint64 {
 	return layout.ReadNumber(data, 8*int(p.Pos[l.slot])+l.offset, l.Type)
+}
+
+// MaskSize is how many bytes one of [Masks] covers.
+const MaskSize = 8
+
+// Masks clear some fields of one shape, a word at a time.
+type Masks []mask
+
+type mask struct {
+	slot, offset int32
+	bits         uint64 // of a little-endian word
+}
+
+// MasksOf covers those of the leaves that are Fixed.
+func MasksOf(leaves []Leaf) (masks Masks) {
+	for _, l := range leaves {
+		for bit := l.offset; l.Fixed && bit < l.offset+l.Type.Bits; bit++ {
+			at := int32(bit / 8)
+			if n := len(masks) - 1; n < 0 || masks[n].slot != l.slot || uint32(at-masks[n].offset) >= MaskSize {
+				masks = append(masks, mask{slot: l.slot, offset: at})
+			}
+			last := &masks[len(masks)-1]
+			last.bits |= uint64(0x80>>(bit%8)) << (8 * (at - last.offset))
+		}
+	}
+	return masks
+}
+
+// Clear zeroes the fields in a copy of a packet's data, which must have room for MaskSize bytes more.
+func (masks Masks) Clear(p *Packet, data []byte) {
+	for _, m := range masks {
+		if at := int(p.Pos[m.slot]) + int(m.offset); at < len(data) {
+			word := data[at : at+MaskSize]
+			binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)&^m.bits)
+		}
+	}
 }
 
 // Buffer is data that a tracker has put together, as it lies in the events of one shape.

@@ -64,7 +64,7 @@ func Run(ctx context.Context, engine *runtime.Engine, sources [2]hw.Source, opti
 		index := trace.NewIndex(source, options.IndexOptions(engine))
 		defer index.Close()
 		reading.Go(func() {
-			collector := stats.NewCollector(stats.Options{Path: options.Paths[side]})
+			collector := stats.NewCollector(stats.Options{Path: options.Paths[side], Brief: true})
 			_, err := engine.Run(ctx, source, collector, index)
 			if err == nil {
 				figures[side] = collector.Report()

@@ -36,6 +36,9 @@ type Collector struct {
 
 // NewCollector returns a consumer that sums up a trace.
 func NewCollector(o Options) *Collector {
+	if o.Brief {
+		o = Options{Path: o.Path, Brief: true}
+	}
 	pageRows := maxPageRows
 	if o.Top > 0 {
 		pageRows = min(pageRows, o.Top)
@@ -56,7 +59,10 @@ func (c *Collector) Start(run *runtime.Run) error {
 	if err := c.compile(bus.Program); err != nil {
 		return err
 	}
-	c.traffic.early = event.EarlyIn[onWire](c.pump)
+	if !c.options.Brief {
+		c.traffic.early = event.EarlyIn[onWire](c.pump)
+		c.pump.OnRevision(c.traffic.connections.revise)
+	}
 	for _, tap := range c.taps {
 		tap.Level = bus.Level(tap.Level)
 		if err := bus.Tap(tap); err != nil {
@@ -66,7 +72,6 @@ func (c *Collector) Start(run *runtime.Run) error {
 	if c.filter != nil {
 		c.pump.WantFinal(c.filter.Headers)
 	}
-	c.pump.OnRevision(c.traffic.connections.revise)
 	return nil
 }
 
@@ -81,6 +86,12 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 		r.Plots = &Plots{Latency: []LatencyPlot{}, PSN: []PSNPlot{}, Stragglers: []StragglerPlot{}, Stalls: []Points{}}
 	}
 	c.file.report(r, c.pump.Source, summary, o.Top)
+	if o.Brief {
+		c.reportLatencies(r)
+		c.traffic.withholdLatencies(r)
+		c.pump, c.report = nil, r
+		return nil
+	}
 	c.log.report(r)
 	c.reportFaults(r, summary.Dropped)
 	c.reportLatencies(r)
@@ -117,14 +128,20 @@ func (c *Collector) compile(program *dec.Program) error {
 		}
 		c.filter = filter
 	}
-	c.listenToFrames()
-	c.listenToCommands()
-	c.listenToNCCL()
-	c.listenToFaults()
-	c.listenToLatencies()
-	c.listenToReordering()
-	c.listenToCongestion()
-	c.listenToLog()
+	if c.options.Brief {
+		c.listenToFile()
+		c.listenToCommands()
+		c.listenToLatencies()
+	} else {
+		c.listenToFrames()
+		c.listenToCommands()
+		c.listenToNCCL()
+		c.listenToFaults()
+		c.listenToLatencies()
+		c.listenToReordering()
+		c.listenToCongestion()
+		c.listenToLog()
+	}
 	if c.compiler.err != nil {
 		return fmt.Errorf("a decoder replaces a header that the statistics read: %w", c.compiler.err)
 	}
@@ -174,6 +191,22 @@ func (c *Collector) narrow(s *dec.Shape, bind func(*dec.Shape) func(*dec.Packet)
 			do(p)
 		}
 	}
+}
+
+// listenToFile is [Collector.listenToFrames] for a brief report.
+func (c *Collector) listenToFile() {
+	c.listenToSampling()
+	c.file.begin(nil, nil)
+	erfContents := c.compiler.expr("erf.wire_length")
+	c.taps = append(c.taps, event.Tap{Uses: c.compiler.takeUses(), Bind: func(s *dec.Shape) func(*dec.Packet) {
+		contents := bindNumber(erfContents, s)
+		return func(p *dec.Packet) {
+			c.file.add(&p.Frame)
+			if contents.present {
+				c.file.discountRecord(&p.Frame, int(contents.Load(p)))
+			}
+		}
+	}})
 }
 
 // listenToFrames sees every frame, since the facts of the file are not narrowed.

@@ -95,13 +95,13 @@ func (c *Collector) listenToLatencies() {
 
 // feed sees that a latency gets its values, and reports whether there can be any.
 func (c *Collector) feed(l *latency, place int, kind latencyKind) bool {
-	if place == ackLatency { // the traffic has these at hand
+	if place == ackLatency && !c.options.Brief { // the traffic has these at hand
 		c.traffic.acks = l
 		return c.reaches(nil)
 	}
 	take := func(value uint64, first, last int, time int64, side event.Side) {
 		var own *sketch
-		if place == messageLatency {
+		if place == messageLatency && !c.options.Brief {
 			own = c.traffic.connections.paceOf(side).sketch(messageLatency)
 		}
 		*l.measures.Add() = taken{measure{int64(value), time, last}, first, own}

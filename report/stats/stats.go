@@ -34,6 +34,8 @@ type Options struct {
 	Between []Stretch
 	// Plots adds data to draw.
 	Plots bool
+	// Brief, which is much cheaper, gives only the report's File and Latency. The other options then do nothing.
+	Brief bool
 }
 
 // Check returns the error with which a [Collector] would refuse to start on an engine, such as a mistake in the Filter.
