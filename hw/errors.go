@@ -14,6 +14,9 @@ type FormatError struct {
 	Offset int64
 	// Decompressed is set when Offset counts bytes after decompression.
 	Decompressed bool
+	// InText is set for a dump, where Line takes the place of Offset. Line is 0 if no one line is at fault.
+	InText bool
+	Line   int
 	// Cause says what is wrong.
 	Cause string
 	// Advice says what to do about it.
@@ -25,6 +28,9 @@ type FormatError struct {
 
 // Error gives the offset, the cause and the advice in one line.
 func (e *FormatError) Error() string {
+	if e.InText {
+		return e.textError()
+	}
 	where := fmt.Sprintf("at byte offset %d", e.Offset)
 	if e.Decompressed {
 		where += " of the decompressed data"
@@ -33,6 +39,17 @@ func (e *FormatError) Error() string {
 		where += " of " + e.File
 	}
 	return fmt.Sprintf("%s (%s); %s", e.Cause, where, e.Advice)
+}
+
+func (e *FormatError) textError() string {
+	where := ""
+	if e.File != "" {
+		where = e.File + ": "
+	}
+	if e.Line > 0 {
+		where += fmt.Sprintf("line %d: ", e.Line)
+	}
+	return where + e.Cause + "; " + e.Advice
 }
 
 // Unwrap returns Err.

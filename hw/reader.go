@@ -55,6 +55,7 @@ type Reader struct {
 	source counter
 	size   int64
 
+	dump      DumpOptions
 	unpacks   bool // see unpackSamples
 	beginning beginning
 	series    *seriesReader // if set, it has the input, with a reader for each file
@@ -67,15 +68,18 @@ type Reader struct {
 
 // Open opens a pcap, pcapng or ERF file or an ibdiagnet debug log, plain or compressed with gzip,
 // zstd, xz, bzip2 or lz4. The path "-" is standard input.
-func Open(path string) (*Reader, error) {
+func Open(path string) (*Reader, error) { return DumpOptions{}.Open(path) }
+
+// Open is the function [Open], with these options for a dump.
+func (o DumpOptions) Open(path string) (*Reader, error) {
 	if path == "-" {
-		return NewReader(os.Stdin)
+		return o.NewReader(os.Stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	r, err := NewReader(file)
+	r, err := o.NewReader(file)
 	if err != nil {
 		_ = file.Close() // nothing was written
 		return nil, err
@@ -88,16 +92,22 @@ func Open(path string) (*Reader, error) {
 }
 
 // NewReader is Open for a stream, which Close leaves open. It yields each frame as soon as its bytes have arrived.
-func NewReader(from io.Reader) (*Reader, error) {
-	r, err := newReader(from, bufferSize)
+func NewReader(from io.Reader) (*Reader, error) { return DumpOptions{}.NewReader(from) }
+
+// NewReader is the function [NewReader], with these options for a dump.
+func (o DumpOptions) NewReader(from io.Reader) (*Reader, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	r, err := o.newReader(from, bufferSize)
 	if err == nil && r.mayHoldSamples() {
 		r.unpackSamples()
 	}
 	return r, err
 }
 
-func newReader(from io.Reader, maxBuffer int) (*Reader, error) {
-	r := &Reader{source: counter{from: from}}
+func (o DumpOptions) newReader(from io.Reader, maxBuffer int) (*Reader, error) {
+	r := &Reader{source: counter{from: from}, dump: o}
 	if file, ok := from.(fs.File); ok {
 		switch stat, err := file.Stat(); {
 		case err != nil: // the first read will say what is wrong

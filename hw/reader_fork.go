@@ -36,7 +36,7 @@ func (r *Reader) Fork() Source {
 	if b.file == nil || r.in.offset() != b.firstFrame {
 		return nil
 	}
-	fork, err := newReader(io.NewSectionReader(b.file, b.offset, math.MaxInt64-b.offset), bufferSize)
+	fork, err := r.dump.newReader(io.NewSectionReader(b.file, b.offset, math.MaxInt64-b.offset), bufferSize)
 	if err != nil {
 		return nil // the file has changed, which the first reader will find
 	}

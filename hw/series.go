@@ -11,6 +11,8 @@ type Series struct {
 	// Name stands for the trace in reports. It is a file's path, or a pattern such as "run_*.pcapng".
 	Name  string
 	Files []SeriesFile
+	// Dump says how to read the file if it is a dump.
+	Dump DumpOptions
 }
 
 // SeriesFile is a file of a [Series].
@@ -38,7 +40,7 @@ func (s Series) Paths() []string {
 // A file that is cut or damaged leaves such a gap too. Reading goes on, and that file's error takes the place of io.EOF.
 func (s Series) Open() (*Reader, error) {
 	if len(s.Files) == 1 {
-		return Open(s.Files[0].Path)
+		return s.Dump.Open(s.Files[0].Path)
 	}
 	list, err := listFiles(slices.Clone(s.Files))
 	if err != nil {

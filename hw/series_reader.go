@@ -170,7 +170,7 @@ func openRecords(path string, buffer int) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReader(file, buffer)
+	r, err := DumpOptions{}.newReader(file, buffer)
 	if err != nil {
 		_ = file.Close() // nothing was written
 		return nil, err

@@ -35,6 +35,8 @@ type List struct {
 	Refused map[string]error
 	// Joined has the files of each of the Paths that names a series.
 	Joined map[string]hw.Series
+	// Dump says how to read those that are dumps.
+	Dump hw.DumpOptions
 }
 
 // Find replaces each folder with the captures in it and below it, sorted, and each pattern with the files that match it.

@@ -37,9 +37,9 @@ func Open(ctx context.Context, files hw.Series, beforeWait func()) (*hw.Reader, 
 	case len(files.Files) > 1:
 		return files.Open()
 	case info.Mode().IsRegular() || info.IsDir():
-		return hw.Open(path)
+		return files.Dump.Open(path)
 	}
-	reader, err := hw.NewReader(&pipe{ctx: ctx, open: open, beforeWait: beforeWait})
+	reader, err := files.Dump.NewReader(&pipe{ctx: ctx, open: open, beforeWait: beforeWait})
 	if err != nil && ctx.Err() != nil {
 		return nil, ErrInterrupted
 	}

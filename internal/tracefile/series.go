@@ -26,7 +26,7 @@ func (l List) Join(joining hw.Joining) List {
 	for i, path := range slices.Backward(l.Paths) {
 		place[path] = i
 	}
-	joined := List{Refused: l.Refused, Joined: map[string]hw.Series{}}
+	joined := List{Refused: l.Refused, Dump: l.Dump, Joined: map[string]hw.Series{}}
 	var files []string
 	for _, path := range l.Paths {
 		if l.Refused[path] == nil {
@@ -49,8 +49,10 @@ func (l List) Join(joining hw.Joining) List {
 
 // Files returns those of one of the traces.
 func (l List) Files(path string) hw.Series {
-	if series, ok := l.Joined[path]; ok {
-		return series
+	series, isJoined := l.Joined[path]
+	if !isJoined {
+		series = hw.OneFile(path)
 	}
-	return hw.OneFile(path)
+	series.Dump = l.Dump
+	return series
 }

@@ -18,11 +18,13 @@ import (
 type seriesFlags struct {
 	join, noJoin bool
 	joined       map[string]hw.Series // by name
+	dump         hw.DumpOptions
 }
 
 func (a *app) addJoinFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.series.join, "join", false, "read the files as one trace, whatever their names and times")
 	cmd.Flags().BoolVar(&a.series.noJoin, "no-join", false, "read each file by itself, even if it was rotated")
+	dumpFlags{&a.series.dump}.register(cmd)
 }
 
 // traces turns files, folders and patterns into traces, which [app.openInput] then opens by their names.
@@ -44,6 +46,7 @@ func (a *app) traces(args ...string) (tracefile.List, error) {
 	for _, path := range found.Paths {
 		a.guard.Reads("trace", path)
 	}
+	found.Dump = a.series.dump
 	traces := found.Join(joining)
 	a.series.remember(traces.Joined)
 	return traces, nil
@@ -84,7 +87,7 @@ func (a *app) oneTrace(args ...string) (string, error) {
 
 // filesOf returns the files of a trace that [app.traces] has named.
 func (a *app) filesOf(name string) hw.Series {
-	return tracefile.List{Joined: a.series.joined}.Files(name)
+	return tracefile.List{Joined: a.series.joined, Dump: a.series.dump}.Files(name)
 }
 
 func exists(path string) bool {
