@@ -27,6 +27,8 @@ type Likeness struct {
 	// Pooled are Names that are handed out again in an order that timing decides. Only a rare exception is a difference.
 	// One that has a Name in its header, as an address has its key, is compared for each value of that.
 	Pooled []string
+	// Announcements tie Names in one conversation to the values that another uses.
+	Announcements []Announcement
 	// Faults are what still counts about fields that are chance.
 	Faults []Fault
 	// Lengths follow from other fields, so they come last among those that differ.
@@ -35,6 +37,13 @@ type Likeness struct {
 	Framed []string
 	// Payload is the field of a packet that events of the level Carrier are made of.
 	Payload, Carrier string
+}
+
+// Announcement says that some Names give a value that the field Used then has: a Name, or the Position at the start of a lane.
+// It is a difference if only one trace uses the value, unless both announce the same, as after rewriting.
+type Announcement struct {
+	Names []string
+	Used  string
 }
 
 // Fault is a condition about a field, which two events that are alike both meet or both fail.

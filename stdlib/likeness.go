@@ -23,7 +23,7 @@ func likeness() runtime.Likeness {
 			bth.psn icrc.value vcrc.value ip.id ip.checksum *.flow_label udp.src_port udp.checksum
 			tcp.src_port tcp.sequence tcp.acknowledgment tcp.checksum tcp.window tcp.options
 			erf.timestamp gre.checksum gre.sequence erspan.timestamp sll.address sll.interface ipoib.pseudo_header
-			link.fctbs link.fccl link.lpcrc cm_req.starting_psn cm_rep.starting_psn rdma_cm.src_port
+			link.fctbs link.fccl link.lpcrc rdma_cm.src_port
 			nvme_cqe.sq_head iscsi.isid iscsi.tsih iscsi.exp_stat_sn iscsi.exp_cmd_sn iscsi.max_cmd_sn
 			mrc_*.time mrc_*.echoed_time mrc_*.entropy mrc_sack.cumulative_psn mrc_nack.psn log.pid log.stamp
 			*.*_frame *.sender *.receiver *.client *.server *.requester *.responder cm_silence.path txn.route txn.near_tid
@@ -32,13 +32,17 @@ func likeness() runtime.Likeness {
 			qos.dest_qp qos.*rate* nccl_*.qp`),
 		Names: strings.Fields(`
 			bth.dest_qp deth.src_qp rdeth.ee_context xrceth.xrc_srq *.r_key mad.tid log.tid smp.m_key
-			cm_*.*qpn cm_*.*_eecn cm_*.local_ca_guid cm_*.local_gid cm_*.remote_gid cm_*.local_lid cm_*.remote_lid cm_*.request_id
+			cm_*.*qpn cm_*.starting_psn cm_*.*_eecn cm_*.local_ca_guid cm_*.local_gid cm_*.remote_gid cm_*.local_lid cm_*.remote_lid cm_*.request_id
 			rdma_cm.src rdma_cm.dst path_record.?gid path_record.?lid srp_login_req.*_port
 			iser.*_key nvme_keyed.key nccl_cts.rkeys rpc.xid rpcrdma.xid mrc_*.src_id mrc_*.dst_id`),
 		Ends: [][]string{
 			{"eth.src", "eth.dst"}, {"ip.src", "ip.dst"}, {"lrh.slid", "lrh.dlid"}, {"grh.sgid", "grh.dgid"}, {"cm_*.*_comm_id"},
 		},
 		Pooled: strings.Fields(`*.va iser.*_va nvme_keyed.address nccl_cts.addr srp_*.*tag iscsi.*tag nvme_cmd.cid nvme_cqe.cid`),
+		Announcements: []runtime.Announcement{
+			{Names: []string{"cm_req.local_qpn", "cm_rep.local_qpn"}, Used: "bth.dest_qp"},
+			{Names: []string{"cm_req.starting_psn", "cm_rep.starting_psn"}, Used: "bth.psn"},
+		},
 		Faults: []runtime.Fault{
 			{Field: "icrc.value", When: "!icrc.ok", Says: "is wrong", Seal: true},
 			{Field: "vcrc.value", When: "!vcrc.ok", Says: "is wrong", Seal: true},
@@ -47,7 +51,7 @@ func likeness() runtime.Likeness {
 			{Field: "link.lpcrc", When: "link.lpcrc != link.lpcrc_computed", Says: "is wrong"},
 			{Field: "bth.dest_qp", When: "bth.dest_qp == 0", Says: "is the subnet manager's"},
 			{Field: "bth.dest_qp", When: "bth.dest_qp == 1", Says: "is that of general services"},
-			{Field: "bth.psn", When: "rc.first && bth.psn != conn.start_psn", Says: "is not the handshake's first"},
+			{Field: "bth.dest_qp", When: "bth.dest_qp == 0xffffff", Says: "is for multicast"},
 		},
 		Lengths: strings.Fields(`ip.total_length ip.payload_length udp.length lrh.packet_length grh.payload_length bth.pad_count contents.pad erf.*_length`),
 		Framed:  strings.Fields(`eth.data vlan.data sll.data roce.data`),

@@ -40,6 +40,7 @@ type comparer struct {
 	reasons map[int32]reason
 	passes  [2]*pass // the latest
 	known   map[bindingKey]bool
+	misled  bool // one trace's announcements are stale, so its trackers may have paired the wrong ends
 }
 
 type reason struct {
@@ -60,7 +61,7 @@ func Compare(ctx context.Context, engine *runtime.Engine, older, newer *Trace, o
 		if max(t.Len(), t.Count(options.Level)) > math.MaxInt32 {
 			return nil, fmt.Errorf("cannot compare a trace of more than %d events; cut it into parts", math.MaxInt32)
 		}
-		rules, err := newRules(t.program, engine.Likeness(), options.Ignore)
+		rules, err := t.rulesFor(engine, options.Ignore)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +102,7 @@ func inStep(older, newer *digest) bool {
 // One wrong field can mislead the trackers about a whole connection, and this way needs them for the old trace only.
 func (c *comparer) reconsider(ctx context.Context) (*Comparison, error) {
 	r, older := c.result, c.digests[0].trace
-	if r.Alike || r.Level != older.levels[0].Name || r.First.Level != r.Level || !inStep(c.digests[0], c.digests[1]) {
+	if r.Alike || r.Level != older.levels[0].Name || !inStep(c.digests[0], c.digests[1]) {
 		return r, nil
 	}
 	if r.Changed == 1 && r.Missing+r.Extra == 0 && r.First.Frames[0] == r.First.Frames[1] && !c.byTrackers(*r.First) {
@@ -117,10 +118,13 @@ func (c *comparer) reconsider(ctx context.Context) (*Comparison, error) {
 	}
 	second.conclude()
 	// It cannot see a name that is wrong in its only use, so it may overrule only what the trackers alone can have caused.
-	if second.result.Alike && slices.ContainsFunc(r.Differences, func(d Difference) bool { return !c.byTrackers(d) }) {
+	stands := func(d Difference) bool { return !c.byTrackers(d) }
+	mispaired := second.misled && r.Missing+r.Extra > 0
+	if second.result.Alike && !mispaired && slices.ContainsFunc(r.Differences, stands) {
 		return r, nil
 	}
-	if s := second.result; s.Changed+s.Missing+s.Extra <= r.Changed+r.Missing+r.Extra {
+	margin := oneIf(r.First.Level != r.Level) // a decoder's field says more than the payload that holds it
+	if s := second.result; s.Changed+s.Missing+s.Extra+margin <= r.Changed+r.Missing+r.Extra {
 		return s, nil
 	}
 	return r, nil
@@ -128,7 +132,8 @@ func (c *comparer) reconsider(ctx context.Context) (*Comparison, error) {
 
 // byTrackers reports whether a difference may come from how the trackers read the frames, and not from their bytes.
 func (c *comparer) byTrackers(d Difference) bool {
-	return d.Level != c.result.Level || d.Kind == Changed && (len(d.Fields) == 0 || d.Field == c.digests[0].rules.Payload)
+	older := c.digests[0]
+	return d.Level != c.result.Level || d.Kind == Changed && (len(d.Fields) == 0 || d.Field == older.rules.Payload && older.carried != nil)
 }
 
 func (c *comparer) begin(events [2]int) {
@@ -172,6 +177,10 @@ func (c *comparer) run(ctx context.Context, level string, how pass) error {
 	if a.staleSeals > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("in %s a CRC is wrong on one side but has the same value on both, as after rewriting; that is not counted", event.Plural(a.staleSeals, level)))
 	}
+	if a.staleAnnouncements > 0 {
+		c.misled = true
+		r.Notes = append(r.Notes, fmt.Sprintf("both traces announce %s that only one then uses, as after rewriting; that is not counted", event.Plural(a.staleAnnouncements, "number")))
+	}
 	for i := range a.spots {
 		if contents && a.spots[i].kind != Changed {
 			continue
@@ -194,7 +203,8 @@ func (c *comparer) align(ctx context.Context) (*aligner, error) {
 	} else {
 		pairDialogues(older.dialogues, newer.dialogues)
 	}
-	a := &aligner{positionMask: older.rules.positionMask, bindings: newBindings(older.rules.names), limit: c.options.MaxDifferences, until: math.MaxInt32}
+	a := &aligner{positionMask: older.rules.positionMask, bindings: newBindings(older.rules), limit: c.options.MaxDifferences, until: math.MaxInt32}
+	a.startKind = older.rules.fulfilledBy(older.rules.Position)
 	for side, d := range c.digests {
 		a.cursors[side].digest = d
 		if c.options.Partners {
@@ -216,6 +226,7 @@ func (c *comparer) align(ctx context.Context) (*aligner, error) {
 			}
 		}
 	}
+	a.staleAnnouncements = a.bindings.conclude(a.note)
 	a.marry()
 	return a, errors.Join(a.cursors[0].err, a.cursors[1].err)
 }

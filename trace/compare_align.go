@@ -22,6 +22,7 @@ type spot struct {
 	expected uint32
 	moved    bool
 	stray    *binding // a name that breaks the rule
+	why      string   // which rule, if not that of its conversation
 	married  bool     // its events were found in conversations that are no partners
 }
 
@@ -42,7 +43,9 @@ type aligner struct {
 	positionMask uint32
 	offset       uint32 // of the new positions from the old
 	lane         uint8
-	patience     int // events to pass before the next far search
+	begun        bool  // two numbered events of the lane have matched
+	startKind    uint8 // of the announcements that give its first position
+	patience     int   // events to pass before the next far search
 	bindings     bindings
 	partners     [2][]int32 // may be nil
 	onChanged    func(spot) // if set, is told of every pair that differs
@@ -51,7 +54,7 @@ type aligner struct {
 	limit int   // how many are wanted
 	until int32 // later ones are not among those
 
-	changed, missing, extra, staleSeals int
+	changed, missing, extra, staleSeals, staleAnnouncements int
 }
 
 func (a *aligner) note(s spot) {
@@ -90,7 +93,7 @@ func (a *aligner) compare(older, newer *dialogue) {
 		if i%2 == 0 { // responses repeat the positions of their requests
 			a.guessOffset(a.opening(0, older.lanes[i:i+2]), a.opening(1, newer.lanes[i^swap:i^swap+2]))
 		}
-		a.lane, a.patience = uint8(i), 0
+		a.lane, a.patience, a.begun = uint8(i), 0, false
 		a.cursors[0].open(l)
 		a.cursors[1].open(newer.lanes[i^swap])
 		offset := a.offset
@@ -184,6 +187,10 @@ func (a *aligner) join() {
 	default:
 		if oneBroken {
 			a.staleSeals++
+		}
+		if !a.begun && older.numbered && newer.numbered {
+			a.begun = true
+			a.bindings.use(a.startKind, [2]uint64{uint64(older.position), uint64(newer.position)})
 		}
 		a.bindings.add(a.lane, older, newer)
 		if len(a.bindings.all) >= maxBindings {

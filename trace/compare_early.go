@@ -84,10 +84,18 @@ func (e *earlyOutliner) finish() *digest {
 	return e.digest
 }
 
+// rulesFor returns those by which the index outlined its packets, if they leave out the same.
+func (t *Trace) rulesFor(engine *runtime.Engine, ignore []string) (*rules, error) {
+	if t.outlines != nil && slices.Equal(t.outlines.rules.ignore, ignore) {
+		return t.outlines.rules, nil
+	}
+	return newRules(t.program, engine.Likeness(), ignore)
+}
+
 // adopt takes the outlines that the index has made, if they are those that a pass would make.
 func (d *digest) adopt(in *pass) bool {
 	early := d.trace.outlines
-	if early == nil || in.level.Header != nil || in.inStep || d.carried != nil || !slices.Equal(early.rules.ignore, d.rules.ignore) {
+	if early == nil || in.level.Header != nil || in.inStep || d.carried != nil || early.rules != d.rules {
 		return false
 	}
 	d.events, d.stretches, d.source = early.events, early.stretches, early.store

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -68,7 +69,7 @@ func changedFields(older, newer *examined, s *spot, known map[bindingKey]bool) [
 	}
 	faults := faultChanges(older, newer)
 	if s.stray != nil || s.married && len(plain)+len(faults) == 0 {
-		plain = append(plain, nameChanges(older, newer, s.stray, known)...)
+		plain = append(plain, nameChanges(older, newer, s, known)...)
 	}
 	if a, b := older.packet.Frame.Errors, newer.packet.Frame.Errors; older.errors && a != b {
 		plain = append(plain, FieldChange{Field: "frame.errors", Values: [2]string{older.text("frame.errors"), newer.text("frame.errors")}})
@@ -181,7 +182,8 @@ func trackedChanges(older, newer *examined) (changes []FieldChange) {
 }
 
 // nameChanges gives the stray name, or without one, those whose values go together nowhere else.
-func nameChanges(older, newer *examined, stray *binding, known map[bindingKey]bool) (changes []FieldChange) {
+func nameChanges(older, newer *examined, s *spot, known map[bindingKey]bool) (changes []FieldChange) {
+	stray := s.stray
 	var unchanged []FieldChange
 	for i := range min(len(older.names), len(newer.names)) {
 		a, b := &older.names[i], &newer.names[i]
@@ -189,7 +191,7 @@ func nameChanges(older, newer *examined, stray *binding, known map[bindingKey]bo
 		if stray != nil && (stray.id != a.id || stray.values != values) || stray == nil && known[bindingKey{values, nameScope{group: older.rules.names[a.id].group}}] {
 			continue
 		}
-		change := FieldChange{a.Name(), [2]string{older.leafText(&a.Leaf), newer.leafText(&b.Leaf)}, "out of line with the rest of the conversation"}
+		change := FieldChange{a.Name(), [2]string{older.leafText(&a.Leaf), newer.leafText(&b.Leaf)}, cmp.Or(s.why, "out of line with the rest of the conversation")}
 		if values[0] == values[1] {
 			unchanged = append(unchanged, change)
 		} else {

@@ -5,6 +5,9 @@ import "slices"
 // A conversation's bindings are judged when it ends, and whenever there are maxBindings of them.
 const maxBindings, maxKnown = 4096, 1 << 16
 
+// enough is how many values show a rule.
+const enough = 4
+
 // nameScope is a set of values within which each old one must stand for one new one.
 type nameScope struct {
 	within uint64
@@ -33,11 +36,32 @@ type bindings struct {
 	recent []int32 // by id, the latest of all
 	// known has the first of those that kept the rule, by group alone.
 	known map[bindingKey]bool
+
+	announcements []announcements
+	tallies       [][2]tally // by id, those of its shifts and of its flips
 }
 
-func newBindings(names []fieldRule) bindings {
-	return bindings{names: names, index: map[bindingKey]int32{}, recent: make([]int32, len(names)), known: map[bindingKey]bool{}}
+func newBindings(r *rules) bindings {
+	b := bindings{
+		names: r.names, index: map[bindingKey]int32{}, known: map[bindingKey]bool{},
+		recent: make([]int32, len(r.names)), tallies: make([][2]tally, len(r.names)),
+	}
+	for range r.Announcements {
+		b.announcements = append(b.announcements, announcements{map[[2]uint64]binding{}, map[[2]uint64]bool{}})
+	}
+	return b
 }
+
+// shift is what was added to the old value.
+func (b *bindings) shift(one *binding) uint64 {
+	amount := one.values[1] - one.values[0]
+	if t := b.names[one.id].field.Type; t.Numeric() && t.Bits > 0 {
+		amount &= ^uint64(0) >> (64 - t.Bits)
+	}
+	return amount
+}
+
+func flips(one *binding) uint64 { return one.values[1] ^ one.values[0] }
 
 func (b *bindings) add(lane uint8, older, newer *outline) {
 	for i := range min(len(older.names), len(newer.names)) {
@@ -97,8 +121,8 @@ func (b *bindings) settle(note func(spot), goesOn bool) {
 	}
 	kept := b.all[:0]
 	for _, one := range b.all {
-		if one.count > 0 && len(b.known) < maxKnown {
-			b.known[bindingKey{one.values, nameScope{group: one.group}}] = true
+		if one.count > 0 {
+			b.remember(&one)
 		}
 		if goesOn && one.count > 1 && len(kept) < maxBindings/2 {
 			b.index[one.bindingKey], kept = int32(len(kept)), append(kept, one)
@@ -110,14 +134,7 @@ func (b *bindings) settle(note func(spot), goesOn bool) {
 // strays returns those of one scope that a more usual binding contradicts, or the only one that has moved by another amount.
 func (b *bindings) strays(scope []binding) (strays []*binding) {
 	rule := &b.names[scope[0].id]
-	mask := ^uint64(0)
-	if t := rule.field.Type; t.Numeric() && t.Bits > 0 {
-		mask >>= 64 - t.Bits
-	}
-	shift := func(one *binding) uint64 { return (one.values[1] - one.values[0]) & mask }
-	flips := func(one *binding) uint64 { return one.values[1] ^ one.values[0] }
-	shifted, flipped := exceptions(scope, shift), exceptions(scope, flips)
-	const enough = 4                    // to show a rule
+	shifted, flipped := exceptions(scope, b.shift), exceptions(scope, flips)
 	lone := func(odd []*binding) bool { // zero stands for none, and does not move with the rest
 		return len(scope) >= enough && len(odd) == 1 && odd[0].count == 1 && odd[0].values != [2]uint64{}
 	}
@@ -129,7 +146,7 @@ func (b *bindings) strays(scope []binding) (strays []*binding) {
 	case lone(flipped):
 		return flipped
 	}
-	strays = contradicted(scope)
+	strays = b.contradicted(scope)
 	if rule.role != pooled {
 		return strays
 	}
@@ -160,10 +177,11 @@ func exceptions(scope []binding, measure func(*binding) uint64) (odd []*binding)
 	return odd
 }
 
-// contradicted returns the bindings that share a value with a better one: the more frequent, or else the unchanged, or else the earlier.
-func contradicted(scope []binding) (strays []*binding) {
+// contradicted returns the bindings that share a value with a better one: the more frequent,
+// or else that which is unchanged or has moved as in other conversations, or else the earlier.
+func (b *bindings) contradicted(scope []binding) (strays []*binding) {
 	weight := func(one *binding) int32 {
-		if one.values[0] == one.values[1] {
+		if t := &b.tallies[one.id]; one.values[0] == one.values[1] || t[0].usual(b.shift(one)) || t[1].usual(flips(one)) {
 			return 2*one.count + 1
 		}
 		return 2 * one.count

@@ -31,6 +31,8 @@ type fieldRule struct {
 	group  uint16 // names of one group draw on one set of values
 	framed bool
 	length bool
+	// Each of these counts the likeness's Announcements from 1.
+	announces, fulfils uint8
 }
 
 // fault is a compiled [runtime.Fault].
@@ -93,8 +95,9 @@ func (o CompareOptions) Check(engine *runtime.Engine) error {
 func newRules(program *dec.Program, likeness runtime.Likeness, ignore []string) (*rules, error) {
 	r := &rules{Likeness: likeness, program: program, ignore: ignore, byField: map[*dec.Field]fieldRule{}}
 	for _, h := range program.Headers() {
+		own := patternsFor(h, &likeness)
 		for _, f := range h.Fields {
-			r.addField(f)
+			r.addField(f, &own)
 		}
 	}
 	var conversations []event.Conversation
@@ -133,7 +136,24 @@ func (r *rules) leavesOut(field string) bool {
 	return slices.Contains(r.ignore, field) || slices.Contains(r.ignore, header)
 }
 
-func (r *rules) addField(f *dec.Field) {
+// patternsFor returns a likeness with only the patterns that may match a header's fields, which are few.
+func patternsFor(h *dec.Header, all *runtime.Likeness) runtime.Likeness {
+	narrow := func(patterns []string) (own []string) {
+		for _, pattern := range patterns {
+			if header, _, dotted := strings.Cut(pattern, "."); !dotted || matchesName(header, h.Name) {
+				own = append(own, pattern)
+			}
+		}
+		return own
+	}
+	own := runtime.Likeness{Ignored: narrow(all.Ignored), Names: narrow(all.Names), Pooled: narrow(all.Pooled), Lengths: narrow(all.Lengths), Framed: narrow(all.Framed)}
+	for _, group := range all.Ends {
+		own.Ends = append(own.Ends, narrow(group))
+	}
+	return own
+}
+
+func (r *rules) addField(f *dec.Field, own *runtime.Likeness) {
 	if f.Computed() {
 		return
 	}
@@ -141,22 +161,24 @@ func (r *rules) addField(f *dec.Field) {
 	among := func(patterns []string) bool {
 		return slices.ContainsFunc(patterns, func(pattern string) bool { return matchesName(pattern, name) })
 	}
-	rule := fieldRule{field: f, id: uint16(len(r.names)), group: uint16(len(r.Ends) + len(r.names)), framed: among(r.Framed), length: among(r.Lengths)}
-	end := slices.IndexFunc(r.Ends, among)
+	rule := fieldRule{field: f, id: uint16(len(r.names)), group: uint16(len(r.Ends) + len(r.names)), framed: among(own.Framed), length: among(own.Lengths)}
+	end := slices.IndexFunc(own.Ends, among)
 	switch {
-	case f.Header.Extern && (dec.IsTime(f) || dec.Varies(f)), (f.Header.Extern || f.Header.Pos.Source.Builtin) && among(r.Ignored):
+	case f.Header.Extern && (dec.IsTime(f) || dec.Varies(f)), (f.Header.Extern || f.Header.Pos.Source.Builtin) && among(own.Ignored):
 		rule.role = ignored
 	case dec.Varies(f):
 		rule.role = pooled
 	case f.Header.Extern:
 	case end >= 0:
 		rule.role, rule.group = ending, uint16(end)
-	case among(r.Names):
+	case among(own.Names):
 		rule.role = named
-	case among(r.Pooled):
+	case among(own.Pooled):
 		rule.role = pooled
 	}
 	if rule.role >= named {
+		rule.announces = uint8(1 + slices.IndexFunc(r.Announcements, func(a runtime.Announcement) bool { return among(a.Names) }))
+		rule.fulfils = r.fulfilledBy(name)
 		r.names = append(r.names, rule)
 	}
 	if rule.role != exact || rule.framed || rule.length {
@@ -164,11 +186,18 @@ func (r *rules) addField(f *dec.Field) {
 	}
 }
 
+func (r *rules) fulfilledBy(field string) uint8 {
+	return uint8(1 + slices.IndexFunc(r.Announcements, func(a runtime.Announcement) bool { return a.Used == field }))
+}
+
 // matchesName rules most patterns out by their ends, as it is asked for each field of each decoder.
 func matchesName(pattern, name string) bool {
 	differ := func(a, b byte) bool { return a != b && a != '*' && a != '?' }
 	if pattern == "" || differ(pattern[0], name[0]) || differ(pattern[len(pattern)-1], name[len(name)-1]) {
 		return false
+	}
+	if !strings.ContainsAny(pattern, "*?") {
+		return pattern == name
 	}
 	matches, _ := path.Match(pattern, name) // a bad pattern matches nothing
 	return matches

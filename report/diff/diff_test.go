@@ -3,6 +3,7 @@ package diff_test
 import (
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/report/diff"
+	"github.com/ibscript/ibscript/report/stats"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 	"github.com/ibscript/ibscript/trace"
@@ -102,7 +104,7 @@ func TestOneFieldDiffersAtItsFrame(t *testing.T) {
 }
 
 func TestOneWrongKeyOrAddress(t *testing.T) {
-	for _, name := range []string{"perftest-write", "rc-ops"} {
+	for _, name := range []string{"perftest-write", "rc-ops", "srp-direct"} {
 		frames := lab(t, name)
 		for field, offset := range map[string]int{"reth.r_key": 23, "reth.va": 18} {
 			changed := rewrite(frames, rewriting{})
@@ -120,6 +122,91 @@ func TestOneWrongKeyOrAddress(t *testing.T) {
 				t.Errorf("%s, ignoring %s: %s", name, field, brief(r))
 			}
 		}
+	}
+}
+
+func TestHandshakeMustAnnounceWhatIsUsed(t *testing.T) {
+	const mad = 20 + 24 // from the BTH to the CM's fields
+	frames := lab(t, "rc-ops-cm")
+	for want, at := range map[string][2]int{
+		"changed cm_req.local_qpn at [1 1]":    {0, mad + 33},
+		"changed cm_req.starting_psn at [1 1]": {0, mad + 45},
+		"changed cm_rep.local_qpn at [2 2]":    {1, mad + 13},
+		"changed cm_rep.starting_psn at [2 2]": {1, mad + 21},
+	} {
+		for _, changed := range [][]hw.Frame{clone(frames), rewrite(frames, rewriting{})} {
+			r, _ := parse(changed[at[0]].Data)
+			r.edit(false, func() { r.data[r.bth+at[1]] ^= 0x10 })
+			if got := brief(compare(t, frames, changed, trace.CompareOptions{})); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+	}
+	shifted := clone(frames)
+	for _, f := range shifted {
+		r, _ := parse(f.Data)
+		r.edit(false, func() { r.add(r.bth+9, 3, 1000) })
+	}
+	if r := compare(t, frames, shifted, trace.CompareOptions{}); !r.Alike || len(r.Notes) != 1 {
+		t.Errorf("with the handshake left as it was: %s, %q", brief(r), r.Notes)
+	}
+}
+
+// Each handshake now names the queue pairs of another connection.
+func TestStaleHandshakesDoNotMislead(t *testing.T) {
+	frames := lab(t, "perftest-send")
+	other := clone(frames)
+	for _, f := range other {
+		if r, ok := parse(f.Data); ok && !r.isMAD() {
+			r.edit(false, func() { r.add(r.bth+5, 3, 1) })
+		}
+	}
+	if r := compare(t, frames, other, trace.CompareOptions{}); !r.Alike {
+		t.Error(brief(r))
+	}
+}
+
+func TestNativeInfiniBand(t *testing.T) {
+	for _, path := range []string{"lab/mad/small-perfquery.pcap", "public/ib_erf_smp_sa_cm_ipoib.pcap"} {
+		frames := load(t, testenv.Captures(t, path))
+		other := rewriteNative(frames, true)
+		if r := compare(t, frames, other, trace.CompareOptions{}); !r.Alike {
+			t.Errorf("%s: %s", path, brief(r))
+		}
+		n, _ := parseNative(other[21])
+		n.edit(func() { n.data[1] ^= 0x10 })
+		if got, want := brief(compare(t, frames, other, trace.CompareOptions{})), "changed lrh.sl at [22 22]"; got != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
+
+// Brief statistics, and outlines that are made during the run, must give what the long way gives.
+func TestShortCutsChangeNothing(t *testing.T) {
+	e, _ := engine()
+	sides := [2][]hw.Frame{lab(t, "loss-busy.prefault"), lab(t, "loss-busy")}
+	var traces [2]*trace.Trace
+	var reports [2]*stats.Report
+	for side, frames := range sides {
+		source := hw.Frames(frames)
+		index, collector := trace.NewIndex(source, trace.Options{}), stats.NewCollector(stats.Options{})
+		defer index.Close()
+		if _, err := e.Run(t.Context(), source, index, collector); err != nil {
+			t.Fatal(err)
+		}
+		traces[side], _ = index.Trace()
+		reports[side] = collector.Report()
+	}
+	want, err := trace.Compare(t.Context(), e, traces[0], traces[1], trace.CompareOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := compare(t, sides[0], sides[1], trace.CompareOptions{})
+	if want.Alike || !reflect.DeepEqual(got.Comparison, want) {
+		t.Errorf("got %+v, want %+v", got.Comparison, want)
+	}
+	if want := diff.Figures(reports[0], reports[1]); len(want) < 6 || !slices.Equal(got.Figures, want) {
+		t.Errorf("got %v, want %v", got.Figures, want)
 	}
 }
 
