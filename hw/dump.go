@@ -8,7 +8,7 @@ import (
 
 // DumpOptions say how to read a simulation's dump: hex text or VCD. A capture file takes no notice of them.
 type DumpOptions struct {
-	// Start is the first header of each frame. If it is empty, the frames must plainly be Ethernet.
+	// Start is the first header of each frame. If it is empty, the first frames must leave no doubt.
 	Start Start `json:"start,omitempty"`
 	// ICRC says whether packets end in their ICRC. If it is nil they do, unless they start at UDP or the BTH.
 	ICRC *bool `json:"icrc,omitempty"`

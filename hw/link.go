@@ -14,6 +14,8 @@ const (
 	LinkEthernet    LinkType = 1
 	LinkRaw         LinkType = 101 // IPv4 or IPv6
 	LinkLinuxSLL    LinkType = 113
+	LinkUDP         LinkType = 159 // LINKTYPE_USER12: a frame of a dump that starts at the UDP header
+	LinkBTH         LinkType = 160 // LINKTYPE_USER13: one that starts at the BTH
 	LinkLog         LinkType = 161 // LINKTYPE_USER14: an entry of an ibdiagnet debug log, or another of its lines
 	LinkReport      LinkType = 162 // LINKTYPE_USER15: a carrier change, the breakout's pins or a time, from a live source
 	LinkERF         LinkType = 197 // a whole ERF record that holds no known packet
@@ -33,6 +35,8 @@ var linkNames = map[LinkType]string{
 	108:             "OpenBSD loopback",
 	LinkLinuxSLL:    "Linux cooked",
 	127:             "IEEE 802.11 radiotap",
+	LinkUDP:         "UDP",
+	LinkBTH:         "InfiniBand transport",
 	LinkLog:         "ibdiagnet log",
 	LinkReport:      "ibscript report",
 	187:             "Bluetooth HCI",

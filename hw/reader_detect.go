@@ -60,6 +60,9 @@ func (r *Reader) start() error {
 			return r.startPcap(layout)
 		}
 	}
+	if r.beginsAsHex() {
+		return r.startHex()
+	}
 	// A log comes first: ERF has no magic, and UTF-16 could pass for it.
 	if r.startLog() {
 		return nil
@@ -67,6 +70,9 @@ func (r *Reader) start() error {
 	if !isText(r.in.peek(erfHeaderSize)) && isRawERF(r.in.peek) {
 		r.startERF()
 		return nil
+	}
+	if r.seemsMeantAsHex() {
+		return r.startHex()
 	}
 	return r.notACapture()
 }
