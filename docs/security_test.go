@@ -13,6 +13,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/internal/console"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
@@ -83,7 +84,7 @@ func TestEveryBuiltinIsOnTheSecurityPage(t *testing.T) {
 	considered := slices.Concat(listed("script"), listed("test"), strings.Fields(ofStarlark+" "+ofConsole))
 
 	// The console has every built-in, and its completion adds only the names of headers and their fields.
-	session := console.New(s.engine, console.Options{Output: io.Discard})
+	session := handle.Of(s.engine).Console(console.Options{Output: io.Discard})
 	_, offered := session.Complete("")
 	for _, name := range slices.Concat(offered, starlark.Universe.Keys()) {
 		if !slices.Contains(considered, name) && session.Feed(t.Context(), "_ = "+name) == nil {

@@ -20,6 +20,14 @@ type Diagnostic struct {
 	Warning bool
 	// Code is the kind of problem, for a program to test. Most have none.
 	Code string
+	// Fixes are edits of which any one may mend the problem.
+	Fixes []Fix
+}
+
+// Fix replaces the bytes from Start to End, in the file of its diagnostic, with Text.
+type Fix = struct {
+	Start, End int
+	Text       string
 }
 
 // The codes of diagnostics.

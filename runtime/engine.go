@@ -6,6 +6,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
@@ -21,7 +22,7 @@ const ShippedPrefix = scriptpath.ShippedPrefix // "builtin:"
 
 type (
 	trackersHandle = handle.To[event.TrackerSet]
-	consoleHandle  = handle.To[console.Factory]
+	engineHandle   = handle.To[bridge.Engine]
 )
 
 // Config is what an engine knows. Trackers, which remember earlier packets, come only with the engine of package stdlib.
@@ -62,7 +63,7 @@ type Conversation struct {
 
 // Engine compiles scripts and reads traces. It is safe for concurrent use.
 type Engine struct {
-	consoleHandle
+	engineHandle
 	env      host.Env
 	subject  event.Subject
 	likeness func() Likeness
@@ -93,7 +94,7 @@ func New(config Config) (*Engine, error) {
 
 func newEngine(env host.Env, declared []event.Declaration) (*Engine, error) {
 	e := &Engine{env: env, subject: event.Subject{Name: env.SubjectName}, declared: declared}
-	e.consoleHandle = handle.New(new(console.Factory(e.newConsole)))
+	e.fillHandle()
 	if env.Subject == "" {
 		return e, nil
 	}
@@ -107,6 +108,10 @@ func newEngine(env host.Env, declared []event.Declaration) (*Engine, error) {
 
 // Program returns the engine's decoders.
 func (e *Engine) Program() *lang.Program { return handle.Wrap[lang.Program](e.env.Program) }
+
+func (e *Engine) fillHandle() {
+	e.engineHandle = handle.New(&bridge.Engine{Console: e.newConsole, Inspect: e.inspect})
+}
 
 func (e *Engine) newConsole(options console.Options) console.Console {
 	return repl.New(e.env, &testCalls{engine: e}, options)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ibscript/ibscript/internal/console"
+	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -39,7 +40,7 @@ alias old.lamp.power = lamp.watts
 	if err != nil {
 		t.Fatal(err)
 	}
-	return console.New(engine, console.Options{Output: printed})
+	return handle.Of(engine).Console(console.Options{Output: printed})
 }
 
 func TestConsoleCompletes(t *testing.T) {

@@ -14,8 +14,6 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/ibscript/ibscript/internal/console"
-	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/runtime/internal/core"
 	"github.com/ibscript/ibscript/runtime/internal/supervise"
 	"github.com/ibscript/ibscript/runtime/internal/testrun"
@@ -175,7 +173,7 @@ func (s *testSession) conclude(result *TestResult, err error) {
 func (e *Engine) WatchingFiles(note func(path string)) *Engine {
 	watched := *e
 	watched.env.Finder.OnUse = note
-	watched.consoleHandle = handle.New(new(console.Factory(watched.newConsole)))
+	watched.fillHandle()
 	return &watched
 }
 

@@ -3,10 +3,19 @@
 package bridge
 
 import (
+	"github.com/ibscript/ibscript/internal/console"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/handle"
+	"github.com/ibscript/ibscript/internal/inspect"
 	"github.com/ibscript/ibscript/lang"
 )
+
+// Engine is what the handle of a runtime.Engine offers to this module.
+type Engine struct {
+	// Console returns an interactive session, with no trace open.
+	Console func(console.Options) console.Console
+	Inspect inspect.Func
+}
 
 // Lend makes public stand for a packet, without allocating, and returns it.
 func Lend(public *lang.Packet, p *dec.Packet) *lang.Packet {

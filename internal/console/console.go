@@ -8,7 +8,6 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/handle"
 )
 
 // ErrStuck ends a console, one of whose statements could not be interrupted.
@@ -37,12 +36,4 @@ type Console interface {
 	// Complete splits a line before the name that it ends in, and returns the names that this may become.
 	// It calls no function of the user's.
 	Complete(line string) (head string, names []string)
-}
-
-// Factory makes the consoles of one engine.
-type Factory func(Options) Console
-
-// New returns a console of a runtime.Engine, with no trace open.
-func New(engine handle.Holder[Factory], options Options) Console {
-	return (*handle.Of(engine))(options)
 }

@@ -74,7 +74,7 @@ func oneOfEachKind(t *testing.T, engine *runtime.Engine, paths ...string) (kinds
 
 // builtCapture saves a packet for each header that can be built with no settings.
 func builtCapture(t *testing.T, engine *runtime.Engine) string {
-	session := console.New(engine, console.Options{Output: io.Discard})
+	session := handle.Of(engine).Console(console.Options{Output: io.Discard})
 	succeed(t, session.Feed(t.Context(), "built = []"))
 	for _, h := range handle.Of(engine.Program()).Headers() {
 		_ = session.Feed(t.Context(), "built.append(packet("+h.Name+" = {}))")

@@ -52,6 +52,18 @@ type Diagnostic struct {
 	Hint         string // what to do, such as `did you mean "psn"?`
 	Warning      bool
 	Code         Code
+	Fixes        []Fix // of which any one may be applied
+}
+
+// Fix replaces a range of bytes in the file of its diagnostic. It is an alias so that lang can have the same type.
+type Fix = struct {
+	Start, End int
+	Text       string
+}
+
+// Same reports whether two diagnostics say the same about one place.
+func (d Diagnostic) Same(other Diagnostic) bool {
+	return d.Start == other.Start && d.End == other.End && d.File == other.File && d.Message == other.Message
 }
 
 // Code tells a program the kind of a problem, so that it need not read the message. Most have none.
@@ -138,7 +150,7 @@ func (l *List) AddCoded(code Code, pos Pos, message, hint string) {
 	}
 	d := At(pos, message, hint)
 	d.Code = code
-	if !slices.Contains(*l, d) {
+	if !slices.ContainsFunc(*l, d.Same) {
 		*l = append(*l, d)
 	}
 }

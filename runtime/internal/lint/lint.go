@@ -39,7 +39,7 @@ func Files(ctx context.Context, env host.Env, runner testrun.Runner, decoders, s
 	slices.SortFunc(found, func(a, b dec.Diagnostic) int {
 		return cmp.Or(rank[a.Warning]-rank[b.Warning], cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
 	})
-	return slices.Compact(found)
+	return slices.CompactFunc(found, dec.Diagnostic.Same)
 }
 
 func lintScript(ctx context.Context, env host.Env, runner testrun.Runner, script dec.Source, others []dec.Source) dec.Diagnostics {

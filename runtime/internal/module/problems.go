@@ -35,7 +35,7 @@ func (l *Problems) Add(err error) {
 		l.other = err
 	}
 	for _, d := range list {
-		if !slices.Contains(l.Placed, d) {
+		if !slices.ContainsFunc(l.Placed, d.Same) {
 			l.Placed = append(l.Placed, d)
 		}
 	}

@@ -30,6 +30,8 @@ type Finder struct {
 	Dir string
 	// OnUse, if set, is given each path on disk before it is looked at.
 	OnUse func(path string)
+	// Unsaved holds texts by their absolute paths, which stand in for the files on disk.
+	Unsaved map[string]string
 }
 
 // Note tells OnUse of a name.
@@ -74,6 +76,9 @@ func (f Finder) candidates(wanted, from string) []string {
 // Find returns the name of the file or folder that a path means.
 func (f Finder) Find(wanted, from string) (name string, isDir bool, err error) {
 	for _, name := range f.candidates(wanted, from) {
+		if _, ok := f.unsaved(name); ok {
+			return name, false, nil
+		}
 		info, err := f.stat(name)
 		if err == nil {
 			return name, info.IsDir(), nil
@@ -151,6 +156,9 @@ func (f Finder) Open(name string) (io.ReadCloser, error) {
 
 // Read reads a source that was found.
 func (f Finder) Read(name string) (dec.Source, error) {
+	if text, ok := f.unsaved(name); ok {
+		return dec.Source{Name: name, Text: text}, nil
+	}
 	if inner, ok := strings.CutPrefix(name, ShippedPrefix); ok {
 		text, err := fs.ReadFile(f.Shipped, inner)
 		return dec.Source{Name: name, Text: string(text)}, err
@@ -163,6 +171,21 @@ func (f Finder) Read(name string) (dec.Source, error) {
 	// One byte more than the limit is enough for the parsers to refuse it.
 	text, err := io.ReadAll(io.LimitReader(file, dec.MaxSourceBytes+1))
 	return dec.Source{Name: name, Text: string(text)}, err
+}
+
+// unsaved returns the text that stands in for a file, however the two are named.
+func (f Finder) unsaved(name string) (text string, ok bool) {
+	text, ok = f.Unsaved[name]
+	if ok || len(f.Unsaved) == 0 || IsShipped(name) {
+		return text, ok
+	}
+	id := Identity(name)
+	for other, text := range f.Unsaved {
+		if Identity(other) == id {
+			return text, true
+		}
+	}
+	return "", false
 }
 
 // Identity is the same for all names of one file.

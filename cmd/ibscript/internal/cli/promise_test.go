@@ -63,7 +63,7 @@ func missingFrom(sorted, lines []string) []string {
 
 func builtinNames(t *testing.T) []string {
 	engine := builtInEngine(t)
-	session := console.New(engine, console.Options{Output: io.Discard})
+	session := handle.Of(engine).Console(console.Options{Output: io.Discard})
 	_, names := session.Complete("")
 	_, assertions := session.Complete("assert.")
 	return slices.DeleteFunc(append(names, assertions...), func(name string) bool { return handle.Of(engine.Program()).Header(name) != nil })

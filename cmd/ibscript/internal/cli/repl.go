@@ -39,7 +39,7 @@ func (a *app) replCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			session := console.New(engine, console.Options{Output: a.out, Render: a.consoleRenderer})
+			session := handle.Of(engine).Console(console.Options{Output: a.out, Render: a.consoleRenderer})
 			greeting := "No trace is open."
 			if len(args) > 0 {
 				path, err := a.oneTrace(args...)
