@@ -38,6 +38,12 @@ type Frame struct {
 	PlainPcap bool
 	// Sampling is N for a frame that sFlow sampled as one in N, and otherwise 0.
 	Sampling uint32
+	// Unknown is nil unless the frame comes from a simulation in which some of its bytes had an x or a z.
+	Unknown interface {
+		// Next returns the offset of the first such byte at or after an offset, or one beyond any frame.
+		Next(from int) int
+		Count() int
+	}
 	// Files finds a frame among rotated files, for frame.file and frame.file_number. It is nil for a trace of one file.
 	Files interface {
 		Locate(frame int) (path string, number int)

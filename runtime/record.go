@@ -97,7 +97,7 @@ func (r *Recorder) lead(ctx context.Context, source hw.Source, join joinFunc) er
 	if o.Save == nil {
 		return errors.New("the options have no Save function")
 	}
-	run, err := r.script.startRecording(ctx, o)
+	run, err := r.script.startRecording(ctx, source, o)
 	if err != nil {
 		return err
 	}
@@ -165,7 +165,7 @@ type recordRun struct {
 	periodic []func() // done between frames, a few times a second
 }
 
-func (s *Script) startRecording(ctx context.Context, o RecordOptions) (*recordRun, error) {
+func (s *Script) startRecording(ctx context.Context, source hw.Source, o RecordOptions) (*recordRun, error) {
 	recorder := &record.Recorder{
 		Setup: s.compiled.Setup, Source: o.Path, Comments: s.compiled.SetupText(), Manual: o.Manual,
 		Log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
@@ -173,7 +173,7 @@ func (s *Script) startRecording(ctx context.Context, o RecordOptions) (*recordRu
 			return o.Save(&Recording{RecordingInfo(r.Info), r.Index, r.Counts, r.Comments, r})
 		},
 	}
-	run, err := s.compiled.Start(ctx, o.Output, recorder, nil)
+	run, err := s.compiled.Start(ctx, source, o.Output, recorder, nil)
 	return &recordRun{Run: run, recorder: recorder}, err
 }
 

@@ -67,7 +67,7 @@ func (r *recordRun) stateLog() *slog.Logger { return r.recorder.Log.With("catego
 // CheckState reports whether a state is whole and was left by this setup: the same scripts, parameters
 // and decoders of theirs. Whether the engine was made alike is for the caller to know.
 func (s *Script) CheckState(state *RecordState) error {
-	run, err := s.startRecording(context.Background(), RecordOptions{})
+	run, err := s.startRecording(context.Background(), nil, RecordOptions{})
 	if err != nil {
 		return publicError(err)
 	}

@@ -164,7 +164,7 @@ func (e *Engine) leadOf(consumers []Consumer) (func(context.Context, hw.Source, 
 }
 
 func (e *Engine) withoutScript(ctx context.Context, source hw.Source, join joinFunc) error {
-	declarations, err := e.env.Declarer.Start(e.declared)
+	declarations, err := e.env.Declarer.Start(event.ProvenanceOfSource(source), e.declared)
 	if err != nil {
 		return err
 	}

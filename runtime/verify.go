@@ -35,7 +35,7 @@ func (v *Verifier) lead(ctx context.Context, source hw.Source, join joinFunc) er
 	if v.options.Profile {
 		profile = core.NewProfile()
 	}
-	run, err := v.script.compiled.Start(ctx, v.options.Output, nil, profile)
+	run, err := v.script.compiled.Start(ctx, source, v.options.Output, nil, profile)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func NewEngine(o Options) (*runtime.Engine, error) {
 	config := runtime.Config{
 		Program:       program,
 		Scripts:       scripts.FS,
-		Subject:       "lrh || roce || uet || link.kind == FLOW_CONTROL || log",
+		Subject:       "lrh || roce || transport || uet || link.kind == FLOW_CONTROL || log",
 		SubjectName:   "InfiniBand or RoCE",
 		Identity:      identity,
 		Conversations: conversations,

@@ -18,9 +18,11 @@ import (
 // declarer gives scripts and tests the means to add to what the engine's options state.
 func declarer(options statements) event.Declarer {
 	return event.Declarer{
-		Builtins:  []string{"capture", "connect", "decode_as"},
-		Keywords:  []string{"capture", "connect", "apart", "decode_as"},
-		New:       func() event.Declarations { return &runSettings{options: options, relied: map[string]bool{}} },
+		Builtins: []string{"capture", "connect", "decode_as"},
+		Keywords: []string{"capture", "connect", "apart", "decode_as"},
+		New: func(trace event.Provenance) event.Declarations {
+			return &runSettings{options: options, simulated: trace.Exact(), relied: map[string]bool{}}
+		},
 		Constants: captureConstants,
 	}
 }

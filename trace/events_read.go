@@ -54,7 +54,7 @@ func (t *Trace) borrowReader() *eventReader {
 }
 
 func (t *Trace) newEventReader(w wants) *eventReader {
-	r := &eventReader{frameReader: frameReader{trace: t}, decoder: t.program.NewDecoder(w.headers), wants: w}
+	r := &eventReader{frameReader: frameReader{trace: t}, decoder: t.program.NewDecoderFor(t.provenance.Traits(), w.headers), wants: w}
 	r.table.wanted = w.slots
 	r.masks, r.roots = map[uint64]*supplied{}, map[int]*dec.Field{}
 	r.packet, r.event = r.decoder.NewPacket(), r.decoder.NewPacket()
@@ -149,7 +149,7 @@ func (t *Trace) describe(to *dec.Frame, f *hw.Frame, number int, before int64) {
 	if number == 1 {
 		to.Time = 0
 	}
-	event.Describe(to, f, t.summary.Origin, t.provenance.TriggerTime)
+	event.Describe(to, f, t.summary.Origin, &t.provenance)
 }
 
 func (r *eventReader) restorePacket(from *record) (*dec.Packet, error) {

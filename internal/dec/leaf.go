@@ -47,7 +47,7 @@ func Leaves(s *Shape) (leaves []Leaf) {
 		}
 		inner, covered := first[int32(i)]
 		for _, def := range defs {
-			if !def.Computed {
+			if !def.Computed && (!fixed || !node.Lacks(def)) {
 				leaves = append(leaves, Leaf{
 					Header: s.Instances[node.Owner].Header, Field: def.Field, Type: &def.Type, Instance: int(node.Owner),
 					Covered: covered && def.Field != nil && def.Field.Site != nil, Fixed: fixed, InFrame: s.Instances[root].Header.Name == "frame",

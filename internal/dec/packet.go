@@ -24,6 +24,10 @@ type (
 	Packet = layout.Packet
 	// Frame is what the capture says about an event.
 	Frame = layout.Frame
+	// Traits are what holds for every frame of a simulation.
+	Traits = layout.Traits
+	// UnknownBytes are those of a frame that had an x or a z in a simulation.
+	UnknownBytes = layout.UnknownBytes
 	// Part is one buffer of an event above the packet.
 	Part = codec.Part
 	// Shape is what packets with the same headers and fields share.
@@ -58,7 +62,12 @@ const (
 
 // NewDecoder returns a decoder that goes no deeper than the wanted headers, which
 // should come from [Program.Needs]. Nil wants all.
-func (p *Program) NewDecoder(wanted HeaderSet) *Decoder { return codec.NewDecoder(p.schema, wanted) }
+func (p *Program) NewDecoder(wanted HeaderSet) *Decoder { return p.NewDecoderFor(Traits{}, wanted) }
+
+// NewDecoderFor is NewDecoder for a trace that may come from a simulation.
+func (p *Program) NewDecoderFor(traits Traits, wanted HeaderSet) *Decoder {
+	return codec.NewDecoder(p.schema, wanted, traits)
+}
 
 // NewPrediction starts a sample with an event.
 func NewPrediction(p *Packet) *Prediction { return layout.NewPrediction(p) }

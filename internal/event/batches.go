@@ -27,7 +27,8 @@ type batches struct {
 func (p *Pump) readAhead() *batches {
 	file, ok := p.Source.(aheadReader)
 	tuning := p.Bus.tuning
-	if !ok || p.Bus.profile != nil || tuning.Cores == 0 {
+	// A simulation's frames are more than their bytes: some of those are unknown, and the direction may stand for the addresses.
+	if !ok || p.Bus.profile != nil || tuning.Cores == 0 || p.Provenance.Simulation != nil {
 		return nil
 	}
 	b := &batches{decoders: make([]*dec.Decoder, tuning.Cores)}

@@ -13,6 +13,9 @@ type Alarm struct {
 
 // Clock is the greatest timestamp seen, in nanoseconds since the first frame, and the alarms set on it.
 type Clock struct {
+	// Untimed says that the trace has no times. The clock then only orders the frames, and nothing that a script waits for falls due.
+	Untimed bool
+
 	now, next int64
 	alarms    alarmQueue
 	set       int

@@ -12,8 +12,8 @@ type Declarer struct {
 	Builtins []string
 	// Keywords names further arguments of a test's verify, record and select.
 	Keywords []string
-	// New makes the state of one run.
-	New func() Declarations
+	// New makes the state of one run, over a trace that says this of itself.
+	New func(Provenance) Declarations
 	// Constants, if set, returns values that conditions may use, by dotted name. It is called when the top level is over.
 	Constants func(Declarations) map[string]Constant
 }
@@ -49,11 +49,11 @@ type Declaration struct {
 }
 
 // Start returns the state of one run, which has been given the calls.
-func (d Declarer) Start(calls []Declaration) (Declarations, error) {
+func (d Declarer) Start(trace Provenance, calls []Declaration) (Declarations, error) {
 	if d.New == nil {
 		return nil, nil
 	}
-	state := d.New()
+	state := d.New(trace)
 	for _, call := range calls {
 		if _, err := state.Declare(call); err != nil {
 			return nil, err

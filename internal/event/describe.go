@@ -8,7 +8,7 @@ import (
 )
 
 // Describe gives f the facts of a record, all but its number. It holds those of the frame before, or at least that frame's Time.
-func Describe(f *dec.Frame, record *hw.Frame, origin int64, trigger *int64) {
+func Describe(f *dec.Frame, record *hw.Frame, origin int64, from *Provenance) {
 	time := record.Time - origin
 	f.Time, f.Delta, f.Origin = time, time-f.Time, origin
 	f.Length, f.Captured, f.Channel, f.LinkType = record.Length, len(record.Data), record.Channel, uint32(record.LinkType)
@@ -17,8 +17,14 @@ func Describe(f *dec.Frame, record *hw.Frame, origin int64, trigger *int64) {
 		f.Sampling = uint32(record.Sampling())
 	}
 	f.Errors, f.Lost, f.Original = uint16(record.Errors), record.Lost, record.ID
-	if trigger != nil {
-		f.SinceTrigger, f.HasTrigger = record.Time-*trigger, true
+	if from.TriggerTime != nil {
+		f.SinceTrigger, f.HasTrigger = record.Time-*from.TriggerTime, true
+	}
+	if from.Simulation != nil {
+		f.Unknown = UnknownBytesOf(record)
+		if f.Number == 1 {
+			f.Delta = 0
+		}
 	}
 }
 

@@ -31,6 +31,8 @@ type Provenance struct {
 	// Filtered means that frames were left out, and Truncated that payloads were cut.
 	Filtered  bool `json:"filtered"`
 	Truncated bool `json:"truncated"`
+	// Simulation is nil unless the frames come from a dump. It has a comment of its own.
+	Simulation *hw.Simulation `json:"-"`
 }
 
 // Comment spells the provenance for a file.
@@ -40,13 +42,15 @@ func (p Provenance) Comment() string {
 }
 
 // ProvenanceOf reads a file's comments. Its Format is 0 if the file is no recording.
-func ProvenanceOf(comments []string) (p Provenance) {
+func ProvenanceOf(comments []string) Provenance {
+	simulation := hw.Info{Comments: comments}.Simulation()
 	for _, comment := range comments {
+		p := Provenance{Simulation: simulation}
 		if text, ok := strings.CutPrefix(comment, provenancePrefix); ok && json.Unmarshal([]byte(text), &p) == nil {
 			return p
 		}
 	}
-	return Provenance{}
+	return Provenance{Simulation: simulation}
 }
 
 func (p Provenance) notes() (notes []string) {

@@ -109,9 +109,10 @@ func (p *Pump) Run(ctx context.Context, source hw.Source) (Summary, error) {
 	runs.Add(1)
 	defer runs.Add(-1)
 	p.Source, p.Bus.tuning = source, tuningOf(ctx)
-	if file, ok := source.(described); ok {
-		p.Provenance = ProvenanceOf(file.Info().Comments)
-		p.Bus.Filtered = p.Provenance.Filtered
+	p.Provenance = ProvenanceOfSource(source)
+	p.Bus.Filtered = p.Provenance.Filtered
+	if p.Provenance.Untimed() {
+		p.tickByFrames()
 	}
 	defer p.closeForks()
 	if err := p.prepare(); err != nil {
@@ -195,9 +196,9 @@ func (p *Pump) idle() {
 
 func (p *Pump) begin(at int64) {
 	if !p.begun {
-		p.origin, p.begun = at, true
+		p.origin, p.begun = p.Provenance.Origin(at), true
 		if p.OnOrigin != nil {
-			p.OnOrigin(at)
+			p.OnOrigin(p.origin)
 		}
 	}
 }
@@ -238,7 +239,7 @@ func (p *Pump) describe() {
 	if f.Number == 1 {
 		p.begin(record.Time)
 	}
-	Describe(f, record, p.origin, p.Provenance.TriggerTime)
+	Describe(f, record, p.origin, &p.Provenance)
 	p.Bus.Lost += record.Lost
 	p.rememberTime()
 }

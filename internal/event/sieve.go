@@ -125,7 +125,7 @@ func (f *Feed) Preview(headers []string) *Preview {
 	for _, name := range headers {
 		named.Add(f.Program.Header(name))
 	}
-	decoder := f.Program.NewDecoder(f.Program.Needs(f.pump.Bus.Packets, named))
+	decoder := f.Program.NewDecoderFor(f.pump.Provenance.Traits(), f.Program.Needs(f.pump.Bus.Packets, named))
 	return &Preview{run: f.pump, file: file, decoder: decoder, packet: decoder.NewPacket()}
 }
 
@@ -139,7 +139,7 @@ func (v *Preview) Next() *dec.Packet {
 
 // Decode is Next for a frame from elsewhere.
 func (v *Preview) Decode(frame *hw.Frame) *dec.Packet {
-	Describe(&v.packet.Frame, frame, 0, nil)
+	Describe(&v.packet.Frame, frame, 0, &v.run.Provenance)
 	v.decoder.Decode(v.packet, frame.Data)
 	return v.packet
 }

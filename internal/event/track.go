@@ -191,7 +191,7 @@ func (p *Pump) prepare() error {
 	if p.Bus.decodeAll {
 		wanted = nil
 	}
-	p.decoder = p.Bus.Program.NewDecoder(wanted)
+	p.decoder = p.Bus.Program.NewDecoderFor(p.Provenance.Traits(), wanted)
 	p.Packet = p.decoder.NewPacket()
 	p.Bus.Event = p.Packet
 	for _, t := range chosen {

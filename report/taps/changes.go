@@ -35,7 +35,10 @@ func (j *judge) nameChanges(ctx context.Context) error {
 	if altered == nil {
 		return nil
 	}
-	before, after := newViewer(j.fields), newViewer(j.fields)
+	viewers := make([]*viewer, len(j.taps))
+	for i, t := range j.taps {
+		viewers[i] = newViewer(j.fields, t.traits)
+	}
 	for packets := range slices.Chunk(altered, mostAtOnce) {
 		for _, p := range packets {
 			frames[p.From][*p.Frames[p.From]], frames[p.To][*p.Frames[p.To]] = hw.Frame{}, hw.Frame{}
@@ -46,6 +49,7 @@ func (j *judge) nameChanges(ctx context.Context) error {
 			return err
 		}
 		for _, p := range packets {
+			before, after := viewers[p.From], viewers[p.To]
 			before.show(frames[p.From][*p.Frames[p.From]])
 			after.show(frames[p.To][*p.Frames[p.To]])
 			p.Changes = append(p.Changes, differences(before, after)...)
@@ -88,8 +92,8 @@ type viewer struct {
 	intact bool // its ICRC is right
 }
 
-func newViewer(f *fields) *viewer {
-	decoder := f.program.NewDecoder(nil)
+func newViewer(f *fields, traits dec.Traits) *viewer {
+	decoder := f.program.NewDecoderFor(traits, nil)
 	return &viewer{
 		reader: reader{fields: f, decoder: decoder, packet: decoder.NewPacket()},
 		view:   f.program.TreeView(true), crc: f.validCRC.Getter(), values: map[string]string{},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/problem"
 )
 
@@ -31,7 +32,8 @@ func (t *tap) open(f *fields, wanted dec.HeaderSet) (*reader, error) {
 	if err != nil {
 		return nil, problem.InFile(t.Name, err)
 	}
-	decoder := f.program.NewDecoder(wanted)
+	t.traits = new(event.ProvenanceOfSource(source)).Traits()
+	decoder := f.program.NewDecoderFor(t.traits, wanted)
 	return &reader{source: source, tap: t, fields: f, decoder: decoder, packet: decoder.NewPacket()}, nil
 }
 
@@ -64,6 +66,7 @@ func (t *tap) rewritten() error {
 func (r *reader) decode() *layout {
 	f, p := &r.frame, r.packet
 	p.Frame.Length, p.Frame.Captured, p.Frame.LinkType, p.Frame.Errors = f.Length, len(f.Data), uint32(f.LinkType), uint16(f.Errors)
+	p.Frame.Channel, p.Frame.Unknown = f.Channel, event.UnknownBytesOf(f)
 	r.decoder.Decode(p, f.Data)
 	if l := r.layouts.Get(p.Shape); l != nil {
 		return *l

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/parallel"
 	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/internal/term"
@@ -25,6 +26,7 @@ type tap struct {
 	Capture
 	number   int
 	surveyed bool
+	traits   dec.Traits
 
 	frames, packets int
 	dropped         int // as the capture itself says

@@ -37,7 +37,7 @@ type Decoded struct {
 
 // Fork returns a decoder for another goroutine, which gives the same shapes. It may only decode ahead.
 func (d *Decoder) Fork() *Decoder {
-	fork := newDecoder(d.schema, d.walker.wanted, d.family)
+	fork := newDecoder(d.schema, d.walker.wanted, d.walker.tree.Traits, d.family)
 	fork.ahead, fork.guesser = fork.NewPacket(), new(guesser)
 	return fork
 }

@@ -196,8 +196,8 @@ func (w *walker) extern(f *schema.Field) expr.Operand {
 	} else if f.Header.Level == nil && f.Name == "truncated" {
 		inner.Num = func(*layout.Packet) (uint64, layout.State) { return layout.Bit(w.tree.Truncated), layout.Known }
 	} else if f.Header.Level == nil {
-		inner = expr.FrameField(f, &layout.Tree{Parts: make([]layout.Part, 1)})
-		inKey = f.Name == "link_type" || f.Name == "length" || f.Name == "captured" || f.Name == "data"
+		inner = expr.FrameField(f, &layout.Tree{Parts: make([]layout.Part, 1), Traits: w.tree.Traits})
+		inKey = f.Name == "link_type" || f.Name == "lacks_icrc" || f.Name == "length" || f.Name == "captured" || f.Name == "data"
 	} else {
 		fromTracker = true
 	}

@@ -29,14 +29,14 @@ type Decoder struct {
 type Part = layout.Buffer
 
 // NewDecoder returns a decoder that goes no deeper than the wanted headers. Nil wants all.
-func NewDecoder(sch *schema.Schema, wanted schema.Set) *Decoder {
-	return newDecoder(sch, wanted, layout.NewFamily(sch))
+func NewDecoder(sch *schema.Schema, wanted schema.Set, traits layout.Traits) *Decoder {
+	return newDecoder(sch, wanted, traits, layout.NewFamily(sch))
 }
 
-func newDecoder(sch *schema.Schema, wanted schema.Set, family *layout.Family) *Decoder {
+func newDecoder(sch *schema.Schema, wanted schema.Set, traits layout.Traits, family *layout.Family) *Decoder {
 	d := &Decoder{schema: sch, family: family}
 	d.walker = walker{
-		tree:   layout.Tree{Latest: slices.Repeat([]int32{layout.None}, len(sch.Headers))},
+		tree:   layout.Tree{Latest: slices.Repeat([]int32{layout.None}, len(sch.Headers)), Traits: traits},
 		wanted: wanted,
 		open:   make([]uint8, len(sch.Headers)),
 		binder: binder{
@@ -61,8 +61,13 @@ func (d *Decoder) Decode(p *layout.Packet, data []byte) {
 		d.padded = slices.Grow(append(d.padded[:0], data...), layout.Slack)
 		data = d.padded
 	}
-	p.Data = data
+	p.Data, p.Unknown = data, p.Frame.Unknown
 	p.Forget()
+	// Neither the cache nor the checks can tell an unknown byte from the zero that stands for it.
+	if p.Unknown != nil {
+		d.walkFrame(p, false)
+		return
+	}
 	if e := d.cache.find(new(rawOf(p))); e != nil {
 		p.Shape, p.Pos = e.shape, d.cache.positionsOf(e)
 	} else {
@@ -76,7 +81,10 @@ func (d *Decoder) Decode(p *layout.Packet, data []byte) {
 func (d *Decoder) Refine(p *layout.Packet) {
 	if p.Shape.Provisional {
 		d.walkFrame(p, true)
-		p.Passed = p.Shape.RunChecks(p.Data, p.Pos)
+		p.Passed = 0
+		if p.Unknown == nil {
+			p.Passed = p.Shape.RunChecks(p.Data, p.Pos)
+		}
 	}
 }
 
@@ -105,7 +113,7 @@ func (d *Decoder) finish(p *layout.Packet) {
 
 // Clear makes p an event with no headers. A tracker then supplies its own, and may call Compose.
 func (d *Decoder) Clear(p *layout.Packet) {
-	p.Shape, p.Data, p.Parts = d.empty, p.Data[:0], p.Parts[:0]
+	p.Shape, p.Data, p.Parts, p.Unknown = d.empty, p.Data[:0], p.Parts[:0], nil
 	p.Forget()
 }
 

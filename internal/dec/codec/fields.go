@@ -61,6 +61,8 @@ func (w *walker) length(self int32, step *schema.Step, read expr.NumFunc, c *cur
 	switch {
 	case state == layout.Known && n <= MaxLength:
 		return int(n), proceed
+	case state == layout.Unknown && w.tree.HasUnknown:
+		return 0, cut
 	case state == layout.Unknown && w.tree.Truncated, state == layout.Known && c.soft && fromRemaining:
 		w.tree.Truncated = true
 		return 0, cut
@@ -103,7 +105,10 @@ func (w *walker) run(self int32, step *schema.Step, c *cursor) outcome {
 	}
 	have := min(fits, defsWithin(step, w.available(c)))
 	w.tree.Truncated = w.tree.Truncated || have < fits
-	w.node(self, step, w.slots(c.at), fits, have)
+	node := w.node(self, step, w.slots(c.at), fits, have)
+	if w.tree.HasUnknown {
+		w.tree.Nodes[node].Unknown = w.unknownDefs(step.Defs[:have], c.at)
+	}
 	if fits < len(step.Defs) {
 		c.at, c.midByte = c.end, false
 		return w.fault(layout.Overrun, w.tree.Instances[self].Header, step, step.Defs[fits])
@@ -111,6 +116,17 @@ func (w *walker) run(self int32, step *schema.Step, c *cursor) outcome {
 	bits := step.Phase + step.Bits
 	c.at, c.midByte = c.at+bits/8, bits%8 != 0
 	return proceed
+}
+
+// unknownDefs returns the bits of a run's fields that lie on an unknown byte.
+func (w *walker) unknownDefs(defs []*schema.Def, at int) (bits uint64) {
+	for _, def := range defs {
+		start, end := at+def.Offset/8, at+(def.Offset+def.Type.Bits+7)/8
+		if !def.Computed && w.packet.KnownUpTo(start, end) < end {
+			bits |= layout.UnknownBit(def)
+		}
+	}
+	return bits
 }
 
 func (w *walker) stretch(self int32, step *schema.Step, c *cursor) outcome {
@@ -127,7 +143,8 @@ func (w *walker) stretch(self int32, step *schema.Step, c *cursor) outcome {
 	if result != proceed {
 		return result
 	}
-	node := w.node(self, step, w.slots(c.at, max(0, min(size, w.available(c))), count), 1, 1)
+	have := w.packet.KnownUpTo(c.at, c.at+max(0, min(size, w.available(c)))) - c.at
+	node := w.node(self, step, w.slots(c.at, have, count), 1, 1)
 	if f := def.Field; f != nil && f.Site != nil && w.wants(f.Site.Reach) {
 		w.carriers = append(w.carriers, carrier{def, node, cursor{at: c.at, end: c.at + size, soft: c.soft && (def.Count == nil || code.countIsRest)}})
 	}

@@ -65,7 +65,10 @@ func (w *walker) reset(p *layout.Packet) {
 	for i := range t.Instances {
 		t.Latest[t.Instances[i].Header.ID] = layout.None
 	}
-	*t = layout.Tree{Instances: t.Instances[:0], Nodes: t.Nodes[:0], Pins: t.Pins[:0], Parts: t.Parts[:0], Latest: t.Latest, Undecided: t.Undecided[:0]}
+	*t = layout.Tree{
+		Instances: t.Instances[:0], Nodes: t.Nodes[:0], Pins: t.Pins[:0], Parts: t.Parts[:0], Latest: t.Latest, Undecided: t.Undecided[:0],
+		HasUnknown: p.Unknown != nil, Traits: t.Traits,
+	}
 	w.pos, w.packet = w.pos[:0], p
 	w.reads.reset()
 	w.walks++

@@ -114,7 +114,7 @@ func (t treeBinder) fields(at int32) (branches []*branch) {
 	inst, binder := &t.shape.Instances[node.Owner], expr.ShapeBinder{Shape: t.shape, Scope: node.Owner}
 	for _, def := range node.Step.Defs[:node.Fits] {
 		loc := layout.Loc{State: layout.Known, Instance: node.Owner, Node: at, Def: def}
-		if def.Index >= int(node.Have) && !def.Computed {
+		if node.Lacks(def) {
 			loc.State = layout.Unknown
 		}
 		b := &branch{field: newField(inst.Header, def, binder)}

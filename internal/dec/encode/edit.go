@@ -62,7 +62,7 @@ func (e *Encoder) Edit(data []byte, linkType uint32, settings []Setting, fix boo
 func (e *Encoder) load(data []byte, linkType uint32) *draft {
 	decoder, _ := e.decoders.Get().(*codec.Decoder)
 	if decoder == nil {
-		decoder = codec.NewDecoder(e.schema, nil)
+		decoder = codec.NewDecoder(e.schema, nil, layout.Traits{})
 	}
 	defer e.decoders.Put(decoder)
 	p := decoder.NewPacket()

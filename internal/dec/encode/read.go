@@ -12,6 +12,9 @@ import (
 
 func (d *draft) reference(e *schema.Expr, scope *node) value {
 	leaf := e.Ref.Leaf()
+	if leaf != nil && leaf == d.root.header.ByName["lacks_icrc"] {
+		return number(0)
+	}
 	if h := e.Ref.Header; h.Extern && (h != d.root.header || leaf == nil || leaf.Name != "link_type") {
 		return unknown
 	}

@@ -37,7 +37,26 @@ var frameNumbers = map[string]NumFunc{
 
 // FrameField reads a field of the frame header. What decoding finds out comes from tree.
 func FrameField(f *schema.Field, tree *layout.Tree) Operand {
+	if tree.Untimed && f.Type.Kind == schema.Duration {
+		return untimed(Operand{Num: frameNumbers[f.Name]})
+	}
 	switch f.Name {
+	case "untimed":
+		return trueOrAbsent(tree.Untimed)
+	case "lacks_icrc":
+		return trueOrAbsent(tree.LacksICRC)
+	case "direction":
+		if !tree.Directed {
+			return lacking[layout.Absent]
+		}
+		return Operand{Num: frameNumbers["channel"]}
+	case "unknown_bytes":
+		if !tree.HasUnknown {
+			return lacking[layout.Absent]
+		}
+		return Operand{Num: func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Unknown.Count()), layout.Known }}
+	case "omitted":
+		return lacking[layout.Unknown]
 	case "truncated":
 		return Constant(layout.Bit(tree.Truncated))
 	case "malformed":
@@ -69,10 +88,27 @@ func FrameField(f *schema.Field, tree *layout.Tree) Operand {
 			return lacking[layout.Absent]
 		}
 		return Operand{Bytes: func(p *layout.Packet) ([]byte, int, layout.State) {
-			return p.Data, max(len(p.Data), p.Frame.Length), layout.Known
+			return p.KnownData(), max(len(p.Data), p.Frame.Length), layout.Known
 		}}
 	}
 	return Operand{Num: frameNumbers[f.Name]}
+}
+
+func trueOrAbsent(holds bool) Operand {
+	if holds {
+		return Constant(1)
+	}
+	return lacking[layout.Absent]
+}
+
+// untimed makes a time unknown wherever it is not absent.
+func untimed(time Operand) Operand {
+	return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
+		if _, state := time.Num(p); state == layout.Absent {
+			return 0, layout.Absent
+		}
+		return 0, layout.Unknown
+	}}
 }
 
 // optionalText lends a string's bytes, which no operator writes to. Empty text is absent.

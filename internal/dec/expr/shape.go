@@ -93,6 +93,8 @@ func (b ShapeBinder) extern(f *schema.Field) Operand {
 		o = customField(f, b.Shape)
 	case f.Header.Level == nil:
 		o = FrameField(f, b.Shape.Tree)
+	case b.Shape.Untimed && f.Type.Kind == schema.Duration:
+		o = untimed(ExternField(f))
 	default:
 		o = predicted(ExternField(f), b.Shape.Prediction)
 	}

@@ -266,7 +266,7 @@ func span(p *layout.Packet, start, end uint64) ([]byte, int, layout.State) {
 	switch {
 	case end < start:
 		return nil, 0, layout.Absent
-	case end > uint64(len(p.Data)):
+	case end > uint64(len(p.Data)), p.KnownUpTo(int(start), int(end)) < int(end):
 		return nil, 0, layout.Unknown
 	}
 	return p.Data[start:end], int(end - start), layout.Known

@@ -39,6 +39,8 @@ type Frame struct {
 	HasTrigger   bool
 	PlainPcap    bool   // the file has no numbers for interfaces
 	Sampling     uint32 // N for a sample of one frame in N, or 0
+	// Unknown is nil unless a simulation left some of the frame's bytes unknown.
+	Unknown UnknownBytes
 	// Files is nil unless the trace is a series of them.
 	Files interface {
 		Locate(frame int) (path string, number int)
@@ -53,6 +55,8 @@ type Packet struct {
 	// Passed has the bits of the shape's checks that are known to hold. See [Check].
 	Passed uint64
 	Frame  Frame
+	// Unknown is that of Frame while Data is the frame, and otherwise nil.
+	Unknown UnknownBytes
 	// Frames numbers those that an event above the packet is made of, in order.
 	Frames []int
 	// Parts are what such an event was composed of. They are borrowed, and a clone has none.
@@ -156,7 +160,7 @@ func (p *Packet) SetBytes(f *schema.Field, data []byte, length int) {
 
 // Clone returns a packet that owns its bytes.
 func (p *Packet) Clone() *Packet {
-	c := &Packet{Shape: p.Shape, Frame: p.Frame, Pos: slices.Clone(p.Pos), Frames: slices.Clone(p.Frames), Previous: p.Previous}
+	c := &Packet{Shape: p.Shape, Frame: p.Frame, Unknown: p.Unknown, Pos: slices.Clone(p.Pos), Frames: slices.Clone(p.Frames), Previous: p.Previous}
 	c.Data = append(make([]byte, 0, len(p.Data)+Slack), p.Data...)
 	if p.Shape.Supplied == 0 {
 		return c

@@ -26,7 +26,7 @@ func (t *Tree) Locate(instance int32, f *schema.Field) Loc {
 			case def.Step != node.Step:
 			case def.Index >= int(node.Fits):
 				return Loc{}
-			case def.Index >= int(node.Have) && !def.Computed:
+			case node.Lacks(def):
 				return Loc{Unknown, instance, at, def}
 			default:
 				return Loc{Known, instance, at, def}

@@ -151,7 +151,7 @@ func (t *Tree) hash() uint64 {
 		h = (h ^ uint64(t.Instances[i].Header.ID) ^ t.Instances[i].Mask<<8) * prime
 	}
 	for i := range t.Nodes {
-		h = (h ^ uint64(t.Nodes[i].Step.ID)<<16 ^ uint64(t.Nodes[i].Have)) * prime
+		h = (h ^ uint64(t.Nodes[i].Step.ID)<<16 ^ uint64(t.Nodes[i].Have) ^ t.Nodes[i].Unknown<<32) * prime
 	}
 	for _, pin := range t.Pins {
 		h = (h ^ pin.Value) * prime
@@ -161,6 +161,7 @@ func (t *Tree) hash() uint64 {
 
 func (t *Tree) equal(o *Tree) bool {
 	return t.Truncated == o.Truncated && t.Unclaimed == o.Unclaimed && t.Problem == o.Problem && t.Provisional == o.Provisional &&
+		t.HasUnknown == o.HasUnknown &&
 		slices.Equal(t.Nodes, o.Nodes) && slices.Equal(t.Instances, o.Instances) &&
 		slices.Equal(t.Pins, o.Pins) && slices.Equal(t.Parts, o.Parts) && slices.Equal(t.Undecided, o.Undecided)
 }

@@ -22,6 +22,9 @@ type Tree struct {
 	Problem   Problem
 	// Provisional means that a decoder asked for a tracker's field before the trackers had run.
 	Provisional bool
+	// HasUnknown means that some of the frame's bytes are unknown, though it is not cut there.
+	HasUnknown bool
+	Traits
 }
 
 // Instance is one occurrence of a header. Each part has a root instance of its extern header.
@@ -52,6 +55,16 @@ type Node struct {
 	// Measure's remaining bytes. For an Embed it is the first child instance.
 	Slot       int32
 	Fits, Have int16 // how many of a Run's fields lie within the declared length, and within the capture
+	// Unknown has a bit for each field of a Run that lies on an unknown byte. The last bit stands for all from there on.
+	Unknown uint64
+}
+
+// UnknownBit returns the bit of [Node.Unknown] for a field.
+func UnknownBit(def *schema.Def) uint64 { return 1 << min(def.Index, 63) }
+
+// Lacks reports whether the capture does not give the value of one of the step's fields.
+func (n *Node) Lacks(def *schema.Def) bool {
+	return !def.Computed && (def.Index >= int(n.Have) || n.Unknown&UnknownBit(def) != 0)
 }
 
 // Pin is the value of an enum or a narrow field that chose the layout, and so is the same for all packets of a shape.

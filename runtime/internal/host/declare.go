@@ -35,7 +35,7 @@ func (r *Run) declareToTrackers(c starval.Call) (starlark.Value, error) {
 func (d *Driver) declareToTrackers(r *Run, c starval.Call) (starlark.Value, error) {
 	declared := r.declarationOf(c)
 	declared.Outer = true
-	state, err := d.script.env.Declarer.Start(d.declared)
+	state, err := d.script.env.Declarer.Start(event.Provenance{}, d.declared)
 	if err != nil {
 		return nil, starval.Named(err)
 	}

@@ -102,7 +102,7 @@ func (d *Driver) Events(ctx context.Context, source hw.Source, cond string, visi
 	}
 	r, bus := newRun(d.reader, io.Discard), event.NewBus(program)
 	pump := event.NewPump(bus, event.Subject{}, d.script.env.Trackers)
-	declarations, err := d.script.env.Declarer.Start(slices.Concat(d.declared, declared))
+	declarations, err := d.script.env.Declarer.Start(event.ProvenanceOfSource(source), slices.Concat(d.declared, declared))
 	if err != nil {
 		return err
 	}

@@ -113,6 +113,9 @@ func (r *Run) stop(c starval.Call) (starlark.Value, error) {
 }
 
 func (r *Run) now(c starval.Call) (starlark.Value, error) {
+	if r.trace.Untimed() {
+		return starlark.None, c.Unpack()
+	}
 	if !r.Flowing {
 		return starlark.MakeInt(0), c.Unpack()
 	}
@@ -149,7 +152,7 @@ func (r *Run) timer(c starval.Call) (starlark.Value, error) {
 	t := &timerValue{run: r}
 	t.alarm.Ring = func() { r.Ring(fn, nil, about, "a timer") }
 	set := func() {
-		if !t.cancelled {
+		if !t.cancelled && !r.Bus.Untimed {
 			r.Bus.Set(&t.alarm, r.Bus.After(int64(delay)))
 		}
 	}

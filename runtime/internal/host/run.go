@@ -34,6 +34,7 @@ type Run struct {
 	Recording *recording.Run
 
 	script *Script
+	trace  event.Provenance // what the source says of itself
 	rules  *rules.Run
 	events *eventval.Views
 
@@ -100,7 +101,7 @@ func (r *Run) execute(m *module.Module) (starlark.StringDict, error) {
 // runTopLevel runs the top level. The run is interrupted, now or later, when ctx ends.
 func (r *Run) runTopLevel(ctx context.Context) (err error) {
 	r.Supervisor.Context = ctx
-	r.declarations, err = r.script.env.Declarer.Start(r.script.options.Declared)
+	r.declarations, err = r.script.env.Declarer.Start(r.trace, r.script.options.Declared)
 	if err != nil {
 		return err
 	}
@@ -132,6 +133,7 @@ func (r *Run) executeMains() error {
 // link compiles what was declared and puts it on a bus.
 func (r *Run) link() error {
 	r.Flowing, r.Bus = true, event.NewBus(r.Files.Program)
+	r.Bus.Untimed = r.trace.Untimed()
 	if r.Profile != nil {
 		r.Bus.Profile(r.Profile.Profiler)
 	}
@@ -152,12 +154,13 @@ func (r *Run) link() error {
 	return r.Problems.Err()
 }
 
-// Start returns a run that is ready for its first frame. The output, the recorder and the profile may be nil.
-func (s *Script) Start(ctx context.Context, output io.Writer, recorder *record.Recorder, profile *core.Profile) (*Run, error) {
+// Start returns a run that is ready for the first frame of a source. The output, the recorder and the profile may be nil.
+func (s *Script) Start(ctx context.Context, source hw.Source, output io.Writer, recorder *record.Recorder, profile *core.Profile) (*Run, error) {
 	if output == nil {
 		output = io.Discard
 	}
 	r := newRun(s, output)
+	r.trace = event.ProvenanceOfSource(source)
 	r.Recording.Recorder, r.Partial, r.Profile = recorder, recorder != nil, profile
 	if err := r.runTopLevel(ctx); err != nil {
 		return nil, err

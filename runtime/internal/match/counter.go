@@ -31,15 +31,17 @@ func (w *Watcher) feedCounter(n *node, s *state) bool {
 	} else if !w.claim(counted, &a.first, &a.evidence) {
 		return false
 	}
-	if n.Window != Forever {
+	timed := n.Window != Forever && !w.bus.Untimed
+	if timed {
 		w.slide(n, a)
 	}
+	a.tainted = a.tainted || n.Window != Forever && !timed && n.Count > 1
 	w.begin(a)
 	a.position++
 	a.deadline = math.MaxInt64
 	n.reached = max(n.reached, a.position)
 	if a.position < n.Count {
-		if n.Window != Forever && counted.Kind <= Finding {
+		if timed && counted.Kind <= Finding {
 			a.deadline = w.bus.After(n.Window) // lets a sweep drop the key
 		}
 		return false

@@ -125,6 +125,11 @@ func (x *Expecter) oblige(a *attempt, within int64) {
 			return
 		}
 	}
+	if x.bus.Untimed && within != Forever {
+		x.reset(a)
+		x.spec.Unknown()
+		return
+	}
 	x.spec.Asked()
 	x.begin(a)
 	o := x.newObligation()

@@ -85,7 +85,7 @@ func (w *Watcher) step(n *node, s *state, a *attempt) bool {
 			w.release(&a.first)
 		}
 	}
-	a.deadline = w.deadline(n.steps[a.position].within)
+	w.limit(a, n.steps[a.position].within)
 	return false
 }
 
@@ -94,14 +94,20 @@ func (w *Watcher) refresh(n *node, a *attempt) {
 	earlier := len(a.frames)
 	a.touched = w.turn
 	if w.claim(n.steps[0], &a.first, &a.evidence) {
-		a.deadline, a.moved = w.deadline(n.steps[1].within), w.bus.Serial
+		w.limit(a, n.steps[1].within)
+		a.moved = w.bus.Serial
 		a.frames = append(a.frames[:0], a.frames[min(earlier, len(a.frames)-1):]...)
 	}
 }
 
-func (w *Watcher) deadline(within int64) int64 {
-	if within == Forever {
-		return math.MaxInt64
+// limit gives an attempt some time for its next step. In a trace with no times, nothing shows whether that is kept.
+func (w *Watcher) limit(a *attempt, within int64) {
+	a.deadline = math.MaxInt64
+	switch {
+	case within == Forever:
+	case w.bus.Untimed:
+		a.tainted = true
+	default:
+		a.deadline = w.bus.After(within)
 	}
-	return w.bus.After(within)
 }

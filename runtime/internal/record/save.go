@@ -102,6 +102,9 @@ func (r *Recorder) save() {
 		Index: r.Tally.Numbered + 1, Counts: info.TriggerFrame != nil || r.Mode == Snapshot && !info.Short, Info: *info, ring: &r.ring,
 		Comments: slices.Concat([]string{info.describe(origin), origin.Comment()}, r.Comments),
 	}
+	if simulation := r.pump.Provenance.Simulation; simulation != nil {
+		recording.Comments = append(recording.Comments, simulation.Comment())
+	}
 	if r.closed {
 		for _, m := range r.marks {
 			recording.Comments = append(recording.Comments, fmt.Sprintf("%s%s (at source frame %d, after the last that is stored)", event.MarkPrefix, m.text, m.frame))

@@ -76,7 +76,7 @@ func (t *tableValue) startExpiries() {
 
 // renew starts an entry's time afresh. As with any deadline, an event exactly at it is in time.
 func (t *tableValue) renew(e *tableEntry) {
-	if r := t.run; t.expire > 0 && r.Flowing {
+	if r := t.run; t.expire > 0 && r.Flowing && !r.Bus.Untimed {
 		r.Bus.Set(&e.expiry, r.Bus.After(int64(t.expire))+1)
 	}
 }

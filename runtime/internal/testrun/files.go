@@ -13,6 +13,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/overwrite"
 	"github.com/ibscript/ibscript/internal/tracefile"
 	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
@@ -96,7 +97,7 @@ func (s *Session) Read(reader hw.Capture) (*Trace, error) {
 	for err = reader.Next(&f); err == nil && s.Context.Err() == nil; err = reader.Next(&f) {
 		t.frames = append(t.frames, f.Clone())
 		if t.Len() == 1 {
-			t.origin = f.Time
+			t.origin = new(event.ProvenanceOfSource(reader)).Origin(f.Time)
 		}
 	}
 	t.info = reader.Info()

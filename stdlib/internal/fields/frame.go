@@ -18,4 +18,4 @@ func (f *Frame) Part() dec.Part {
 }
 
 // Keep copies the frame of a packet.
-func Keep(p *dec.Packet) *Frame { return &Frame{p.Frame, slices.Clone(p.Data)} }
+func Keep(p *dec.Packet) *Frame { return &Frame{p.Frame, slices.Clone(p.KnownData())} }

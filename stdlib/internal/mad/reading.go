@@ -98,7 +98,7 @@ func (r *reader) read(p *dec.Packet, m *Message) dec.State {
 		m.From.setIP(r.src.First(p).Bytes)
 		m.To.setIP(r.dst.First(p).Bytes)
 	}
-	m.Frame, m.Raw = &p.Frame, p.Data
+	m.Frame, m.Raw = &p.Frame, p.KnownData()
 	m.Route, m.Content, m.RecordSize, m.Segment = 0, 0, -1, Segment{}
 	m.Path = Path{Ports: m.Path.Ports[:0]}
 	if m.Class == classDirected {

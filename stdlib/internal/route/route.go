@@ -16,6 +16,9 @@ func LID(lid uint64) Host { return Host{1, lid} }
 // IsLID reports whether the host is known by its LID.
 func (h Host) IsLID() bool { return h.High == 1 }
 
+// side returns an end of a dump whose frames have no addresses: 0 is the design, 1 its bench, and 2 either of them.
+func side(n int) Host { return Host{2, uint64(n)} }
+
 // Address returns the GID or the IP address.
 func (h Host) Address() netip.Addr {
 	var bytes [16]byte
@@ -27,6 +30,9 @@ func (h Host) Address() netip.Addr {
 func (h Host) String() string {
 	if h.IsLID() {
 		return fmt.Sprintf("LID %d", h.Low)
+	}
+	if h.High == 2 && h.Low <= 2 {
+		return [...]string{"design", "bench", "host"}[h.Low]
 	}
 	return h.Address().String()
 }

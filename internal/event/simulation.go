@@ -1,0 +1,76 @@
+package event
+
+import (
+	"math"
+	"sort"
+
+	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
+)
+
+// ProvenanceOfSource returns the zero value for a source that does not describe itself, and for nil.
+func ProvenanceOfSource(source hw.Source) Provenance {
+	if file, ok := source.(described); ok {
+		return ProvenanceOf(file.Info().Comments)
+	}
+	return Provenance{}
+}
+
+// Traits returns what a decoder must know of the trace.
+func (p *Provenance) Traits() dec.Traits {
+	if p.Simulation == nil {
+		return dec.Traits{}
+	}
+	return dec.Traits(*p.Simulation)
+}
+
+// Exact reports whether the trace is all of a simulation's dump.
+func (p *Provenance) Exact() bool {
+	return p.Simulation != nil && !p.Filtered && !p.Truncated && p.Mode == ""
+}
+
+// Untimed reports whether the trace has no times.
+func (p *Provenance) Untimed() bool { return p.Traits().Untimed }
+
+// Origin returns the timestamp from which a trace counts time. In a simulation that is its start, so that a time can be looked up in the waveform.
+func (p *Provenance) Origin(firstFrame int64) int64 {
+	if p.Simulation != nil {
+		return 0
+	}
+	return firstFrame
+}
+
+// tickByFrames gives the trackers a clock where only the order of the frames is known. No script can read it.
+func (p *Pump) tickByFrames() {
+	p.AfterFrame(func() {
+		p.Bus.advance(p.Bus.now + 1)
+		p.emitLater()
+	})
+}
+
+// unknownBytes are in order.
+type unknownBytes []hw.ByteRange
+
+// UnknownBytesOf returns nil if all bytes of a frame are known.
+func UnknownBytesOf(record *hw.Frame) dec.UnknownBytes {
+	if ranges := record.Unknown(); ranges != nil {
+		return new(unknownBytes(ranges))
+	}
+	return nil
+}
+
+func (u *unknownBytes) Next(from int) int {
+	ranges := *u
+	at := sort.Search(len(ranges), func(i int) bool { return ranges[i].End > from })
+	if at == len(ranges) {
+		return math.MaxInt
+	}
+	return max(from, ranges[at].Start)
+}
+
+func (u *unknownBytes) Count() (count int) {
+	for _, r := range *u {
+		count += r.End - r.Start
+	}
+	return count
+}
