@@ -19,6 +19,7 @@ func conclude(board *judge.Scoreboard, end judge.Ending) *Result {
 		Metrics:    convertAll(board.Metrics, func(m judge.Metric) Metric { return Metric(m) }),
 		Marks:      convertAll(board.Marks, func(m judge.Mark) Mark { return Mark{m.Frame, m.Time, m.Text} }),
 		Histograms: convertAll(board.Histograms, newHistogram),
+		Coverage:   convertAll(board.Groups, newCoverGroup),
 	}
 	var findings []judge.Finding
 	var doubts []string

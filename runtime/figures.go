@@ -24,6 +24,11 @@ type Histogram struct {
 	P90     int64    `json:"p90"`
 	P99     int64    `json:"p99"`
 	Buckets []Bucket `json:"buckets"`
+	Sum     float64  `json:"sum"`
+	// Values and their Counts are what histograms are added up from. Each value stands for those up to 1% below it.
+	// [Totals] have none.
+	Values []int64 `json:"values,omitempty"`
+	Counts []int   `json:"counts,omitempty"`
 }
 
 // Bucket counts the values from Low to High inclusive. Each spans a power of two.
@@ -35,13 +40,29 @@ type Bucket struct {
 
 func newHistogram(d *histogram.Distribution) Histogram {
 	h := Histogram{
-		Name: d.Name, Unit: d.Unit, Count: d.Count, Min: d.Min, Max: d.Max, Mean: d.Mean(),
+		Name: d.Name, Unit: d.Unit, Count: d.Count, Min: d.Min, Max: d.Max, Mean: d.Mean(), Sum: d.Sum,
 		P50: d.Percentile(50), P90: d.Percentile(90), P99: d.Percentile(99), Buckets: []Bucket{},
 	}
 	for _, bucket := range d.Buckets() {
 		h.Buckets = append(h.Buckets, Bucket(bucket))
 	}
+	for value, count := range d.Values() {
+		h.Values, h.Counts = append(h.Values, value), append(h.Counts, count)
+	}
 	return h
+}
+
+// distribution undoes newHistogram. It returns false if the values are not all there, as in the result of an earlier release.
+func (h Histogram) distribution() (*histogram.Distribution, bool) {
+	d := new(histogram.Distribution)
+	for i, count := range h.Counts {
+		if count < 1 || i >= len(h.Values) {
+			return nil, false
+		}
+		d.AddTimes(h.Values[i], count)
+	}
+	d.Min, d.Max, d.Sum = h.Min, h.Max, h.Sum
+	return d, d.Count == h.Count
 }
 
 // Cost is what one part of a run took: a line of a profile.

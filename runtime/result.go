@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/event"
@@ -164,6 +165,8 @@ type Result struct {
 	Marks      []Mark      `json:"marks,omitempty"`
 	Histograms []Histogram `json:"histograms,omitempty"`
 	Metrics    []Metric    `json:"metrics,omitempty"`
+	// Coverage is this trace's share. Goals are judged on the sum, in a [Report].
+	Coverage []CoverGroup `json:"coverage,omitempty"`
 	// Profile says where the time went, the dearest part first, if the run was asked to tell.
 	Profile []Cost `json:"profile,omitempty"`
 	// Doubt says why the trace could not pass, whatever its findings.
@@ -185,31 +188,47 @@ type Report struct {
 	Traces  []*Result `json:"traces"`
 	// Missing names the traces of a baseline that this run lacks.
 	Missing []string `json:"missing_traces,omitempty"`
+	Totals
 }
 
-// NewReport fails if any trace does, and passes only if all do.
+func (r *Result) tally() Tally { return Tally{r.Coverage, r.Histograms} }
+
+// NewReport adds up the results. It fails if any trace does or a goal of coverage is missed, and passes only if all traces do.
 func NewReport(results ...*Result) Report {
-	report := Report{Format: ReportFormat, Verdict: Pass, Traces: append([]*Result{}, results...)}
-	if len(results) == 0 {
-		report.Verdict = Inconclusive
-	}
+	report := Report{Format: ReportFormat, Traces: append([]*Result{}, results...)}
+	var sum adder
 	for _, r := range results {
 		report.Caveats = addNew(report.Caveats, r.Caveats)
-		if r.Verdict != Pass && report.Verdict != Fail {
-			report.Verdict = r.Verdict
-		}
+		sum.add(r.Path, r.tally())
 	}
+	report.Totals = sum.totals()
+	report.decide()
 	return report
 }
 
 // SetMissing names the traces of a baseline that the run lacks. With any, the run cannot pass.
 func (r *Report) SetMissing(paths []string) {
 	r.Missing = paths
-	if len(paths) == 0 {
-		return
+	r.decide()
+}
+
+// SetGoals replaces the goals of the scripts, and judges the run again. Its error is that of [CheckGoals].
+func (r *Report) SetGoals(goals ...Goal) error {
+	err := r.Coverage.setGoals(goals)
+	r.decide()
+	return err
+}
+
+func (r *Report) decide() {
+	verdict, whole := Pass, len(r.Missing) == 0
+	if len(r.Traces) == 0 || !whole {
+		verdict = Inconclusive
 	}
-	r.Reason = "the run lacks " + event.Plural(len(paths), "trace") + " of the baseline"
-	if r.Verdict == Pass {
-		r.Verdict = Inconclusive
+	for _, trace := range r.Traces {
+		verdict, whole = worse(verdict, trace.Verdict), whole && trace.Complete
+	}
+	r.Verdict, r.Reason = r.Coverage.withGoals(verdict, whole)
+	if len(r.Missing) > 0 {
+		r.Reason = strings.TrimSuffix("the run lacks "+event.Plural(len(r.Missing), "trace")+" of the baseline; "+r.Reason, "; ")
 	}
 }

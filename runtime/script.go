@@ -133,6 +133,9 @@ func (e *Engine) newScript(compiled *host.Script, err error) (*Script, error) {
 // Rules describes the script's rules, in order of declaration.
 func (s *Script) Rules() []RuleInfo { return convertAll(s.compiled.Rules, newRuleInfo) }
 
+// CoverGroups names the script's covergroups, in order of declaration.
+func (s *Script) CoverGroups() []string { return slices.Clone(s.compiled.Groups) }
+
 // Narrow returns a script that is quicker to start, for a caller who cares about one rule. It keeps all the
 // user's files, but of the shipped checks only the file that declares the rule, with its other rules.
 func (s *Script) Narrow(rule string) *Script { return &Script{s.engine, s.compiled.Narrow(rule)} }

@@ -124,6 +124,10 @@ func (s *testSession) run(test Test) TestResult {
 func (s *testSession) attempt(test Test) TestResult {
 	result := TestResult{Test: test, Status: TestBroken}
 	lines, err := s.Load()
+	topLevel := s.calls.takeTally()
+	if topLevel.Coverage != nil || topLevel.Histograms != nil {
+		result.TopLevel = &topLevel
+	}
 	line, found := lines[test.Name]
 	switch {
 	case err != nil:
@@ -134,7 +138,7 @@ func (s *testSession) attempt(test Test) TestResult {
 		err = s.Call(test.Name)
 	}
 	s.conclude(&result, err)
-	result.Output = s.Output()
+	result.Output, result.Tally = s.Output(), s.calls.takeTally()
 	return result
 }
 

@@ -27,6 +27,14 @@ type testCalls struct {
 	engine  *Engine
 	compare CompareFunc // may be nil
 	latest  []TestCall
+	tally   Tally
+}
+
+// takeTally returns the sum of the calls of verify since it was last called.
+func (c *testCalls) takeTally() Tally {
+	tally := c.tally
+	c.tally = Tally{}
+	return tally
 }
 
 func (c *testCalls) Compare(job testrun.Comparison) (string, error) {
@@ -45,8 +53,13 @@ func (c *testCalls) Verify(job testrun.Job) (*starval.Attrs, error) {
 	}
 	summary := fmt.Sprintf("verify(%s): %s, %s", job.Scripts, result.Verdict, event.Plural(result.Frames, "frame"))
 	c.remember(job, summary, result.Findings, append([]string{result.Reason, result.Problem}, result.Notes...))
+	var sum adder
+	sum.add("", c.tally)
+	sum.add("", result.tally())
+	c.tally = sum.tally()
 
 	attrs := starval.AttrsOf(result)
+	attrs.Values["coverage"] = starval.DictOf(result.Coverage, groupAttrs)
 	attrs.Values["rules_fired"] = rulesFired(result.Findings)
 	attrs.Values["rules"] = starval.DictOf(result.Rules, func(r RuleResult) (string, starlark.Value) { return r.ID, starval.AttrsOf(r) })
 	attrs.Values["metrics"] = starval.DictOf(result.Metrics, func(m Metric) (string, starlark.Value) { return m.Name, starlark.Float(m.Value) })
@@ -76,6 +89,18 @@ func (c *testCalls) Record(job testrun.Job, manual *atomic.Bool, save func(io.Re
 	attrs := starval.AttrsOf(result)
 	attrs.Values["rules_fired"] = rulesFired(result.Findings)
 	return attrs, nil
+}
+
+// groupAttrs gives a test the points, and their bins, by name.
+func groupAttrs(g CoverGroup) (string, starlark.Value) {
+	group := starval.AttrsOf(g)
+	group.Values["points"] = starval.DictOf(g.Points, func(p CoverPoint) (string, starlark.Value) {
+		p.Holes = p.holes()
+		point := starval.AttrsOf(p)
+		point.Values["bins"] = starval.DictOf(p.Bins, func(b CoverBin) (string, starlark.Value) { return b.Name, starlark.MakeInt(b.Hits) })
+		return p.Name, point
+	})
+	return g.Name, group
 }
 
 func rulesFired(findings []Finding) starlark.Value {

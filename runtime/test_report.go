@@ -42,6 +42,10 @@ type TestResult struct {
 	Output string `json:"output,omitempty"`
 	// Interrupted says that the test was skipped because the run was cancelled.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// Tally adds up the test's calls of verify.
+	Tally
+	// TopLevel adds up those of its file's top level, which runs again for each test but counts only once.
+	TopLevel *Tally `json:"top_level,omitempty"`
 }
 
 // TestCall sums up one call of verify or record, at a Line of the test's file.
@@ -55,13 +59,16 @@ type TestCall struct {
 
 // TestReport is the results of several tests under one verdict. Its JSON is that of `ibscript test --json`.
 type TestReport struct {
-	Format  int          `json:"format"`
-	Verdict Verdict      `json:"verdict"`
+	Format  int     `json:"format"`
+	Verdict Verdict `json:"verdict"`
+	// Reason says what keeps the run from passing, beside its tests.
+	Reason  string       `json:"reason,omitempty"`
 	Passed  int          `json:"passed"`
 	Failed  int          `json:"failed"`
 	Skipped int          `json:"skipped"`
 	Errors  int          `json:"errors"`
 	Tests   []TestResult `json:"tests"`
+	Totals
 }
 
 // MergeTestReports joins the reports of shards into the one that a single run gives.
@@ -78,11 +85,9 @@ func compareTests(a, b Test) int {
 }
 
 func newTestReport(results []TestResult) TestReport {
-	r := TestReport{Format: ReportFormat, Verdict: Pass, Tests: append([]TestResult{}, results...)}
+	r := TestReport{Format: ReportFormat, Tests: append([]TestResult{}, results...)}
 	slices.SortStableFunc(r.Tests, func(a, b TestResult) int { return compareTests(a.Test, b.Test) })
-	interrupted := false
 	for _, result := range results {
-		interrupted = interrupted || result.Interrupted
 		switch result.Status {
 		case TestPassed:
 			r.Passed++
@@ -94,11 +99,52 @@ func newTestReport(results []TestResult) TestReport {
 			r.Errors++
 		}
 	}
+	var sum adder
+	sum.addTests(r.Tests)
+	r.Totals = sum.totals()
+	r.decide()
+	return r
+}
+
+// addTests takes results in their order.
+func (a *adder) addTests(results []TestResult) {
+	counted := map[string]bool{}
+	for _, result := range results {
+		if result.TopLevel != nil && !counted[result.File] {
+			counted[result.File] = true
+			a.add(result.File+": (top level)", *result.TopLevel)
+		}
+		a.add(result.File+": "+result.Name, result.Tally)
+	}
+}
+
+func allRan(results []TestResult) bool {
+	return !slices.ContainsFunc(results, func(r TestResult) bool { return r.Interrupted || r.Status == TestBroken })
+}
+
+func (r *TestReport) verdictOfTests() Verdict {
 	switch {
 	case r.Failed+r.Errors > 0:
-		r.Verdict = Fail
-	case r.Passed == 0 || interrupted:
-		r.Verdict = Inconclusive
+		return Fail
+	case r.Passed == 0 || !allRan(r.Tests):
+		return Inconclusive
 	}
-	return r
+	return Pass
+}
+
+func (r *TestReport) decide() {
+	r.Verdict, r.Reason = r.Coverage.withGoals(r.verdictOfTests(), allRan(r.Tests))
+}
+
+// SetGoals replaces the goals of the scripts, and judges the run again. Its error is that of [CheckGoals].
+func (r *TestReport) SetGoals(goals ...Goal) error {
+	err := r.Coverage.setGoals(goals)
+	r.decide()
+	return err
+}
+
+// DeferGoals keeps the goals out of the verdict, for a run that is one part of the tests. [Merge] judges them.
+func (r *TestReport) DeferGoals() {
+	r.Coverage.judge(false)
+	r.Verdict, r.Reason = r.verdictOfTests(), ""
 }

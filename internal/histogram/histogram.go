@@ -119,6 +119,18 @@ func (d *Distribution) cells() iter.Seq[cell] {
 	}
 }
 
+// Values yields what the distribution keeps, the lowest first: the greatest of some values that lie within 1%, and their count.
+// Adding those to another gives it the same percentiles.
+func (d *Distribution) Values() iter.Seq2[int64, int] {
+	return func(yield func(int64, int) bool) {
+		for c := range d.cells() {
+			if !yield(c.greatest, c.count) {
+				return
+			}
+		}
+	}
+}
+
 // Mean returns the average, or 0 with no values.
 func (d *Distribution) Mean() float64 { return d.Sum / float64(max(d.Count, 1)) }
 

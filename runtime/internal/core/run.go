@@ -35,6 +35,8 @@ type Run struct {
 	Links []func()
 	// Closers are run when the trace has ended, before the script's own on_finish.
 	Closers []func(judge.Ending)
+	// Budgets are run after those.
+	Budgets []func(judge.Ending)
 
 	// Flowing says that the top level is over, and Bus and Pump are there.
 	Flowing bool
@@ -47,6 +49,9 @@ type Run struct {
 	// Evicted counts the keys that tables lost to MaxKeys, unknown to their script.
 	Evicted int
 	Notes   []string
+	// EmptyHistogram names the latest whose figure was read while it had no values. Doubt is why that keeps the run from passing.
+	EmptyHistogram *string
+	Doubt          string
 
 	timers timerBudget
 	// The outermost call. Another goroutine reads these only once it has abandoned this one.
@@ -108,7 +113,7 @@ func (r *Run) Call(fn starlark.Callable, args starlark.Tuple, about *dec.Packet,
 	} else { // the trace has ended
 		err = r.Supervise(func() error { return r.invoke(fn, handler, args, during) })
 	}
-	if err != nil {
+	if err != nil && !r.excuse(err, during) {
 		r.Bus.Fail(err)
 	}
 	r.Current = outer

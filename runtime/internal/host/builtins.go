@@ -59,6 +59,7 @@ func init() {
 		"let":        declaration((*Run).let),
 		"decoder":    declaration((*Run).decoder),
 		"rule":       declaration((*Run).rule),
+		"covergroup": declaration((*Run).covergroup),
 		"waive":      declaration((*Run).waive),
 		"on":         declaration((*Run).on),
 		"on_finish":  declaration((*Run).onFinish),
@@ -91,6 +92,8 @@ func init() {
 		builtins[name] = f.builtin(name)
 	}
 }
+
+func (r *Run) covergroup(c starval.Call) (starlark.Value, error) { return r.groups.Group(c) }
 
 func (r *Run) decoder(c starval.Call) (starlark.Value, error) {
 	var path string

@@ -22,6 +22,7 @@ type histogramValue struct {
 	starval.Object
 	starval.FixedAttrs
 	*histogram.Distribution
+	run   *Run
 	bound starval.BoundMethods[*histogramValue]
 }
 
@@ -33,13 +34,13 @@ func (r *Run) histogram(c starval.Call) (starlark.Value, error) {
 	}
 	all := r.Scoreboard.Histograms
 	if i := slices.IndexFunc(all, func(old *histogram.Distribution) bool { return old.Name == d.Name }); i >= 0 {
-		return &histogramValue{Distribution: all[i]}, nil
+		return &histogramValue{Distribution: all[i], run: r}, nil
 	}
 	if len(all) == MaxFigures {
 		return nil, errTooManyFigures
 	}
 	r.Scoreboard.Histograms = append(all, d)
-	return &histogramValue{Distribution: d}, nil
+	return &histogramValue{Distribution: d, run: r}, nil
 }
 
 var histogramMethods = starval.Methods[*histogramValue]{
@@ -70,10 +71,14 @@ var histogramMethods = starval.Methods[*histogramValue]{
 
 func (h *histogramValue) unlessEmpty(v starlark.Value) starlark.Value {
 	if h.Count == 0 {
+		h.run.EmptyHistogram = &h.Name
 		return starlark.None
 	}
 	return v
 }
+
+// Values serves a rule's budget.
+func (h *histogramValue) Values() *histogram.Distribution { return h.Distribution }
 
 func (h *histogramValue) String() string { return "<histogram " + h.Name + ">" }
 func (*histogramValue) Type() string     { return "histogram" }

@@ -14,6 +14,7 @@ import (
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/analysis"
 	"github.com/ibscript/ibscript/runtime/internal/core"
+	"github.com/ibscript/ibscript/runtime/internal/covergroup"
 	"github.com/ibscript/ibscript/runtime/internal/eventval"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/module"
@@ -36,6 +37,7 @@ type Run struct {
 	script *Script
 	trace  event.Provenance // what the source says of itself
 	rules  *rules.Run
+	groups covergroup.Run
 	events *eventval.Views
 
 	// What the top level declares.
@@ -59,6 +61,7 @@ func newRun(s *Script, output io.Writer) *Run {
 		Run: shared, Patterns: patterns, Recording: &recording.Run{Run: patterns},
 		script: s, rules: &rules.Run{Run: patterns, Events: events}, events: events, globals: analysis.Globals{},
 	}
+	r.groups.Run = shared
 	r.Supervisor.Context, r.Supervisor.Patience = context.Background(), supervise.MaxCallTime
 	r.Supervisor.Restart(thread)
 	thread.Print = func(_ *starlark.Thread, line string) { r.print(output, line) }
@@ -191,8 +194,13 @@ func (r *Run) Finish(summary event.Summary) judge.Ending {
 		closer(end)
 	}
 	for i := 0; i < len(r.finishers); i++ {
-		r.Call(r.finishers[i], nil, nil, "on_finish")
+		r.EmptyHistogram = nil
+		r.Call(r.finishers[i], nil, nil, core.DuringFinish)
 	}
+	for _, budget := range r.Budgets {
+		budget(end)
+	}
+	end.Doubt = cmp.Or(end.Doubt, r.Doubt)
 	if n := r.Pump.Undecoded(); n > 0 && end.Doubt == "" {
 		end.Doubt = event.Plural(n, "frame") + " could not be decoded"
 	}

@@ -63,6 +63,8 @@ type ParamInfo struct{ Name, Default, Doc string }
 type Script struct {
 	Rules  []judge.RuleInfo
 	Params []ParamInfo
+	// Groups names the covergroups.
+	Groups []string
 	Setup  record.Setup
 	// BadSetup says what makes the script useless for recording, if anything does.
 	BadSetup error
@@ -164,6 +166,9 @@ func (s *Script) seal(ctx context.Context, problems module.Problems) (*Script, e
 	}
 	for _, rule := range r.Scoreboard.Rules {
 		s.Rules = append(s.Rules, rule.RuleInfo)
+	}
+	for _, group := range r.Scoreboard.Groups {
+		s.Groups = append(s.Groups, group.ID)
 	}
 	s.Setup, s.BadSetup = r.Recording.Setup()
 	s.Params, s.files.Sealed = r.params, true

@@ -26,6 +26,7 @@ type Policy struct {
 type Scoreboard struct {
 	Policy
 	Rules      []*Rule
+	Groups     []*CoverGroup
 	Histograms []*histogram.Distribution
 	Metrics    []Metric
 	// OnFinding is told of each finding, listed or not, and OnWithdrawal of each rule that takes its findings back.

@@ -60,6 +60,7 @@ var ruleMethods = starval.Methods[*ruleValue]{
 	"never":    declaring((*ruleValue).never),
 	"always":   declaring((*ruleValue).always),
 	"cover":    declaring((*ruleValue).cover),
+	"budget":   declaring((*ruleValue).budget),
 	"expect":   declaring((*ruleValue).expect),
 	"judges":   declaring((*ruleValue).judges),
 	"check":    (*ruleValue).check,
@@ -98,15 +99,10 @@ func (r *Run) Rule(c starval.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !isRuleID(info.ID) {
-		return nil, fmt.Errorf(`%q is no rule id: use letters, digits and . - _ : +, as in "acme.no-nak"`, info.ID)
-	}
 	if err := info.Severity.UnmarshalText([]byte(severity)); err != nil {
 		return nil, err
 	}
-	pos := r.Thread.CallFrame(1).Pos
-	info.Source = fmt.Sprintf("%s:%d", pos.Filename(), pos.Line)
-	rule, err := r.Scoreboard.Add(info)
+	rule, err := Declare(r.Run.Run, info)
 	if err != nil {
 		return nil, err
 	}
@@ -122,6 +118,16 @@ func (r *Run) Rule(c starval.Call) (starlark.Value, error) {
 		}
 	}
 	return v, nil
+}
+
+// Declare adds the rule that the call in progress describes.
+func Declare(r *core.Run, info judge.RuleInfo) (*judge.Rule, error) {
+	if !isRuleID(info.ID) {
+		return nil, fmt.Errorf(`%q is no rule id: use letters, digits and . - _ : +, as in "acme.no-nak"`, info.ID)
+	}
+	pos := r.Thread.CallFrame(1).Pos
+	info.Source = fmt.Sprintf("%s:%d", pos.Filename(), pos.Line)
+	return r.Scoreboard.Add(info)
 }
 
 func (r *Run) ruleText(value string) ruleText {
