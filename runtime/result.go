@@ -216,6 +216,9 @@ func (r *Report) SetMissing(paths []string) {
 func (r *Report) SetGoals(goals ...Goal) error {
 	err := r.Coverage.setGoals(goals)
 	r.decide()
+	if err != nil {
+		r.Verdict, r.Reason = worse(r.Verdict, Inconclusive), err.Error()
+	}
 	return err
 }
 
@@ -231,4 +234,12 @@ func (r *Report) decide() {
 	if len(r.Missing) > 0 {
 		r.Reason = strings.TrimSuffix("the run lacks "+event.Plural(len(r.Missing), "trace")+" of the baseline; "+r.Reason, "; ")
 	}
+}
+
+// Sums returns the totals without what only repeats the report's one trace, if it has no more.
+func (r *Report) Sums() Totals {
+	if len(r.Traces) < 2 {
+		return Totals{Coverage: r.Coverage}
+	}
+	return r.Totals
 }

@@ -140,6 +140,9 @@ func (r *TestReport) decide() {
 func (r *TestReport) SetGoals(goals ...Goal) error {
 	err := r.Coverage.setGoals(goals)
 	r.decide()
+	if err != nil {
+		r.Verdict, r.Reason = worse(r.Verdict, Inconclusive), err.Error()
+	}
 	return err
 }
 

@@ -5,5 +5,5 @@ import "embed"
 
 // FS holds the shipped scripts under the paths that users give, such as "checks/link.star".
 //
-//go:embed all:checks all:examples all:triggers
+//go:embed all:checks all:coverage all:examples all:triggers
 var FS embed.FS

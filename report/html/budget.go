@@ -9,6 +9,7 @@ const (
 	ruleBytes    = 400_000
 	traceBytes   = 1_400_000
 	missingBytes = 100_000
+	totalBytes   = 250_000
 	findingBytes = 1_500_000
 	frameBytes   = 4_000_000
 	plotBytes    = 2_000_000

@@ -1,6 +1,6 @@
 // Package html writes reports for a browser, each one file that needs nothing else.
 //
-// A page is made from data alone: [Stats] from statistics, [Tests] from a test report, and a [Verification] from
+// A page is made from data alone: [Stats] from statistics, [Tests] and [Merged] from their reports, and a [Verification] from
 // results, with the index and the statistics of the same run.
 //
 // Go gathers a [Page] within a size budget and embeds it as JSON; the scripts in assets draw it.
@@ -34,8 +34,9 @@ type content struct {
 	Findings []*finding    `json:"findings,omitempty"`
 	Traces   []*traceEntry `json:"traces,omitempty"`
 	// Missing names the traces that a baseline has and the run lacks.
-	Missing []text `json:"missing,omitempty"`
-	Tests   []test `json:"tests,omitempty"`
+	Missing []text  `json:"missing,omitempty"`
+	Tests   []test  `json:"tests,omitempty"`
+	Totals  *totals `json:"totals,omitempty"`
 
 	// Frames share their Lines, and lines their Words.
 	Lines []line `json:"lines,omitempty"`

@@ -2,8 +2,15 @@ package html
 
 import "github.com/ibscript/ibscript/report/internal/web"
 
-// addTables keeps the tables that have rows, halving those that are too large. It returns how many did not fit at all.
+// addTables gives the trace the tables that fit, and returns how many did not.
 func (t *traceEntry) addTables(room *budget, tables ...*web.Table) (omitted int) {
+	kept, omitted := fitTables(room, tables...)
+	t.Tables = append(t.Tables, kept...)
+	return omitted
+}
+
+// fitTables keeps the tables that have rows, halving those that are too large. It counts those that did not fit at all.
+func fitTables(room *budget, tables ...*web.Table) (kept []web.Table, omitted int) {
 	for _, tb := range tables {
 		if len(tb.Rows) == 0 {
 			continue
@@ -15,8 +22,8 @@ func (t *traceEntry) addTables(room *budget, tables ...*web.Table) (omitted int)
 		if len(tb.Rows) == 0 {
 			omitted++
 		} else {
-			t.Tables = append(t.Tables, *tb)
+			kept = append(kept, *tb)
 		}
 	}
-	return omitted
+	return kept, omitted
 }

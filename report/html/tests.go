@@ -44,6 +44,10 @@ func Tests(report runtime.TestReport) *Page {
 	c.count(report.Failed, "failed", "failed", "error", "tests")
 	c.count(report.Skipped, "skipped", "skipped", "warning", "tests")
 	c.count(report.Passed, "passed", "passed", "pass", "tests")
+	if report.Reason != "" {
+		c.Summary += text("; " + report.Reason)
+	}
+	c.listTotals(report.Totals, "test")
 	room := budget(testBytes)
 	for _, status := range []runtime.TestStatus{runtime.TestBroken, runtime.TestFailed, runtime.TestSkipped, runtime.TestPassed} {
 		omitted := 0

@@ -173,6 +173,7 @@ func (v *Verification) fit(report runtime.Report) *content {
 	c.leaveOut(len(rules)-len(c.Rules), "Rules that only --json lists")
 	c.listTraces(v.traces)
 	c.listMissing(report.Missing)
+	c.listTotals(report.Sums(), "trace")
 	c.listFindings()
 	c.leaveOut(findings-len(c.Findings), "Findings that are counted but not listed (--json with --max-findings 0 lists all)")
 	c.fitLadders()

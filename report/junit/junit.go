@@ -118,6 +118,7 @@ func WriteTests(w io.Writer, report runtime.TestReport) error {
 		}
 		suites.add(r.File, c)
 	}
+	suites.addCoverage(report.Coverage, report.Reason != "")
 	return suites.write(w)
 }
 
@@ -138,6 +139,7 @@ func WriteTraces(w io.Writer, report runtime.Report) error {
 		suites.begin(path)
 		suites.add(path, inconclusiveCase("the baseline has this trace, and the run lacks it"))
 	}
+	suites.addCoverage(report.Coverage, true)
 	return suites.write(w)
 }
 

@@ -44,6 +44,7 @@ func (t resultWriter) test(r runtime.TestResult) {
 
 // testTotal writes the verdict on all tests.
 func (t resultWriter) testTotal(report runtime.TestReport) {
+	t.totals(report.Totals, "test")
 	details := join(some(report.Passed, "passed"), some(report.Failed, "failed"), some(report.Skipped, "skipped"))
 	if details == "" {
 		details = "no test ran"
@@ -53,7 +54,7 @@ func (t resultWriter) testTotal(report runtime.TestReport) {
 	if report.Errors > 0 {
 		t.Line("%s %s; %s did not load", t.Paint("bold", t.Paint("red", "ERROR")), details, term.Count(report.Errors, "file"))
 	} else {
-		t.verdict(report.Verdict, details)
+		t.verdict(report.Verdict, details+because(report.Reason))
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 type Options struct {
 	// Color adds the escape sequences of a terminal.
 	Color bool
-	// Verbose lists every rule, mark and test, and the subject of each finding.
+	// Verbose lists every rule, mark, test and bin, and the subject of each finding.
 	Verbose bool
 	// Rules, from [runtime.Script.Rules], supply the advice below a rule's findings.
 	Rules []runtime.RuleInfo
@@ -48,7 +48,7 @@ func (w *Writer) Trace(result *runtime.Result) {
 	w.flush()
 }
 
-// Total writes the verdict on several traces. Unjudged counts those among them that gave only an error.
+// Total writes the coverage and the histograms of several traces, and the verdict on them. Unjudged counts those among them that gave only an error.
 func (w *Writer) Total(report runtime.Report, unjudged int) {
 	w.out.total(report, unjudged)
 	w.flush()
@@ -66,9 +66,16 @@ func (w *Writer) Test(result runtime.TestResult) {
 	w.flush()
 }
 
-// TestTotal writes the verdict on all tests.
+// TestTotal writes the coverage and the histograms of all tests, and the verdict on them.
 func (w *Writer) TestTotal(report runtime.TestReport) {
 	w.out.testTotal(report)
+	w.flush()
+}
+
+// Merged writes the sum of several runs, and last its verdict.
+func (w *Writer) Merged(report runtime.MergedReport) {
+	w.out.totals(report.Totals, MergedNoun(report))
+	w.out.verdict(report.Verdict, MergedOutcome(report))
 	w.flush()
 }
 

@@ -103,6 +103,7 @@ func (r resultWriter) verdict(verdict runtime.Verdict, details string) {
 
 // total writes the verdict on several traces, of which some could not be judged.
 func (r resultWriter) total(report runtime.Report, unjudged int) {
+	r.totals(report.Sums(), "trace")
 	counts := map[runtime.Verdict]int{runtime.Inconclusive: -unjudged}
 	for _, trace := range report.Traces {
 		counts[trace.Verdict]++

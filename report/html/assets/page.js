@@ -1,7 +1,7 @@
 // The page as a whole: its bar, the verdict, the order of sections, and links into it.
 
 function start() {
-  const sections = [findingsSection(), testsSection(), coverageSection(), tracesSection(), traceSection(), leftOutSection()]
+  const sections = [findingsSection(), testsSection(), totalsSection(), coverageSection(), tracesSection(), traceSection(), leftOutSection()]
     .filter((part) => part !== null);
   document.body.append(topBar(sections), el("main", verdictBanner(), deadLink, warnings(), sections), footer());
   addEventListener("hashchange", followLink);

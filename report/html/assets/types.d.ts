@@ -11,6 +11,7 @@ interface ReportData {
   traces: Trace[];
   missing: string[];
   tests: Test[];
+  totals?: { title: string; notes?: string[]; tables?: Table[]; histograms?: Histogram[] };
   lines: number[][];
   words: string[];
   leftOut: string[];

@@ -120,6 +120,7 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 		a.lintCommand(), a.fmtCommand(), a.versionCommand(), a.completionCommand())
 	root.AddCommand(a.decoderCommand(), a.replCommand(), a.devicesCommand(), a.logCategoriesCommand())
 	root.AddCommand(a.diffCommand())
+	root.AddCommand(a.coverageCommand())
 	a.addLogFlags(root)
 	a.addDeclarationFlags(root)
 	root.SetHelpCommand(helpCommand())

@@ -91,7 +91,7 @@ func fieldNames(t *testing.T) (names []string) {
 
 func shippedNames(t *testing.T) (names []string) {
 	engine := builtInEngine(t)
-	for _, folder := range []string{"checks", "triggers"} {
+	for _, folder := range []string{"checks", "coverage", "triggers"} {
 		files, err := fs.Glob(scripts.FS, folder+"/[^_]*.star")
 		succeed(t, err)
 		for _, file := range files {
@@ -143,7 +143,7 @@ func flagNames(*testing.T) []string {
 func jsonKeys(*testing.T) (keys []string) {
 	for command, report := range map[string]reflect.Type{
 		"verify": reflect.TypeFor[runtime.Report](), "record": reflect.TypeFor[runtime.RecordResult](),
-		"test": reflect.TypeFor[runtime.TestReport](), "stats": reflect.TypeFor[stats.Report](),
+		"coverage": reflect.TypeFor[runtime.MergedReport](), "test": reflect.TypeFor[runtime.TestReport](), "stats": reflect.TypeFor[stats.Report](),
 		"fields": reflect.TypeFor[reference.Catalog](), "lint": reflect.TypeFor[lintReport](), "devices": reflect.TypeFor[deviceReport](),
 	} {
 		keys = append(keys, keysOf(command+" ", report, nil)...)

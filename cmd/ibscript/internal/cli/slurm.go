@@ -16,7 +16,7 @@ import (
 
 // stayHere lists the flags that no shard is given: they steer the run, or say where its report
 // and log go. Every other flag reaches the shards, and --resume reuses nothing once it changes.
-var stayHere = []string{"slurm", "slurm-dir", "slurm-retries", "sbatch", "resume", "join", "no-join", "json", "junit", "html", "annotate", "extract", "baseline", "force", "color", "log-file", "log-categories"}
+var stayHere = []string{"slurm", "slurm-dir", "slurm-retries", "sbatch", "resume", "join", "no-join", "json", "junit", "html", "annotate", "extract", "baseline", "cover-goal", "force", "color", "log-file", "log-categories"}
 
 // slurmFlags spread test or verify over a cluster.
 type slurmFlags struct {

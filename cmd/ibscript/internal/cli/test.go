@@ -23,6 +23,7 @@ type tester struct {
 	*app
 	options        runtime.TestOptions
 	pattern, shard string
+	goals          goalFlags
 	junit          reportFile
 	html           htmlFile
 	slurm          slurmFlags
@@ -61,6 +62,7 @@ func (a *app) testCommand() *cobra.Command {
 	flags.Var((*timeLimit)(&t.options.Timeout), "timeout", "stop a test after this `TIME`")
 	flags.BoolVar(&t.json, "json", false, "write the result as JSON")
 	flags.BoolVarP(&t.verbose, "verbose", "v", false, "list every test, with what it prints")
+	t.goals.register(cmd)
 	t.junit.registerJUnit(cmd)
 	t.html.register(cmd)
 	t.slurm.register(cmd)
@@ -81,6 +83,8 @@ func (t *tester) readFlags(sharded bool) (err error) {
 	switch {
 	case sharded && (errors.Join(badIndex, badCount) != nil || o.Shard < 1 || o.Shard > o.Shards):
 		return problem.Usagef("--shard %q: write I/N with I from 1 to N, as in --shard 2/4", t.shard)
+	case sharded && t.goals != nil:
+		return problem.Usagef("--cover-goal is for the sum of all shards: save each with --json, and give the goal to ibscript coverage")
 	case o.Jobs < 0:
 		return problem.Usagef("--jobs %d: give a count, or 0 for one on each processor", o.Jobs)
 	case o.Timeout <= 0:
@@ -113,7 +117,12 @@ func (t *tester) run(ctx context.Context, paths []string) error {
 	case len(report.Tests) == 0:
 		t.tell("ibscript:", t.whyNoTest(paths))
 	}
-	return errors.Join(err, t.report(*report))
+	if t.goals == nil && (t.shard != "" || t.pattern != "") {
+		report.DeferGoals()
+		return errors.Join(err, t.report(*report))
+	}
+	goalErr := report.SetGoals(t.goals...)
+	return errors.Join(err, goalError(goalErr), t.report(*report))
 }
 
 // obtain runs the tests, here or on a cluster. It gives a report and an error if shards were lost.

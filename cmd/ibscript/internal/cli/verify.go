@@ -37,6 +37,7 @@ type verifier struct {
 	jobs             int
 	force, profile   bool
 	baseline         string
+	goals            goalFlags
 	junit            reportFile
 	slurm            slurmFlags
 	files            traceFiles
@@ -87,6 +88,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.IntVar(&v.maxFindings, "max-findings", v.maxFindings, "list at most `N` findings of each rule; 0 lists all")
 	flags.IntVarP(&v.jobs, "jobs", "j", 0, "judge `N` files at once; 0 judges one for each processor")
 	flags.BoolVar(&v.profile, "profile", false, "show the time and the calls of each rule and handler")
+	v.goals.register(cmd)
 	v.junit.registerJUnit(cmd)
 	v.files = traceFiles{new(annotatedFiles), new(extractFolder)} // the quickest first, in case of a second Ctrl-C
 	v.files.register(cmd)
@@ -165,6 +167,10 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	script, err := v.compileScripts()
 	if err != nil {
 		return err
+	}
+	err = runtime.CheckGoals(v.goals, script.CoverGroups())
+	if err != nil {
+		return goalError(err)
 	}
 	traces, err := v.traces(paths...)
 	if err != nil {
@@ -309,6 +315,7 @@ func (r *traceReporter) add(outcome batch.Outcome) {
 // finish writes what is said of the whole run, and sets the exit code.
 func (r *traceReporter) finish(ctx context.Context) error {
 	report := r.pairing.Report(r.results...)
+	_ = report.SetGoals(r.goals...) // checked before the run; a group is lacking only if no trace was judged
 	for _, path := range report.Missing {
 		r.tell("note:", "the baseline has "+dec.Printable(path)+", which this run lacks; add it, or write the baseline again without it")
 	}
@@ -321,7 +328,10 @@ func (r *traceReporter) finish(ctx context.Context) error {
 	if r.json {
 		return errors.Join(saveErr, r.printJSON(report))
 	}
-	if r.several || report.Missing != nil {
+	if !r.several && report.Coverage != nil {
+		r.out.Line("")
+	}
+	if r.several || report.Missing != nil || report.Coverage != nil {
 		r.text.Total(report, r.unjudged)
 	}
 	return saveErr
