@@ -71,6 +71,8 @@ const (
 // CoverGroup is what a covergroup has counted: in one trace, or in several.
 type CoverGroup struct {
 	Name string `json:"name"`
+	// OfRule says that it stands for the calls of cover on the rule of this name. Each is a point of one bin.
+	OfRule bool `json:"of_rule,omitempty"`
 	// Plan is a digest of what the bins mean. Only groups of one name and one plan are added up.
 	Plan string `json:"plan"`
 	Score
@@ -83,7 +85,7 @@ type CoverGroup struct {
 }
 
 func newCoverGroup(from *judge.CoverGroup) CoverGroup {
-	g := CoverGroup{Name: from.ID, Plan: from.Plan, Goal: from.Goal, Samples: from.Exercised}
+	g := CoverGroup{Name: from.ID, OfRule: from.OfRule, Plan: from.Plan, Goal: from.Goal, Samples: from.Exercised}
 	for _, p := range from.Points {
 		bins := convertAll(p.Bins, func(b judge.Bin) CoverBin { return CoverBin{b.Name, string(b.Kind), b.Hits} })
 		g.Points = append(g.Points, CoverPoint{Name: p.Name, Crosses: p.Crosses, AtLeast: p.AtLeast, Unknown: p.Unknown, Bins: bins})
@@ -109,6 +111,9 @@ func (g *CoverGroup) score() {
 		g.add(covered, total)
 	}
 }
+
+// IsRemark reports whether the group only repeats what a rule has judged in each trace.
+func (g *CoverGroup) IsRemark() bool { return g.OfRule && g.Goal == 0 }
 
 // Coverage is the covergroups of a whole run, added up.
 type Coverage struct {

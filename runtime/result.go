@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/ibscript/ibscript/hw"
@@ -238,8 +239,11 @@ func (r *Report) decide() {
 
 // Sums returns the totals without what only repeats the report's one trace, if it has no more.
 func (r *Report) Sums() Totals {
-	if len(r.Traces) < 2 {
+	switch {
+	case len(r.Traces) > 1:
+		return r.Totals
+	case r.Coverage != nil && slices.ContainsFunc(r.Coverage.Groups, func(g CoverGroup) bool { return !g.IsRemark() }):
 		return Totals{Coverage: r.Coverage}
 	}
-	return r.Totals
+	return Totals{}
 }

@@ -133,7 +133,7 @@ func (e *Engine) newScript(compiled *host.Script, err error) (*Script, error) {
 // Rules describes the script's rules, in order of declaration.
 func (s *Script) Rules() []RuleInfo { return convertAll(s.compiled.Rules, newRuleInfo) }
 
-// CoverGroups names the script's covergroups, in order of declaration.
+// CoverGroups names the script's covergroups, and the rules that call cover, in order of declaration.
 func (s *Script) CoverGroups() []string { return slices.Clone(s.compiled.Groups) }
 
 // Narrow returns a script that is quicker to start, for a caller who cares about one rule. It keeps all the

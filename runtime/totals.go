@@ -16,7 +16,7 @@ type Tally struct {
 
 // Totals are the tallies of all the traces or tests of a run, added up.
 type Totals struct {
-	// Coverage is nil if no script has a covergroup.
+	// Coverage is nil if no script has a covergroup, or calls cover.
 	Coverage   *Coverage   `json:"coverage,omitempty"`
 	Histograms []Histogram `json:"histograms,omitempty"`
 	// Notes say what could not be added up.
@@ -81,7 +81,7 @@ func (a *adder) sumFor(g CoverGroup) *groupSum {
 			return sum
 		}
 	}
-	sum := &groupSum{CoverGroup: CoverGroup{Name: g.Name, Plan: g.Plan}}
+	sum := &groupSum{CoverGroup: CoverGroup{Name: g.Name, OfRule: g.OfRule, Plan: g.Plan}}
 	for _, p := range g.Points {
 		bins := convertAll(p.Bins, func(b CoverBin) CoverBin { return CoverBin{Name: b.Name, Kind: b.Kind} })
 		sum.Points = append(sum.Points, CoverPoint{Name: p.Name, Crosses: p.Crosses, AtLeast: p.AtLeast, Bins: bins})
@@ -148,7 +148,7 @@ func (a *adder) totals() Totals {
 func (a *adder) notes() (notes []string) {
 	for _, sum := range a.groups {
 		first := a.groupsBy[sum.Name][0]
-		if sum != first {
+		if sum != first && !sum.OfRule {
 			notes = append(notes, fmt.Sprintf("the covergroup %s has other bins in %s than in %s, so the two plans are counted and judged apart",
 				sum.Name, a.sources[sum.parts[0].source], a.sources[first.parts[0].source]))
 		}

@@ -3,6 +3,7 @@ package junit
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/ibscript/ibscript/report/internal/covertable"
@@ -34,8 +35,11 @@ func (s *document) addCoverage(coverage *runtime.Coverage, openCounts bool) {
 	if coverage == nil {
 		return
 	}
-	s.begin(coverageSuite)
-	for _, g := range coverage.Groups {
+	groups := slices.DeleteFunc(slices.Clone(coverage.Groups), func(g runtime.CoverGroup) bool { return g.IsRemark() })
+	if len(groups) > 0 {
+		s.begin(coverageSuite)
+	}
+	for _, g := range groups {
 		var holes strings.Builder
 		for i := range g.Points {
 			for _, hole := range covertable.Holes(&g.Points[i]) {

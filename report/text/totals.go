@@ -38,7 +38,12 @@ func (r resultWriter) totals(t runtime.Totals, noun string) {
 }
 
 func (r resultWriter) coverage(c *runtime.Coverage, noun string) {
+	var ofRules []runtime.CoverGroup
 	for _, g := range c.Groups {
+		if g.IsRemark() {
+			ofRules = append(ofRules, g)
+			continue
+		}
 		title := "coverage " + r.Paint("bold", dec.Printable(g.Name)) + ": " + covertable.Score(g.Score)
 		if g.Status != "" {
 			title += "; " + r.Paint(goalColors[g.Status], covertable.Goal(g))
@@ -49,7 +54,9 @@ func (r resultWriter) coverage(c *runtime.Coverage, noun string) {
 		}
 		r.Line("")
 	}
-	if len(c.Groups) > 1 {
+	r.coverRules(ofRules)
+	parts := len(c.Groups) - len(ofRules) + min(len(ofRules), 1)
+	if parts > 1 {
 		r.Line("coverage in all: %s", covertable.Score(c.Score))
 	}
 	fewest := covertable.Fewest(c, noun)
@@ -59,9 +66,29 @@ func (r resultWriter) coverage(c *runtime.Coverage, noun string) {
 			r.Line("  %s", term.QuoteVerdicts(dec.Printable(name)))
 		}
 	}
-	if fewest != "" || len(c.Groups) > 1 {
+	if fewest != "" || parts > 1 {
 		r.Line("")
 	}
+}
+
+// coverRules writes the conditions of all rules' calls of cover as one group.
+func (r resultWriter) coverRules(groups []runtime.CoverGroup) {
+	if groups == nil {
+		return
+	}
+	var covered, total int
+	for _, g := range groups {
+		covered, total = covered+g.Covered, total+g.Total
+	}
+	r.Line("coverage of the rules' cover(…): %d of %s", covered, term.Count(total, "condition"))
+	for _, g := range groups {
+		for i := range g.Points {
+			for _, hole := range covertable.Holes(&g.Points[i]) {
+				r.Line("  %s %s", r.Paint("yellow", "hole:"), dec.Printable(g.Name+": "+hole))
+			}
+		}
+	}
+	r.Line("")
 }
 
 func (r resultWriter) coverPoint(p *runtime.CoverPoint) {

@@ -49,9 +49,10 @@ type Run struct {
 	// Evicted counts the keys that tables lost to MaxKeys, unknown to their script.
 	Evicted int
 	Notes   []string
-	// EmptyHistogram names the latest whose figure was read while it had no values. Doubt is why that keeps the run from passing.
+	// EmptyHistogram names the latest whose figure this call read while it had no values. Doubt is why that keeps the run from passing.
 	EmptyHistogram *string
 	Doubt          string
+	excused        []string // the places in the script that have a note on that
 
 	timers timerBudget
 	// The outermost call. Another goroutine reads these only once it has abandoned this one.
@@ -113,7 +114,7 @@ func (r *Run) Call(fn starlark.Callable, args starlark.Tuple, about *dec.Packet,
 	} else { // the trace has ended
 		err = r.Supervise(func() error { return r.invoke(fn, handler, args, during) })
 	}
-	if err != nil && !r.excuse(err, during) {
+	if err != nil && !r.excuse(err) {
 		r.Bus.Fail(err)
 	}
 	r.Current = outer
@@ -128,7 +129,7 @@ func (r *Run) invoke(fn starlark.Callable, handler *direct.Handler, args starlar
 	outermost := r.Thread.CallStackDepth() == 0
 	if outermost {
 		r.Supervisor.Restart(r.Thread)
-		r.callee, r.during = fn, during
+		r.callee, r.during, r.EmptyHistogram = fn, during, nil
 		r.Supervisor.Enter()
 	}
 	var err error

@@ -6,11 +6,8 @@ package covergroup
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"slices"
 	"strings"
 
@@ -48,7 +45,7 @@ type group struct {
 
 	// These serve while the group is linked.
 	reads  []reading
-	plan   hash.Hash
+	plan   *strings.Builder
 	broken bool
 }
 
@@ -200,7 +197,7 @@ func (g *group) matcher(t module.Text) *dec.Matcher {
 }
 
 func (g *group) link() {
-	g.plan = sha256.New()
+	g.plan = new(strings.Builder)
 	if len(g.points) == 0 {
 		g.complain(g.name, "this covergroup has no point", "add one with .point(…)")
 	}
@@ -217,7 +214,7 @@ func (g *group) link() {
 	if g.broken {
 		return
 	}
-	g.Plan = hex.EncodeToString(g.plan.Sum(nil)[:8])
+	g.Plan, g.plan = judge.Digest(g.plan.String()), nil
 	bus, level, sample := g.run.Bus, g.level(), g.sample
 	for _, read := range g.reads {
 		bus.Need(level, read.Headers)

@@ -194,8 +194,7 @@ func (r *Run) Finish(summary event.Summary) judge.Ending {
 		closer(end)
 	}
 	for i := 0; i < len(r.finishers); i++ {
-		r.EmptyHistogram = nil
-		r.Call(r.finishers[i], nil, nil, core.DuringFinish)
+		r.Call(r.finishers[i], nil, nil, "on_finish")
 	}
 	for _, budget := range r.Budgets {
 		budget(end)

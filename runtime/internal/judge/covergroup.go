@@ -1,5 +1,10 @@
 package judge
 
+import (
+	"crypto/sha256"
+	"encoding/hex"
+)
+
 // BinKind says what a hit of a bin means. Only those of an ordinary bin count as coverage.
 type BinKind string
 
@@ -30,7 +35,15 @@ type CoverPoint struct {
 type CoverGroup struct {
 	*Rule
 	// Plan is the same for two groups only if their bins mean the same.
-	Plan   string
-	Goal   float64
+	Plan string
+	Goal float64
+	// OfRule says that it stands for the calls of cover on a rule, with a point of one bin for each.
+	OfRule bool
 	Points []*CoverPoint
+}
+
+// Digest shortens the spelling of a plan.
+func Digest(plan string) string {
+	sum := sha256.Sum256([]byte(plan))
+	return hex.EncodeToString(sum[:8])
 }

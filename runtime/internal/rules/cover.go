@@ -10,6 +10,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
+	"github.com/ibscript/ibscript/runtime/internal/pattern"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
@@ -24,6 +25,7 @@ func (v *ruleValue) cover(c starval.Call) (starlark.Value, error) {
 		return nil, fmt.Errorf("at_least is %d, so the rule could never fail", coverage.Goal)
 	}
 	v.clauses++
+	bin := v.addCoverBin(cond, coverage.Goal)
 	r.Links = append(r.Links, func() {
 		w := r.Watch(cond)
 		if w == nil {
@@ -34,7 +36,9 @@ func (v *ruleValue) cover(c starval.Call) (starlark.Value, error) {
 		}
 		r.formatterAt(w.Levels(), message)
 		w.Subscribe(coverage.Count)
+		v.covers.Plan = judge.Digest(v.covers.Plan + r.Vocabulary.Spell(cond.Text))
 		r.Closers = append(r.Closers, func(end judge.Ending) {
+			bin.Hits = coverage.Seen
 			whole := end.Complete && !r.Partial && !r.Bus.Filtered && end.Dropped+end.Gaps == 0
 			v.noteEvictions(w.Evicted())
 			shortfall := fmt.Sprintf("expected at least %s with %s; got %d", event.Plural(coverage.Goal, "event"), cond, coverage.Seen)
@@ -74,4 +78,15 @@ func (v *ruleValue) judges(c starval.Call) (starlark.Value, error) {
 		})
 	})
 	return v, nil
+}
+
+// addCoverBin gives a call of cover its place in the coverage, which adds up over traces.
+func (v *ruleValue) addCoverBin(cond pattern.Arg, atLeast int) *judge.Bin {
+	if v.covers == nil {
+		v.covers = &judge.CoverGroup{Rule: v.Rule, OfRule: true}
+		v.run.Scoreboard.Groups = append(v.run.Scoreboard.Groups, v.covers)
+	}
+	point := &judge.CoverPoint{Name: cond.String(), AtLeast: atLeast, Bins: []judge.Bin{{Name: cond.String()}}}
+	v.covers.Points = append(v.covers.Points, point)
+	return &point.Bins[0]
 }

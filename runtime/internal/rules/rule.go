@@ -47,6 +47,7 @@ type ruleValue struct {
 
 	subject, context ruleText
 	detail           starlark.Callable // or nil
+	covers           *judge.CoverGroup // nil until cover is called
 	clauses          int               // conditions declared by never, always, expect and cover
 }
 

@@ -328,10 +328,11 @@ func (r *traceReporter) finish(ctx context.Context) error {
 	if r.json {
 		return errors.Join(saveErr, r.printJSON(report))
 	}
-	if !r.several && report.Coverage != nil {
+	covered := report.Sums().Coverage != nil
+	if !r.several && covered {
 		r.out.Line("")
 	}
-	if r.several || report.Missing != nil || report.Coverage != nil {
+	if r.several || report.Missing != nil || covered {
 		r.text.Total(report, r.unjudged)
 	}
 	return saveErr
