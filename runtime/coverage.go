@@ -126,6 +126,11 @@ type Coverage struct {
 	FewestIsExact bool `json:"fewest_is_exact"`
 }
 
+// OnlyRemarks reports whether [CoverGroup.IsRemark] holds of every group.
+func (c *Coverage) OnlyRemarks() bool {
+	return !slices.ContainsFunc(c.Groups, func(g CoverGroup) bool { return !g.IsRemark() })
+}
+
 // Goal sets the percentage that the covergroups whose names match a pattern must reach. 0 removes their goal.
 type Goal struct {
 	Pattern string

@@ -2,7 +2,6 @@ package runtime
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/ibscript/ibscript/hw"
@@ -242,7 +241,7 @@ func (r *Report) Sums() Totals {
 	switch {
 	case len(r.Traces) > 1:
 		return r.Totals
-	case r.Coverage != nil && slices.ContainsFunc(r.Coverage.Groups, func(g CoverGroup) bool { return !g.IsRemark() }):
+	case r.Coverage != nil && !r.Coverage.OnlyRemarks():
 		return Totals{Coverage: r.Coverage}
 	}
 	return Totals{}

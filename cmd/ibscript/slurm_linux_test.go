@@ -111,7 +111,7 @@ func (r *slurmRun) awaitShard(t *testing.T, shard string) string {
 func (c *slurmCluster) shippedTests(t *testing.T) {
 	capture := string(read(t, faultyCapture))
 	dir := slurmFiles(t, t.TempDir(), map[string]string{"gate_test.star": slurmGatedTests, "gate.pcap": capture[:24], "open.pcap": capture})
-	paths := []string{"gate_test.star", "builtin:triggers"}
+	paths := []string{"gate_test.star", "builtin:triggers", "builtin:coverage"}
 	r := c.start(t, dir, append([]string{"test", "--json", "--slurm", "3"}, paths...)...)
 	c.output(t, "scancel", "--batch", "--signal=KILL", r.awaitShard(t, "2"))
 	slurmAwait(t, "the shard's death", func() bool { return strings.Contains(r.messages(), "trying again") })
@@ -125,9 +125,11 @@ func (c *slurmCluster) labCaptures(t *testing.T) {
 	dir, captures := t.TempDir(), testenv.Captures(t, "lab", "roce")
 	// The two runs share a work folder.
 	asText := c.start(t, dir, "verify", "-v", "--slurm", "2", captures)
-	asJSON := c.start(t, dir, "verify", "--json", "--slurm", "2", captures)
+	withPlan := []string{"verify", "--json", "-s", "checks", "-s", "coverage/rc.star", "--cover-goal", "100", captures}
+	asJSON := c.start(t, dir, append(withPlan, "--slurm", "2")...)
 	asText.wait().wantSame(t, c.start(t, dir, "verify", "-v", captures).wait())
-	asJSON.wait().wantSame(t, c.start(t, dir, "verify", "--json", captures).wait())
+	asJSON.wait().wantSame(t, c.start(t, dir, withPlan...).wait())
+	asJSON.want(t, 1, "coverage is below the goal")
 	asText.want(t, 1, "2 of 2 shards finished", "PASS ", "FAIL ")
 }
 

@@ -44,7 +44,12 @@ func (t resultWriter) test(r runtime.TestResult) {
 
 // testTotal writes the verdict on all tests.
 func (t resultWriter) testTotal(report runtime.TestReport) {
-	t.totals(report.Totals, "test")
+	totals := report.Totals
+	// Who tests a rule need not hear that its cover was met.
+	if c := totals.Coverage; c != nil && !t.Verbose && c.OnlyRemarks() && c.Covered == c.Total {
+		totals.Coverage = nil
+	}
+	t.totals(totals, "test")
 	details := join(some(report.Passed, "passed"), some(report.Failed, "failed"), some(report.Skipped, "skipped"))
 	if details == "" {
 		details = "no test ran"
