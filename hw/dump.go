@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // DumpOptions say how to read a simulation's dump: hex text or VCD. A capture file takes no notice of them.
@@ -16,6 +17,9 @@ type DumpOptions struct {
 	Axis []AxisPort `json:"axis,omitempty"`
 	// Clock is the signal of a VCD file on whose rising edge a beat counts. If it is empty it is looked for.
 	Clock string `json:"clock,omitempty"`
+	// Reset is the signal of a VCD file that resets the ports, with =0 or =1 after it if its name does not tell at which level.
+	// If it is empty it is looked for, and "none" says that there is none.
+	Reset string `json:"reset,omitempty"`
 	// ByteOrder says where in tdata the first byte lies.
 	ByteOrder ByteOrder `json:"byte_order,omitempty"`
 }
@@ -56,6 +60,9 @@ func (o DumpOptions) Check() error {
 	}
 	if !slices.Contains([]ByteOrder{"", FirstByteLow, FirstByteHigh}, o.ByteOrder) {
 		return fmt.Errorf("%q is no byte order; use lsb if the first byte is in the low bits of tdata, or msb", o.ByteOrder)
+	}
+	if _, level, hasLevel := strings.Cut(o.Reset, "="); hasLevel && level != "0" && level != "1" {
+		return fmt.Errorf("%q is no level of a reset; write SIGNAL=0 or SIGNAL=1", level)
 	}
 	for i, port := range o.Axis {
 		if port.Name == "" || port.Prefix == "" {

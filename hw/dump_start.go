@@ -104,9 +104,14 @@ func likeliestStart(frame []byte) (start Start, most likeness) {
 
 // fits reports whether a frame may start at the header, or at any if s is empty.
 func (s Start) fits(frame []byte) bool {
-	if s != "" {
-		return s.likeness(frame) != unlike
+	may, _ := s.fitsHowWell(frame)
+	return may
+}
+
+func (s Start) fitsHowWell(frame []byte) (may, plainly bool) {
+	like := s.likeness(frame)
+	if s == "" {
+		_, like = likeliestStart(frame)
 	}
-	_, like := likeliestStart(frame)
-	return like != unlike
+	return like != unlike, like == certain
 }

@@ -60,6 +60,9 @@ func (r *Reader) start() error {
 			return r.startPcap(layout)
 		}
 	}
+	if r.beginsAsVCD() {
+		return r.startVCD()
+	}
 	if r.beginsAsHex() {
 		return r.startHex()
 	}

@@ -139,6 +139,9 @@ func (d *dumpReader) nextFrame(f *Frame) error {
 		Data: slices.Grow(raw.Data, Slack), Length: len(raw.Data), Time: raw.Time + int64(raw.Picos/500), LinkType: d.link,
 		Channel: max(0, slices.Index(d.ports, raw.Port)), Comments: unknownComments(raw.Unknown),
 	}
+	if raw.AfterGap {
+		f.Lost = 1
+	}
 	return nil
 }
 
@@ -152,6 +155,9 @@ func (r *Reader) dumpError(err error) error {
 	refusal.Line, refusal.InText = bad.Line, true
 	if bad.Cut {
 		refusal.Err = io.ErrUnexpectedEOF
+	}
+	if bad.NoFrames {
+		refusal.Err = ErrNoCapture
 	}
 	return refusal
 }

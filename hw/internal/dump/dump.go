@@ -18,6 +18,8 @@ type Frame struct {
 	Untimed bool
 	// Port is "tx", "rx", another name that the user gave, or empty if the dump tells no direction.
 	Port string
+	// AfterGap says that the dump leaves out some time before the frame, and with it any frames.
+	AfterGap bool
 	// Line is where the frame ends in the file, from 1.
 	Line int
 }
@@ -35,6 +37,8 @@ type Error struct {
 	Cause, Advice string
 	// Cut says that the dump breaks off.
 	Cut bool
+	// NoFrames says that the file is a dump of something else than frames.
+	NoFrames bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s; %s", e.Line, e.Cause, e.Advice) }

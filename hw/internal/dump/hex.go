@@ -80,7 +80,7 @@ func (h *Hex) Decide(fits func([]byte) bool) error {
 	half := len(h.ahead) / 2
 	if timed > half == (untimed > half) {
 		return &Error{
-			Line: h.first, Cause: fmt.Sprintf("%s may be a time or the frame's first bytes, and no line settles which", quote(split(nil, h.ahead[0].text).words[0])),
+			Line: h.first, Cause: fmt.Sprintf("%s may be a time or the frame's first bytes, and no line settles which", Quote(split(nil, h.ahead[0].text).words[0])),
 			Advice: "put tx or rx before the bytes, or write them without spaces",
 		}
 	}
@@ -180,7 +180,7 @@ func (h *Hex) checkForm(parts columns) *Error {
 	var cause string
 	switch {
 	case parts.port == "" && parts.begins != withTime && !isHexLike(parts.words[0]):
-		return &Error{Cause: quote(parts.words[0]) + " is no time, direction or hex bytes", Advice: formAdvice}
+		return &Error{Cause: Quote(parts.words[0]) + " is no time, direction or hex bytes", Advice: formAdvice}
 	case h.directed && parts.port == "":
 		cause = "the line has no tx or rx, unlike line %d"
 	case !h.directed && parts.port != "":
@@ -199,11 +199,11 @@ func (h *Hex) readTime(parts columns, f *Frame) *Error {
 	var ok bool
 	f.Time, f.Picos, ok = parseTime(parts.words[0], parts.unit)
 	if !ok {
-		return &Error{Cause: quote(parts.words[0]) + " is no time", Advice: "write nanoseconds, as in 1200 or 1200.5, and begin a line that is no frame with #"}
+		return &Error{Cause: Quote(parts.words[0]) + " is no time", Advice: "write nanoseconds, as in 1200 or 1200.5, and begin a line that is no frame with #"}
 	}
 	if parts.begins == withEither && f.Time < h.latest {
 		return &Error{
-			Cause:  quote(parts.words[0]) + " is before the time of the frame above, so it may be a first byte",
+			Cause:  Quote(parts.words[0]) + " is before the time of the frame above, so it may be a first byte",
 			Advice: "put tx or rx between the time and the bytes",
 		}
 	}
@@ -228,7 +228,7 @@ func (h *Hex) readBytes(words [][]byte, f *Frame) *Error {
 		}
 		if len(digits)%2 != 0 {
 			return &Error{
-				Cause:  fmt.Sprintf("%s has an odd number of hex digits, %d", quote(word), len(digits)),
+				Cause:  fmt.Sprintf("%s has an odd number of hex digits, %d", Quote(word), len(digits)),
 				Advice: "write each byte with two digits, as %02x does, and check that the line is whole",
 			}
 		}

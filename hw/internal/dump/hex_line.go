@@ -186,8 +186,8 @@ func isHexLike(word []byte) bool {
 	return 4*wrong < len(word)
 }
 
-// quote shortens a word for a message.
-func quote(word []byte) string {
+// Quote shortens a word for a message.
+func Quote(word []byte) string {
 	const most = 24
 	if len(word) > most {
 		return strconv.Quote(string(word[:most]) + "...")

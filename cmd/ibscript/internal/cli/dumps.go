@@ -18,10 +18,12 @@ func (d dumpFlags) register(cmd *cobra.Command) {
 	flags.VarPF(switchFlag(&d.ICRC), "icrc", "", "a dump's packets end in their ICRC; --icrc=false if they lack it (default: not from udp or bth)").NoOptDefVal = "true"
 	flags.Var(flagFunc{"string", d.addPort}, "axis", "read an AXI-Stream port of a VCD file, as `NAME=PREFIX`: tx=tb.m_axis (repeatable)")
 	flags.StringVar(&d.Clock, "clock", "", "take a VCD file's beats on the rising edge of `SIGNAL`")
+	flags.StringVar(&d.Reset, "reset", "", "drop a VCD file's beats while `SIGNAL` resets the design: rst, rst_n=0 or none")
 	flags.Var(flagFunc{"string", d.setByteOrder}, "byte-order", "the `END` of tdata that holds the first byte in a VCD file: lsb or msb")
 	completeFlag(cmd, "start", oneOf("eth", "ip", "udp", "bth", "lrh"))
 	completeFlag(cmd, "byte-order", oneOf("lsb", "msb"))
 	completeFlag(cmd, "axis", cobra.NoFileCompletions)
+	completeFlag(cmd, "reset", oneOf("none"))
 	completeFlag(cmd, "clock", cobra.NoFileCompletions)
 }
 
