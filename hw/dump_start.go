@@ -21,6 +21,9 @@ func (s Start) linkType() LinkType {
 	return LinkEthernet
 }
 
+// bthSize is that of the shortest frame.
+const bthSize = 12
+
 // likeness is how much a frame looks as if it starts at some header.
 type likeness uint8
 
@@ -42,7 +45,7 @@ func likenessIf(isPossible, isCertain bool) likeness {
 
 // likeness allows for lengths that count an ICRC which the frame lacks.
 func (s Start) likeness(frame []byte) likeness {
-	const bthSize, icrcSize, vcrcSize, rocePort = 12, 4, 2, 4791
+	const icrcSize, vcrcSize, rocePort = 4, 2, 4791
 	if len(frame) < bthSize {
 		return unlike
 	}

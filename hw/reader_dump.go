@@ -19,6 +19,7 @@ type dumpReader struct {
 	raw    dump.Frame
 	ahead  []dump.Frame // read to find the first header
 	end    error        // what follows those
+	padded []byte       // the latest frame, with its Slack
 	link   LinkType
 	ports  []string // by channel
 }
@@ -103,7 +104,7 @@ func (d *dumpReader) findStart() (Start, error) {
 	votes := map[Start]int{}
 	for i := 0; i < len(d.ahead) || i < startPatience && d.readAhead(); i++ {
 		found, like := likeliestStart(d.ahead[i].Data)
-		if len(d.ahead[i].Unknown) > 0 && like != certain {
+		if unknown := slices.Index(d.ahead[i].Unknown, true); unknown >= 0 && unknown < bthSize && like != certain {
 			continue
 		}
 		votes[found]++
@@ -135,8 +136,9 @@ func (d *dumpReader) nextFrame(f *Frame) error {
 		}
 	}
 	raw := &d.raw
+	d.padded = slices.Grow(append(d.padded[:0], raw.Data...), Slack)
 	*f = Frame{
-		Data: slices.Grow(raw.Data, Slack), Length: len(raw.Data), Time: raw.Time + int64(raw.Picos/500), LinkType: d.link,
+		Data: d.padded, Length: len(raw.Data), Time: raw.Time + int64(raw.Picos/500), LinkType: d.link,
 		Channel: max(0, slices.Index(d.ports, raw.Port)), Comments: unknownComments(raw.Unknown),
 	}
 	if raw.AfterGap {

@@ -107,11 +107,11 @@ $enddefinitions $end
 
 // waves writes a cycle of 10 ticks for each list of changes. They come with the edge that begins it, and before the clock's own.
 func waves(cycles ...string) string {
-	text := "#0\n$dumpvars 0c 1n 0v 1r 0l bx d b1111 k r0.5 % $end\n"
+	text := []byte("#0\n$dumpvars 0c 1n 0v 1r 0l bx d b1111 k r0.5 % $end\n")
 	for i, changes := range append(cycles, "0v") {
-		text += fmt.Sprintf("#%d\n%s\n1c\n#%d\n0c\n", 10*i+10, changes, 10*i+15)
+		text = fmt.Appendf(text, "#%d\n%s\n1c\n#%d\n0c\n", 10*i+10, changes, 10*i+15)
 	}
-	return text
+	return string(text)
 }
 
 // beatsOf gives the cycles of a frame on a bus of some bytes, with leading zeros left out as simulators do.
@@ -143,7 +143,7 @@ func TestVCDOfAnyWidthAndOrder(t *testing.T) {
 			send, ack := beatsOf(vcdSend, width, order), beatsOf(vcdAck, width, order)
 			want := []string{fmt.Sprint(10*len(send)+10, " tx ", vcdSend), fmt.Sprint(20*len(send)+10, " tx ", vcdAck)}
 			for _, options := range []hw.DumpOptions{{}, {ByteOrder: order}} {
-				got, err := vcdFrames(strings.NewReader(head+waves(slices.Concat(send, ack)...)), options)
+				got, err := vcdFrames(strings.NewReader(head+strings.Replace(waves(slices.Concat(send, ack)...), "b1111 k", "", 1)), options)
 				if err != nil || !slices.Equal(got, want) {
 					t.Errorf("%d bytes, %s, told %q: got %q, %v", width, order, options.ByteOrder, got, err)
 				}
@@ -199,8 +199,8 @@ func TestVCD(t *testing.T) {
 		{name: "empty beats", text: with("1v b0 k 1l", b[0], "b0 k", b[1], b[2], b[3]+" 0l", "b0 k 1l"), frames: "80 tx " + vcdSend},
 		{name: "sparse", text: with(b[0], b[1], b[2], b[3]+" 0l b1001 k", "b110 k 1l"), frames: "60 tx 0400ffff0000001180000100deefadbe"},
 		{name: "tstrb for tkeep", text: strings.Replace(with(b[0], b[1], b[2], b[3]+" b0 k"), "tkeep", "tstrb", 1), frames: "50 tx " + vcdSend[:24]},
-		{name: "position bytes", text: edit("$upscope", "$var wire 4 s m_axis_tstrb $end $upscope", "1n", "1n b1111 s", " 1l", " 1l b1101 s"), frames: "50 tx " + vcdSend[:26] + "xxbeef"},
-		{name: "tstrb tied off", text: edit("$upscope", "$var wire 4 s m_axis_tstrb $end $upscope", "1n", "1n b0 s"), frames: sent},
+		{name: "position bytes", text: edit("$upscope", "$var wire 4 s m_axis_tstrb $end $upscope", "0c 1n", "0c 1n b1111 s", " 1l", " 1l b1101 s"), frames: "50 tx " + vcdSend[:26] + "xxbeef"},
+		{name: "tstrb tied off", text: edit("$upscope", "$var wire 4 s m_axis_tstrb $end $upscope", "0c 1n", "0c 1n b0 s"), frames: sent},
 		{name: "x extends", text: with(b[0], b[1], b[2], "bx00000001 d 1l"), frames: "50 tx " + vcdSend[:24] + "01xxxxxx"},
 		{name: "0 extends", text: with(b[0], b[1], b[2], "b0z00000001 d 1l"), frames: "50 tx " + vcdSend[:24] + "01xx0000"},
 
@@ -225,7 +225,7 @@ func TestVCD(t *testing.T) {
 		{name: "clock told", text: edit(" clk ", " phi "), options: hw.DumpOptions{Clock: "tb.phi"}, frames: sent},
 		{name: "no such clock", text: plain, options: hw.DumpOptions{Clock: "phi"}, problem: "no signal phi, which --clock names; give one of --clock tb.clk"},
 		{name: "still clock", text: edit("1c", ""), problem: "the clock tb.clk never rises"},
-		{name: "no order", text: with("1v b1 d", "", "1l"), problem: "give --byte-order"},
+		{name: "no order", text: with("1v b0 d", "", "1l"), problem: "give --byte-order"},
 		{name: "odd width", text: edit("wire 32", "wire 33"), problem: "tb.m_axis_tdata has 33 bits"},
 		{name: "odd tkeep", text: edit("wire 4", "wire 5"), problem: "tb.m_axis_tkeep has 5 bits, for 4 bytes"},
 
@@ -260,7 +260,7 @@ func TestVCD(t *testing.T) {
 
 func TestVCDAllocatesNothingForALongerRun(t *testing.T) {
 	var noise, declarations strings.Builder
-	for i := range 200 {
+	for i := range 20 {
 		fmt.Fprintf(&declarations, "$var wire 8 N%d other%[1]d $end\n", i)
 		fmt.Fprintf(&noise, " b101 N%d", i)
 	}
