@@ -86,7 +86,7 @@ func bindPhrases(t *schema.Template, b expr.ShapeBinder) (phrases []phrase) {
 
 func bindPhrase(label string, part schema.TemplatePart, b expr.ShapeBinder) phrase {
 	reader := expr.NewReader(part.Value, b)
-	ph := phrase{reader: reader, print: Values(reader, b.Shape, part.Format)}
+	ph := phrase{reader: reader, print: partValues(reader, b.Shape, part)}
 	name := string(AppendText(nil, []byte(part.Written)))
 	if e := part.Value; e.Op == schema.Load && e.Ref.Leaf() != nil {
 		field := e.Ref.Leaf()

@@ -54,11 +54,26 @@ func (c Choice) For(p *layout.Packet) *schema.Rule {
 // Values prints all values of a reader, joined by commas. Unless a format is given, a
 // field prints as its enum name if it has one, and otherwise as its display rules say.
 func Values(r *expr.Reader, shape *layout.Shape, format schema.Format) Printer {
+	if def := r.Loc.Def; format == schema.Raw && !r.Repeated && r.Num != nil && def != nil && def.Type.Numeric() && !def.Type.Signed {
+		return func(out []byte, p *layout.Packet) []byte {
+			if n, state := r.Num(p); state == layout.Known {
+				return strconv.AppendUint(out, n, 10)
+			}
+			return out
+		}
+	}
+	return eachValue(r, format, oneValue(r, shape, format))
+}
+
+// valuePrinter appends one of a reader's values.
+type valuePrinter func(out []byte, p *layout.Packet, v expr.Value) []byte
+
+func oneValue(r *expr.Reader, shape *layout.Shape, format schema.Format) valuePrinter {
 	var rules Choice
 	if def := r.Loc.Def; def != nil && def.Field != nil && format == schema.Natural {
 		rules = Choose(def.Field.Rules, expr.ShapeBinder{Shape: shape, Scope: r.Loc.Instance}, schema.SetFormat)
 	}
-	one := func(out []byte, p *layout.Packet, v expr.Value) []byte {
+	return func(out []byte, p *layout.Packet, v expr.Value) []byte {
 		rule := rules.For(p)
 		if rule == nil {
 			return AppendValue(out, v, format)
@@ -70,14 +85,9 @@ func Values(r *expr.Reader, shape *layout.Shape, format schema.Format) Printer {
 		}
 		return AppendValue(out, v, rule.Format)
 	}
-	if def := r.Loc.Def; format == schema.Raw && !r.Repeated && r.Num != nil && def != nil && def.Type.Numeric() && !def.Type.Signed {
-		return func(out []byte, p *layout.Packet) []byte {
-			if n, state := r.Num(p); state == layout.Known {
-				return strconv.AppendUint(out, n, 10)
-			}
-			return out
-		}
-	}
+}
+
+func eachValue(r *expr.Reader, format schema.Format, one valuePrinter) Printer {
 	return func(out []byte, p *layout.Packet) []byte {
 		if !r.Repeated {
 			return one(out, p, r.First(p))
@@ -97,7 +107,7 @@ func Template(t *schema.Template, b expr.ShapeBinder) Printer {
 	values := make([]Printer, len(t.Parts))
 	for i, part := range t.Parts {
 		if part.Value != nil {
-			values[i] = Values(expr.NewReader(part.Value, b), b.Shape, part.Format)
+			values[i] = partValues(expr.NewReader(part.Value, b), b.Shape, part)
 		}
 	}
 	return func(out []byte, p *layout.Packet) []byte {

@@ -1,6 +1,9 @@
 package schema
 
-import "github.com/ibscript/ibscript/internal/dec/diag"
+import (
+	"github.com/ibscript/ibscript/internal/dec/diag"
+	"github.com/ibscript/ibscript/internal/pyformat"
+)
 
 // Format is a way to print a value.
 type Format uint8
@@ -60,6 +63,7 @@ type TemplatePart struct {
 	Text   string
 	Value  *Expr
 	Format Format
+	Spec   *pyformat.Spec // in place of Format, as in {x:08x}
 	// Written is the value as the template spells it.
 	Written string
 }

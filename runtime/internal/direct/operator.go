@@ -5,6 +5,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/runtime/internal/pythonic"
 )
 
 func binary(op syntax.Token, x, y expression) expression {
@@ -78,5 +80,5 @@ func general(op syntax.Token, a, b starlark.Value) starlark.Value {
 		holds, err := starlark.Compare(op, a, b)
 		return orGiveUp(starlark.Bool(holds), err)
 	}
-	return orGiveUp(starlark.Binary(op, a, b))
+	return orGiveUp(pythonic.Binary(op, a, b))
 }

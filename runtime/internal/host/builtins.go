@@ -7,6 +7,7 @@ import (
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/module"
 	"github.com/ibscript/ibscript/runtime/internal/pattern"
+	"github.com/ibscript/ibscript/runtime/internal/pythonic"
 	"github.com/ibscript/ibscript/runtime/internal/recording"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 	"github.com/ibscript/ibscript/runtime/internal/table"
@@ -35,6 +36,7 @@ func declaration(f function) function {
 var builtins = starlark.StringDict{
 	"ns": starlark.MakeInt(1), "us": starlark.MakeInt(1e3), "ms": starlark.MakeInt(1e6), "s": starlark.MakeInt(1e9),
 	"KB": starlark.MakeInt(1 << 10), "MB": starlark.MakeInt(1 << 20), "GB": starlark.MakeInt(1 << 30),
+	pythonic.GraftName: pythonic.Graft{},
 }
 
 // plain is a built-in that needs no run.
@@ -87,6 +89,9 @@ func init() {
 		"state":      plain(starval.State),
 		"hex":        plain(starval.Hex),
 		"duration":   plain(starval.Duration),
+		"format":     plain(pythonic.Format),
+		"sha256":     plain(pythonic.SHA256),
+		"crc32":      plain(pythonic.CRC32),
 		"sum":        plain(starval.Sum),
 	} {
 		builtins[name] = f.builtin(name)

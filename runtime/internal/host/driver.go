@@ -19,7 +19,7 @@ import (
 )
 
 // plainBuiltins are those that need no trace to flow.
-var plainBuiltins = []string{"decoder", "duration", "enum", "hex", "let", "range", "state", "struct", "sum"}
+var plainBuiltins = []string{"decoder", "duration", "enum", "hex", "format", "sha256", "crc32", "let", "range", "state", "struct", "sum"}
 
 // driverPatience is long, because one step of a test may verify a whole trace.
 const driverPatience = 10 * time.Minute

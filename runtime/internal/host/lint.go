@@ -56,5 +56,5 @@ func (s *Script) lintNames(m *module.Module, others []dec.Source) dec.Diagnostic
 			note(other)
 		}
 	}
-	return starlint.File(m.Tree, loaders, m.Span)
+	return append(starlint.File(m.Tree, loaders, m.Span), s.lintFormats(m)...)
 }

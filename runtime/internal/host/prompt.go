@@ -68,7 +68,7 @@ func (p *Prompt) Run(ctx context.Context, text string, echo func(starlark.Value)
 	firstLine := p.lines + 1
 	p.transcript.WriteString(text)
 	p.module.Source.Text, p.lines = p.transcript.String(), p.lines+int32(strings.Count(text, "\n"))
-	file, err := module.Parse(&p.options, p.driver.file, text, firstLine)
+	file, err := module.ParseToRun(&p.options, p.driver.file, text, firstLine)
 	if err != nil {
 		return p.explain(err)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/textfile"
+	"github.com/ibscript/ibscript/runtime/internal/pythonic"
 )
 
 // Dialect is the Starlark that scripts are written in.
@@ -59,12 +60,14 @@ func parseModule(source dec.Source, predeclared starlark.StringDict) (*Module, e
 	}
 	// The resolver seeks a near spelling for each unknown name, so past some number of them it is told of no more.
 	unknown := 0
+	undo := pythonic.Rewrite(m.Nodes)
 	m.Program, err = starlark.FileProgram(m.Tree, func(name string) bool {
 		if !predeclared.Has(name) && !starlark.Universe.Has(name) {
 			unknown++
 		}
 		return predeclared.Has(name) || unknown > maxProblems
 	})
+	undo()
 	if err == nil {
 		m.functions = functionsOf(m.Nodes)
 		return m, nil

@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/runtime/internal/pythonic"
 	"github.com/ibscript/ibscript/runtime/internal/starfmt"
 )
 
@@ -24,6 +25,13 @@ const (
 // Parse is the parser of options, with the limits that it lacks. The text starts at a line of its file.
 func Parse(options *syntax.FileOptions, name, text string, line int32) (*syntax.File, error) {
 	tree, _, err := parse(options, name, text, line)
+	return tree, err
+}
+
+// ParseToRun is Parse for a tree that will only be compiled.
+func ParseToRun(options *syntax.FileOptions, name, text string, line int32) (*syntax.File, error) {
+	tree, nodes, err := parse(options, name, text, line)
+	pythonic.Rewrite(nodes)
 	return tree, err
 }
 

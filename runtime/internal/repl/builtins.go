@@ -116,12 +116,11 @@ func (c *Console) list(packets []starlark.Value, detail, limit int) error {
 			_, err := fmt.Fprintf(c.options.Output, "and %d more; show(…, limit = 0) prints all\n", len(packets)-limit)
 			return err
 		}
-		event, err := item.(*testrun.Packet).Event()
+		p, program, err := item.(*testrun.Packet).Shown()
 		err = errors.Join(err, c.session.Context.Err())
 		if err != nil {
 			return err
 		}
-		p, program := event.Packet(), event.Program()
 		if renderers[program] == nil {
 			renderers[program] = c.options.Render(program, detail)
 		}

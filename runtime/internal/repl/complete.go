@@ -9,6 +9,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/runtime/internal/pythonic"
 )
 
 // Complete splits a line before the name that it ends in, and returns the names that this may become.
@@ -32,7 +33,7 @@ func (c *Console) Complete(line string) (head string, names []string) {
 		known = c.attributeNames(path)
 	}
 	for _, name := range known {
-		if strings.HasPrefix(name, word[split:]) {
+		if strings.HasPrefix(name, word[split:]) && name != pythonic.GraftName {
 			names = append(names, word[:split]+name)
 		}
 	}

@@ -2,7 +2,6 @@ package testrun
 
 import (
 	"bytes"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -25,6 +24,7 @@ type Packet struct {
 	frame  hw.Frame
 	origin int64 // what its time counts from
 	timed  bool
+	slice  *slice // that it was taken from, if any
 	decode func() (*eventval.Event, error)
 }
 
@@ -221,18 +221,26 @@ func (s *Session) packet(c starval.Call) (starlark.Value, error) {
 	return p, nil
 }
 
-// unhex reads hex digits, with any white space between them.
-func unhex(c starval.Call) (starlark.Value, error) {
-	var digits string
-	if err := c.Unpack("digits", &digits); err != nil {
-		return nil, err
-	}
-	data, err := hex.DecodeString(strings.Join(strings.Fields(digits), ""))
+// Shown returns the event by which the packet is displayed. One from a slice has its place in the whole trace.
+func (p *Packet) Shown() (*dec.Packet, *dec.Program, error) {
+	event, err := p.decode()
 	if err != nil {
-		return nil, errors.New("want pairs of hex digits")
+		return nil, nil, err
 	}
-	return starlark.Bytes(data), nil
+	if p.slice == nil {
+		return event.Packet(), event.Program(), nil
+	}
+	own := event.Packet()
+	inWhole := func(number int) int { return p.slice.indexes[number-1] + 1 }
+	whole, program, err := p.slice.whole.at(inWhole(own.Frame.Number) - 1).Shown()
+	if err != nil || len(own.Frames) == 0 {
+		return whole, program, err
+	}
+	// An event above the packet is the slice's own, so only its numbers and its time change.
+	own = own.Clone()
+	own.Frame.Number, own.Frame.Time = whole.Frame.Number, whole.Frame.Time
+	for i, number := range own.Frames {
+		own.Frames[i] = inWhole(number)
+	}
+	return own, event.Program(), nil
 }
-
-// Event decodes the packet.
-func (p *Packet) Event() (*eventval.Event, error) { return p.decode() }

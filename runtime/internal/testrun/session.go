@@ -15,6 +15,7 @@ import (
 
 	"github.com/ibscript/ibscript/runtime/internal/host"
 	"github.com/ibscript/ibscript/runtime/internal/module"
+	"github.com/ibscript/ibscript/runtime/internal/pythonic"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
@@ -83,7 +84,7 @@ func (s *Session) builtins() starlark.StringDict {
 	all := starlark.StringDict{"assert": s.assertions()}
 	for name, f := range map[string]Function{
 		"open_trace": s.openTrace, "packet": s.packet, "trace": s.trace, "script": s.script,
-		"verify": s.verify, "record": s.record, "skip": skip, "unhex": unhex,
+		"verify": s.verify, "record": s.record, "skip": skip, "unhex": pythonic.FromHex,
 	} {
 		all[name] = f.Builtin(name)
 	}

@@ -31,6 +31,13 @@ type Trace struct {
 	damage  error   // why that file breaks off
 	events  []*eventval.Event
 	edition int // of the declarations that the events were read under
+	slice   *slice
+}
+
+// slice says where the frames of t[i:j] lie in the trace that it was cut from, which is no slice itself.
+type slice struct {
+	whole   *Trace
+	indexes []int
 }
 
 // with returns a trace of other frames from the same capture.
@@ -54,7 +61,7 @@ func (t *Trace) Len() int { return len(t.frames) }
 func (t *Trace) Index(i int) starlark.Value { return t.at(i) }
 
 func (t *Trace) at(i int) *Packet {
-	return &Packet{frame: t.frames[i], origin: t.origin, timed: true, decode: func() (*eventval.Event, error) {
+	return &Packet{frame: t.frames[i], origin: t.origin, timed: true, slice: t.slice, decode: func() (*eventval.Event, error) {
 		if edition := t.session.Driver.Edition(); t.events == nil || t.edition != edition {
 			var events []*eventval.Event
 			keep := func(_ int, e *eventval.Event) { events = append(events, e) }
@@ -79,10 +86,19 @@ func (t *Trace) Iterate() starlark.Iterator {
 // Slice implements starlark.Sliceable.
 func (t *Trace) Slice(start, end, step int) starlark.Value {
 	var frames []hw.Frame
+	cut := &slice{whole: t}
 	for i := start; step > 0 && i < end || step < 0 && i > end; i += step {
 		frames = append(frames, t.frames[i])
+		cut.indexes = append(cut.indexes, i)
+	}
+	if outer := t.slice; outer != nil {
+		cut.whole = outer.whole
+		for i, index := range cut.indexes {
+			cut.indexes[i] = outer.indexes[index]
+		}
 	}
 	part := t.with(frames)
+	part.slice = cut
 	if end < t.Len() {
 		part.damage = nil
 	}
@@ -225,7 +241,12 @@ func (t *Trace) extend(part starlark.Value, gap int64, depth int) error {
 func (t *Trace) Damage() error { return t.damage }
 
 // Redecode has the frames decoded afresh when they are next read.
-func (t *Trace) Redecode() { t.events = nil }
+func (t *Trace) Redecode() {
+	t.events = nil
+	if t.slice != nil {
+		t.slice.whole.Redecode()
+	}
+}
 
 // Count counts the events that meet a condition.
 func (t *Trace) Count(args starval.Call) (starlark.Value, error) {
