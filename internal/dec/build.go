@@ -1,6 +1,11 @@
 package dec
 
-import "github.com/ibscript/ibscript/internal/dec/encode"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibscript/ibscript/internal/dec/encode"
+)
 
 type (
 	// Setting gives one field a value. Its Path is "bth.psn", "payload" (a header of one field),
@@ -26,9 +31,42 @@ type Built struct {
 	LinkType uint32
 }
 
-// Build lays out a frame with these headers and values, and adds the carriers that they need.
-// Prefer lists the carriers to use where there is a choice, outermost first.
+// The header of a whole message, and the one that holds a message's bytes in a packet.
+const messageHeader, payloadHeader = "msg", "payload"
+
+// Encode lays out headers with no frame around them. Those of a message come with what carries them in it.
+func (p *Program) Encode(settings []Setting) ([]byte, error) {
+	return p.encoder().Bytes(settings, p.Header(messageHeader))
+}
+
+// withMessageAsPayload replaces the settings of a message's headers by one of the payload.
+func (p *Program) withMessageAsPayload(settings []Setting) (outer []Setting, err error) {
+	var inner []Setting
+	for _, s := range settings {
+		h := p.Header(s.HeaderName())
+		if h != nil && p.encoder().LiesOnlyIn(p.Header(messageHeader), h) {
+			inner = append(inner, s)
+		} else {
+			outer = append(outer, s)
+		}
+	}
+	if inner == nil {
+		return outer, nil
+	}
+	if slices.ContainsFunc(outer, func(s Setting) bool { return s.HeaderName() == payloadHeader }) {
+		return nil, fmt.Errorf("payload cannot be set, because %s lies there; leave one of them out", inner[0].HeaderName())
+	}
+	data, err := p.Encode(inner)
+	return append(outer, Setting{Path: payloadHeader, Kind: SetBytes, Bytes: data}), err
+}
+
+// Build lays out a frame with these headers and values, and adds the carriers that they need. The headers of a
+// message become its payload. Prefer lists the carriers to use where there is a choice, outermost first.
 func (p *Program) Build(settings []Setting, prefer ...string) (Built, error) {
+	settings, err := p.withMessageAsPayload(settings)
+	if err != nil {
+		return Built{}, err
+	}
 	data, linkType, err := p.encoder().Frame(settings, prefer)
 	return Built{data, linkType}, err
 }

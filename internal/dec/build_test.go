@@ -132,6 +132,45 @@ func TestBuild(t *testing.T) {
 	}
 }
 
+func TestEncodeGivesHeadersWithNoFrame(t *testing.T) {
+	p := compile(t, strings.Replace(strings.Replace(buildLayouts, "header call ", "header msg ", 1), "call.data", "msg.data", 1))
+	for want, settings := range map[string][]dec.Setting{
+		"02 0102 00":                    {setNumber("command.tag", 0x102)},
+		"07 000000":                     {setNumber("request_unit.type", 7)},
+		"fe":                            {setNumber("fan.rpm", -2)},
+		"01 00 61000000 05":             {setNumber("fan.rpm", 5), setText("fans.name", "a")},
+		"!path does not lie in a fans":  {{Path: "fans"}, {Path: "path"}},
+		"!fans does not lie in a msg":   {{Path: "fans"}, {Path: "command"}},
+		"!frame has no bytes of its ow": {setNumber("frame.link_type", 1)},
+		"!at least one header":          nil,
+	} {
+		data, err := p.Encode(settings)
+		requireEncoded(t, data, err, want)
+	}
+}
+
+func TestArraysAreBuiltAndEditedWithNoPadding(t *testing.T) {
+	p := compile(t, `header h {
+        at frame.data when link_type == 147
+        lanes   u12[3]
+        mode    u4
+        n       u8
+        entries entry[n]
+        last    u8
+    }
+    header entry {
+        kind  u4
+        value u8
+    }`)
+	built, err := p.Build([]dec.Setting{
+		setNumber("h.lanes[2]", 0xabc), setNumber("h.mode", 5), setNumber("h.last", 0x77),
+		setNumber("h.entries[1].kind", 1), setNumber("h.entries[1].value", 0x23), setNumber("h.entries[2].value", 0x45),
+	})
+	requireEncoded(t, built.Data, err, "000 000 abc 5 03 000 123 045 0 77")
+	edited, err := p.Edit(built, []dec.Setting{setNumber("h.lanes[2]", 0xdef), setNumber("h.entries[1].value", 0x99)}, true)
+	requireEncoded(t, edited.Data, err, "000 000 def 5 03 000 199 045 0 77")
+}
+
 func TestBuildBlocks(t *testing.T) {
 	const layout = `header h {
         at frame.data when frame.link_type == 147

@@ -12,7 +12,7 @@ import (
 
 var arity = map[string]int{
 	"has": 1, "known": 1, "count": 1, "sum": 1, "len": 1, "min": 2, "max": 2, "between": 2, "through": 2, "choose": 3,
-	"previous": 1, "seconds": 1, "layers": 2,
+	"previous": 1, "seconds": 1, "layers": 2, "any": 2, "all": 2,
 }
 
 func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
@@ -59,6 +59,8 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 		return s.node(schema.Between, schema.Type{Kind: schema.Bytes}, e.Span, s.start(e.Args[0]), s.start(e.Args[1]))
 	case "through":
 		return s.node(schema.Between, schema.Type{Kind: schema.Bytes}, e.Span, s.start(e.Args[0]), s.end(e.Args[1]))
+	case "any", "all":
+		return s.quantifier(e)
 	case "choose":
 		return s.choose(e, hint)
 	case "seconds":

@@ -48,6 +48,8 @@ type scope struct {
 	*checker
 	source *diag.Source
 	header *schema.Header // whose fields bare names mean, if any
+	// elements are the headers of the enclosing any and all, the outermost first. Bare names mean their fields too.
+	elements []*schema.Ref
 	// inLayout allows `remaining`; readsEarlier demands that local fields precede the expression.
 	inLayout, readsEarlier bool
 }

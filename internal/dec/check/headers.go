@@ -62,6 +62,7 @@ func (c *checker) declareHeaders(files []File) []declaration {
 				return nil
 			}
 		}
+		measure(h, d.syntax)
 		d.scope.header = h
 		c.Headers = append(c.Headers, h)
 		c.HeaderByName[h.Name] = h

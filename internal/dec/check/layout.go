@@ -30,12 +30,13 @@ func (s scope) layOut(decl *syntax.Header) {
 }
 
 func (b *block) members(members []*syntax.Member, topLevel bool) {
-	for _, m := range members {
+	for i, m := range members {
 		switch {
 		case b.problems.Full():
 			return
 		case m.Field != nil:
-			b.field(m.Field)
+			def := b.field(m.Field)
+			b.shareLastByte(m.Field, def, members[i+1:])
 		case m.At != nil:
 			if !topLevel {
 				b.fail(m.At.Target.Span, `move it out, and use "when"`, `"at" cannot stand inside a branch`)
@@ -90,7 +91,7 @@ func (b *block) branch(decl *syntax.If) {
 	}
 }
 
-func (b *block) field(decl *syntax.Field) {
+func (b *block) field(decl *syntax.Field) *schema.Def {
 	def := &schema.Def{Pos: b.pos(decl.Name.Span), Doc: decl.Doc, MaskBit: -1, Computed: decl.Let != nil}
 	count := decl.Count
 	if !def.Computed {
@@ -112,7 +113,7 @@ func (b *block) field(decl *syntax.Field) {
 		b.fail(decl.Name.Span, "", `the fields of an extern header take no "until" or "pad"`)
 	}
 	if b.header.Extern {
-		return
+		return def
 	}
 	b.place(decl, def)
 	b.whenDeclared(func(s scope) {
@@ -126,6 +127,7 @@ func (b *block) field(decl *syntax.Field) {
 	})
 	b.until(decl, def)
 	b.pad(decl, def)
+	return def
 }
 
 // place puts a definition in a step.

@@ -21,6 +21,11 @@ var sides = map[string]schema.Side{"request": schema.Request, "response": schema
 func (s scope) name(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	pos := s.pos(e.Span)
 	first, rest, _ := strings.Cut(e.Text, ".")
+	for _, element := range slices.Backward(s.elements) {
+		if headerOf(element).ByName[first] != nil {
+			return s.selectFrom(*element, e.Text, e.Span)
+		}
+	}
 	if s.header != nil && s.header.ByName[first] != nil {
 		return s.selectFrom(schema.Ref{Local: true, Header: s.header, Index: schema.Every}, e.Text, e.Span)
 	}

@@ -10,8 +10,7 @@ import (
 
 // binder is the part of the walker that lets expressions read the half-built tree.
 type binder struct {
-	scope       int32 // the instance whose expression is being evaluated
-	remaining   int
+	viewpoint
 	walks, cuts int  // how many walks were begun, and how often the capture left one undecided
 	tracked     bool // the trackers have run, so that their fields can be read
 	measuring   bool // a size or a count is being evaluated
@@ -22,6 +21,13 @@ type binder struct {
 	stepCode []*stepCode
 	tests    map[*schema.Expr]func(*layout.Packet) expr.Truth
 	values   map[*schema.Expr]*expr.Operand
+}
+
+// viewpoint is where the expression that is being evaluated stands.
+type viewpoint struct {
+	scope     int32 // the instance
+	remaining int
+	element   *layout.Element // within any or all
 }
 
 type stepCode struct {
@@ -75,21 +81,21 @@ func (w *walker) find(ref *schema.Ref) layout.Loc {
 	if ref.Local && len(ref.Path) == 1 && ref.Leaf().Type.Kind != schema.Nested {
 		return w.tree.Locate(w.scope, ref.Leaf())
 	}
-	w.locs = w.tree.Resolve(ref, w.scope, w.locs[:0])
+	w.locs = w.tree.ResolveFor(w.element, ref, w.scope, w.locs[:0])
 	if len(w.locs) == 0 {
 		return layout.Loc{}
 	}
 	return w.locs[0]
 }
 
-// enter makes a let's header the scope, and returns what leave needs.
-func (w *walker) enter(loc layout.Loc) (scope int32, remaining int) {
-	scope, remaining = w.scope, w.remaining
-	w.scope = loc.Instance
+// enter makes a let's header the scope, and returns the viewpoint to go back to.
+func (w *walker) enter(loc layout.Loc) viewpoint {
+	outer := w.viewpoint
+	w.scope, w.element = loc.Instance, nil
 	if loc.Def.Step.Kind == schema.Measure {
 		w.remaining = int(w.pos[w.tree.Nodes[loc.Node].Slot])
 	}
-	return scope, remaining
+	return outer
 }
 
 // Field implements expr.Binder.
@@ -115,6 +121,7 @@ type moment struct {
 	walk, nodes, instances int
 	scope                  int32
 	cuts                   int
+	element                *layout.Element
 }
 
 // repeated reads a field of an array of headers, which it resolves once for all elements.
@@ -122,8 +129,8 @@ func (w *walker) repeated(ref *schema.Ref) expr.Operand {
 	var locs []layout.Loc
 	var resolvedAt moment
 	resolve := func(*layout.Packet) int {
-		if now := (moment{w.walks, len(w.tree.Nodes), len(w.tree.Instances), w.scope, w.cuts}); now != resolvedAt {
-			locs, resolvedAt = w.tree.Resolve(ref, w.scope, locs[:0]), now
+		if now := (moment{w.walks, len(w.tree.Nodes), len(w.tree.Instances), w.scope, w.cuts, w.element}); now != resolvedAt {
+			locs, resolvedAt = w.tree.ResolveFor(w.element, ref, w.scope, locs[:0]), now
 		}
 		return len(locs)
 	}
@@ -145,12 +152,12 @@ func (w *walker) readNumber(p *layout.Packet, loc layout.Loc) (uint64, layout.St
 	}
 	def := loc.Def
 	if def.Computed {
-		scope, remaining := w.enter(loc)
+		outer := w.enter(loc)
 		value, state := w.value(def.Let).Num(p)
-		w.scope, w.remaining = scope, remaining
+		w.viewpoint = outer
 		return value, state
 	}
-	bit := 8*int(w.pos[w.tree.Nodes[loc.Node].Slot]) + def.Offset
+	bit := 8*int(w.pos[w.tree.Nodes[loc.Node].Slot]) + w.tree.Offset(loc)
 	w.reads.add(bit, def.Type.Bits)
 	value := layout.ReadNumber(p.Data, bit, &def.Type)
 	// Only named values and narrow fields are pinned, so that noise cannot multiply the shapes.
@@ -174,9 +181,9 @@ func (w *walker) readBytes(p *layout.Packet, loc layout.Loc) ([]byte, int, layou
 		data, count := layout.Bytes(p.Data, w.pos, w.tree.Nodes[loc.Node].Slot, loc.Def)
 		return data, count, layout.Known
 	}
-	scope, remaining := w.enter(loc)
+	outer := w.enter(loc)
 	data, count, state := w.value(loc.Def.Let).Bytes(p)
-	w.scope, w.remaining = scope, remaining
+	w.viewpoint = outer
 	return data, count, state
 }
 
@@ -239,8 +246,25 @@ func (w *walker) Present(ref *schema.Ref) expr.Test {
 		if ref.Header.Extern {
 			return expr.Truth(layout.Bit(w.supplied(ref.Header)))
 		}
-		w.locs = w.tree.Resolve(ref, w.scope, w.locs[:0])
+		w.locs = w.tree.ResolveFor(w.element, ref, w.scope, w.locs[:0])
 		return expr.Presence(w.locs)
+	}}
+}
+
+// Some implements expr.Binder.
+func (w *walker) Some(ref *schema.Ref, bind func(expr.Binder) expr.Test) expr.Test {
+	holds := bind(w).Eval
+	return expr.Test{Eval: func(p *layout.Packet) expr.Truth {
+		outer := w.element
+		locs := w.tree.ResolveFor(outer, ref, w.scope, nil)
+		defer func() { w.element = outer }()
+		return expr.AnyOf(len(locs), func(i int) expr.Truth {
+			if locs[i].State != layout.Known {
+				return expr.Unknown
+			}
+			w.element = &layout.Element{Of: ref, Instance: locs[i].Instance, Outer: outer}
+			return holds(p)
+		})
 	}}
 }
 

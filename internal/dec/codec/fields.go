@@ -11,7 +11,11 @@ import (
 // field takes a step that consumes bytes, within its size if it has one.
 func (w *walker) field(self int32, step *schema.Step, c *cursor) outcome {
 	if step.Size == nil {
-		return w.contents(self, step, c)
+		result := w.contents(self, step, c)
+		if step.Shared > 0 && result == proceed {
+			c.at, c.midByte = c.at-1, true
+		}
+		return result
 	}
 	code := w.code(step)
 	size, result := w.length(self, step, code.size, c, code.sizeIsRest)
@@ -85,13 +89,13 @@ func (w *walker) claim(self int32, step *schema.Step, size int, c *cursor) outco
 // What follows a soft end is a trailer, and not to be taken for the fields that are missing.
 func (w *walker) available(c *cursor) int { return min(w.captured, c.end) - c.at }
 
-// defsWithin counts a run's leading fields that end within the given number of bytes.
-func defsWithin(step *schema.Step, bytes int) int {
-	if 8*bytes >= step.Phase+step.Bits {
+// defsWithin counts a run's leading fields that end within the given number of bits.
+func defsWithin(step *schema.Step, bits int) int {
+	if bits >= step.Phase+step.Bits {
 		return len(step.Defs)
 	}
 	for i, def := range step.Defs {
-		if !def.Computed && def.Offset+def.Type.Bits > 8*bytes {
+		if !def.Computed && def.Offset+def.Type.Bits > bits {
 			return i
 		}
 	}
@@ -99,11 +103,11 @@ func defsWithin(step *schema.Step, bytes int) int {
 }
 
 func (w *walker) run(self int32, step *schema.Step, c *cursor) outcome {
-	fits := len(step.Defs)
+	fits, shift := len(step.Defs), int(w.tree.Instances[self].Shift)
 	if !c.soft {
-		fits = defsWithin(step, c.end-c.at)
+		fits = defsWithin(step, 8*(c.end-c.at)-shift)
 	}
-	have := min(fits, defsWithin(step, w.available(c)))
+	have := min(fits, defsWithin(step, 8*w.available(c)-shift))
 	w.tree.Truncated = w.tree.Truncated || have < fits
 	node := w.node(self, step, w.slots(c.at), fits, have)
 	if w.tree.HasUnknown {
@@ -174,7 +178,15 @@ func (w *walker) embed(self int32, step *schema.Step, c *cursor) outcome {
 		child.Mask = uint64(int64(owner.Mask) >> def.MaskBit)
 		child.Blank = child.Blank || !child.Header.Masked && child.Mask&1 == 0
 	}
-	for i := 0; toEnd && c.at < c.end || !toEnd && i < count; i++ {
+	packed := child.Header.PackedBits
+	for i := 0; toEnd || i < count; i++ {
+		child.Shift = uint8(i * packed % 8)
+		if toEnd && c.at >= c.end && (child.Shift == 0 || int(child.Shift)+packed > 8) {
+			break
+		}
+		if child.Shift > 0 {
+			c.at--
+		}
 		start, element := c.at, int32(len(w.tree.Instances))
 		if def.Type.Array && start >= w.captured && (c.soft || start < c.end) {
 			w.tree.Truncated = true

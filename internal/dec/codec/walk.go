@@ -6,6 +6,7 @@
 package codec
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/ibscript/ibscript/internal/dec/expr"
@@ -140,7 +141,7 @@ func (w *walker) header(inst layout.Instance, c *cursor) outcome {
 	waiting := len(w.carriers)
 	result := w.steps(self, h.Body, c)
 	if c.midByte {
-		c.at, c.midByte = c.at+1, false
+		c.at, c.midByte = c.at+(int(inst.Shift)+cmp.Or(h.PackedBits%8, 1)+7)/8, false
 	}
 	w.pos[inst.Slot+1] = int32(c.at)
 	for i := waiting; i < len(w.carriers); i++ {

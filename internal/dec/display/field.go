@@ -39,9 +39,6 @@ type field struct {
 func newField(h *schema.Header, def *schema.Def, b expr.ShapeBinder) *field {
 	f := &field{line: Line{Kind: ReservedLine, Header: h}, def: def, slot: layout.None}
 	f.plainLabel, f.plainColor = "reserved", "yellow"
-	if def.Step != nil && def.Step.Kind == schema.Run {
-		f.offset = def.Offset
-	}
 	if named := def.Field; named != nil {
 		f.line = Line{Kind: FieldLine, Doc: named.Doc, Header: h, Field: named}
 		f.plainLabel, f.plainColor = named.Name, ""

@@ -67,9 +67,9 @@ type cell struct {
 	memo  value
 }
 
-func (e *Encoder) newDraft() *draft {
+func (e *Encoder) newDraft(root *schema.Header) *draft {
 	d := &draft{Encoder: e, instances: map[*schema.Header][]*node{}, epoch: 1}
-	d.root = d.add(e.schema.Frame, nil)
+	d.root = d.add(root, nil)
 	d.root.named = true
 	d.addEmbedded(d.root, 0)
 	return d

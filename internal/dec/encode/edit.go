@@ -69,7 +69,7 @@ func (e *Encoder) load(data []byte, linkType uint32) *draft {
 	p.Frame = layout.Frame{LinkType: linkType, Length: len(data), Captured: len(data)}
 	decoder.Decode(p, data)
 
-	d := e.newDraft()
+	d := e.newDraft(e.schema.Frame)
 	d.editing, d.data = true, slices.Clone(data)
 	d.choose(d.root.cell(e.schema.Frame.ByName["link_type"]), chosen, uint64(linkType))
 	for _, inst := range p.Shape.Instances[1:] {
@@ -82,7 +82,7 @@ func (e *Encoder) load(data []byte, linkType uint32) *draft {
 	for _, taken := range p.Shape.Nodes {
 		for i, def := range taken.Step.Defs[:taken.Fits] {
 			if def.Field != nil && (def.Computed || i < int(taken.Have)) {
-				d.loadField(d.nodes[taken.Owner].cell(def.Field), def, p.Pos, taken.Slot)
+				d.loadField(d.nodes[taken.Owner].cell(def.Field), def, p, taken)
 			}
 		}
 	}
@@ -100,7 +100,8 @@ func (c *cell) step() int {
 	return c.def.Step.ID
 }
 
-func (d *draft) loadField(c *cell, def *schema.Def, pos []int32, slot int32) {
+func (d *draft) loadField(c *cell, def *schema.Def, p *layout.Packet, taken layout.Node) {
+	pos, slot := p.Pos, taken.Slot
 	c.def = def
 	if def.Computed || def.Step.Kind == schema.Embed {
 		return
@@ -110,7 +111,7 @@ func (d *draft) loadField(c *cell, def *schema.Def, pos []int32, slot int32) {
 		c.used = int(pos[slot+2])
 		c.size = (c.used*def.Type.Unit() + 7) / 8
 	} else {
-		c.bit += def.Offset
+		c.bit += def.Offset + int(p.Shape.Instances[taken.Owner].Shift)
 		c.origin, c.num = chosen, get(d.data, c.bit, def.Type).num
 	}
 	d.placed = append(d.placed, c)

@@ -8,6 +8,7 @@ package encode
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -76,23 +77,56 @@ func (e *Encoder) Frame(settings []Setting, prefer []string) (data []byte, linkT
 	if !slices.ContainsFunc(targets, func(t target) bool { return !t.Header.Extern }) {
 		return nil, 0, errors.New("a packet needs at least one header")
 	}
-	d, err := e.build(targets, prefer)
+	d, err := e.build(e.schema.Frame, targets, prefer)
 	if err != nil {
 		return nil, 0, err
 	}
 	return d.data, uint32(d.read(d.root, e.schema.Frame.ByName["link_type"]).num), nil
 }
 
+// Bytes builds headers with no frame around them. Those that lie only in message, which is an extern header,
+// come with what carries them there. Of others, one must hold the rest.
+func (e *Encoder) Bytes(settings []Setting, message *schema.Header) ([]byte, error) {
+	targets, err := e.targets(settings)
+	if err != nil {
+		return nil, err
+	}
+	if len(targets) == 0 {
+		return nil, errors.New("name at least one header")
+	}
+	root := targets[0].Header
+	for _, t := range targets {
+		switch {
+		case t.Header.Extern:
+			return nil, fmt.Errorf("%s has no bytes of its own", t.Header.Name)
+		case e.LiesOnlyIn(message, t.Header):
+			root = message
+		case t.Header.Reach.Has(root) && !root.Reach.Has(t.Header):
+			root = t.Header
+		}
+	}
+	d, err := e.build(root, targets, nil)
+	if err != nil {
+		return nil, err
+	}
+	return d.data, nil
+}
+
+// LiesOnlyIn reports whether a header can lie in an extern header's data, and not in a frame.
+func (e *Encoder) LiesOnlyIn(extern, h *schema.Header) bool {
+	return extern != nil && !h.Extern && extern.Reach.Has(h) && !e.schema.Frame.Reach.Has(h)
+}
+
 // build takes the best route that the settings agree with, or else the best that only they contradict.
-func (e *Encoder) build(targets []target, prefer []string) (*draft, error) {
-	wanted, err := e.wantedBy(targets)
+func (e *Encoder) build(root *schema.Header, targets []target, prefer []string) (*draft, error) {
+	wanted, err := e.wantedBy(root, targets)
 	if err != nil {
 		return nil, err
 	}
 	var best *draft
 	var first error
-	for _, r := range e.routesFrom(e.schema.Frame, wanted, prefer) {
-		d := e.newDraft()
+	for _, r := range e.routesFrom(root, wanted, prefer) {
+		d := e.newDraft(root)
 		err := d.plan(r, wanted, targets, prefer)
 		if _, misrouted := errors.AsType[routeError](err); misrouted {
 			if first == nil {

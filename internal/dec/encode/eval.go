@@ -39,7 +39,7 @@ func (d *draft) eval(e *schema.Expr, scope *node) value {
 		return bytesValue(e.Bytes, len(e.Bytes))
 	case schema.Load, schema.Present, schema.Start:
 		return d.reference(e, scope)
-	case schema.Remaining, schema.Sum, schema.Layers:
+	case schema.Remaining, schema.Sum, schema.Layers, schema.Some:
 		return unknown
 	case schema.And, schema.Or:
 		return d.connective(e, scope)

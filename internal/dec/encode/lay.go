@@ -3,6 +3,7 @@ package encode
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec/codec"
 	"github.com/ibscript/ibscript/internal/dec/schema"
@@ -74,6 +75,8 @@ func (p *layoutPass) skip(c *cell, size uint64) {
 	p.bit += 8 * int(size)
 }
 
+func (p *layoutPass) endByte() { p.bit = (p.bit + 7) &^ 7 }
+
 func (p *layoutPass) header(n *node) {
 	p.depth++
 	if p.depth > codec.MaxDepth {
@@ -81,10 +84,12 @@ func (p *layoutPass) header(n *node) {
 	}
 	n.pass, n.start = p.pass, p.bit/8
 	if n.header.Extern {
-		p.header(n.cell(p.schema.Root).children[0])
+		p.header(n.cells[slices.IndexFunc(n.cells, (*cell).carries)].children[0])
 	}
 	p.steps(n, n.header.Body)
-	p.bit = (p.bit + 7) &^ 7
+	if n.header.PackedBits == 0 || !n.isEmbedded() {
+		p.endByte()
+	}
 	p.depth--
 }
 
@@ -135,8 +140,9 @@ func (p *layoutPass) field(n *node, step *schema.Step) {
 			p.placed = append(p.placed, c)
 		}
 	}
+	p.bit -= step.Shared
 	if step.Size != nil {
-		p.bit = (p.bit + 7) &^ 7
+		p.endByte()
 		used := uint64(p.bit/8 - start)
 		p.skip(c, p.extent(c, step.Size, used, true)-used)
 	}
@@ -185,6 +191,7 @@ func (p *layoutPass) embed(c *cell, def *schema.Def) {
 	for i := 0; uint64(i) < count && p.err == nil; i++ {
 		p.header(p.child(c, def.Type.Header, i, false))
 	}
+	p.endByte()
 }
 
 // attach lays out the headers over a byte field, and reports whether there are any.

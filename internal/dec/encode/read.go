@@ -18,6 +18,9 @@ func (d *draft) reference(e *schema.Expr, scope *node) value {
 	if h := e.Ref.Header; h.Extern && (h != d.root.header || leaf == nil || leaf.Name != "link_type") {
 		return unknown
 	}
+	if d.root.header != d.schema.Frame && !d.root.header.Reach.Has(e.Ref.Header) {
+		return unknown // it lies around what is being built
+	}
 	n := d.locate(e.Ref, scope)
 	switch {
 	case e.Op == schema.Present:

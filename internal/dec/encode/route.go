@@ -57,13 +57,13 @@ type route struct {
 type routeError struct{ error }
 
 // wantedBy lists the headers that the targets name, one that is stacked as often as its indexes need.
-func (e *Encoder) wantedBy(targets []target) ([]*schema.Header, error) {
+func (e *Encoder) wantedBy(root *schema.Header, targets []target) ([]*schema.Header, error) {
 	var wanted []*schema.Header
 	have := map[*schema.Header]int{}
 	for _, t := range targets {
 		h, need := t.Header, 1
-		if !e.schema.Frame.Reach.Has(h) {
-			return nil, fmt.Errorf("%s does not lie in a frame; give its bytes to the field that carries it", h.Name)
+		if !root.Reach.Has(h) {
+			return nil, fmt.Errorf("%s does not lie in a %s; encode it alone, and give its bytes to the field that carries it", h.Name, root.Name)
 		}
 		if len(h.Attachments) > 0 && !slices.ContainsFunc(h.Attachments, func(a *schema.Attachment) bool { return a.Each != nil }) {
 			need = min(max(1, t.Index+1), codec.MaxSelfNesting)

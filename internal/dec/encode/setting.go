@@ -37,6 +37,9 @@ type Setting struct {
 	Bytes    []byte
 }
 
+// HeaderName returns the name that the path starts with.
+func (s Setting) HeaderName() string { return s.Path[:strings.IndexAny(s.Path+".", ".[")] }
+
 // target is a setting with its names resolved.
 type target struct {
 	*Setting

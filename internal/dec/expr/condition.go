@@ -21,6 +21,8 @@ func Condition(e *schema.Expr, b Binder) Test {
 			return left
 		}
 		return junction(decisive, left, Condition(e.Args[1], b))
+	case schema.Some:
+		return some(e.Args[0], e.Args[1], b)
 	case schema.Has:
 		return Has(e.Args[0], b)
 	case schema.Known:

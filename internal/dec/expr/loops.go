@@ -116,7 +116,7 @@ func (c *compiler) layers(e *schema.Expr) Operand {
 
 // layersOf returns a binder for each instance of a header. While a packet is being decoded, there is only the nearest.
 func layersOf(header *schema.Ref, b Binder) (layers []Binder) {
-	whole, decoded := b.(ShapeBinder)
+	whole, decoded := withoutItems(b).(ShapeBinder)
 	if !decoded {
 		return []Binder{b}
 	}

@@ -131,6 +131,8 @@ type Binder interface {
 	Count(ref *schema.Ref) Operand
 	// Present tests for a header.
 	Present(ref *schema.Ref) Test
+	// Some tests whether a condition holds for an instance of a header. It gives bind a binder for the instance.
+	Some(ref *schema.Ref, bind func(Binder) Test) Test
 	// Start returns the offset of a header or field.
 	Start(ref *schema.Ref) Operand
 	// Remaining returns the bytes left of the enclosing declared length.

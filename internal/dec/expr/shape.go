@@ -9,13 +9,18 @@ import (
 
 // ShapeBinder binds expressions to the packets of one shape.
 type ShapeBinder struct {
-	Shape *layout.Shape
-	Scope int32 // the instance whose fields bare names mean, or layout.None
-	node  int32 // of the let being expanded
+	Shape   *layout.Shape
+	Scope   int32 // the instance whose fields bare names mean, or layout.None
+	node    int32 // of the let being expanded
+	element *layout.Element
 }
 
 // On returns the binder for an expression that stands outside any header.
 func On(shape *layout.Shape) ShapeBinder { return ShapeBinder{Shape: shape, Scope: layout.None} }
+
+func (b ShapeBinder) resolve(ref *schema.Ref, out []layout.Loc) []layout.Loc {
+	return b.Shape.ResolveFor(b.element, ref, b.Scope, out)
+}
 
 // Field implements Binder.
 func (b ShapeBinder) Field(ref *schema.Ref) []Operand {
@@ -26,7 +31,7 @@ func (b ShapeBinder) Field(ref *schema.Ref) []Operand {
 		return []Operand{b.extern(ref.Leaf())}
 	}
 	var room [2]layout.Loc
-	locs := b.Shape.Resolve(ref, b.Scope, room[:0])
+	locs := b.resolve(ref, room[:0])
 	operands := make([]Operand, len(locs))
 	for i, loc := range locs {
 		operands[i] = b.At(loc)
@@ -47,7 +52,7 @@ func (b ShapeBinder) read(loc layout.Loc) Operand {
 	}
 	def := loc.Def
 	if def.Computed {
-		return First(def.Let, ShapeBinder{b.Shape, loc.Instance, loc.Node})
+		return First(def.Let, ShapeBinder{Shape: b.Shape, Scope: loc.Instance, node: loc.Node})
 	}
 	if value, ok := b.Shape.Pinned(loc); ok {
 		return Constant(value)
@@ -67,12 +72,13 @@ func (b ShapeBinder) read(loc layout.Loc) Operand {
 		}
 		return o
 	}
-	if t.Signed || t.Little || def.Offset%8+t.Bits > 64 {
+	offset := b.Shape.Offset(loc)
+	if t.Signed || t.Little || offset%8+t.Bits > 64 {
 		return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
-			return layout.ReadNumber(p.Data[p.Pos[slot]:], def.Offset, t), layout.Known
+			return layout.ReadNumber(p.Data[p.Pos[slot]:], offset, t), layout.Known
 		}}
 	}
-	return word{int(slot), def.Offset / 8, uint(64 - def.Offset%8 - t.Bits), t.Limits().High}.operand()
+	return word{int(slot), offset / 8, uint(64 - offset%8 - t.Bits), t.Limits().High}.operand()
 }
 
 func (w word) operand() Operand {
@@ -118,7 +124,7 @@ func (b ShapeBinder) Count(ref *schema.Ref) Operand {
 	if ref.Header.Extern {
 		return Constant(uint64(b.Present(ref).Result))
 	}
-	locs := b.Shape.Resolve(ref, b.Scope, nil)
+	locs := b.resolve(ref, nil)
 	if len(locs) > 0 && locs[len(locs)-1].State == layout.Unknown {
 		return lacking[layout.Unknown]
 	}
@@ -131,7 +137,7 @@ func (b ShapeBinder) Present(ref *schema.Ref) Test {
 		return FixedTest(truthOf(h.Level == nil || b.Shape.Supplied&h.ExternBit != 0))
 	}
 	var room [2]layout.Loc
-	return FixedTest(Presence(b.Shape.Resolve(ref, b.Scope, room[:0])))
+	return FixedTest(Presence(b.resolve(ref, room[:0])))
 }
 
 // lacksHeader reports whether the shape certainly has no instance of the header that a reference starts at.
@@ -156,7 +162,7 @@ func Presence(locs []layout.Loc) Truth {
 
 // Start implements Binder.
 func (b ShapeBinder) Start(ref *schema.Ref) Operand {
-	locs := b.Shape.Resolve(ref, b.Scope, nil)
+	locs := b.resolve(ref, nil)
 	if len(locs) == 0 {
 		return lacking[layout.Absent]
 	}

@@ -18,6 +18,9 @@ func (c *compiler) value(e *schema.Expr) Operand {
 		}
 		return constantBytes(e.Bytes)
 	case schema.Load:
+		if item := itemFor(e.Ref, c.Binder); item != nil {
+			return item.value
+		}
 		return c.loaded(e, c.field(e.Ref))
 	case schema.Remaining:
 		return c.Remaining()
@@ -80,7 +83,7 @@ func (c *compiler) field(ref *schema.Ref) Operand {
 	}
 	if bound && !ref.Header.Extern {
 		var room [2]layout.Loc
-		switch locs := b.Shape.Resolve(ref, b.Scope, room[:0]); len(locs) {
+		switch locs := b.resolve(ref, room[:0]); len(locs) {
 		case 0:
 			return lacking[layout.Absent]
 		case 1:

@@ -60,6 +60,31 @@ func (t *Tree) Resolve(ref *schema.Ref, scope int32, out []Loc) []Loc {
 	return out
 }
 
+// Element is the instance that a reference stands for within any or all. Outer is that of an enclosing one.
+type Element struct {
+	Of       *schema.Ref
+	Instance int32
+	Outer    *Element
+}
+
+// ResolveFor is Resolve, except that a reference that leads through an element's array or header leads through that element.
+func (t *Tree) ResolveFor(e *Element, ref *schema.Ref, scope int32, out []Loc) []Loc {
+	start, path := int32(None), ref.Path
+	for ; e != nil; e = e.Outer {
+		rest, within := ref.Within(e.Of)
+		if !within && !ref.Local && ref.Index == schema.Every && t.onSide(e.Instance, ref.Side) {
+			rest, within = ref.Path, ref.Header == t.Instances[e.Instance].Header
+		}
+		if within && (start == None || len(rest) < len(path)) {
+			start, path = e.Instance, rest
+		}
+	}
+	if start == None {
+		return t.Resolve(ref, scope, out)
+	}
+	return t.follow(start, path, out)
+}
+
 func (t *Tree) onSide(instance int32, side schema.Side) bool {
 	return side == schema.Either || t.Parts[t.Instances[instance].Part].Side == side
 }
@@ -159,12 +184,15 @@ func (t *Tree) Pinned(loc Loc) (uint64, bool) {
 	return 0, false
 }
 
+// Offset returns how many bits after its node's slot a field of fixed width begins.
+func (t *Tree) Offset(loc Loc) int { return loc.Def.Offset + int(t.Instances[loc.Instance].Shift) }
+
 // StartSlot returns the slot and the byte offset from it at which a known place begins.
 func (t *Tree) StartSlot(loc Loc) (slot int32, offset int) {
 	if loc.Def == nil {
 		return t.Instances[loc.Instance].Slot, 0
 	}
-	return t.Nodes[loc.Node].Slot, loc.Def.Offset / 8
+	return t.Nodes[loc.Node].Slot, t.Offset(loc) / 8
 }
 
 // Bytes returns the captured part and the declared count of a byte string or an array of scalars.

@@ -40,10 +40,11 @@ type Instance struct {
 	CutAt    int32 // the ID of the step that the capture did not let us decide
 	Slot     int32 // start and end offsets
 	Part     uint8
-	Repeated bool // it is, or lies in, an element of an array or table
-	Blank    bool // its fields have no meaning
-	Shadowed bool // it tunnels another instance of its header
-	Beyond   bool // it starts after the last captured byte
+	Shift    uint8 // its fields lie this many bits later than their definitions say, in an array with no padding
+	Repeated bool  // it is, or lies in, an element of an array or table
+	Blank    bool  // its fields have no meaning
+	Shadowed bool  // it tunnels another instance of its header
+	Beyond   bool  // it starts after the last captured byte
 }
 
 // Node is one step that was taken.

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec/layout"
@@ -16,6 +17,7 @@ const (
 // layouts knows how headers lie in each other.
 type layouts struct {
 	embedded, repeated schema.Set
+	padded             schema.Set // they take whole bytes somewhere: alone, and not as elements
 	least              map[*schema.Header]int
 }
 
@@ -25,10 +27,16 @@ func newLayouts(sch *schema.Schema) *layouts {
 		if slices.ContainsFunc(h.Attachments, func(a *schema.Attachment) bool { return a.Each != nil }) {
 			l.repeated.AddAll(h.Reach)
 		}
+		if len(h.Attachments) > 0 {
+			l.padded.Add(h)
+		}
 		for _, f := range h.Fields {
 			if inner := f.Type.Header; inner != nil {
 				if f.Type.Array || l.embedded.Has(inner) {
 					l.repeated.AddAll(inner.Reach)
+				}
+				if !f.Type.Array && f.Defs[0].Step.Shared == 0 {
+					l.padded.Add(inner)
 				}
 				l.embedded.Add(inner)
 			}
@@ -128,6 +136,7 @@ func (l logic) follow(routes []route, steps []*schema.Step) ([]route, bool) {
 				continue
 			}
 			width, fixed := l.width(def)
+			width -= s.Shared
 			for i, r := range routes {
 				routes[i].last = &placed{def, r.bits(), r.bits() + width, fixed, r.last}
 			}
@@ -159,7 +168,7 @@ func (l *layouts) width(def *schema.Def) (bits int, fixed bool) {
 	case def.Until != nil:
 		return 0, false
 	case inner != nil:
-		unit = l.leastBits(inner)
+		unit = cmp.Or(inner.PackedBits, l.leastBits(inner))
 	}
 	if count == nil || count.Op != schema.Const {
 		return 0, false

@@ -58,7 +58,7 @@ func (l *linter) header(h *schema.Header, used usage) {
 	if numbersItsFields(h) {
 		l.componentBits(h.Body, map[int]*schema.Def{})
 	}
-	if bits := endPhase(h.Body, 0); bits != 0 {
+	if bits := endPhase(h.Body, 0); bits != 0 && (h.PackedBits == 0 || l.padded.Has(h)) {
 		l.warn(h.Pos, fmt.Sprintf("check the widths, or end it with _ u%d", 8-bits), "%s does not end on a byte: it uses %d of the last byte's 8 bits", h.Name, bits)
 	}
 }

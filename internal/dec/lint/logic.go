@@ -164,7 +164,7 @@ func (l logic) single(ref *schema.Ref) bool {
 func (l logic) stable(e *schema.Expr) bool {
 	stable := true
 	e.Visit(func(e *schema.Expr) {
-		stable = stable && e.Op != schema.Remaining && e.Op != schema.Layers && (e.Ref == nil || l.single(e.Ref))
+		stable = stable && e.Op != schema.Remaining && e.Op != schema.Layers && e.Op != schema.Some && (e.Ref == nil || l.single(e.Ref))
 	})
 	return stable
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/ibscript/ibscript/internal/dec/diag"
 )
@@ -29,6 +30,7 @@ const (
 	Call                // Func(Args…)
 	Previous            // the value that the expression named Bytes had in an earlier event
 	Layers              // Args[1:] within each instance of the header Args[0], those of tunnels too
+	Some                // Args[1] holds for an element of Args[0], which within it stands for that element
 	Not
 	And
 	Or
@@ -122,6 +124,16 @@ func (r *Ref) Owner() *Ref {
 	owner := *r
 	owner.Path = r.Path[:len(r.Path)-1]
 	return &owner
+}
+
+// Within returns the rest of the path, if the reference leads through the header that another names.
+func (r *Ref) Within(outer *Ref) (rest []PathStep, ok bool) {
+	n := len(outer.Path)
+	sameStart := r.Side == outer.Side && r.Local == outer.Local && r.Header == outer.Header && r.Index == outer.Index
+	if !sameStart || len(r.Path) < n || !slices.Equal(r.Path[:n], outer.Path) {
+		return nil, false
+	}
+	return r.Path[n:], true
 }
 
 // Visit calls f for e and every expression within it. It does not enter lets.

@@ -40,6 +40,9 @@ type Header struct {
 	Reach       Set           // this header and all that can lie within it
 	Uses        Set           // the headers that its expressions name
 	Display     Display
+	// PackedBits is the least width of a header that ends in the middle of a byte and can start there too; otherwise 0.
+	// As elements of an array, such headers follow each other with no padding.
+	PackedBits int
 
 	Extern               bool
 	ExternBit            uint64 // its bit in a packet's set of supplied headers
@@ -130,6 +133,7 @@ type Step struct {
 	Defs       []*Def
 	Phase      int   // a Run starts this many bits into a byte
 	Bits       int   // a Run's width
+	Shared     int   // bits of a Stretch's or an Embed's last byte that belong to the next field
 	Size       *Expr // bytes that the field is confined to
 	Cond       *Expr
 	Then, Else []*Step

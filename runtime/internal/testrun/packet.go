@@ -221,6 +221,19 @@ func (s *Session) packet(c starval.Call) (starlark.Value, error) {
 	return p, nil
 }
 
+// encode is packet without the frame: it gives the bytes of the named headers.
+func (s *Session) encode(c starval.Call) (starlark.Value, error) {
+	given, err := parseChanges(c.Args, c.Kwargs)
+	if err != nil {
+		return nil, err
+	}
+	if len(given.record) > 0 {
+		return nil, fmt.Errorf("%s belongs to a frame; give it to packet", given.record[0].Path)
+	}
+	data, err := s.Driver.Env().Program.Encode(given.settings)
+	return starlark.Bytes(data), err
+}
+
 // Shown returns the event by which the packet is displayed. One from a slice has its place in the whole trace.
 func (p *Packet) Shown() (*dec.Packet, *dec.Program, error) {
 	event, err := p.decode()

@@ -83,7 +83,7 @@ func (s *Session) Call(name string) error {
 func (s *Session) builtins() starlark.StringDict {
 	all := starlark.StringDict{"assert": s.assertions()}
 	for name, f := range map[string]Function{
-		"open_trace": s.openTrace, "packet": s.packet, "trace": s.trace, "script": s.script,
+		"open_trace": s.openTrace, "packet": s.packet, "encode": s.encode, "trace": s.trace, "script": s.script,
 		"verify": s.verify, "record": s.record, "skip": skip, "unhex": pythonic.FromHex,
 	} {
 		all[name] = f.Builtin(name)
