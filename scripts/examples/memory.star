@@ -1,6 +1,6 @@
 """A scoreboard of remote memory: a read returns what was written, and an atomic the old value.
 
-It takes it that only RDMA changes the memory. ibscript delivers each message once, whatever was lost or sent
+It assumes that only RDMA changes the memory. ibscript delivers each message once, whatever was lost or sent
 again, so the model has no code for replay.
 """
 

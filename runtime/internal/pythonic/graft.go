@@ -134,6 +134,8 @@ func (e extended) method(name string) function {
 		return fromBytes
 	case e.Value == starlark.Universe["int"] && name == "to_bytes":
 		return toBytes
+	case e.Value == starlark.Universe["bytes"] && name == "hex":
+		return toHex
 	case e.Value == starlark.Universe["bytes"] && name == "fromhex":
 		return FromHex
 	}

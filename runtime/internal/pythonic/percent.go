@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/pyformat"
@@ -176,6 +177,12 @@ func (in *interpolation) width() (n int, err error) {
 func convert(value starlark.Value, s pyformat.Spec) (string, error) {
 	if _, ok := value.(unknown); ok {
 		return "", nil
+	}
+	if s == (pyformat.Spec{Type: 'g'}) || s == (pyformat.Spec{Type: 'G'}) {
+		// Starlark's own keeps every digit, where Python's keeps six.
+		text, err := starlark.Binary(syntax.PERCENT, starlark.String([]byte{'%', s.Type}), starlark.Tuple{value})
+		plain, _ := starlark.AsString(text)
+		return plain, err
 	}
 	n := integer(value)
 	f, isFloat := value.(starlark.Float)
