@@ -170,10 +170,13 @@ func price(from *route, child *schema.Header, missing schema.Set, wanted []*sche
 		return 0, false
 	case rank >= 0:
 		return 1 + skipped*max(0, rank-parentRank-1), parentRank >= 0 || from.before == nil || slices.Contains(wanted, from.child)
-	case missing.Has(child):
-		return 1, true
+	case from.child.Extern:
+		cost = skipped * len(prefer) // a dump's frame may start with any header
 	}
-	return unasked, true
+	if missing.Has(child) {
+		return cost + 1, true
+	}
+	return cost + unasked, true
 }
 
 // follow makes the headers of a route below its start, and returns the last.
