@@ -170,7 +170,7 @@ func TestBuildRefuses(t *testing.T) {
 		"bth=1":                             "is a header",
 		"bth.opcode=RC_SEND_ONLY reth.va=8": "reth does not go with the other settings: bth.opcode is RC_SEND_ONLY",
 		"reth aeth":                         "aeth",
-		"lrh eth":                           "eth has no place in a packet with lrh",
+		"lrh eth":                           "lrh has no place in a packet with eth",
 		"ip.src=nowhere":                    "not an address",
 		"ip.src=::1 ip.dst=1.2.3.4":         "ip.dst",
 		"mad payload=a":                     "because mad lies there",
