@@ -1,11 +1,14 @@
 package lang
 
-import "github.com/ibscript/ibscript/internal/dec"
+import (
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/dec/diag"
+)
 
 // Diagnostic is one problem in a decoder, a condition or a script, with its place.
 type Diagnostic struct {
 	File string
-	// Start and End are the range of bytes in the source's text, which may span lines.
+	// Start and End are the range of bytes in the source's text, as UTF-8 with no byte-order mark. It may span lines.
 	Start, End int
 	// Line and Column count from 1. Columns count characters.
 	Line, Column int
@@ -18,7 +21,7 @@ type Diagnostic struct {
 	Hint string
 	// Warning marks what is legal, but surely not meant.
 	Warning bool
-	// Code is the kind of problem, for a program to test. Most have none.
+	// Code is the kind of problem, for a program to test.
 	Code string
 	// Fixes are edits of which any one may mend the problem.
 	Fixes []Fix
@@ -30,12 +33,34 @@ type Fix = struct {
 	Text       string
 }
 
-// The codes of diagnostics.
+// The codes of errors.
 const (
-	// UndefinedName is a name in a script that nothing defines.
-	UndefinedName = "undefined-name"
+	// Syntax is text that cannot be parsed.
+	Syntax = diag.Syntax
 	// NotADeclaration is text in a decoder file where a declaration should begin.
-	NotADeclaration = "not-a-declaration"
+	NotADeclaration = diag.NotADeclaration
+	// UndefinedName is a name that nothing defines.
+	UndefinedName = diag.UndefinedName
+	// UnknownField is a field or an attribute that its header or value lacks.
+	UnknownField = diag.UnknownField
+	// Invalid is any other mistake in the text, such as one of types.
+	Invalid = diag.Invalid
+	// ScriptFailed is a failure of a script's top level.
+	ScriptFailed = diag.ScriptFailed
+)
+
+// The codes of warnings.
+const (
+	// Unused is what is declared in vain.
+	Unused = diag.Unused
+	// NeverHolds is a condition, or the opposite of one, that no packet can meet.
+	NeverHolds = diag.NeverHolds
+	// Overlap is two declarations that claim the same packets, bit, value or field.
+	Overlap = diag.Overlap
+	// Misfit is a layout that does not fit its bytes.
+	Misfit = diag.Misfit
+	// HidesGlobal is a local variable that is assigned as if it were the global of its name.
+	HidesGlobal = diag.HidesGlobal
 )
 
 // Error renders the problem, its source line and a caret.

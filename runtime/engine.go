@@ -110,7 +110,7 @@ func newEngine(env host.Env, declared []event.Declaration) (*Engine, error) {
 func (e *Engine) Program() *lang.Program { return handle.Wrap[lang.Program](e.env.Program) }
 
 func (e *Engine) fillHandle() {
-	e.engineHandle = handle.New(&bridge.Engine{Console: e.newConsole, Inspect: e.inspect})
+	e.engineHandle = handle.New(&bridge.Engine{Console: e.newConsole, Inspector: inspector{e}})
 }
 
 func (e *Engine) newConsole(options console.Options) console.Console {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/ibscript/ibscript/internal/bridge"
 	"github.com/ibscript/ibscript/internal/dec"
-	"github.com/ibscript/ibscript/internal/inspect"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime/internal/lint"
 	"github.com/ibscript/ibscript/runtime/internal/module"
@@ -17,11 +16,7 @@ func FormatScript(source lang.Source) (string, error) { return module.Format(dec
 
 // Lint returns the errors, and then the warnings, of decoders and scripts. The decoders are added to
 // the engine's together, in order. Each script's top level runs alone, with those decoders.
-// A script's Name must be its path, from which it finds what it loads and a test file is read.
+// A script's Name must be its path, from which it finds what it loads.
 func (e *Engine) Lint(ctx context.Context, decoders, scripts []lang.Source) lang.Diagnostics {
 	return bridge.Diagnostics(lint.Files(ctx, e.env, &testCalls{engine: e}, bridge.Sources(decoders), bridge.Sources(scripts)))
-}
-
-func (e *Engine) inspect(ctx context.Context, request inspect.Request) (*inspect.File, error) {
-	return lint.Inspect(ctx, e.env, &testCalls{engine: e}, request)
 }

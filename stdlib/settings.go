@@ -200,8 +200,8 @@ func protocolNamed(program *dec.Program, name dec.Text) (uint16, error) {
 	for _, member := range protocols.Members {
 		known = append(known, strings.ToLower(member.Name))
 	}
-	hint := cmp.Or(dec.Suggest(name.Text(), known), "load its decoder, or use one of: "+strings.Join(known, ", "))
-	return 0, dec.Diagnostics{dec.Problem(name, fmt.Sprintf("there is no protocol %q", name.Text()), hint)}
+	advice := dec.Spelling(name.Text(), known).Or("load its decoder, or use one of: " + strings.Join(known, ", "))
+	return 0, dec.Diagnostics{dec.Advised(dec.UndefinedName, name, fmt.Sprintf("there is no protocol %q", name.Text()), advice)}
 }
 
 // packetCondition compiles a condition that the tracker can test as it takes a packet.

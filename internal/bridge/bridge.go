@@ -13,8 +13,8 @@ import (
 // Engine is what the handle of a runtime.Engine offers to this module.
 type Engine struct {
 	// Console returns an interactive session, with no trace open.
-	Console func(console.Options) console.Console
-	Inspect inspect.Func
+	Console   func(console.Options) console.Console
+	Inspector inspect.Inspector
 }
 
 // Lend makes public stand for a packet, without allocating, and returns it.

@@ -40,9 +40,6 @@ func Within(source *Source, start, end int) Text {
 	return Text{Source: source, Span: diag.Span{Start: start, End: end}}
 }
 
-// Problem describes a problem with some text.
-func Problem(text Text, message, hint string) Diagnostic { return diag.At(text, message, hint) }
-
 // Usage is what compiled text asks of a run.
 type Usage struct {
 	// Level is the lowest level whose events offer all its fields, or nil if any does.

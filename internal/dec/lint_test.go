@@ -105,11 +105,12 @@ func TestLint(t *testing.T) {
 		{"display box { id color red when kind == 1; id color blue }", "1: this rule never applies: the one at x.dec:2"},
 		{"display box { id color blue; id color red when kind == 1; id, kind hex; id dec }", ""},
 	} {
-		_, warnings, err := base.Lint([]dec.Source{{Name: "x.dec", Text: strings.ReplaceAll(c.text, "; ", "\n")}}, nil)
+		program, err := base.Extend(dec.Source{Name: "x.dec", Text: strings.ReplaceAll(c.text, "; ", "\n")})
 		if err != nil {
 			t.Errorf("%s:\n%v", c.text, err)
 			continue
 		}
+		warnings := program.Lint(1, nil)
 		if c.want == "" && len(warnings) > 0 ||
 			c.want != "" && (len(warnings) != 1 || !strings.Contains(fmt.Sprint(warnings[0].Line, ": ", warnings[0].Message), c.want)) {
 			t.Errorf("%s:\nwant %q, got\n%v", c.text, c.want, warnings)

@@ -21,10 +21,6 @@ var frameSource string
 type (
 	// Source is a named text.
 	Source = diag.Source
-	// Diagnostic is one problem in a source, with its place.
-	Diagnostic = diag.Diagnostic
-	// Diagnostics is the error that compiling returns: every problem found.
-	Diagnostics = diag.List
 
 	// Header describes a header. Like all descriptions, it must not be changed.
 	Header = schema.Header
@@ -40,12 +36,6 @@ type (
 	Func = schema.Func
 	// HeaderSet is a set of headers. The zero value is empty.
 	HeaderSet = schema.Set
-)
-
-// The codes of diagnostics.
-const (
-	UndefinedName   = diag.UndefinedName
-	NotADeclaration = diag.NotADeclaration
 )
 
 // The kinds of [Type] that callers tell apart.
@@ -79,6 +69,7 @@ type Program struct {
 	transactions func() []*Transaction
 	offered      func() []HeaderSet // by level
 	needs        *sync.Map          // the answers of Needs, which each run asks for again
+	drafts       *sync.Map          // the latest answer of Draft, by the names of its files
 }
 
 // Compile checks decoder files, of which later ones override earlier ones. Its error is a [Diagnostics].
@@ -89,17 +80,26 @@ func Compile(options Options, sources ...Source) (*Program, error) {
 
 // Extend returns a new program with more files. Nothing compiled against p can be used with it.
 func (p *Program) Extend(sources ...Source) (*Program, error) {
+	next, problems := p.extend(sources)
+	if len(problems) > 0 {
+		return nil, problems.Err()
+	}
+	return next, nil
+}
+
+// extend returns a program even if there are problems, unless they are too many.
+func (p *Program) extend(sources []Source) (*Program, Diagnostics) {
 	parsed, problems := parseAll(sources)
 	files := slices.Concat(p.files, parsed)
 	sch := check.Build(files, p.options.Funcs, p.options.Consts, &problems)
-	if err := problems.Err(); err != nil {
-		return nil, err
+	if sch == nil {
+		return nil, problems
 	}
-	next := &Program{schema: sch, files: files, options: p.options, needs: new(sync.Map)}
+	next := &Program{schema: sch, files: files, options: p.options, needs: new(sync.Map), drafts: new(sync.Map)}
 	next.encoder = sync.OnceValue(func() *encode.Encoder { return encode.New(sch) })
 	next.transactions = sync.OnceValue(next.describeTransactions)
 	next.offered = sync.OnceValue(next.findOffered)
-	return next, nil
+	return next, problems
 }
 
 // Describe writes all that the program was compiled from, but for its functions.
@@ -188,6 +188,3 @@ func (p *Program) findNeeds(level *Level, named HeaderSet) (needs HeaderSet) {
 	}
 	return needs
 }
-
-// Suggest returns `did you mean "x"?` for the candidate nearest to name, or "" if none is near.
-func Suggest(name string, candidates []string) string { return diag.Suggest(name, candidates) }

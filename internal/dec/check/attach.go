@@ -37,7 +37,7 @@ func (s scope) attachTarget(word syntax.Word) *schema.Field {
 	headerName, fieldName, dotted := strings.Cut(word.Text, ".")
 	h := s.HeaderByName[headerName]
 	if h == nil {
-		s.fail(part(word.Span, 0, headerName), s.suggestHeader(headerName), "there is no header %q", headerName)
+		s.undefined(part(word.Span, 0, headerName), s.suggestHeader(headerName), "there is no header %q", headerName)
 		return nil
 	}
 	f := h.ByName[fieldName]

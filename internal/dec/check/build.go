@@ -11,7 +11,7 @@ import (
 func (s scope) build(decl *syntax.Build, declared []declaration, file int) {
 	s.header = s.HeaderByName[decl.Header.Text]
 	if s.header == nil {
-		s.fail(decl.Header.Span, s.suggestHeader(decl.Header.Text), "there is no header %q", decl.Header.Text)
+		s.undefined(decl.Header.Span, s.suggestHeader(decl.Header.Text), "there is no header %q", decl.Header.Text)
 		return
 	}
 	if declared[s.header.ID].file > file {

@@ -21,7 +21,7 @@ func (s scope) call(e *syntax.Expr, hint *schema.Type) *schema.Expr {
 	case want > 0:
 	case f == nil:
 		names := slices.AppendSeq(slices.Collect(maps.Keys(arity)), maps.Keys(s.Funcs))
-		return s.fail(part(e.Span, 0, e.Text), diag.Suggest(e.Text, names), "there is no function %q", e.Text)
+		return s.undefined(part(e.Span, 0, e.Text), diag.Spelling(e.Text, names), "there is no function %q", e.Text)
 	case f.Pair != nil:
 		want = 2
 	default:

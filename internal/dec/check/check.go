@@ -57,7 +57,13 @@ type scope struct {
 func (s scope) pos(span diag.Span) diag.Pos { return diag.Pos{Source: s.source, Span: span} }
 
 func (s scope) fail(span diag.Span, hint, format string, args ...any) *schema.Expr {
-	s.problems.Add(s.pos(span), fmt.Sprintf(format, args...), hint)
+	s.problems.Add(diag.Invalid, s.pos(span), fmt.Sprintf(format, args...), hint)
+	return &schema.Expr{Pos: s.pos(span)}
+}
+
+// undefined reports a name that means nothing.
+func (s scope) undefined(span diag.Span, advice diag.Advice, format string, args ...any) *schema.Expr {
+	s.problems.Advise(diag.UndefinedName, s.pos(span), fmt.Sprintf(format, args...), advice)
 	return &schema.Expr{Pos: s.pos(span)}
 }
 
@@ -79,7 +85,7 @@ func (d *deferred) force() bool {
 
 // Build checks files in order. The first must declare the frame header. A later
 // file replaces headers, aliases and constants of an earlier one, and extends its enums.
-// The result is nil if there are problems.
+// If there are problems, the schema is unfinished and serves only to describe. It may then be nil.
 func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problems *diag.List) *schema.Schema {
 	c := &checker{
 		Schema: &schema.Schema{
@@ -134,13 +140,10 @@ func Build(files []File, funcs []*schema.Func, consts map[string]uint64, problem
 		}
 	}
 	if len(*problems) > 0 {
-		return nil
+		return c.Schema
 	}
 	c.link(declared)
 	c.transactions(files)
-	if len(*problems) > 0 {
-		return nil
-	}
 	return c.Schema
 }
 

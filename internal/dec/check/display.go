@@ -23,7 +23,7 @@ func (s scope) display(decl *syntax.Display, declared []declaration, file int) {
 	}
 	h := s.HeaderByName[decl.Header.Text]
 	if h == nil {
-		s.fail(decl.Header.Span, s.suggestHeader(decl.Header.Text), "there is no header %q", decl.Header.Text)
+		s.undefined(decl.Header.Span, s.suggestHeader(decl.Header.Text), "there is no header %q", decl.Header.Text)
 		return
 	}
 	if declared[h.ID].file > file {
@@ -84,7 +84,7 @@ func (s scope) displayRules(items []syntax.DisplayItem, when *schema.Expr) (rule
 			rule.Effect, rule.Format = schema.SetFormat, format
 		case !isEffect:
 			names := slices.AppendSeq(slices.Collect(maps.Keys(effects)), maps.Keys(schema.Formats))
-			s.fail(word.Span, diag.Suggest(word.Text, names), "there is no display rule %s", word.Text)
+			s.undefined(word.Span, diag.Spelling(word.Text, names), "there is no display rule %s", word.Text)
 			return nil
 		case effect == schema.Varies && when != nil:
 			s.fail(word.Span, "give it a line of its own", "varies takes no condition")

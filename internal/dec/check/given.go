@@ -104,16 +104,12 @@ func (s scope) givenPath(e *syntax.Expr) *schema.Expr {
 	}
 	siblings := slices.DeleteFunc(s.givenNames(), func(name string) bool { return !strings.HasPrefix(name, first+".") })
 	if len(siblings) == 0 && first == "param" && s.names != nil {
-		return s.fail(e.Span, fmt.Sprintf("declare it with param(%q, DEFAULT)", rest), "there is no %s", e.Text)
+		return s.undefined(e.Span, diag.Advice{Hint: fmt.Sprintf("declare it with param(%q, DEFAULT)", rest)}, "there is no %s", e.Text)
 	}
 	if len(siblings) == 0 {
 		return nil
 	}
-	hint := diag.Suggest(e.Text, siblings)
-	if hint == "" {
-		hint = listed("there are", siblings)
-	}
-	return s.fail(e.Span, hint, "there is no %s", e.Text)
+	return s.undefined(e.Span, diag.Spelling(e.Text, siblings).Or(listed("there are", siblings)), "there is no %s", e.Text)
 }
 
 func (s scope) isGiven(name string) bool {

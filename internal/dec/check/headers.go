@@ -93,7 +93,7 @@ func (c *checker) declareLevels(all []declaration) {
 			switch level, inner := d.scope.header.Level, byName[name.Text]; {
 			case level == nil:
 			case inner == nil:
-				d.scope.fail(name.Span, diag.Suggest(name.Text, slices.Collect(maps.Keys(byName))), "there is no level %q", name.Text)
+				d.scope.undefined(name.Span, diag.Spelling(name.Text, slices.Collect(maps.Keys(byName))), "there is no level %q", name.Text)
 			case inner.Encloses(level):
 				d.scope.fail(name.Span, "", "level %s cannot contain itself", level.Name)
 			default:
@@ -166,7 +166,7 @@ func LevelOf(sch *schema.Schema, floor *schema.Level, problems *diag.List, exprs
 			}
 			joined, ok := schema.Join(level, e.Ref.Header.Level)
 			if !ok {
-				problems.Add(root.Pos, e.Ref.Header.Name+" belongs to "+joined.Name+" events, which have nothing in common with "+level.Name+" events",
+				problems.Add(diag.Invalid, root.Pos, e.Ref.Header.Name+" belongs to "+joined.Name+" events, which have nothing in common with "+level.Name+" events",
 					"use a sequence to relate events of different levels")
 				return
 			}
@@ -184,7 +184,7 @@ func LevelOf(sch *schema.Schema, floor *schema.Level, problems *diag.List, exprs
 			return paired
 		}
 	}
-	problems.Add(sided.Pos, "these events have no request and response", "")
+	problems.Add(diag.Invalid, sided.Pos, "these events have no request and response", "")
 	return level
 }
 

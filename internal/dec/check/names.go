@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -134,28 +135,25 @@ func memberNames(enums ...*schema.Enum) (names []string) {
 
 func (s scope) unknownName(e *syntax.Expr, first, rest string, hint *schema.Type) *schema.Expr {
 	if enum := s.Enums[first]; enum != nil && rest != "" {
-		return s.fail(e.Span, diag.Suggest(rest, memberNames(enum)), "enum %s has no member %q", first, rest)
+		return s.undefined(part(e.Span, len(e.Text)-len(rest), rest), diag.Spelling(rest, memberNames(enum)), "enum %s has no member %q", first, rest)
 	}
 	if rest == "" && hint != nil && len(hint.Enums) > 0 {
 		names := memberNames(hint.Enums...)
-		advice := diag.Suggest(first, slices.Concat(names, s.givenNames()))
-		if advice == "" {
-			advice = listed("it has", names)
-		}
-		return s.fail(e.Span, advice, "enum %s has no member %q", hint.Enums[0].Name, first)
+		advice := diag.Spelling(first, slices.Concat(names, s.givenNames())).Or(listed("it has", names))
+		return s.undefined(e.Span, advice, "enum %s has no member %q", hint.Enums[0].Name, first)
 	}
 	if rest != "" {
 		for alias := range s.Aliases {
 			if strings.HasPrefix(alias, first+".") {
-				return s.fail(e.Span, diag.Suggest(e.Text, slices.Collect(maps.Keys(s.Aliases))), "there is no field %q", e.Text)
+				return s.undefined(e.Span, diag.Spelling(e.Text, slices.Collect(maps.Keys(s.Aliases))), "there is no field %q", e.Text)
 			}
 		}
-		return s.fail(part(e.Span, len(e.Text)-len(rest)-1-len(first), first), s.suggestHeader(first), "there is no header %q", first)
+		return s.undefined(part(e.Span, len(e.Text)-len(rest)-1-len(first), first), s.suggestHeader(first), "there is no header %q", first)
 	}
 	if hint != nil && hint.Kind == schema.Text {
-		return s.fail(e.Span, "text needs quotes", "there is no header or field %q", first)
+		return s.undefined(e.Span, diag.Advice{Hint: "text needs quotes"}, "there is no header or field %q", first)
 	}
-	return s.fail(e.Span, s.suggestBare(first), "there is no header or field %q", first)
+	return s.undefined(e.Span, s.suggestBare(first), "there is no header or field %q", first)
 }
 
 func listed(intro string, names []string) string {
@@ -166,25 +164,25 @@ func listed(intro string, names []string) string {
 	return intro + " " + strings.Join(names, ", ")
 }
 
-func (s scope) suggestHeader(name string) string {
-	return diag.Suggest(name, slices.Collect(maps.Keys(s.HeaderByName)))
+func (s scope) suggestHeader(name string) diag.Advice {
+	return diag.Spelling(name, slices.Collect(maps.Keys(s.HeaderByName)))
 }
 
-func (s scope) suggestBare(name string) string {
+func (s scope) suggestBare(name string) diag.Advice {
 	if s.header != nil {
-		if hint := diag.Suggest(name, append(slices.Collect(maps.Keys(s.header.ByName)), "remaining")); hint != "" {
-			return hint
+		if advice := diag.Spelling(name, append(slices.Collect(maps.Keys(s.header.ByName)), "remaining")); advice.Hint != "" {
+			return advice
 		}
 	}
-	if hint := diag.Suggest(name, s.givenNames()); hint != "" {
-		return hint
+	if advice := diag.Spelling(name, s.givenNames()); advice.Hint != "" {
+		return advice
 	}
 	for _, h := range s.Headers {
 		if f := h.ByName[name]; f != nil {
-			return `did you mean "` + f.FullName() + `"?`
+			return diag.Meant(f.FullName())
 		}
 	}
-	return diag.Suggest(name, slices.AppendSeq(slices.Collect(maps.Keys(s.HeaderByName)), maps.Keys(s.Consts)))
+	return diag.Spelling(name, slices.AppendSeq(slices.Collect(maps.Keys(s.HeaderByName)), maps.Keys(s.Consts)))
 }
 
 func (s scope) noField(h *schema.Header, name string, span diag.Span) *schema.Expr {
@@ -192,11 +190,12 @@ func (s scope) noField(h *schema.Header, name string, span diag.Span) *schema.Ex
 	for _, f := range h.Fields {
 		names = append(names, f.Name)
 	}
-	hint := diag.Suggest(name, names)
-	if hint == "" && len(names) > 0 {
-		hint = listed("it has", names)
+	advice := diag.Spelling(name, names)
+	if len(names) > 0 {
+		advice = advice.Or(listed("it has", names))
 	}
-	return s.fail(span, hint, "%s has no field %q", h.Name, name)
+	s.problems.Advise(diag.UnknownField, s.pos(span), fmt.Sprintf("%s has no field %q", h.Name, name), advice)
+	return &schema.Expr{Pos: s.pos(span)}
 }
 
 // selectPath follows dotted field names from base. The path's text ends where span does.
@@ -292,7 +291,7 @@ func (s scope) flag(base *schema.Expr, name string, at, whole diag.Span) *schema
 	if sets == nil {
 		return s.fail(at, "", "a value of type %s has no part %q", base.Type, name)
 	}
-	return s.fail(at, diag.Suggest(name, memberNames(sets...)), "%s has no flag %q", sets[0].Name, name)
+	return s.undefined(at, diag.Spelling(name, memberNames(sets...)), "%s has no flag %q", sets[0].Name, name)
 }
 
 // instance picks one of several headers: ip[0], or an element of an array.

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -169,15 +168,16 @@ func (s scope) wellFormed(line *syntax.Clause) bool {
 	switch {
 	case !exists:
 		words := slices.Sorted(maps.Keys(clauseForms))
-		hint := cmp.Or(diag.Suggest(word, words), "it takes "+strings.Join(words, ", "))
-		s.fail(line.Word.Span, hint, "a transaction has no clause %q", word)
+		advice := diag.Spelling(word, words).Or("it takes " + strings.Join(words, ", "))
+		s.undefined(line.Word.Span, advice, "a transaction has no clause %q", word)
 	case target == "" && !slices.Contains(form.targets, ""):
 		s.fail(line.Word.Span, usage, "a name must follow %q", word)
 	case form.targets != nil && !slices.Contains(form.targets, target):
+		advice := diag.Advice{Hint: usage}
 		if names := slices.DeleteFunc(slices.Clone(form.targets), func(name string) bool { return name == "" }); len(names) > 0 {
-			usage = cmp.Or(diag.Suggest(target, names), listed("it takes", names))
+			advice = diag.Spelling(target, names).Or(listed("it takes", names))
 		}
-		s.fail(line.Target.Span, usage, "%q cannot follow %q", target, word)
+		s.undefined(line.Target.Span, advice, "%q cannot follow %q", target, word)
 	case len(line.Values) < form.least, len(line.Values) > form.most:
 		s.fail(line.Word.Span, usage, "%q has the wrong number of values", word)
 	case form.when == required && line.When == nil:
@@ -194,8 +194,8 @@ func (s scope) protocol(t *schema.Transaction, name syntax.Word) {
 	enum := s.Enums[protocolEnum]
 	value, ok := enum.Lookup(name.Text)
 	if !ok || value == 0 {
-		hint := cmp.Or(diag.Suggest(name.Text, memberNames(enum)), "add it to that enum, with a value from 0x100 up")
-		s.fail(name.Span, hint, "enum %s has no protocol %q", protocolEnum, name.Text)
+		advice := diag.Spelling(name.Text, memberNames(enum)).Or("add it to that enum, with a value from 0x100 up")
+		s.undefined(name.Span, advice, "enum %s has no protocol %q", protocolEnum, name.Text)
 		return
 	}
 	t.Protocol = value
@@ -210,7 +210,7 @@ func (s scope) into(t *schema.Transaction, name syntax.Word) {
 	h, messages := s.HeaderByName[name.Text], s.HeaderByName[messageHeader].Level
 	switch {
 	case h == nil:
-		s.fail(name.Span, s.suggestHeader(name.Text), "there is no header %q", name.Text)
+		s.undefined(name.Span, s.suggestHeader(name.Text), "there is no header %q", name.Text)
 	case !h.Extern || h.Level == nil || h.Level.Header != h || !h.Level.Paired || !h.Level.Encloses(messages):
 		hint := "declare it as: extern header " + h.Name + " level NAME contains message paired { … }"
 		s.fail(name.Span, hint, "%s cannot hold a transaction", h.Name)
@@ -279,7 +279,7 @@ func (s scope) remembered(name syntax.Word) *schema.Field {
 	headerName, fieldName, _ := strings.Cut(name.Text, ".")
 	h := s.HeaderByName[headerName]
 	if h == nil {
-		s.fail(name.Span, s.suggestHeader(headerName), "there is no header %q", headerName)
+		s.undefined(name.Span, s.suggestHeader(headerName), "there is no header %q", headerName)
 		return nil
 	}
 	if messages := s.HeaderByName[messageHeader]; !h.Extern || h.Level != messages.Level || h == messages {

@@ -95,11 +95,11 @@ func (s scope) baseType(word syntax.Word) schema.Type {
 	switch h := s.HeaderByName[name]; {
 	case h == nil:
 		candidates := slices.AppendSeq(slices.Collect(maps.Keys(namedTypes)), maps.Keys(s.HeaderByName))
-		hint := diag.Suggest(name, append(candidates, "u8", "u16", "u32", "u64", "u16le", "u32le"))
+		advice := diag.Spelling(name, append(candidates, "u8", "u16", "u32", "u64", "u16le", "u32le"))
 		if s.Enums[name] != nil {
-			hint = "write u8 as " + name
+			advice = diag.Advice{Hint: "write u8 as " + name}
 		}
-		s.fail(word.Span, hint, "there is no type %q", name)
+		s.undefined(word.Span, advice, "there is no type %q", name)
 	case h.Extern || s.header.Extern:
 		s.fail(word.Span, "", "an extern header neither holds headers nor lies inside one")
 	default:
@@ -117,7 +117,7 @@ func (s scope) enumOf(name syntax.Word) []*schema.Enum {
 		e = s.componentsOf(h)
 	}
 	if e == nil {
-		s.fail(name.Span, diag.Suggest(name.Text, slices.Collect(maps.Keys(s.Enums))), "there is no enum %q", name.Text)
+		s.undefined(name.Span, diag.Spelling(name.Text, slices.Collect(maps.Keys(s.Enums))), "there is no enum %q", name.Text)
 		return nil
 	}
 	return []*schema.Enum{e}

@@ -66,17 +66,8 @@ func (d Diagnostic) Same(other Diagnostic) bool {
 	return d.Start == other.Start && d.End == other.End && d.File == other.File && d.Message == other.Message
 }
 
-// Code tells a program the kind of a problem, so that it need not read the message. Most have none.
-type Code = string
-
-// The codes.
-const (
-	UndefinedName   Code = "undefined-name"
-	NotADeclaration Code = "not-a-declaration"
-)
-
 // At describes a problem at pos.
-func At(pos Pos, message, hint string) Diagnostic {
+func At(code Code, pos Pos, message, hint string) Diagnostic {
 	text := pos.Source.Text
 	start := min(pos.Start, len(text))
 	lineStart := strings.LastIndexByte(text[:start], '\n') + 1
@@ -92,7 +83,24 @@ func At(pos Pos, message, hint string) Diagnostic {
 		SourceLine: strings.TrimSuffix(line, "\r"),
 		Message:    message,
 		Hint:       hint,
+		Code:       code,
 	}
+}
+
+// WarningAt is At for what is legal, but surely not meant.
+func WarningAt(code Code, pos Pos, message, hint string) Diagnostic {
+	d := At(code, pos, message, hint)
+	d.Warning = true
+	return d
+}
+
+// Advised is At with advice, whose replacements are for all of pos.
+func Advised(code Code, pos Pos, message string, advice Advice) Diagnostic {
+	d := At(code, pos, message, advice.Hint)
+	for _, text := range advice.Replacements {
+		d.Fixes = append(d.Fixes, Fix{d.Start, d.End, text})
+	}
+	return d
 }
 
 // shownColumns bounds the quoted line, so that a generated file cannot flood a terminal.
@@ -141,15 +149,16 @@ const MaxProblems = 100
 func (l List) Full() bool { return len(l) >= MaxProblems }
 
 // Add records a problem, unless the list is full or holds it already.
-func (l *List) Add(pos Pos, message, hint string) { l.AddCoded("", pos, message, hint) }
+func (l *List) Add(code Code, pos Pos, message, hint string) {
+	l.Advise(code, pos, message, Advice{Hint: hint})
+}
 
-// AddCoded is Add for a problem that has a code.
-func (l *List) AddCoded(code Code, pos Pos, message, hint string) {
+// Advise is Add with advice that may hold a fix.
+func (l *List) Advise(code Code, pos Pos, message string, advice Advice) {
 	if l.Full() {
 		return
 	}
-	d := At(pos, message, hint)
-	d.Code = code
+	d := Advised(code, pos, message, advice)
 	if !slices.ContainsFunc(*l, d.Same) {
 		*l = append(*l, d)
 	}

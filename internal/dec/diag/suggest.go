@@ -1,32 +1,54 @@
 package diag
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
+// Advice says what to do about a problem.
+type Advice struct {
+	Hint string
+	// Replacements are what might be written instead.
+	Replacements []string
+}
+
+// Or returns the advice, or a hint if there is none.
+func (a Advice) Or(hint string) Advice { return Advice{cmp.Or(a.Hint, hint), a.Replacements} }
+
+// Meant advises replacements. Its hint names the first.
+func Meant(texts ...string) Advice { return Advice{fmt.Sprintf("did you mean %q?", texts[0]), texts} }
+
 // Suggest returns `did you mean "x"?` for the candidate nearest to name, or "" if none is near.
-func Suggest(name string, candidates []string) string {
-	const longestName = 100
+func Suggest(name string, candidates []string) string { return Spelling(name, candidates).Hint }
+
+// Spelling advises the candidates nearest to name, or nothing if none is near.
+func Spelling(name string, candidates []string) Advice {
+	const longestName, mostReplacements = 100, 5
 	if len(name) > longestName {
-		return ""
+		return Advice{}
 	}
 	want := fold(name)
-	best, bestDistance := "", min(len(want)/3+2, len(want))
+	var best []string
+	bestDistance := min(len(want)/3+2, len(want))
 	for _, candidate := range candidates {
 		have := fold(candidate)
 		d := distance(want, have)
 		if len(want) >= 3 && strings.Contains(have, want) {
 			d = min(d, len(want)/3+1)
 		}
-		if d < bestDistance || d == bestDistance && best != "" && candidate < best {
-			best, bestDistance = candidate, d
+		if d < bestDistance {
+			best, bestDistance = []string{candidate}, d
+		} else if d == bestDistance && best != nil {
+			best = append(best, candidate)
 		}
 	}
-	if best == "" {
-		return ""
+	if best == nil {
+		return Advice{}
 	}
-	return fmt.Sprintf("did you mean %q?", best)
+	best = slices.Compact(slices.Sorted(slices.Values(best)))
+	return Meant(best[:min(len(best), mostReplacements)]...)
 }
 
 // fold drops the differences that people forget: case and underscores.

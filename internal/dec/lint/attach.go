@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibscript/ibscript/internal/dec/diag"
 	"github.com/ibscript/ibscript/internal/dec/schema"
 )
 
@@ -33,7 +34,7 @@ func (l *linter) attachment(a *schema.Attachment) {
 	if len(logic{l.layouts, a.Target.Header}.assume(anything, a.When, true)) == 0 {
 		hint = Contradiction
 	}
-	l.warn(a.When.Pos, hint, "this condition never holds, so it never attaches %s", a.Header.Name)
+	l.warn(diag.NeverHolds, a.When.Pos, hint, "this condition never holds, so it never attaches %s", a.Header.Name)
 }
 
 // overlaps compares an attachment with the earlier ones, from which it takes packets.
@@ -47,14 +48,14 @@ func (l *linter) overlaps(later *schema.Attachment, wanted cases) {
 		winner, loser := later.Header.Name, fmt.Sprintf("%s (%s)", earlier.Header.Name, earlier.Pos)
 		switch takesAll := len(in.assume(l.claimed(earlier), later.When, false)) == 0; {
 		case takesAll && earlier.Header == later.Header:
-			l.warn(later.Pos, "remove one of the two", "this line covers all packets of the one at %s", earlier.Pos)
+			l.warn(diag.Overlap, later.Pos, "remove one of the two", "this line covers all packets of the one at %s", earlier.Pos)
 		case takesAll:
-			l.warn(later.Pos, fmt.Sprintf("narrow this condition, declare the general header first, or name this one %s to replace it", earlier.Header.Name),
+			l.warn(diag.Overlap, later.Pos, fmt.Sprintf("narrow this condition, declare the general header first, or name this one %s to replace it", earlier.Header.Name),
 				"%s is declared later and wins every packet of %s", winner, loser)
 		case earlier.Header == later.Header, len(in.assume(wanted, earlier.When, false)) == 0:
 			// A special case, declared after the general one, is how a decoder is refined.
 		case shared.certain():
-			l.warn(later.Pos, "narrow this condition until it excludes the other, or lies wholly within it",
+			l.warn(diag.Overlap, later.Pos, "narrow this condition until it excludes the other, or lies wholly within it",
 				"%s is declared later and wins some packets of %s", winner, loser)
 		}
 	}
@@ -83,7 +84,7 @@ func (l *linter) overrun(a *schema.Attachment, c cases) {
 		for first.before != nil && first.before.end > 8*room {
 			first = first.before
 		}
-		l.warn(first.def.Pos, "this field is the first that does not fit; check the widths, and the condition at "+a.Pos.String(),
+		l.warn(diag.Misfit, first.def.Pos, "this field is the first that does not fit; check the widths, and the condition at "+a.Pos.String(),
 			"%s needs %d bytes, but %s has %d", a.Header.Name, wholeBytes(r.bits()), area, room)
 		return
 	}

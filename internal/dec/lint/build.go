@@ -29,7 +29,7 @@ func (l *linter) defaults(file check.File) {
 		for _, line := range block.Defaults {
 			f := field{block.Header.Text, line.Name.Text}
 			if old := earlier[f]; old != nil {
-				l.warn(diag.Pos{Source: file.Source, Span: line.Name.Span}, "keep one of the two",
+				l.warn(diag.Overlap, diag.Pos{Source: file.Source, Span: line.Name.Span}, "keep one of the two",
 					"%s already has a default, at %s", f.name, diag.Pos{Source: file.Source, Span: old.Span})
 			}
 			earlier[f] = line.Value

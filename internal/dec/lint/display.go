@@ -3,6 +3,7 @@ package lint
 import (
 	"slices"
 
+	"github.com/ibscript/ibscript/internal/dec/diag"
 	"github.com/ibscript/ibscript/internal/dec/schema"
 )
 
@@ -47,9 +48,9 @@ func (l *linter) display(h *schema.Header) {
 		switch winner := winners[rule]; {
 		case alive[rule]:
 		case winner != nil:
-			l.warn(rule.Pos, "the last rule that applies wins, so put the general one first", "this rule never applies: the one at %s overrides it", winner.Pos)
+			l.warn(diag.Overlap, rule.Pos, "the last rule that applies wins, so put the general one first", "this rule never applies: the one at %s overrides it", winner.Pos)
 		default:
-			l.warn(rule.When.Pos, Contradiction, "this condition never holds for %s, so its rule never applies", h.Name)
+			l.warn(diag.NeverHolds, rule.When.Pos, Contradiction, "this condition never holds for %s, so its rule never applies", h.Name)
 		}
 	}
 }

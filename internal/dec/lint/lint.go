@@ -39,17 +39,15 @@ func Files(sch *schema.Schema, files []check.File, count int, scripts []diag.Sou
 	return l.warnings
 }
 
-func (l *linter) warn(pos diag.Pos, hint, format string, args ...any) {
+func (l *linter) warn(code diag.Code, pos diag.Pos, hint, format string, args ...any) {
 	if l.chosen[pos.Source] {
-		d := diag.At(pos, fmt.Sprintf(format, args...), hint)
-		d.Warning = true
-		l.warnings = append(l.warnings, d)
+		l.warnings = append(l.warnings, diag.WarningAt(code, pos, fmt.Sprintf(format, args...), hint))
 	}
 }
 
 func (l *linter) header(h *schema.Header, used usage) {
 	if len(h.Attachments) == 0 && !l.embedded.Has(h) && !used.enums[h.Name] {
-		l.warn(h.Pos, `add a line "at HEADER.FIELD when COND", or use it as a field's type`, "nothing attaches or embeds %s, so it is never decoded", h.Name)
+		l.warn(diag.Unused, h.Pos, `add a line "at HEADER.FIELD when COND", or use it as a field's type`, "nothing attaches or embeds %s, so it is never decoded", h.Name)
 	}
 	for _, a := range h.Attachments {
 		l.attachment(a)
@@ -59,7 +57,7 @@ func (l *linter) header(h *schema.Header, used usage) {
 		l.componentBits(h.Body, map[int]*schema.Def{})
 	}
 	if bits := endPhase(h.Body, 0); bits != 0 && (h.PackedBits == 0 || l.padded.Has(h)) {
-		l.warn(h.Pos, fmt.Sprintf("check the widths, or end it with _ u%d", 8-bits), "%s does not end on a byte: it uses %d of the last byte's 8 bits", h.Name, bits)
+		l.warn(diag.Misfit, h.Pos, fmt.Sprintf("check the widths, or end it with _ u%d", 8-bits), "%s does not end on a byte: it uses %d of the last byte's 8 bits", h.Name, bits)
 	}
 }
 
@@ -84,11 +82,11 @@ func (l *linter) branches(in logic, c cases, steps []*schema.Step) {
 		switch {
 		case switchedOff(s.Cond):
 		case len(then) == 0 && s.Kind == schema.Require:
-			l.warn(s.Pos, "state what a good frame has", "this condition never holds, so every frame here is malformed")
+			l.warn(diag.NeverHolds, s.Pos, "state what a good frame has", "this condition never holds, so every frame here is malformed")
 		case len(then) == 0:
-			l.warn(s.Pos, hint, "this condition never holds here, so its branch is never taken")
+			l.warn(diag.NeverHolds, s.Pos, hint, "this condition never holds here, so its branch is never taken")
 		case len(otherwise) == 0 && len(s.Else) > 0:
-			l.warn(s.Pos, hint, `this condition always holds here, so its "else" is never taken`)
+			l.warn(diag.NeverHolds, s.Pos, hint, `this condition always holds here, so its "else" is never taken`)
 		}
 		l.branches(in, then, s.Then)
 		l.branches(in, otherwise, s.Else)
@@ -139,7 +137,7 @@ func (l *linter) componentBits(steps []*schema.Step, taken map[int]*schema.Def) 
 			for _, bit := range maskBits(def, 0, 0) {
 				if other := taken[bit]; other != nil && other != def && !clashed {
 					clashed = true
-					l.warn(def.Pos, "give each field its own bit",
+					l.warn(diag.Overlap, def.Pos, "give each field its own bit",
 						"%s and %s (%s) both have component bit %d", def.Pos.Text(), other.Pos.Text(), other.Pos, bit)
 				}
 				taken[bit] = def

@@ -57,18 +57,18 @@ func (l *linter) names(file check.File, used usage) {
 	at := func(w syntax.Word) diag.Pos { return diag.Pos{Source: file.Source, Span: w.Span} }
 	for _, c := range file.Syntax.Consts {
 		if !used.consts[c.Name.Text] {
-			l.warn(at(c.Name), "remove it, or lint the scripts that use it together with this file", "the constant %s is never used", c.Name.Text)
+			l.warn(diag.Unused, at(c.Name), "remove it, or lint the scripts that use it together with this file", "the constant %s is never used", c.Name.Text)
 		}
 	}
 	for _, e := range file.Syntax.Enums {
 		if !used.enums[e.Name.Text] {
-			l.warn(at(e.Name), `add "as `+e.Name.Text+`" to a field, or remove it`, "no field uses %s", e.Name.Text)
+			l.warn(diag.Unused, at(e.Name), `add "as `+e.Name.Text+`" to a field, or remove it`, "no field uses %s", e.Name.Text)
 		}
 		names := map[uint64]string{}
 		for _, m := range e.Members {
 			value, _, _ := check.ParseNumber(m.Value.Text)
 			if first, taken := names[value]; taken {
-				l.warn(at(m.Value), "correct the value; a second name for it can be a const", "%s has the same value as %s, which is therefore never shown", m.Name.Text, first)
+				l.warn(diag.Overlap, at(m.Value), "correct the value; a second name for it can be a const", "%s has the same value as %s, which is therefore never shown", m.Name.Text, first)
 			}
 			names[value] = m.Name.Text
 		}

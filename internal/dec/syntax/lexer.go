@@ -72,7 +72,7 @@ func (s *scanner) emit(kind lexer.TokenType, length int) {
 }
 
 func (s *scanner) fail(length int, message, hint string) {
-	s.problems.Add(diag.Pos{Source: s.source, Span: diag.Span{Start: s.at, End: s.at + length}}, message, hint)
+	s.problems.Add(diag.Syntax, diag.Pos{Source: s.source, Span: diag.Span{Start: s.at, End: s.at + length}}, message, hint)
 	s.emit(BadToken, length)
 }
 

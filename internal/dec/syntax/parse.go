@@ -100,12 +100,9 @@ func (p *parser) declaration(file *File, s statement) {
 		}
 	default:
 		if s.phrase[0].Type != BadToken {
-			hint := diag.Suggest(keyword, declarations)
-			if hint == "" {
-				hint = "expected header, enum, flags, display, build, transaction, alias or const"
-			}
+			advice := diag.Spelling(keyword, declarations).Or("expected header, enum, flags, display, build, transaction, alias or const")
 			at := diag.Pos{Source: p.source, Span: spanOf(s.phrase[0])}
-			p.problems.AddCoded(diag.NotADeclaration, at, fmt.Sprintf("%q does not start a declaration", keyword), hint)
+			p.problems.Advise(diag.NotADeclaration, at, fmt.Sprintf("%q does not start a declaration", keyword), advice)
 		}
 	}
 }

@@ -29,7 +29,7 @@ type parser struct {
 }
 
 func (p *parser) fail(span diag.Span, message, hint string) {
-	p.problems.Add(diag.Pos{Source: p.source, Span: span}, message, hint)
+	p.problems.Add(diag.Syntax, diag.Pos{Source: p.source, Span: span}, message, hint)
 }
 
 // statements reads up to the brace that closes opener, or to the end when opener is nil.
@@ -162,7 +162,7 @@ func (p *parser) failAt(tokens phrase, at int, usage string) {
 	case at == len(tokens):
 		p.fail(diag.Span{Start: end, End: end}, "something is missing here", unclosed(tokens, usage))
 	case tokens[at].Value == "=" && at > 0 && !slices.Contains([]string{"let", "const", "alias"}, tokens[0].Value):
-		p.fail(spanOf(tokens[at]), `unexpected "="`, `did you mean "=="?`)
+		p.problems.Advise(diag.Syntax, diag.Pos{Source: p.source, Span: spanOf(tokens[at])}, `unexpected "="`, diag.Meant("=="))
 	case at > 0 && tokens[at-1].Value == "{":
 		p.fail(spanOf(tokens[at]), fmt.Sprintf("unexpected %q", tokens[at].Value), "a set is written {A, B, LOW..HIGH}")
 	default:

@@ -222,7 +222,7 @@ func (t *tracer) attribute(dot *syntax.DotExpr, of borrowed, certain bool) {
 	if of.header != nil {
 		switch f := of.header.ByName[name]; {
 		case f == nil:
-			t.unknown(dot, certain, fmt.Sprintf("%s has no field %q", of.header.Name, name), dec.Suggest(name, eventval.FieldNames(of.header)))
+			t.unknown(dot, certain, fmt.Sprintf("%s has no field %q", of.header.Name, name), dec.Spelling(name, eventval.FieldNames(of.header)))
 		case f.Type.Kind == dec.KindHeader && f.Type.Array:
 			t.kept = true
 		case f.Type.Kind == dec.KindHeader:
@@ -245,20 +245,21 @@ func (t *tracer) attribute(dot *syntax.DotExpr, of borrowed, certain bool) {
 		for _, h := range program.Headers() {
 			names = append(names, h.Name)
 		}
-		t.unknown(dot, certain, fmt.Sprintf("there is no header %q", name), dec.Suggest(name, names))
+		t.unknown(dot, certain, fmt.Sprintf("there is no header %q", name), dec.Spelling(name, names))
 	case !eventval.StandsForBytes(h):
 		t.use(dot, borrowed{true, h}, certain)
 	default:
 		if outer, ok := t.parents[dot].(*syntax.DotExpr); ok && h.ByName[outer.Name.Name] != nil {
-			t.unknown(outer, certain, fmt.Sprintf("in a script, %s is its bytes", name), fmt.Sprintf(`use len(…) or .get("%s.%s")`, name, outer.Name.Name))
+			hint := fmt.Sprintf(`use len(…) or .get("%s.%s")`, name, outer.Name.Name)
+			t.unknown(outer, certain, fmt.Sprintf("in a script, %s is its bytes", name), dec.Advice{Hint: hint})
 		}
 	}
 }
 
-func (t *tracer) unknown(dot *syntax.DotExpr, certain bool, message, hint string) {
+func (t *tracer) unknown(dot *syntax.DotExpr, certain bool, message string, advice dec.Advice) {
 	t.kept = true
 	if certain {
-		t.Problems.At(t.module.Span(dot.Name.NamePos, len(dot.Name.Name)), message, hint)
+		t.Problems.NoField(t.module.Span(dot.Name.NamePos, len(dot.Name.Name)), message, advice)
 	}
 }
 

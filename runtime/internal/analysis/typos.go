@@ -20,7 +20,7 @@ func (a *analyzer) checkAttribute(m *module.Module, dot *syntax.DotExpr) {
 	}
 	value, fixed := a.globals[m][id.Name].(starval.HasFixedAttrs)
 	if name := dot.Name.Name; fixed && !slices.Contains(value.AttrNames(), name) && m.InFunction(dot.Dot) {
-		a.Problems.At(m.Span(dot.Name.NamePos, len(name)), fmt.Sprintf("%s has no attribute %q", id.Name, name), dec.Suggest(name, value.AttrNames()))
+		a.Problems.NoField(m.Span(dot.Name.NamePos, len(name)), fmt.Sprintf("%s has no attribute %q", id.Name, name), dec.Spelling(name, value.AttrNames()))
 	}
 }
 

@@ -52,7 +52,20 @@ func ofRecording(f func(*recording.Run, starval.Call) (starlark.Value, error)) f
 	return func(r *Run, c starval.Call) (starlark.Value, error) { return f(r.Recording, c) }
 }
 
-func (r *Run) rule(c starval.Call) (starlark.Value, error)  { return r.rules.Rule(c) }
+func (r *Run) rule(c starval.Call) (starlark.Value, error) {
+	value, err := r.rules.Rule(c)
+	if err != nil || r.Files.Sealed {
+		return value, err
+	}
+	id := r.Scoreboard.Rules[len(r.Scoreboard.Rules)-1].ID
+	for _, call := range r.Thread.CallStack() {
+		if call.Name == "<toplevel>" {
+			r.script.DeclaredAt[id] = call.Pos
+		}
+	}
+	return value, nil
+}
+
 func (r *Run) table(c starval.Call) (starlark.Value, error) { return table.New(r.Run, c) }
 
 func init() {

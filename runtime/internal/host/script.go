@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
@@ -68,6 +69,8 @@ type Script struct {
 	Setup  record.Setup
 	// BadSetup says what makes the script useless for recording, if anything does.
 	BadSetup error
+	// DeclaredAt holds, by rule, the place in a top level that led to its declaration.
+	DeclaredAt map[string]syntax.Position
 
 	env     Env
 	options Options
@@ -91,7 +94,10 @@ func newScript(env Env, options Options) *Script {
 	finder := env.Finder
 	finder.Dir = options.Dir
 	options.Params = maps.Clone(options.Params)
-	return &Script{env: env, options: options, files: module.NewSet(finder, env.Program, predeclared), mainOf: map[string]*module.Module{}, vocabularies: new(sync.Map)}
+	return &Script{
+		env: env, options: options, files: module.NewSet(finder, env.Program, predeclared),
+		mainOf: map[string]*module.Module{}, DeclaredAt: map[string]syntax.Position{}, vocabularies: new(sync.Map),
+	}
 }
 
 func (s *Script) newVocabulary() *vocab.Vocabulary {

@@ -17,7 +17,7 @@ func (s *Script) SetupText() (comments []string) {
 		comments = append(comments, "parameter "+name+"="+s.options.Params[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.files.ByName)) {
-		comments = append(comments, "setup "+name+":\n"+s.files.ByName[name].Source.Text)
+		comments = append(comments, "setup "+name+":\n"+s.files.ByName[name].Text())
 	}
 	return comments
 }
@@ -49,7 +49,7 @@ func (r *Run) Fingerprint() (map[string]string, error) {
 	var scripts, params, decoders []string
 	for name, m := range s.files.ByName {
 		if !scriptpath.IsShipped(name) {
-			scripts = append(scripts, m.Source.Text)
+			scripts = append(scripts, m.Text())
 		} else if slices.Contains(s.mains, m) {
 			scripts = append(scripts, name)
 		}

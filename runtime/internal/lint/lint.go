@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
-
-	"go.starlark.net/syntax"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/sourcename"
@@ -22,19 +19,32 @@ import (
 // Files is runtime.Engine.Lint.
 func Files(ctx context.Context, env host.Env, runner testrun.Runner, decoders, scripts []dec.Source) (found dec.Diagnostics) {
 	if len(decoders) > 0 {
-		program, warnings, err := env.Program.Lint(decoders, scripts)
-		found = warnings
+		program, err := env.Program.Extend(decoders...)
 		if err != nil {
-			found = placed(err, decoders[0])
+			found = placed(err, decoders[0], env.Finder)
 		} else {
-			env.Program = program
+			env.Program, found = program, program.Lint(len(decoders), scripts)
 		}
 	}
 	for _, script := range scripts {
 		if ctx.Err() == nil {
-			found = append(found, lintScript(ctx, env, runner, script, scripts)...)
+			found = append(found, Script(ctx, env, runner, script, scripts)...)
 		}
 	}
+	return ordered(found)
+}
+
+// LastDecoder returns the errors of decoders that are added to a program, or else the warnings about the last.
+func LastDecoder(program *dec.Program, decoders, scripts []dec.Source) dec.Diagnostics {
+	draft, problems := program.Draft(decoders...)
+	if len(problems) == 0 {
+		problems = draft.Lint(1, scripts)
+	}
+	return ordered(problems)
+}
+
+// ordered puts errors first, and drops repeats.
+func ordered(found dec.Diagnostics) dec.Diagnostics {
 	rank := map[bool]int{true: 1}
 	slices.SortFunc(found, func(a, b dec.Diagnostic) int {
 		return cmp.Or(rank[a.Warning]-rank[b.Warning], cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
@@ -42,11 +52,15 @@ func Files(ctx context.Context, env host.Env, runner testrun.Runner, decoders, s
 	return slices.CompactFunc(found, dec.Diagnostic.Same)
 }
 
-func lintScript(ctx context.Context, env host.Env, runner testrun.Runner, script dec.Source, others []dec.Source) dec.Diagnostics {
+// Script returns the problems of a script or a test. Others are files that may load it.
+func Script(ctx context.Context, env host.Env, runner testrun.Runner, script dec.Source, others []dec.Source) dec.Diagnostics {
+	if env.Finder.Unsaved == nil { // a test is read by its name
+		env.Finder.Unsaved = map[string]string{script.Name: script.Text}
+	}
 	asTest := func() (dec.Diagnostics, error) {
 		warnings, err := lintTest(ctx, env, runner, script.Name, others)
 		if err != nil {
-			return placed(err, script), err
+			return placed(err, script, env.Finder), err
 		}
 		return warnings, nil
 	}
@@ -59,7 +73,7 @@ func lintScript(ctx context.Context, env host.Env, runner testrun.Runner, script
 		return warnings
 	}
 	// Only the built-ins that it names tell a library for tests from a script.
-	problems := placed(err, script)
+	problems := placed(err, script, env.Finder)
 	if undefinedNames(problems) > 0 {
 		found, err := asTest()
 		if undefinedNames(found) < undefinedNames(problems) && !errors.Is(err, core.ErrOnlyInScripts) {
@@ -85,31 +99,9 @@ func lintTest(ctx context.Context, env host.Env, runner testrun.Runner, file str
 
 func undefinedNames(problems dec.Diagnostics) (count int) {
 	for _, d := range problems {
-		if d.Code == dec.UndefinedName {
+		if module.IsUnresolved(d) {
 			count++
 		}
 	}
 	return count
-}
-
-// placed gives an error a place in the source: the innermost that it names, or else the start.
-func placed(err error, source dec.Source) dec.Diagnostics {
-	if problems, ok := errors.AsType[dec.Diagnostics](err); ok {
-		return problems
-	}
-	d := dec.Problem(dec.Within(&source, 0, 0), err.Error(), "")
-	var places []syntax.Position
-	if failure, ok := errors.AsType[*core.ScriptError](err); ok {
-		d.Message, places = failure.Message, failure.Calls
-	}
-	if bad, ok := errors.AsType[*module.Error](err); ok && bad.Pos.Filename() == source.Name {
-		d.Message, places = bad.Message, []syntax.Position{bad.Pos}
-	}
-	lines := strings.Split(source.Text, "\n")
-	for _, pos := range places {
-		if line := int(pos.Line); pos.Filename() == source.Name && line >= 1 && line <= len(lines) {
-			d.Line, d.Column, d.SourceLine = line, int(pos.Col), strings.TrimSuffix(lines[line-1], "\r")
-		}
-	}
-	return dec.Diagnostics{d}
 }

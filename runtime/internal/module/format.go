@@ -13,7 +13,7 @@ func Format(source dec.Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	source.Text = starfmt.Format(before.Source.Text)
+	source.Text = starfmt.Format(before.Text())
 	if len(source.Text) > dec.MaxSourceBytes {
 		return "", fmt.Errorf("%s: in the standard layout it would pass the limit of %d MB, so it is left as it is; split it", source.Name, dec.MaxSourceBytes>>20)
 	}

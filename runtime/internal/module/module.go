@@ -39,18 +39,37 @@ func parseSyntax(source dec.Source) (*Module, error) {
 	if len(source.Text) > dec.MaxSourceBytes {
 		return nil, fileError(source, fmt.Sprintf("the script is larger than the limit of %d bytes; split it and use load", dec.MaxSourceBytes))
 	}
-	source.Text = textfile.Decode(source.Text)
-	if strings.Contains(source.Text, "\x00") {
+	m := &Module{Source: decoded(source)}
+	if strings.Contains(m.Source.Text, "\x00") {
 		return nil, fileError(source, "this is a binary file, not a script; was a capture given in its place?")
 	}
-	source.Text = strings.ReplaceAll(strings.ReplaceAll(source.Text, "\r\n", "\n"), "\r", "\n")
-	m := &Module{Source: &source}
 	var err error
-	m.Tree, m.Nodes, err = parse(Dialect, source.Name, source.Text, 1)
+	m.Tree, m.Nodes, err = parse(Dialect, source.Name, m.Text(), 1)
 	if problems := m.Diagnose(err, nil); problems != nil {
 		return nil, problems
 	}
 	return m, err
+}
+
+// decoded keeps CRLF, so that ranges count the file's own bytes. A CR alone ends a line too.
+func decoded(source dec.Source) *dec.Source {
+	source.Text = textfile.Decode(source.Text)
+	if strings.Contains(source.Text, "\r") {
+		source.Text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source.Text)
+	}
+	return &source
+}
+
+// Text returns the source with LF at the end of each line.
+func (m *Module) Text() string { return strings.ReplaceAll(m.Source.Text, "\r\n", "\n") }
+
+// Reread returns a file in which places can be found, whether it can be parsed or not.
+func Reread(source dec.Source) *Module {
+	m, err := parseSyntax(source)
+	if err != nil {
+		return &Module{Source: decoded(source)}
+	}
+	return m
 }
 
 func parseModule(source dec.Source, predeclared starlark.StringDict) (*Module, error) {
@@ -81,7 +100,7 @@ func parseModule(source dec.Source, predeclared starlark.StringDict) (*Module, e
 // Diagnose places the errors of parsing a file and of resolving its names. For any other error it returns nil.
 func (m *Module) Diagnose(err error, predeclared starlark.StringDict) (problems dec.Diagnostics) {
 	if bad, ok := errors.AsType[syntax.Error](err); ok {
-		problems = append(problems, dec.Problem(m.Span(bad.Pos, 1), bad.Msg, ""))
+		problems = append(problems, dec.Advised(dec.Syntax, m.Span(bad.Pos, 1), bad.Msg, dec.Advice{}))
 	}
 	list, _ := errors.AsType[resolve.ErrorList](err)
 	for _, bad := range list[:min(len(list), maxProblems)] {
@@ -93,20 +112,25 @@ func (m *Module) Diagnose(err error, predeclared starlark.StringDict) (problems 
 func (m *Module) unresolved(bad resolve.Error, predeclared starlark.StringDict) dec.Diagnostic {
 	rest, ok := strings.CutPrefix(bad.Msg, "undefined: ")
 	if !ok {
-		return dec.Problem(m.Span(bad.Pos, 1), bad.Msg, "")
+		return dec.Problem(m.wordAt(m.offset(bad.Pos)), bad.Msg, "")
 	}
 	name, near, _ := strings.Cut(rest, " (did you mean ")
 	candidates := append(predeclared.Keys(), starlark.Universe.Keys()...)
 	if near != "" {
 		candidates = append(candidates, strings.TrimSuffix(near, "?)"))
 	}
-	hint := dec.Suggest(name, candidates)
-	if name == strings.ToUpper(name) && !strings.Contains(hint, `"`+name[:1]) {
-		hint = fmt.Sprintf(`for a named value of a field, write enum("HEADER.FIELD").%s`, name)
+	advice := dec.Spelling(name, candidates)
+	if name == strings.ToUpper(name) && !strings.Contains(advice.Hint, `"`+name[:1]) {
+		advice = dec.Advice{Hint: fmt.Sprintf(`for a named value of a field, write enum("HEADER.FIELD").%s`, name)}
 	}
-	problem := dec.Problem(m.Span(bad.Pos, len(name)), fmt.Sprintf("%q is not defined", name), hint)
-	problem.Code = dec.UndefinedName
-	return problem
+	return dec.Advised(dec.UndefinedName, m.Span(bad.Pos, len(name)), fmt.Sprintf("%q", name)+notDefined, advice)
+}
+
+const notDefined = " is not defined"
+
+// IsUnresolved tells an undefined name of Starlark from one within a condition.
+func IsUnresolved(d dec.Diagnostic) bool {
+	return d.Code == dec.UndefinedName && strings.HasSuffix(d.Message, notDefined)
 }
 
 // offset returns the byte at which a position lies.
@@ -128,8 +152,35 @@ func (m *Module) Span(pos syntax.Position, length int) dec.Text {
 	return dec.Within(m.Source, start, min(start+length, len(m.Source.Text)))
 }
 
+// wordAt returns the word that starts at an offset, or else the character there.
+func (m *Module) wordAt(start int) dec.Text {
+	text, end := m.Source.Text, start
+	for end < len(text) && inName(text[end]) {
+		end++
+	}
+	_, size := utf8.DecodeRuneInString(text[start:])
+	return dec.Within(m.Source, start, max(end, start+size))
+}
+
+// Operation returns what a reader would point to for the operation at a position: the name of what is called or selected, or the operator.
+func (m *Module) Operation(pos syntax.Position) dec.Text {
+	text, start := m.Source.Text, m.offset(pos)
+	if strings.HasPrefix(text[start:], ".") {
+		return m.wordAt(start + 1)
+	}
+	if strings.HasPrefix(text[start:], "(") {
+		for start > 0 && inName(text[start-1]) {
+			start--
+		}
+	}
+	return m.wordAt(start)
+}
+
 // Quoted finds text as a string literal, at or after a position if it can.
 func (m *Module) Quoted(text string, near syntax.Position) (dec.Text, bool) {
+	if strings.Contains(text, "\n") && strings.Contains(m.Source.Text, "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
 	for _, from := range []int{m.offset(near), 0} {
 		for _, quote := range []string{`"`, `'`} {
 			if i := strings.Index(m.Source.Text[from:], quote+text+quote); i >= 0 {

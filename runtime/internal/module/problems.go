@@ -46,6 +46,11 @@ func (l *Problems) At(where dec.Text, message, hint string) {
 	l.Add(dec.Diagnostics{dec.Problem(where, message, hint)})
 }
 
+// NoField notes an attribute that its value lacks.
+func (l *Problems) NoField(name dec.Text, message string, advice dec.Advice) {
+	l.Add(dec.Diagnostics{dec.Advised(dec.UnknownField, name, message, advice)})
+}
+
 // Err returns the first error that has no place, or else all that have one.
 func (l *Problems) Err() error {
 	if l.other != nil {

@@ -47,19 +47,26 @@ func ArgumentAt(m *Module, pos syntax.Position, name string, index int) (keyword
 	if m == nil {
 		return nil, nil
 	}
-	for _, n := range m.Nodes {
-		call, ok := n.(*syntax.CallExpr)
-		if !ok || call.Lparen.Line != pos.Line || call.Lparen.Col != pos.Col {
-			continue
+	call := m.callAt(pos)
+	if call == nil {
+		return nil, nil
+	}
+	for i, arg := range call.Args {
+		if given, e := NamedArgument(arg); given == name {
+			keyword, value = arg.(*syntax.BinaryExpr).X.(*syntax.Ident), e
+		} else if given == "" && i == index {
+			value = e
 		}
-		for i, arg := range call.Args {
-			if given, e := NamedArgument(arg); given == name {
-				keyword, value = arg.(*syntax.BinaryExpr).X.(*syntax.Ident), e
-			} else if given == "" && i == index {
-				value = e
-			}
-		}
-		break
 	}
 	return keyword, value
+}
+
+// callAt returns the call whose bracket opens at pos, or nil.
+func (m *Module) callAt(pos syntax.Position) *syntax.CallExpr {
+	for _, n := range m.Nodes {
+		if call, ok := n.(*syntax.CallExpr); ok && call.Lparen.Line == pos.Line && call.Lparen.Col == pos.Col {
+			return call
+		}
+	}
+	return nil
 }

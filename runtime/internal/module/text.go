@@ -45,9 +45,8 @@ func (s *Set) Check(t Text, check func(dec.Text) error) error {
 		return check(where)
 	}
 	if problems, ok := errors.AsType[dec.Diagnostics](err); ok {
-		call := dec.Problem(where, "", "")
 		for i := range problems {
-			problems[i].File, problems[i].Line = call.File, call.Line
+			problems[i] = s.relocate(problems[i], t, where)
 		}
 	}
 	return err

@@ -32,6 +32,8 @@ type Finder struct {
 	OnUse func(path string)
 	// Unsaved holds texts by their absolute paths, which stand in for the files on disk.
 	Unsaved map[string]string
+	// PlainOnly refuses to open a device or a pipe.
+	PlainOnly bool
 }
 
 // Note tells OnUse of a name.
@@ -151,7 +153,23 @@ func (f Finder) Open(name string) (io.ReadCloser, error) {
 	if inner, ok := strings.CutPrefix(name, ShippedPrefix); ok {
 		return f.Shipped.Open(inner)
 	}
+	err := f.Admit(name)
+	if err != nil {
+		return nil, err
+	}
 	return os.Open(name)
+}
+
+// Admit says why a path on disk may not be opened, if so.
+func (f Finder) Admit(path string) error {
+	if !f.PlainOnly {
+		return nil
+	}
+	info, err := os.Stat(path)
+	if path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return fmt.Errorf("%s is no plain file, so the editor does not open it", path)
+	}
+	return nil
 }
 
 // Read reads a source that was found.

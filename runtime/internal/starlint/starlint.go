@@ -72,16 +72,19 @@ func acts(statement syntax.Stmt) bool {
 
 func isTest(def *syntax.DefStmt) bool { return def != nil && strings.HasPrefix(def.Name.Name, "test_") }
 
+// warn reports what is declared in vain.
 func (l *linter) warn(at *syntax.Ident, hint, format string, args ...any) {
+	l.warnOf(dec.Unused, at, hint, format, args...)
+}
+
+func (l *linter) warnOf(code dec.Code, at *syntax.Ident, hint, format string, args ...any) {
 	switch {
 	case len(l.warnings) > maxWarnings:
 		return
 	case len(l.warnings) == maxWarnings:
 		format, args, hint = "there are more than %d warnings, and the rest are left out", []any{maxWarnings}, "mend these, and run lint again"
 	}
-	d := dec.Problem(l.span(at.NamePos, len(at.Name)), fmt.Sprintf(format, args...), hint)
-	d.Warning = true
-	l.warnings = append(l.warnings, d)
+	l.warnings = append(l.warnings, dec.Warning(code, l.span(at.NamePos, len(at.Name)), fmt.Sprintf(format, args...), hint))
 }
 
 func scope(id *syntax.Ident) resolve.Scope {
@@ -216,7 +219,7 @@ func (l *linter) hidesGlobal(v *variable) bool {
 		return false
 	}
 	global.reads++ // the one mistake gives one warning
-	l.warn(v.first, fmt.Sprintf("keep the value in state(%s = …) and assign that attribute, or rename the local", v.first.Name),
+	l.warnOf(dec.HidesGlobal, v.first, fmt.Sprintf("keep the value in state(%s = …) and assign that attribute, or rename the local", v.first.Name),
 		"this makes a local %s, and leaves the global of line %d unchanged", v.first.Name, global.first.NamePos.Line)
 	return true
 }

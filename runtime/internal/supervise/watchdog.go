@@ -2,10 +2,13 @@ package supervise
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"go.starlark.net/starlark"
+
+	"github.com/ibscript/ibscript/internal/inspect"
 )
 
 // The bounds on the top level, and on each call of a handler. Steps alone would
@@ -47,7 +50,10 @@ func (w *Watchdog) Look(t *starlark.Thread) {
 	}
 	w.looked = now
 	t.SetMaxExecutionSteps(t.Steps + stepsPerLook)
+	limit, limited := errors.AsType[inspect.LimitError](context.Cause(w.Context))
 	switch {
+	case limited:
+		t.Cancel(limit.Error())
 	case t.Steps >= MaxSteps:
 		t.Cancel(fmt.Sprintf("stopped after %d steps without returning: is there an endless loop?", MaxSteps))
 	case w.spent > w.Patience:

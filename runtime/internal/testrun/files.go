@@ -47,6 +47,9 @@ func (s *Session) openSeries(pattern string, joining hw.Joining) (*Trace, error)
 		if err := found.Refused[path]; err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		if err := finder.Admit(path); err != nil {
+			return nil, err
+		}
 	}
 	all := hw.FindSeries(found.Paths, joining)
 	if len(all) > 1 {

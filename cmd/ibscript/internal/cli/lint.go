@@ -21,13 +21,23 @@ type lintReport struct {
 }
 
 type lintProblem struct {
-	Severity string `json:"severity"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
-	Column   int    `json:"column"`
-	Width    int    `json:"width"`
-	Message  string `json:"message"`
-	Hint     string `json:"hint,omitempty"`
+	Severity string    `json:"severity"`
+	File     string    `json:"file"`
+	Line     int       `json:"line"`
+	Column   int       `json:"column"`
+	Width    int       `json:"width"`
+	Message  string    `json:"message"`
+	Hint     string    `json:"hint,omitempty"`
+	Code     string    `json:"code"`
+	Fixes    []lintFix `json:"fixes,omitempty"`
+}
+
+// lintFix replaces some characters of a line.
+type lintFix struct {
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+	Width  int    `json:"width"`
+	Text   string `json:"text"`
 }
 
 func (a *app) lintCommand() *cobra.Command {
@@ -79,7 +89,11 @@ func (a *app) lint(ctx context.Context, paths []string, asJSON bool) error {
 		}
 		*count++
 		a.exit = max(a.exit, exit)
-		report.Problems = append(report.Problems, lintProblem{severity, d.File, d.Line, d.Column, d.Width, d.Message, d.Hint})
+		problem := lintProblem{severity, d.File, d.Line, d.Column, d.Width, d.Message, d.Hint, d.Code, nil}
+		for _, fix := range d.Fixes { // each is for the problem's own range
+			problem.Fixes = append(problem.Fixes, lintFix{d.Line, d.Column, d.Width, fix.Text})
+		}
+		report.Problems = append(report.Problems, problem)
 		if !asJSON {
 			a.out.Line("%s", d.Error())
 		}

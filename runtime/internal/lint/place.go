@@ -1,0 +1,65 @@
+package lint
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"go.starlark.net/syntax"
+
+	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/runtime/internal/core"
+	"github.com/ibscript/ibscript/runtime/internal/module"
+	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
+)
+
+// placed gives an error a place: the innermost call in the source, or else in a file that it loads, or else its start.
+func placed(err error, source dec.Source, finder scriptpath.Finder) dec.Diagnostics {
+	if problems, ok := errors.AsType[dec.Diagnostics](err); ok {
+		return problems
+	}
+	code, message := dec.Invalid, err.Error()
+	var places []syntax.Position
+	if failure, ok := errors.AsType[*core.ScriptError](err); ok {
+		code, message, places = dec.ScriptFailed, failure.Message, failure.Calls
+	}
+	if bad, ok := errors.AsType[*module.Error](err); ok && bad.Pos.Filename() == source.Name {
+		message, places = bad.Message, []syntax.Position{bad.Pos}
+	}
+	var at syntax.Position
+	for _, pos := range places {
+		if pos.Filename() == source.Name || at.Filename() != source.Name {
+			at = pos
+		}
+	}
+	if at.Line > 0 && at.Filename() != source.Name {
+		loaded, err := finder.Read(at.Filename())
+		if err != nil {
+			at = syntax.Position{}
+		} else {
+			source = loaded
+		}
+	}
+	file := module.Reread(source)
+	if at.Line == 0 {
+		return dec.Diagnostics{dec.Advised(code, dec.Within(file.Source, 0, 0), message, dec.Advice{})}
+	}
+	where, replacements := misspelt(file, at, message)
+	return dec.Diagnostics{dec.Advised(code, where, message, dec.Advice{Replacements: replacements})}
+}
+
+// misspelt returns the place of a failed operation. If Starlark's message complains of a name there, it gives that name and the suggested one.
+func misspelt(file *module.Module, at syntax.Position, message string) (where dec.Text, replacements []string) {
+	where = file.Operation(at)
+	names := regexp.MustCompile(`(?:has no \.|unexpected keyword argument "?)(\w+)(?:.*did you mean \.?"?(\w+))?`).FindStringSubmatch(message)
+	if names == nil {
+		return where, nil
+	}
+	if keyword, _ := module.ArgumentAt(file, at, names[1], -1); keyword != nil {
+		where = file.Span(keyword.NamePos, len(keyword.Name))
+	}
+	if where.Text() != names[1] {
+		return where, nil
+	}
+	return where, strings.Fields(names[2])
+}
