@@ -11,7 +11,7 @@ GOBIN_DIR = $(or $(shell $(GO) env GOBIN),$(firstword $(subst :, ,$(shell $(GO) 
 GOLANGCI_LINT = $(GOBIN_DIR)/golangci-lint
 JS_TOOLS = tools/js/node_modules
 
-.PHONY: build test race lint lint-js linter fuzz limits bench dist dist-check
+.PHONY: build test race lint lint-js lint-py linter fuzz limits bench dist dist-check
 
 build:
 	$(GO) build -o bin/ibscript ./cmd/ibscript
@@ -24,7 +24,7 @@ test:
 race:
 	GO=$(GO) tools/race.sh
 
-lint: linter lint-js
+lint: linter lint-js lint-py
 	@unformatted=$$(gofmt -l . | sed /node_modules/d) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
 	$(GOLANGCI_LINT) run ./...
 	cd tools && $(GOLANGCI_LINT) run ./...
@@ -38,6 +38,10 @@ lint-js: $(JS_TOOLS)/.package-lock.json
 	$(JS_TOOLS)/.bin/eslint --config tools/js/eslint.config.js --max-warnings 0 report
 	$(JS_TOOLS)/.bin/tsc --project tools/js/tsconfig.html.json
 	$(JS_TOOLS)/.bin/tsc --project tools/js/tsconfig.view.json
+
+# mypy must be installed beside cocotb, whose types it reads.
+lint-py:
+	cd sim && ruff check . && ruff format --check . && mypy
 
 $(JS_TOOLS)/.package-lock.json: tools/js/package-lock.json
 	cd tools/js && npm ci --ignore-scripts --no-audit --no-fund

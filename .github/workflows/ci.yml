@@ -36,7 +36,7 @@ jobs:
           echo "::warning::IBSCRIPT_SHARED_URL is not set, so the tests on the capture collection are skipped."
           echo IBSCRIPT_NO_SHARED=true >>"$GITHUB_ENV"
 
-      # .ci/run installs DuckDB with it.
+      # .ci/run installs DuckDB, cocotb and their like with it.
       - uses: mamba-org/setup-micromamba@v2
 
       - run: .ci/run

@@ -19,6 +19,11 @@ var ErrInterrupted = errors.New("interrupted")
 
 // Open opens a capture file, a series, a pipe, or standard input for "-". A pipe calls beforeWait before each read.
 func Open(ctx context.Context, files hw.Series, beforeWait func()) (*hw.Reader, error) {
+	return OpenCounting(ctx, files, func(int64) { beforeWait() })
+}
+
+// OpenCounting is Open, and tells beforeWait how many bytes the pipe has given so far.
+func OpenCounting(ctx context.Context, files hw.Series, beforeWait func(read int64)) (*hw.Reader, error) {
 	path := files.Files[0].Path
 	stat, open := os.Stdin.Stat, func() (*os.File, error) { return os.Stdin, nil }
 	if path != Stdin {
@@ -50,8 +55,9 @@ func Open(ctx context.Context, files hw.Series, beforeWait func()) (*hw.Reader, 
 type pipe struct {
 	ctx        context.Context
 	open       func() (*os.File, error)
-	beforeWait func()
+	beforeWait func(read int64)
 
+	count  int64
 	file   *os.File
 	buffer []byte // an abandoned read may still fill it, so it is not the caller's
 }
@@ -60,7 +66,7 @@ func (p *pipe) Read(into []byte) (int, error) {
 	if p.ctx.Err() != nil {
 		return 0, ErrInterrupted
 	}
-	p.beforeWait()
+	p.beforeWait(p.count)
 	if cap(p.buffer) < len(into) {
 		p.buffer = make([]byte, len(into))
 	}
@@ -77,6 +83,7 @@ func (p *pipe) Read(into []byte) (int, error) {
 		if errors.Is(err, io.EOF) && p.ctx.Err() != nil {
 			return 0, ErrInterrupted
 		}
+		p.count += int64(n)
 		return copy(into, p.buffer[:n]), err
 	case <-p.ctx.Done():
 		return 0, ErrInterrupted
@@ -103,5 +110,5 @@ func IsStream(path string) bool {
 // Interruptible reads a file that may be a silent pipe until a context ends. It calls open at
 // the first read, and beforeWait before each.
 func Interruptible(ctx context.Context, open func() (*os.File, error), beforeWait func()) io.Reader {
-	return &pipe{ctx: ctx, open: open, beforeWait: beforeWait}
+	return &pipe{ctx: ctx, open: open, beforeWait: func(int64) { beforeWait() }}
 }

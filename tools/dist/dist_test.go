@@ -94,7 +94,7 @@ func TestZip(t *testing.T) {
 func TestDocumentsHoldTheManualAndNoGo(t *testing.T) {
 	files, err := documents(os.DirFS(testenv.Root(t)))
 	succeed(t, err)
-	for name, want := range map[string]bool{"LICENSE": true, "docs/fields/README.md": true, "docs/images/report.png": true, "scripts/scripts.go": false} {
+	for name, want := range map[string]bool{"LICENSE": true, "docs/fields/README.md": true, "docs/images/report.png": true, "sim/ibscript.py": true, "scripts/scripts.go": false} {
 		if got := slices.ContainsFunc(files, func(f file) bool { return f.name == name }); got != want {
 			t.Errorf("%s is shipped: %v", name, got)
 		}

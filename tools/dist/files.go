@@ -78,10 +78,13 @@ func (r *release) sharedFiles(hostProgram string) ([]file, error) {
 	return slices.Concat(docs, scripts, pages), err
 }
 
-// documents returns the manual and the shipped scripts. They keep their places, so that links hold.
+// documents returns the manual, the shipped scripts and the files for test benches. They keep their places, so that links hold.
 func documents(tree fs.FS) (files []file, err error) {
-	for _, root := range []string{"LICENSE", "README.md", "CONTRIBUTING.md", "docs", "scripts", "tools/editors"} {
+	for _, root := range []string{"LICENSE", "README.md", "CONTRIBUTING.md", "docs", "scripts", "sim", "tools/editors"} {
 		err := fs.WalkDir(tree, root, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && slices.Contains([]string{"__pycache__", "sim_build"}, entry.Name()) {
+				return fs.SkipDir
+			}
 			if err != nil || entry.IsDir() || path.Ext(name) == ".go" || strings.HasPrefix(entry.Name(), ".") {
 				return err
 			}

@@ -30,6 +30,7 @@ type verifier struct {
 	*app
 	scripts          scriptFlags
 	json, verbose    bool
+	jsonl            bool
 	failOn           string
 	require, waivers []string
 	maxFindings      int
@@ -89,6 +90,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.IntVarP(&v.jobs, "jobs", "j", 0, "judge `N` files at once; 0 judges one for each processor")
 	flags.BoolVar(&v.profile, "profile", false, "show the time and the calls of each rule and handler")
 	v.goals.register(cmd)
+	flags.BoolVar(&v.jsonl, "jsonl", false, "write a line of JSON for each finding as it is found, and then the result")
 	v.junit.registerJUnit(cmd)
 	v.files = traceFiles{new(annotatedFiles), new(extractFolder)} // the quickest first, in case of a second Ctrl-C
 	v.files.register(cmd)
@@ -176,6 +178,11 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if v.jsonl {
+		if err := (verifyLines{v}).begin(traces.Paths); err != nil {
+			return err
+		}
+	}
 	v.readings.filesOf = traces.Files
 	pairing, err := v.readBaseline(traces.Paths)
 	if err != nil {
@@ -200,7 +207,7 @@ func (v *verifier) run(ctx context.Context, paths []string) error {
 	judging, stop := context.WithCancel(ctx)
 	defer stop()
 	work := batch.Verification{Traces: traces, Judge: v.judgeBy(script), Jobs: v.jobs, Prints: stopOnFailure{v.out, stop}, Done: r.add}
-	if v.json {
+	if v.json || v.jsonl {
 		work.Prints = v.log
 	}
 	// The breakout cannot be shared, and a profile would count the time spent waiting for a core.
@@ -271,7 +278,11 @@ func (v *verifier) judge(ctx context.Context, script *runtime.Script, job *batch
 	}
 	defer source.Close()
 	job.Watch(source.Progress)
-	result, err := v.readings.verify(ctx, script, source, runtime.RunOptions{Path: job.Path, Output: term.VerifyPrints(job), Profile: v.profile})
+	var others []runtime.Consumer
+	if v.jsonl {
+		others = append(others, verifyLines{v})
+	}
+	result, err := v.readings.verify(ctx, script, source, runtime.RunOptions{Path: job.Path, Output: term.VerifyPrints(job), Profile: v.profile}, others...)
 	if err != nil {
 		return nil, err
 	}
@@ -304,7 +315,7 @@ func (r *traceReporter) add(outcome batch.Outcome) {
 	case outcome.Error != nil:
 		r.fail(outcome.Error)
 		r.unjudged++
-	case !r.json:
+	case !r.json && !r.jsonl:
 		r.text.Trace(outcome.Result)
 		if r.several {
 			r.out.Line("")
@@ -325,6 +336,10 @@ func (r *traceReporter) finish(ctx context.Context) error {
 	}
 	junitErr := r.junit.save(func(w io.Writer) error { return junit.WriteTraces(w, report) })
 	saveErr := errors.Join(junitErr, r.page.finish(report), r.files.write(ctx, judged{r.verifier, r.script, report}))
+	if r.jsonl {
+		verifyLines{r.verifier}.write(verifyLine{Report: &report})
+		return saveErr
+	}
 	if r.json {
 		return errors.Join(saveErr, r.printJSON(report))
 	}

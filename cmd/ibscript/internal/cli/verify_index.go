@@ -71,12 +71,20 @@ func (rs *readings) read(ctx context.Context, script *runtime.Script, source hw.
 }
 
 // verify judges a trace, and keeps what the outputs need of the run.
-func (rs *readings) verify(ctx context.Context, script *runtime.Script, source hw.Source, options runtime.RunOptions) (*runtime.Result, error) {
-	if rs.options == nil {
+func (rs *readings) verify(ctx context.Context, script *runtime.Script, source hw.Source, options runtime.RunOptions, others ...runtime.Consumer) (*runtime.Result, error) {
+	if rs.options == nil && others == nil {
 		return script.Verify(ctx, source, options)
 	}
 	verifier := script.Verifier(options)
-	r, err := rs.read(ctx, script, source, verifier)
+	if rs.options == nil {
+		engine, err := script.Engine()
+		if err != nil {
+			return nil, err
+		}
+		_, err = engine.Run(ctx, source, append(others, verifier)...)
+		return verifier.Result(), err
+	}
+	r, err := rs.read(ctx, script, source, append(others, verifier)...)
 	if err != nil {
 		return nil, err
 	}
