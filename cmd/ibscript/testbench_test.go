@@ -101,7 +101,7 @@ icarus.test(test_module="endings", hdl_toplevel="sender")`, b.file("example/send
 		} `xml:"testsuite>testcase"`
 	}
 	check(t, xml.Unmarshal(text, &results))
-	b.wants(log, `(?s)the check failed: cm.reject.*ends inside a frame on m_axis.*cannot run ./absent.*TESTS=7 `)
+	b.wants(log, `(?s)CheckFailed: error cm.reject.*ends inside a frame on m_axis.*cannot run ./absent.*TESTS=7 `)
 	for _, c := range results.Cases {
 		if strings.HasPrefix(c.Name, "fails_") != (c.Failure != nil) {
 			t.Errorf("%s had the other outcome:\n%s", c.Name, log)
