@@ -59,6 +59,8 @@ const (
 	Overlap = diag.Overlap
 	// Misfit is a layout that does not fit its bytes.
 	Misfit = diag.Misfit
+	// BadFormat is a format that would fail when it is filled in.
+	BadFormat = diag.BadFormat
 	// HidesGlobal is a local variable that is assigned as if it were the global of its name.
 	HidesGlobal = diag.HidesGlobal
 )

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 go=${GO:-go}
 output=${1:-cmd/ibscript/default.pgo}
-rows=${2:-'^(filter|rule|handler|sequence|keys|suite|loss|mads|nvme|stats|line-rate|connections|show-fields|show-tree|start-up)$'}
+rows=${2:-'^(filter|rule|handler|sequence|keys|suite|loss|mads|nvme|stats|line-rate|connections|show-fields|show-tree|start-up|diff)$'}
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -25,6 +25,7 @@ const (
 	ScriptFailed    = diag.ScriptFailed
 	Unused          = diag.Unused
 	NeverHolds      = diag.NeverHolds
+	BadFormat       = diag.BadFormat
 	HidesGlobal     = diag.HidesGlobal
 )
 

@@ -19,5 +19,6 @@ const (
 	NeverHolds  Code = "never-holds"
 	Overlap     Code = "overlap"
 	Misfit      Code = "misfit"
+	BadFormat   Code = "bad-format"
 	HidesGlobal Code = "hides-global"
 )

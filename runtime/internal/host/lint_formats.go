@@ -13,9 +13,7 @@ const maxFormatWarnings = 100
 func (s *Script) lintFormats(m *module.Module) (warnings dec.Diagnostics) {
 	mistakes := pythonic.CheckFormats(m.Nodes, func(name string) bool { return s.files.Program.Header(name) != nil })
 	for _, mistake := range mistakes[:min(len(mistakes), maxFormatWarnings)] {
-		d := dec.Problem(m.Span(mistake.At, mistake.Width), mistake.Message, "")
-		d.Warning = true
-		warnings = append(warnings, d)
+		warnings = append(warnings, dec.Warning(dec.BadFormat, m.Span(mistake.At, mistake.Width), mistake.Message, ""))
 	}
 	return warnings
 }
