@@ -161,6 +161,7 @@ func TestVCD(t *testing.T) {
 	idlePort := func(prefix, codes string) string {
 		return fmt.Sprintf("$var wire 32 %[2]sd %[1]s_tdata $end $var wire 1 %[2]sv %[1]s_tvalid $end $var wire 1 %[2]sl %[1]s_tlast $end ", prefix, codes)
 	}
+	stalled := with(b[0], b[1]+" 0r", "1r", b[2], b[3])
 	tx := hw.DumpOptions{Axis: []hw.AxisPort{{Name: "tx", Prefix: "m_axis"}}}
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(edit("\n", "\r\n"))) {
@@ -195,6 +196,9 @@ func TestVCD(t *testing.T) {
 		{name: "a bit missing", text: strings.Replace(blasted, "[2:1]", "[9:8]", 1), problem: "tb.m_axis_tkeep lacks the bits between 9 and 3"},
 
 		{name: "stalls", text: with(b[0], b[1]+" 0r", "1r", "0v bx d xl bx k", b[2], b[3]), frames: "70 tx " + vcdSend},
+		{name: "ready with no t", text: strings.Replace(stalled, "tready", "ready", 1), frames: "60 tx " + vcdSend},
+		{name: "tready only inside", text: strings.Replace(stalled, "$var wire 1 r m_axis_tready $end",
+			"$scope module dut $end $var wire 1 r tx_tready $end "+idlePort("tx", "")+"$upscope $end", 1), frames: "60 tx " + vcdSend},
 		{name: "no tready or tkeep", text: edit("m_axis_tready", "a", "m_axis_tkeep", "b", "1r", "0r", "b1111 k", "b0 k"), frames: sent},
 		{name: "empty beats", text: with("1v b0 k 1l", b[0], "b0 k", b[1], b[2], b[3]+" 0l", "b0 k 1l"), frames: "80 tx " + vcdSend},
 		{name: "sparse", text: with(b[0], b[1], b[2], b[3]+" 0l b1001 k", "b110 k 1l"), frames: "60 tx 0400ffff0000001180000100deefadbe"},

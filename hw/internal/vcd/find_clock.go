@@ -83,7 +83,7 @@ func (h *header) clockOf(port stream, named string) (*signal, error) {
 	if named != "" {
 		return h.namedBit("clock", named, clocks)
 	}
-	for _, b := range port {
+	for _, b := range port[:min(len(port), maxAliases)] {
 		near := b.nearest(clocks)
 		own := where(near, func(s *signal) bool {
 			owner, _ := parseClock(s.name)

@@ -36,6 +36,13 @@ func (b *bundle) lacks() (role, bool) {
 	return role(at), at >= 0
 }
 
+// borrow takes the optional signals that the bundle lacks. Without its tready, a stalled beat would count twice.
+func (b *bundle) borrow(other *bundle) {
+	for r := ready; r < roles; r++ {
+		b.signals[r] = cmp.Or(b.signals[r], other.signals[r])
+	}
+}
+
 // bundlesOf puts the outermost first.
 func bundlesOf(signals []*signal) (bundles []*bundle) {
 	type key struct {
@@ -55,9 +62,17 @@ func bundlesOf(signals []*signal) (bundles []*bundle) {
 		}
 		found[k].signals[name.role] = cmp.Or(found[k].signals[name.role], s)
 	}
+	for k, b := range found {
+		if plain := found[key{k.scope, k.prefix, false}]; plain != nil {
+			b.borrow(plain)
+		}
+	}
 	slices.SortStableFunc(bundles, func(a, b *bundle) int { return a.depth() - b.depth() })
 	return bundles
 }
+
+// maxAliases is how many names of one net are looked at, so that a huge design takes linear time.
+const maxAliases = 8
 
 // stream is one port under all its names, the outermost first.
 type stream []*bundle
@@ -65,7 +80,7 @@ type stream []*bundle
 // streamsOf joins the whole bundles that are one port.
 func streamsOf(bundles []*bundle) (streams []stream) {
 	type net struct{ valid, data string }
-	byNet, byHome := map[net]int{}, map[string][]*bundle{}
+	byNet, bySign := map[net]int{}, map[sign][]*bundle{}
 	streamOf := map[*bundle]int{}
 	for _, b := range bundles {
 		if _, lacks := b.lacks(); lacks {
@@ -74,17 +89,20 @@ func streamsOf(bundles []*bundle) (streams []stream) {
 		n := net{b.signals[valid].parts[0].code, b.signals[data].parts[0].code}
 		at, known := byNet[n]
 		if !known {
-			at, known = streamOf[b.wiredTo(byHome[parentOf(b.home())])]
+			at, known = streamOf[b.wiredTo(bySign)]
 		}
 		// Two modules side by side cannot both be wired to the port above by name alone.
-		if known && slices.ContainsFunc(streams[at], b.isRival) {
+		if known && b.isRival(streams[at][len(streams[at])-1]) {
 			known = false
 		}
 		if !known {
 			at, streams = len(streams), append(streams, nil)
 		}
 		streams[at] = append(streams[at], b)
-		streamOf[b], byNet[n], byHome[b.home()] = at, at, append(byHome[b.home()], b)
+		streamOf[b], byNet[n] = at, at
+		for _, s := range b.signsIn(b.home()) {
+			bySign[s] = append(bySign[s], b)
+		}
 	}
 	return streams
 }
@@ -94,23 +112,41 @@ func (b *bundle) isRival(other *bundle) bool {
 	return b.depth() == other.depth() && !b.signals[valid].same(other.signals[valid]) && !b.signals[data].same(other.signals[data])
 }
 
+// sign is something that a port may have in common with one of the same width in a scope: a signal's code, or its name.
+type sign struct {
+	scope string
+	width int
+	role  role // or roles, for the name
+	text  string
+}
+
+func (b *bundle) signsIn(scope string) []sign {
+	width := b.signals[data].width()
+	signs := []sign{{scope, width, roles, strings.ToLower(b.name())}}
+	for _, r := range []role{data, valid, ready} {
+		if s := b.signals[r]; s != nil {
+			signs = append(signs, sign{scope, width, r, s.parts[0].code})
+		}
+	}
+	return signs
+}
+
 // wiredTo returns the one bundle of the module above that is this port too, or nil.
-// A simulator may give a register and the wire that it drives two codes, so one shared signal or the same name must do.
-func (b *bundle) wiredTo(above []*bundle) (best *bundle) {
-	most := 0
-	for _, outer := range above {
-		if outer.depth() == b.depth() || outer.signals[data].width() != b.signals[data].width() {
-			continue
+// A simulator may give a register and the wire that it drives two codes, so one sign must do.
+func (b *bundle) wiredTo(bySign map[sign][]*bundle) (best *bundle) {
+	if b.home() == "" {
+		return nil
+	}
+	shared, most := map[*bundle]int{}, 0
+	for _, s := range b.signsIn(parentOf(b.home())) {
+		if len(bySign[s]) > maxAliases {
+			continue // a constant, which tells nothing
 		}
-		signs := 0
-		for _, r := range []role{data, valid, ready} {
-			if b.signals[r].same(outer.signals[r]) {
-				signs++
-			}
+		for _, outer := range bySign[s] {
+			shared[outer]++
 		}
-		if strings.EqualFold(b.name(), outer.name()) {
-			signs++
-		}
+	}
+	for outer, signs := range shared {
 		switch {
 		case signs > most:
 			best, most = outer, signs

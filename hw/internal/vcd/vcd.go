@@ -13,7 +13,7 @@ import (
 	"github.com/ibscript/ibscript/hw/internal/dump"
 )
 
-// NoReset, as [Options.Reset], says that no signal is a reset.
+// NoReset is the [Options.Reset] of a design that has none.
 const NoReset = "none"
 
 // Options are what the user said. What is empty is looked for.
@@ -89,6 +89,9 @@ func (o Options) wants(name string) bool {
 
 func (r *Reader) addPort(h *header, c choice) (err error) {
 	p := &port{name: c.name, bundle: c.stream[0]}
+	for _, alias := range c.stream[1:] {
+		p.borrow(alias)
+	}
 	if err := p.checkWidths(); err != nil {
 		return err
 	}

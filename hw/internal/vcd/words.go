@@ -2,6 +2,7 @@ package vcd
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math/bits"
@@ -48,7 +49,7 @@ func (w *words) next() ([]byte, error) {
 		switch {
 		case size > maxWord:
 			return nil, &dump.Error{Line: w.line, Cause: fmt.Sprintf("a word is longer than the limit of %d bytes", maxWord), Advice: "leave so wide a signal out of the dump"}
-		case w.err == io.EOF && size > 0:
+		case errors.Is(w.err, io.EOF) && size > 0:
 			w.pos, w.atEnd = end, true
 			return buf[start:end], nil
 		case w.err != nil:
