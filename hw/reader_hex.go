@@ -3,6 +3,7 @@ package hw
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -78,9 +79,16 @@ func (r *Reader) startHex() error {
 	}
 	err := parser.Decide(r.dump.Start.fits)
 	if err != nil {
-		return r.dumpError(err)
+		err = r.dumpError(err)
+	} else {
+		err = r.readDump(hexFormat, parser)
 	}
-	return r.readDump(hexFormat, parser)
+	// A list of checksums or a memory image is hex text too.
+	refusal, refused := errors.AsType[*FormatError](err)
+	if refused && refusal.InText && refusal.Err == nil && !parser.Directed && r.dump.Start == "" {
+		refusal.Err = ErrNoCapture
+	}
+	return err
 }
 
 // adopt takes a setting that a dump states of itself, unless the user has stated it. It reports false for a bad one.

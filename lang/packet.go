@@ -75,7 +75,20 @@ type decoderHandle = handle.To[dec.Decoder]
 type Decoder struct{ decoderHandle }
 
 // NewDecoder returns a decoder that goes only as deep as the uses need. With nil it decodes everything.
-func (p *Program) NewDecoder(uses []Usage) *Decoder {
+func (p *Program) NewDecoder(uses []Usage) *Decoder { return p.NewDumpDecoder(Simulation{}, uses) }
+
+// Simulation is what holds for all frames of a dump. The type of that name in package hw converts to it.
+type Simulation struct {
+	// Untimed makes every time unknown.
+	Untimed bool
+	// Directed says that channel 0 is what the design sent, and 1 what it received.
+	Directed bool
+	// LacksICRC says that packets end before their ICRC.
+	LacksICRC bool
+}
+
+// NewDumpDecoder is [Program.NewDecoder] for the frames of a simulation.
+func (p *Program) NewDumpDecoder(s Simulation, uses []Usage) *Decoder {
 	program := handle.Of(p)
 	var named, wanted dec.HeaderSet
 	for _, use := range uses {
@@ -84,7 +97,7 @@ func (p *Program) NewDecoder(uses []Usage) *Decoder {
 	if uses != nil {
 		wanted = program.Needs(program.Levels()[0], named)
 	}
-	return handle.Wrap[Decoder](program.NewDecoder(wanted))
+	return handle.Wrap[Decoder](program.NewDecoderFor(dec.Traits(s), wanted))
 }
 
 // NewPacket returns a packet for [Decoder.Decode] to fill, as often as you like.

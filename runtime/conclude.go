@@ -17,7 +17,7 @@ func conclude(board *judge.Scoreboard, end judge.Ending) *Result {
 		Frames: end.Frames, Complete: end.Complete, Offset: end.Offset, Problem: end.Problem, Dropped: end.Dropped, Evicted: end.Evicted,
 		Files: end.Files, Notes: end.Notes, Caveats: addNew(nil, end.Caveats), Rules: []RuleResult{}, FailOn: Severity(board.FailOn),
 		Metrics:    convertAll(board.Metrics, func(m judge.Metric) Metric { return Metric(m) }),
-		Marks:      convertAll(board.Marks, func(m judge.Mark) Mark { return Mark{m.Frame, m.Time, m.Text} }),
+		Marks:      convertAll(board.Marks, func(m judge.Mark) Mark { return Mark{m.Frame, m.Time, m.Text, clockOf(&end.Trace)} }),
 		Histograms: convertAll(board.Histograms, newHistogram),
 		Coverage:   convertAll(board.Groups, newCoverGroup),
 	}
@@ -36,6 +36,7 @@ func conclude(board *judge.Scoreboard, end judge.Ending) *Result {
 	for i := range result.Findings {
 		f := &result.Findings[i]
 		f.File, f.FileFrame = end.Files.Locate(f.Frame)
+		f.Clock = clockOf(&end.Trace)
 	}
 
 	if board.Marked > len(board.Marks) {

@@ -2,9 +2,11 @@ package runtime
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 )
@@ -47,6 +49,37 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
+// Clock says what a time is measured by.
+type Clock string
+
+// The clocks. With NoClock, that of a dump with no times, a time means nothing.
+const (
+	CaptureClock    Clock = ""
+	SimulationClock Clock = "simulation"
+	NoClock         Clock = "none"
+)
+
+func clockOf(trace *event.Provenance) Clock {
+	switch {
+	case trace.Untimed():
+		return NoClock
+	case trace.Simulation != nil:
+		return SimulationClock
+	}
+	return CaptureClock
+}
+
+// Format spells a time. That of a simulation is never rounded, so that it can be found in the waveform. With NoClock it is empty.
+func (c Clock) Format(nanoseconds int64) string {
+	switch {
+	case c == NoClock:
+		return ""
+	case c == SimulationClock && nanoseconds >= 1e6:
+		return strconv.FormatInt(nanoseconds, 10) + " ns"
+	}
+	return dec.FormatDuration(nanoseconds)
+}
+
 // Finding is one incident.
 type Finding struct {
 	// Rule is the id of the rule that reports it.
@@ -57,8 +90,10 @@ type Finding struct {
 	// File is the one that holds the frame, and FileFrame its number there, if the trace is a series of files.
 	File      string `json:"file,omitempty"`
 	FileFrame int    `json:"file_frame,omitempty"`
-	// Time is in nanoseconds since the first frame.
-	Time    int64  `json:"time_ns"`
+	// Time is in nanoseconds since the first frame, or since the start of a simulation.
+	Time int64 `json:"time_ns"`
+	// Clock says what Time is measured by.
+	Clock   Clock  `json:"clock,omitempty"`
 	Message string `json:"message"`
 	// Subject says what the finding is about, in words that are the same in another run of the same test.
 	Subject string `json:"subject"`
@@ -134,9 +169,10 @@ func (r RuleResult) Gravest() Severity {
 // Mark is a remark on a frame.
 type Mark struct {
 	Frame int `json:"frame"`
-	// Time is in nanoseconds since the first frame.
-	Time int64  `json:"time_ns"`
-	Text string `json:"text"`
+	// Time and Clock are as in a [Finding].
+	Time  int64  `json:"time_ns"`
+	Text  string `json:"text"`
+	Clock Clock  `json:"clock,omitempty"`
 }
 
 // Result is what verifying one trace gives.

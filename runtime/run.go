@@ -59,6 +59,7 @@ func (r *Run) OnFinding(found func(Finding)) {
 		r.board.OnFinding = append(r.board.OnFinding, func(f judge.Finding) {
 			finding := newFinding(f)
 			finding.File, finding.FileFrame = handle.Of(r).Locate(f.Frame)
+			finding.Clock = clockOf(&handle.Of(r).Provenance)
 			found(finding)
 		})
 	}

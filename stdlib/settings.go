@@ -118,7 +118,7 @@ func clone[T any](value *T) *T {
 // runSettings is all that has been stated for one run. The engine's options beat a test, and a test beats its script.
 type runSettings struct {
 	options, test, script statements
-	simulated             bool // the trace is a dump, and so exact unless one of them says otherwise
+	trace                 event.Provenance // a whole dump is exact unless one of them says otherwise
 
 	relied   map[string]bool // the settings of capture() that the top level has read
 	linked   bool
@@ -134,7 +134,7 @@ func settingsOf(f *event.Feed) (transport.Settings, error) {
 func (r *runSettings) capture() transport.Settings {
 	no := new(false)
 	c := r.options.capture.over(r.test.capture).over(r.script.capture)
-	c = c.over(Capture{Lossless: no, OutOfOrder: no, Exact: new(r.simulated && (c.Lossless == nil || *c.Lossless)), OneWay: no, SentOrder: no})
+	c = c.over(Capture{Lossless: no, OutOfOrder: no, Exact: new(r.trace.Exact() && (c.Lossless == nil || *c.Lossless)), OneWay: no, SentOrder: no})
 	skew := DefaultSkew
 	switch {
 	case c.Skew != nil:
@@ -151,7 +151,7 @@ func (r *runSettings) capture() transport.Settings {
 // Link implements event.Declarations. The strongest pairs and assignments come first.
 func (r *runSettings) Link(program *dec.Program) (reads dec.HeaderSet, err error) {
 	r.settings, r.linked = r.capture(), true
-	r.fields = captureFields(r.settings)
+	r.fields = r.fieldsOf(r.settings)
 	var problems dec.Diagnostics
 	var pairs []Pair
 	for _, s := range []statements{r.options, r.test, r.script} {

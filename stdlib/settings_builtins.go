@@ -21,7 +21,7 @@ func declarer(options statements) event.Declarer {
 		Builtins: []string{"capture", "connect", "decode_as"},
 		Keywords: []string{"capture", "connect", "apart", "decode_as"},
 		New: func(trace event.Provenance) event.Declarations {
-			return &runSettings{options: options, simulated: trace.Exact(), relied: map[string]bool{}}
+			return &runSettings{options: options, trace: trace, relied: map[string]bool{}}
 		},
 		Constants: captureConstants,
 	}
@@ -29,8 +29,8 @@ func declarer(options statements) event.Declarer {
 
 // captureConstants offers conditions each setting of capture(), as capture.NAME.
 func captureConstants(d event.Declarations) map[string]event.Constant {
-	constants := map[string]event.Constant{}
-	for name, value := range captureFields(d.(*runSettings).capture()) {
+	r, constants := d.(*runSettings), map[string]event.Constant{}
+	for name, value := range r.fieldsOf(r.capture()) {
 		constants["capture."+name] = event.Constant{Value: value, IsTime: name == "skew"}
 	}
 	return constants
@@ -161,9 +161,9 @@ func (r *runSettings) declareCapture(party *statements, d event.Declaration) err
 	if err := stated.Check(); err != nil {
 		return err
 	}
-	before := captureFields(r.capture())
+	before := r.fieldsOf(r.capture())
 	party.capture = stated.over(party.capture)
-	after := captureFields(r.capture())
+	after := r.fieldsOf(r.capture())
 	for _, name := range slices.Sorted(maps.Keys(r.relied)) {
 		if before[name].String() != after[name].String() {
 			return fmt.Errorf("capture().%s has been read already; state it earlier, or name this script first", name)
@@ -195,11 +195,12 @@ func (s *skewArg) Unpack(v starlark.Value) error {
 	return nil
 }
 
-func captureFields(s transport.Settings) starlark.StringDict {
+func (r *runSettings) fieldsOf(s transport.Settings) starlark.StringDict {
 	fields := starlark.StringDict{
 		"mtu": starlark.None, "skew": starlark.MakeInt64(s.Skew),
 		"lossless": starlark.Bool(s.Lossless), "out_of_order": starlark.Bool(s.OutOfOrder),
 		"exact": starlark.Bool(s.Exact), "one_way": starlark.Bool(s.OneWay), "sent_order": starlark.Bool(s.SentOrder),
+		"simulated": starlark.Bool(r.trace.Simulation != nil), "timed": starlark.Bool(!r.trace.Untimed()),
 	}
 	if s.MTU != 0 {
 		fields["mtu"] = starlark.MakeInt(s.MTU)
@@ -214,10 +215,10 @@ func (captureValue) Type() string          { return "struct" }
 func (captureValue) Freeze()               {}
 func (captureValue) Truth() starlark.Bool  { return true }
 func (captureValue) Hash() (uint32, error) { return 0, errors.New("this value cannot be hashed") }
-func (c captureValue) AttrNames() []string { return captureFields(c.settings.capture()).Keys() }
+func (c captureValue) AttrNames() []string { return c.settings.fieldsOf(c.settings.capture()).Keys() }
 
 func (c captureValue) String() string {
-	f := captureFields(c.settings.capture())
+	f := c.settings.fieldsOf(c.settings.capture())
 	var settings []string
 	for _, name := range f.Keys() {
 		settings = append(settings, name+" = "+f[name].String())
@@ -229,7 +230,7 @@ func (c captureValue) Attr(name string) (starlark.Value, error) {
 	if c.settings.linked {
 		return c.settings.fields[name], nil
 	}
-	value := captureFields(c.settings.capture())[name]
+	value := c.settings.fieldsOf(c.settings.capture())[name]
 	if value != nil {
 		c.settings.relied[name] = true
 	}

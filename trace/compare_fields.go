@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
@@ -61,6 +62,10 @@ func (c *comparer) describe(passes [2]*pass, s *spot, known map[bindingKey]bool)
 
 // changedFields lists the causes before what follows from them.
 func changedFields(older, newer *examined, s *spot, known map[bindingKey]bool) []FieldChange {
+	// Zeros stand for unknown bytes, and must not be shown as values.
+	if a, b := unknownText(older.packet), unknownText(newer.packet); a != b {
+		return []FieldChange{{Field: "frame.unknown_bytes", Values: [2]string{a, b}}}
+	}
 	plain, following := wireChanges(older, newer)
 	plain = append(plain, trackedChanges(older, newer)...)
 	if s.moved {
@@ -79,6 +84,15 @@ func changedFields(older, newer *examined, s *spot, known map[bindingKey]bool) [
 		return all
 	}
 	return []FieldChange{bytesChange("frame.data", older.data, newer.data)}
+}
+
+// unknownText says which of an event's bytes had an x or a z in a dump.
+func unknownText(p *dec.Packet) string {
+	var runs []string
+	for _, run := range p.UnknownRanges() {
+		runs = append(runs, fmt.Sprintf("bytes %d to %d", run[0], run[1]-1))
+	}
+	return cmp.Or(strings.Join(runs, ", "), "none")
 }
 
 // text prints a field as show does.

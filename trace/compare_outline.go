@@ -234,6 +234,9 @@ func (o *outliner) content(room []byte, p *dec.Packet, carried bool) []byte {
 // hash sums up an event, given its content.
 func (o *outliner) hash(p *dec.Packet, content []byte) uint64 {
 	sum := maphash.Bytes(o.seed, content)
+	if p.Unknown != nil {
+		sum += hashOf([]byte(unknownText(p)))
+	}
 	if o.errors {
 		sum += uint64(p.Frame.Errors) << 48
 	}

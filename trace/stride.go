@@ -74,7 +74,7 @@ func (s *stride) describe(t *Trace, f *dec.Frame, number int) []byte {
 	}
 	record := &s.batch.Records[at]
 	data := s.batch.Data(record)
-	if !record.Whole() || t.provenance.TriggerTime != nil || number == 1 {
+	if !record.Whole() || t.provenance.TriggerTime != nil || t.provenance.Simulation != nil || number == 1 {
 		s.batch.Frame(record, &s.frame)
 		t.describe(f, &s.frame, number, before)
 		return data

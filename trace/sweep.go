@@ -128,7 +128,7 @@ func (s *sweeper) learn(kind uint64, c *chunk, at int) error {
 }
 
 func (s *sweeper) canProbe(kind uint64, shape *dec.Shape) bool {
-	if s.events.abovePackets || s.visits || s.wants.strings || !s.wants.frame {
+	if s.events.abovePackets || shape.HasUnknown || s.visits || s.wants.strings || !s.wants.frame {
 		return false
 	}
 	offsets, plain := s.filter.Offsets(shape)

@@ -14,7 +14,7 @@ type Gauge struct {
 
 // Read has the number taken from an event.
 func (g *Gauge) Read(p *dec.Packet) {
-	if !p.Has(g.Field.Header) || p.States[g.Field.Slot] != dec.Known {
+	if !p.Has(g.Field.Header) || p.States[g.Field.Slot] != dec.Known || p.Shape.Untimed {
 		return
 	}
 	first := 0
@@ -28,6 +28,9 @@ func (g *Gauge) Read(p *dec.Packet) {
 // Gauges returns the gauges of a field, and reports whether nobody else would act on a level's events that
 // are like a sample, whatever its unknown fields hold. The tracker may then feed those in place of emitting.
 func (f *Feed) Gauges(level *dec.Level, sample *dec.Packet, field *dec.Field) (gauges []*Gauge, suffice bool) {
+	if f.Untimed {
+		return nil, false
+	}
 	for _, listen := range f.pump.Bus.levels[level.Index].listeners {
 		switch action := listen(sample.Shape); {
 		case action.Tally != nil:

@@ -38,6 +38,8 @@ type Pump struct {
 	Bus *Bus
 	// Source is what is read, once Run has begun.
 	Source hw.Source
+	// illegible counts the packets that no tracker saw. See [Tracker.Illegible].
+	illegible int
 	// Packet is the frame at hand, decoded.
 	Packet *dec.Packet
 	// Provenance is what the source says about itself, if it is a recording.

@@ -2,6 +2,7 @@ package event
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/ibscript/ibscript/hw"
@@ -74,3 +75,37 @@ func (u *unknownBytes) Count() (count int) {
 	}
 	return count
 }
+
+func (p *Pump) isIllegible(shape *dec.Shape) bool {
+	return shape.HasUnknown && slices.ContainsFunc(p.trackers, func(t Tracker) bool {
+		return t.Illegible != nil && t.Illegible(p.Bus.Program, shape)
+	})
+}
+
+// End stands in for an address in a dump whose frames start after the addresses.
+type End uint8
+
+// The ends of a dump. One that tells no direction has only [EitherEnd].
+const (
+	Design End = iota
+	Bench
+	EitherEnd
+)
+
+func (e End) String() string { return [...]string{"design", "bench", "host"}[e] }
+
+// EndsOf returns a packet's sender and receiver, and reports false unless it starts after the addresses.
+func EndsOf(p *dec.Packet) (ends [2]End, ok bool) {
+	link := hw.LinkType(p.Frame.LinkType)
+	ok = link == hw.LinkUDP || link == hw.LinkBTH
+	switch {
+	case !p.Shape.Directed:
+		return [2]End{EitherEnd, EitherEnd}, ok
+	case p.Frame.Channel == 0:
+		return [2]End{Design, Bench}, ok
+	}
+	return [2]End{Bench, Design}, ok
+}
+
+// SkippedIllegible reports whether the trackers have missed a packet. See [Tracker.Illegible].
+func (f *Feed) SkippedIllegible() bool { return f.pump.illegible > 0 }

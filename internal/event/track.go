@@ -21,6 +21,9 @@ type Tracker struct {
 	// Lasting names the fields, such as "conn.id", that mean the same after a recorder's restart, if
 	// need be by way of a [Keeper]. Counts that are keyed by its other fields are not kept.
 	Lasting []string
+	// Illegible, if set, reports whether unknown bytes hide what the packets of a shape are, or where they go.
+	// No tracker then sees them, and they count as frames that the source lost.
+	Illegible func(*dec.Program, *dec.Shape) bool
 	// Start makes its state for one run.
 	Start func(*Feed) (Tracking, error)
 	// Sieve, in place of Start, makes the run's sieve. It returns nil if the source needs none.
@@ -125,8 +128,8 @@ func (f *Feed) Caveat(text string) {
 	}
 }
 
-// Lost counts the frames that the source has said it dropped so far.
-func (f *Feed) Lost() int { return f.pump.Bus.Lost }
+// Lost counts the frames that the source has said it dropped so far, and those that were illegible.
+func (f *Feed) Lost() int { return f.pump.Bus.Lost + f.pump.illegible }
 
 func (t Tracker) headers(program *dec.Program, names []string) (set dec.HeaderSet, err error) {
 	for _, name := range names {
@@ -271,6 +274,9 @@ func (p *Pump) turnOf(shape *dec.Shape, stage int) *turn {
 // following returns the first tracker from a stage on that has work on a shape, which the trackers before may have widened.
 func (p *Pump) following(shape *dec.Shape, stage int) *turn {
 	t := turn{stage: stage}
+	if stage == 0 && p.isIllegible(shape) {
+		t = turn{stage: len(p.stages), do: func(*dec.Packet) { p.illegible++ }}
+	}
 	for ; t.stage < len(p.stages); t.stage++ {
 		t.do = p.stages[t.stage].Bind(shape)
 		if t.do != nil {

@@ -78,7 +78,7 @@ func (s *folderSearch) run(root string) {
 		}
 	}
 	if len(s.Paths) == 0 {
-		s.refuse(root, errors.New("the folder holds no capture; pcap, pcapng and ERF files and ibdiagnet logs are looked for in it and below it"))
+		s.refuse(root, errors.New("the folder holds no capture; pcap, pcapng and ERF files, dumps and ibdiagnet logs are looked for in it and below it"))
 	}
 	slices.Sort(s.Paths)
 }
@@ -224,7 +224,7 @@ func Size(path string) int64 {
 }
 
 // captureEnding has no number, which tells rotated files apart.
-var captureEnding = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf)` + packed + `$`)
+var captureEnding = regexp.MustCompile(`(?i)\.(pcap|pcapng|cap|erf|hex|vcd)` + packed + `$`)
 
 // Stem returns a trace's name without its folder and its endings, and a series' without its star.
 func Stem(path string) string {

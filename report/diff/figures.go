@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/term"
 	"github.com/ibscript/ibscript/report/stats"
 )
@@ -42,6 +43,11 @@ func Figures(older, newer *stats.Report) []Figure {
 	add := func(id, label, unit string, a, b float64) {
 		if a > 0 {
 			figures = append(figures, Figure{id, label, unit, [2]float64{a, b}, b/a - 1})
+		}
+	}
+	for _, r := range []*stats.Report{older, newer} {
+		if simulation := (hw.Info{Comments: r.File.Comments}).Simulation(); simulation != nil && simulation.Untimed {
+			return figures
 		}
 	}
 	add("duration", "duration", Nanoseconds, float64(older.File.Duration), float64(newer.File.Duration))

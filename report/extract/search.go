@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
 )
@@ -45,7 +46,8 @@ type cutter struct {
 
 func newCutter(judged Judged) *cutter {
 	program := judged.Trace.Program()
-	c := &cutter{Judged: judged, decoder: program.NewDecoder(nil), known: newKnownFindings(judged.Result), rules: map[string]*experience{}}
+	traits := new(event.ProvenanceOf(judged.Trace.Info().Comments)).Traits()
+	c := &cutter{Judged: judged, decoder: program.NewDumpDecoder(lang.Simulation(traits), nil), known: newKnownFindings(judged.Result), rules: map[string]*experience{}}
 	c.packet, c.exchange = c.decoder.NewPacket(), sync.OnceValues(c.firstExchange)
 	c.tid = findField(program, "mad.tid & 0xffffffff") // the kernel owns the upper half
 	return c

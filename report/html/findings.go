@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime"
 )
 
@@ -118,7 +117,7 @@ func (c *content) listFindings() {
 
 func newFinding(from *runtime.Finding) *finding {
 	f := &finding{
-		Frame: from.Frame, Time: dec.FormatDuration(from.Time), At: float64(from.Time), Message: text(from.Message),
+		Frame: from.Frame, Time: from.Clock.Format(from.Time), At: float64(from.Time), Message: text(from.Message),
 		Related: from.Related[:min(len(from.Related), maxRelated)], Baseline: text(from.Baseline),
 		File: text(from.File), FileFrame: from.FileFrame,
 		Severity: from.Severity, Waiver: text(from.Waiver), Subject: text(from.Subject),

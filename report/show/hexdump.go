@@ -11,7 +11,8 @@ import (
 const bytesPerRow = 16
 
 // appendHex appends a hex dump of each buffer of an event. The marked bytes are coloured, and have carets beneath them.
-func (p painter) appendHex(out, data []byte, buffers, marks []dec.Span) []byte {
+func (p painter) appendHex(out []byte, packet *dec.Packet, buffers, marks []dec.Span) []byte {
+	data := packet.Data
 	marked := make([]bool, len(data))
 	for _, mark := range marks {
 		for i := mark.Start; i < mark.End; i++ {
@@ -24,14 +25,14 @@ func (p painter) appendHex(out, data []byte, buffers, marks []dec.Span) []byte {
 		}
 		for at := buffer.Start; at < buffer.End; at += bytesPerRow {
 			end := min(at+bytesPerRow, buffer.End)
-			out = p.appendHexRow(out, at-buffer.Start, data[at:end], marked[at:end])
+			out = p.appendHexRow(out, at-buffer.Start, packet, at, marked[at:end])
 		}
 	}
 	return out
 }
 
-func (p painter) appendHexRow(out []byte, offset int, row []byte, marked []bool) []byte {
-	start := len(out)
+func (p painter) appendHexRow(out []byte, offset int, packet *dec.Packet, at int, marked []bool) []byte {
+	row, start := packet.Data[at:at+len(marked)], len(out)
 	out = fmt.Appendf(out, "%04x ", offset)
 	margin := len(out) - start
 	var text, carets []byte
@@ -40,7 +41,11 @@ func (p painter) appendHexRow(out []byte, offset int, row []byte, marked []bool)
 		if marked[i] {
 			color, under = "magenta", " ^^"
 		}
-		out = p.End(hex.AppendEncode(p.Begin(append(out, ' '), color), row[i:i+1]), color)
+		out = hex.AppendEncode(p.Begin(append(out, ' '), color), row[i:i+1])
+		if packet.KnownUpTo(at+i, at+i+1) == at+i {
+			copy(out[len(out)-2:], "xx")
+		}
+		out = p.End(out, color)
 		if b < ' ' || b > '~' {
 			b = '.'
 		}

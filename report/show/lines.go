@@ -27,9 +27,12 @@ func (p painter) appendPhase(out []byte, frame *dec.Frame, trigger int) []byte {
 }
 
 // appendSummary appends a packet's line: its number, its time, the lines of a summary view, and its marks.
-func (p painter) appendSummary(out []byte, frame *dec.Frame, stamp stamper, lines []*dec.Line) []byte {
+func (p painter) appendSummary(out []byte, packet *dec.Packet, stamp stamper, lines []*dec.Line) []byte {
+	frame := &packet.Frame
 	out = appendAligned(out, "", uint64(frame.Number), 6, ' ')
-	out = p.End(stamp(append(p.Begin(out, "gray"), ' '), frame), "gray")
+	if !packet.Shape.Untimed {
+		out = p.End(stamp(append(p.Begin(out, "gray"), ' '), frame), "gray")
+	}
 	for _, line := range lines {
 		out = append(out, "  "...)
 		if line.Kind == dec.NoticeLine {

@@ -119,7 +119,7 @@ func (pr *Printer) chooseRenderer() renderer {
 		if trigger != nil {
 			out = paint.appendPhase(out, &p.Frame, *trigger)
 		}
-		return paint.appendSummary(out, &p.Frame, stamp, summary(p))
+		return paint.appendSummary(out, p, stamp, summary(p))
 	}
 }
 
@@ -147,7 +147,7 @@ func (pr *Printer) withHex(above renderer) renderer {
 		for _, e := range highlights {
 			marks = e.Spans(marks, p)
 		}
-		return append(paint.appendHex(above(out, p), p.Data, s.program.Buffers(p), marks), '\n')
+		return append(paint.appendHex(above(out, p), p, s.program.Buffers(p), marks), '\n')
 	}
 }
 
@@ -200,7 +200,7 @@ func Renderer(program *lang.Program, detail int, color bool) func([]byte, *lang.
 		summary, stamp := handle.Of(program).SummaryView(), Style{}.stamper(secondsWidth)
 		return func(out []byte, public *lang.Packet) []byte {
 			p := handle.Of(public)
-			return paint.appendSummary(out, &p.Frame, stamp, summary.Lines(p))
+			return paint.appendSummary(out, p, stamp, summary.Lines(p))
 		}
 	}
 	tree := handle.Of(program).TreeView(detail > 1)

@@ -103,7 +103,10 @@ func csvSummaries(when renderer, summary func(*dec.Packet) []*dec.Line) renderer
 			}
 		}
 		out = append(strconv.AppendInt(out, int64(p.Frame.Number), 10), ',')
-		out = append(when(out, p), ',')
+		if !p.Shape.Untimed {
+			out = when(out, p)
+		}
+		out = append(out, ',')
 		return append(appendCSV(out, bytes.TrimRight(cell, " "), true), '\n')
 	}
 }

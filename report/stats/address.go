@@ -7,6 +7,7 @@ import (
 	"net/netip"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 type addressKind uint8
@@ -15,6 +16,7 @@ const (
 	lid addressKind = iota
 	ipv4
 	ipv6 // or a GID
+	dumpEnd
 )
 
 type address struct {
@@ -31,6 +33,8 @@ func (a address) String() string {
 		return fmt.Sprint("LID ", a.low)
 	case ipv4:
 		return netip.AddrFrom4([4]byte(bytes[12:])).String()
+	case dumpEnd:
+		return event.End(a.low).String()
 	default:
 		return netip.AddrFrom16(bytes).String()
 	}
@@ -49,11 +53,16 @@ func (e endpoint) compare(other endpoint) int {
 }
 
 // addressFields are those that may name one end of a packet.
-type addressFields struct{ lid, gid, ip *dec.Expr }
+type addressFields struct {
+	lid, gid, ip *dec.Expr
+	end          int // 0 for the sender, and 1 for the receiver
+}
 
 type addressReader struct {
 	high, low dec.Word
 	kind      addressKind
+	absent    bool
+	end       int
 }
 
 func (f addressFields) bind(s *dec.Shape) (r addressReader) {
@@ -65,7 +74,7 @@ func (f addressFields) bind(s *dec.Shape) (r addressReader) {
 		reader = f.ip.Bind(s)
 	}
 	r.high, r.low = dec.AddressOf(reader)
-	r.kind = ipv6
+	r.kind, r.absent, r.end = ipv6, r.low == dec.Word{}, f.end
 	if r.high == (dec.Word{}) {
 		r.kind = ipv4
 	}
@@ -73,5 +82,10 @@ func (f addressFields) bind(s *dec.Shape) (r addressReader) {
 }
 
 func (r *addressReader) read(p *dec.Packet) address {
+	if r.absent {
+		if ends, ok := event.EndsOf(p); ok {
+			return address{low: uint64(ends[r.end]), kind: dumpEnd}
+		}
+	}
 	return address{r.high.Load(p), r.low.Load(p), r.kind}
 }

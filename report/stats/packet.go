@@ -27,8 +27,8 @@ func newPacketFields(c *compiler, plots bool) *packetFields {
 		ackRequest: c.expr("bth.ack_req"), cut: c.expr(cutSilently),
 		mac: c.expr("eth.src"),
 		mad: [3]*dec.Expr{c.expr("mad.mgmt_class"), c.expr("mad.method"), c.expr("mad.attr_id")},
-		src: addressFields{c.expr("lrh.slid"), c.expr("grh.sgid"), c.expr("ip.src")},
-		dst: addressFields{c.expr("lrh.dlid"), c.expr("grh.dgid"), c.expr("ip.dst")},
+		src: addressFields{c.expr("lrh.slid"), c.expr("grh.sgid"), c.expr("ip.src"), 0},
+		dst: addressFields{c.expr("lrh.dlid"), c.expr("grh.dgid"), c.expr("ip.dst"), 1},
 
 		conn: c.program.Header("conn"),
 		id:   c.slot("conn", "id"), direction: c.slot("conn", "direction"), srcQP: c.slot("conn", "src_qp"),

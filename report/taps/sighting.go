@@ -10,6 +10,7 @@ import (
 	"net/netip"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // whole is more bytes than any packet has.
@@ -72,6 +73,7 @@ const (
 	lid addressKind = iota
 	ipv4
 	ipv6 // or a GID
+	dumpEnd
 	// Directed-route SMPs have no addresses that last. Their two directions stand in for those.
 	manager
 	agent
@@ -91,6 +93,8 @@ func (a address) String() string {
 		return fmt.Sprint("LID ", a.low)
 	case ipv4:
 		return netip.AddrFrom4([4]byte(bytes[12:])).String()
+	case dumpEnd:
+		return event.End(a.low).String()
 	case manager:
 		return "the subnet manager"
 	case agent:
@@ -276,6 +280,9 @@ func (l *layout) identify(p *dec.Packet, s *sighting, key *flowKey) uint64 {
 		ttl: uint8(at[ttlField].of(p)), icrc: uint32(at[icrcField].of(p)), has: l.has,
 	}
 	key.src, key.dst, key.qp, key.notices = l.from.read(p), l.to.read(p), uint32(at[qpField].of(p)), s.role == notice
+	if ends, ok := event.EndsOf(p); ok {
+		key.src, key.dst = address{low: uint64(ends[0]), kind: dumpEnd}, address{low: uint64(ends[1]), kind: dumpEnd}
+	}
 	id := at[idField].of(p)
 	if id == 0 {
 		s.has &^= hasID

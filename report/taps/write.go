@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // rounding is how far apart two clocks that count microseconds may put one moment, in nanoseconds.
@@ -24,6 +25,10 @@ func (r *Report) Write(ctx context.Context, to io.Writer) (err error) {
 			return openErr
 		}
 		defer func() { err = cmp.Or(from.close(), err) }()
+		if simulation := event.ProvenanceOfSource(from.source).Simulation; simulation != nil && i == 0 {
+			simulation.Directed = false // the channels become taps
+			options.Comments = []string{simulation.Comment()}
+		}
 		heads = append(heads, &head{reader: from})
 		heads[i].advance(ctx, c)
 	}

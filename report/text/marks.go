@@ -16,7 +16,7 @@ func (r resultWriter) marks(marks []runtime.Mark) {
 			r.Line("and %s; -v lists them", term.Count(len(marks)-i, "more mark"))
 			break
 		}
-		r.Line("%s %s%s", r.Paint("cyan", "mark:"), r.place(runtime.Finding{Frame: mark.Frame, Time: mark.Time}), dec.Printable(mark.Text))
+		r.Line("%s %s%s", r.Paint("cyan", "mark:"), r.place(runtime.Finding{Frame: mark.Frame, Time: mark.Time, Clock: mark.Clock}), dec.Printable(mark.Text))
 	}
 	if len(marks) > 0 {
 		r.Line("")

@@ -163,7 +163,10 @@ func (r resultWriter) place(finding runtime.Finding) string {
 	if finding.Frame == 0 {
 		return ""
 	}
-	return fmt.Sprintf("frame %d%s %s: ", finding.Frame, InFile(finding), r.Paint("gray", "at "+dec.FormatDuration(finding.Time)))
+	if finding.Clock == runtime.NoClock {
+		return fmt.Sprintf("frame %d%s: ", finding.Frame, InFile(finding))
+	}
+	return fmt.Sprintf("frame %d%s %s: ", finding.Frame, InFile(finding), r.Paint("gray", "at "+finding.Clock.Format(finding.Time)))
 }
 
 // InFile says where a finding is among rotated files, as in " (run.pcap2 frame 17)". It is empty for a trace of one file.

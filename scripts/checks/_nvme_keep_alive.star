@@ -7,6 +7,7 @@ If the capture began after the Connect, a Keep Alive is held to the timeout of o
 """
 
 load("_hosts.star", "hosts")
+load("_times.star", "NO_TIMES")
 
 grace = param("nvme_keep_alive_grace", 500 * ms, "Time allowed beyond an NVMe keep-alive timeout", unit = "ns")
 
@@ -183,6 +184,9 @@ let(
 )
 
 def judge_keep_alive():
+    if not capture().timed:
+        on("is_keep_alive && io.protocol == NVME", lambda _: keep_alive.unknown(NO_TIMES))
+        return
     on("is_keep_alive && nvme_queue.keep_alive > 0 && io.waited > nvme_queue.keep_alive * 1ms + param.nvme_keep_alive_grace", on_late)
     on("is_keep_alive && !known(nvme_queue.keep_alive) && io.waited > param.nvme_keep_alive_grace && io.doubt == NONE", on_slow)
     on("succeeded && nvme_connect.qid == 0 && io.doubt != FILTERED", on_admin_connect)

@@ -2,6 +2,7 @@
 
 load("_rc_recovery_rules.star", "ack_unsent", "capture_gap", "gap_connections", "nak_reaction", "psn_gap")
 load("_stories.star", "HOSTS", "error_if", "exact", "psns", "psns_are", "psns_were", "recovery", "tell")
+load("_times.star", "longer")
 
 # More PSNs than a loss or a resend moves by.
 FAR = 1 << 16
@@ -58,7 +59,7 @@ def on_gap(p):
         psn_gap.unknown("no response shows whether the fabric or the capture lost a request")
         note_gap(p, psns_are(e) + " missing, and no response shows whether the fabric or the capture is to blame")
         return
-    never_mended = exact(p) and (e.silence > nak_reaction or p.conn.closed_frame != None)
+    never_mended = exact(p) and (longer(e.silence, nak_reaction) or p.conn.closed_frame != None)
     tell(psn_gap, p, psns_were(e) + " skipped, or lost before the tap; " + recovery(p), error_if(never_mended))
     if exact(p) and not never_mended:
         psn_gap.inconclusive("the capture ends with a gap that was not filled")
@@ -77,7 +78,7 @@ def on_not_captured(p):
     elif far:
         story = "a response on {episode.connection} names PSN {episode.psn}, far from its requests, "
         tell(ack_unsent, p, story + "which end before {episode.expected_psn}", None if lossless else "warning")
-    elif lossless and e.unsent and e.silence < p.conn.skew:
+    elif lossless and e.unsent and longer(p.conn.skew, e.silence):
         ack_unsent.unknown("the trace ends within the skew, so the request may have been recorded next")
     elif lossless:
         tell(ack_unsent, p, psns_are(e) + " acknowledged but never sent")

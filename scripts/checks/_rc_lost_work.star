@@ -11,6 +11,7 @@ load(
     "rnr",
 )
 load("_stories.star", "HOSTS", "KIND", "by_count", "error_if", "exact", "psns", "recovery", "taken_unsent", "tell")
+load("_times.star", "NO_TIMES", "longer")
 
 MOST_RETRIES = 7  # the count has three bits; for RNR NAKs this value means no limit
 INVALID_REQUEST = 1
@@ -65,7 +66,7 @@ def on_not_ready(p):
     limit = MOST_RETRIES if e.rnr_retry_count == None else e.rnr_retry_count
     if refused and e.tries <= limit and limit < min(e.rnr_naks, MOST_RETRIES):
         tell(rnr, p, _drew_rnr_naks(e) + ", which uses up the RNR retry count of {episode.rnr_retry_count}", "error")
-    elif refused and not e.lossy and e.silence > max(4 * e.rnr_wait, 5 * nak_reaction):
+    elif refused and not e.lossy and e.silence and e.silence > max(4 * e.rnr_wait, 5 * nak_reaction):
         story = _drew_rnr_naks(e) + ", and then the requester gave up: it was to wait {episode.rnr_wait}, "
         tell(rnr, p, story + "and was silent for {episode.silence}", "error")
     else:
@@ -77,21 +78,21 @@ def _used_up(p):
     """Whether the requester resent as often as it may, to no avail, and then fell silent."""
     e = p.episode
     limit = p.conn.retry_count
-    interval = max(e.longest_wait, e.waited)
-    if e.continued or not e.both_ways or e.silence <= interval and p.conn.closed_frame == None:
+    interval = max(e.longest_wait or 0, e.waited or 0)
+    if e.continued or not e.both_ways or not longer(e.silence, interval) and p.conn.closed_frame == None:
         return False
     if e.tries >= (MOST_RETRIES if limit == None else limit):
         # A single answer, to the last try, is a recovery. If each try was answered, the answers are being lost.
         return e.acked_before and e.tries > 1 if e.answered_frame else p.matches("conn.resolved != AMBIGUOUS")
     sure = p.conn.lossless or limit == None and e.two_way and e.tries > 1
-    return sure and not e.answered_frame and e.silence > 4 * interval and (e.two_way or exact(p))
+    return sure and not e.answered_frame and longer(e.silence, 4 * interval) and (e.two_way or exact(p))
 
 def _ignored_nak(p):
     """Whether a sequence NAK has had all the time that it needs, and has drawn no resend."""
     e = p.episode
     if not e.awaiting or e.answered_frame or e.lossy or p.conn.provisional and not exact(p):
         return False
-    return e.silence > (nak_reaction if p.conn.closed_frame else ack_wait)
+    return longer(e.silence, nak_reaction if p.conn.closed_frame else ack_wait)
 
 def _in_doubt(p):
     """Whether the capture shows two or more tries, and not that the last one did any good."""
@@ -101,8 +102,8 @@ def _in_doubt(p):
     if e.tries > 1:
         return e.two_way or not e.continued
     if not e.two_way:
-        return e.both_ways and not e.continued and e.silence > e.waited and p.matches("conn.resolved != AMBIGUOUS")
-    return e.silence > p.conn.skew and (p.conn.lossless or not e.continued)
+        return e.both_ways and not e.continued and longer(e.silence, e.waited) and p.matches("conn.resolved != AMBIGUOUS")
+    return (e.silence == None or e.silence > p.conn.skew) and (p.conn.lossless or not e.continued)
 
 def judge_retries(p):
     """Reports a requester that gave up, and returns whether it did."""
@@ -111,7 +112,7 @@ def judge_retries(p):
         return False
     if e.tries and _used_up(p):
         story = psns(e) + " was sent again {episode.tries} " + by_count(e.tries, "time", "times")
-        story += ", and then the requester fell silent for {episode.silence}; "
+        story += ", and then the requester fell silent" + ("; " if e.silence == None else " for {episode.silence}; ")
         if e.answered_frame:
             story += "the tap saw answers, so they were probably lost after it"
         elif e.kind == KIND.READ_GAP:
@@ -137,6 +138,9 @@ def clues_if_unanswered(p):
 
 def on_unanswered(p):
     e = p.episode
+    if e.waited == None:
+        ack_missing.unknown(NO_TIMES)
+        return
     story = psns(e) + " got no answer in {episode.waited} and was not sent again"
     story += by_count(e.requests, "", "; unanswered requests after it: {episode.requests - 1}")
     story += ("" if e.two_way else "; the responder never answered on this connection") + _clues(p)

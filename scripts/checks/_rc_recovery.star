@@ -31,6 +31,7 @@ load(
     "taken_unsent",
     "tell",
 )
+load("_times.star", "NO_TIMES", "longer")
 
 OPERATION = enum("bth.operation")
 
@@ -57,7 +58,7 @@ def lost_before_story(p):
 def lost_after_story(p):
     e = p.episode
     story = psns(e) + " passed the tap in frame {episode.request_frame} and was lost after it; " + recovery(p)
-    if e.rounds and e.waited > nak_reaction and e.resend_psn != e.nak_psn:
+    if e.rounds and longer(e.waited, nak_reaction) and e.resend_psn != e.nak_psn:
         story += "; the NAK was probably lost too"
     return story
 
@@ -92,7 +93,7 @@ def on_read_gap(p):
         lost = psns(e) + ", in answer to " + asked + by_count(e.count, ", was", ", were") + " lost before the tap; "
         tell(read_gap, p, lost + recovery(p))
     elif p.conn.lossless:
-        never_mended = exact(p) and (e.continued or e.silence > nak_reaction or p.conn.closed_frame != None)
+        never_mended = exact(p) and (e.continued or longer(e.silence, nak_reaction) or p.conn.closed_frame != None)
         tell(read_gap, p, missing, error_if(never_mended))
         if exact(p) and not never_mended:
             read_gap.inconclusive("the capture ends with a read that lacks responses")
@@ -134,7 +135,10 @@ def judge_go_back(p):
     back = psn_diff(e.nak_psn, e.resend_psn)
     if p.conn.out_of_order or back > 0 and e.reads_open:
         return
-    if e.lossy or e.naks > 1 or e.waited > nak_reaction:
+
+    # A timer goes back to the oldest PSN that is open, which is never after the NAK's.
+    maybe_timer = back > 0 if e.waited == None else e.waited > nak_reaction
+    if e.lossy or e.naks > 1 or maybe_timer:
         go_back_n.unknown("another NAK, the timer or a second loss may explain the resend")
     elif back < 0 and not surely_late(p):
         go_back_n.unknown("the first of the resend may have been lost")
@@ -149,6 +153,9 @@ def judge_go_back(p):
 
 def judge_timer(p):
     e = p.episode
+    if e.waited == None:
+        timeout.unknown(NO_TIMES)
+        return
     limit = ack_timeout or p.conn.ack_timeout
 
     # An application may set a shorter timeout than its handshake names, but hardly one shorter than an answer takes.

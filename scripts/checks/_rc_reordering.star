@@ -31,7 +31,8 @@ def on_sprayed(p):
     occasional.pop(_direction(p), None)
     if capture().out_of_order or exact(p) and e.count == e.selective:
         return
-    extent = "up to {episode.depth} PSNs deep and {episode.delay} late ({episode.mean_delay} on average)"
+    extent = "up to {episode.depth} PSNs deep"
+    extent += " and {episode.delay} late ({episode.mean_delay} on average)" if capture().timed else ""
     mended = "{episode.selective} " + by_count(e.selective, "loss was", "losses were") + " mended by selective repeat"
     if e.count == e.selective:
         story = "on {episode.connection}, " + mended + ", " + extent

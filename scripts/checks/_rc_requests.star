@@ -1,6 +1,6 @@
 """What a requester sends. The rules on service, sequence, size and pad cover UC too."""
 
-load("_rc_terms.star", "PACKET", "PER_DIRECTION")
+load("_rc_terms.star", "PACKET", "PER_DIRECTION", "PER_DIRECTION_OR_SIMULATED_FRAME")
 
 let(
     size = "len(payload)",
@@ -123,7 +123,7 @@ def _sizes():
         },
         when = "rc",
         doubt = "lengths_differ",
-        once_per = PER_DIRECTION,
+        once_per = PER_DIRECTION_OR_SIMULATED_FRAME,
     )
 
     rule(
@@ -144,7 +144,7 @@ def _sizes():
             "{size} bytes have a pad of {bth.pad_count}, expected {(4 - size % 4) % 4}",
         },
         when = "rc",
-        once_per = PER_DIRECTION,
+        once_per = PER_DIRECTION_OR_SIMULATED_FRAME,
     )
 
     rule(
@@ -218,7 +218,7 @@ def _repeats():
         },
         when = "origin && !bth.response && !reread",
         related = ["origin.frame_number"],
-        once_per = PER_DIRECTION,
+        once_per = PER_DIRECTION_OR_SIMULATED_FRAME,
     )
 
     rule(

@@ -14,3 +14,6 @@ PACKET = "{bth.opcode}, QP {bth.dest_qp}, PSN {bth.psn}"
 
 # A fault that ends the connection, or that every packet repeats, is told once.
 PER_DIRECTION = ["conn.id", "conn.direction"]
+
+# A bench's responder may go on after a packet that would end a real connection, so in a dump each one is told.
+PER_DIRECTION_OR_SIMULATED_FRAME = PER_DIRECTION + ["choose(capture.simulated, frame.number, 0)"]

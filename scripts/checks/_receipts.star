@@ -1,6 +1,7 @@
 """What became of packets that a receiver may drop: were they answered, or sent again?"""
 
 load("_hosts.star", "hosts")
+load("_times.star", "longer", "since")
 
 # Requests of one fault that are followed at a time, and how far an ACK may lie ahead of one.
 FOLLOWED, ACK_REACH = 8, 4096
@@ -56,7 +57,7 @@ def was_dropped(fault):
     # Where the answers would not show, a sender that goes on after its resend must have had one.
     if not fault.peer_heard or capture().one_way:
         return bool(fault.resend) and not fault.went_on
-    return bool(fault.resend or fault.nak or fault.open and now() - fault.open_since > PATIENCE)
+    return bool(fault.resend or fault.nak or fault.open and longer(since(fault.open_since), PATIENCE))
 
 def _repeats(p, request):
     if request.tid != None:

@@ -30,6 +30,8 @@ def _resend(p):
 
 def _ending(e):
     if e.recovered_frame:
+        if e.recovery == None:
+            return "it recovered in frame {episode.recovered_frame}"
         return "recovery took {episode.recovery}, to frame {episode.recovered_frame}"
     if e.answered_frame:
         return "the responder took it in frame {episode.answered_frame}"

@@ -91,5 +91,5 @@ on(changed("frame.length", key = "roce.dscp", when = "cut_short", first = True),
 cut_frames = on("cut_short", on_cut, paused = True)
 later_frames = on("roce.version == 2 && has(bth.psn)", on_later_frame, paused = True)
 on("trim || uet && udp.length > ip.payload_length && !has(uet.code)", lambda p: note(p, p.ip.dst, p.ip.src, packets = 1))
-on("mrc_nack.reason in {1, 2} || uet.code in {1, 2}", lambda p: note(p, p.ip.src, p.ip.dst, nacks = 1))
+on("ip && (mrc_nack.reason in {1, 2} || uet.code in {1, 2})", lambda p: note(p, p.ip.src, p.ip.dst, nacks = 1))
 on_finish(report)

@@ -21,7 +21,7 @@ rule(
 let(
     reserved_opcode = "!bth.standard && !bth.vendor && bth.opcode not in {CNP, IB_CNP}",
     connected = "bth.standard && !bth.vendor && bth.service != UD",
-    to_group = "choose(grh, grh.dgid in {ff00::/8, 224.0.0.0/4}, roce && ip.dst in {ff00::/8, 224.0.0.0/4})",
+    to_group = "choose(grh, grh.dgid in {ff00::/8, 224.0.0.0/4}, !lrh && (!ip || ip.dst in {ff00::/8, 224.0.0.0/4}))",
 )
 
 rule(

@@ -1,5 +1,7 @@
 """The answer to congestion marks, and the class of each queue pair."""
 
+load("_times.star", "if_timed")
+
 cnp_interval = param("cnp_interval", 1 * ms, "Longest wait for a CNP after a congestion mark")
 cnp_pacing = param("cnp_pacing", 50 * us, "Marks closer together than this may share one CNP")
 cnp_misses = param("cnp_misses", 3, "CNPs in a row that must be missing, unless the capture is lossless")
@@ -105,8 +107,8 @@ def finish():
         missing.withdraw("the capture holds only samples, and so lacks most CNPs")
 
 # Only packets that carry data are sure to draw a CNP.
-on("roce.version == 2 && roce.ecn == CE && payload && bth.standard && bth.service != UD", on_mark)
-on("roce.version == 2 && cnp", on_cnp)
+on("roce.version == 2 && roce.ecn == CE && payload && bth.standard && bth.service != UD", if_timed(missing, on_mark))
+on("roce.version == 2 && cnp && ip && capture.timed", on_cnp)
 on_finish(finish)
 
 unheeded = rule(
@@ -154,7 +156,7 @@ def on_spell(p):
             message += "; the others that get CNPs send %s" % rate(c.fellows_rate)
         unheeded.check(False, message, at = c.first_frame, related = [c.last_frame], subject = c.sender)
 
-on("qos.kind != ODD_DSCP", on_spell)
+on("qos.kind != ODD_DSCP", if_timed(unheeded, on_spell))
 
 rule(
     "roce.dscp",

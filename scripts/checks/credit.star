@@ -3,6 +3,8 @@
 Channels 0 and 1 are one link, 2 and 3 the next.
 """
 
+load("_times.star", "NO_TIMES", "longer", "since")
+
 credit_stall = param("credit_stall", 10 * ms, "Longest time that a lane may lack the credit for a packet")
 param("credit_channels", 256, "Channels whose flow control is followed")
 
@@ -109,7 +111,7 @@ data = on("has(lrh.packet_length) && lrh.vl != 15 && !rspan && followed", on_dat
 def settle_suspect(lane, limit):
     """Judges a packet that seemed beyond the limit, given the receiver's next one, or None if there is no more."""
     suspect = lane.suspect
-    late = now() - suspect.time > capture().skew or capture().exact and capture().skew == 0
+    late = longer(since(suspect.time), capture().skew) or capture().exact and capture().skew == 0
 
     # A limit never falls, so one that has not moved shows that no higher one was missed.
     if late and (capture().lossless or limit == suspect.limit):
@@ -134,15 +136,18 @@ def judge_stall(p, lane):
     left = credit(lane.limit, lane.sent)
     if left < 0 or left >= lane.need:
         lane.short_since, lane.stalled = None, False
+    elif not capture().timed:
+        stall.unknown(NO_TIMES)
+        return
     elif not lane.short_since:
         lane.short_since = (now(), p.frame.number)
     elif now() - lane.short_since[0] > credit_stall and not lane.stalled:
         lane.stalled = True
-        since, frame = lane.short_since
+        start, frame = lane.short_since
         stall.check(
             False,
             "VL {link.vl} has had %d blocks of credit for %s, expected %d for a packet within %s" %
-            (left, duration(now() - since), lane.need, duration(credit_stall)),
+            (left, duration(since(start)), lane.need, duration(credit_stall)),
             related = [frame],
             severity = "error" if capture().exact else "warning",
             subject = "channel {frame.channel}, VL {link.vl}",

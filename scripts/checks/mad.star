@@ -199,9 +199,11 @@ unanswered = rule(
     next = "Try the same route with smpquery, and read VL15Dropped along it. Set the limit with -p mad_timeout.",
 ).never(
     {
+        "!txn.answered && !capture.timed": "the request got no response{response_note}; retries: {txn.retries}",
         "!txn.answered || txn.no_response && txn.waited > param.mad_timeout": (
             "the request got no response in {txn.waited} after its last try{response_note}; retries: {txn.retries}"
         ),
+        "txn.no_response && retried && !capture.timed": "the request has no response when the dump ends; retries: {txn.retries}",
         "txn.no_response && retried": (
             "the request has no response when the capture ends, {txn.waited} after its last try; retries: {txn.retries}"
         ),

@@ -1,6 +1,7 @@
 """Ethernet flow control. A pause frame replaces the timer of each priority that it names."""
 
 load("_hosts.star", "hosts")
+load("_times.star", "NO_TIMES", "if_timed")
 
 link_gbps = param("link_gbps", 0, "The link's speed, which gives a pause its length; 0 if it is not known")
 pfc_storm = param("pfc_storm", 100 * ms, "Longest time that a priority may stay paused")
@@ -39,7 +40,7 @@ storm = rule(
         "Paused buffers wait for each other in a loop.",
     ],
     next = "Follow the pause counters (ethtool -S) to the port where they start, and turn on the PFC watchdog.",
-).judges("pfc || pause")
+).judges("(pfc || pause) && capture.timed")
 
 ignored = rule(
     "roce.pfc-ignored",
@@ -307,6 +308,7 @@ def finish():
 # A mirror's tunnel gives a pause frame an IP header.
 data = on("(eth || sll) && (roce || ip) && !mac_control", on_data, paused = True)
 first_traffic = on("roce", on_first_traffic)
-on("has(pfc.quanta[7])", on_pfc)
-on("has(pause.quanta)", on_link_pause)
+on("has(pfc.quanta[7]) && known(pfc.enabled)", if_timed(ignored, on_pfc))
+on("has(pause.quanta)", if_timed(ignored, on_link_pause))
+on("(pfc || pause) && !capture.timed", lambda _: storm.unknown(NO_TIMES))
 on_finish(finish)

@@ -69,6 +69,7 @@ sequence.never(
         "txn.overrun": "segment {txn.overrun_segment} was sent while the window ended at {txn.overrun_window}",
     },
     when = "txn.segments > 0 || has(txn.overack_frame)",
+    doubt = "capture.simulated && txn.doubt == DROPPED",
     at = "choose(has(txn.overack_frame), txn.overack_frame, txn.overrun_frame)",
     related = FRAMES,
 )

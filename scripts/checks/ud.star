@@ -48,7 +48,7 @@ announced = table(max_keys = qkey_targets, expire = qkey_lifetime)
 reported = table(max_keys = qkey_targets)
 
 def announce(p, target, q_key, source):
-    if p.icrc.ok == 0:
+    if p.matches("!icrc.ok"):
         announced.pop(target, None)
     else:
         announced[target] = struct(q_key = q_key, source = source, frame = p.frame.number)
@@ -66,7 +66,7 @@ def on_datagram(p):
         qkey.check(True)
         return
     incident = (given.frame, src, p.deth.src_qp, p.deth.q_key)
-    if p.icrc.ok == 0:
+    if p.matches("!icrc.ok"):
         qkey.unknown("the datagram's ICRC is bad")
     elif incident not in reported:
         reported[incident] = True

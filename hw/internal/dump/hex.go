@@ -29,19 +29,21 @@ const (
 type Hex struct {
 	// Timed says that each line begins with a time.
 	Timed bool
+	// Directed says that each line has tx or rx.
+	Directed bool
 	// Stated are the words of the comments "# ibscript: ..." before the first frame.
 	Stated []string
 
-	scanner  *bufio.Scanner
-	number   int
-	ahead    []line
-	ended    error // what follows the lines ahead
-	first    int   // the line of the first frame
-	directed bool
-	latest   int64
-	words    [][]byte
-	data     []byte
-	unknown  []bool
+	scanner *bufio.Scanner
+	number  int
+	ahead   []line
+	ended   error // what follows the lines ahead
+	first   int   // the line of the first frame
+	fits    func([]byte) bool
+	latest  int64
+	words   [][]byte
+	data    []byte
+	unknown []bool
 }
 
 // line is one that is neither blank nor a comment.
@@ -63,8 +65,8 @@ func (h *Hex) Decide(fits func([]byte) bool) error {
 	if len(h.ahead) == 0 {
 		return nil
 	}
-	h.first = h.ahead[0].number
-	h.directed = split(nil, h.ahead[0].text).port != ""
+	h.first, h.fits = h.ahead[0].number, fits
+	h.Directed = split(nil, h.ahead[0].text).port != ""
 	for i := 0; i < len(h.ahead) || i < lookAhead && h.readAhead(); i++ {
 		if begins := split(nil, h.ahead[i].text).begins; begins != withEither {
 			h.Timed = begins == withTime
@@ -166,7 +168,7 @@ func (h *Hex) parse(l line, f *Frame) error {
 		problem = h.readTime(parts, f)
 	}
 	if problem == nil {
-		problem = h.readBytes(digits, f)
+		problem = h.readBytes(h.settlePrefix(digits), f)
 	}
 	if problem != nil {
 		problem.Line = l.number
@@ -181,9 +183,9 @@ func (h *Hex) checkForm(parts columns) *Error {
 	switch {
 	case parts.port == "" && parts.begins != withTime && !isHexLike(parts.words[0]):
 		return &Error{Cause: Quote(parts.words[0]) + " is no time, direction or hex bytes", Advice: formAdvice}
-	case h.directed && parts.port == "":
+	case h.Directed && parts.port == "":
 		cause = "the line has no tx or rx, unlike line %d"
-	case !h.directed && parts.port != "":
+	case !h.Directed && parts.port != "":
 		cause = "the line has a direction, unlike line %d"
 	case h.Timed && parts.begins == withBytes:
 		cause = "the line has no time, unlike line %d"
@@ -209,6 +211,22 @@ func (h *Hex) readTime(parts columns, f *Frame) *Error {
 	}
 	h.latest = f.Time
 	return nil
+}
+
+// settlePrefix tells a frame that is written with 0x from one whose first byte has an unknown half, by which of them fits.
+func (h *Hex) settlePrefix(words [][]byte) [][]byte {
+	if len(words) != 1 || h.fits == nil || !has0x(words[0]) {
+		return words
+	}
+	fits := func(words [][]byte) bool {
+		var f Frame
+		return h.readBytes(words, &f) == nil && h.fits(f.Data)
+	}
+	unprefixed := [][]byte{words[0][:2], words[0][2:]}
+	if !fits(words) && fits(unprefixed) {
+		return unprefixed
+	}
+	return words
 }
 
 func (h *Hex) readBytes(words [][]byte, f *Frame) *Error {

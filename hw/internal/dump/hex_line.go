@@ -36,7 +36,12 @@ func cutComment(text []byte) (before, comment []byte) {
 	if at := bytes.Index(before, []byte("//")); at >= 0 {
 		before, comment = text[:at], text[at+2:]
 	}
-	return bytes.Trim(before, separators), bytes.TrimSpace(comment)
+	before = bytes.Trim(before, separators)
+	// $writememh puts addresses on lines of their own.
+	if address, found := bytes.CutPrefix(before, []byte("@")); found && !slices.ContainsFunc(address, isNoDigit) {
+		before = nil
+	}
+	return before, bytes.TrimSpace(comment)
 }
 
 const separators = " \t\r\v\f,:"
@@ -108,7 +113,10 @@ func portOf(word []byte) string {
 
 // picosIn returns 0 for a word that is no unit of time.
 func picosIn(unit []byte) int64 {
-	switch string(unit) {
+	if len(unit) != len("ns") {
+		return 0
+	}
+	switch strings.ToLower(string(unit)) {
 	case "ps":
 		return 1
 	case "ns":
@@ -150,10 +158,16 @@ func parseTime(word, unit []byte) (nanos int64, picos int, ok bool) {
 	return nanos, int(rest % 1e3), nanos >= 0
 }
 
-// cutHexPrefix leaves alone the word 0x, which is a byte with an unknown half.
+// has0x is false for the word 0x, which is a byte with an unknown half.
+func has0x(word []byte) bool { return len(word) > 2 && word[0] == '0' && word[1]|0x20 == 'x' }
+
+// cutHexPrefix takes off 0x, or Verilog's 'h with any width before it.
 func cutHexPrefix(word []byte) (digits []byte, found bool) {
-	if len(word) > 2 && word[0] == '0' && word[1]|0x20 == 'x' {
+	if has0x(word) {
 		return word[2:], true
+	}
+	if width, rest, _ := bytes.Cut(word, []byte("'")); len(rest) > 1 && rest[0]|0x20 == 'h' && isDecimal(width) {
+		return rest[1:], true
 	}
 	return word, false
 }
@@ -177,6 +191,7 @@ func isNoDigit(c byte) bool { return nibble(c) == noDigit }
 
 // isHexLike allows a few wrong characters, so that the error can name the first.
 func isHexLike(word []byte) bool {
+	word, _ = cutHexPrefix(word)
 	wrong := 0
 	for _, c := range word {
 		if isNoDigit(c) && c != '_' {
@@ -202,7 +217,11 @@ func IsFrameLine(text []byte) (isFrame, blank bool) {
 		return false, true
 	}
 	parts := split(nil, text)
-	digits := bytes.Join(parts.words[parts.bytesAt:], nil)
+	var digits []byte
+	for _, word := range parts.words[parts.bytesAt:] {
+		word, _ = cutHexPrefix(word)
+		digits = append(digits, bytes.ReplaceAll(word, []byte("_"), nil)...)
+	}
 	// A BTH has 24 digits.
 	const fewest = 24
 	return isHexLike(digits) && (parts.port != "" || len(digits) >= fewest && !slices.ContainsFunc(digits[:8], isNoDigit)), false

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"strings"
 	"unsafe"
 
 	"github.com/ibscript/ibscript/internal/dec/layout"
@@ -55,6 +56,12 @@ func FrameField(f *schema.Field, tree *layout.Tree) Operand {
 			return lacking[layout.Absent]
 		}
 		return Operand{Num: func(p *layout.Packet) (uint64, layout.State) { return uint64(p.Unknown.Count()), layout.Known }}
+	case "unknown_fields":
+		if !tree.HasUnknown {
+			return lacking[layout.Absent]
+		}
+		names := strings.Join(tree.UnknownFields(), ", ")
+		return Operand{Bytes: func(*layout.Packet) ([]byte, int, layout.State) { return optionalText(names) }}
 	case "omitted":
 		return lacking[layout.Unknown]
 	case "truncated":

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/trace"
 )
@@ -29,6 +30,8 @@ type Frame struct {
 	Captured int    `json:"captured"`
 	Head     []byte `json:"head,omitempty"`
 	Tail     []byte `json:"tail,omitempty"`
+	// Unknown has the start and the end of each run of bytes that had an x or a z in a dump.
+	Unknown [][2]int `json:"unknown,omitempty"`
 	// Fields are shared with other frames, and must not be changed.
 	Fields []*Field `json:"-"`
 
@@ -77,6 +80,9 @@ func newDescriber(index *trace.Trace) (*describer, error) {
 // describe keeps a number of the packet's first bytes, and with any its fields.
 func (d *describer) describe(p *dec.Packet, kept int) (f *Frame, err error) {
 	f = &Frame{Time: Seconds(p.Frame.Time), Captured: len(p.Data), Back: d.back.Eval(p) == dec.True}
+	if kept > 0 {
+		f.Unknown = p.UnknownRanges()
+	}
 	for _, t := range d.tones {
 		if f.Tone == "" && t.is.Eval(p) == dec.True {
 			f.Tone = t.name
@@ -171,6 +177,9 @@ func (d *describer) ends(p *dec.Packet, back bool) (from, to Text) {
 		return "directed route", "requester"
 	case routed:
 		return "requester", "directed route"
+	}
+	if ends, ok := event.EndsOf(p); ok && p.Shape.Directed {
+		return Text(ends[0].String()), Text(ends[1].String())
 	}
 	for i, pair := range d.addresses {
 		sender, receiver := pair[0].First(p), pair[1].First(p)

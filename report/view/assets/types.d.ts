@@ -72,6 +72,7 @@ interface EventDetail {
   captured: number;
   head?: string;
   tail?: string;
+  unknown?: [number, number][];
 }
 
 interface ComparisonStatus {

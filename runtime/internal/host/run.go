@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -189,7 +190,10 @@ func (r *Run) Flow(ctx context.Context, source hw.Source, lines hw.Outputs) (eve
 
 // Finish runs what waits for the end of the trace, and says how that ended.
 func (r *Run) Finish(summary event.Summary) judge.Ending {
-	end := judge.Ending{Summary: summary, Last: r.Here(), Doubt: r.Pump.Irrelevance(), Caveats: r.Pump.Caveats}
+	end := judge.Ending{Summary: summary, Last: r.Here(), Doubt: r.Pump.Irrelevance(), Caveats: r.Pump.Caveats, Trace: r.trace}
+	if r.trace.Untimed() {
+		end.Caveats = append(slices.Clip(end.Caveats), "no times")
+	}
 	for _, closer := range r.Closers {
 		closer(end)
 	}

@@ -144,4 +144,6 @@ type Ending struct {
 	Caveats []string
 	// Evicted counts the keys that patterns and tables had no room for, at the limit of MaxKeys.
 	Evicted, MaxKeys int
+	// Trace is what the source says of itself.
+	Trace event.Provenance
 }

@@ -26,17 +26,36 @@ const savedComment = "Saved by ibscript test"
 func (s *Session) openTrace(c starval.Call) (starlark.Value, error) {
 	var path string
 	var join bool
-	if err := c.Unpack("path", &path, "join?", &join); err != nil {
+	var start, byteOrder string
+	var dump hw.DumpOptions
+	var icrc starlark.Value = starlark.None
+	axis := new(starlark.Dict)
+	err := c.Unpack("path", &path, "join?", &join, "start??", &start, "icrc??", &icrc, "axis??", &axis, "clock??", &dump.Clock,
+		"byte_order??", &byteOrder, "reset??", &dump.Reset)
+	if err != nil {
+		return nil, err
+	}
+	dump.Start, dump.ByteOrder = hw.Start(start), hw.ByteOrder(byteOrder)
+	if icrc != starlark.None {
+		dump.ICRC = new(bool(icrc.Truth()))
+	}
+	for key, value := range axis.Entries() {
+		name, _ := starlark.AsString(key)
+		prefix, _ := starlark.AsString(value)
+		dump.Axis = append(dump.Axis, hw.AxisPort{Name: name, Prefix: prefix})
+	}
+	err = dump.Check()
+	if err != nil {
 		return nil, err
 	}
 	if join {
-		return s.openSeries(path, hw.JoinAll)
+		return s.openSeries(path, hw.JoinAll, dump)
 	}
-	return s.open(path)
+	return s.open(path, dump)
 }
 
 // openSeries opens the files that a pattern or a folder has, which must be one trace.
-func (s *Session) openSeries(pattern string, joining hw.Joining) (*Trace, error) {
+func (s *Session) openSeries(pattern string, joining hw.Joining, dump hw.DumpOptions) (*Trace, error) {
 	if !filepath.IsAbs(pattern) {
 		pattern = filepath.Join(filepath.Dir(s.file), pattern)
 	}
@@ -55,6 +74,7 @@ func (s *Session) openSeries(pattern string, joining hw.Joining) (*Trace, error)
 	if len(all) > 1 {
 		return nil, fmt.Errorf("%s names %d traces, such as %s and %s; name one, or pass join = True", pattern, len(all), all[0].Name, all[1].Name)
 	}
+	all[0].Dump = dump
 	reader, err := all[0].Open()
 	if err != nil {
 		return nil, err
@@ -63,10 +83,10 @@ func (s *Session) openSeries(pattern string, joining hw.Joining) (*Trace, error)
 	return s.Read(reader)
 }
 
-func (s *Session) open(path string) (*Trace, error) {
+func (s *Session) open(path string, dump hw.DumpOptions) (*Trace, error) {
 	name, err := s.Driver.Find(path)
 	if err != nil && strings.ContainsAny(path, "*?[") || err == nil && tracefile.IsFolder(name) {
-		return s.openSeries(path, hw.JoinRotated)
+		return s.openSeries(path, hw.JoinRotated, dump)
 	}
 	if err != nil {
 		return nil, err
@@ -76,15 +96,15 @@ func (s *Session) open(path string) (*Trace, error) {
 		return nil, err
 	}
 	defer file.Close()
-	t, err := s.readFile(file)
+	t, err := s.readFile(file, dump)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return t, nil
 }
 
-func (s *Session) readFile(from io.Reader) (*Trace, error) {
-	reader, err := hw.NewReader(from)
+func (s *Session) readFile(from io.Reader, dump hw.DumpOptions) (*Trace, error) {
+	reader, err := dump.NewReader(from)
 	if err != nil {
 		return nil, err
 	}

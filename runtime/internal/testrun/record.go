@@ -7,6 +7,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
 
@@ -38,7 +39,7 @@ func (s *Session) record(c starval.Call) (starlark.Value, error) {
 	}
 	var saved []*Trace
 	result, err := s.runner.Record(s.job(&j, script, source), button, func(file io.Reader) error {
-		recording, err := s.readFile(file)
+		recording, err := s.readFile(file, hw.DumpOptions{})
 		saved = append(saved, recording)
 		return err
 	})

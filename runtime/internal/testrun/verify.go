@@ -126,7 +126,7 @@ func (s *Session) prepare(j *jobArgs) (*host.Script, *Trace, error) {
 // traceOf takes a path, a trace, a packet or a list of them.
 func (s *Session) traceOf(input starlark.Value) (*Trace, error) {
 	if path, ok := input.(starlark.String); ok {
-		return s.open(string(path))
+		return s.open(string(path), hw.DumpOptions{})
 	}
 	return s.join(input, defaultGap)
 }

@@ -122,7 +122,7 @@ func (t *tracking) supply(p *dec.Packet, m *message, facts context) {
 	t.describe(w, c)
 	w.SetBool("closing", c.closing)
 	w.SetBool("repeat", facts.repeat)
-	w.SetBool("skips_rep", facts.skipsREP)
+	w.SetBool("skips_rep", facts.skipsREP && !t.feed.SkippedIllegible())
 	w.SetBool("established", c.established)
 	w.SetBool("crossed", c.crossing != nil && c.crossing.requests > 0)
 	if facts.offersQP {

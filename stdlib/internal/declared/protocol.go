@@ -79,7 +79,7 @@ func (p *protocol) clear() *dec.Packet {
 			return needs.Has(h) && !h.Extern && h.Level.Index == 0
 		})
 		needs.AddAll(p.needs(&p.ofHandshake, &p.ofTable[dataIn], &p.ofTable[dataOut]))
-		p.decoder = p.feed.Program.NewDecoder(needs)
+		p.decoder = p.feed.Program.NewDecoderFor(p.feed.Provenance.Traits(), needs)
 		p.scratch = p.decoder.NewPacket()
 	}
 	p.decoder.Clear(p.scratch)

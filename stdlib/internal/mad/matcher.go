@@ -264,7 +264,7 @@ func (m *matcher) doubt(t *Txn) Doubt {
 		return Evicted
 	case c.Filtered && !c.Exact:
 		return Filtered
-	case t.lost != m.feed.Lost()+m.unread && !c.Exact:
+	case t.lost != m.feed.Lost()+m.unread && !c.Exact, m.feed.SkippedIllegible():
 		return Dropped
 	case c.OneWay, !m.bothWays && !c.Lossless:
 		return OneWay

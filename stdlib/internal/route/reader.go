@@ -2,6 +2,7 @@ package route
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/stdlib/internal/fields"
 )
 
@@ -21,13 +22,13 @@ func (h *HostReader) Read(p *dec.Packet) Host { return Host{h.high.Load(p), h.lo
 
 // Reader reads where a packet comes from and goes.
 type Reader struct {
-	src, dst              HostReader
-	slid, dlid, network   dec.Word
-	lowPrefix             uint64
-	firstNetwork          uint32
-	native                bool
-	addressless, directed bool  // a dump starts after the addresses, and tells tx from rx
-	Version               uint8 // of RoCE, or 0
+	src, dst            HostReader
+	slid, dlid, network dec.Word
+	lowPrefix           uint64
+	firstNetwork        uint32
+	native              bool
+	Addressless         bool  // a dump starts after the addresses
+	Version             uint8 // of RoCE, or 0
 }
 
 // NewReader returns the reader for the packets of a shape.
@@ -39,9 +40,7 @@ func NewReader(b fields.Binding) Reader {
 	if sgid, dgid := b.Reader("grh", "sgid"), b.Reader("grh", "dgid"); sgid != nil || r.native {
 		r.src, r.dst = NewHostReader(sgid), NewHostReader(dgid)
 	}
-	if b.Shape != nil && !r.native && b.Present("ip") == dec.False && b.Present("grh") == dec.False {
-		r.addressless, r.directed = true, b.Shape.Directed
-	}
+	r.Addressless = !r.native && b.Present("ip") == dec.False && b.Present("grh") == dec.False
 	switch {
 	case r.native:
 	case b.Present("grh") == dec.True:
@@ -67,10 +66,8 @@ func (r *Reader) Read(p *dec.Packet, into *Path) {
 	into.Network = r.firstNetwork | uint32(r.network.In(frame))
 	if r.native && !into.Routed() {
 		into.Src, into.Dst = LID(r.slid.Load(p)), LID(r.dlid.Load(p))
-	} else if r.addressless {
-		into.Src, into.Dst = side(2), side(2)
-		if r.directed {
-			into.Src, into.Dst = side(p.Frame.Channel&1), side(p.Frame.Channel&1^1)
-		}
+	} else if r.Addressless {
+		ends, _ := event.EndsOf(p)
+		into.Src, into.Dst = hostAt(ends[0]), hostAt(ends[1])
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/netip"
+
+	"github.com/ibscript/ibscript/internal/event"
 )
 
 // Host is a GID, an IP address spelt as one, or a LID.
@@ -16,8 +18,8 @@ func LID(lid uint64) Host { return Host{1, lid} }
 // IsLID reports whether the host is known by its LID.
 func (h Host) IsLID() bool { return h.High == 1 }
 
-// side returns an end of a dump whose frames have no addresses: 0 is the design, 1 its bench, and 2 either of them.
-func side(n int) Host { return Host{2, uint64(n)} }
+// hostAt returns the host that stands for an end of a dump.
+func hostAt(end event.End) Host { return Host{2, uint64(end)} }
 
 // Address returns the GID or the IP address.
 func (h Host) Address() netip.Addr {
@@ -31,8 +33,8 @@ func (h Host) String() string {
 	if h.IsLID() {
 		return fmt.Sprintf("LID %d", h.Low)
 	}
-	if h.High == 2 && h.Low <= 2 {
-		return [...]string{"design", "bench", "host"}[h.Low]
+	if h.High == 2 && h.Low <= uint64(event.EitherEnd) {
+		return event.End(h.Low).String()
 	}
 	return h.Address().String()
 }

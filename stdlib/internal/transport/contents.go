@@ -17,6 +17,9 @@ type digest struct {
 
 // digest reports false if the capture does not hold the packet's true bytes.
 func (p *packet) digest() (digest, bool) {
+	if p.reader != nil && p.reader.body != nil {
+		return p.bodyDigest()
+	}
 	return digest{p.icrc ^ wire.PadChange(p.pad), p.ipID, p.port}, p.intact
 }
 
@@ -27,7 +30,9 @@ func (t *tracking) compareContents(r *record, p *packet) {
 		t.facts.unknown(rcSameData)
 		return
 	}
-	ackReqChanged := p.ackReq != (r.flags&wantsACK != 0)
-	now.crc ^= wire.ICRCChange(now.ipID^r.digest.ipID, now.port^r.digest.port, ackReqChanged, p.transportLength())
+	if p.reader.body == nil {
+		ackReqChanged := p.ackReq != (r.flags&wantsACK != 0)
+		now.crc ^= wire.ICRCChange(now.ipID^r.digest.ipID, now.port^r.digest.port, ackReqChanged, p.transportLength())
+	}
 	t.facts.set(rcSameData, fields.Bit(now.crc == r.digest.crc))
 }

@@ -89,7 +89,7 @@ func (f *facts) acknowledged(r *record, p *packet) {
 	}
 	f.set(rcAckedFrame, uint64(r.frame))
 	f.set(rcAckRequested, fields.Bit(r.flags&wantsACK != 0))
-	f.set(rcAckLatency, uint64(max(0, p.frame.Time-r.time)))
+	f.setIf(p.event == nil || !p.event.Shape.Untimed, rcAckLatency, uint64(max(0, p.frame.Time-r.time)))
 }
 
 // origin supplies the request at a PSN that a packet repeats or answers.

@@ -110,7 +110,7 @@ func (p *packet) raw() []byte {
 	if p.event == nil {
 		return p.keptRaw
 	}
-	return p.event.Data
+	return p.event.KnownData()
 }
 
 // payload returns as much of it as the capture holds.

@@ -17,6 +17,7 @@ type packetReader struct {
 	payloadSlot                                     int // where the payload's length lies among the offsets, or -1
 	padCount, beforeICRC                            dec.Word
 	length                                          *dec.Reader
+	body                                            *dec.Reader // nil unless a dump gives no ICRC that can be checked
 	// These are nil where the shape decides that its packets are usable.
 	standard, tooShort  *dec.Reader
 	unusable, cut, rare bool
@@ -47,6 +48,9 @@ func newPacketReader(b fields.Binding) *packetReader {
 	r.iface = b.Word("sll", "interface", nil)
 	r.anyInterface = b.Shape != nil && b.Present("sll") == dec.True && r.iface == dec.Word{}
 	r.length = b.Reader("transport", "length")
+	if b.Shape != nil && (b.Shape.LacksICRC || r.path.Addressless) {
+		r.body = b.Reader("transport", "body")
+	}
 	if r.path.Version == 2 {
 		r.port = b.Word("udp", "src_port", nil)
 	}

@@ -70,7 +70,7 @@ func (t *tracking) refused(f *flow, at int64, p *packet) {
 		e.noteDamage()
 	}
 	// A NAK may be recorded just after the resend that it prompted.
-	overtaken := e.naks+e.rnrNAKs == 0 && e.rounds > 0 && p.frame.Time-e.resend.time <= t.Skew
+	overtaken := e.naks+e.rnrNAKs == 0 && e.rounds > 0 && t.withinSkew(p.frame.Time-e.resend.time)
 	if overtaken && e.kind == timeout {
 		e.kind, e.waited = lostAfter, 0
 		if p.kind() == kindRNR {
@@ -131,7 +131,7 @@ func (t *tracking) explaining(f *flow, at int64, p *packet) (found *episode) {
 		switch {
 		case e.kind == notReady && e.psn == at:
 			return e
-		case e.kind == timeout && e.psn == at && (p.kind() == kindNAK || p.frame.Time-e.resend.time <= t.Skew):
+		case e.kind == timeout && e.psn == at && (p.kind() == kindNAK || t.withinSkew(p.frame.Time-e.resend.time)):
 			found = e
 		case p.kind() == kindRNR || e.kind == readGap:
 		case e.holds(at):

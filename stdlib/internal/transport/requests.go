@@ -227,14 +227,19 @@ func (t *tracking) fillHole(f *flow, p *packet, at int64) int64 {
 	return int64(r.span)
 }
 
-// sentAgain takes a request whose PSN the history holds. It returns how many PSNs that repeats, which is 0 if it is another request.
+// sentAgain takes a request whose PSN the history holds. It returns how many PSNs that repeats, which is 0 for another request outside a round of resends.
 func (t *tracking) sentAgain(f *flow, p *packet, at int64) (span int32) {
 	r := f.find(at)
 	t.facts.set(rcRetransmit, 1)
 	t.facts.origin(r, at)
 	if r.differs(at, p) && (r.role().op != Read || p.role.op != Read) {
 		f.msnKnown = false
-		return 0
+		if f.round == nil && f.awaitingResend() == nil {
+			return 0
+		}
+		// It comes in the place of a resend, however wrong it is.
+		t.repeat(f, at, p)
+		return 1
 	}
 	if r.role().op != Read {
 		t.compareContents(r, p)

@@ -22,6 +22,7 @@ func Tracker(settings func(*event.Feed) (Settings, error), upper Upper) event.Tr
 		},
 		Lasting:   []string{"conn.id", "conn.direction", "conn.src_qp", "conn.dest_qp", "conn.service_id"},
 		AlsoReads: protocolHeaders,
+		Illegible: illegible,
 	}
 	plain := tracker
 	tracker.Start = func(feed *event.Feed) (event.Tracking, error) {
@@ -102,7 +103,7 @@ func start(feed *event.Feed, settings Settings, upper *Upper) (*tracking, error)
 	t.flows, t.index = newFlowMap(), map[bucketKey]*bucket{}
 	t.startHandshakes()
 	t.directions.seen.Size = maxDirections
-	t.early, t.predicts = event.NewEarly[reading](feed), feed.Predicts()
+	t.early, t.predicts = event.NewEarly[reading](feed), feed.Predicts() && !feed.Untimed
 	t.strays = map[strayKey][]*episode{}
 	t.flush, t.expiry.Ring = t.emitEnded, t.expireHeld
 	t.facts, t.emitter = newFacts(t.finder), newEmitter(t)
@@ -180,6 +181,9 @@ func (t *tracking) bindTransport(b fields.Binding, r *packetReader) func(*dec.Pa
 // meetShape takes the first packet of a shape.
 func (t *tracking) meetShape(r *packetReader, p *dec.Packet) {
 	t.offering = t.offering || r.offers != nil || r.grant != nil
+	if r.path.Addressless && !p.Shape.Directed {
+		t.feed.Caveat("no tx or rx")
+	}
 	if t.assembles.assigned {
 		t.noteInterest(t.emitter.unassignedInterest(p))
 	}

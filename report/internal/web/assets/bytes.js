@@ -21,11 +21,14 @@ function bytesView(frame, onpick) {
     (cellsAt[offset] ??= []).push(node);
     return node;
   };
+  /** @type {(offset: number, char: string) => string} */
+  const digits = (offset, char) =>
+    frame.unknown?.some(([start, end]) => start <= offset && offset < end) ? "xx" : char.charCodeAt(0).toString(16).padStart(2, "0");
   /** @type {(data: string, start: number) => HTMLElement[]} */
   const rows = (data, start) => Array.from({ length: Math.ceil(data.length / 16) }, (_, row) => {
     const offset = start + row * 16, chars = [...data.slice(row * 16, row * 16 + 16)];
     return el(".row", el("span.muted", offset.toString(16).padStart(4, "0")),
-      el("span.hex", chars.map((char, i) => cell(offset + i, char.charCodeAt(0).toString(16).padStart(2, "0")))),
+      el("span.hex", chars.map((char, i) => cell(offset + i, digits(offset + i, char)))),
       el("span.ascii", chars.map((char, i) => cell(offset + i, /[!-~]/.test(char) ? char : "·"))));
   });
   const missing = frame.captured - head.length - tail.length;

@@ -32,6 +32,8 @@ interface FrameBytes {
   captured: number;
   head?: string;
   tail?: string;
+  /** The start and the end of each run of bytes that had an x or a z in a dump. */
+  unknown?: [number, number][];
 }
 
 interface FrameOptions<F extends Field> {
