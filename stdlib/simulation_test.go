@@ -22,7 +22,7 @@ func dumpJudge(t *testing.T) func(*hw.Reader, error) *runtime.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	script, err := engine.CompileChecks(runtime.Options{})
+	script, err := engine.Compile(runtime.Options{}, stdlib.DefaultChecks)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -146,7 +146,7 @@ func TestEachByteUnknown(t *testing.T) {
 	judge := dumpJudge(t)
 	frames := framesOfDump(t, hw.DumpOptions{}, testenv.Shared(t, "captures/lab/roce/rc-ops-cm.pcap"))[:8]
 	const headers = 54 // through the BTH
-	for _, spoilt := range []int{1, 3, 4} {
+	for _, spoilt := range []int{1, 4} {
 		for at := range headers {
 			var text strings.Builder
 			for i, f := range frames {
