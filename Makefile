@@ -10,6 +10,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOBIN_DIR = $(or $(shell $(GO) env GOBIN),$(firstword $(subst :, ,$(shell $(GO) env GOPATH)))/bin)
 GOLANGCI_LINT = $(GOBIN_DIR)/golangci-lint
 JS_TOOLS = tools/js/node_modules
+EXTENSION = tools/editors/vscode
 
 .PHONY: build test race lint lint-js lint-py linter fuzz limits bench dist dist-check
 
@@ -34,17 +35,18 @@ lint: linter lint-js lint-py
 	$(GO) mod tidy -C tools -diff
 
 # The scripts of each page are checked together with those that the pages share.
-lint-js: $(JS_TOOLS)/.package-lock.json
-	$(JS_TOOLS)/.bin/eslint --config tools/js/eslint.config.js --max-warnings 0 report
+lint-js: $(JS_TOOLS)/.package-lock.json $(EXTENSION)/node_modules/.package-lock.json
+	$(JS_TOOLS)/.bin/eslint --config tools/js/eslint.config.js --max-warnings 0 report $(EXTENSION)
 	$(JS_TOOLS)/.bin/tsc --project tools/js/tsconfig.html.json
 	$(JS_TOOLS)/.bin/tsc --project tools/js/tsconfig.view.json
+	$(JS_TOOLS)/.bin/tsc --project tools/js/tsconfig.vscode.json
 
 # mypy must be installed beside cocotb, whose types it reads.
 lint-py:
 	cd sim && ruff check . && ruff format --check . && mypy
 
-$(JS_TOOLS)/.package-lock.json: tools/js/package-lock.json
-	cd tools/js && npm ci --ignore-scripts --no-audit --no-fund
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund
 
 # Installs the pinned golangci-lint unless it is there already.
 linter:

@@ -1,4 +1,4 @@
-// Package builtins describes the built-in names of scripts, tests and conditions, for editors.
+// Package builtins describes the built-in names of scripts, tests, conditions and decoders, for editors.
 package builtins
 
 import (
@@ -12,13 +12,30 @@ import (
 //go:embed builtins.txt
 var Text string
 
-// The sections of global names. Each other section lists the attributes of one type.
+// The sections of global names.
 const (
 	Script        = "script"
 	ScriptAndTest = "script and test"
 	Test          = "test"
 	Starlark      = "starlark"
 	Condition     = "condition"
+)
+
+// The sections of the words of decoder files.
+const (
+	Declaration = "declaration"
+	Member      = "member"
+	Type        = "type"
+	Modifier    = "modifier"
+	Display     = "display"
+	Clause      = "clause"
+)
+
+// The types whose attributes an editor treats apart.
+const (
+	Event = "event"
+	Rule  = "rule"
+	Trace = "trace"
 )
 
 // Role says what a string or a function means when it is given for a parameter.

@@ -19,7 +19,8 @@ func inspectSource(t *testing.T, visit func(place string, node ast.Node)) {
 	files := token.NewFileSet()
 	inRuntime, _ := filepath.Glob("../../runtime/internal/*/*.go") // the patterns are well formed
 	inStdlib, _ := filepath.Glob("../../stdlib/*.go")
-	for _, path := range slices.Concat(inRuntime, inStdlib, []string{"../dec/check/call.go"}) {
+	inChecker, _ := filepath.Glob("../dec/check/*.go")
+	for _, path := range slices.Concat(inRuntime, inStdlib, inChecker) {
 		if strings.HasSuffix(path, "_test.go") || strings.Contains(path, "repl") {
 			continue
 		}
@@ -68,6 +69,12 @@ func TestEveryBuiltinHasAnEntry(t *testing.T) {
 		switch kind := types.ExprString(table.Type); {
 		case strings.Contains(place, "check/call.go") && kind == "map[string]int":
 			sections = []string{Condition}
+		case kind == "map[string]schema.Type":
+			sections = []string{Type}
+		case kind == "map[string]schema.Effect":
+			sections = []string{Display}
+		case kind == "map[string]clauseForm":
+			sections = []string{Clause}
 		case kind == "map[string]function":
 			sections = []string{Script, ScriptAndTest}
 		case isTable(kind):

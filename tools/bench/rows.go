@@ -67,7 +67,7 @@ func rows(frames int) []row {
 		}},
 		{"keys", speedup{ours: keyed(manyConnections), peer: keyed(fewConnections), atLeast: 1.0 / 3}},
 		{"memory-buffer", bufferMemory{job{recordArmed(largeBuffer), smallest, allFrames}, largeBuffer}},
-	}, suiteRows(frames), storageRows(frames), pairRows(frames), showRows(frames), htmlRows(frames), viewRows(frames), liveRows(frames))
+	}, suiteRows(frames), storageRows(frames), pairRows(frames), showRows(frames), htmlRows(frames), viewRows(frames), editorRows(), liveRows(frames))
 }
 
 // record ends in -r, which the trace follows.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"path"
 	"time"
 )
 
@@ -32,7 +33,7 @@ func zipFile(folder string, files []file, modified time.Time) ([]byte, error) {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for _, f := range files {
-		header := &zip.FileHeader{Name: folder + "/" + f.name, Method: zip.Deflate, Modified: modified}
+		header := &zip.FileHeader{Name: path.Join(folder, f.name), Method: zip.Deflate, Modified: modified}
 		header.SetMode(f.mode())
 		entry, err := archive.CreateHeader(header)
 		if err != nil {

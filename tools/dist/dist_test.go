@@ -3,10 +3,13 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/xml"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -136,5 +139,33 @@ func TestFindingLicences(t *testing.T) {
 	bare := filepath.Join(root, "bare")
 	if _, err := (goPackage{Root: bare, Dir: bare, Module: &goModule{Path: "m"}}).licenceFiles(); err == nil {
 		t.Error("a module without a licence was accepted")
+	}
+}
+
+func TestTheExtensionHoldsWhatItsManifestNames(t *testing.T) {
+	archive, err := packExtension(os.DirFS(filepath.Join(testenv.Root(t), extensionFolder)), "1.2.3-rc.1+dirty", time.Unix(1e9, 0))
+	succeed(t, err)
+	packed, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+	succeed(t, err)
+	description, err := fs.ReadFile(packed, "extension/package.json")
+	succeed(t, err)
+	named := regexp.MustCompile(`"\./([^"]+)"`).FindAllSubmatch(description, -1)
+	if len(named) == 0 || !bytes.Contains(description, []byte(`"version": "1.2.3-rc.1"`)) {
+		t.Errorf("package.json is\n%s", description)
+	}
+	for _, name := range named {
+		_, err := fs.Stat(packed, "extension/"+string(name[1]))
+		succeed(t, err)
+	}
+	text, err := fs.ReadFile(packed, "extension.vsixmanifest")
+	succeed(t, err)
+	var manifest struct {
+		Identity struct {
+			Version string `xml:",attr"`
+		} `xml:"Metadata>Identity"`
+	}
+	succeed(t, xml.Unmarshal(text, &manifest))
+	if manifest.Identity.Version != "1.2.3-rc.1" {
+		t.Errorf("the manifest is\n%s", text)
 	}
 }

@@ -1,4 +1,4 @@
-// Command dist builds a release: an archive for each platform, Linux packages, and their checksums.
+// Command dist builds a release: an archive for each platform, Linux packages, the VS Code extension, and their checksums.
 // It runs in the repository's top folder, and replaces the folder dist.
 package main
 
@@ -55,6 +55,9 @@ func run(version string, only []string) error {
 		if err := r.ship(t); err != nil {
 			return fmt.Errorf("%s: %w", t, err)
 		}
+	}
+	if err := r.shipExtension(); err != nil {
+		return fmt.Errorf("the VS Code extension: %w", err)
 	}
 	return writeChecksums(outFolder)
 }

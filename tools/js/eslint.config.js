@@ -20,4 +20,5 @@ export default [
         ({ property, message: "Text from a capture must stay text. Use el or fill." }))],
     },
   },
+  { files: ["tools/editors/**"], languageOptions: { sourceType: "commonjs" } },
 ];

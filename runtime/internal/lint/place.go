@@ -26,21 +26,19 @@ func placed(err error, source dec.Source, finder scriptpath.Finder) dec.Diagnost
 	if bad, ok := errors.AsType[*module.Error](err); ok && bad.Pos.Filename() == source.Name {
 		message, places = bad.Message, []syntax.Position{bad.Pos}
 	}
-	var at syntax.Position
+	file, at := module.Reread(source), syntax.Position{}
 	for _, pos := range places {
-		if pos.Filename() == source.Name || at.Filename() != source.Name {
+		if pos.Filename() == source.Name {
 			at = pos
 		}
 	}
-	if at.Line > 0 && at.Filename() != source.Name {
-		loaded, err := finder.Read(at.Filename())
-		if err != nil {
-			at = syntax.Position{}
-		} else {
-			source = loaded
+	if len(places) > 0 && (at.Line == 0 || file.Operation(at).Text() == "load") {
+		innermost := places[len(places)-1]
+		loaded, err := finder.Read(innermost.Filename())
+		if err == nil {
+			file, at = module.Reread(loaded), innermost
 		}
 	}
-	file := module.Reread(source)
 	if at.Line == 0 {
 		return dec.Diagnostics{dec.Advised(code, dec.Within(file.Source, 0, 0), message, dec.Advice{})}
 	}

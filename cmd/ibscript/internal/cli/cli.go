@@ -119,8 +119,7 @@ Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.`,
 	root.AddCommand(a.verifyCommand(), a.viewCommand(), a.showCommand(), a.statsCommand(), a.tapsCommand(), a.testCommand(), a.recordCommand(), a.fieldsCommand(), a.rulesCommand(), a.demoCommand(),
 		a.lintCommand(), a.fmtCommand(), a.versionCommand(), a.completionCommand())
 	root.AddCommand(a.decoderCommand(), a.replCommand(), a.devicesCommand(), a.logCategoriesCommand())
-	root.AddCommand(a.diffCommand())
-	root.AddCommand(a.coverageCommand())
+	root.AddCommand(a.diffCommand(), a.coverageCommand(), a.lspCommand())
 	a.addLogFlags(root)
 	a.addDeclarationFlags(root)
 	root.SetHelpCommand(helpCommand())

@@ -22,7 +22,7 @@ func (a *app) addDeclarationFlags(root *cobra.Command) {
 		case "show", "stats", "repl":
 			cmd.PreRunE = a.checkAssignments
 			fallthrough
-		case "verify", "view", "record", "test":
+		case "verify", "view", "record", "test", "lsp":
 			declarationFlags{&a.engineOptions}.register(cmd)
 			completeFlag(cmd, "decode-as", a.completeProtocols)
 		}
