@@ -43,6 +43,7 @@ func (p *Provenance) Origin(firstFrame int64) int64 {
 
 // tickByFrames gives the trackers a clock where only the order of the frames is known. No script can read it.
 func (p *Pump) tickByFrames() {
+	p.Bus.Untimed = true
 	p.AfterFrame(func() {
 		p.Bus.advance(p.Bus.now + 1)
 		p.emitLater()

@@ -170,7 +170,8 @@ rule(
     },
     when = "txn && response.mad.response",
     # A request may have come before the capture began.
-    doubt = "!has(txn.near_frame) && (frames_may_be_missing || !capture.exact && txn.start < param.mad_timeout)",
+    doubt = """!has(txn.near_frame) && (frames_may_be_missing || !capture.exact && txn.start < param.mad_timeout)
+        || capture.simulated && txn.doubt == DROPPED""",
     at = "txn.response_frame",
     related = ["txn.near_frame"],
     error_if = "capture.exact",
