@@ -123,8 +123,8 @@ type family struct {
 	// The most that any file has.
 	size, span, silence, stepBack int64
 	frames, largest               int
-	// even says that most files are full, as those of a program are and separate captures are not.
-	even bool
+	// isFull tests for the number of frames, or the size, that most files have. A program's files have one, and separate captures none.
+	isFull func(*candidate) bool
 }
 
 func newFamily(files []*candidate) *family {
@@ -137,13 +137,7 @@ func newFamily(files []*candidate) *family {
 			f.span = max(f.span, c.last()-c.first())
 		}
 	}
-	full := 0
-	for _, c := range files {
-		if f.isFull(c) {
-			full++
-		}
-	}
-	f.even = full >= max(2, len(files)/2)
+	f.isFull = f.commonLimit()
 	slices.SortStableFunc(files, byNumber)
 	if f.isDated() {
 		f.orderDated()
@@ -208,9 +202,25 @@ func (f *family) reachesLimit(c *candidate) bool {
 	return f.size >= tcpdumpUnit && over >= 0 && over <= int64(2*f.largest+usualHeaderSize)
 }
 
-// isFull reports whether a file is as large as any, in frames or in bytes, as all but the last of a series are.
-func (f *family) isFull(c *candidate) bool {
-	return c.whole && c.frames == f.frames || f.size-c.size <= min(int64(2*f.largest)+f.size/100, f.size/8)
+// commonLimit returns the one limit, of frames or of bytes, that two thirds of the files reach. With none, no file is full.
+func (f *family) commonLimit() func(*candidate) bool {
+	const recordOverhead = 128 // a frame's header, and the statistics at the end of a pcapng file
+	byFrames := func(c *candidate) bool { return c.whole && c.frames == f.frames }
+	bySize := func(c *candidate) bool {
+		return f.size-c.size <= min(int64(f.largest+recordOverhead)+f.size/100, f.size/8)
+	}
+	for _, reaches := range []func(*candidate) bool{byFrames, bySize} {
+		full := 0
+		for _, c := range f.files {
+			if reaches(c) {
+				full++
+			}
+		}
+		if full >= 2 && 3*full >= 2*len(f.files) {
+			return reaches
+		}
+	}
+	return func(*candidate) bool { return false }
 }
 
 // split cuts the family at each seam that does not fit, and notes the files that are missing at the others.
@@ -272,7 +282,7 @@ func (f *family) follows(before, c *candidate, between int) bool {
 	switch {
 	case isSure && between == 0:
 		allowed += sureSilence + f.span
-	case isSure || f.even && f.isFull(before):
+	case isSure || f.isFull(before):
 		allowed += likelySilence
 	}
 	const slack = 4 // files of one size do not last equally long

@@ -60,9 +60,9 @@ func (n numberedName) followsEnding() bool {
 
 // isDatedWithin reports whether the name's date lies between two times, in some time zone, as it does if the file was begun then.
 func (n numberedName) isDatedWithin(from, to int64) bool {
-	const zoneStep, margin = 15 * 60 * second, 2 * second
+	const zoneStep, furthestZone, margin = 15 * 60 * second, 14 * 3600 * second, 2 * second
 	date, err := time.Parse("20060102150405", n.date)
-	if err != nil {
+	if err != nil || date.UnixNano() < from-furthestZone-margin || date.UnixNano() > to+furthestZone+margin {
 		return false
 	}
 	after := ((date.UnixNano()-from+margin)%zoneStep + zoneStep) % zoneStep

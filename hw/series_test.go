@@ -98,6 +98,8 @@ func TestWhichFilesAreOneTrace(t *testing.T) {
 		"a lull among full files":   {files: []stretch{{"c.pcap", 0, 9, 0}, {"c.pcap1", 30 * s, 9, 0}, {"c.pcap2", 60 * s, 2, 0}}, want: "012"},
 		"a lull that the date fits": {files: []stretch{{dated(1, 0), 0, 3, 0}, {"a_00002_20231114231820.pcap", 300 * s, 9, 0}}, want: "01"},
 		"a date that does not fit":  {files: []stretch{{dated(1, 0), 0, 3, 0}, {dated(2, 5), 5 * s, 9, 0}}, want: "0 1"},
+		"a date of another year":    {files: []stretch{{dated(1, 0), 0, 3, 0}, {dated(2, 5), 1000 * s, 9, 0}}, want: "0 1"},
+		"two of four runs as long":  {files: []stretch{{"c.pcap1", 0, 9, 0}, {"c.pcap2", 20 * s, 9, 0}, {"c.pcap3", 40 * s, 5, 0}, {"c.pcap4", 60 * s, 2, 0}}, want: "0 1 2 3"},
 		"the next day":              {files: []stretch{{dated(1, 0), 0, 100, 0}, {dated(2, 1), 86400 * s, 100, 0}}, want: "0 1"},
 		"another link":              {files: []stretch{{"c.pcap", 0, 100, 0}, {"c.pcap1", s, 100, 100}}, want: "0 1"},
 		"joined by hand":            {files: inTurn("z.pcap", "run1.pcap", "a.pcap"), joining: hw.JoinAll, want: "012"},
