@@ -1,8 +1,10 @@
 package hw
 
 import (
+	"fmt"
 	"slices"
 	"sort"
+	"strconv"
 )
 
 // Series is the files of one trace, in order: one file, or those that a capture program has rotated.
@@ -70,4 +72,13 @@ func (ps Parts) Locate(frame int) (path string, number int) {
 		return "", 0
 	}
 	return ps[after-1].Path, frame - ps[after-1].First + 1
+}
+
+// Describe gives a frame's number, and with parts also its place in its file, as in "1204 (cap.pcap3 frame 17)".
+func (ps Parts) Describe(frame int) string {
+	path, number := ps.Locate(frame)
+	if number == 0 {
+		return strconv.Itoa(frame)
+	}
+	return fmt.Sprintf("%d (%s frame %d)", frame, path, number)
 }

@@ -36,26 +36,35 @@ func (s *Summary) addSeries(files hw.Parts) {
 	if len(files) > 1 {
 		s.Notes = append(s.Notes, fmt.Sprintf("joined %d files as one trace, from %s to %s", len(files), files[0].Path, files[len(files)-1].Path))
 	}
-	seams, latestGap := 0, 0
+	latestGap := 0
+	for _, file := range files {
+		// Gaps with no frame between them are one.
+		if file.AfterGap && file.First != latestGap && file.First <= s.Frames {
+			s.Gaps, latestGap = s.Gaps+1, file.First
+		}
+		s.MissingFiles += file.Missing
+	}
+	s.Notes = append(s.Notes, GapNotes(files)...)
+}
+
+// GapNotes says where frames are missing between the files of a series.
+func GapNotes(files hw.Parts) (notes []string) {
+	seams := 0
 	for i, file := range files {
 		if !file.AfterGap {
 			continue
 		}
-		// Gaps with no frame between them are one.
-		if file.First != latestGap && file.First <= s.Frames {
-			s.Gaps, latestGap = s.Gaps+1, file.First
-		}
-		s.MissingFiles += file.Missing
 		seams++
 		switch {
 		case seams > namedGaps:
 		case file.Missing > 0:
-			s.Notes = append(s.Notes, fmt.Sprintf("the series lacks %s before %s", Plural(file.Missing, "file"), file.Path))
+			notes = append(notes, fmt.Sprintf("the series lacks %s before %s", Plural(file.Missing, "file"), file.Path))
 		default:
-			s.Notes = append(s.Notes, fmt.Sprintf("%s is empty, cut or damaged, so frames may be missing after it", files[i-1].Path))
+			notes = append(notes, fmt.Sprintf("%s is empty, cut or damaged, so frames may be missing after it", files[i-1].Path))
 		}
 	}
 	if seams > namedGaps {
-		s.Notes = append(s.Notes, fmt.Sprintf("the series has %s", Plural(seams-namedGaps, "more gap")))
+		notes = append(notes, fmt.Sprintf("the series has %s", Plural(seams-namedGaps, "more gap")))
 	}
+	return notes
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/ibscript/ibscript/hw"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/problem"
 	"github.com/ibscript/ibscript/report/show"
 	"github.com/ibscript/ibscript/report/stats"
@@ -36,6 +37,8 @@ type Report struct {
 	Format int       `json:"format"`
 	Paths  [2]string `json:"paths"`
 	Frames [2]int    `json:"frames"`
+	// Files are those of a trace that was rotated.
+	Files [2]hw.Parts `json:"files,omitzero"`
 	*trace.Comparison
 	// Around has the frames around the first difference.
 	Around [2][]Line `json:"around"`
@@ -86,6 +89,10 @@ func Run(ctx context.Context, engine *runtime.Engine, sources [2]hw.Source, opti
 	r := &Report{Format: Format, Paths: options.Paths, Comparison: comparison, Figures: Figures(figures[0], figures[1])}
 	for side, t := range traces {
 		r.Frames[side], r.Around[side] = t.Len(), []Line{}
+		if capture, isFile := sources[side].(hw.Capture); isFile {
+			r.Files[side] = capture.Info().Files
+			r.Notes = append(r.Notes, event.GapNotes(r.Files[side])...)
+		}
 		if r.First != nil && r.First.Frames[side] > 0 {
 			r.Around[side], errs[side] = around(t, r.First.Frames[side], options.Context)
 		}

@@ -35,7 +35,7 @@ func (r *Report) WriteText(w io.Writer, color bool) error {
 
 func (r *Report) writeFirst(out *term.Output) {
 	first := r.First
-	out.Line("First difference, at old frame %d and new frame %d:", first.Frames[0], first.Frames[1])
+	out.Line("First difference, at old frame %s and new frame %s:", r.place(first, 0), r.place(first, 1))
 	if len(first.Fields) == 0 {
 		out.Line("  %s", describe(first))
 	}
@@ -58,6 +58,11 @@ func (r *Report) writeFirst(out *term.Output) {
 	out.Line("")
 }
 
+// place gives a difference's frame on one side, and among rotated files its number in its own.
+func (r *Report) place(d *trace.Difference, side int) string {
+	return dec.Printable(r.Files[side].Describe(d.Frames[side]))
+}
+
 // writeLater gives a row to the first of each kind and field.
 func (r *Report) writeLater(out *term.Output) {
 	rows, rowOf := [][]string{{"old", "new", "difference"}}, map[string]int{}
@@ -68,7 +73,7 @@ func (r *Report) writeLater(out *term.Output) {
 		if row := rowOf[key]; row > 0 {
 			repeats[row]++
 		} else if len(rows) <= shownLater {
-			rowOf[key], rows = len(rows), append(rows, []string{fmt.Sprint(d.Frames[0]), fmt.Sprint(d.Frames[1]), describe(d)})
+			rowOf[key], rows = len(rows), append(rows, []string{r.place(d, 0), r.place(d, 1), describe(d)})
 		}
 	}
 	if len(rows) == 1 {

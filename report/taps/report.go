@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/internal/event"
 	"github.com/ibscript/ibscript/internal/term"
 )
 
@@ -36,6 +38,8 @@ type Report struct {
 type Tap struct {
 	Path   string `json:"path"`
 	Frames int    `json:"frames"`
+	// Files are those of a capture that was rotated.
+	Files hw.Parts `json:"files,omitempty"`
 	// Other counts the frames without a whole BTH, which are not compared.
 	Other int `json:"other_frames"`
 	// Missed counts the packets that passed the tap and are not in its capture.
@@ -172,6 +176,7 @@ func (j *judge) report() *Report {
 	for i, t := range j.taps {
 		tap := j.tallies[i]
 		tap.Path, tap.Frames, tap.Other, tap.Problem = t.Name, t.frames, t.frames-t.packets, t.problem
+		tap.Files = t.files
 		tap.Drift = math.Round(t.clock.drift*1e9) / 1e3
 		if !t.clock.oneWay {
 			tap.OffsetError = new(t.clock.doubt)
@@ -195,6 +200,7 @@ func (j *judge) report() *Report {
 func (j *judge) addNotes(r *Report) {
 	note := func(format string, args ...any) { r.Notes = append(r.Notes, fmt.Sprintf(format, args...)) }
 	for i, t := range r.Taps {
+		r.Notes = append(r.Notes, event.GapNotes(t.Files)...)
 		if t.OffsetError == nil {
 			note("Packets were seen to go only one way past %s, so its clock's offset cannot be told from the least delay. "+
 				"The offset includes that delay, and the delays shown are those above it.", Label(i))

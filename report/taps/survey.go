@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/parallel"
 	"github.com/ibscript/ibscript/internal/problem"
@@ -28,6 +29,7 @@ type tap struct {
 	surveyed bool
 	traits   dec.Traits
 
+	files           hw.Parts
 	frames, packets int
 	dropped         int // as the capture itself says
 	first, last     int64
@@ -148,7 +150,8 @@ func (t *tap) survey(ctx context.Context, f *fields, wanted map[uint64]bool) err
 			t.thin(mask, wanted)
 		}
 	}
-	t.dropped = max(t.dropped, int(r.source.Info().Dropped))
+	info := r.source.Info()
+	t.dropped, t.files = max(t.dropped, int(info.Dropped)), info.Files
 	if r.damage != nil && r.number == 0 {
 		r.err = problem.InFile(t.Name, r.damage)
 	} else if r.damage != nil {

@@ -107,11 +107,11 @@ func packets(r *taps.Report, limit int) Table {
 			continue
 		}
 		row := []string{string(p.Kind), Way(p.From, p.To)}
-		for _, frame := range p.Frames {
+		for tap, frame := range p.Frames {
 			if frame == nil {
 				row = append(row, "-")
 			} else {
-				row = append(row, strconv.Itoa(*frame))
+				row = append(row, r.Taps[tap].Files.Describe(*frame))
 			}
 		}
 		t.Rows = append(t.Rows, append(row, fmt.Sprintf("%s > %s %s QP %#x PSN %d", p.Source, p.Destination, p.Opcode, p.QP, p.PSN), p.Detail()))

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -26,12 +25,6 @@ func (a *app) diffCommand() *cobra.Command {
 		Short: "Find where two runs of the same work differ, and not by chance",
 		Example: `  ibscript diff yesterday.pcap today.pcap
   ibscript diff --level message --ignore msg.data yesterday.pcap today.pcap`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return fmt.Errorf("give two traces, the old one and the new one, and not %d", len(args))
-			}
-			return nil
-		},
 		RunE: func(cmd *cobra.Command, args []string) error { return d.run(cmd.Context(), args) },
 	}
 	flags := cmd.Flags()
@@ -53,8 +46,19 @@ func (a *app) diffCommand() *cobra.Command {
 	return cmd
 }
 
+func (d *differ) oldAndNew(args []string) ([]string, error) {
+	paths, err := d.eachTrace(args)
+	if len(paths) != 2 {
+		return nil, problem.Usagef("give two traces, the old one and the new one, and not %d", len(paths))
+	}
+	return paths, err
+}
+
 func (d *differ) run(ctx context.Context, args []string) error {
+	paths, err := d.oldAndNew(args)
 	switch {
+	case err != nil:
+		return err
 	case d.options.Context < 0 || d.options.Context > show.MaxContext:
 		return problem.Usagef("-C %d: give a number from 0 to %d", d.options.Context, show.MaxContext)
 	case args[0] == stdinPath && args[1] == stdinPath:
@@ -68,11 +72,7 @@ func (d *differ) run(ctx context.Context, args []string) error {
 		return problem.Usagef("%w", err)
 	}
 	var sources [2]hw.Source
-	for side, arg := range args {
-		path, err := d.oneTrace(arg)
-		if err != nil {
-			return err
-		}
+	for side, path := range paths {
 		source, err := d.openInput(ctx, path)
 		if err != nil {
 			return problem.InFile(path, err)

@@ -31,6 +31,10 @@ func (d *differ) addView(cmd *cobra.Command) {
 }
 
 func (d *differ) view(ctx context.Context, server *viewServer, args []string) error {
+	paths, err := d.oldAndNew(args)
+	if err != nil {
+		return err
+	}
 	engine, err := d.engine()
 	if err != nil {
 		return err
@@ -39,8 +43,8 @@ func (d *differ) view(ctx context.Context, server *viewServer, args []string) er
 		return problem.Usagef("%w", err)
 	}
 	var sides [2]view.Options
-	for side, arg := range args {
-		sides[side], err = server.optionsFor(arg)
+	for side, path := range paths {
+		sides[side], err = server.optionsOfTrace(path)
 		if err != nil {
 			return err
 		}

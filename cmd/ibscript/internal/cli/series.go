@@ -85,6 +85,21 @@ func (a *app) oneTrace(args ...string) (string, error) {
 	return "", problem.Usagef("this command reads one trace, but got %s; %s", names, advice)
 }
 
+// eachTrace returns the names of traces that a command compares. Each argument is one, unless a shell has listed the files of a series.
+func (a *app) eachTrace(args []string) (names []string, err error) {
+	if len(args) > 2 {
+		all, err := a.traces(args...)
+		if err == nil && len(all.Refused) == 0 && len(all.Paths) > 1 && len(all.Paths) < len(args) {
+			return all.Paths, nil
+		}
+	}
+	names = make([]string, len(args))
+	for i := 0; i < len(args) && err == nil; i++ {
+		names[i], err = a.oneTrace(args[i])
+	}
+	return names, err
+}
+
 // filesOf returns the files of a trace that [app.traces] has named.
 func (a *app) filesOf(name string) hw.Series {
 	return tracefile.List{Joined: a.series.joined, Dump: a.series.dump}.Files(name)

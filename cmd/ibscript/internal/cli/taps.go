@@ -40,12 +40,6 @@ func (a *app) tapsCommand() *cobra.Command {
   ibscript taps --html path.html host1.pcap spine.pcap host2.pcap
   ibscript taps -w both.pcapng sender.pcap receiver.pcap
   ibscript taps --fail-on lost,duplicated --json sender.pcap receiver.pcap`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 2 || len(args) > taps.MaxTaps {
-				return fmt.Errorf("give from 2 to %d captures of one run, one for each tap", taps.MaxTaps)
-			}
-			return nil
-		},
 		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd.Context(), args) },
 	}
 	flags := cmd.Flags()
@@ -122,13 +116,16 @@ func (t *tapComparer) explain(ctx context.Context, err error) error {
 }
 
 func (t *tapComparer) captures(ctx context.Context, args []string) (captures []taps.Capture, err error) {
-	for i, arg := range args {
-		if slices.Contains(args[:i], arg) {
-			return nil, problem.Usagef("%q is given twice; give one capture for each tap", arg)
-		}
-		name, err := t.oneTrace(arg)
-		if err != nil {
-			return nil, err
+	names, err := t.eachTrace(args)
+	if err != nil {
+		return nil, err
+	}
+	if len(names) < 2 || len(names) > taps.MaxTaps {
+		return nil, problem.Usagef("give from 2 to %d captures of one run, one for each tap", taps.MaxTaps)
+	}
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return nil, problem.Usagef("%q is given twice; give one capture for each tap", name)
 		}
 		open := func() (hw.Capture, error) { return t.filesOf(name).Open() }
 		if tracefile.IsStream(name) {

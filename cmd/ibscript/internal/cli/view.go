@@ -66,6 +66,10 @@ func (s *viewServer) optionsFor(args ...string) (view.Options, error) {
 	if err != nil {
 		return view.Options{}, err
 	}
+	return s.optionsOfTrace(path)
+}
+
+func (s *viewServer) optionsOfTrace(path string) (view.Options, error) {
 	if path == stdinPath {
 		return view.Options{}, problem.Usagef("view reads a capture more than once; save standard input to a file first")
 	}
