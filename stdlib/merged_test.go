@@ -170,3 +170,35 @@ func TestALossIsPlacedBetweenTwoTaps(t *testing.T) {
 		}
 	}
 }
+
+// The second tap begins far into the file, and nothing but its repeats shows it.
+func TestATapThatBeginsLateIsFound(t *testing.T) {
+	var frames []hw.Frame
+	for _, name := range []string{"srp-discovery", "rc-multi-qp", "srp-queued", "rc-ops-ipv6"} {
+		part := labCapture(t, "roce/"+name)
+		if len(frames) > 0 {
+			part = seenAt(part, 0, time.Duration(frames[len(frames)-1].Time-part[0].Time)+time.Second)
+		}
+		frames = append(frames, part...)
+	}
+	want := outcome(verifyMerged(t, frames))
+	for _, lag := range []time.Duration{time.Microsecond, 300 * time.Microsecond, 50 * time.Millisecond} {
+		for start := 700; start < 706; start++ {
+			if got := outcome(verifyMerged(t, frames, seenAt(frames[start:], 0, lag))); got != want {
+				t.Errorf("from frame %d, %v later: got %.300s, want %s", start+1, lag, got, want)
+			}
+		}
+	}
+}
+
+func TestTapsThatOverlapBrieflyAreQuiet(t *testing.T) {
+	for _, name := range []string{"rc-pipelined", "rc-psn-wrap", "uc-ops"} {
+		frames := labCapture(t, "roce/"+name)
+		want, third := outcome(verifyMerged(t, frames)), len(frames)/3
+		for _, part := range [][]hw.Frame{frames[:third], frames[2*third:]} {
+			if got := outcome(verifyMerged(t, frames, seenAt(part, 0, 200*time.Microsecond))); got != want {
+				t.Errorf("%s: got %.300s, want %s", name, got, want)
+			}
+		}
+	}
+}

@@ -35,7 +35,7 @@ func (f *Feed) ReadAhead(t Tracker) (step func() bool, err error) {
 	needs := dec.HeaderSet{}
 	needs.Add(header)
 	needs.AddAll(p.declaredReads)
-	ahead := &Pump{Bus: NewBus(f.Program), Source: p.Source, Provenance: p.Provenance, declarations: p.declarations, trackers: []Tracker{t}}
+	ahead := &Pump{Bus: NewBus(f.Program), Source: p.Source, Provenance: p.Provenance, declarations: p.declarations, trackers: []Tracker{t}, isAhead: true}
 	for _, other := range p.trackers {
 		if other.Sieve != nil { // both readings must pass over the same frames
 			ahead.trackers = append(ahead.trackers, other)

@@ -68,6 +68,7 @@ type Pump struct {
 	trackers   []Tracker
 	sieve      Sieve // or nil
 	sifting    bool  // the sieve is engaged
+	isAhead    bool  // it reads a fork, and Source stands elsewhere
 	stages     []Tracking
 	turns      []dec.PerShape[turn] // by stage
 	later      []func()

@@ -11,6 +11,8 @@ type Sieve interface {
 	Engaged() bool
 	// Sample shows it a frame that the run has yet to take.
 	Sample(number int, frame *hw.Frame)
+	// Suspect tells it that the frame at hand repeats a packet for no reason.
+	Suspect(number int)
 	// Sift decides on the frame at hand, and may supply headers.
 	Sift(*dec.Packet) Fate
 }
@@ -87,6 +89,18 @@ func (p *Pump) sample(number int, frame *hw.Frame) {
 	p.sifting = p.sieve.Engaged()
 }
 
+// IsOtherTaps reports whether the packet at hand, which repeats an earlier one for no reason, turns out to be from
+// a tap that has only now begun. The tracker must then pass it over. The sieve takes out the later copies itself.
+func (f *Feed) IsOtherTaps() bool {
+	p := f.pump
+	if p.sieve == nil || p.sifting {
+		return false
+	}
+	p.sieve.Suspect(p.Packet.Frame.Number)
+	p.sifting = p.sieve.Engaged()
+	return p.sifting && p.sieve.Sift(p.Packet) != InTurn
+}
+
 // sift is dispatch for a run whose sieve is engaged.
 func (p *Pump) sift() {
 	if p.sieve.Sift(p.Packet) == InTurn {
@@ -127,6 +141,24 @@ func (f *Feed) Preview(headers []string) *Preview {
 	}
 	decoder := f.Program.NewDecoderFor(f.pump.Provenance.Traits(), f.Program.Needs(f.pump.Bus.Packets, named))
 	return &Preview{run: f.pump, file: file, decoder: decoder, packet: decoder.NewPacket()}
+}
+
+// FromHere returns a further reading that begins after the run's frame at hand, or nil if the file cannot be entered there.
+func (v *Preview) FromHere() *Preview {
+	source, ok := v.run.Source.(interface{ Position() (hw.Position, bool) })
+	if !ok || v.run.isAhead {
+		return nil
+	}
+	here, ok := source.Position()
+	if !ok {
+		return nil
+	}
+	file, err := here.Open()
+	if err != nil {
+		return nil // the file has gone, which does not stop the run
+	}
+	v.run.forks = append(v.run.forks, file)
+	return &Preview{run: v.run, file: file, decoder: v.decoder, packet: v.packet}
 }
 
 // Next returns the next frame, or nil at the end of the file or of the run. It is borrowed, and its time counts from 1970.

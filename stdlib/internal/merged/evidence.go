@@ -81,7 +81,23 @@ func (w *window) showsTaps(usual *tapRoute, exact bool) bool {
 		return false
 	}
 	if usual.marked || e.idVaries {
-		return e.all >= some && (bothWays > 0 || neverResent > 0 || e.idVaries && e.all >= many)
+		return e.all >= few && (bothWays > 0 || neverResent > 0) || e.idVaries && e.all >= many
 	}
-	return neverResent >= many || bothWays >= many && noTimer
+	return neverResent >= some || bothWays >= many && noTimer
+}
+
+// hasManyStragglers reports whether many frames lag behind their flows and repeat none in the window, as the copies of earlier frames would.
+func (w *window) hasManyStragglers() bool {
+	furthest, stragglers := map[uint32]*sighting{}, 0
+	for i := range w.frames {
+		s := &w.frames[i]
+		switch lead := furthest[s.flow]; {
+		case s.role == other || s.repeats:
+		case lead != nil && s.ahead(lead) < 0:
+			stragglers++
+		default:
+			furthest[s.flow] = s
+		}
+	}
+	return 8*stragglers > len(w.frames)
 }

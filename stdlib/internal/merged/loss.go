@@ -25,7 +25,9 @@ func (m *matcher) findLoss(frame int, seen []bool, v *verdict) {
 	}
 	resend := m.resendOf(frame)
 	// A tap that has shown nothing may not have started yet, unless it has the resend.
-	if missing > 0 && !m.started[missing] && (resend == 0 || m.at(resend).nextSame == 0) {
+	// Unless frames show their tap, one before its first may even be its own, of a packet from before the other began.
+	begun := m.started[missing] != 0 && (v.route.marked || m.started[missing] < frame || m.progressOf(s).shared)
+	if missing > 0 && !begun && (resend == 0 || m.at(resend).nextSame == 0) {
 		return
 	}
 	if resend != 0 || s.role >= ack && missing > last {
@@ -39,7 +41,11 @@ func (m *matcher) running(frame int, r *tapRoute, place int) bool {
 	if place == 0 {
 		return true
 	}
-	for at := frame + 1; at <= min(frame+near, m.last); at++ {
+	m.nextRepeat = max(m.nextRepeat, frame+1)
+	for m.nextRepeat < m.last && !m.at(m.nextRepeat).isRepeated() {
+		m.nextRepeat++
+	}
+	for at := m.nextRepeat; at <= min(frame+near, m.last); at++ {
 		s := m.at(at)
 		if s.role != other && (s.nextSame != 0 || s.original != 0 && int(s.tap) == place && s.time-m.at(frame).time > r.taps[place].lag) {
 			return true

@@ -16,15 +16,20 @@ type verdict struct {
 }
 
 // progress is the latest frames of a flow, at the first tap and at the others.
-type progress struct{ first, later sighting }
+type progress struct {
+	first, later sighting
+	shared       bool // several taps have seen one of its packets
+}
 
 // matcher decides on the frames of a window, in their order.
 type matcher struct {
 	window
 	routes
 	flows map[uint32]*progress
-	// started says, for each place on a route, that a packet has been seen there.
-	started [maxTaps]bool
+	// started has, for each place on a route, the first frame that is known to be from there, or 0.
+	started [maxTaps]int
+	// nextRepeat is the first frame after the one at hand whose packet the window has more than once.
+	nextRepeat int
 }
 
 func (m *matcher) decide(frame int) verdict {
@@ -53,6 +58,7 @@ func (m *matcher) decide(frame int) verdict {
 		return v
 	}
 	flow := m.progressOf(s)
+	flow.shared = flow.shared || copies > 0
 	overtaken := flow.first.role != other && s.ahead(&flow.first) < 0
 	if !r.marked && copies == 0 && overtaken && followsLaterTap(s, flow, r) {
 		place = 1
@@ -108,7 +114,9 @@ func (m *matcher) claim(frame int, r *tapRoute, from, place int) bool {
 	}
 	c := m.at(best)
 	c.original, c.tap = int32(best-frame), uint8(place)
-	m.started[place] = true
+	if m.started[place] == 0 {
+		m.started[place] = best
+	}
 	return true
 }
 

@@ -1,7 +1,8 @@
 // Package merged finds the copies in a file that holds several taps, so that each packet is judged once.
 //
 // It reads the file a second time, ahead of the run. At first it reads only the beginning. If that shows one tap, it
-// goes on only when a sample of the later frames repeats one of those, or is from a new channel.
+// goes on only when a sample of the later frames repeats one of those, or is from a new channel. A tap that begins later
+// shows as a repeat that a tracker cannot explain. The frames after that are then examined by themselves.
 //
 // Once it has found several taps, it learns the route of each direction: which taps see it, and how long after the first.
 // The first frame of a packet then claims, for each other tap, the equal frame that comes nearest to that lag.
@@ -24,6 +25,8 @@ const (
 	probeSize = 512
 	// surveySize is how far beyond a suspect frame the evidence is sought, and maxSurveys how often.
 	surveySize, maxSurveys = 1 << 14, 2
+	// backOff is how much longer the pause grows after each suspicion that was only a resend.
+	backOff = 4
 )
 
 // Tracker supplies stretch, and copy on any frame.
@@ -45,10 +48,11 @@ type sieve struct {
 	readers dec.PerShape[reader]
 	exact   bool
 
-	engaged, ended bool
-	surveys        int
-	channels       map[uint16]bool // that the frames read so far were on
-	decided        int             // the latest frame
+	engaged, ended   bool
+	surveys          int
+	calmUntil, pause int             // no suspicion is examined before that frame
+	channels         map[uint16]bool // that the frames read so far were on
+	decided          int             // the latest frame
 
 	copyFrame, otherChannel, lastSeen, missing, resend *dec.Field
 }
@@ -66,8 +70,7 @@ func start(feed *event.Feed, exact bool) (event.Sieve, error) {
 	if s.ahead == nil || finder.Err != nil {
 		return nil, finder.Err
 	}
-	s.byKey, s.byTopic, s.flows = make(map[uint64]int, probeSize), make(map[uint64]int, probeSize), map[uint32]*progress{}
-	s.frames = make([]sighting, 0, probeSize)
+	s.window, s.flows = newWindow(probeSize), map[uint32]*progress{}
 	s.survey(probeSize)
 	if !s.engaged && s.ended {
 		return nil, nil
@@ -117,6 +120,27 @@ func (s *sieve) Sample(number int, frame *hw.Frame) {
 	repeats := seen.role != other && earlier != 0 && (earlier < number || s.at(earlier).repeats)
 	if repeats || !s.channels[seen.channel] {
 		s.surveys++
+		s.survey(number + surveySize)
+	}
+}
+
+func (s *sieve) Suspect(number int) {
+	if number < s.calmUntil {
+		return
+	}
+	s.pause = max(backOff*s.pause, surveySize/2)
+	s.calmUntil = number + s.pause
+	rest := s.ahead.FromHere()
+	if rest == nil {
+		return
+	}
+	w := newWindow(probeSize)
+	for p := rest.Next(); p != nil && w.last < surveySize; p = rest.Next() {
+		w.add(s.read(p))
+	}
+	if found := w.learnRoutes(); found.usual != nil && w.showsTaps(found.usual, s.exact) {
+		s.routes, s.engaged = found, true
+	} else if w.hasManyStragglers() {
 		s.survey(number + surveySize)
 	}
 }

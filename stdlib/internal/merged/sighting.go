@@ -48,6 +48,8 @@ func (s *sighting) alike(t *sighting) bool {
 	return s.damaged == t.damaged && (s.icrc == t.icrc || s.icrc == 0 || t.icrc == 0)
 }
 
+func (s *sighting) isRepeated() bool { return s.role != other && (s.repeats || s.nextSame != 0) }
+
 // ahead returns how far a frame lies beyond another of its flow, by the IP ID if that counts, and else by the PSN.
 func (s *sighting) ahead(of *sighting) int64 {
 	if s.ipID != of.ipID {
@@ -120,6 +122,9 @@ func (r *reader) read(p *dec.Packet) sighting {
 			// Directed routes have the same LIDs both ways.
 			s.role, s.direction = data, s.direction+1
 		}
+	}
+	if s.role == data || s.role == ack {
+		s.flow++ // a queue pair's responses have an order of their own
 	}
 	for _, ok := range r.crcs {
 		s.damaged = s.damaged || p.Passed&ok.Check == 0 && ok.Eval(p) == dec.False

@@ -16,6 +16,10 @@ type window struct {
 	byKey, byTopic map[uint64]int
 }
 
+func newWindow(room int) window {
+	return window{frames: make([]sighting, 0, room), byKey: make(map[uint64]int, room), byTopic: make(map[uint64]int, room)}
+}
+
 func (w *window) first() int { return w.last - len(w.frames) + 1 }
 
 func (w *window) at(frame int) *sighting { return &w.frames[(frame-1)%windowSize] }

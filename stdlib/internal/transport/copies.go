@@ -60,6 +60,22 @@ func (t *tracking) copied(f *flow, p *packet) bool {
 	return false
 }
 
+// repeatsUnasked reports whether a packet may be an earlier one again, though nothing has asked for a resend.
+func (f *flow) repeatsUnasked(p *packet) bool {
+	if f.idVaries && int16(p.ipID-f.latest.ipID) > 0 || p.frame.Sampling > 0 {
+		return false
+	}
+	if p.role.response {
+		r := f.peer
+		return r != nil && r.sawResponse && r.round == nil && !p.refuses() && r.extend(p.psn) < r.acked
+	}
+	if !f.started || f.round != nil || f.extend(p.psn) >= f.next || f.awaitingResend() != nil {
+		return false
+	}
+	earlier := f.find(f.extend(p.psn))
+	return earlier == nil || !earlier.missing()
+}
+
 // remember takes a packet that is no copy as the flow's latest.
 func (f *flow) remember(p *packet) {
 	last := &f.latest

@@ -232,6 +232,9 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	if f != nil && from.Passed&r.crcOK.Check != 0 && t.takeOrdinary(f, p) {
 		return
 	}
+	if f != nil && f.repeatsUnasked(p) && t.feed.IsOtherTaps() {
+		return
+	}
 	if rate := int64(p.frame.Sampling); rate > 0 {
 		t.samples.stated, t.samples.rate = rate, rate
 	}
