@@ -38,7 +38,7 @@ func TestMistakesFailAtLoad(t *testing.T) {
 		"on('toy', lambda p: p.matches('toy.pns == 1'))":               {"test.star:1:36"},
 		"on('toy', lambda p: p.payload.length)":                        {`use len(…)`},
 		"rul('a')\nhistogrm('b')":                                      {"test.star:1:1", `did you mean "rule"?`, `did you mean "histogram"?`},
-		"def f(:\n":                                                    {"test.star:1:8: error", "^"},
+		"def f(:\n":                                                    {"test.star:1:7: error", "^"},
 		"rule('a')\nrule('a')":                                         {"already declared at test.star:1", "test.star:2"},
 		"rule('a b')":                                                  {"no rule id"},
 		"rule('a', severity = 'fatal')":                                {"no severity"},

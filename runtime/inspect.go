@@ -47,12 +47,24 @@ func (in inspector) Tally(ctx context.Context, request inspect.Request, source h
 	}
 	for _, rule := range result.Rules {
 		if at := script.compiled.DeclaredAt[rule.ID]; at.Filename() == request.Path {
-			tallies = append(tallies, inspect.Tally{
-				ID: rule.ID, Line: int(at.Line), Exercised: rule.Exercised, Findings: rule.Findings, Unknown: rule.Unknown, Partial: !result.Complete,
-			})
+			tallies = append(tallies, tallyOf(result, rule, int(at.Line)))
 		}
 	}
 	return tallies, context.Cause(ctx)
+}
+
+func tallyOf(result *Result, rule RuleResult, line int) inspect.Tally {
+	tally := inspect.Tally{ID: rule.ID, Line: line, Exercised: rule.Exercised, Findings: rule.Findings, Unknown: rule.Unknown, Partial: !result.Complete}
+	for _, group := range result.Coverage {
+		switch {
+		case group.Name != rule.ID:
+		case group.OfRule:
+			tally.Matches = convertAll(group.Points, func(p CoverPoint) int { return p.Bins[0].Hits })
+		default:
+			tally.Covered, tally.Bins = group.Covered, group.Total
+		}
+	}
+	return tally
 }
 
 func (in inspector) Read(request inspect.Request, path string) (dec.Source, error) {

@@ -139,13 +139,15 @@ func TestAScriptCannotHarmTheEditor(t *testing.T) {
 	}
 }
 
-// tshark lists 16 frames in the sample, of which 2 have the opcode 8.
+// tshark lists 16 frames in the sample, of which 7 have the opcode 7, 2 have 8, and none has 9.
 func TestTheEditorCountsInASample(t *testing.T) {
 	t.Parallel()
 	e := startEditor(t, map[string]string{"run.pcap": string(read(t, faultyCapture))}, "--sample", "run.pcap")
 	for text, want := range map[string]string{
-		"def make(id):\n    rule(id).never('bth.opcode == 8')\n«make('a')\n":       "a: 16 events, 2 findings in run.pcap",
-		"«on('frame.number == 3', lambda p: fail('no'))\nrule('a').never('bth')\n": "run.pcap: the script fails at frame 3: fail: no",
+		"def make(id):\n    rule(id).never('bth.opcode == 8')\n«make('a')\n":           "a: 16 events, 2 findings in run.pcap",
+		"«rule('a').cover('bth.opcode == 7')\n":                                        "a: 16 events, 7 matching, 0 findings in run.pcap",
+		"«covergroup('g', when = 'bth').point('op', 'bth.opcode', bins = [7, 8, 9])\n": "g: 16 events, 2 of 3 bins covered, 0 findings in run.pcap",
+		"«on('frame.number == 3', lambda p: fail('no'))\nrule('a').never('bth')\n":     "run.pcap: the script fails at frame 3: fail: no",
 	} {
 		at := e.edit("a.star", text)
 		var lenses []struct {

@@ -40,11 +40,15 @@ type Tally struct {
 	// Line is that of the statement which declares the rule.
 	Line                         int
 	Exercised, Findings, Unknown int
+	// Matches has the count of each of its calls of cover.
+	Matches []int
+	// A covergroup has Covered so many of its Bins.
+	Covered, Bins int
 	// Partial says that the trace was not read to its end.
 	Partial bool
 }
 
-// LimitError, as the cause of a context's end, stops a script at once. It is then the script's error.
+// LimitError stops a script at once if it is the cause of its context's end. It is then the script's error.
 type LimitError string
 
 func (e LimitError) Error() string { return string(e) }

@@ -82,7 +82,14 @@ func (c *check) lenses() []protocol.CodeLens {
 }
 
 func describe(tally inspect.Tally, sample string) string {
-	counts := []string{event.Plural(tally.Exercised, "event"), event.Plural(tally.Findings, "finding")}
+	counts := []string{event.Plural(tally.Exercised, "event")}
+	for _, matches := range tally.Matches {
+		counts = append(counts, fmt.Sprintf("%d matching", matches))
+	}
+	if tally.Bins > 0 {
+		counts = append(counts, fmt.Sprintf("%d of %s covered", tally.Covered, event.Plural(tally.Bins, "bin")))
+	}
+	counts = append(counts, event.Plural(tally.Findings, "finding"))
 	if tally.Unknown > 0 {
 		counts = append(counts, fmt.Sprintf("%d unknown", tally.Unknown))
 	}

@@ -52,20 +52,24 @@ func ofRecording(f func(*recording.Run, starval.Call) (starlark.Value, error)) f
 	return func(r *Run, c starval.Call) (starlark.Value, error) { return f(r.Recording, c) }
 }
 
-func (r *Run) rule(c starval.Call) (starlark.Value, error) {
-	value, err := r.rules.Rule(c)
-	if err != nil || r.Files.Sealed {
-		return value, err
-	}
-	id := r.Scoreboard.Rules[len(r.Scoreboard.Rules)-1].ID
-	for _, call := range r.Thread.CallStack() {
-		if call.Name == "<toplevel>" {
-			r.script.DeclaredAt[id] = call.Pos
+// located notes where a function declares a rule.
+func located(f function) function {
+	return func(r *Run, c starval.Call) (starlark.Value, error) {
+		value, err := f(r, c)
+		if err != nil || r.Files.Sealed {
+			return value, err
 		}
+		id := r.Scoreboard.Rules[len(r.Scoreboard.Rules)-1].ID
+		for _, call := range r.Thread.CallStack() {
+			if call.Name == "<toplevel>" {
+				r.script.DeclaredAt[id] = call.Pos
+			}
+		}
+		return value, nil
 	}
-	return value, nil
 }
 
+func (r *Run) rule(c starval.Call) (starlark.Value, error)  { return r.rules.Rule(c) }
 func (r *Run) table(c starval.Call) (starlark.Value, error) { return table.New(r.Run, c) }
 
 func init() {
@@ -73,8 +77,8 @@ func init() {
 		"param":      declaration((*Run).param),
 		"let":        declaration((*Run).let),
 		"decoder":    declaration((*Run).decoder),
-		"rule":       declaration((*Run).rule),
-		"covergroup": declaration((*Run).covergroup),
+		"rule":       declaration(located((*Run).rule)),
+		"covergroup": declaration(located((*Run).covergroup)),
 		"waive":      declaration((*Run).waive),
 		"on":         declaration((*Run).on),
 		"on_finish":  declaration((*Run).onFinish),

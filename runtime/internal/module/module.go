@@ -100,13 +100,33 @@ func parseModule(source dec.Source, predeclared starlark.StringDict) (*Module, e
 // Diagnose places the errors of parsing a file and of resolving its names. For any other error it returns nil.
 func (m *Module) Diagnose(err error, predeclared starlark.StringDict) (problems dec.Diagnostics) {
 	if bad, ok := errors.AsType[syntax.Error](err); ok {
-		problems = append(problems, dec.Advised(dec.Syntax, m.Span(bad.Pos, 1), bad.Msg, dec.Advice{}))
+		problems = append(problems, dec.Advised(dec.Syntax, m.offending(bad), bad.Msg, dec.Advice{}))
 	}
 	list, _ := errors.AsType[resolve.ErrorList](err)
 	for _, bad := range list[:min(len(list), maxProblems)] {
 		problems = append(problems, m.unresolved(bad, predeclared))
 	}
 	return problems
+}
+
+// offending returns the place of a syntax error. The parser mostly gives the end of a token that it did not expect.
+func (m *Module) offending(bad syntax.Error) dec.Text {
+	text, end := m.Source.Text, m.offset(bad.Pos)
+	token, unexpected := strings.CutPrefix(bad.Msg, "got ")
+	isBlank := strings.HasPrefix(token, "end of file") || strings.HasPrefix(token, "indent") || strings.HasPrefix(token, "outdent")
+	if !unexpected || isBlank || end == 0 || strings.HasSuffix(token, "primary expression") {
+		return m.wordAt(end)
+	}
+	if strings.HasPrefix(token, "newline") {
+		end = len(strings.TrimRight(text[:end], "\r\n"))
+		return dec.Within(m.Source, end, end)
+	}
+	_, size := utf8.DecodeLastRuneInString(text[:end])
+	start := end - size
+	for start > 0 && inName(text[start]) && inName(text[start-1]) {
+		start--
+	}
+	return dec.Within(m.Source, start, end)
 }
 
 func (m *Module) unresolved(bad resolve.Error, predeclared starlark.StringDict) dec.Diagnostic {

@@ -2,6 +2,7 @@
 package supervise
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -105,7 +106,7 @@ func (s *Supervisor) Run(thread *starlark.Thread, work func() error) error {
 		}
 		spent += tick
 		if s.Context.Err() != nil && deadline > max(spent, grace) {
-			deadline, reason = max(spent, grace), "interrupted here"
+			deadline, reason = max(spent, grace), cmp.Or(string(s.limit()), "interrupted here")
 		}
 		if spent >= deadline {
 			thread.Cancel(reason)

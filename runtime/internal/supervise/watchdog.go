@@ -50,15 +50,20 @@ func (w *Watchdog) Look(t *starlark.Thread) {
 	}
 	w.looked = now
 	t.SetMaxExecutionSteps(t.Steps + stepsPerLook)
-	limit, limited := errors.AsType[inspect.LimitError](context.Cause(w.Context))
-	switch {
-	case limited:
+	switch limit := w.limit(); {
+	case limit != "":
 		t.Cancel(limit.Error())
 	case t.Steps >= MaxSteps:
 		t.Cancel(fmt.Sprintf("stopped after %d steps without returning: is there an endless loop?", MaxSteps))
 	case w.spent > w.Patience:
 		t.Cancel(w.overdue())
 	}
+}
+
+// limit returns the one at which the context has ended, or "".
+func (w *Watchdog) limit() inspect.LimitError {
+	limit, _ := errors.AsType[inspect.LimitError](context.Cause(w.Context))
+	return limit
 }
 
 func (w *Watchdog) overdue() string {

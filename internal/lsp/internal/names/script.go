@@ -75,9 +75,12 @@ func (s *script) placeAt(offset int) place {
 	if text := s.at(previous).text; !s.isCall(open) || s.at(open-2).text == "def" || text != "(" && text != "," {
 		return p
 	}
-	if s.at(previous+2).text == "=" {
+	switch {
+	case s.at(previous+2).text == "=":
 		p.offered = s.parameters(open)
-	} else {
+	case s.at(previous).text == "," && word.Start == word.End:
+		p.offered = append(s.parameters(open), p.offered...)
+	default:
 		p.offered = append(p.offered, s.parameters(open)...)
 	}
 	return p

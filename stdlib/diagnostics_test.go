@@ -1,4 +1,4 @@
-package runtime_test
+package stdlib_test
 
 import (
 	"strings"
@@ -30,6 +30,8 @@ func TestProblemsHaveRangesCodesAndFixes(t *testing.T) {
 		{"a.star", r + `on("bth", lambda p: r.check(p.bth.«pns», "x"))`, lang.UnknownField, "psn"},
 		{"a.star", r + `r.never(«countr»("bth", 2))`, lang.UndefinedName, "counter"},
 		{"a.star", `let(nak = "aeth.kind == «NACK»")`, lang.UndefinedName, "ACK NAK"},
+		{"a.star", r + "if r«»\n    pass", lang.Syntax, ""},
+		{"a.star", r + `r.never("bth" «when» = "bth")`, lang.Syntax, ""},
 		{"a.star", r + `«fail»("no")`, lang.ScriptFailed, ""},
 		{"a.star", r + "r.never('bth')\n«x» = 1", lang.Unused, ""},
 		{"a.dec", "# é\n«heder» a { x u8 }", lang.NotADeclaration, "header"},
