@@ -101,14 +101,15 @@ func (d *dumpReader) findStart() (Start, error) {
 		return stated, nil
 	}
 	// One frame that is certain settles it, and so do most of those that have been read.
-	votes := map[Start]int{}
+	votes, voters := map[Start]int{}, 0
 	for i := 0; i < len(d.ahead) || i < startPatience && d.readAhead(); i++ {
 		found, like := likeliestStart(d.ahead[i].Data)
 		if unknown := slices.Index(d.ahead[i].Unknown, true); unknown >= 0 && unknown < bthSize && like != certain {
 			continue
 		}
 		votes[found]++
-		if found != "" && (like == certain || 2*votes[found] > i+1) {
+		voters++
+		if found != "" && (like == certain || 2*votes[found] > voters) {
 			return found, nil
 		}
 	}

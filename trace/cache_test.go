@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
@@ -208,5 +209,22 @@ func TestAnInterruptedRunIsNotCached(t *testing.T) {
 	must(engine.Run(ctx, capture, script.Verifier(runtime.RunOptions{}), index, interrupt))
 	if must(trace.OpenCache(t.TempDir(), 0)).Save(must(trace.NewKey("testdata/demo.pcap", script)), must(index.Trace()), nil) == nil {
 		t.Error("it was saved")
+	}
+}
+
+func TestACachedDumpStaysADump(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.hex")
+	succeed(t, os.WriteFile(path, []byte("10 tx 0400ffff0000001180000100dexxbeef\n"), 0o600))
+	cache := must(trace.OpenCache(t.TempDir(), 0))
+	key, _ := cachedRun(t, cache, path)
+	loaded := must(cache.Load(key))
+	defer loaded.Close()
+	if frame := must(loaded.Trace.Event("packet", 0)).Frame; frame.Unknown == nil || frame.Unknown.Next(0) != 13 {
+		t.Errorf("the unknown byte is forgotten: %+v", frame)
+	}
+	otherwise := hw.OneFile(path)
+	otherwise.Dump.ICRC = new(true)
+	if isCached(cache, must(trace.NewSeriesKey(otherwise, compiled(engine, runtime.Options{}, everyThird)))) {
+		t.Error("the index is also taken for the dump as other options read it")
 	}
 }

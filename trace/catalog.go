@@ -12,11 +12,10 @@ import (
 
 // catalog is what a trace holds in memory, in a form that can be stored beside its chunks.
 type catalog struct {
-	Summary    runtime.Summary
-	Info       hw.Info
-	Provenance event.Provenance
-	Stamps     map[string]stamp
-	Latest     int64
+	Summary runtime.Summary
+	Info    hw.Info
+	Stamps  map[string]stamp
+	Latest  int64
 
 	Blocks []storedBlock
 	// Positions has the start of each block and the end of the last. It is empty if the blocks are copies.
@@ -67,7 +66,7 @@ func restoreStream(stored []storedChunk) stream {
 
 func (t *Trace) catalog() *catalog {
 	c := &catalog{
-		Summary: t.summary, Info: t.info, Provenance: t.provenance, Stamps: t.stamps, Latest: t.latest,
+		Summary: t.summary, Info: t.info, Stamps: t.stamps, Latest: t.latest,
 		Events: map[int][]storedChunk{}, Findings: t.findings.stored(), Keys: t.keys.stored(), Revisions: t.revisions.stored(),
 		Steady: t.steady, RuleIDs: t.ruleIDs, Withdrawn: t.withdrawn, Rules: t.rules, RevisedRule: t.revisedRule, LastRevision: t.lastRevision,
 	}
@@ -96,7 +95,7 @@ func (c *catalog) restore(program *dec.Program, from *store) (*Trace, error) {
 	}
 	t := &Trace{
 		program: program, levels: program.Levels(), store: from, readers: new(sync.Pool), browsable: true,
-		summary: c.Summary, info: c.Info, provenance: c.Provenance, stamps: c.Stamps, latest: c.Latest,
+		summary: c.Summary, info: c.Info, provenance: event.ProvenanceOf(c.Info.Comments), stamps: c.Stamps, latest: c.Latest,
 		steady: c.Steady, findings: restoreStream(c.Findings), ruleIDs: c.RuleIDs, withdrawn: c.Withdrawn,
 		rules: c.Rules, keys: restoreStream(c.Keys), bounds: make([]keyBounds, len(c.Keys)),
 		sides: event.SidesOf(program), revisions: restoreStream(c.Revisions), revisedRule: c.RevisedRule, lastRevision: c.LastRevision,

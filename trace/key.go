@@ -3,6 +3,7 @@ package trace
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -61,7 +62,11 @@ func NewSeriesKey(files hw.Series, script *runtime.Script, extra ...string) (Key
 	if err != nil {
 		return Key{}, err
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat(paths, []string{capture, build, script.Digest()}, extra)))
+	dump, err := json.Marshal(files.Dump)
+	if err != nil {
+		return Key{}, err
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat(paths, []string{capture, build, script.Digest(), string(dump)}, extra)))
 	return Key{name: hex.EncodeToString(sum[:]), paths: paths, capture: capture, program: handle.Of(engine.Program())}, nil
 }
 
