@@ -11,6 +11,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/module"
+	"github.com/ibscript/ibscript/runtime/internal/pythonic"
 	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
 )
@@ -29,7 +30,7 @@ func load(t *testing.T, text string) (*Handler, starlark.StringDict) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	predeclared := starlark.StringDict{"s": state, "r": &rule{}}
+	predeclared := starlark.StringDict{"s": state, "r": &rule{}, pythonic.GraftName: pythonic.Graft{}}
 	files := module.NewSet(scriptpath.Finder{}, nil, predeclared)
 	m, err := files.Add(dec.Source{Name: "a.star", Text: text})
 	if err != nil {
