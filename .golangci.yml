@@ -34,6 +34,7 @@ linters:
             - github.com/ibscript/ibscript/internal/handle
             - github.com/ibscript/ibscript/internal/parallel
             - github.com/ibscript/ibscript/internal/prefetch
+            - github.com/ibscript/ibscript/internal/pyformat
             - github.com/ibscript/ibscript/internal/testenv
             - github.com/ibscript/ibscript/internal/textfile
             - github.com/ibscript/ibscript/internal/wallclock
