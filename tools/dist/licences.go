@@ -33,11 +33,18 @@ func licences(t target) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	goRoot, err := output(nil, "go", "env", "GOROOT")
+	if err != nil {
+		return nil, err
+	}
 	found := map[string]string{}
 	for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
 		var p goPackage
 		if err := decoder.Decode(&p); err != nil {
 			return nil, err
+		}
+		if p.Module == nil { // for a package that Go vendors, the listing may give the root of our copy of its module
+			p.Root = strings.TrimSpace(string(goRoot))
 		}
 		own, err := p.licenceFiles()
 		if err != nil {
