@@ -14,13 +14,14 @@ import (
 // heading is a header's own line, bound to a shape.
 type heading struct {
 	style
-	line      Line
-	suffix    string // an array element's index
-	slot      int32  // of its offsets, or None for a tracker's header
-	summaries Choice
-	printers  []Printer         // one for each summary
-	phrases   []func() []phrase // and its cells, which are bound when first drawn
-	alarms    []Choice          // the colour rules of the fields that may turn red
+	line          Line
+	suffix        string // an array element's index
+	slot          int32  // of its offsets, or None for a tracker's header
+	before, after int    // bits of its first and last byte that are not its own
+	summaries     Choice
+	printers      []Printer         // one for each summary
+	phrases       []func() []phrase // and its cells, which are bound when first drawn
+	alarms        []Choice          // the colour rules of the fields that may turn red
 }
 
 func newHeading(h *schema.Header, b expr.ShapeBinder) *heading {
@@ -46,7 +47,8 @@ func lacks(b expr.ShapeBinder, f *schema.Field) bool {
 func instanceHeading(shape *layout.Shape, index int32) *heading {
 	inst := &shape.Instances[index]
 	head := newHeading(inst.Header, expr.ShapeBinder{Shape: shape, Scope: index})
-	head.slot = inst.Slot
+	head.slot, head.before = inst.Slot, int(inst.Shift)
+	head.after = -(head.before + inst.Header.PackedBits) & 7
 	if inst.Group != index {
 		f := shape.Nodes[inst.Via].Step.Defs[0].Field
 		head.plainLabel, head.line.Field = f.Name, f
@@ -89,7 +91,7 @@ func (h *heading) put(g *Page, p *layout.Packet, depth int) {
 		line.Label += h.suffix
 	}
 	if h.slot != layout.None {
-		line.Bit, line.Bits = 8*int(p.Pos[h.slot]), 8*int(p.Pos[h.slot+1]-p.Pos[h.slot])
+		line.Bit, line.Bits = 8*int(p.Pos[h.slot])+h.before, max(0, 8*int(p.Pos[h.slot+1]-p.Pos[h.slot])-h.before-h.after)
 	}
 	g.add(line)
 }
