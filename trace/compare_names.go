@@ -36,6 +36,8 @@ type bindings struct {
 	recent []int32 // by id, the latest of all
 	// known has the first of those that kept the rule, by group alone.
 	known map[bindingKey]bool
+	// shifts counts all by id and shift. It is made when a tie needs it, and holds until they are settled.
+	shifts map[[2]uint64]int
 
 	announcements []announcements
 	tallies       [][2]tally // by id, those of its shifts and of its flips
@@ -119,6 +121,7 @@ func (b *bindings) settle(note func(spot), goesOn bool) {
 		}
 		rest = rest[n:]
 	}
+	b.shifts = nil
 	kept := b.all[:0]
 	for _, one := range b.all {
 		if one.count > 0 {
@@ -134,13 +137,14 @@ func (b *bindings) settle(note func(spot), goesOn bool) {
 // strays returns those of one scope that a more usual binding contradicts, or the only one that has moved by another amount.
 func (b *bindings) strays(scope []binding) (strays []*binding) {
 	rule := &b.names[scope[0].id]
-	shifted, flipped := exceptions(scope, b.shift), exceptions(scope, flips)
-	lone := func(odd []*binding) bool { // zero stands for none, and does not move with the rest
-		return len(scope) >= enough && len(odd) == 1 && odd[0].count == 1 && odd[0].values != [2]uint64{}
-	}
-	switch {
-	case len(shifted) == 0 || len(flipped) == 0:
+	if len(exceptions(scope, b.shift)) == 0 || len(exceptions(scope, flips)) == 0 {
 		return nil
+	}
+	moving := withoutZero(scope)
+	shifted, flipped := exceptions(moving, b.shift), exceptions(moving, flips)
+	lone := func(odd []*binding) bool { return len(moving) >= enough && len(odd) == 1 && odd[0].count == 1 }
+	switch {
+	case len(shifted) == 0 || len(flipped) == 0: // only zero may be contradicted
 	case lone(shifted):
 		return shifted
 	case lone(flipped):
@@ -163,6 +167,18 @@ func (b *bindings) strays(scope []binding) (strays []*binding) {
 	return strays
 }
 
+// withoutZero moves the binding of zero to the front, and returns the others. Zero stands for none, and does not move with the rest.
+func withoutZero(scope []binding) []binding {
+	at := slices.IndexFunc(scope, func(one binding) bool { return one.values == [2]uint64{} })
+	if at < 0 {
+		return scope
+	}
+	zero := scope[at]
+	copy(scope[1:], scope[:at])
+	scope[0] = zero
+	return scope[1:]
+}
+
 // exceptions returns up to two bindings whose measure is not the usual one.
 func exceptions(scope []binding, measure func(*binding) uint64) (odd []*binding) {
 	usual := measure(&scope[0])
@@ -178,7 +194,7 @@ func exceptions(scope []binding, measure func(*binding) uint64) (odd []*binding)
 }
 
 // contradicted returns the bindings that share a value with a better one: the more frequent,
-// or else that which is unchanged or has moved as in other conversations, or else the earlier.
+// or else that which is unchanged or has moved as in other conversations, or else as others in this one, or else the earlier.
 func (b *bindings) contradicted(scope []binding) (strays []*binding) {
 	weight := func(one *binding) int32 {
 		if t := &b.tallies[one.id]; one.values[0] == one.values[1] || t[0].usual(b.shift(one)) || t[1].usual(flips(one)) {
@@ -186,10 +202,14 @@ func (b *bindings) contradicted(scope []binding) (strays []*binding) {
 		}
 		return 2 * one.count
 	}
+	beats := func(one, rival *binding) bool {
+		lead := weight(one) - weight(rival)
+		return lead > 0 || lead == 0 && b.shiftedAlike(one) > b.shiftedAlike(rival)
+	}
 	best := [2]map[uint64]*binding{make(map[uint64]*binding, len(scope)), make(map[uint64]*binding, len(scope))}
 	for i := range scope {
 		for side, value := range scope[i].values {
-			if rival := best[side][value]; rival == nil || weight(&scope[i]) > weight(rival) {
+			if rival := best[side][value]; rival == nil || beats(&scope[i], rival) {
 				best[side][value] = &scope[i]
 			}
 		}
@@ -200,4 +220,16 @@ func (b *bindings) contradicted(scope []binding) (strays []*binding) {
 		}
 	}
 	return strays
+}
+
+// shiftedAlike counts the bindings of a field in the conversation that have moved as far as one has.
+func (b *bindings) shiftedAlike(one *binding) int {
+	key := func(one *binding) [2]uint64 { return [2]uint64{uint64(one.id), b.shift(one)} }
+	if b.shifts == nil {
+		b.shifts = map[[2]uint64]int{}
+		for i := range b.all {
+			b.shifts[key(&b.all[i])]++
+		}
+	}
+	return b.shifts[key(one)]
 }

@@ -125,6 +125,37 @@ func TestOneWrongKeyOrAddress(t *testing.T) {
 	}
 }
 
+// One end uses its key twice, and only the other end's key shows which use is the wrong one.
+func TestTheOtherEndSettlesATie(t *testing.T) {
+	frames := lab(t, "rc-ops")
+	for _, frame := range []int{53, 56} {
+		other := rewrite(frames, rewriting{})
+		r, _ := parse(other[frame-1].Data)
+		r.edit(false, func() { r.data[r.bth+21] ^= 0x40 })
+		want := fmt.Sprintf("changed reth.r_key at [%d %d]", frame, frame)
+		if got := brief(compare(t, frames, other, trace.CompareOptions{})); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+// The SRP target opens with a write to key 0, which is 0 in every run.
+func TestAZeroKeyHidesNoWrongOne(t *testing.T) {
+	const opening, wrong = 4, 59
+	frames := lab(t, "srp-discovery")
+	other := rewrite(frames, rewriting{})
+	r, _ := parse(other[opening-1].Data)
+	r.edit(false, func() { clear(r.data[r.bth+12 : r.bth+24]) })
+	if got := brief(compare(t, frames, other, trace.CompareOptions{})); got != "alike" {
+		t.Errorf("got %s", got)
+	}
+	r, _ = parse(other[wrong-1].Data)
+	r.edit(false, func() { r.data[r.bth+21] ^= 0x40 })
+	if got := brief(compare(t, frames, other, trace.CompareOptions{})); got != "changed reth.r_key at [59 59]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestHandshakeMustAnnounceWhatIsUsed(t *testing.T) {
 	const mad = 20 + 24 // from the BTH to the CM's fields
 	frames := lab(t, "rc-ops-cm")
