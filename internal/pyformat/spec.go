@@ -143,3 +143,20 @@ func (s Spec) CheckFloat() error {
 	}
 	return nil
 }
+
+// ClosingBrace returns the index of the brace that closes the one at open, or -1.
+func ClosingBrace(text string, open int) int {
+	depth := 0
+	for i := open; i < len(text); i++ {
+		switch text[i] {
+		case '{':
+			depth++
+		case '}':
+			depth--
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}

@@ -20,7 +20,7 @@ func (s scope) template(span diag.Span) *schema.Template {
 		if (c == '{' || c == '}') && at+1 < len(text) && text[at+1] == c {
 			at++
 		} else if c == '{' {
-			end := closingBrace(text, at)
+			end := pyformat.ClosingBrace(text, at)
 			if end < 0 {
 				s.fail(diag.Span{Start: at, End: at + 1}, `write "{{" for a plain brace`, `this "{" is not closed`)
 				break
@@ -36,22 +36,6 @@ func (s scope) template(span diag.Span) *schema.Template {
 	}
 	t.Parts = append(t.Parts, schema.TemplatePart{Text: literal.String()})
 	return t
-}
-
-func closingBrace(text string, open int) int {
-	depth := 0
-	for i := open; i < len(text); i++ {
-		switch text[i] {
-		case '{':
-			depth++
-		case '}':
-			depth--
-			if depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
 }
 
 func (s scope) placeholder(span diag.Span) (p schema.TemplatePart) {

@@ -96,8 +96,8 @@ func (f *filling) fill(text string, nested bool) (string, error) {
 			text = text[2:]
 			continue
 		}
-		end := closingBrace(text)
-		if end < 0 {
+		end := pyformat.ClosingBrace(text, 0)
+		if end < 0 || text[0] == '}' {
 			return "", fmt.Errorf("a %q has no partner; write it twice for a plain brace", text[:1])
 		}
 		if nested && strings.Contains(text[1:end], "{") {
@@ -110,23 +110,6 @@ func (f *filling) fill(text string, nested bool) (string, error) {
 		out.WriteString(filled)
 		text = text[end+1:]
 	}
-}
-
-// closingBrace returns the index of the brace that closes the one at the start of text, or -1.
-func closingBrace(text string) int {
-	depth := 0
-	for i := 0; i < len(text) && text[0] == '{'; i++ {
-		switch text[i] {
-		case '{':
-			depth++
-		case '}':
-			depth--
-		}
-		if depth == 0 {
-			return i
-		}
-	}
-	return -1
 }
 
 // field fills in NAME!CONVERSION:SPEC.
