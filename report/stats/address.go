@@ -2,43 +2,14 @@ package stats
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
-	"net/netip"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/report/internal/netaddr"
 )
 
-type addressKind uint8
-
-const (
-	lid addressKind = iota
-	ipv4
-	ipv6 // or a GID
-	dumpEnd
-)
-
-type address struct {
-	high, low uint64
-	kind      addressKind
-}
-
-func (a address) String() string {
-	var bytes [16]byte
-	binary.BigEndian.PutUint64(bytes[:], a.high)
-	binary.BigEndian.PutUint64(bytes[8:], a.low)
-	switch a.kind {
-	case lid:
-		return fmt.Sprint("LID ", a.low)
-	case ipv4:
-		return netip.AddrFrom4([4]byte(bytes[12:])).String()
-	case dumpEnd:
-		return event.End(a.low).String()
-	default:
-		return netip.AddrFrom16(bytes).String()
-	}
-}
+type address = netaddr.Address
 
 // endpoint is a queue pair at an address.
 type endpoint struct {
@@ -49,7 +20,7 @@ type endpoint struct {
 func (e endpoint) String() string { return fmt.Sprintf("%s QP %#x", e.address, e.qp) }
 
 func (e endpoint) compare(other endpoint) int {
-	return cmp.Or(cmp.Compare(e.qp, other.qp), cmp.Compare(e.low, other.low), cmp.Compare(e.high, other.high), cmp.Compare(e.kind, other.kind))
+	return cmp.Or(cmp.Compare(e.qp, other.qp), cmp.Compare(e.Low, other.Low), cmp.Compare(e.High, other.High), cmp.Compare(e.Kind, other.Kind))
 }
 
 // addressFields are those that may name one end of a packet.
@@ -60,7 +31,7 @@ type addressFields struct {
 
 type addressReader struct {
 	high, low dec.Word
-	kind      addressKind
+	kind      netaddr.Kind
 	absent    bool
 	end       int
 }
@@ -74,9 +45,9 @@ func (f addressFields) bind(s *dec.Shape) (r addressReader) {
 		reader = f.ip.Bind(s)
 	}
 	r.high, r.low = dec.AddressOf(reader)
-	r.kind, r.absent, r.end = ipv6, r.low == dec.Word{}, f.end
+	r.kind, r.absent, r.end = netaddr.IPv6, r.low == dec.Word{}, f.end
 	if r.high == (dec.Word{}) {
-		r.kind = ipv4
+		r.kind = netaddr.IPv4
 	}
 	return r
 }
@@ -84,8 +55,8 @@ func (f addressFields) bind(s *dec.Shape) (r addressReader) {
 func (r *addressReader) read(p *dec.Packet) address {
 	if r.absent {
 		if ends, ok := event.EndsOf(p); ok {
-			return address{low: uint64(ends[r.end]), kind: dumpEnd}
+			return address{Low: uint64(ends[r.end]), Kind: netaddr.DumpEnd}
 		}
 	}
-	return address{r.high.Load(p), r.low.Load(p), r.kind}
+	return address{High: r.high.Load(p), Low: r.low.Load(p), Kind: r.kind}
 }

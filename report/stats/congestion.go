@@ -2,6 +2,7 @@ package stats
 
 import (
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/report/internal/netaddr"
 )
 
 const (
@@ -96,9 +97,9 @@ func (f *classFields) bind(s *dec.Shape) *classReader {
 
 func bindIP(e *dec.Expr, s *dec.Shape) (r addressReader) {
 	r.high, r.low = dec.AddressOf(e.Bind(s))
-	r.kind = ipv6
+	r.kind = netaddr.IPv6
 	if r.high == (dec.Word{}) {
-		r.kind = ipv4
+		r.kind = netaddr.IPv4
 	}
 	return r
 }

@@ -227,7 +227,7 @@ func (cs *connections) describe(c connection) Connection {
 	}
 	if peer := slices.IndexFunc(c, func(s *side) bool { return s.Direction != latest.Direction }); peer >= 0 {
 		end := c[peer].to
-		if end.kind != latest.to.kind { // RoCE v1 one way and v2 the other: write both addresses alike
+		if end.Kind != latest.to.Kind { // RoCE v1 one way and v2 the other: write both addresses alike
 			end.address = latest.from
 		}
 		row.A = end.String()

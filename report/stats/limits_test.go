@@ -81,7 +81,7 @@ func TestChannelsAreKeptApartUpToTheLimit(t *testing.T) {
 	for channels, busiest := range map[int]int{16: 1, 17: 2} {
 		d, total := newDirections(), linkBytes{}
 		for channel := range channels {
-			total.add(d.charge(channel, address{low: 1}, address{low: 2}, 1), 1)
+			total.add(d.charge(channel, address{Low: 1}, address{Low: 2}, 1), 1)
 		}
 		if total.busiest() != busiest {
 			t.Errorf("a byte on each of %d channels gave %v", channels, total)

@@ -15,6 +15,7 @@ import (
 	"github.com/ibscript/ibscript/internal/handle"
 	"github.com/ibscript/ibscript/internal/testenv"
 	"github.com/ibscript/ibscript/lang"
+	"github.com/ibscript/ibscript/report/internal/netaddr"
 	"github.com/ibscript/ibscript/runtime"
 	"github.com/ibscript/ibscript/stdlib"
 	"github.com/ibscript/ibscript/trace"
@@ -256,8 +257,8 @@ func TestAFullTableCountsTheRest(t *testing.T) {
 }
 
 func TestBothEndsOfAConnectionAreWrittenAlike(t *testing.T) {
-	gid := func(host uint64) address { return address{low: 0xffff_0a00_0000 | host, kind: ipv6} }
-	ip := func(host uint64) address { return address{low: 0x0a00_0000 | host, kind: ipv4} }
+	gid := func(host uint64) address { return address{Low: 0xffff_0a00_0000 | host, Kind: netaddr.IPv6} }
+	ip := func(host uint64) address { return address{Low: 0x0a00_0000 | host, Kind: netaddr.IPv4} }
 	requests := &side{from: gid(1), to: endpoint{gid(2), 0x22}, lastFrame: 2, pace: &pace{}}
 	responses := &side{from: ip(2), to: endpoint{ip(1), 0x11}, lastFrame: 1, pace: &pace{}}
 	responses.Direction = 1

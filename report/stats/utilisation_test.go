@@ -17,7 +17,7 @@ func TestEachDirectionOfEachChannelIsCountedApart(t *testing.T) {
 	} {
 		d, total := newDirections(), linkBytes{}
 		for _, f := range c.frames {
-			total.add(d.charge(f.channel, address{low: uint64(f.src)}, address{low: uint64(f.dst)}, 1), 1)
+			total.add(d.charge(f.channel, address{Low: uint64(f.src)}, address{Low: uint64(f.dst)}, 1), 1)
 		}
 		if total.busiest() != c.busiest || d.unknown != c.unknown {
 			t.Errorf("%s: %v, with %d unknown", name, total, d.unknown)

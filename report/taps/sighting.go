@@ -2,15 +2,14 @@ package taps
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"math"
 	"math/bits"
-	"net/netip"
 
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/event"
+	"github.com/ibscript/ibscript/report/internal/netaddr"
 )
 
 // whole is more bytes than any packet has.
@@ -67,41 +66,7 @@ func sameContent(a, b *sighting) bool {
 		(both&hasSum == 0 || a.sum == b.sum) && (both&hasICRC == 0 || a.icrc == b.icrc)
 }
 
-type addressKind uint8
-
-const (
-	lid addressKind = iota
-	ipv4
-	ipv6 // or a GID
-	dumpEnd
-	// Directed-route SMPs have no addresses that last. Their two directions stand in for those.
-	manager
-	agent
-)
-
-type address struct {
-	high, low uint64
-	kind      addressKind
-}
-
-func (a address) String() string {
-	var bytes [16]byte
-	binary.BigEndian.PutUint64(bytes[:], a.high)
-	binary.BigEndian.PutUint64(bytes[8:], a.low)
-	switch a.kind {
-	case lid:
-		return fmt.Sprint("LID ", a.low)
-	case ipv4:
-		return netip.AddrFrom4([4]byte(bytes[12:])).String()
-	case dumpEnd:
-		return event.End(a.low).String()
-	case manager:
-		return "the subnet manager"
-	case agent:
-		return "a directed route"
-	}
-	return netip.AddrFrom16(bytes).String()
-}
+type address = netaddr.Address
 
 // A flowKey names packets that the fabric keeps in order. CNPs have a priority of their own.
 type flowKey struct {
@@ -116,11 +81,11 @@ func mix(hash, value uint64) uint64 {
 }
 
 func (k *flowKey) hash() uint64 {
-	rest := uint64(k.qp) | uint64(k.src.kind)<<32
+	rest := uint64(k.qp) | uint64(k.src.Kind)<<32
 	if k.notices {
 		rest |= 1 << 40
 	}
-	return mix(mix(mix(mix(mix(0, k.src.high), k.src.low), k.dst.high), k.dst.low), rest)
+	return mix(mix(mix(mix(mix(0, k.src.High), k.src.Low), k.dst.High), k.dst.Low), rest)
 }
 
 // The numbers that are read of a packet. Those from firstCovered on matter only as part of its content.
@@ -211,7 +176,7 @@ func (n *number) compute(p *dec.Packet) uint64 {
 
 type addressReader struct {
 	high, low dec.Word
-	kind      addressKind
+	kind      netaddr.Kind
 }
 
 func bindAddress(from [3]*dec.Expr, s *dec.Shape) (r addressReader) {
@@ -223,15 +188,15 @@ func bindAddress(from [3]*dec.Expr, s *dec.Shape) (r addressReader) {
 		reader = from[2].Bind(s)
 	}
 	r.high, r.low = dec.AddressOf(reader)
-	r.kind = ipv6
+	r.kind = netaddr.IPv6
 	if r.high == (dec.Word{}) {
-		r.kind = ipv4
+		r.kind = netaddr.IPv4
 	}
 	return r
 }
 
 func (r *addressReader) read(p *dec.Packet) address {
-	return address{r.high.Load(p), r.low.Load(p), r.kind}
+	return address{High: r.high.Load(p), Low: r.low.Load(p), Kind: r.kind}
 }
 
 // layout is where the packets of one shape have the fields.
@@ -281,7 +246,7 @@ func (l *layout) identify(p *dec.Packet, s *sighting, key *flowKey) uint64 {
 	}
 	key.src, key.dst, key.qp, key.notices = l.from.read(p), l.to.read(p), uint32(at[qpField].of(p)), s.role == notice
 	if ends, ok := event.EndsOf(p); ok {
-		key.src, key.dst = address{low: uint64(ends[0]), kind: dumpEnd}, address{low: uint64(ends[1]), kind: dumpEnd}
+		key.src, key.dst = address{Low: uint64(ends[0]), Kind: netaddr.DumpEnd}, address{Low: uint64(ends[1]), Kind: netaddr.DumpEnd}
 	}
 	id := at[idField].of(p)
 	if id == 0 {
@@ -291,9 +256,9 @@ func (l *layout) identify(p *dec.Packet, s *sighting, key *flowKey) uint64 {
 		s.role, s.exchange, s.step = management, uint32(mix(0, at[tidField].of(p))), uint32(at[stepField].of(p))
 		switch at[directedField].of(p) {
 		case 1:
-			key.src, key.dst = address{kind: manager}, address{kind: agent}
+			key.src, key.dst = address{Kind: netaddr.Manager}, address{Kind: netaddr.Agent}
 		case 2:
-			key.src, key.dst = address{kind: agent}, address{kind: manager}
+			key.src, key.dst = address{Kind: netaddr.Agent}, address{Kind: netaddr.Manager}
 		}
 	}
 	flow := key.hash()
@@ -314,7 +279,7 @@ func (l *layout) body(p *dec.Packet) (kept []byte, length int) {
 func (l *layout) describe(p *dec.Packet, s *sighting, key *flowKey, common int) {
 	s.class = uint8(l.at[dscpField].of(p)<<2 | l.at[ecnField].of(p))
 	s.congestion = uint8(l.at[fecnField].of(p)<<1 | l.at[becnField].of(p))
-	if key.src.kind >= manager { // each hop rewrites a directed-route SMP
+	if key.src.Kind >= netaddr.Manager { // each hop rewrites a directed-route SMP
 		s.has &^= hasICRC
 		return
 	}
