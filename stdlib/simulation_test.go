@@ -164,3 +164,27 @@ func TestEachByteUnknown(t *testing.T) {
 		}
 	}
 }
+
+// An unknown byte may hide a frame, a key or the length of a read, and what follows must not be blamed for that.
+func TestUnknownBytesInSeveralFrames(t *testing.T) {
+	judge := dumpJudge(t)
+	const udpPort, destQP, psn, afterBTH = 37, 49, 53, 54
+	for name, spoilt := range map[string]map[int]int{
+		"roce/rc-pipelined":    {140: afterBTH + 6, 143: udpPort},
+		"roce/ud-sidr":         {7: afterBTH},
+		"storage/nvme-connect": {2: psn, 6: destQP},
+	} {
+		var text strings.Builder
+		frames := framesOfDump(t, hw.DumpOptions{}, testenv.Shared(t, "captures/lab", name+".pcap"))
+		for i, f := range frames {
+			digits := fmt.Sprintf("%x", f.Data)
+			if at, ok := spoilt[i+1]; ok {
+				digits = digits[:2*at] + "xx" + digits[2*at+2:]
+			}
+			fmt.Fprintln(&text, f.Time-frames[0].Time, digits)
+		}
+		if result := judge(hw.NewReader(strings.NewReader(text.String()))); result.Verdict != runtime.Inconclusive {
+			t.Errorf("%s: %s, with %v", name, result.Verdict, result.Findings)
+		}
+	}
+}

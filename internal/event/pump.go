@@ -49,6 +49,8 @@ type Pump struct {
 	Payload       string
 	// Caveats are what the trackers have found that limits a pass.
 	Caveats []string
+	// Mixup, if not empty, says why the trackers may have taken two senders for one.
+	Mixup string
 	// Summary says how much was read, once Run has returned.
 	Summary Summary
 	// Idle, if set, is called while a live source is silent, after the timers. If it

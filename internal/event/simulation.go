@@ -110,3 +110,6 @@ func EndsOf(p *dec.Packet) (ends [2]End, ok bool) {
 
 // SkippedIllegible reports whether the trackers have missed a packet. See [Tracker.Illegible].
 func (f *Feed) SkippedIllegible() bool { return f.pump.illegible > 0 }
+
+// MixedUp says why two senders may have been taken for one, so that nothing which rests on earlier packets can fail the run.
+func (f *Feed) MixedUp(reason string) { f.pump.Mixup = reason }

@@ -28,7 +28,7 @@ func (t *traceEntry) addFigures(room *budget) (omitted int) {
 		metrics.Add(m.Name, web.Quantity(m.Value, m.Unit))
 	}
 	for _, m := range r.Marks {
-		marks.Add(m.Frame, web.Seconds(m.Time), m.Text)
+		marks.Add(m.Frame, web.SecondsIf(m.Clock != runtime.NoClock, m.Time), m.Text)
 	}
 	return omitted + t.addTables(room, metrics, marks)
 }

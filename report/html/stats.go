@@ -21,7 +21,10 @@ func IndexedStats(r *stats.Report, index *trace.Trace) (page *Page, err error) {
 func Stats(r *stats.Report) *Page {
 	t := &traceEntry{Number: 1, Path: traceName(r.Path), Frames: r.File.Frames, Notes: web.Texts(r.Notes), Lead: web.Texts(r.Lead())}
 	c := content{Command: "stats", Title: t.Path, Traces: []*traceEntry{t}}
-	c.Summary = text(term.Count(r.File.Frames, "frame") + " in " + dec.FormatDuration(r.File.Duration))
+	c.Summary = text(term.Count(r.File.Frames, "frame"))
+	if !r.File.Untimed {
+		c.Summary += text(" in " + dec.FormatDuration(r.File.Duration))
+	}
 	if r.Filter != "" {
 		c.Summary += text(" · narrowed to " + r.Filter)
 	}

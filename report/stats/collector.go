@@ -85,6 +85,7 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 	if o.Plots {
 		r.Plots = &Plots{Latency: []LatencyPlot{}, PSN: []PSNPlot{}, Stragglers: []StragglerPlot{}, Stalls: []Points{}}
 	}
+	c.file.Untimed = c.pump.Provenance.Untimed()
 	c.file.report(r, c.pump.Source, summary, o.Top)
 	if o.Brief {
 		c.reportLatencies(r)
@@ -109,6 +110,9 @@ func (c *Collector) Finish(summary runtime.Summary) error {
 		c.traffic.report(r, o)
 	default:
 		r.Notes = append(r.Notes, fmt.Sprintf("the filter chooses %s events, so packets are not counted", c.filter.Level.Name))
+	}
+	if r.File.Untimed {
+		r.dropTimes()
 	}
 	r.rankCauses()
 	c.pump, c.traffic.early, c.report = nil, nil, r

@@ -63,6 +63,8 @@ type File struct {
 	// Start is the earliest time, which is negative if the clock stepped back, and Duration runs from there to the latest.
 	Start    int64 `json:"start_ns"`
 	Duration int64 `json:"duration_ns"`
+	// Untimed says that it is a dump with no times. Every time in the report is then 0, and means nothing.
+	Untimed bool `json:"untimed,omitempty"`
 	// Sampling is N if the capture holds about one frame in N, and otherwise 0.
 	Sampling int `json:"sampling,omitempty"`
 	// StepsBack counts the frames that are older than the one before.

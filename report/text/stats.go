@@ -48,6 +48,14 @@ func writeStats(o *term.Output, report *stats.Report) {
 
 func (w statsWriter) heading(title, detail string) { w.Line("\n%s%s", w.Paint("bold", title), detail) }
 
+// timed returns a text about time, or nothing if the trace has no times.
+func (w statsWriter) timed(text string) string {
+	if w.File.Untimed {
+		return ""
+	}
+	return text
+}
+
 func (w statsWriter) lead() {
 	sentences := w.Lead()
 	if sentences == nil {
@@ -88,7 +96,7 @@ func (w statsWriter) file() {
 		}
 		rows = append(rows, []string{"frames", frames})
 	}
-	if f.Frames > 0 {
+	if f.Frames > 0 && !f.Untimed {
 		rows = append(rows, []string{"start", time.Unix(0, f.Origin).Add(time.Duration(f.Start)).UTC().Format(clock)},
 			[]string{"duration", dec.FormatDuration(f.Duration)})
 	}
@@ -125,7 +133,7 @@ func (w statsWriter) marks() {
 	w.heading("Marks", "")
 	table := newGrid(">frame", ">time", "comment")
 	for _, m := range w.Marks.Rows {
-		table.add(strconv.Itoa(m.Frame), dec.FormatDuration(m.Time), markText(m))
+		table.add(strconv.Itoa(m.Frame), w.timed(dec.FormatDuration(m.Time)), markText(m))
 	}
 	table.write(w.Output)
 	if w.Marks.Omitted > 0 {

@@ -17,7 +17,7 @@ func (w statsWriter) commands() {
 }
 
 func (w statsWriter) commandFigures(c stats.Commands) {
-	w.heading(c.Protocol+" commands", ": over "+dec.FormatDuration(c.Duration))
+	w.heading(c.Protocol+" commands", w.timed(": over "+dec.FormatDuration(c.Duration)))
 	table := newGrid("", rightAligned(commandtable.FigureTitles())...)
 	row := func(name string, f stats.CommandFigures) {
 		table.add(append([]string{name}, commandtable.Figures(f)...)...)

@@ -115,7 +115,7 @@ func (w statsWriter) timings() {
 	}
 	table := newGrid("from", append([]string{"to", ">time"}, speedTitles...)...)
 	for _, t := range w.Timings {
-		row := []string{place(t.From), place(t.To), dec.FormatDuration(t.Duration)}
+		row := []string{place(t.From), place(t.To), w.timed(dec.FormatDuration(t.Duration))}
 		if w.Traffic != nil {
 			row = append(row, speedCells(t.Volume, t.Speed)...)
 		}

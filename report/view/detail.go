@@ -37,7 +37,7 @@ func describeEvent(c *call) (detail, error) {
 	if err := cmp.Or(levelErr, err); err != nil {
 		return detail{}, err
 	}
-	d := detail{Frame: p.Frame.Number, Seconds: web.Seconds(p.Frame.Time), Captured: len(p.Data), Head: p.Data, Unknown: p.UnknownRanges()}
+	d := detail{Frame: p.Frame.Number, Seconds: web.SecondsIf(!p.Shape.Untimed, p.Frame.Time), Captured: len(p.Data), Head: p.Data, Unknown: p.UnknownRanges()}
 	if len(p.Data) > headBytes+2*tailBytes {
 		d.Head, d.Tail = p.Data[:headBytes], p.Data[(len(p.Data)-tailBytes)&^0xf:]
 	}

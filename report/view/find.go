@@ -73,6 +73,9 @@ func findPlace(c *call) (place, error) {
 		}
 		return place{Frame: frame}, nil
 	}
+	if c.untimed() {
+		return place{}, refuse("this dump has no times; give a frame's number")
+	}
 	moment, err := dec.ParseTime(text)
 	if err != nil {
 		return place{}, refuse("give a frame's number, a time with its unit such as 1.5ms, or the word trigger")

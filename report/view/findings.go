@@ -130,7 +130,7 @@ func placeOfFinding(list *trace.FindingList, frame int, rule string) (int, error
 func describeFinding(f runtime.Finding, waivers waivers) listedFinding {
 	related := f.Related[:min(len(f.Related), relatedFrames)]
 	listed := listedFinding{
-		Rule: web.Text(f.Rule), Weight: waivers.weigh(f.Rule, f.Severity, f.Waived), Frame: f.Frame, Time: web.Seconds(f.Time),
+		Rule: web.Text(f.Rule), Weight: waivers.weigh(f.Rule, f.Severity, f.Waived), Frame: f.Frame, Time: web.SecondsIf(f.Clock != runtime.NoClock, f.Time),
 		Message: web.Text(f.Message), Subject: web.Text(f.Subject), Waiver: web.Text(cmp.Or(f.Waiver, waivers[f.Rule])),
 		File: web.Text(f.File), FileFrame: f.FileFrame,
 		Values: [][2]web.Text{}, Related: append([]int{}, related...), MoreRelated: len(f.Related) - len(related),

@@ -75,6 +75,11 @@ func (v *Viewer) listMarkers(c *call) (markerList, error) {
 			}
 		}
 	}
+	if c.untimed() {
+		for i := range list.Markers {
+			list.Markers[i].Time = ""
+		}
+	}
 	slices.SortStableFunc(list.Markers, func(a, b marker) int { return a.Frame - b.Frame })
 	return list, nil
 }
@@ -129,6 +134,9 @@ func timeBetween(c *call) (timing, error) {
 	between, err := stats.Between(c.ctx, c.trace, from, to)
 	if err != nil {
 		return timing{}, fmt.Errorf("cannot measure from frame %d to %d: %w", from, to, err)
+	}
+	if c.untimed() {
+		return timing{"unknown", between.Volume, stats.Speed{}}, nil
 	}
 	return timing{dec.FormatDuration(between.Duration), between.Volume, between.Speed}, nil
 }

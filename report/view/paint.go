@@ -93,7 +93,7 @@ func (pt *painter) paint(p *dec.Packet, ordinal int) row {
 	r := row{
 		Event: ordinal, Frame: p.Frame.Number, Frames: slices.Clone(frames[:min(len(frames), listedFrames)]),
 		Count: len(frames), Last: frames[len(frames)-1],
-		Time: p.Frame.Time, Seconds: web.Seconds(p.Frame.Time), Way: pt.compass.Of(p), Groups: []group{},
+		Time: p.Frame.Time, Seconds: web.SecondsIf(!p.Shape.Untimed, p.Frame.Time), Way: pt.compass.Of(p), Groups: []group{},
 	}
 	for _, col := range pt.columns {
 		r.Columns = append(r.Columns, pt.columnCell(col, p))

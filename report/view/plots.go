@@ -31,7 +31,7 @@ type plotMenu struct {
 
 func listPlots(c *call) (plotMenu, error) {
 	menu, r := plotMenu{Offers: []plotOffer{}}, c.statistics
-	if r == nil {
+	if r == nil || r.File.Untimed {
 		return menu, nil
 	}
 	menu.From, menu.To = c.times()

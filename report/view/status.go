@@ -24,6 +24,7 @@ type status struct {
 	Done     bool            `json:"done"`
 	Progress float64         `json:"progress"`
 	Duration int64           `json:"duration"`
+	Untimed  bool            `json:"untimed,omitempty"`
 	Verdict  runtime.Verdict `json:"verdict,omitempty"`
 	Trigger  int             `json:"trigger"`
 	// JudgedTo is the frame at which the script stopped its run, if the rows go on from there.
@@ -66,7 +67,7 @@ func (v *Viewer) describeStatus(c *call) (status, error) {
 	s := status{
 		Version: versionOf(current, c.reading), Session: c.session.number, Name: dec.Printable(filepath.Base(v.options.Path)),
 		Frames: c.trace.Len(), Done: c.done, Progress: c.progress, Duration: c.trace.Duration(), Trigger: c.trigger(),
-		Problem: current.problem,
+		Untimed: c.untimed(), Problem: current.problem,
 	}
 	if c.failure != nil && s.Problem == "" {
 		s.Problem = c.failure.Error()

@@ -79,3 +79,9 @@ func (r reading) frameAt(moment int64) (int, error) {
 	})
 	return found, failure
 }
+
+// untimed reports whether the trace is a dump with no times.
+func (r reading) untimed() bool {
+	simulation := r.trace.Info().Simulation()
+	return simulation != nil && simulation.Untimed
+}

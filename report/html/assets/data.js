@@ -14,7 +14,7 @@ const report = { tiles: [], rules: [], findings: [], traces: [], missing: [], te
 function traceLadder({ shown = {} }, ladder, options) {
   /** @param {number} n */
   function inspect(n) {
-    const frame = shown[n], title = [`Frame ${n} `, el("span.muted", `${frame.time} s · ${plural(frame.captured, "byte")}`)];
+    const frame = shown[n], title = [`Frame ${n} `, el("span.muted", timeAndSize(frame.time, frame.captured))];
     if (!frame.tree) return [el("h4", title), el("p.remark", "This frame's fields and bytes were left out to keep the report small.")];
     return frameView(title, frame.tree.map((line, i) => fieldOf(line, i === frame.start)), frame);
   }

@@ -79,7 +79,7 @@ func newDescriber(index *trace.Trace) (*describer, error) {
 
 // describe keeps a number of the packet's first bytes, and with any its fields.
 func (d *describer) describe(p *dec.Packet, kept int) (f *Frame, err error) {
-	f = &Frame{Time: Seconds(p.Frame.Time), Captured: len(p.Data), Back: d.back.Eval(p) == dec.True}
+	f = &Frame{Time: SecondsIf(!p.Shape.Untimed, p.Frame.Time), Captured: len(p.Data), Back: d.back.Eval(p) == dec.True}
 	if kept > 0 {
 		f.Unknown = p.UnknownRanges()
 	}

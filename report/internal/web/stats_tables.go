@@ -44,10 +44,14 @@ func fileTable(r *stats.Report) *Table {
 		t.Add("Size", term.Count(int(f.Size), "byte"))
 	}
 	if r.Log == nil && f.Frames > 0 { // a log gives no zone
-		t.Add("Start", time.Unix(0, f.Origin).Add(time.Duration(f.Start)).UTC().Format("2006-01-02 15:04:05.999999999 UTC"))
+		if !f.Untimed {
+			t.Add("Start", time.Unix(0, f.Origin).Add(time.Duration(f.Start)).UTC().Format("2006-01-02 15:04:05.999999999 UTC"))
+		}
 		t.Add("Frames", fmt.Sprintf("%d, of %s (%d captured)", f.Frames, term.Count(f.Bytes, "byte"), f.Captured))
 	}
-	t.Add("Duration", Seconds(f.Duration)+" s")
+	if !f.Untimed {
+		t.Add("Duration", Seconds(f.Duration)+" s")
+	}
 	if f.Sampling > 0 {
 		t.Add("Sampling", fmt.Sprint("about one frame in ", f.Sampling))
 	}
@@ -106,6 +110,10 @@ func timingTable(r *stats.Report) *Table {
 	}
 	place := func(m stats.Mark) string { return strings.TrimSpace(fmt.Sprint("frame ", m.Frame, " ", m.Text)) }
 	for _, m := range r.Timings {
+		if r.File.Untimed {
+			t.Add(place(m.From), place(m.To), "", m.Frames, m.Bytes, "", "")
+			continue
+		}
 		t.Add(place(m.From), place(m.To), Seconds(m.Duration), m.Frames, m.Bytes, fmt.Sprintf("%.3f", m.BitsPerSecond/1e6), utilisation(m.Speed))
 	}
 	return t
@@ -118,7 +126,7 @@ func markTable(r *stats.Report) *Table {
 		if m.Trigger {
 			m.Text = "trigger: " + m.Text
 		}
-		t.Add(m.Frame, Seconds(m.Time), m.Text)
+		t.Add(m.Frame, SecondsIf(!r.File.Untimed, m.Time), m.Text)
 	}
 	t.Omit(r.Marks.Omitted)
 	return t

@@ -61,3 +61,11 @@ func Seconds(ns int64) string {
 	}
 	return fmt.Sprintf("%s%d.%09d", sign, size/1e9, size%1e9)
 }
+
+// SecondsIf is [Seconds], or empty for a trace that has no times.
+func SecondsIf(timed bool, ns int64) string {
+	if !timed {
+		return ""
+	}
+	return Seconds(ns)
+}

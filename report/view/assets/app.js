@@ -45,7 +45,7 @@ function titleBar() {
   onStatus((status) => {
     document.title = `${status.name} · ibscript view`;
     fill(name, status.name);
-    fill(facts, `${plural(status.frames, "frame")} · ${spell(status.duration, "ns")}`, !status.done && ` · reading, ${Math.floor(100 * status.progress)}%`);
+    fill(facts, `${plural(status.frames, "frame")} · ${status.untimed ? "no times" : spell(status.duration, "ns")}`, !status.done && ` · reading, ${Math.floor(100 * status.progress)}%`);
     fill(verdict, status.verdict && badge(status.verdict));
     verdict.hidden = !status.verdict;
     progress.hidden = status.done;

@@ -54,7 +54,7 @@ function drawDetail(detail, name) {
   const everything = button("All fields", () => address.set({ everything: address.get("everything") ? "" : 1 }), {
     "aria-pressed": String(address.get("everything") !== ""), title: "Also show the fields that the decoders hide",
   });
-  const title = el("span.detail-title", el("span", name), el("span.muted", `${detail.seconds} s · ${plural(detail.captured, "byte")}`), everything);
+  const title = el("span.detail-title", el("span", name), el("span.muted", timeAndSize(detail.seconds, detail.captured)), everything);
   fill(detailBox, frameView(title, detail.fields, detail, {
     onselect(field) {
       favouredField = fullName(field);

@@ -145,7 +145,7 @@ function findingDetail() {
 
 /** @param {ListedFinding} finding */
 function findingFrames({ frame, file, fileFrame, time, related, moreRelated }) {
-  return el("p.finding-frames", frame > 0 ? [frameLink(frame, `Frame ${frame}`), el("span.muted", `at ${time} s`)] : "About the whole trace",
+  return el("p.finding-frames", frame > 0 ? [frameLink(frame, `Frame ${frame}`), el("span.muted", time && `at ${time} s`)] : "About the whole trace",
     Boolean(file) && el("span.muted", `· ${file} frame ${fileFrame}`),
     related.length > 0 && [el("span.muted", "· with"), related.map((other) => frameLink(other))],
     moreRelated > 0 && el("span.muted", `and ${number(moreRelated)} more`));

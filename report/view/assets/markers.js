@@ -65,7 +65,7 @@ function stepToMarker(step) {
 function markerLine(marker) {
   const { kind, frame, time } = marker, source = { marker: "", trigger: "", comment: "in the capture", script: "from the script" }[kind];
   return el(`.marker-line.is-${kind}`,
-    button([el("b", String(frame)), el("span.marker-note", wordsOfMarker(marker)), el("span.muted", source, source && " · ", `${time} s`)],
+    button([el("b", String(frame)), el("span.marker-note", wordsOfMarker(marker)), el("span.muted", source, source && time && " · ", time && `${time} s`)],
       () => goToFrame(frame), { class: "marker-place", "data-key": `${kind} ${frame}` }),
     kind === "marker" && button("Edit", () => editMarker(frame), { "aria-label": `Edit the marker on frame ${frame}`, "data-key": `edit ${frame}` }));
 }

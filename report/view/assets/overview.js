@@ -183,6 +183,7 @@ addPanel({
     element.append(overviewStrip.canvas, overviewStrip.readout);
     listenToStrip();
     keepFresh(async () => {
+      element.hidden = Boolean(traceStatus.untimed);
       overviewStrip.data = await api("overview", {}, { signal: nextOverview() });
       drawOverview();
     });

@@ -50,7 +50,7 @@ function drawPairDetail(details, side) {
   const detail = details[side], { level, levels } = comparison, isPacket = level === levels[0];
   if (!detail) return void fill(pairInspectors[side], el("p.muted", `The ${sideNames[side]} run has no such ${level}.`));
   const title = el("span.detail-title", el("span", isPacket ? `Frame ${detail.frame}` : `The ${level} at frame ${detail.frame}`),
-    el("span.muted", `${detail.seconds} s · ${plural(detail.captured, "byte")}`),
+    el("span.muted", timeAndSize(detail.seconds, detail.captured)),
     viewerLink(side, detail));
   fill(pairInspectors[side], frameView(title, detail.fields, detail, {
     onselect({ twin }) {

@@ -8,6 +8,7 @@ interface TraceStatus {
   done: boolean;
   progress: number;
   duration: number;
+  untimed?: boolean;
   verdict?: string;
   trigger: number;
   levels: { name: string; doc: string; count: number }[];

@@ -11,6 +11,9 @@ import (
 // So a budget such as h.max < 5 * us is an error there. That is the trace's lack and no fault of the script,
 // so it ends only the call, and the run is inconclusive. The same goes for the times and the bytes that a dump lacks.
 
+// NeededUnknownBytes is why a handler could not judge an event of a dump.
+const NeededUnknownBytes = "a handler needed bytes that are x or z"
+
 // excuse reports whether a call's error came from using a value that the trace lacks, and then notes the doubt.
 func (r *Run) excuse(err error) bool {
 	failure, ok := errors.AsType[*ScriptError](err)
@@ -26,7 +29,7 @@ func (r *Run) excuse(err error) bool {
 	case r.EmptyHistogram != nil:
 		r.Doubt, advice = fmt.Sprintf("the histogram %q had no values", *r.EmptyHistogram), "a rule's budget(…) judges each figure by itself"
 	case r.Current != nil && r.Current.Shape.HasUnknown:
-		r.Doubt, advice = "a handler needed bytes that are x or z", "ask for known(…) in its condition"
+		r.Doubt, advice = NeededUnknownBytes, "ask for known(…) in its condition"
 	case r.Bus.Untimed:
 		r.Doubt, advice = "a handler needed a time, and the dump has none", "test capture().timed first"
 	default:

@@ -53,6 +53,8 @@ type Run struct {
 	EmptyHistogram *string
 	Doubt          string
 	excused        []string // the places in the script that have a note on that
+	// ReadUnknown says that this call has read a field with an x or a z in it.
+	ReadUnknown bool
 
 	timers timerBudget
 	// The outermost call. Another goroutine reads these only once it has abandoned this one.
@@ -129,7 +131,7 @@ func (r *Run) invoke(fn starlark.Callable, handler *direct.Handler, args starlar
 	outermost := r.Thread.CallStackDepth() == 0
 	if outermost {
 		r.Supervisor.Restart(r.Thread)
-		r.callee, r.during, r.EmptyHistogram = fn, during, nil
+		r.callee, r.during, r.EmptyHistogram, r.ReadUnknown = fn, during, nil, false
 		r.Supervisor.Enter()
 	}
 	var err error

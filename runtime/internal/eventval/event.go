@@ -14,6 +14,9 @@ import (
 
 // Views remembers, for each shape in one run, where the names that scripts have used lead.
 type Views struct {
+	// OnUnknown, if set, is called when a script reads a field with an x or a z in it.
+	OnUnknown func()
+
 	compiler *vocab.Compiler
 	byShape  dec.PerShape[*view]
 	shared   Event
@@ -53,12 +56,13 @@ type members struct {
 
 // member is a field if it has a reader, else a header, else one side of a paired event. With none it is absent.
 type member struct {
-	reader *dec.Reader
-	count  bool // the reader gives one unsigned int
-	plain  bool // and the word stands in for it
-	word   dec.Word
-	header *headerView
-	side   *view
+	reader  *dec.Reader
+	count   bool // the reader gives one unsigned int
+	plain   bool // and the word stands in for it
+	word    dec.Word
+	unknown bool // it lies on an x or a z
+	header  *headerView
+	side    *view
 }
 
 func (m *members) find(name string) *member {
@@ -186,6 +190,8 @@ func (e *Event) value(m *member) starlark.Value {
 	switch {
 	case m.plain:
 		return starlark.MakeUint64(m.word.Load(e.packet))
+	case m.unknown:
+		e.views.OnUnknown()
 	case m.count:
 		if n, state := m.reader.Num(e.packet); state == dec.Known {
 			return starlark.MakeUint64(n)

@@ -2,6 +2,7 @@ package eventval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -106,6 +107,7 @@ func (h *headerValue) Attr(name string) (starlark.Value, error) {
 		if m.count {
 			m.word, m.plain = dec.WordOf(m.reader)
 		}
+		m.unknown = h.event.liesOnUnknown(f, m.reader)
 	case f.Type.Array:
 		m.header = &headerView{place: v.place.Nested(f), list: true}
 	default:
@@ -135,4 +137,11 @@ func (h *headerValue) Index(i int) starlark.Value { return h.event.header(h.laye
 func (h *headerValue) Iterate() starlark.Iterator {
 	h.layers()
 	return h.event.headerList(h.view).Iterate()
+}
+
+// liesOnUnknown reports whether a field has an x or a z in the packets of the event's shape, and someone wants to know.
+func (e *Event) liesOnUnknown(f *dec.Field, r *dec.Reader) bool {
+	shape := e.view.shape
+	return shape.HasUnknown && e.views.OnUnknown != nil && !r.Repeated && r.First(e.packet).State != dec.Known &&
+		slices.Contains(shape.UnknownFields(), f.FullName())
 }

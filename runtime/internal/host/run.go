@@ -58,6 +58,7 @@ func newRun(s *Script, output io.Writer) *Run {
 	}
 	patterns := &pattern.Run{Run: shared}
 	events := eventval.NewViews(shared.Compiler)
+	events.OnUnknown = func() { shared.ReadUnknown = true }
 	r := &Run{
 		Run: shared, Patterns: patterns, Recording: &recording.Run{Run: patterns},
 		script: s, rules: &rules.Run{Run: patterns, Events: events}, events: events, globals: analysis.Globals{},
@@ -202,6 +203,12 @@ func (r *Run) Finish(summary event.Summary) judge.Ending {
 	}
 	for _, budget := range r.Budgets {
 		budget(end)
+	}
+	if r.Pump.Mixup != "" {
+		withdrew := r.Scoreboard.WithdrawInferred(r.Pump.Mixup)
+		if withdrew {
+			end.Doubt = r.Pump.Mixup
+		}
 	}
 	end.Doubt = cmp.Or(end.Doubt, r.Doubt)
 	if n := r.Pump.Undecoded(); n > 0 && end.Doubt == "" {

@@ -86,6 +86,6 @@ func (c *Coverage) Conclude(last Place, complete bool, subject string, shortfall
 		c.Rule.Exercised = 0
 		c.Rule.CannotTell("the capture does not show whether the goal was met", 1-min(c.Maybe, 1))
 	default:
-		c.Rule.Report(Incident{last, c.Rule.Severity, subject}, func() Details { return shortfall })
+		c.Rule.Report(Incident{Place: last, Severity: c.Rule.Severity, Subject: subject}, func() Details { return shortfall })
 	}
 }

@@ -45,6 +45,8 @@ type Incident struct {
 	Place
 	Severity Severity
 	Subject  string
+	// Evident says that its packet alone shows it.
+	Evident bool
 }
 
 // Details are what a listed finding adds to its incident.
@@ -108,6 +110,7 @@ type Rule struct {
 	board    *Scoreboard
 	keep     int
 	found    [waived + 1]int // by rank
+	evident  int             // of those found
 	findings []Finding       // up to keep of each rank
 	unlisted map[kind]int
 }
@@ -129,6 +132,9 @@ func (r *Rule) Report(in Incident, describe func() Details) {
 	waiver := r.board.subjectWaiver(r.ID, in.Subject)
 	k := kind{in.Subject, in.Severity, waiver != ""}
 	r.found[k.rank()]++
+	if in.Evident {
+		r.evident++
+	}
 	listed := r.keep < 0 || r.found[k.rank()] <= r.keep
 	if !listed {
 		r.leaveOut(k)
@@ -207,7 +213,7 @@ func addReason(reasons []string, reason string) []string {
 func (r *Rule) Withdraw(reason string) {
 	r.CannotTell(reason, r.Found())
 	r.Exercised = max(0, r.Exercised-r.Found())
-	r.findings = nil
+	r.findings, r.evident = nil, 0
 	clear(r.found[:])
 	clear(r.unlisted)
 	for _, withdrawn := range r.board.OnWithdrawal {

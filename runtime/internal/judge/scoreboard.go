@@ -66,6 +66,22 @@ func (b *Scoreboard) Announce(f Finding) {
 	}
 }
 
+// WithdrawInferred takes back the findings that rest on other packets than their own, if any of them would fail the run.
+// It reports whether it did.
+func (b *Scoreboard) WithdrawInferred(reason string) bool {
+	inferring := slices.DeleteFunc(slices.Clone(b.Rules), func(r *Rule) bool { return r.Found() == r.evident })
+	fails := func(r *Rule) bool {
+		return b.RuleWaiver(r.ID) == "" && slices.ContainsFunc(r.found[:b.FailOn+1], func(count int) bool { return count > 0 })
+	}
+	if !slices.ContainsFunc(inferring, fails) {
+		return false
+	}
+	for _, r := range inferring {
+		r.Withdraw(reason)
+	}
+	return true
+}
+
 // maxMarks is how many marks a result lists.
 const maxMarks = 1000
 

@@ -11,6 +11,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/ibscript/ibscript/internal/dec"
+	"github.com/ibscript/ibscript/runtime/internal/core"
 	"github.com/ibscript/ibscript/runtime/internal/eventval"
 	"github.com/ibscript/ibscript/runtime/internal/judge"
 	"github.com/ibscript/ibscript/runtime/internal/starval"
@@ -82,7 +83,9 @@ func (v *ruleValue) check(c starval.Call) (starlark.Value, error) {
 	case starlark.String:
 		return nil, errors.New("got a string, which would always hold; for a condition write p.matches(…), or use .always(…)")
 	}
-	v.Exercised++
+	if bool(ok.Truth()) || !v.run.ReadUnknown {
+		v.Exercised++
+	}
 	if ok.Truth() {
 		return ok, nil
 	}
@@ -120,6 +123,12 @@ func (v *ruleValue) file(f finding) error {
 		if err := in.Severity.UnmarshalText([]byte(f.severity)); err != nil {
 			return err
 		}
+	}
+	// To the handler such a field was None, which differs from any value.
+	if v.run.ReadUnknown {
+		v.CannotTell(core.NeededUnknownBytes, 1)
+		v.Inconclusive(core.NeededUnknownBytes)
+		return nil
 	}
 	v.Report(in, func() judge.Details {
 		var text string

@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -124,7 +125,10 @@ func (in *invariant) linkPlain() {
 			violation = func(s *dec.Shape) dec.Test { return dec.And(gate(s), alone(s)) }
 		}
 		gates, violations = append(gates, gate), append(violations, violation)
-		reporters = append(reporters, in.reporter(c, []*dec.Level{level}, cond))
+		rep := in.reporter(c, []*dec.Level{level}, cond)
+		tracked := func(h *dec.Header) bool { return h.Extern && cond.Headers.Has(h) }
+		rep.evident = level == r.Bus.Packets && !slices.ContainsFunc(r.Bus.Program.Headers(), tracked)
+		reporters = append(reporters, rep)
 	}
 	if in.when.Set {
 		gates = []judge.Binder{conds[len(conds)-1].Bind}

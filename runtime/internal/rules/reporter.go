@@ -21,6 +21,7 @@ type reporter struct {
 	related          []*dec.Getter
 	at               *dec.Getter
 	errorIf          *dec.Matcher
+	evident          bool // its condition reads nothing but the packet at hand
 
 	subject *dec.Formatter
 	codes   func() []code // add to the default subject
@@ -87,7 +88,7 @@ func fieldsOf(cond *dec.Condition) []*dec.Expr {
 
 // report files a finding about an event. Trail, which may be nil, gives more related frames.
 func (rep *reporter) report(p *dec.Packet, trail func() []int) {
-	in := judge.Incident{Place: rep.place(p), Severity: rep.severity(p), Subject: rep.subjectOf(p)}
+	in := judge.Incident{Place: rep.place(p), Severity: rep.severity(p), Subject: rep.subjectOf(p), Evident: rep.evident}
 	rep.rule.Report(in, func() judge.Details {
 		details := judge.Details{Values: rep.values().of(p), Related: rep.relatedTo(p)}
 		if rep.message != nil {

@@ -32,7 +32,7 @@ func (c *channel) captureDoubt(gaps int) doubt {
 		return oneWay
 	case c.feed.Provenance.Filtered:
 		return filtered
-	case c.gaps() != gaps, c.mayHaveRestarted():
+	case c.gaps() != gaps, c.mayHaveRestarted(), c.feed.SkippedIllegible():
 		return dropped
 	}
 	return noDoubt

@@ -101,6 +101,10 @@ func (t *tracking) acknowledge(f *flow, end int64, p *packet) {
 	for ; i < len(f.records) && f.records[i].psn < end; i++ {
 		r := &f.records[i]
 		f.largestAcked = max(f.largestAcked, r.length)
+		// A read whose span is a guess may cover a request that was missed.
+		if r.flags&guessed != 0 && AdmitsLoss(t.feed) {
+			f.msnUnsure = true
+		}
 		switch role := r.role(); {
 		case r.missing():
 			f.msnUnsure = true

@@ -62,6 +62,7 @@ type tracking struct {
 	recognition
 	sentOrder
 	directions directions
+	numbers    map[uint32]numberUse // nil unless a dump tells no ends
 
 	feed     *event.Feed
 	finder   *fields.Finder
@@ -135,6 +136,9 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 	}
 	r := newPacketReader(b)
 	take := t.bindTransport(b, r)
+	if r.path.Addressless && !shape.Directed {
+		take = t.watchEnds(r, take)
+	}
 	switch {
 	case r.path.Version != 0 && !r.unusable && (b.Present("deth") == dec.True || b.Present("cnp") == dec.True):
 		return func(p *dec.Packet) {
@@ -382,6 +386,7 @@ func (t *tracking) Finish() {
 	case alone > 0:
 		t.feed.Caveat("one direction only between some hosts")
 	}
+	t.doubtEnds()
 	t.samples.estimate()
 	t.reportLimits()
 	if !t.SentOrder {

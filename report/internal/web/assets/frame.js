@@ -131,3 +131,9 @@ function foldable(header, startsOpen) {
   setOpen(startsOpen);
   return { members, setOpen };
 }
+
+/**
+ * @param {string} seconds is empty in a dump with no times.
+ * @param {number} bytes
+ */
+const timeAndSize = (seconds, bytes) => (seconds && `${seconds} s · `) + plural(bytes, "byte");
