@@ -22,6 +22,8 @@ type Query struct {
 	Uses []lang.Usage
 	// Everything has all headers decoded, and not only those that are named.
 	Everything bool
+	// NeedsTimes refuses a dump that has none.
+	NeedsTimes bool
 	// Within, if set, chooses events by their frame, besides the filter.
 	Within func(*lang.Frame) bool
 	// AfterFrame, if set, is called with each frame as the source gave it, once the events that
@@ -51,6 +53,13 @@ func (q Query) Visitor(visit func(*lang.Packet) error) *Visitor {
 func (v *Visitor) Start(run *Run) error {
 	v.run = run
 	q, pump := v.query, handle.Of(run)
+	if q.NeedsTimes {
+		pump.AfterFrame(func() {
+			if pump.Provenance.Untimed() {
+				v.heed(errors.New("the dump has no times, so a part of it cannot be chosen by time; choose frames by their numbers"))
+			}
+		})
+	}
 	if q.AfterFrame != nil {
 		pump.AfterFrame(func() {
 			if !run.left {

@@ -188,12 +188,16 @@ func (r *eventReader) restoreEvent(from *record) (*dec.Packet, error) {
 		p.Frames = append(p.Frames, frame)
 	}
 	var err error
+	form := rest.uint()
 	switch {
-	case rest.uint() == 0:
+	case form == frameBlank:
 		p.Frame = r.trace.blankFrame()
 		p.Frame.Number, p.Frame.Time = from.number, rest.int64()
 	case r.wants.frame:
 		_, err = r.describe(p, from.number)
+		if form >= frameOriented {
+			p.Frame.Channel = int(form - frameOriented)
+		}
 	default:
 		p.Frame.Number = from.number
 	}

@@ -79,6 +79,13 @@ func (w *eventWriter) addPacket(p *dec.Packet, s form, context int) {
 	w.add(p, s, context, p.Frame.Number, p.Frame.Number)
 }
 
+// What an event's record says of its frame.
+const (
+	frameBlank = iota
+	frameKept
+	frameOriented // plus the channel, which in a dump is that of the event's first packet
+)
+
 // addEvent writes an event that came after some packets.
 func (w *eventWriter) addEvent(p *dec.Packet, s form, context, packets int) {
 	first := min(p.Frame.Number, framesOf(p, &w.own)[0])
@@ -88,10 +95,13 @@ func (w *eventWriter) addEvent(p *dec.Packet, s form, context, packets int) {
 		w.rest, previous = appendInt(w.rest, frame-previous), frame
 	}
 	// A tracker that has not kept the frame gives just its number and a time.
-	if p.Frame.Length == 0 && p.Frame.LinkType == 0 {
-		w.rest = appendInt(append(w.rest, 0), p.Frame.Time)
-	} else {
-		w.rest = append(w.rest, 1)
+	switch {
+	case p.Frame.Length == 0 && p.Frame.LinkType == 0:
+		w.rest = appendInt(append(w.rest, frameBlank), p.Frame.Time)
+	case p.Shape.Directed:
+		w.rest = append(w.rest, frameOriented+byte(p.Frame.Channel&1))
+	default:
+		w.rest = append(w.rest, frameKept)
 	}
 	w.addStrings(p, s)
 	for i := range p.Parts {

@@ -113,3 +113,10 @@ func (f *Feed) SkippedIllegible() bool { return f.pump.illegible > 0 }
 
 // MixedUp says why two senders may have been taken for one, so that nothing which rests on earlier packets can fail the run.
 func (f *Feed) MixedUp(reason string) { f.pump.Mixup = reason }
+
+// Orient gives an event of a dump the direction of the packet that began it. The rest of its frame stays that of its last packet.
+func (f *Feed) Orient(p *dec.Packet, firstChannel int) {
+	if s := f.Provenance.Simulation; s != nil && s.Directed {
+		p.Frame.Channel = firstChannel
+	}
+}

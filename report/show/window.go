@@ -85,6 +85,7 @@ func (w Window) confine(query *runtime.Query, origin int64, late bool) {
 		return
 	}
 	left, times := cmp.Or(w.Limit, math.MaxInt), &period{window: w, origin: origin}
+	query.NeedsTimes = w.From != nil || w.To != nil || w.Since != nil || w.Until != nil
 	query.Within = func(f *lang.Frame) bool {
 		if left == 0 || w.Frames != nil && !w.Frames.Has(f.Number) || !times.holds(f) {
 			return false

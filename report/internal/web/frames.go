@@ -136,6 +136,7 @@ func (d *describer) label(f *Frame, p *dec.Packet) {
 		switch {
 		case l.Kind == dec.NoticeLine:
 			f.Label = append(f.Label, Text(l.Label+": "+words))
+		case l.Header.Name == "transport" && f.From != "" && (words == "TX" || words == "RX"):
 		case l.Header.Name == "conn", l.Header.Name == "bth" && isMAD:
 		case slices.Contains([]string{"lrh", "grh", "ip"}, l.Header.Name) && strings.Count(words, " > ") == 1 && !strings.HasSuffix(words, " CE"):
 		default:
@@ -198,7 +199,7 @@ func (d *describer) ends(p *dec.Packet, back bool) (from, to Text) {
 // addMessage adds to a message's first frame the headers that only the whole message has, such as SRP's or a user's own.
 func (d *describer) addMessage(f *Frame, message *dec.Packet) {
 	isNew := func(l *dec.Line) bool {
-		return l.Header != nil && l.Header.Name != "msg" && !slices.Contains(f.headers, l.Header)
+		return l.Header != nil && l.Header.Name != "msg" && l.Header.Name != "transport" && !slices.Contains(f.headers, l.Header)
 	}
 	var parts []string
 	for _, l := range d.summary.Lines(message) {

@@ -4,7 +4,9 @@ package declared
 // count that deltas change, a window of open requests, or a number that each request's own fields give.
 type credit struct {
 	started bool
-	count   int64
+	// obscured says that a grant could not be read.
+	obscured bool
+	count    int64
 	// recalls are the negative deltas, by key. Each may cross a request, so it counts once the initiator repeats its key.
 	recalls map[uint64]int64
 
@@ -15,6 +17,7 @@ type credit struct {
 
 // learn takes the first count, or a window. One that shrinks may cross requests, so it counts once none is open.
 func (c *credit) learn(r *reading) {
+	c.obscured = c.obscured || r.unknown&(runningCredit|1<<creditAdd) != 0
 	if r.known.has(creditStart) && !c.started {
 		c.started, c.count = true, int64(r.values[creditStart])
 	}
@@ -73,7 +76,7 @@ func (c *channel) creditFor(r *reading) (requests int64, known bool) {
 
 // creditSound reports whether the capture has shown all that bears on the credit.
 func (c *channel) creditSound() bool {
-	return c.connected && c.gaps() == 0 && !c.feed.Provenance.Filtered
+	return c.connected && c.gaps() == 0 && !c.credit.obscured && !c.feed.Provenance.Filtered && !c.feed.SkippedIllegible()
 }
 
 func (c *channel) lacksCredit(r *reading) bool {

@@ -29,6 +29,7 @@ func (e *emitter) emit(c *channel, t *task) {
 	c.feed.Decoder.Clear(p)
 	slices.Sort(t.frames)
 	p.Frame, p.Frames = t.last, slices.Compact(t.frames)
+	c.feed.Orient(p, t.first.First.Channel)
 	protocol.carrier.supply(p, t.first)
 	p.Supply(protocol.Header)
 	e.putCommon(c, t)

@@ -49,6 +49,9 @@ func (e *emitter) emit(t *Txn) {
 	e.feed.Decoder.Clear(p)
 	p.Supply(e.header)
 	p.Frame, p.Frames = t.Last, t.Frames
+	if t.Request.Seen {
+		e.feed.Orient(p, t.Request.kept.channel)
+	}
 	e.setOutcome(t)
 	e.setRoute(t)
 	e.setOverack(t.Overack())

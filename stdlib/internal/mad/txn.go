@@ -37,6 +37,7 @@ type keptMAD struct {
 	head      Head
 	raw       []byte
 	length    int
+	channel   int
 	linkType  uint32
 	segmented bool
 }
@@ -75,7 +76,7 @@ func (s *Side) take(m *Message) {
 	k.head = m.Head
 	k.head.Path.Ports = ports
 	k.raw = append(k.raw[:0], m.Raw[:min(len(m.Raw), maxRaw)]...)
-	k.length, k.linkType, k.segmented = m.Frame.Length, m.Frame.LinkType, m.Segment.Type == rmppData
+	k.length, k.channel, k.linkType, k.segmented = m.Frame.Length, m.Frame.Channel, m.Frame.LinkType, m.Segment.Type == rmppData
 }
 
 // entry is a transaction in the table of those that are open.

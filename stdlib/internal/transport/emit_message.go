@@ -47,6 +47,7 @@ func (e *emitter) emitMessage(m *Message) {
 		p.Frame = dec.Frame{Number: m.Last.Number, Time: m.Last.Time}
 	} else {
 		p.Frame = m.Last
+		e.feed.Orient(p, m.First.Channel)
 	}
 	if m.flow != nil {
 		m.flow.conn.supply(p, m.flow, false)

@@ -37,7 +37,7 @@ function ladderView(ladder, frames, { focus, finding, related = [], inspect, onp
   choose(findAll(rungs, `[data-frame="${start}"]`)[0]);
   // In a narrow window the frame stands below the ladder, perhaps out of sight.
   rungs.addEventListener("click", () => getComputedStyle(inspector).position === "static" && inspector.scrollIntoView({ block: "nearest" }));
-  const lanes = el(".lanes", el("span.muted", "Frame, time (s)"), el(".ends", left && [el("b", left), el("b", right)]));
+  const lanes = el(".lanes", el("span.muted", frames[start]?.time === "" ? "Frame" : "Frame, time (s)"), el(".ends", left && [el("b", left), el("b", right)]));
   return el(`.exchange.${inspect ? "" : "alone"}`, el(`.ladder.${left ? "" : "lines"}`, lanes, rungs), inspect && inspector);
 }
 
