@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,6 +32,9 @@ func TestTheEditorShowsProblemsInPlace(t *testing.T) {
 	e.expectProblem("a_test.star", "def test_a():\n    «pakcet»()\n", `"packet"`)
 	e.expectProblem("lib/b.dec", "# 😀\r\nheader b {\r\n    at udp.data when udp.«dst_prot» == 9\r\n    x u8\r\n}\r\n", "dst_port")
 
+	e.expectProblem("a.star", oneRule+"r.never(  # 'bth.pns == 1'\n    'bth.«pns» == 1')\n", "no field")
+	e.expectProblem("a.star", oneRule+`r.never("bth\t&& bth.psn == «\"é\"»")`, "cannot be compared")
+
 	// Neither the decoder nor the library is ever saved.
 	e.edit("sub/fan.dec", fanDecoder)
 	e.edit("sub/_fan.star", "decoder('fan.dec')\nlet(fast = 'fan.speed == FAST')\nLIMIT = 1\n")
@@ -47,6 +53,86 @@ func TestTheEditorShowsProblemsInPlace(t *testing.T) {
 	}
 }
 
+func TestOneErrorDoesNotHideThoseInStrings(t *testing.T) {
+	t.Parallel()
+	e := startEditor(t, nil)
+	const wrong = "r.never('bth.pns == 1', msg = '{reth.vaa}')\r\n"
+	for text, want := range map[string]string{
+		wrong:                                     "pns vaa",
+		wrong + "fail('no')\n":                    "fail pns vaa",
+		"x = fail('no')\nprint(x)\n" + wrong:      "fail pns vaa",
+		"nothing()\n" + wrong:                     "nothing pns vaa",
+		"x = 2 $ 3\nr.never('bht')\n":             "$ bht",
+		"def f(:\n    pass\n" + wrong:             ": pns vaa",
+		"let(a = 'bth.foo')\n" + wrong:            "foo pns vaa",
+		"let(a = fail())\nr.never('a')\n" + wrong: "fail pns vaa",
+		"param('a', 1)\ndef f():\n    param('b', fail())\nf()\nr.never('bth.psn == param.b')\n": "fail",
+	} {
+		text = "r = rule('a')\n" + text
+		e.edit("a.star", text)
+		var marked []string
+		for _, d := range e.diagnostics("a.star") {
+			marked = append(marked, strings.Split(text, "\n")[d.Range.Start.Line][d.Range.Start.Character:d.Range.End.Character])
+		}
+		slices.Sort(marked)
+		if got := strings.Join(marked, " "); got != want {
+			t.Errorf("%q: the errors are at %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTheServerBearsWithItsEditor(t *testing.T) {
+	t.Parallel()
+	e := startEditor(t, nil)
+	_, err := io.WriteString(e.in, "Content-Length: 1\r\n\r\n{")
+	check(t, err)
+	if e.receive().Error == nil {
+		t.Error("a malformed message gets no error")
+	}
+
+	// A URI in a spelling of its own, and changes of ranges.
+	document := object{"uri": "file:/no/such/a%3a@b.star", "version": 1, "text": "\uFEFF# é\r\non('bth.psn == 1', print) # 😀x"}
+	change := func(from, to int, text string) object {
+		return object{"range": lspRange{lspPosition{1, from}, lspPosition{1, to}}, "text": text}
+	}
+	e.send(object{"method": "textDocument/didOpen", "params": object{"textDocument": document}})
+	document["version"] = 2
+	e.send(object{"method": "textDocument/didChange", "params": object{
+		"textDocument": document, "contentChanges": []object{change(0, 0, "'😀'; "), change(14, 17, "pns")},
+	}})
+	var published struct {
+		URI         string
+		Version     int
+		Diagnostics []lspDiagnostic
+	}
+	for published.Version != 2 {
+		check(t, json.Unmarshal(e.receive().Params, &published))
+	}
+	if found := published.Diagnostics; published.URI != document["uri"] || len(found) != 1 || found[0].Range != (lspRange{lspPosition{1, 14}, lspPosition{1, 17}}) {
+		t.Errorf("got %+v", published)
+	}
+}
+
+func TestTheServerEndsAsTheProtocolSays(t *testing.T) {
+	t.Parallel()
+	place := object{"textDocument": object{"uri": "untitled:a", "text": "while True:\n    pass\n"}, "position": lspPosition{}}
+	for last, want := range map[string]int{"shutdown": 0, "exit": 1} {
+		var in, out bytes.Buffer
+		e := &editor{t: t, in: &in}
+		e.send(object{"id": 1, "method": "initialize", "params": object{"rootUri": nil, "capabilities": []object{}}})
+		e.send(object{"method": "textDocument/didOpen", "params": place})
+		e.send(object{"id": 2, "method": "textDocument/completion", "params": place})
+		e.send(object{"id": 3, "method": last})
+		e.send(object{"method": "exit"})
+		cmd, stderr := command(t, "lsp", "--stdio")
+		cmd.Stdin, cmd.Stdout = &in, &out
+		_ = cmd.Run() // its code is judged
+		if code := cmd.ProcessState.ExitCode(); code != want || last == "shutdown" && !strings.Contains(out.String(), `"covergroup"`) {
+			t.Errorf("after %s the code is %d, with %s%.500s", last, code, stderr, &out)
+		}
+	}
+}
+
 func TestTheEditorKnowsNamesInBrokenFiles(t *testing.T) {
 	t.Parallel()
 	e := startEditor(t, map[string]string{"lib/fan.dec": fanDecoder, "lib/_fan.star": "decoder('fan.dec')\nlet(gear = 'fan.speed')\ndef helper(): pass\n"})
@@ -57,6 +143,14 @@ func TestTheEditorKnowsNamesInBrokenFiles(t *testing.T) {
 		{"a.star", top + `r.never("bth", msg = "{fan.«speed`, "speed", "How fast it turns", "lib/fan.dec"},
 		{"a.star", top + `r.never("gear == «FAST`, "FAST", "gear.FAST = 2", "lib/fan.dec"},
 		{"a.star", top + `r.never("bth.psn > param.«most`, "most", "param('most', 4)", "a.star"},
+		{"a.star", top + `r.never("any(path_record, (sl == 1) && «slid`, "slid", "path_record.slid", ".dec"},
+		{"a.star", top + `r.never("all(fan, (speed) == «FAST`, "FAST", "gear.FAST = 2", "lib/fan.dec"},
+		{"a.star", top + `r.never("bth &&\n«aeth`, "aeth", "header aeth", ".dec"},
+		{"a.star", top + "\nC = '«aeth'\nr.never(C)", "aeth", "header aeth", ".dec"},
+		{"a.star", top + `g.point("a", "fan.speed", bins = {"b": "SLOW..«FAST`, "FAST", "gear.FAST = 2", "lib/fan.dec"},
+		{"a.star", top + `g.point("a", bins = {"b": "«aeth`, "aeth", "header aeth", ".dec"},
+		{"a.star", top + `encode(fan = {"«speed`, "speed", "How fast it turns", "lib/fan.dec"},
+		{"a.star", top + `int.«from_bytes(`, "from_bytes", "from_bytes(bytes", "builtins.txt"},
 		{"a.star", top + `r.«never(`, "never", "never(cond", "builtins.txt"},
 		{"a.star", top + `«counter(`, "counter", "counter(cond", "builtins.txt"},
 		{"a.star", top + `«helper(`, "helper", "def helper()", "lib/_fan.star"},
@@ -128,6 +222,7 @@ func TestAScriptCannotHarmTheEditor(t *testing.T) {
 		e.ask("completion", "a.star", at, &list)
 		e.expectProblem("a.star", "«nothing»()\n", "not defined")
 	}
+	e.expectProblem("a.star", "print(1)\n«while» True:\n    pass\n", "endless loop")
 	// On a busy machine, the time may run out before the memory.
 	e.edit("a.star", "x = [0] * 100000000\n")
 	if got := e.diagnostics("a.star"); len(got) != 1 || !regexp.MustCompile("512 MB|a huge number or list").MatchString(got[0].Message) {

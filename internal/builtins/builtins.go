@@ -33,9 +33,10 @@ const (
 
 // The types whose attributes an editor treats apart.
 const (
-	Event = "event"
-	Rule  = "rule"
-	Trace = "trace"
+	Covergroup = "covergroup"
+	Event      = "event"
+	Rule       = "rule"
+	Trace      = "trace"
 )
 
 // Role says what a string or a function means when it is given for a parameter.
@@ -49,6 +50,7 @@ const (
 	Enum     Role = "enum"
 	Handler  Role = "handler"
 	Fields   Role = "fields"
+	Bins     Role = "bins"
 )
 
 // Entry is a function, a method, a constant or an attribute.

@@ -135,7 +135,7 @@ func TestEntriesAreWhole(t *testing.T) {
 				t.Errorf("%+v lacks a description, a place or the section of its result", e)
 			}
 			for _, p := range e.Params {
-				if !slices.Contains([]Role{"", Cond, Template, Path, Enum, Handler, Fields}, p.Role) {
+				if !slices.Contains([]Role{"", Cond, Template, Path, Enum, Handler, Fields, Bins}, p.Role) {
 					t.Errorf("%s has a parameter with the unknown role %q", e.Name, p.Role)
 				}
 			}

@@ -67,7 +67,7 @@ func (s *server) checkAll(edited *document) {
 		}
 		c := &check{done: make(chan struct{}), document: d, version: d.version, text: d.text, sample: s.sample, named: named}
 		c.request = newRequest(d.path, unsaved, folders[folder], named)
-		c.ctx, c.cancel = context.WithCancel(s.running)
+		c.ctx, c.cancel = context.WithCancel(s.checking)
 		d.check = c
 		if d == edited {
 			go s.run(c, s.foreground, 0)
@@ -125,7 +125,7 @@ func (s *server) run(c *check, w *worker, delay time.Duration) {
 	defer s.mu.Unlock()
 	if c.ctx.Err() == nil {
 		s.notify(protocol.MethodTextDocumentPublishDiagnostics,
-			&protocol.PublishDiagnosticsParams{URI: c.document.uri, Version: protocol.NewOptional(c.version), Diagnostics: diagnostics})
+			&protocol.PublishDiagnosticsParams{URI: c.document.spelling, Version: protocol.NewOptional(c.version), Diagnostics: diagnostics})
 	}
 }
 

@@ -39,7 +39,7 @@ func (s *server) codeLenses(ctx context.Context, params *protocol.CodeLensParams
 		if c.ctx.Err() == nil {
 			return c.lenses(), nil
 		}
-		if s.running.Err() != nil {
+		if s.checking.Err() != nil {
 			break
 		}
 	}

@@ -92,7 +92,7 @@ func (s *server) codeActions(ctx context.Context, params *protocol.CodeActionPar
 			actions = append(actions, protocol.CodeAction{
 				Title: fmt.Sprintf("Change %q to %q", c.text.content[fix.Start:fix.End], fix.Text), Kind: new(protocol.CodeActionKindQuickFix),
 				Diagnostics: []protocol.Diagnostic{d}, IsPreferred: new(len(problem.Fixes) == 1),
-				Edit: &protocol.WorkspaceEdit{Changes: map[uri.URI][]protocol.TextEdit{c.document.uri: {edit}}},
+				Edit: &protocol.WorkspaceEdit{Changes: map[uri.URI][]protocol.TextEdit{c.document.spelling: {edit}}},
 			})
 		}
 	}

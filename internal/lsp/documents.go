@@ -1,10 +1,12 @@
 package lsp
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"strings"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -14,17 +16,24 @@ import (
 
 // document is a file that the editor has open.
 type document struct {
-	uri  uri.URI
-	path string // as the engine knows it
+	// The library makes a URI canonical, but an editor may know the document only by its own spelling.
+	uri, spelling uri.URI
+	path          string // as the engine knows it
 	// The server's lock guards these.
 	version int32
 	text    *text
 	check   *check // of the current text
 }
 
-func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) error {
+func (s *server) didOpen(encoded []byte) error {
+	var params protocol.DidOpenTextDocumentParams
+	var written struct{ TextDocument struct{ URI string } }
+	err := errors.Join(protocol.Unmarshal(encoded, &params), json.Unmarshal(encoded, &written))
+	if err != nil {
+		return err
+	}
 	item := params.TextDocument
-	d := &document{uri: item.URI, path: s.pathOf(item), version: item.Version, text: newText(item.Text)}
+	d := &document{uri: item.URI, spelling: uri.URI(written.TextDocument.URI), path: s.pathOf(item), version: item.Version, text: newText(item.Text)}
 	s.mu.Lock()
 	s.forget(d.uri)
 	s.documents[d.uri] = d
@@ -44,7 +53,7 @@ func (s *server) pathOf(item protocol.TextDocumentItem) string {
 		return shipped
 	case sourcename.IsSource(path):
 		return path
-	case item.LanguageID == "ibscriptdec":
+	case strings.Contains(string(item.LanguageID), "dec"):
 		return path + ".dec"
 	}
 	return path + ".star"
@@ -54,15 +63,14 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) error {
 	if len(params.ContentChanges) == 0 {
 		return nil
 	}
-	whole, ok := params.ContentChanges[len(params.ContentChanges)-1].(*protocol.TextDocumentContentChangeWholeDocument)
-	if !ok {
-		return errors.New("a change must hold the whole text")
-	}
 	s.mu.Lock()
 	d := s.documents[params.TextDocument.URI]
 	if d != nil {
 		d.check.cancel()
-		d.version, d.text = params.TextDocument.Version, newText(whole.Text)
+		d.version = params.TextDocument.Version
+		for _, change := range params.ContentChanges {
+			d.text = d.text.changed(change)
+		}
 	}
 	s.mu.Unlock()
 	if d == nil {
@@ -74,8 +82,10 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) error {
 
 func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) error {
 	s.mu.Lock()
+	if d := s.documents[params.TextDocument.URI]; d != nil {
+		s.notify(protocol.MethodTextDocumentPublishDiagnostics, &protocol.PublishDiagnosticsParams{URI: d.spelling, Diagnostics: []protocol.Diagnostic{}})
+	}
 	s.forget(params.TextDocument.URI)
-	s.notify(protocol.MethodTextDocumentPublishDiagnostics, &protocol.PublishDiagnosticsParams{URI: params.TextDocument.URI, Diagnostics: []protocol.Diagnostic{}})
 	s.mu.Unlock()
 	s.checkAll(nil)
 	return nil

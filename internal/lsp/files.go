@@ -79,7 +79,7 @@ func (s *server) locate(pos dec.Text) (protocol.Location, error) {
 	defer s.mu.Unlock()
 	for _, d := range s.documents {
 		if d.path == path {
-			address, content.marked = d.uri, d.text.marked
+			address, content.marked = d.spelling, d.text.marked
 		}
 	}
 	return protocol.Location{URI: address, Range: content.span(pos.Start, pos.End)}, err

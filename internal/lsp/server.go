@@ -51,6 +51,9 @@ type server struct {
 	conn    jsonrpc2.Conn
 	running context.Context
 	end     context.CancelCauseFunc
+	// checking ends earlier than running, at "shutdown".
+	checking     context.Context
+	stopChecking context.CancelFunc
 
 	inspector inspect.Inspector
 	// The file that is being edited waits neither for the others nor for the counts.
@@ -75,7 +78,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	defer s.background.close()
 	defer s.counter.close()
 	s.running, s.end = context.WithCancelCause(ctx)
-	s.conn = jsonrpc2.NewConn(jsonrpc2.NewStream(stream{in, out, s.end}))
+	s.checking, s.stopChecking = context.WithCancel(s.running)
+	s.conn = jsonrpc2.NewConn(newStream(in, out, s))
 	cancellable := protocol.CancelHandler(s.handle)
 	s.conn.Go(s.running, func(ctx context.Context, request *jsonrpc2.Request) (any, error) {
 		// The library recycles ctx when the request ends. A context that was derived from it would still be watching it, and panic.
@@ -92,23 +96,6 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	}
 	return err
 }
-
-// stream ends the session as soon as its input does, whatever requests are under way.
-type stream struct {
-	in io.Reader
-	io.Writer
-	end context.CancelCauseFunc
-}
-
-func (s stream) Read(into []byte) (int, error) {
-	n, err := s.in.Read(into)
-	if err != nil {
-		s.end(err)
-	}
-	return n, err
-}
-
-func (stream) Close() error { return nil }
 
 // handle keeps a failure from the connection, which would close at a panic or at a notification's error.
 func (s *server) handle(ctx context.Context, request *jsonrpc2.Request) (result any, err error) {
@@ -149,7 +136,7 @@ func (s *server) dispatch(ctx context.Context, method string, params []byte) (an
 		s.end(ErrNoShutdown)
 		return nil, nil
 	case method == protocol.MethodInitialize:
-		return call(ctx, params, s.initialize)
+		return s.initialize(params), nil
 	case !s.initialized:
 		return nil, jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "initialize must come first")
 	case s.shutDown:
@@ -165,7 +152,7 @@ func (s *server) dispatch(ctx context.Context, method string, params []byte) (an
 		s.checkAll(nil)
 		return nil, nil
 	case protocol.MethodTextDocumentDidOpen:
-		return notice(params, s.didOpen)
+		return nil, s.didOpen(params)
 	case protocol.MethodTextDocumentDidChange:
 		return notice(params, s.didChange)
 	case protocol.MethodTextDocumentDidClose:

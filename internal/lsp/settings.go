@@ -2,13 +2,13 @@ package lsp
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 )
 
 // settings come as the options of "initialize", and later under the key "ibscript".
@@ -16,17 +16,28 @@ type settings struct {
 	Sample *string `json:"sample"`
 }
 
-func (s *server) initialize(_ context.Context, params *protocol.InitializeParams) (*protocol.InitializeResult, error) {
-	s.initialized = true
-	s.root, _ = os.Getwd() // paths stay relative without it
-	folders, _ := params.WorkspaceFolders.Get()
-	if len(folders) > 0 && folders[0].URI.IsFile() {
-		s.root = folders[0].URI.FsPath()
-	} else if root := params.RootURI; root != nil && root.IsFile() { //nolint:staticcheck // older editors give only this
-		s.root = root.FsPath()
+// greeting is what the server uses of the parameters of "initialize".
+type greeting struct {
+	RootURI          string
+	WorkspaceFolders []struct{ URI string }
+	Capabilities     struct {
+		Workspace struct{ CodeLens struct{ RefreshSupport bool } }
 	}
-	if workspace := params.Capabilities.Workspace; workspace != nil && workspace.CodeLens != nil && workspace.CodeLens.RefreshSupport != nil {
-		s.canRefreshLenses = *workspace.CodeLens.RefreshSupport
+	InitializationOptions json.RawMessage
+}
+
+func (s *server) initialize(encoded []byte) *protocol.InitializeResult {
+	var params greeting
+	// All of it is optional. The library would refuse the editor for one part of the wrong type, such as Lua's [] for {}.
+	_ = json.Unmarshal(encoded, &params)
+	s.initialized, s.canRefreshLenses = true, params.Capabilities.Workspace.CodeLens.RefreshSupport
+	if len(params.WorkspaceFolders) > 0 {
+		params.RootURI = params.WorkspaceFolders[0].URI
+	}
+	s.root, _ = os.Getwd() // paths stay relative without it
+	root, err := uri.Parse(params.RootURI)
+	if err == nil && params.RootURI != "" && root.IsFile() {
+		s.root = root.FsPath()
 	}
 	if s.Sample != "" {
 		s.Sample, _ = filepath.Abs(s.Sample) // as above
@@ -49,7 +60,7 @@ func (s *server) initialize(_ context.Context, params *protocol.InitializeParams
 			CodeActionProvider:         yes,
 			DocumentFormattingProvider: yes,
 		},
-	}, nil
+	}
 }
 
 func (s *server) didChangeConfiguration(params *protocol.DidChangeConfigurationParams) error {

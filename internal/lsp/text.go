@@ -28,6 +28,22 @@ func newText(content string) *text {
 	return t
 }
 
+// changed returns the text after an edit. The server asks for whole texts, but not every editor heeds that.
+func (t *text) changed(change protocol.TextDocumentContentChangeEvent) *text {
+	switch change := change.(type) {
+	case *protocol.TextDocumentContentChangeWholeDocument:
+		return newText(change.Text)
+	case *protocol.TextDocumentContentChangePartial:
+		start, end := t.offset(change.Range.Start), t.offset(change.Range.End)
+		content := t.content[:start] + change.Text + t.content[max(start, end):]
+		if t.marked && change.Range.Start != (protocol.Position{}) {
+			content = byteOrderMark + content
+		}
+		return newText(content)
+	}
+	return t
+}
+
 // unitsBefore counts those of a line that precede the content.
 func (t *text) unitsBefore(line int) int {
 	if line == 0 && t.marked {

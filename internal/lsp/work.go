@@ -71,7 +71,7 @@ func (j job) do(ctx context.Context, options Options) (a answer) {
 	defer stop(nil)
 	done := make(chan struct{})
 	defer close(done)
-	go watchMemory(done, stop)
+	go j.watch(done, stop)
 
 	inspector := handle.Of(options.Engine).Inspector
 	err := recovering(func() (err error) {
@@ -79,7 +79,6 @@ func (j job) do(ctx context.Context, options Options) (a answer) {
 			a.Tallies, err = j.tally(ctx, inspector, options.Dump)
 			return err
 		}
-		defer time.AfterFunc(checkTime, func() { stop(errTime) }).Stop()
 		a.Problems, err = inspector.Check(ctx, j.Request)
 		return err
 	})
@@ -106,7 +105,9 @@ func (j job) tally(ctx context.Context, inspector inspect.Inspector, dump hw.Dum
 	return inspector.Tally(ctx, j.Request, reader)
 }
 
-func watchMemory(done <-chan struct{}, stop context.CancelCauseFunc) {
+// watch holds a job to its limits.
+func (j job) watch(done <-chan struct{}, stop context.CancelCauseFunc) {
+	clock := startStopwatch(os.Getpid())
 	ticker := time.NewTicker(5 * time.Millisecond)
 	defer ticker.Stop()
 	for {
@@ -121,6 +122,9 @@ func watchMemory(done <-chan struct{}, stop context.CancelCauseFunc) {
 		}
 		if size > mostMemory {
 			stop(errMemory)
+		}
+		if j.Sample == "" && clock.exceeds(checkTime) {
+			stop(errTime)
 		}
 	}
 }

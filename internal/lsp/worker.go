@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
+	"sync"
 	"time"
 )
 
@@ -20,7 +20,8 @@ var errOverdue = fmt.Errorf("a single operation did not end within %v, as on a h
 type worker struct {
 	command []string
 	// idle holds the process, or nil if there is none, while it has no job.
-	idle chan *process
+	idle   chan *process
+	living sync.WaitGroup
 }
 
 func newWorker(command []string) *worker {
@@ -29,11 +30,12 @@ func newWorker(command []string) *worker {
 	return w
 }
 
-// close waits for a job whose context has ended, and kills the process.
+// close waits for a job whose context has ended, and then for the end of every process.
 func (w *worker) close() {
 	if p := <-w.idle; p != nil {
 		p.kill()
 	}
+	w.living.Wait()
 }
 
 // process ends by itself if the server is killed, since its input then closes.
@@ -43,8 +45,8 @@ type process struct {
 	answers chan answer // closed when it has ended
 }
 
-func start(command []string) (*process, error) {
-	cmd := exec.Command(command[0], command[1:]...)
+func (w *worker) start() (*process, error) {
+	cmd := exec.Command(w.command[0], w.command[1:]...)
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	err := errors.Join(inErr, outErr, cmd.Start())
@@ -52,7 +54,7 @@ func start(command []string) (*process, error) {
 		return nil, fmt.Errorf("%w; restart the language server", err)
 	}
 	p := &process{cmd: cmd, jobs: json.NewEncoder(in), answers: make(chan answer, 1)}
-	go func() {
+	w.living.Go(func() {
 		defer close(p.answers)
 		for decoder := json.NewDecoder(out); ; {
 			var a answer
@@ -64,7 +66,7 @@ func start(command []string) (*process, error) {
 		}
 		p.kill()
 		_ = cmd.Wait() // its state says how it ended
-	}()
+	})
 	return p, nil
 }
 
@@ -92,15 +94,10 @@ func (w *worker) do(ctx context.Context, j job) (a answer, err error) {
 		return a, ctx.Err()
 	}
 	if p == nil || p.hasEnded() {
-		p, err = start(w.command)
+		p, err = w.start()
 	}
 	if err != nil {
 		return a, err
-	}
-	if j.Sample == "" {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, checkTime+time.Second, errOverdue)
-		defer cancel()
 	}
 	a, err = p.do(ctx, j)
 	if err != nil || a.Spent {
@@ -117,7 +114,7 @@ func (p *process) do(ctx context.Context, j job) (answer, error) {
 	go func() { _ = p.jobs.Encode(j) }() // if it cannot be written, the process has ended
 	ticker := time.NewTicker(grace / 2)
 	defer ticker.Stop()
-	unwanted := ctx.Done()
+	unwanted, clock := ctx.Done(), startStopwatch(p.cmd.Process.Pid)
 	var overdue <-chan time.Time
 	for {
 		select {
@@ -132,8 +129,11 @@ func (p *process) do(ctx context.Context, j job) (answer, error) {
 			return answer{}, context.Cause(ctx)
 		case <-ticker.C:
 		}
+		if j.Sample == "" && clock.exceeds(checkTime+time.Second) {
+			return answer{}, errOverdue
+		}
 		// The worker watches its memory itself, but one huge copy can hold up all its goroutines.
-		if p.privateMemory() > 2*mostMemory {
+		if privateMemory(p.cmd.Process.Pid) > 2*mostMemory {
 			return answer{}, errMemory
 		}
 	}
@@ -145,12 +145,4 @@ func (p *process) ending() error {
 		return errMemory
 	}
 	return fmt.Errorf(`the process that ran it ended (%v); "ibscript lint" may say why`, p.cmd.ProcessState)
-}
-
-// privateMemory returns so many bytes on Linux, and elsewhere 0.
-func (p *process) privateMemory() int {
-	var size, resident, shared int
-	pages, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.cmd.Process.Pid))
-	_, _ = fmt.Sscan(string(pages), &size, &resident, &shared)
-	return (resident - shared) * os.Getpagesize()
 }

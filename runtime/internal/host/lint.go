@@ -12,12 +12,25 @@ import (
 	"github.com/ibscript/ibscript/runtime/internal/module"
 	"github.com/ibscript/ibscript/runtime/internal/scriptpath"
 	"github.com/ibscript/ibscript/runtime/internal/starlint"
+	"github.com/ibscript/ibscript/runtime/internal/supervise"
 	"github.com/ibscript/ibscript/runtime/internal/vocab"
 )
 
+// TopLevelError is an error of [Lint] that came before any condition or template was compiled.
+type TopLevelError struct{ error }
+
+func (e TopLevelError) Unwrap() error { return e.error }
+
 // Lint loads a script, and returns its warnings. Others are files that may load it, besides those in its folder.
 func Lint(ctx context.Context, env Env, source dec.Source, others []dec.Source) (dec.Diagnostics, error) {
-	s, err := CompileSource(ctx, env, Options{}, source)
+	s, err := supervise.Await(ctx, func() (*Script, error) {
+		s := newScript(env, Options{})
+		_, err := s.compile(ctx, nil, []dec.Source{source})
+		if err != nil && !s.hasRun {
+			return nil, TopLevelError{err}
+		}
+		return s, err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -81,6 +81,7 @@ type Script struct {
 	mainOf   map[string]*module.Module // by rule: the one whose top level declared it
 	facts    analysis.Facts
 	declared []event.Declaration // by the top level, for the trackers
+	hasRun   bool                // the top level has, to its end
 
 	vocabularies *sync.Map // by the values of the declarer's constants
 }
@@ -163,12 +164,17 @@ func (s *Script) seal(ctx context.Context, problems module.Problems) (*Script, e
 	if err := r.runTopLevel(ctx); err != nil {
 		return nil, err
 	}
-	r.CompileExpected(func() {
+	s.hasRun = true
+	mistakes := r.CompileExpected(func() {
 		defer r.Patterns.RecallingAll()()
 		s.facts = analysis.Analyze(r.Compiler, r.globals, r.handlers, slices.Concat(s.env.Identity...), slices.Collect(maps.Values(s.options.Params)))
 	})
 	if err := r.link(); err != nil {
-		return nil, err
+		// Linking skips the message of a condition that is wrong.
+		for _, mistake := range mistakes {
+			r.Problems.Add(mistake)
+		}
+		return nil, r.Problems.Err()
 	}
 	for _, rule := range r.Scoreboard.Rules {
 		s.Rules = append(s.Rules, rule.RuleInfo)

@@ -80,7 +80,7 @@ func Script(ctx context.Context, env host.Env, runner testrun.Runner, script dec
 			return found
 		}
 	}
-	return problems
+	return append(problems, hiddenBy(ctx, err, env, script)...)
 }
 
 // lintTest loads a test file, or a library for tests, and returns its warnings. It runs no test, and saves no file.

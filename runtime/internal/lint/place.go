@@ -42,8 +42,39 @@ func placed(err error, source dec.Source, finder scriptpath.Finder) dec.Diagnost
 	if at.Line == 0 {
 		return dec.Diagnostics{dec.Advised(code, dec.Within(file.Source, 0, 0), message, dec.Advice{})}
 	}
-	where, replacements := misspelt(file, at, message)
+	where, replacements := misspelt(file, stoppedAt(file, at, message), message)
 	return dec.Diagnostics{dec.Advised(code, where, message, dec.Advice{Replacements: replacements})}
+}
+
+// stoppedAt corrects the place at which an endless loop was stopped. Starlark gives that of the last operation that can fail,
+// which lies before the loop if that starts as "while True" does.
+func stoppedAt(file *module.Module, at syntax.Position, message string) syntax.Position {
+	if !strings.HasSuffix(message, "endless loop?") {
+		return at
+	}
+	isLater := func(pos syntax.Position) bool { return pos.Line > at.Line || pos.Line == at.Line && pos.Col > at.Col }
+	var functionEnd syntax.Position // of the last one that is defined after the place, and so is not running
+	for _, n := range file.Nodes {
+		var operation syntax.Position
+		switch n := n.(type) {
+		case *syntax.DefStmt:
+			if isLater(n.Def) && n.Def.Line > functionEnd.Line {
+				_, functionEnd = n.Span()
+			}
+		case *syntax.CallExpr:
+			operation = n.Lparen
+		case *syntax.BinaryExpr:
+			operation = n.OpPos
+		case *syntax.WhileStmt:
+			if _, end := n.Span(); isLater(end) && n.While.Line > functionEnd.Line {
+				return n.While
+			}
+		}
+		if isLater(operation) && operation.Line > functionEnd.Line {
+			break
+		}
+	}
+	return at
 }
 
 // misspelt returns the place of a failed operation. If Starlark's message complains of a name there, it gives that name and the suggested one.

@@ -15,6 +15,7 @@ import (
 	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/textfile"
 	"github.com/ibscript/ibscript/runtime/internal/pythonic"
+	"github.com/ibscript/ibscript/runtime/internal/starfmt"
 )
 
 // Dialect is the Starlark that scripts are written in.
@@ -203,12 +204,27 @@ func (m *Module) Quoted(text string, near syntax.Position) (dec.Text, bool) {
 	}
 	for _, from := range []int{m.offset(near), 0} {
 		for _, quote := range []string{`"`, `'`} {
-			if i := strings.Index(m.Source.Text[from:], quote+text+quote); i >= 0 {
-				return dec.Within(m.Source, from+i+1, from+i+1+len(text)), true
+			if i := m.indexInCode(from, quote+text+quote); i >= 0 {
+				return dec.Within(m.Source, i+1, i+1+len(text)), true
 			}
 		}
 	}
 	return dec.Text{}, false
+}
+
+// indexInCode returns the first offset from another at which some text stands outside a comment, or -1.
+func (m *Module) indexInCode(from int, wanted string) int {
+	for text := m.Source.Text; ; from++ {
+		skipped := strings.Index(text[from:], wanted)
+		if skipped < 0 {
+			return -1
+		}
+		from += skipped
+		line := text[strings.LastIndexByte(text[:from], '\n')+1 : from]
+		if !strings.Contains(line, "#") || !slices.ContainsFunc(starfmt.Tokens(line), func(at []int) bool { return line[at[0]] == '#' }) {
+			return from
+		}
+	}
 }
 
 func functionsOf(nodes []syntax.Node) (functions []*resolve.Function) {

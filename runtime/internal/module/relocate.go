@@ -2,6 +2,7 @@ package module
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -21,7 +22,10 @@ const mostStrings = 100
 
 // relocate moves a problem of a computed text to the string that it came from, or else to the call.
 func (s *Set) relocate(problem dec.Diagnostic, t Text, call dec.Text) dec.Diagnostic {
-	origin, found := s.origin(t, problem.Start, problem.End)
+	origin, found := s.escaped(t, problem.Start, problem.End)
+	if !found {
+		origin, found = s.origin(t, problem.Start, problem.End)
+	}
 	if found {
 		advice := dec.Advice{Hint: problem.Hint}
 		for _, fix := range problem.Fixes {
@@ -33,6 +37,49 @@ func (s *Set) relocate(problem dec.Diagnostic, t Text, call dec.Text) dec.Diagno
 	at := dec.Problem(call, "", "")
 	problem.File, problem.Line, problem.Start, problem.End, problem.Fixes = at.File, at.Line, at.Start, at.End, nil
 	return problem
+}
+
+// escaped finds a range of a text that an argument of a call spells with escapes.
+func (s *Set) escaped(t Text, start, end int) (where dec.Text, found bool) {
+	for _, frame := range slices.Backward(t.Stack) {
+		m := s.ByName[frame.Pos.Filename()]
+		if m == nil {
+			continue
+		}
+		call := m.callAt(frame.Pos)
+		for _, n := range m.Nodes {
+			literal, ok := n.(*syntax.Literal)
+			if !ok || call == nil || literal.Value != t.Value || !before(call.Lparen, literal.TokenPos) || !before(literal.TokenPos, call.Rparen) {
+				continue
+			}
+			from := m.offset(literal.TokenPos)
+			raw := m.written(from, len(literal.Raw))
+			return dec.Within(m.Source, from+spelling(raw, start), from+spelling(raw, end)), true
+		}
+	}
+	return where, false
+}
+
+// spelling returns how many bytes of a string literal, with its opening quotes, stand for so many of its value.
+func spelling(raw string, length int) int {
+	rest := raw[1:]
+	if strings.HasPrefix(raw, `"""`) || strings.HasPrefix(raw, "'''") {
+		rest = raw[3:]
+	}
+	for length > 0 && len(rest) > 1 {
+		r, _, after, err := strconv.UnquoteChar(rest, 0)
+		switch {
+		case rest[0] == '\r':
+			rest = rest[1:]
+		case rest[0] == '\\' && (rest[1] == '\n' || rest[1] == '\r'):
+			_, rest, _ = strings.Cut(rest, "\n")
+		case err != nil: // an escaped quote, or a short octal number
+			rest, length = rest[2:], length-1
+		default:
+			rest, length = after, length-len(string(r))
+		}
+	}
+	return len(raw) - len(rest)
 }
 
 // origin finds where a range of a computed text is written, if one place is likelier than all others.

@@ -22,7 +22,7 @@ type Compiler struct {
 	Problems module.Problems
 
 	recallable func() []string // what the texts being compiled may give to previous; may be nil
-	expected   []func()
+	expected   []func() error
 	lateKey    []byte
 	matchers   map[string]*dec.Matcher
 	getters    map[string]*dec.Getter
@@ -106,26 +106,39 @@ func compileText[T recaller](r *Compiler, cache *sync.Map, t module.Text, compil
 
 // ExpectCondition notes a text for [Compiler.CompileExpected].
 func (r *Compiler) ExpectCondition(t module.Text) {
-	r.expect(func() { _, _ = cached(r.Vocabulary, &r.Vocabulary.conditions, t, (*dec.Program).Condition) })
+	r.expect(func() error {
+		_, err := cached(r.Vocabulary, &r.Vocabulary.conditions, t, (*dec.Program).Condition)
+		return err
+	})
 }
 
 // ExpectTemplate is ExpectCondition for a template.
 func (r *Compiler) ExpectTemplate(t module.Text) {
-	r.expect(func() { _, _ = cached(r.Vocabulary, &r.Vocabulary.templates, t, (*dec.Program).Template) })
+	r.expect(func() error {
+		_, err := cached(r.Vocabulary, &r.Vocabulary.templates, t, (*dec.Program).Template)
+		return err
+	})
 }
 
-func (r *Compiler) expect(compile func()) {
+func (r *Compiler) expect(compile func() error) {
 	if !r.Files.Sealed {
 		r.expected = append(r.expected, compile)
 	}
 }
 
 // CompileExpected fills the vocabulary's caches on several cores, one of which first runs another job.
-// A text's problems are noted only when it is asked for, so their order is always the same.
-func (r *Compiler) CompileExpected(meanwhile func()) {
-	jobs := append([]func(){meanwhile}, r.expected...)
+// It returns each text's error, if any. That is noted only when the text is asked for, so the order is always the same.
+func (r *Compiler) CompileExpected(meanwhile func()) []error {
+	jobs, mistakes := r.expected, make([]error, len(r.expected))
 	r.expected = nil
-	parallel.Each(len(jobs), func(i int) { jobs[i]() })
+	parallel.Each(1+len(jobs), func(i int) {
+		if i == 0 {
+			meanwhile()
+		} else {
+			mistakes[i-1] = jobs[i-1]()
+		}
+	})
+	return mistakes
 }
 
 // Condition compiles a declared condition, or notes its problems and returns nil.

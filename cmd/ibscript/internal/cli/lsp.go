@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,7 +60,12 @@ func (a *app) serveEditor(ctx context.Context, sample string, isWorker bool) err
 	if err == nil {
 		options.Cache = filepath.Join(cache, "ibscript", "shipped")
 	}
-	return lsp.Serve(ctx, os.Stdin, os.Stdout, options)
+	err = lsp.Serve(ctx, os.Stdin, os.Stdout, options)
+	if errors.Is(err, lsp.ErrNoShutdown) {
+		a.exit = exitFail // as the protocol says
+		return nil
+	}
+	return err
 }
 
 // decoderPaths returns the absolute paths of the user's decoders.

@@ -18,6 +18,9 @@ func builtinSymbols(kind Kind, sections ...string) (symbols []Symbol) {
 			} else if e.Result != "" {
 				s.parts = func() []Symbol { return builtinSymbols(Field, e.Result) }
 			}
+			if section == builtins.Starlark { // as in int.from_bytes
+				s.parts = func() []Symbol { return builtinSymbols(Field, e.Name) }
+			}
 			symbols = append(symbols, s)
 		}
 	}

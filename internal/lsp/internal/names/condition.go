@@ -19,15 +19,17 @@ const lookBack = 2000
 
 const pathPattern = `[A-Za-z_]\w*(?:\[[^\[\]]*\]|\.\w+)*`
 
-type conditionPatterns struct{ path, owner, compared, index, format *regexp.Regexp }
+type conditionPatterns struct{ path, owner, compared, index, format, quantified, escape *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() conditionPatterns {
 	return conditionPatterns{
-		path:     regexp.MustCompile(pathPattern),
-		owner:    regexp.MustCompile(`(` + pathPattern + `)\.$`),
-		compared: regexp.MustCompile(`(` + pathPattern + `)(?:\s*(?:[=!<>]=|[<>&])\s*|\s+(?:eq|ne|lt|le|gt|ge)\s+|\s+(?:not\s+)?in\s*\{[^{}]*)$`),
-		index:    regexp.MustCompile(`\[[^\[\]]*\]`),
-		format:   regexp.MustCompile(`^[^\[]*(\[[^\]]*\][^\[]*)*[^:]:\w*$`),
+		path:       regexp.MustCompile(pathPattern),
+		owner:      regexp.MustCompile(`(` + pathPattern + `)\.$`),
+		compared:   regexp.MustCompile(`(` + pathPattern + `)\)*(?:\s*(?:[=!<>]=|[<>&])\s*|\s+(?:eq|ne|lt|le|gt|ge)\s+|\s+(?:not\s+)?in\s*\{[^{}]*)$`),
+		quantified: regexp.MustCompile(`\b(?:any|all)\(\s*(` + pathPattern + `)\s*,`),
+		escape:     regexp.MustCompile(`\\[nrt\r\n]`),
+		index:      regexp.MustCompile(`\[[^\[\]]*\]`),
+		format:     regexp.MustCompile(`^[^\[]*(\[[^\]]*\][^\[]*)*[^:]:\w*$`),
 	}
 })
 
@@ -76,10 +78,37 @@ func (c condition) valuesOf(roots []Symbol, path string) []Symbol {
 	return c.members(value.Type().Enums...)
 }
 
+// withElements puts first the names that each any or all gives to its condition, if that is still open at the end of some text.
+func (c condition) withElements(roots []Symbol, before string) []Symbol {
+	for _, at := range patterns().quantified.FindAllStringSubmatchIndex(before, -1) {
+		if closesBracket(before[at[1]:]) {
+			continue
+		}
+		array := c.resolve(roots, before[at[2]:at[3]])
+		roots = slices.Concat(partsOf(array), array, roots)
+	}
+	return roots
+}
+
+// closesBracket reports whether text closes a round bracket that it has not opened.
+func closesBracket(text string) bool {
+	depth := 0
+	for i := 0; i < len(text) && depth >= 0; i++ {
+		switch text[i] {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+	}
+	return depth < 0
+}
+
 func (c condition) placeAt(offset int) place {
-	word := wordAt(c.Source.Text, offset)
+	word := wordInString(c.Source.Text, offset)
 	before := c.Source.Text[max(min(c.Start, word.Start), word.Start-lookBack):word.Start]
-	roots := c.roots()
+	before = patterns().escape.ReplaceAllString(before, " ")
+	roots := c.withElements(c.roots(), before)
 	if owner := patterns().owner.FindStringSubmatch(before); owner != nil {
 		return place{word: word, offered: partsOf(c.resolve(roots, owner[1]))}
 	}

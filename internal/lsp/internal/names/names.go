@@ -145,6 +145,15 @@ func wordAt(text string, offset int) diag.Span {
 	return word
 }
 
+// wordInString is wordAt without the letter of an escape, such as \n, that comes before the word.
+func wordInString(text string, offset int) diag.Span {
+	word := wordAt(text, offset)
+	if word.Start < offset && strings.HasSuffix(text[:word.Start], `\`) {
+		word.Start++
+	}
+	return word
+}
+
 // lineAt returns the line that holds an offset, without its indent.
 func lineAt(text string, offset int) string {
 	const longest = 200

@@ -11,15 +11,17 @@ import (
 
 // stringPlace is placeAt within a string. What the string is for shows in the call that takes it.
 func (s *script) stringPlace(i, offset int) place {
-	word := wordAt(s.Source.Text, offset)
+	word := wordInString(s.Source.Text, offset)
 	c := condition{declared: s.declared, Pos: diag.Pos{Source: s.Source, Span: s.at(i).content}, local: s.givenNames()}
-	r := s.roleOf(i)
+	r := s.roleOfString(i)
 	isDictValue := s.at(s.at(i).parent).text == "{" && s.isAfterColon(i)
 	switch role := r.param.Role; {
 	case role == builtins.Template, role == builtins.Cond && isDictValue:
 		return c.templatePlaceAt(offset)
 	case role == builtins.Cond:
 		return c.placeAt(offset)
+	case role == builtins.Bins:
+		return s.binPlace(c, r.open, i, offset)
 	case role == builtins.Enum:
 		c.local = s.enums()
 		return c.placeAt(offset)
@@ -35,6 +37,37 @@ func (s *script) stringPlace(i, offset int) place {
 	}
 	c.doubtful = true
 	return c.placeAt(offset)
+}
+
+// roleOfString follows a string that is assigned to a name to the first call that takes the name as a condition or a template.
+func (s *script) roleOfString(i int) role {
+	r := s.roleOf(i)
+	name := s.at(i).statement
+	if r.open != none || s.at(name+1).text != "=" {
+		return r
+	}
+	for use, t := range s.list {
+		if t.text != s.at(name).text || t.parent == none || s.at(use+1).text == "=" {
+			continue
+		}
+		if used := s.roleOf(use); used.param.Role == builtins.Cond || used.param.Role == builtins.Template {
+			return used
+		}
+	}
+	return r
+}
+
+// binPlace is placeAt within the bins of a point.
+func (s *script) binPlace(c condition, open, i, offset int) place {
+	word := wordInString(s.Source.Text, offset)
+	if s.at(s.at(i).parent).text == "{" && !s.isAfterColon(i) {
+		return place{word: word} // the bin's name
+	}
+	expr := s.stringArgument(open, 1, "expr")
+	if expr == none {
+		return c.placeAt(offset)
+	}
+	return place{word: word, offered: c.valuesOf(c.roots(), s.content(expr))}
 }
 
 // isAfterColon tells a dict's value from its key.

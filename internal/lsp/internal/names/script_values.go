@@ -68,7 +68,7 @@ func (s *script) callee(open int) Symbol {
 		return callee
 	}
 	// No list, dict or string has a method of these names.
-	methods := slices.Concat(builtinSymbols(Field, builtins.Rule), named(builtinSymbols(Field, builtins.Event), "matches"))
+	methods := slices.Concat(builtinSymbols(Field, builtins.Rule), builtinSymbols(Field, builtins.Covergroup), named(builtinSymbols(Field, builtins.Event), "matches"))
 	if found := named(methods, s.at(open-1).text); found != nil {
 		return found[0]
 	}
