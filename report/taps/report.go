@@ -18,6 +18,8 @@ type Report struct {
 	Taps []Tap `json:"taps"`
 	// Offsets has each clock minus the first, at the first packet that the first capture shares.
 	Offsets []int64 `json:"offsets_ns"`
+	// Untimed says that one of them is a dump with no times. There are no delays then, and the offsets mean nothing.
+	Untimed bool `json:"untimed,omitempty"`
 	// Shared counts the packets that two or more taps saw.
 	Shared int `json:"shared"`
 	// Counts covers every packet, listed or not.
@@ -134,7 +136,7 @@ type Stretch struct {
 	// Passed counts the packets that both taps saw.
 	Passed int `json:"passed"`
 	Counts
-	// Delay is nil if none passed.
+	// Delay is nil if none passed, or a dump has no times.
 	Delay *Delay `json:"delay"`
 	// Timeline has the delays of up to some hundred intervals, for a plot.
 	Timeline []Interval `json:"-"`
@@ -176,7 +178,7 @@ func (j *judge) report() *Report {
 	for i, t := range j.taps {
 		tap := j.tallies[i]
 		tap.Path, tap.Frames, tap.Other, tap.Problem = t.Name, t.frames, t.frames-t.packets, t.problem
-		tap.Files = t.files
+		tap.Files, r.Untimed = t.files, r.Untimed || t.untimed
 		tap.Drift = math.Round(t.clock.drift*1e9) / 1e3
 		if !t.clock.oneWay {
 			tap.OffsetError = new(t.clock.doubt)
@@ -186,9 +188,14 @@ func (j *judge) report() *Report {
 	slices.SortStableFunc(r.Packets, func(a, b Packet) int { return cmp.Compare(a.Time, b.Time) })
 	r.Omitted = r.Counts.Lost + r.Counts.Changed + r.Counts.Duplicated + r.Counts.Reordered - len(r.Packets)
 	for _, s := range j.stretches {
-		if s != nil {
-			r.Stretches = append(r.Stretches, s.summary())
+		if s == nil {
+			continue
 		}
+		stretch := s.summary()
+		if r.Untimed {
+			stretch.Delay, stretch.Timeline = nil, nil
+		}
+		r.Stretches = append(r.Stretches, stretch)
 	}
 	for _, route := range j.routes {
 		r.Routes = append(r.Routes, Route{route.src.String(), route.dst.String(), route.order, route.evidence})
@@ -199,9 +206,12 @@ func (j *judge) report() *Report {
 
 func (j *judge) addNotes(r *Report) {
 	note := func(format string, args ...any) { r.Notes = append(r.Notes, fmt.Sprintf(format, args...)) }
+	if r.Untimed {
+		note("A dump has no times, so there are no delays.")
+	}
 	for i, t := range r.Taps {
 		r.Notes = append(r.Notes, event.GapNotes(t.Files)...)
-		if t.OffsetError == nil {
+		if t.OffsetError == nil && !r.Untimed {
 			note("Packets were seen to go only one way past %s, so its clock's offset cannot be told from the least delay. "+
 				"The offset includes that delay, and the delays shown are those above it.", Label(i))
 		}
@@ -230,7 +240,7 @@ func (j *judge) addNotes(r *Report) {
 	if j.common < whole {
 		note("Frames are cut. Of those, only the first %d bytes after the BTH are compared.", j.common)
 	}
-	if j.early > j.shared/100 {
+	if j.early > j.shared/100 && !r.Untimed {
 		note("%s seem to arrive up to %s before they left, and count as taking no time. A clock has jumped, or its rate has changed.",
 			term.Count(j.early, "packet"), dec.FormatDuration(j.earliest))
 	}

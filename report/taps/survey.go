@@ -43,8 +43,9 @@ type tap struct {
 	thinned bool     // the samples are only some of the packets
 	opening []uint64 // the names of the first packets
 
-	clock  clock
-	guides []guide
+	clock   clock
+	guides  []guide
+	untimed bool // it is a dump with no times
 }
 
 // A sample is a packet of the survey.
@@ -151,6 +152,8 @@ func (t *tap) survey(ctx context.Context, f *fields, wanted map[uint64]bool) err
 		}
 	}
 	info := r.source.Info()
+	simulation := info.Simulation()
+	t.untimed = simulation != nil && simulation.Untimed
 	t.dropped, t.files = max(t.dropped, int(info.Dropped)), info.Files
 	if r.damage != nil && r.number == 0 {
 		r.err = problem.InFile(t.Name, r.damage)

@@ -51,7 +51,10 @@ def report_gaps():
     if gaps:
         capture_gap.caveat("frames missed")
     if gaps and capture().exact:
-        capture_gap.inconclusive("the capture is declared exact, but says itself that it lacks frames")
+        if capture().simulated:
+            capture_gap.inconclusive("frames of the dump are missing or cannot be read")
+        else:
+            capture_gap.inconclusive("the capture is declared exact, but says itself that it lacks frames")
 
 def on_gap(p):
     e = p.episode

@@ -38,13 +38,14 @@ func clocks(r *taps.Report) Table {
 	t := Table{Title: "Taps", Columns: []string{"tap", "capture", ">frames", ">clock offset", ">within", ">drift", ">missed", ">doubtful", ">outside", ">not RDMA"}}
 	for i, tap := range r.Taps {
 		var offset, within, drift string
-		if i > 0 {
+		timed := i > 0 && !r.Untimed
+		if timed {
 			offset, within = seconds(r.Offsets[i]), "one way"
 		}
-		if i > 0 && tap.OffsetError != nil {
+		if timed && tap.OffsetError != nil {
 			within = dec.FormatDuration(*tap.OffsetError)
 		}
-		if tap.Drift != 0 {
+		if tap.Drift != 0 && !r.Untimed {
 			drift = fmt.Sprintf("%+.1f ppm", tap.Drift)
 		}
 		t.Rows = append(t.Rows, []string{
