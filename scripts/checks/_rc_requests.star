@@ -108,6 +108,7 @@ def _sizes():
         context = PACKET,
     ).never(
         {
+            "empty && size == 4 && frame.lacks_icrc": "the packet has 4 bytes of payload, expected none; if they are its ICRC, give --icrc",
             "empty && payload": "the packet has {size} bytes of payload, expected none",
             "bth.operation == ATOMIC_WRITE && size != 8": "the payload has {size} bytes, expected 8",
             "full && size != conn.mtu && bth.pad_count == 0":

@@ -91,7 +91,9 @@ def judge_short_frames():
         if not uncut:
             continue
         p, what = uncut[0], "the ICRC is left off" if lacking == ICRC_BYTES else "its end is missing"
-        if len(uncut) > 1 and lacking <= LONGEST_HEADERS:
+        if lacking == ICRC_BYTES and capture().simulated:
+            report_short(p, what + "; if the port carries none, give --icrc=false", True)
+        elif len(uncut) > 1 and lacking <= LONGEST_HEADERS:
             report_short(p, "%s in frames of %d lengths, which no snap length explains" % (what, len(uncut)), True)
         elif lacking == ICRC_BYTES and p.frame.length < longest:
             report_short(p, what + ", and longer frames rule out a snap length", True)
