@@ -40,6 +40,8 @@ type Pump struct {
 	Source hw.Source
 	// illegible counts the packets that no tracker saw. See [Tracker.Illegible].
 	illegible int
+	// TrackedUnknown says that a packet with unknown bytes has come to the trackers, whose events may lack values for that.
+	TrackedUnknown bool
 	// Packet is the frame at hand, decoded.
 	Packet *dec.Packet
 	// Provenance is what the source says about itself, if it is a recording.

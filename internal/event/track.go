@@ -274,6 +274,7 @@ func (p *Pump) turnOf(shape *dec.Shape, stage int) *turn {
 // following returns the first tracker from a stage on that has work on a shape, which the trackers before may have widened.
 func (p *Pump) following(shape *dec.Shape, stage int) *turn {
 	t := turn{stage: stage}
+	p.TrackedUnknown = p.TrackedUnknown || shape.HasUnknown
 	if stage == 0 && p.isIllegible(shape) {
 		t = turn{stage: len(p.stages), do: func(*dec.Packet) { p.illegible++ }}
 	}

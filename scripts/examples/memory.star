@@ -14,7 +14,8 @@ let(
     r_key = "choose(reth, reth.r_key, atomic_eth.r_key)",
     address = "choose(reth, reth.va, atomic_eth.va)",
     length = "choose(reth, reth.dma_length, 8)",
-    modelled = "length > 0 && (param.r_key == 0 || r_key == param.r_key)",
+    illegible = "(reth || atomic_eth) && !(known(r_key) && known(address) && known(length))",
+    modelled = "!illegible && length > 0 && (param.r_key == 0 || r_key == param.r_key)",
 )
 
 reads = rule("memory.read", "A read returns what was written")
@@ -112,6 +113,8 @@ def run_atomic(p, access):
     if old == None:
         return None
     compare(atomics, access, old.to_bytes(8, ORDER), describe_atomic)
+    if request.swap_add == None or request.compare == None:
+        return None
     if p.msg.op == OP.FETCH_ADD:
         return ((old + request.swap_add) % (1 << 64)).to_bytes(8, ORDER)
     return (request.swap_add if old == request.compare else old).to_bytes(8, ORDER)
@@ -143,4 +146,5 @@ def on_gap(_):
 let(stores = "atomic_eth || reth && bth.operation not in {RDMA_READ_REQUEST, FLUSH}")
 on("modelled && stores && !rc.retransmit", on_request)
 on("modelled && msg.op not in {SEND, FLUSH}", on_message)
+on("msg.op not in {SEND, READ, FLUSH} && illegible", on_gap)
 on("episode.kind in {GAP, NOT_CAPTURED, UC_GAP}", on_gap)

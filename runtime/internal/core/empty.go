@@ -21,14 +21,16 @@ func (r *Run) excuse(err error) bool {
 		return false
 	}
 	// Starlark's errors have no types. A missing attribute is another mistake, since a number has none either.
-	if !strings.Contains(failure.Message, "NoneType") || strings.HasPrefix(failure.Message, "NoneType has no .") {
+	// But unknown bytes may hide a whole header, or keep the trackers from adding theirs.
+	obscured := r.Current != nil && r.Current.Shape.HasUnknown
+	if !strings.Contains(failure.Message, "NoneType") || strings.HasPrefix(failure.Message, "NoneType has no .") && !obscured {
 		return false
 	}
 	var advice string
 	switch {
 	case r.EmptyHistogram != nil:
 		r.Doubt, advice = fmt.Sprintf("the histogram %q had no values", *r.EmptyHistogram), "a rule's budget(…) judges each figure by itself"
-	case r.Current != nil && r.Current.Shape.HasUnknown:
+	case obscured, r.Pump != nil && r.Pump.TrackedUnknown:
 		r.Doubt, advice = NeededUnknownBytes, "ask for known(…) in its condition"
 	case r.Bus.Untimed:
 		r.Doubt, advice = "a handler needed a time, and the dump has none", "test capture().timed first"

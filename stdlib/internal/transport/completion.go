@@ -74,7 +74,7 @@ func (t *tracking) readData(f *flow, r *record, at int64, p *packet) {
 	if r.got < r.span {
 		return
 	}
-	m.result, m.answered = p.result, true
+	m.result, m.resultCut, m.answered = p.result, p.cut, true
 	if at+1 != r.end() {
 		m.lose()
 	}

@@ -81,15 +81,22 @@ func (f *messageFields) setNumbers(p *dec.Packet, m *Message) {
 	} else if m.untimed || m.status == statusUnanswered {
 		p.SetUnknown(f.latency)
 	}
+	var extra *dec.Field
 	switch m.lastOpcode & 0x1f {
 	case 0x03, 0x05, 0x09, 0x0b:
-		p.Set(f.immediate, uint64(m.extra))
+		extra = f.immediate
 	case 0x16, 0x17:
-		p.Set(f.invalidate, uint64(m.extra))
+		extra = f.invalidate
+	}
+	if extra != nil {
+		p.Set(extra, uint64(m.extra))
+		if m.extraCut {
+			p.SetUnknown(extra)
+		}
 	}
 	if m.Op.atomic() {
 		p.Set(f.original, m.result)
-		if !m.answered || m.status != statusOK {
+		if !m.answered || m.resultCut || m.status != statusOK {
 			p.SetUnknown(f.original)
 		}
 	}

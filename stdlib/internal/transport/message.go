@@ -48,6 +48,7 @@ type progress struct {
 	turn                 turn
 	onlyProbed           bool // it is put together only to see whether it starts a trial
 	extraCut             bool
+	resultCut            bool
 	lastOpcode           uint8
 	dataCut              bool  // Data lacks a byte, so that no more can be added
 	outlined             bool  // it keeps no bytes, and of its frames only the number and time of the first and the last
