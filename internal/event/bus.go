@@ -18,9 +18,10 @@ type Action struct {
 	// Pause, if set, spares the test while it is paused.
 	Pause *Pause
 
-	outline bool // see [Tap.Outline]
-	gauge   *Gauge
-	wrap    func(step) step // set by a profiler
+	outline   bool // see [Tap.Outline]
+	undecided bool // nothing is done, but only because the shape lacks what the test reads
+	gauge     *Gauge
+	wrap      func(step) step // set by a profiler
 }
 
 // Pause is a switch for actions.

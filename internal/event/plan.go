@@ -173,7 +173,7 @@ func newPlans(s *dec.Shape, listeners []Listener, tuning Tuning) *plans {
 			ps.acting = append(ps.acting, boundListener{listen, action})
 		case action.Tally != nil:
 			ps.passive = append(ps.passive, action.Tally)
-		default:
+		case !action.undecided:
 			continue
 		}
 		if action.outline {

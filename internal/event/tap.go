@@ -74,7 +74,7 @@ func (t Tap) action(s *dec.Shape) Action {
 		test = t.Filter.Bind(s)
 	}
 	if test.Fixed && test.Result != dec.True {
-		return Action{}
+		return Action{undecided: test.Result == dec.Unknown, outline: t.Outline}
 	}
 	do := func(*dec.Packet) { *t.Count++ }
 	switch {

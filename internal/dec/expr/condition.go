@@ -26,6 +26,9 @@ func Condition(e *schema.Expr, b Binder) Test {
 	case schema.Has:
 		return Has(e.Args[0], b)
 	case schema.Known:
+		if shape, bound := withoutItems(b).(ShapeBinder); bound && shape.Shape.Supposed {
+			return And(Has(e.Args[0], b), FixedTest(Unknown))
+		}
 		if e.Args[0].Op == schema.Present {
 			return certain(b.Present(e.Args[0].Ref))
 		}

@@ -97,6 +97,8 @@ func (b ShapeBinder) extern(f *schema.Field) Operand {
 		o = First(def.Let, On(b.Shape))
 	case f.Header.Level == nil && (f.Name == "custom" || f.Name == "custom_faulty"):
 		o = customField(f, b.Shape)
+	case f.Header.Level == nil && f.Name == "truncated" && b.Shape.Supposed:
+		o = lacking[layout.Unknown]
 	case f.Header.Level == nil:
 		o = FrameField(f, b.Shape.Tree)
 	case b.Shape.Untimed && f.Type.Kind == schema.Duration:

@@ -17,6 +17,8 @@ type Shape struct {
 	ID       int // small and dense; shapes too rare to remember share 0
 	// Prediction is nil, except in the result of [Shape.Predicting].
 	Prediction *Prediction
+	// Supposed is false, except in the result of [Shape.Supposing].
+	Supposed bool
 
 	first     *Shape // the first result of With, and what that added
 	firstWith uint64
@@ -115,6 +117,11 @@ func (s *Shape) With(supplied uint64) *Shape {
 		return s.first
 	}
 	return s.with(supplied)
+}
+
+// Supposing returns a shape that stands for all those that have more of the bytes. So it is open whether a value is known, or the frame cut.
+func (s *Shape) Supposing() *Shape {
+	return &Shape{Tree: s.Tree, Supplied: s.Supplied, Supposed: true, checks: s.checks, family: s.family}
 }
 
 // Bare returns the shape as the decoder gave it, before any header was supplied.

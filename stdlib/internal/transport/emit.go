@@ -56,11 +56,11 @@ func (e *emitter) begin(l fields.Writer, first moment, last *dec.Frame, frames [
 }
 
 // unassignedInterest returns how much the listeners could want of a message that has no protocol and begins with a
-// packet of this one's shape. Conditions see the shape, so it asks with and without a connection and cut data.
-func (e *emitter) unassignedInterest(first *dec.Packet) (most event.Interest) {
+// packet of this one's shape, or with no data, of any shape. Conditions see the shape, so it asks with and without a connection and cut data.
+func (e *emitter) unassignedInterest(first *dec.Frame, data []byte) (most event.Interest) {
 	const someLength = 4096
 	level := e.message.Header.Level
-	frame := dec.Part{LinkType: first.Frame.LinkType, Data: first.Data, Length: first.Frame.Length, Rank: 1}
+	frame := dec.Part{LinkType: first.LinkType, Data: data, Length: first.Length, Rank: 1}
 	body := dec.Part{Root: e.message.Header.ByName["data"], Length: someLength}
 	e.blank(e.message.Header, e.facts.conn)
 	e.feed.Decoder.Compose(e.event, body)
@@ -77,7 +77,11 @@ func (e *emitter) unassignedInterest(first *dec.Packet) (most event.Interest) {
 		for _, parts := range [][]dec.Part{{frame}, {frame, body}} {
 			e.blank(headers...)
 			e.feed.Decoder.Compose(e.event, parts...)
-			most = max(most, e.feed.Interest(level, e.event.Shape))
+			shape := e.event.Shape
+			if data == nil {
+				shape = shape.Supposing()
+			}
+			most = max(most, e.feed.Interest(level, shape))
 		}
 		// A listener that wants whole messages must not be given an outline for what that lacks.
 		e.blank(headers...)

@@ -52,6 +52,7 @@ func (s *sender) gapAt(at int64) (found *episode) {
 
 // addHoles notes the PSNs that a request skips.
 func (t *tracking) addHoles(f *flow, at int64, p *packet) {
+	t.expectAnyShape(p)
 	from := f.next
 	t.facts.set(rcGap, uint64(at-from))
 	t.samples.skip(at - from)

@@ -76,6 +76,7 @@ type tracking struct {
 
 	// outlines says that the listeners read only the numbers of any message, and wholeUnassigned that some may read more of an unassigned one.
 	outlines, wholeUnassigned bool
+	sawGap                    bool
 	spares                    spares
 
 	early     *event.Early[reading]
@@ -189,7 +190,15 @@ func (t *tracking) meetShape(r *packetReader, p *dec.Packet) {
 		t.feed.Caveat("no tx or rx")
 	}
 	if t.assembles.assigned {
-		t.noteInterest(t.emitter.unassignedInterest(p))
+		t.noteInterest(t.emitter.unassignedInterest(&p.Frame, p.Data))
+	}
+}
+
+// expectAnyShape takes a gap. What fills it may begin a message that is wanted, and then the packets behind it must have waited.
+func (t *tracking) expectAnyShape(p *packet) {
+	if t.assembles.assigned && !t.sawGap {
+		t.sawGap = true
+		t.noteInterest(t.emitter.unassignedInterest(p.frame, nil))
 	}
 }
 
