@@ -29,11 +29,19 @@ func beginningOf(from io.Reader) beginning {
 // Fork returns a second reader of the same frames, which the caller closes. It returns nil
 // unless the capture is a regular file, compressed or not, from which no frame has been read yet.
 func (r *Reader) Fork() Source {
+	if r.series != nil && (r.ahead != nil || r.series.frames > 0) || r.series == nil && r.in.offset() != r.beginning.firstFrame {
+		return nil
+	}
+	return r.Reread()
+}
+
+// Reread is Fork at any time: the second reader begins at the first frame.
+func (r *Reader) Reread() Source {
 	if r.series != nil {
-		return r.forkSeries()
+		return r.rereadSeries()
 	}
 	b := r.beginning
-	if b.file == nil || r.in.offset() != b.firstFrame {
+	if b.file == nil {
 		return nil
 	}
 	fork, err := r.dump.newReader(io.NewSectionReader(b.file, b.offset, math.MaxInt64-b.offset), bufferSize)
@@ -46,10 +54,7 @@ func (r *Reader) Fork() Source {
 	return fork
 }
 
-func (r *Reader) forkSeries() Source {
-	if r.ahead != nil || r.series.frames > 0 {
-		return nil
-	}
+func (r *Reader) rereadSeries() Source {
 	fork, err := r.series.open()
 	if err != nil {
 		return nil // the files have changed, which the first reader will find

@@ -1,7 +1,11 @@
 package stdlib_test
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,6 +33,11 @@ func seenAt(frames []hw.Frame, channel int, lag time.Duration) []hw.Frame {
 // verifyMerged judges a file that holds the frames of some taps in the order of their times.
 func verifyMerged(t *testing.T, taps ...[]hw.Frame) *runtime.Result {
 	t.Helper()
+	return verifyFile(t, writeMerged(t, taps...))
+}
+
+func writeMerged(t *testing.T, taps ...[]hw.Frame) string {
+	t.Helper()
 	frames := slices.Concat(taps...)
 	if len(taps) > 1 {
 		slices.SortStableFunc(frames, func(a, b hw.Frame) int { return cmp.Compare(a.Time, b.Time) })
@@ -44,7 +53,7 @@ func verifyMerged(t *testing.T, taps ...[]hw.Frame) *runtime.Result {
 	if err := w.Flush(); err != nil {
 		t.Fatal(err)
 	}
-	return verifyFile(t, file.Name())
+	return file.Name()
 }
 
 func verifyFile(t *testing.T, path string) *runtime.Result {
@@ -119,8 +128,7 @@ func TestTapsThatDifferAreQuiet(t *testing.T) {
 					"an early stop": {frames, later[:2*len(later)/3]},
 					"missed frames": {frames, missing},
 				} {
-					got := outcome(verifyMerged(t, taps...))
-					if strings.NewReplacer("link.lost:info ", "", "link.lost:info", "").Replace(got) != want {
+					if got := withoutDoubts(verifyMerged(t, taps...)); got != want {
 						t.Errorf("%s, %s, %v later on channel %d: got %.300s, want %s", name, what, lag, channel, got, want)
 					}
 				}
@@ -171,9 +179,8 @@ func TestALossIsPlacedBetweenTwoTaps(t *testing.T) {
 	}
 }
 
-// The second tap begins far into the file, and nothing but its repeats shows it.
-func TestATapThatBeginsLateIsFound(t *testing.T) {
-	var frames []hw.Frame
+// longCapture is several clean ones in a row.
+func longCapture(t *testing.T) (frames []hw.Frame) {
 	for _, name := range []string{"srp-discovery", "rc-multi-qp", "srp-queued", "rc-ops-ipv6"} {
 		part := labCapture(t, "roce/"+name)
 		if len(frames) > 0 {
@@ -181,6 +188,12 @@ func TestATapThatBeginsLateIsFound(t *testing.T) {
 		}
 		frames = append(frames, part...)
 	}
+	return frames
+}
+
+// The second tap begins far into the file, and nothing but its repeats shows it.
+func TestATapThatBeginsLateIsFound(t *testing.T) {
+	frames := longCapture(t)
 	want := outcome(verifyMerged(t, frames))
 	for _, lag := range []time.Duration{time.Microsecond, 300 * time.Microsecond, 50 * time.Millisecond} {
 		for start := 700; start < 706; start++ {
@@ -198,6 +211,127 @@ func TestTapsThatOverlapBrieflyAreQuiet(t *testing.T) {
 		for _, part := range [][]hw.Frame{frames[:third], frames[2*third:]} {
 			if got := outcome(verifyMerged(t, frames, seenAt(part, 0, 200*time.Microsecond))); got != want {
 				t.Errorf("%s: got %.300s, want %s", name, got, want)
+			}
+		}
+	}
+}
+
+// withoutDoubts leaves out what a file of several taps says of a packet that may only have been missed.
+func withoutDoubts(result *runtime.Result) string {
+	result.Findings = slices.DeleteFunc(result.Findings, func(f runtime.Finding) bool {
+		return f.Rule == "link.lost" && fmt.Sprint(f.Severity) == "info"
+	})
+	return outcome(result)
+}
+
+func TestWhatTheFirstTapLacksIsPutInItsPlace(t *testing.T) {
+	for _, name := range []string{"roce/rc-ops-cm", "roce/rc-ops-ipv6", "roce/rc-pipelined", "roce/srp-direct", "roce/uc-ops", "mad/small-smpquery"} {
+		frames := labCapture(t, name)
+		want, third := outcome(verifyMerged(t, frames)), len(frames)/3
+		for i, lag := range []time.Duration{200 * time.Microsecond, 50 * time.Millisecond, 3 * time.Second} {
+			for channel := range 2 {
+				first := map[string][]hw.Frame{"a late start": frames[third:]}
+				if name != "roce/uc-ops" || channel > 0 { // or it may as well be lost
+					first["a missed frame"] = slices.Delete(slices.Clone(frames), third+i, third+i+1)
+				}
+				for what, part := range first {
+					if got := withoutDoubts(verifyMerged(t, part, seenAt(frames, channel, lag))); got != want {
+						t.Errorf("%s, %s, %v later on channel %d: got %.300s, want %s", name, what, lag, channel, got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestTheFirstOfThreeTapsMayBeginLate(t *testing.T) {
+	frames := labCapture(t, "roce/rc-pipelined")
+	want := outcome(verifyMerged(t, frames))
+	for channel := range 2 {
+		second, third := seenAt(frames, channel, 300*time.Microsecond), seenAt(frames, 2*channel, time.Millisecond)
+		if got := withoutDoubts(verifyMerged(t, frames[len(frames)/3:], second, third)); got != want {
+			t.Errorf("channel %d: got %.300s, want %s", channel, got, want)
+		}
+	}
+}
+
+func TestAFaultBeforeTheFirstTapBeganIsFound(t *testing.T) {
+	for _, name := range []string{"loss-middle", "loss-busy", "reorder", "uc-loss", "srp-loss"} {
+		frames := labCapture(t, "roce/"+name)
+		want := outcome(verifyMerged(t, frames))
+		for channel := range 2 {
+			if got := outcome(verifyMerged(t, frames[2*len(frames)/3:], seenAt(frames, channel, 100*time.Second))); got != want {
+				t.Errorf("%s on channel %d: got %.300s, want %s", name, channel, got, want)
+			}
+		}
+	}
+}
+
+// withoutIPIDs cuts frames before their ICRCs, which would no longer fit.
+func withoutIPIDs(frames []hw.Frame) []hw.Frame {
+	const id, checksum, header, icrc = 18, 24, 14, 4
+	frames = slices.Clone(frames)
+	for i := range frames {
+		data := slices.Clone(frames[i].Data)
+		clear(data[id : id+2])
+		clear(data[checksum : checksum+2])
+		sum := 0
+		for at := header; at < header+20; at += 2 {
+			sum += int(binary.BigEndian.Uint16(data[at:]))
+		}
+		binary.BigEndian.PutUint16(data[checksum:], ^uint16(sum%0xffff))
+		frames[i].Data = data[:len(data)-icrc]
+	}
+	return frames
+}
+
+func TestAFewSharedPacketsShowTapsWithoutAnIPID(t *testing.T) {
+	ipv6, ipv4 := labCapture(t, "roce/rc-ops-ipv6"), withoutIPIDs(labCapture(t, "roce/rc-ops"))
+	refused := withoutIPIDs(labCapture(t, "roce/access-bad-rkey"))
+	for what, taps := range map[string][2][]hw.Frame{
+		"a late start with IPv6":  {ipv6, ipv6[2*len(ipv6)/3:]},
+		"an early stop with IPv6": {ipv6, ipv6[:len(ipv6)/3]},
+		"a late start":            {ipv4, ipv4[2*len(ipv4)/3:]},
+		"a fatal NAK":             {refused, refused},
+	} {
+		want := outcome(verifyMerged(t, taps[0]))
+		for _, lag := range []time.Duration{20 * time.Microsecond, 50 * time.Millisecond} {
+			if got := outcome(verifyMerged(t, taps[0], seenAt(taps[1], 0, lag))); got != want {
+				t.Errorf("%s, %v later: got %.300s, want %s", what, lag, got, want)
+			}
+		}
+	}
+}
+
+func TestResendsWithoutAnIPIDAreNoTap(t *testing.T) {
+	for _, path := range must(filepath.Glob(testenv.Captures(t, "lab", "roce") + "/*.prefault.pcap")) {
+		if notes := fmt.Sprint(verifyMerged(t, withoutIPIDs(read(t, path))).Notes); strings.Contains(notes, " taps") {
+			t.Errorf("%s: %s", filepath.Base(path), notes)
+		}
+	}
+}
+
+func compressed(t *testing.T, path string) string {
+	var packed bytes.Buffer
+	w := must(gzip.NewWriterLevel(&packed, gzip.BestSpeed))
+	must(w.Write(must(os.ReadFile(path))))
+	if err := errors.Join(w.Close(), os.WriteFile(path+".gz", packed.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path + ".gz"
+}
+
+func TestALateTapIsFoundWhateverItsClock(t *testing.T) {
+	for name, frames := range map[string][]hw.Frame{"RC": longCapture(t), "MADs": labCapture(t, "mad/big-sweep")} {
+		const start = 700
+		want := outcome(verifyMerged(t, frames))
+		behind := time.Duration(frames[start-100].Time - frames[start].Time)
+		for _, lag := range []time.Duration{20 * time.Microsecond, behind, 100 * time.Second} {
+			path := writeMerged(t, frames, seenAt(frames[start:], 0, lag))
+			for _, path := range []string{path, compressed(t, path)} {
+				if got := outcome(verifyFile(t, path)); got != want {
+					t.Errorf("%s%s, %v later: got %.300s, want %s", name, filepath.Ext(path), lag, got, want)
+				}
 			}
 		}
 	}

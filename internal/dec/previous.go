@@ -5,6 +5,9 @@ import (
 	"github.com/ibscript/ibscript/internal/dec/layout"
 )
 
+// Supplies is what trackers have given a packet.
+type Supplies = layout.Supplies
+
 // Recalled is a value of an earlier event. In a packet's Previous, it is what previous(EXPR) reads.
 type Recalled = layout.Recalled
 

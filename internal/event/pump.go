@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,9 +71,11 @@ type Pump struct {
 
 	traffic    trafficCounts
 	trackers   []Tracker
-	sieve      Sieve // or nil
-	sifting    bool  // the sieve is engaged
-	isAhead    bool  // it reads a fork, and Source stands elsewhere
+	sieve      Sieve                // or nil
+	sifting    bool                 // the sieve is engaged
+	tracked    map[int]dec.Supplies // by frame, for those that were overdue
+	waiting    int                  // the frame at hand, while Packet is an overdue one
+	isAhead    bool                 // it reads a fork, and Source stands elsewhere
 	stages     []Tracking
 	turns      []dec.PerShape[turn] // by stage
 	later      []func()
@@ -98,7 +101,7 @@ const recentFrames = 1 << 16
 
 // TimeOf returns the time of a recent frame, and for any other that of the latest.
 func (p *Pump) TimeOf(frame int) int64 {
-	if latest := p.Packet.Frame.Number; frame > 0 && frame <= latest && latest-frame < recentFrames {
+	if latest := cmp.Or(p.waiting, p.Packet.Frame.Number); frame > 0 && frame <= latest && latest-frame < recentFrames {
 		return p.times[(frame-1)%recentFrames]
 	}
 	return p.Packet.Frame.Time

@@ -1,6 +1,8 @@
 package event
 
 import (
+	"math"
+
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/dec"
 )
@@ -11,11 +13,24 @@ type Sieve interface {
 	Engaged() bool
 	// Sample shows it a frame that the run has yet to take.
 	Sample(number int, frame *hw.Frame)
-	// Suspect tells it that the frame at hand repeats a packet for no reason.
-	Suspect(number int)
+	// Suspect tells it that a tracker cannot explain the frame at hand.
+	Suspect(number int, why Suspicion)
+	// Overdue returns the next frame whose packet went before the frame at hand, though the file has it no earlier, or nil.
+	// The frame has the time at which the first tap would have seen it.
+	Overdue(atHand int) (number int, frame *hw.Frame)
 	// Sift decides on the frame at hand, and may supply headers.
 	Sift(*dec.Packet) Fate
 }
+
+// Suspicion is what makes a packet look like the first from another tap.
+type Suspicion uint8
+
+const (
+	// Repeats is a packet that comes again for no reason.
+	Repeats Suspicion = iota
+	// Skips is one that lies beyond those before it, as from a tap whose clock is behind.
+	Skips
+)
 
 // Fate is what a run does with a frame.
 type Fate uint8
@@ -23,7 +38,7 @@ type Fate uint8
 const (
 	// InTurn frames take the usual way.
 	InTurn Fate = iota
-	// OutOfTurn frames are judged, but move neither the clock nor a tracker.
+	// OutOfTurn frames are judged, but move neither the clock nor a tracker. The trackers have had those that were overdue.
 	OutOfTurn
 	// Copy frames are not judged either. See [Bus.Judge].
 	Copy
@@ -59,6 +74,7 @@ func (p *Pump) startSieve(needs dec.HeaderSet) error {
 			return err
 		}
 		p.sieve, err = t.Sieve(p.newFeed(needs))
+		p.tracked = map[int]dec.Supplies{}
 		p.sifting = p.sieve != nil && p.sieve.Engaged()
 		return err
 	}
@@ -89,23 +105,63 @@ func (p *Pump) sample(number int, frame *hw.Frame) {
 	p.sifting = p.sieve.Engaged()
 }
 
-// IsOtherTaps reports whether the packet at hand, which repeats an earlier one for no reason, turns out to be from
-// a tap that has only now begun. The tracker must then pass it over. The sieve takes out the later copies itself.
-func (f *Feed) IsOtherTaps() bool {
+// FindsTaps reports whether the packet at hand, which a tracker cannot explain, turns out to be from a tap that has
+// only now begun. The tracker must then return: it has been shown the packet anew, if that is no copy.
+func (f *Feed) FindsTaps(why Suspicion) bool {
 	p := f.pump
 	if p.sieve == nil || p.sifting {
 		return false
 	}
-	p.sieve.Suspect(p.Packet.Frame.Number)
+	p.sieve.Suspect(p.Packet.Frame.Number, why)
 	p.sifting = p.sieve.Engaged()
-	return p.sifting && p.sieve.Sift(p.Packet) != InTurn
+	if !p.sifting {
+		return false
+	}
+	p.trackOverdue()
+	if p.sieve.Sift(p.Packet) == InTurn {
+		p.turnOf(p.Packet.Shape, f.stage).do(p.Packet)
+	}
+	return true
+}
+
+// trackOverdue shows the trackers the packets that belong before the frame at hand. What they supply is kept,
+// since the listeners get each frame where the file has it.
+func (p *Pump) trackOverdue() {
+	packet := p.Packet
+	number, frame := p.sieve.Overdue(packet.Frame.Number)
+	if frame == nil {
+		return
+	}
+	atHand, supplies, inBatch := packet.Frame, packet.Supplies(), p.inBatch
+	p.waiting, p.inBatch = atHand.Number, math.MinInt32 // nothing was read early of these
+	for ; frame != nil; number, frame = p.sieve.Overdue(atHand.Number) {
+		Describe(&packet.Frame, frame, p.origin, &p.Provenance)
+		if atHand.Number == 1 && len(p.tracked) == 0 {
+			p.Bus.now = min(p.Bus.now, packet.Frame.Time) // the run begins before its first frame
+		}
+		p.Bus.advance(min(packet.Frame.Time, atHand.Time))
+		packet.Frame.Number, packet.Frame.Time = number, p.Bus.now
+		p.decoder.Decode(packet, frame.Data)
+		p.giveTurns(0)
+		p.tracked[number] = packet.Supplies()
+		p.emitLater()
+	}
+	packet.Frame, p.waiting, p.inBatch = atHand, 0, inBatch
+	p.decoder.Decode(packet, p.Frame().Data)
+	packet.Resupply(supplies)
 }
 
 // sift is dispatch for a run whose sieve is engaged.
 func (p *Pump) sift() {
-	if p.sieve.Sift(p.Packet) == InTurn {
+	p.trackOverdue()
+	fate := p.sieve.Sift(p.Packet)
+	if fate == InTurn {
 		p.dispatch(0)
 		return
+	}
+	if fate == OutOfTurn {
+		p.Packet.Resupply(p.tracked[p.Packet.Frame.Number])
+		delete(p.tracked, p.Packet.Frame.Number)
 	}
 	p.decoder.Refine(p.Packet)
 	p.Bus.Emit(p.Bus.Packets, p.Packet)
@@ -143,8 +199,28 @@ func (f *Feed) Preview(headers []string) *Preview {
 	return &Preview{run: f.pump, file: file, decoder: decoder, packet: decoder.NewPacket()}
 }
 
-// FromHere returns a further reading that begins after the run's frame at hand, or nil if the file cannot be entered there.
-func (v *Preview) FromHere() *Preview {
+// Following yields the frames after the run's frame at hand, which are borrowed. If the file cannot be entered there,
+// as when it is compressed, they are those that the run has read already.
+func (v *Preview) Following(yield func(*dec.Packet) bool) {
+	run := v.run
+	if file := v.openHere(); file != nil {
+		defer file.Close()
+		rest := Preview{run: run, file: file, decoder: v.decoder, packet: v.packet}
+		for p := rest.Next(); p != nil && yield(p); {
+			p = rest.Next()
+		}
+		return
+	}
+	for i := run.inBatch + 1; run.batch != nil && i < len(run.batch.Records); i++ {
+		run.batch.Frame(&run.batch.Records[i], &v.frame)
+		if !yield(v.Decode(&v.frame)) {
+			return
+		}
+	}
+}
+
+// openHere returns nil if the file cannot be entered after the run's frame at hand, or has gone, which does not stop the run.
+func (v *Preview) openHere() *hw.Reader {
 	source, ok := v.run.Source.(interface{ Position() (hw.Position, bool) })
 	if !ok || v.run.isAhead {
 		return nil
@@ -153,12 +229,22 @@ func (v *Preview) FromHere() *Preview {
 	if !ok {
 		return nil
 	}
-	file, err := here.Open()
-	if err != nil {
-		return nil // the file has gone, which does not stop the run
+	file, _ := here.Open()
+	return file
+}
+
+// Again returns a further reading from the first frame, or nil if the file has gone.
+func (v *Preview) Again() hw.Source {
+	source, ok := v.run.Source.(interface{ Reread() hw.Source })
+	if !ok {
+		return nil
+	}
+	file, ok := source.Reread().(hw.Capture)
+	if !ok {
+		return nil
 	}
 	v.run.forks = append(v.run.forks, file)
-	return &Preview{run: v.run, file: file, decoder: v.decoder, packet: v.packet}
+	return file
 }
 
 // Next returns the next frame, or nil at the end of the file or of the run. It is borrowed, and its time counts from 1970.

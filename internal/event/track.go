@@ -63,6 +63,7 @@ type Feed struct {
 	Provenance Provenance
 
 	pump  *Pump
+	stage int // of its tracker
 	needs dec.HeaderSet
 	quiet bool // its caveats are dropped; see [Pump.LimitCaveats]
 }
@@ -199,7 +200,7 @@ func (p *Pump) prepare() error {
 	p.Bus.Event = p.Packet
 	for _, t := range chosen {
 		feed := p.newFeed(needs)
-		feed.quiet = slices.Contains(p.quiet, t.Supplies[0])
+		feed.stage, feed.quiet = len(p.stages), slices.Contains(p.quiet, t.Supplies[0])
 		tracking, err := t.Start(feed)
 		if err != nil {
 			return err
@@ -238,22 +239,28 @@ func (p *Pump) track(fitted predictionID) {
 
 // trackFurther gives the other trackers their turns, and returns the plans for the packet that they leave.
 func (p *Pump) trackFurther(first *turn) *plans {
-	packet, last := p.Packet, true
-	for stage := first.stage + 1; stage < len(p.turns); {
-		next := p.turnOf(packet.Shape, stage)
-		if next.do == nil {
-			break
-		}
-		stage, last = next.stage+1, false
-		next.do(packet)
-	}
-	last = last && !packet.Shape.Provisional
+	packet := p.Packet
+	further := p.giveTurns(first.stage + 1)
+	last := !further && !packet.Shape.Provisional
 	p.decoder.Refine(packet)
 	plans := p.Bus.plansOf(p.Bus.Packets, packet.Shape)
 	if last {
 		first.plans = plans
 	}
 	return plans
+}
+
+// giveTurns shows the packet to the trackers from a stage on, and reports whether any had work on it.
+func (p *Pump) giveTurns(stage int) (worked bool) {
+	for stage < len(p.turns) {
+		next := p.turnOf(p.Packet.Shape, stage)
+		if next.do == nil {
+			break
+		}
+		stage, worked = next.stage+1, true
+		next.do(p.Packet)
+	}
+	return worked
 }
 
 // turn is a tracker's work on the packets of a shape.

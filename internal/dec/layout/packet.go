@@ -179,6 +179,49 @@ func (p *Packet) Clone() *Packet {
 	return c
 }
 
+// Supplies is what trackers have given a packet. It owns its bytes.
+type Supplies struct {
+	headers []*schema.Header
+	values  []supplied
+}
+
+type supplied struct {
+	field *schema.Field
+	state State
+	num   uint64
+	bytes []byte
+}
+
+// Supplies returns the extern headers of a packet, for [Packet.Resupply].
+func (p *Packet) Supplies() (s Supplies) {
+	for _, h := range p.Shape.family.externs {
+		if !p.Has(h) {
+			continue
+		}
+		s.headers = append(s.headers, h)
+		for _, f := range h.Fields {
+			v := supplied{field: f, state: p.States[f.Slot], num: p.Nums[f.Slot]}
+			if f.Blob != 0 && v.state == Known {
+				v.bytes = slices.Clone(p.Blobs[f.Blob])
+			}
+			if v.state != Absent {
+				s.values = append(s.values, v)
+			}
+		}
+	}
+	return s
+}
+
+// Resupply gives a frame the extern headers that it had when it was decoded before.
+func (p *Packet) Resupply(s Supplies) {
+	for _, h := range s.headers {
+		p.Supply(h)
+	}
+	for _, v := range s.values {
+		p.Nums[v.field.Slot], p.States[v.field.Slot], p.Blobs[v.field.Blob] = v.num, v.state, v.bytes
+	}
+}
+
 // Bit returns 1 for true.
 func Bit(b bool) uint64 {
 	if b {

@@ -100,6 +100,19 @@ func (m *matcher) add(msg *Message) {
 	}
 }
 
+// isRepeat reports whether a message is an open transaction's request again, or a response that nothing waits for.
+func (m *matcher) isRepeat(msg *Message) bool {
+	if msg.Role != pairing.Request && msg.Role != pairing.Response {
+		return false
+	}
+	asks := msg.Role == pairing.Request
+	e := m.open.Last(msg.key(asks))
+	if e == nil {
+		return !asks
+	}
+	return asks && msg.Segment.Type != rmppData && e.Value.Request.Seen && msg.repeats(e.Value.Request.Head)
+}
+
 func (m *matcher) lendSpare(t *Txn, msg *Message) {
 	if msg.Segment.Type == rmppData && t.Response.Transfer.Data == nil {
 		t.Response.ownTransfer().Data, m.spare = m.spare, nil

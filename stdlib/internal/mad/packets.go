@@ -75,7 +75,9 @@ func (t *tracking) Bind(shape *dec.Shape) func(*dec.Packet) {
 		switch state {
 		case dec.Known:
 			m.Role, m.Timeout = declared.Role(p), declared.Timeout(p)
-			t.add(m)
+			if !t.isRepeat(m) || !t.feed.FindsTaps(event.Repeats) {
+				t.add(m)
+			}
 		case dec.UnknownValue:
 			t.unread++
 		case dec.Absent:

@@ -3,9 +3,16 @@ package merged
 // A packet that some tap lacks was lost before that tap, or the tap missed it. The senders know which: they send again
 // what was lost. Where nothing would be sent again, the two cannot be told apart.
 
-// findLoss fills in where a packet went missing that only some taps have seen, unless it shows that it arrived.
-func (m *matcher) findLoss(frame int, seen []bool, v *verdict) {
-	s, taps := m.at(frame), v.route.taps
+// loss is the two taps between which a packet went missing.
+type loss struct {
+	route             *tapRoute
+	lastSeen, missing int
+	resend            int // the frame that shows the loss, or 0
+}
+
+// findLoss notes where a packet went missing that only some taps have seen, unless it shows that it arrived.
+func (m *matcher) findLoss(frame int, seen []bool, r *tapRoute) {
+	s, taps := m.at(frame), r.taps
 	last := len(seen) - 1
 	for !seen[last] {
 		last--
@@ -20,18 +27,23 @@ func (m *matcher) findLoss(frame int, seen []bool, v *verdict) {
 			return
 		}
 	}
-	if !m.running(frame, v.route, missing) {
+	if !m.running(frame, r, missing) {
 		return
 	}
 	resend := m.resendOf(frame)
 	// A tap that has shown nothing may not have started yet, unless it has the resend.
 	// Unless frames show their tap, one before its first may even be its own, of a packet from before the other began.
-	begun := m.started[missing] != 0 && (v.route.marked || m.started[missing] < frame || m.progressOf(s).shared)
+	begun := m.started[missing] != 0 && (r.marked || m.started[missing] < frame || m.progressOf(s).shared)
 	if missing > 0 && !begun && (resend == 0 || m.at(resend).nextSame == 0) {
 		return
 	}
+	// So may the first tap not have, unless it lacks this packet alone and has the resend.
+	early := missing == 0 && (m.firstShared == 0 || s.time-r.lag(last) < m.firstSharedTime)
+	if early && (m.straggled > 1 || resend == 0 || !m.at(resend).isRepeated()) {
+		return
+	}
 	if resend != 0 || s.role >= ack && missing > last {
-		v.lastSeen, v.missing, v.resend = last, missing, resend
+		m.losses[frame] = loss{r, last, missing, resend}
 	}
 }
 

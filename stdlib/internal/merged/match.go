@@ -3,22 +3,15 @@ package merged
 // nearLag is the most by which taps lag whose clocks agree.
 const nearLag = 10_000_000
 
-// verdict is what becomes of a frame.
-type verdict struct {
-	// original is the frame that this one copies, or 0.
-	original int
-	// outOfTurn marks a packet that the first tap lacks, and that comes after later packets of its flow.
-	outOfTurn bool
-	// lastSeen and missing are the two taps around a packet's loss. They are equal if it has none.
-	lastSeen, missing int
-	resend            int // the frame that shows the loss, or 0
-	route             *tapRoute
-}
-
 // progress is the latest frames of a flow, at the first tap and at the others.
 type progress struct {
 	first, later sighting
+	firstAt      int  // the number of first
 	shared       bool // several taps have seen one of its packets
+	// reached is the place in the file of the latest packet that a later tap has shown.
+	reached int
+	// unsettled are the stragglers since the latest copy.
+	unsettled []*straggler
 }
 
 // matcher decides on the frames of a window, in their order.
@@ -30,48 +23,75 @@ type matcher struct {
 	started [maxTaps]int
 	// nextRepeat is the first frame after the one at hand whose packet the window has more than once.
 	nextRepeat int
+	// firstShared is the first frame that is surely from the first tap and has a copy, or 0.
+	firstShared     int
+	firstSharedTime int64
+	firstIsAlone    bool         // the latest packet of the first tap has no copy, so the others may have stopped
+	underway        int          // the frame that the trackers had begun with when the taps were found
+	losses          map[int]loss // by frame, until the run comes to it
+	stragglers      stragglers
+	straggled       int // counts them
+	atHand          int // the run's frame
 }
 
-func (m *matcher) decide(frame int) verdict {
+// decide finds the copies of a frame, and what it means if there are too few.
+func (m *matcher) decide(frame int) {
 	s := m.at(frame)
 	if s.original != 0 {
 		if s.role != other {
-			m.progressOf(s).later = *s
+			m.passCopy(frame)
 		}
-		return verdict{original: frame - int(s.original)}
+		return
 	}
 	r := m.of(s)
-	v := verdict{route: r}
-	place := 0
-	if r.marked {
-		place = max(r.placeOf(s.mark), 0)
-	}
+	place := m.placeOf(frame, r)
 	var seen [maxTaps]bool
 	copies := 0
 	for i := range r.taps {
-		seen[i] = i != place && m.claim(frame, r, place, i)
+		seen[i] = (i > place || i < place && r.marked) && m.claim(frame, r, place, i)
 		if seen[i] {
 			copies++
 		}
 	}
 	if s.role == other {
-		return v
+		return
 	}
 	flow := m.progressOf(s)
 	flow.shared = flow.shared || copies > 0
-	overtaken := flow.first.role != other && s.ahead(&flow.first) < 0
-	if !r.marked && copies == 0 && overtaken && followsLaterTap(s, flow, r) {
+	if m.firstShared == 0 && (copies == len(r.taps)-1 || r.marked && place == 0 && copies > 0) {
+		m.firstShared, m.firstSharedTime = frame, s.time
+	}
+	if copies == 0 && !r.marked && m.isFromLaterTap(frame, r) {
 		place = 1
 	}
 	seen[place], s.tap = true, uint8(place)
-	v.outOfTurn = place > 0 && overtaken && !s.damaged
-	if !v.outOfTurn {
-		flow.first = *s
+	if place > 0 && !seen[0] && !s.damaged {
+		m.putInPlace(frame, flow, r)
+	} else {
+		flow.first, flow.firstAt, m.firstIsAlone = *s, frame, copies == 0
 	}
-	if copies < len(r.taps)-1 && !s.damaged {
-		m.findLoss(frame, seen[:len(r.taps)], &v)
+	if copies < len(r.taps)-1 && !s.damaged && frame >= m.atHand {
+		m.findLoss(frame, seen[:len(r.taps)], r)
 	}
-	return v
+}
+
+// placeOf returns the tap of a frame that is no copy, as far as that matters for finding its copies.
+func (m *matcher) placeOf(frame int, r *tapRoute) int {
+	s := m.at(frame)
+	if r.marked {
+		return max(r.placeOf(s.mark), 0)
+	}
+	if len(r.taps) == 2 || s.nextSame == 0 {
+		return 0
+	}
+	count := 1
+	for range m.follow(frame, sameKey) {
+		count++
+	}
+	if count < len(r.taps) && s.role != other && m.isFromLaterTap(frame, r) {
+		return 1
+	}
+	return 0
 }
 
 // progressOf forgets all flows when they are more than a window has frames.
@@ -85,15 +105,6 @@ func (m *matcher) progressOf(s *sighting) *progress {
 		m.flows[s.flow] = flow
 	}
 	return flow
-}
-
-// followsLaterTap reports whether a frame that shows no tap goes on from the copies of its flow, and not from the originals.
-func followsLaterTap(s *sighting, flow *progress, r *tapRoute) bool {
-	if flow.later.role == other {
-		return r.counted
-	}
-	step := s.ahead(&flow.later)
-	return step >= 0 && (r.counted || step < -s.ahead(&flow.first))
 }
 
 // claim finds the copy that the tap at one place has made of a frame from another, and reports whether there is one.
@@ -113,7 +124,7 @@ func (m *matcher) claim(frame int, r *tapRoute, from, place int) bool {
 		return false
 	}
 	c := m.at(best)
-	c.original, c.tap = int32(best-frame), uint8(place)
+	c.original, c.tap, c.otherChannel = int32(best-frame), uint8(place), c.channel != s.channel
 	if m.started[place] == 0 {
 		m.started[place] = best
 	}

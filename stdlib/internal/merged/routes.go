@@ -30,6 +30,9 @@ func (r *tapRoute) placeOf(mark uint32) int {
 	return slices.IndexFunc(r.taps, func(t tap) bool { return t.mark == mark })
 }
 
+// lag returns how long after the first tap another has a packet.
+func (r *tapRoute) lag(place int) int64 { return r.taps[place].lag - r.taps[0].lag }
+
 // tolerance is how far from the usual lag a copy may come. It is narrow only where a resend would look the same.
 func (r *tapRoute) tolerance() int64 {
 	const narrow, wide = 2_000_000, 1_000_000_000

@@ -2,11 +2,12 @@
 //
 // It reads the file a second time, ahead of the run. At first it reads only the beginning. If that shows one tap, it
 // goes on only when a sample of the later frames repeats one of those, or is from a new channel. A tap that begins later
-// shows as a repeat that a tracker cannot explain. The frames after that are then examined by themselves.
+// shows as a repeat or a leap that a tracker cannot explain. The frames after that are then examined by themselves.
 //
 // Once it has found several taps, it learns the route of each direction: which taps see it, and how long after the first.
 // The first frame of a packet then claims, for each other tap, the equal frame that comes nearest to that lag.
 // What is left unclaimed is another packet, so a resend stays a resend even if it is the same in every bit.
+// If the first tap lacks it, the trackers are given it early, where that tap would have had it.
 package merged
 
 import (
@@ -25,8 +26,12 @@ const (
 	probeSize = 512
 	// surveySize is how far beyond a suspect frame the evidence is sought, and maxSurveys how often.
 	surveySize, maxSurveys = 1 << 14, 2
+	// glanceSize is how far it is sought if nothing there looks like another tap.
+	glanceSize = 1024
 	// backOff is how much longer the pause grows after each suspicion that was only a resend.
 	backOff = 4
+	// sampleGap is the least distance of the samples that are kept.
+	sampleGap = 128
 )
 
 // Tracker supplies stretch, and copy on any frame.
@@ -44,17 +49,29 @@ type sieve struct {
 	matcher
 	feed    *event.Feed
 	ahead   *event.Preview
+	fetcher fetcher
 	finder  *fields.Finder
 	readers dec.PerShape[reader]
 	exact   bool
 
-	engaged, ended   bool
-	surveys          int
-	calmUntil, pause int             // no suspicion is examined before that frame
-	channels         map[uint16]bool // that the frames read so far were on
-	decided          int             // the latest frame
+	engaged, ended     bool
+	surveys            int
+	calm               [event.Skips + 1]calm
+	channels           map[uint16]bool // that the frames read so far were on
+	sampled            []sample        // goes round
+	samples, sampledAt int
+	decided            int // the latest frame
 
 	copyFrame, otherChannel, lastSeen, missing, resend *dec.Field
+}
+
+// calm is a stretch in which one kind of suspicion is not examined.
+type calm struct{ until, length int }
+
+// sample is a frame that has passed.
+type sample struct {
+	key    uint64
+	number int
 }
 
 func start(feed *event.Feed, exact bool) (event.Sieve, error) {
@@ -70,11 +87,12 @@ func start(feed *event.Feed, exact bool) (event.Sieve, error) {
 	if s.ahead == nil || finder.Err != nil {
 		return nil, finder.Err
 	}
-	s.window, s.flows = newWindow(probeSize), map[uint32]*progress{}
+	s.window, s.flows, s.losses = newWindow(probeSize), map[uint32]*progress{}, map[int]loss{}
 	s.survey(probeSize)
 	if !s.engaged && s.ended {
 		return nil, nil
 	}
+	s.sampled = make([]sample, reach/sampleGap)
 	return s, nil
 }
 
@@ -116,6 +134,10 @@ func (s *sieve) Sample(number int, frame *hw.Frame) {
 		return
 	}
 	seen := s.read(s.ahead.Decode(frame))
+	if seen.role != other && abs(int64(number-s.sampledAt)) >= sampleGap {
+		s.sampled[s.samples%len(s.sampled)] = sample{seen.key, number}
+		s.samples, s.sampledAt = s.samples+1, number
+	}
 	earlier := s.byKey[seen.key]
 	repeats := seen.role != other && earlier != 0 && (earlier < number || s.at(earlier).repeats)
 	if repeats || !s.channels[seen.channel] {
@@ -124,53 +146,83 @@ func (s *sieve) Sample(number int, frame *hw.Frame) {
 	}
 }
 
-func (s *sieve) Suspect(number int) {
-	if number < s.calmUntil {
+func (s *sieve) Suspect(number int, why event.Suspicion) {
+	calm := &s.calm[why]
+	if number < calm.until {
 		return
 	}
-	s.pause = max(backOff*s.pause, surveySize/2)
-	s.calmUntil = number + s.pause
-	rest := s.ahead.FromHere()
-	if rest == nil {
-		return
-	}
+	calm.length = max(backOff*calm.length, probeSize)
+	calm.until, s.underway = number+calm.length, number
 	w := newWindow(probeSize)
-	for p := rest.Next(); p != nil && w.last < surveySize; p = rest.Next() {
+	for p := range s.ahead.Following {
 		w.add(s.read(p))
+		if w.last == surveySize || w.last == glanceSize && !w.hasManyRepeats() && !w.hasManyStragglers() && s.samplesIn(&w, number) == 0 {
+			break
+		}
 	}
-	if found := w.learnRoutes(); found.usual != nil && w.showsTaps(found.usual, s.exact) {
+	found, repeated := w.learnRoutes(), s.samplesIn(&w, number)
+	switch {
+	case found.usual != nil && w.showsTaps(found.usual, s.exact):
 		s.routes, s.engaged = found, true
-	} else if w.hasManyStragglers() {
-		s.survey(number + surveySize)
+	case w.hasManyStragglers():
+		s.survey(number + reach)
+	case repeated >= 2 && repeated*probeSize >= min(w.last, 2*glanceSize), number <= 4*glanceSize: // early on, it costs little
+		s.survey(number + w.last)
 	}
+}
+
+// samplesIn counts the samples from before a frame that a window repeats, as it does those of a tap that is far ahead.
+func (s *sieve) samplesIn(w *window, before int) (repeated int) {
+	for _, earlier := range s.sampled {
+		if earlier.number != 0 && earlier.number < before && w.byKey[earlier.key] != 0 {
+			repeated++
+		}
+	}
+	return repeated
 }
 
 func (s *sieve) Sift(p *dec.Packet) event.Fate {
 	frame := p.Frame.Number
-	if s.decided == 0 || !s.ended && s.last < frame+reach {
-		s.moveOn(frame)
-	}
+	s.decideAhead(frame)
 	if frame > s.last {
 		return event.InTurn // the file has grown
 	}
-	// The frames that passed before the taps were found have copies to claim too.
-	for s.decided = max(s.decided+1, s.first()); s.decided < frame; s.decided++ {
-		s.decide(s.decided)
-	}
-	v := s.decide(frame)
-	if v.original != 0 {
+	seen := s.at(frame)
+	if seen.original != 0 {
 		p.Supply(s.copyFrame.Header)
-		p.Set(s.copyFrame, uint64(v.original))
-		p.SetBool(s.otherChannel, v.original >= s.first() && s.at(v.original).channel != s.at(frame).channel)
+		p.Set(s.copyFrame, uint64(frame-int(seen.original)))
+		p.SetBool(s.otherChannel, seen.otherChannel)
 		return event.Copy
 	}
-	if v.lastSeen != v.missing {
-		s.supplyStretch(p, v)
+	if lost, ok := s.losses[frame]; ok {
+		delete(s.losses, frame)
+		s.supplyStretch(p, lost)
 	}
-	if v.outOfTurn {
+	if seen.turn == taken {
+		s.fetcher.held--
+	}
+	if seen.turn >= taken {
 		return event.OutOfTurn
 	}
 	return event.InTurn
+}
+
+// decideAhead keeps the decisions a reach ahead of the run, since a packet may belong that far before its frame.
+func (s *sieve) decideAhead(frame int) {
+	s.atHand = frame
+	if s.decided == 0 {
+		s.moveOn(frame)
+		s.feed.Note(s.describe())
+		// The frames that passed before the taps were found have copies to claim too.
+		s.decided = s.first() - 1
+	}
+	for s.decided < min(frame+reach-1, s.last) {
+		s.decided++
+		if !s.ended && s.last < s.decided+reach {
+			s.moveOn(s.decided)
+		}
+		s.decide(s.decided)
+	}
 }
 
 // moveOn reads further ahead and learns the routes again, since clocks drift and hosts come and go.
@@ -178,9 +230,6 @@ func (s *sieve) moveOn(frame int) {
 	s.readUpTo(frame + 2*reach)
 	if learnt := s.learnRoutes(); learnt.usual != nil {
 		s.routes = learnt
-	}
-	if s.decided == 0 {
-		s.feed.Note(s.describe())
 	}
 }
 
@@ -215,7 +264,7 @@ func (s *sieve) name(r *tapRoute, place int) string {
 	return name
 }
 
-func (s *sieve) supplyStretch(p *dec.Packet, v verdict) {
+func (s *sieve) supplyStretch(p *dec.Packet, v loss) {
 	p.Supply(s.lastSeen.Header)
 	lastSeen, missing := s.name(v.route, v.lastSeen), s.name(v.route, v.missing)
 	p.SetBytes(s.lastSeen, []byte(lastSeen), len(lastSeen))

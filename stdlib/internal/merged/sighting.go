@@ -31,16 +31,21 @@ type sighting struct {
 	time  int64
 	// These are distances in frames, or 0: to the next of the same key, the next and the last of the same topic, and the original.
 	nextSame, nextOnTopic, lastOnTopic, original int32
+	// movedBy is how many frames earlier its packet belongs, if the first tap lacks it.
+	movedBy int32
 	// mark is what may tell the taps apart: the channel, the TTL, and the bytes of tags and tunnels.
-	mark            uint32
-	direction, flow uint32
-	icrc            uint32 // 0 if it is cut off
-	psn             uint32
-	ipID, channel   uint16
-	role            role
-	tap             uint8 // its place on the route
-	repeats         bool  // an earlier frame has its key
-	damaged, nak    bool
+	mark                uint32
+	direction, flow     uint32
+	icrc                uint32 // 0 if it is cut off
+	psn                 uint32
+	ipID, channel       uint16
+	role                role
+	tap                 uint8 // its place on the route
+	repeats             bool  // an earlier frame has its key
+	damaged, nak, fatal bool
+	unordered           bool // its PSN need not follow those of its flow
+	otherChannel        bool // than its original
+	turn                turn
 }
 
 // alike reports whether two frames of one key may show the same packet. One that was damaged on the way is judged again.
@@ -52,11 +57,16 @@ func (s *sighting) isRepeated() bool { return s.role != other && (s.repeats || s
 
 // ahead returns how far a frame lies beyond another of its flow, by the IP ID if that counts, and else by the PSN.
 func (s *sighting) ahead(of *sighting) int64 {
-	if s.ipID != of.ipID {
-		return int64(int16(s.ipID - of.ipID))
+	const oneCounter = 4096 // a sender may have several, and they go round soon
+	step := int64(int16(s.ipID - of.ipID))
+	if step != 0 && abs(step) < oneCounter || s.unordered {
+		return step
 	}
 	return wire.PSNDiff(uint64(s.psn), uint64(of.psn))
 }
+
+// sequenceNAK is the syndrome of the one NAK that a connection outlives.
+const sequenceNAK = 0x60
 
 // reads are the headers that a reader needs.
 var reads = []string{"lrh", "grh", "ip", "vlan", "vxlan", "transport", "bth", "aeth", "mad", "rmpp", "icrc", "vcrc"}
@@ -111,6 +121,7 @@ func (r *reader) read(p *dec.Packet) sighting {
 	s.mark |= uint32(r.ttl.In(frame))<<8 | uint32(uint8(uint64(p.Frame.Length)-length))
 	s.key = mix(mix(direction, opcode<<56|qp<<32|uint64(s.psn)), length<<32|syndrome<<16|uint64(s.ipID))
 	s.topic, s.role, s.nak = mix(src+dst, uint64(s.psn)), roleOf(uint8(opcode)), syndrome>>5&3 != 0
+	s.fatal = s.role == ack && syndrome&0x7f > sequenceNAK
 	if r.hasMAD {
 		const responseBit, rmppData = 0x80, 1
 		method, subject := r.method.In(frame), mix(r.tid.In(frame), r.attribute.In(frame))
@@ -118,6 +129,7 @@ func (r *reader) read(p *dec.Packet) sighting {
 			subject = mix(subject, kind<<32|segment) // only a first segment answers the request
 		}
 		s.key, s.topic, s.role = mix(s.key, subject+method<<32+r.modifier.In(frame)), mix(src+dst, subject), request
+		s.unordered = !r.hasIP // many agents may share a pair of LIDs
 		if method&responseBit != 0 {
 			// Directed routes have the same LIDs both ways.
 			s.role, s.direction = data, s.direction+1

@@ -76,6 +76,18 @@ func (f *flow) repeatsUnasked(p *packet) bool {
 	return earlier == nil || !earlier.missing()
 }
 
+// skips reports whether a packet lies beyond the requests so far, as the first from a tap whose clock is behind does.
+func (f *flow) skips(p *packet) bool {
+	if p.frame.Sampling > 0 || f.sprayed {
+		return false
+	}
+	if p.role.response {
+		r := f.peer
+		return r != nil && r.started && r.extend(p.psn) >= r.reach()
+	}
+	return f.started && !f.seeded && f.extend(p.psn) > f.reach()
+}
+
 // remember takes a packet that is no copy as the flow's latest.
 func (f *flow) remember(p *packet) {
 	last := &f.latest

@@ -245,7 +245,7 @@ func (t *tracking) take(r *packetReader, from *dec.Packet) {
 	if f != nil && from.Passed&r.crcOK.Check != 0 && t.takeOrdinary(f, p) {
 		return
 	}
-	if f != nil && f.repeatsUnasked(p) && t.feed.IsOtherTaps() {
+	if f != nil && (f.repeatsUnasked(p) && t.feed.FindsTaps(event.Repeats) || f.skips(p) && t.feed.FindsTaps(event.Skips)) {
 		return
 	}
 	if rate := int64(p.frame.Sampling); rate > 0 {
