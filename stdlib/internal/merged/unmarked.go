@@ -68,6 +68,14 @@ func (m *matcher) sideByTopic(frame int) side {
 			return eitherSide
 		}
 	}
+	for _, t := range m.follow(frame, laterOnTopic) {
+		if s.role != request || s.nextSame != 0 || t.role == request {
+			break
+		}
+		if t.direction != s.direction && t.original == 0 && t.nextSame != 0 {
+			return firstTap // no tap has shown its answer before
+		}
+	}
 	return eitherSide
 }
 
