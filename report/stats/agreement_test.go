@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,8 +109,8 @@ func TestTrafficAgreesWithTshark(t *testing.T) {
 		t.Run(patterns[0], func(t *testing.T) {
 			t.Parallel()
 			joined := filepath.Join(t.TempDir(), "joined.pcapng")
-			// tshark takes RoCE from a low source port for that port's protocol.
-			paths := slices.DeleteFunc(testenv.Glob(t, patterns...), func(path string) bool { return strings.Contains(path, "low_source_port") })
+			// tshark takes RoCE from a low source port for that port's protocol. The others are second taps, whose packets we count once.
+			paths := slices.DeleteFunc(testenv.Glob(t, patterns...), regexp.MustCompile(`low_source_port|prefault|at-sm`).MatchString)
 			rowsOf(t, "mergecap", append([]string{"-a", "-w", joined}, paths...)...)
 			args := []string{"-n", "-r", joined, "-T", "fields", "-E", "occurrence=f", "-e", "frame.time_relative", "-e", "frame.len", "-e", "ip.dst", "-e", "ipv6.dst"}
 			for _, field := range []string{"lrh.dlid", "lrh.vl", "bth.opcode", "bth.destqp"} {
