@@ -17,7 +17,9 @@ import (
 
 	"github.com/ibscript/ibscript/hw"
 	"github.com/ibscript/ibscript/internal/testenv"
+	"github.com/ibscript/ibscript/lang"
 	"github.com/ibscript/ibscript/runtime"
+	"github.com/ibscript/ibscript/stdlib"
 )
 
 // seenAt returns frames as another tap has them.
@@ -95,6 +97,28 @@ func TestACaptureMergedWithItsCopyKeepsItsFindings(t *testing.T) {
 			channel, lag := way%2, lags[way/2]
 			if got := outcome(verifyMerged(t, frames, seenAt(frames, channel, lag))); got != want {
 				t.Errorf("%s, %v later at tap %d: got %.300s, want %.300s", filepath.Base(path), lag, channel, got, want)
+			}
+		}
+	}
+}
+
+func TestEveryRoundOfALoopIsJudged(t *testing.T) {
+	t.Parallel()
+	engine := must(stdlib.NewEngine(stdlib.Options{}))
+	counter := must(engine.CompileSource(runtime.Options{}, lang.Plain("count.star", `rule("all.frames").always("bth")`)))
+	for _, name := range []string{"roce/ud-send", "roce/rc-ops-ipv6", "roce/srp-loss", "roce/rc-long", "mad/small-sweep"} {
+		frames := labCapture(t, name)
+		length := time.Duration(frames[len(frames)-1].Time-frames[0].Time) + time.Second
+		for _, rounds := range []int{3, 12} {
+			var loop []hw.Frame
+			for i := range rounds {
+				loop = append(loop, seenAt(frames, 0, time.Duration(i)*length)...)
+			}
+			file := must(hw.Open(writeMerged(t, loop)))
+			result := must(counter.Verify(t.Context(), file, runtime.RunOptions{}))
+			file.Close()
+			if got := result.Rules[0].Exercised; got != len(loop) {
+				t.Errorf("%d rounds of %s: %d of %d frames are judged; %v", rounds, name, got, len(loop), result.Notes)
 			}
 		}
 	}

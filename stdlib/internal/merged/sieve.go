@@ -55,6 +55,7 @@ type sieve struct {
 	exact   bool
 
 	engaged, ended     bool
+	replayed           bool // the file is a loop of one capture, so that nothing in it is a copy
 	surveys            int
 	calm               [event.Skips + 1]calm
 	channels           map[uint16]bool // that the frames read so far were on
@@ -89,7 +90,7 @@ func start(feed *event.Feed, exact bool) (event.Sieve, error) {
 	}
 	s.window, s.flows, s.losses = newWindow(probeSize), map[uint32]*progress{}, map[int]loss{}
 	s.survey(probeSize)
-	if !s.engaged && s.ended {
+	if s.replayed || !s.engaged && s.ended {
 		return nil, nil
 	}
 	s.sampled = make([]sample, reach/sampleGap)
@@ -125,12 +126,15 @@ func (s *sieve) survey(upTo int) {
 	s.readUpTo(upTo)
 	s.routes = s.learnRoutes()
 	s.engaged = s.usual != nil && s.showsTaps(s.usual, s.exact)
+	if s.engaged && s.isReplay() {
+		s.engaged, s.replayed, s.window = false, true, window{}
+	}
 }
 
 func (s *sieve) Engaged() bool { return s.engaged }
 
 func (s *sieve) Sample(number int, frame *hw.Frame) {
-	if s.surveys == maxSurveys || number <= s.last-surveySize/2 && s.surveys > 0 {
+	if s.replayed || s.surveys == maxSurveys || number <= s.last-surveySize/2 && s.surveys > 0 {
 		return
 	}
 	seen := s.read(s.ahead.Decode(frame))
@@ -148,7 +152,7 @@ func (s *sieve) Sample(number int, frame *hw.Frame) {
 
 func (s *sieve) Suspect(number int, why event.Suspicion) {
 	calm := &s.calm[why]
-	if number < calm.until {
+	if s.replayed || number < calm.until {
 		return
 	}
 	calm.length = max(backOff*calm.length, probeSize)
@@ -161,8 +165,11 @@ func (s *sieve) Suspect(number int, why event.Suspicion) {
 		}
 	}
 	found, repeated := w.learnRoutes(), s.samplesIn(&w, number)
+	showsTaps := found.usual != nil && w.showsTaps(found.usual, s.exact)
 	switch {
-	case found.usual != nil && w.showsTaps(found.usual, s.exact):
+	case showsTaps && w.findRound().length > 0:
+		s.survey(number + w.last)
+	case showsTaps:
 		s.routes, s.engaged = found, true
 	case w.hasManyStragglers():
 		s.survey(number + reach)
