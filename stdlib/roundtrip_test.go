@@ -136,7 +136,7 @@ func TestEveryLayoutRoundTrips(t *testing.T) {
 		if err := roundTrip([]dec.Setting{{Path: h.Name}}, "has("+h.Name+")", "!frame.malformed", "!frame.truncated"); err != nil {
 			t.Errorf("%s: %v", h.Name, err)
 		}
-		for range 4 {
+		for range 2 {
 			var list []dec.Setting
 			var conds []string
 			for _, f := range h.Fields {

@@ -6,6 +6,8 @@ cd "$(dirname "$0")/.."
 go=${GO:-go}
 
 whole=(./report/diff ./report/extract ./report/html ./report/view ./internal/logging ./internal/slurm ./internal/term ./internal/batch ./internal/relay ./recorder ./trace)
+# These sweep over many inputs, and bring no goroutines together that the others do not.
+sweeps='TestEverySourceGivesTheSameTrace|TestOneFieldDiffersAtItsFrame|UpTo(The|Each)Limit|TestALadderFinds|Menu|TestEachFigureIsTheSame'
 
 partly=(./report/taps ./cmd/ibscript ./hw ./hw/live ./hw/internal/ftdi ./runtime ./stdlib)
 tests=(
@@ -39,5 +41,5 @@ done
 
 # The command's tests run the test binary as ibscript, and see a race there only if it ends that process.
 export GORACE='halt_on_error=1 atexit_sleep_ms=0'
-"$go" test -race -vet=off -short "${whole[@]}"
+"$go" test -race -vet=off -short -skip "$sweeps" "${whole[@]}"
 "$go" test -race -vet=off -run "$(IFS='|' && echo "${tests[*]}")" "${partly[@]}"

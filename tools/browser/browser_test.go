@@ -140,6 +140,9 @@ func (b browser) mentions(selector, want string) {
 // centre scrolls an element into view and returns its middle.
 func (b browser) centre(selector string) (x, y float64) {
 	b.t.Helper()
+	// A view that has just been drawn scrolls at the next frame, which would move the element from under a click.
+	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[float64](`new Promise(requestAnimationFrame)`, chromedp.EvalAwaitPromise))
+	check(b.t, err)
 	at := evaluate[[]float64](b, fmt.Sprintf(`{ const e = document.querySelector(%q); e.scrollIntoView({block: "center"});
 		const r = e.getBoundingClientRect(); [r.x + r.width / 2, r.y + r.height / 2] }`, selector))
 	return at[0], at[1]
