@@ -116,7 +116,7 @@ func TestEveryRoundOfALoopIsJudged(t *testing.T) {
 			}
 			file := must(hw.Open(writeMerged(t, loop)))
 			result := must(counter.Verify(t.Context(), file, runtime.RunOptions{}))
-			file.Close()
+			_ = file.Close()
 			if got := result.Rules[0].Exercised; got != len(loop) {
 				t.Errorf("%d rounds of %s: %d of %d frames are judged; %v", rounds, name, got, len(loop), result.Notes)
 			}
