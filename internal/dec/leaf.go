@@ -51,7 +51,7 @@ func Leaves(s *Shape) (leaves []Leaf) {
 				leaves = append(leaves, Leaf{
 					Header: s.Instances[node.Owner].Header, Field: def.Field, Type: &def.Type, Instance: int(node.Owner),
 					Covered: covered && def.Field != nil && def.Field.Site != nil, Fixed: fixed, InFrame: s.Instances[root].Header.Name == "frame",
-					slot: node.Slot, inner: inner, offset: def.Offset + int(s.Instances[node.Owner].Shift),
+					slot: node.Slot, inner: inner, offset: s.Offset(node.Owner, def),
 				})
 			}
 		}

@@ -157,7 +157,7 @@ func (w *walker) readNumber(p *layout.Packet, loc layout.Loc) (uint64, layout.St
 		w.viewpoint = outer
 		return value, state
 	}
-	bit := 8*int(w.pos[w.tree.Nodes[loc.Node].Slot]) + w.tree.Offset(loc)
+	bit := 8*int(w.pos[w.tree.Nodes[loc.Node].Slot]) + w.tree.Offset(loc.Instance, def)
 	w.reads.add(bit, def.Type.Bits)
 	value := layout.ReadNumber(p.Data, bit, &def.Type)
 	// Only named values and narrow fields are pinned, so that noise cannot multiply the shapes.

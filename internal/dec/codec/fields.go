@@ -111,7 +111,7 @@ func (w *walker) run(self int32, step *schema.Step, c *cursor) outcome {
 	w.tree.Truncated = w.tree.Truncated || have < fits
 	node := w.node(self, step, w.slots(c.at), fits, have)
 	if w.tree.HasUnknown {
-		w.tree.Nodes[node].Unknown = w.unknownDefs(step.Defs[:have], c.at)
+		w.tree.Nodes[node].Unknown = w.unknownDefs(self, step.Defs[:have], c.at)
 	}
 	if fits < len(step.Defs) {
 		c.at, c.midByte = c.end, false
@@ -123,9 +123,10 @@ func (w *walker) run(self int32, step *schema.Step, c *cursor) outcome {
 }
 
 // unknownDefs returns the bits of a run's fields that lie on an unknown byte.
-func (w *walker) unknownDefs(defs []*schema.Def, at int) (bits uint64) {
+func (w *walker) unknownDefs(self int32, defs []*schema.Def, at int) (bits uint64) {
 	for _, def := range defs {
-		start, end := at+def.Offset/8, at+(def.Offset+def.Type.Bits+7)/8
+		offset := w.tree.Offset(self, def)
+		start, end := at+offset/8, at+(offset+def.Type.Bits+7)/8
 		if !def.Computed && w.packet.KnownUpTo(start, end) < end {
 			bits |= layout.UnknownBit(def)
 		}

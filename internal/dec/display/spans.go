@@ -105,7 +105,7 @@ func (s *spanner) place(loc layout.Loc) {
 	case def.Computed:
 		s.expression(def.Let, loc.Instance)
 	case def.Step.Kind == schema.Run:
-		s.addBits(8*int(pos[slot])+s.p.Shape.Offset(loc), def.Type.Bits)
+		s.addBits(8*int(pos[slot])+s.p.Shape.Offset(loc.Instance, def), def.Type.Bits)
 	default:
 		s.addBits(8*int(pos[slot]), int(pos[slot+2])*def.Type.Unit())
 	}

@@ -122,7 +122,7 @@ func (t treeBinder) fields(at int32) (branches []*branch) {
 			b.carried = t.children(at)
 		}
 		if !def.Computed {
-			b.field.slot, b.field.offset = node.Slot, t.shape.Offset(loc)
+			b.field.slot, b.field.offset = node.Slot, t.shape.Offset(loc.Instance, def)
 		}
 		b.field.captured = loc.State == layout.Known
 		b.field.meaningless, b.field.covered = inst.Hides(def), node.Step.Kind == schema.Stretch && len(t.shape.Children(at, nil)) > 0

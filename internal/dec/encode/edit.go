@@ -111,7 +111,7 @@ func (d *draft) loadField(c *cell, def *schema.Def, p *layout.Packet, taken layo
 		c.used = int(pos[slot+2])
 		c.size = (c.used*def.Type.Unit() + 7) / 8
 	} else {
-		c.bit += def.Offset + int(p.Shape.Instances[taken.Owner].Shift)
+		c.bit += p.Shape.Offset(taken.Owner, def)
 		c.origin, c.num = chosen, get(d.data, c.bit, def.Type).num
 	}
 	d.placed = append(d.placed, c)

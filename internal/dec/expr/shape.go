@@ -72,7 +72,7 @@ func (b ShapeBinder) read(loc layout.Loc) Operand {
 		}
 		return o
 	}
-	offset := b.Shape.Offset(loc)
+	offset := b.Shape.Offset(loc.Instance, def)
 	if t.Signed || t.Little || offset%8+t.Bits > 64 {
 		return Operand{Num: func(p *layout.Packet) (uint64, layout.State) {
 			return layout.ReadNumber(p.Data[p.Pos[slot]:], offset, t), layout.Known

@@ -184,15 +184,17 @@ func (t *Tree) Pinned(loc Loc) (uint64, bool) {
 	return 0, false
 }
 
-// Offset returns how many bits after its node's slot a field of fixed width begins.
-func (t *Tree) Offset(loc Loc) int { return loc.Def.Offset + int(t.Instances[loc.Instance].Shift) }
+// Offset returns how many bits after its node's slot an instance's field of fixed width begins.
+func (t *Tree) Offset(instance int32, def *schema.Def) int {
+	return def.Offset + int(t.Instances[instance].Shift)
+}
 
 // StartSlot returns the slot and the byte offset from it at which a known place begins.
 func (t *Tree) StartSlot(loc Loc) (slot int32, offset int) {
 	if loc.Def == nil {
 		return t.Instances[loc.Instance].Slot, 0
 	}
-	return t.Nodes[loc.Node].Slot, t.Offset(loc) / 8
+	return t.Nodes[loc.Node].Slot, t.Offset(loc.Instance, loc.Def) / 8
 }
 
 // Bytes returns the captured part and the declared count of a byte string or an array of scalars.
