@@ -65,7 +65,7 @@ func (table Table) frames() map[string]int {
 }
 
 func opcodeName(text string) string {
-	return memberName(handle.Of(engine().Program()).Enum("opcode"), must(strconv.ParseUint(text, 0, 8)))
+	return handle.Of(engine().Program()).Enum("opcode").NameOf(must(strconv.ParseUint(text, 0, 8)))
 }
 
 func allCaptures(t *testing.T) []string {

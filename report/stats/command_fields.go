@@ -54,10 +54,11 @@ func textOf(p *dec.Packet, f *dec.Field) []byte {
 
 // valueName names one of a field's values, or else gives it in hex.
 func valueName(f *dec.Field, value uint64) string {
-	if len(f.Type.Enums) == 0 {
-		return memberName(nil, value)
+	var names *dec.Enum
+	if len(f.Type.Enums) > 0 {
+		names = f.Type.Enums[0]
 	}
-	return memberName(f.Type.Enums[0], value)
+	return names.NameOf(value)
 }
 
 // command is what one event adds to the figures.

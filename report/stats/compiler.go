@@ -2,7 +2,6 @@ package stats
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/ibscript/ibscript/internal/dec"
 )
@@ -108,12 +107,4 @@ func (v *value) of(p *dec.Packet) uint64 {
 	}
 	n, _ := v.reader.Num(p)
 	return n
-}
-
-// memberName names a value of an enum, or else gives it in hex.
-func memberName(enum *dec.Enum, value uint64) string {
-	if enum != nil && enum.ByValue[value] != nil {
-		return enum.ByValue[value].Name
-	}
-	return fmt.Sprintf("0x%02x", value)
 }

@@ -99,7 +99,7 @@ func (c *congestion) eventBinder(compiler *compiler) func(*dec.Shape) func(*dec.
 			}
 			return 0
 		}
-		kind, hosts := memberName(kinds, uint64(number("kind"))), [2]string{text("sender"), text("receiver")}
+		kind, hosts := kinds.NameOf(uint64(number("kind"))), [2]string{text("sender"), text("receiver")}
 		if kind == oddDSCP {
 			to := fmt.Sprintf("%s QP %#x", hosts[1], number("dest_qp"))
 			c.total.OddDSCP = append(c.total.OddDSCP, OddDSCP{hosts[0], to, number("dscp"), number("usual_dscp"), number("first_frame")})

@@ -212,7 +212,7 @@ func (cs *connections) resolution(c connection) string {
 	if len(c) > 1 && !c.latest().paired {
 		return "INFERRED" // after its last packet, by responses that still waited for their requests
 	}
-	return memberName(cs.program.Enum("conn_resolution"), uint64(c.latest().resolved))
+	return cs.program.Enum("conn_resolution").NameOf(uint64(c.latest().resolved))
 }
 
 // describe spells out a connection that is to be listed.
@@ -220,7 +220,7 @@ func (cs *connections) describe(c connection) Connection {
 	latest := c.latest()
 	volume, trouble := c.sums()
 	row := Connection{
-		ID: c.id(), Service: memberName(cs.program.Enum("service"), uint64(latest.service)), A: latest.from.String(), B: latest.to.String(),
+		ID: c.id(), Service: cs.program.Enum("service").NameOf(uint64(latest.service)), A: latest.from.String(), B: latest.to.String(),
 		Resolved: cs.resolution(c), Provisional: latest.provisional, FirstFrame: latest.firstFrame, LastFrame: latest.lastFrame,
 		Volume: volume, Resends: trouble.resends, Gaps: trouble.gaps, NAKs: trouble.naks, RNRNAKs: trouble.rnrNAKs,
 		AckLatency: c.latency(ackLatency), MessageLatency: c.latency(messageLatency),
@@ -238,7 +238,7 @@ func (cs *connections) describe(c connection) Connection {
 		row.A, row.B = row.B, row.A
 	}
 	if latest.protocol != 0 {
-		row.Protocol = memberName(cs.program.Enum("conn_protocol"), uint64(latest.protocol))
+		row.Protocol = cs.program.Enum("conn_protocol").NameOf(uint64(latest.protocol))
 	}
 	for _, s := range c {
 		row.FirstFrame, row.MTU = min(row.FirstFrame, s.firstFrame), max(row.MTU, int(s.mtu))

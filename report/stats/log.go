@@ -47,7 +47,7 @@ func tallies(counts []int, names *dec.Enum) []Tally {
 	list := []Tally{}
 	for value, count := range counts {
 		if count > 0 {
-			list = append(list, Tally{memberName(names, uint64(value)), count})
+			list = append(list, Tally{names.NameOf(uint64(value)), count})
 		}
 	}
 	slices.SortStableFunc(list, func(a, b Tally) int { return b.Count - a.Count })

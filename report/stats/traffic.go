@@ -208,7 +208,7 @@ func (t *traffic) countMAD(l *layout, p *dec.Packet, v Volume) {
 		if len(value.Type.Enums) > 0 {
 			enum = value.Type.Enums[0]
 		}
-		names = append(names, memberName(enum, value.Num))
+		names = append(names, enum.NameOf(value.Num))
 	}
 	t.madNames[key] = strings.Join(names, " ")
 }
@@ -241,7 +241,7 @@ func (t *traffic) report(r *Report, o Options) {
 		Volume:   t.total.Volume,
 		Channels: t.channels.table(o.Top, strconv.Itoa),
 		Lanes:    indexed(t.lanes[:noLane], o.Top, func(lane uint64) string { return strconv.FormatUint(lane, 10) }),
-		Opcodes:  indexed(t.opcodes[:noOpcode], o.Top, func(opcode uint64) string { return memberName(opcodeNames, opcode) }),
+		Opcodes:  indexed(t.opcodes[:noOpcode], o.Top, func(opcode uint64) string { return opcodeNames.NameOf(opcode) }),
 		QPs:      t.qpTable(o.Top),
 		MADs:     t.mads.table(o.Top, func(key madType) string { return t.madNames[key] }),
 	}

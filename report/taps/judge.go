@@ -1,12 +1,10 @@
 package taps
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"strconv"
 
-	"github.com/ibscript/ibscript/internal/dec"
 	"github.com/ibscript/ibscript/internal/histogram"
 )
 
@@ -225,18 +223,11 @@ func (j *judge) change(trip *journey, a, b *sighting, altered bool) {
 		note("grh.traffic_class", a.class, b.class, decimal)
 	default:
 		note("ip.dscp", a.class>>2, b.class>>2, decimal)
-		note("ip.ecn", a.class&ce, b.class&ce, func(value uint8) string { return memberName(j.fields.program.Enum("ecn"), value) })
+		note("ip.ecn", a.class&ce, b.class&ce, func(value uint8) string { return j.fields.program.Enum("ecn").NameOf(uint64(value)) })
 	}
 	note("bth.fecn", a.congestion>>1, b.congestion>>1, decimal)
 	note("bth.becn", a.congestion&1, b.congestion&1, decimal)
 	j.list(p)
-}
-
-func memberName(enum *dec.Enum, value uint8) string {
-	if enum != nil && enum.ByValue[uint64(value)] != nil {
-		return enum.ByValue[uint64(value)].Name
-	}
-	return fmt.Sprintf("0x%02x", value)
 }
 
 // framesOf returns the numbers of a journey's frames, with 0 for none.
@@ -258,7 +249,7 @@ func (j *judge) describe(kind Kind, frames [MaxTaps]uint32, s *sighting, from, t
 	}
 	key := &j.flows[s.flow]
 	p.Time, p.route, p.QP, p.PSN = s.time-j.start, j.routeOf[s.flow], key.qp, s.psn
-	p.Source, p.Destination, p.Opcode = key.src.String(), key.dst.String(), memberName(j.fields.program.Enum("opcode"), s.opcode)
+	p.Source, p.Destination, p.Opcode = key.src.String(), key.dst.String(), j.fields.program.Enum("opcode").NameOf(uint64(s.opcode))
 	p.Frames = make([]*int, len(j.taps))
 	for tap := range j.taps {
 		if frames[tap] != 0 {

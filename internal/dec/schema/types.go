@@ -130,3 +130,11 @@ type Func struct {
 	// Digest computes from bytes, which it must not change.
 	Digest func(data []byte) uint64
 }
+
+// NameOf returns the name of a value, or else the value in hex. A nil enum has no names.
+func (e *Enum) NameOf(value uint64) string {
+	if e != nil && e.ByValue[value] != nil {
+		return e.ByValue[value].Name
+	}
+	return fmt.Sprintf("0x%02x", value)
+}
